@@ -1,0 +1,3 @@
+//! Compiles the ready-made kernels.
+
+fn main() {}

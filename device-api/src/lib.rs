@@ -1,0 +1,2 @@
+//! The layouts that host and device share.
+#![no_std]

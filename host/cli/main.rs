@@ -1,0 +1,3 @@
+//! The `symlane` command.
+
+fn main() {}
