@@ -1,1 +1,3 @@
-//! api
+//! The public Rust API.
+
+pub use crate::error::{Error, ErrorKind, Result};
