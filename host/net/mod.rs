@@ -1,1 +1,88 @@
-//! net
+//! Transports: what carries the GIN proxy's operations to other ranks.
+//!
+//! A [`Transport`] belongs to one thread at a time, and no call on it waits for a peer. Its life is: open it, gather
+//! every rank's [`address`](Transport::address) and [`introduce`](Transport::introduce) them; for each window or
+//! signal table [`register`](Transport::register) it, gather the keys and [`publish`](Transport::publish) them; then
+//! [`post`](Transport::post) and [`progress`](Transport::progress) in a loop.
+//!
+//! # Order
+//! Operations to one peer, which may be oneself, form one sequence. All contexts share it, which is more than GIN
+//! promises and needs no connection per context.
+//! - Puts are unordered among themselves, and may overtake earlier adds and gets.
+//! - An [`Op::Add`] or an [`Op::Flush`] takes effect after everything before it.
+//! - An [`Op::Get`] sees the puts and adds before it.
+
+mod op;
+mod waker;
+
+use std::time::{Duration, Instant};
+
+pub(crate) use op::{Completion, Memory, Op, Place, Region, RegionId};
+pub(crate) use waker::Waker;
+
+use crate::error::Result;
+
+/// One rank's end of a network. See the [module](self) for the order of calls and of operations.
+pub(crate) trait Transport: Send {
+    /// The transport and the interface, NIC or provider under it, for the log and for `symlane status`.
+    fn describe(&self) -> String;
+
+    /// What peers need to reach this rank.
+    fn address(&self) -> Vec<u8>;
+
+    /// Takes every rank's address, by rank. Connections are made on first use.
+    fn introduce(&mut self, addresses: &[Vec<u8>]) -> Result<()>;
+
+    /// Opens a window or a signal table to peers, and returns its key. `id` is the same on every rank and is never
+    /// used again.
+    ///
+    /// # Safety
+    /// The region must stay mapped, readable and writable until it is released or the transport is dropped.
+    unsafe fn register(&mut self, id: RegionId, region: Region) -> Result<Vec<u8>>;
+
+    /// Takes every rank's key for `id`, by rank. After this, operations may name the region.
+    fn publish(&mut self, id: RegionId, keys: &[Vec<u8>]) -> Result<()>;
+
+    /// Closes a region: once this returns its memory is not touched again, and an operation that still names it
+    /// fails. [`drain`](Self::drain) first if some may be queued.
+    fn release(&mut self, id: RegionId) -> Result<()>;
+
+    /// Queues operations to `peer` and returns how many of them, from the front, were taken. Fewer than all is
+    /// back-pressure: make progress and offer the rest again. Work starts at the next [`progress`](Self::progress),
+    /// so that many posts share one send. An operation outside its region is an error, and then none is taken.
+    fn post(&mut self, peer: usize, ops: &[Op]) -> Result<usize>;
+
+    /// Sends, receives, serves peers, and appends what has completed. Returns whether anything happened.
+    ///
+    /// An error names the peer. Operations to that peer never complete and later posts to it fail; the other peers go
+    /// on. A peer that closes its end while nothing to it is outstanding is no error.
+    fn progress(&mut self, completions: &mut Vec<Completion>) -> Result<bool>;
+
+    /// Sleeps until the network needs attention, the [`waker`](Self::waker) is woken or `limit` has passed. Returns at
+    /// once while the transport waits for something that cannot wake it, such as a device copy.
+    fn sleep(&mut self, limit: Duration);
+
+    /// Ends a [`sleep`](Self::sleep) from another thread.
+    fn waker(&self) -> Waker;
+
+    /// How many operations to `peer`, or batches of them, have not yet left this rank or await an answer.
+    fn backlog(&self, peer: usize) -> usize;
+
+    /// Whether nothing is queued or under way, for this rank or on behalf of a peer.
+    fn is_idle(&self) -> bool;
+
+    /// Makes progress until the transport is idle or `limit` has passed, and returns whether it is idle. Call it
+    /// before dropping a transport, so that the last operations leave.
+    fn drain(&mut self, limit: Duration, completions: &mut Vec<Completion>) -> Result<bool> {
+        let deadline = Instant::now() + limit;
+        let mut first_error = None;
+        while !self.is_idle() && Instant::now() < deadline {
+            match self.progress(completions) {
+                Ok(true) => {}
+                Ok(false) => self.sleep(Duration::from_millis(1)),
+                Err(error) => first_error = first_error.or(Some(error)),
+            }
+        }
+        first_error.map_or(Ok(self.is_idle()), Err)
+    }
+}

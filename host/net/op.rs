@@ -1,0 +1,67 @@
+//! The operations that a transport carries, and the memory they name.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+/// Names a window or a signal table, the same on every rank.
+pub(crate) type RegionId = u32;
+
+/// Memory that operations may name.
+#[derive(Clone, Debug)]
+pub(crate) struct Region {
+    pub address: usize,
+    pub len: u64,
+    pub memory: Memory,
+    /// Whether a NIC may add to words here. A NIC's adds are atomic only against its own, so this must be false if a
+    /// kernel or the CPU adds to the same words meanwhile; the receiving rank's CPU then does the adding.
+    pub nic_may_add: bool,
+}
+
+/// How the CPU reaches a region.
+#[derive(Clone, Debug)]
+pub(crate) enum Memory {
+    /// By loads and stores. An add is an atomic add with release order.
+    Host,
+    /// By the driver's copies. An add reads the word, then writes the sum: slow, and not atomic against a kernel.
+    Device,
+    /// Device words whose true values the host holds here. An add changes the host's word and writes the sum to the
+    /// device, which saves the read.
+    Mirrored(Arc<[AtomicU64]>),
+}
+
+/// A byte of a region.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place {
+    pub region: RegionId,
+    pub offset: u64,
+}
+
+/// One operation to a peer. Lengths may be zero, and have no limit but their regions'.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Op {
+    /// Copies from this rank's `from` to the peer's `to`.
+    Put { to: Place, from: Place, len: u64 },
+    /// Stores the first `len` bytes of `bytes` at the peer's `to`. An aligned store of 4 or 8 bytes is not torn.
+    PutInline { to: Place, bytes: [u8; 8], len: u8 },
+    /// Copies from the peer's `from` to this rank's `to`.
+    Get { to: Place, from: Place, len: u64 },
+    /// Adds to the peer's aligned 64-bit word, once everything before has taken effect.
+    Add { to: Place, value: u64 },
+    /// Local completion: reports `token` once earlier puts have read their sources and earlier gets have landed.
+    Notify { token: u64 },
+    /// Remote completion: reports `token` once everything before has taken effect, at the peer too.
+    Flush { token: u64 },
+}
+
+/// Reports an [`Op::Notify`] or an [`Op::Flush`]. Those to one peer are reported in the order they were posted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Completion {
+    pub peer: usize,
+    pub token: u64,
+}
+
+impl Place {
+    pub(crate) fn advanced(self, bytes: u64) -> Self {
+        Self { offset: self.offset + bytes, ..self }
+    }
+}
