@@ -1,2 +1,24 @@
-//! The layouts that host and device share.
+//! Every struct, flag, constant and prototype that symlane's host library and device headers share, declared once.
+//!
+//! Each module's `HEADER` describes one generated file under `symlane/abi/`. This crate is an implementation detail
+//! of `symlane` and `symlane-headers`: it changes with them, and programs do not use it directly.
 #![no_std]
+
+#[macro_use]
+pub mod declare;
+
+pub mod collectives;
+pub mod comm;
+pub mod cpu;
+pub mod gdaki;
+pub mod gin;
+mod hash;
+pub mod host_api;
+pub mod watch;
+
+/// The generated headers.
+pub const HEADERS: &[declare::Header] =
+    &[collectives::HEADER, comm::HEADER, cpu::HEADER, gdaki::HEADER, gin::HEADER, host_api::HEADER, watch::HEADER];
+
+/// A digest of all shared layouts, by which the library refuses headers of another build. Never zero.
+pub const ABI_HASH: u64 = hash::of_layouts(HEADERS) | 1;

@@ -1,1 +1,6 @@
 //! The C++ headers and the kernel builder.
+
+mod emit;
+
+#[doc(hidden)]
+pub use emit::generated_headers;

@@ -1,0 +1,147 @@
+//! How a kernel tells the host what it waits for or did wrong, and how the host ends its waits.
+//!
+//! A wait that has spun for about a millisecond claims a slot, fills that slot's record in host memory and sets its
+//! `ticket` last. About every millisecond from then on it refreshes `seen` and reads `Board::failed`. When it ends it
+//! clears `ticket`, unless the communicator has failed: then the record stays for the report. A reader takes `ticket`,
+//! the fields and `ticket` again; the same nonzero ticket in one slot at two times is the same wait.
+
+use crate::declare::{Declared, DevicePtr, Header};
+
+shared_constants! { LIMITS {
+    /// The most waits of one rank that are on record at a time. Others wait unrecorded, and end with the rest.
+    WAIT_SLOTS as "SYMLANE_WAIT_SLOTS": usize = 256,
+    /// The room for a call's name in a violation, with its final zero.
+    CALL_NAME_BYTES as "SYMLANE_CALL_NAME_BYTES": usize = 40,
+    /// The most barrier and ll_a2a sessions of one rank that the checked build follows at a time.
+    SESSION_SLOTS as "SYMLANE_SESSION_SLOTS": usize = 4096,
+} }
+
+shared_enum! {
+    /// What a wait is for, and so what a record's `index` and `detail` mean.
+    pub enum WaitKind as "symlaneWaitKind" {
+        /// Barrier `index`; `detail` is the world rank that has not arrived. Values are 32-bit epochs.
+        LSA_BARRIER as "symlaneWaitLsaBarrier" = 1,
+        /// Element `index` of ll_a2a block `detail`. Values are epoch tags.
+        LL_SLOT as "symlaneWaitLlSlot" = 2,
+        /// Barrier `index`; `detail` is the world rank that has not arrived, or -1 if unknown.
+        GIN_BARRIER as "symlaneWaitGinBarrier" = 3,
+        /// Signal `index` of context `detail`.
+        SIGNAL as "symlaneWaitSignal" = 4,
+        /// The signal at byte `index` (its low 32 bits) of a window, on context `detail`.
+        VA_SIGNAL as "symlaneWaitVaSignal" = 5,
+        /// Any of several signals of context `detail`; the values are those of signal `index`.
+        ANY_SIGNAL as "symlaneWaitAnySignal" = 6,
+        /// Counter `index` of context `detail`.
+        COUNTER as "symlaneWaitCounter" = 7,
+        /// Room in queue `index`; `detail` is the world rank addressed, or -1. Values are queue positions.
+        QUEUE as "symlaneWaitQueue" = 8,
+        /// Completion of queue `index`; `detail` is the world rank addressed, or -1. Values are queue positions.
+        FLUSH as "symlaneWaitFlush" = 9,
+        /// A ready-made collective, send or receive on channel `index`; `detail` is the world rank awaited, or -1.
+        COLLECTIVE as "symlaneWaitCollective" = 10,
+    }
+
+    /// The rule that a checked kernel broke, and so what `value` and `limit` mean.
+    pub enum Rule as "symlaneRule" {
+        /// Peer `value` of a team of `limit`.
+        PEER as "symlaneRulePeer" = 1,
+        /// The team reaches LSA rank `value`, and the LSA team has `limit`.
+        LSA_PEER as "symlaneRuleLsaPeer" = 2,
+        /// A range ends at byte `value` of a window of `limit` bytes.
+        WINDOW_RANGE as "symlaneRuleWindowRange" = 3,
+        NULL_WINDOW as "symlaneRuleNullWindow" = 4,
+        /// Barrier `value` of `limit` reserved.
+        BARRIER_INDEX as "symlaneRuleBarrierIndex" = 5,
+        /// A team of `value` ranks, with a handle made for `limit`.
+        HANDLE_TEAM as "symlaneRuleHandleTeam" = 6,
+        /// Barrier or ll_a2a block `value` already has a live session in another group.
+        SESSION_IN_USE as "symlaneRuleSessionInUse" = 7,
+        /// ll_a2a block `value` of `limit` reserved.
+        LL_BLOCK as "symlaneRuleLlBlock" = 8,
+        /// Element `value` of the session's `limit`.
+        LL_ELEMENT as "symlaneRuleLlElement" = 9,
+        /// The session's elements need `value` slots of `limit` reserved.
+        LL_SLOTS as "symlaneRuleLlSlots" = 10,
+        /// `endEpoch` with nothing sent to team rank `value`.
+        LL_NOT_SENT as "symlaneRuleLlNotSent" = 11,
+        /// `endEpoch` with nothing received from team rank `value`.
+        LL_NOT_RECEIVED as "symlaneRuleLlNotReceived" = 12,
+        /// A multimem handle that no requirement asked for.
+        NO_MULTIMEM as "symlaneRuleNoMultimem" = 13,
+        /// Context `value` of `limit`.
+        CONTEXT as "symlaneRuleContext" = 14,
+        /// Signal `value` of `limit` reserved.
+        SIGNAL as "symlaneRuleSignal" = 15,
+        /// Counter `value` of `limit` reserved.
+        COUNTER as "symlaneRuleCounter" = 16,
+        /// Offset `value` is not a multiple of `limit`.
+        ALIGNMENT as "symlaneRuleAlignment" = 17,
+        /// World rank `value` is not among the GIN connections that were asked for.
+        NOT_CONNECTED as "symlaneRuleNotConnected" = 18,
+        /// `value` bits, and the word has 1 to `limit`.
+        BITS as "symlaneRuleBits" = 19,
+        /// A count of `value`, which is negative.
+        NEGATIVE_COUNT as "symlaneRuleNegativeCount" = 20,
+    }
+}
+
+shared_struct! {
+    /// Where in a launch something happened. Numbers are flattened over the three dimensions.
+    pub struct Place as "symlanePlace" {
+        block: u32,
+        thread: u32,
+        grid_blocks: u32,
+        block_threads: u32,
+    }
+
+    /// One long wait.
+    pub struct WaitRecord as "symlaneWaitRecord" {
+        /// Nonzero while the record is valid.
+        ticket: u32,
+        kind: WaitKind,
+        index: u32,
+        detail: i32,
+        wanted: u64,
+        seen: u64,
+        place: Place,
+    }
+
+    /// The first rule that a checked kernel broke. The thread ends instead of making the access.
+    pub struct Violation as "symlaneViolation" {
+        /// Zero until the rest is written.
+        rule: Rule,
+        /// The world rank that the call addressed, or -1.
+        peer: i32,
+        value: i64,
+        limit: i64,
+        place: Place,
+        call: [u8; CALL_NAME_BYTES],
+    }
+
+    /// The half in pinned host memory, one for each rank of a communicator. It starts as zeros.
+    pub struct Board as "symlaneBoard" {
+        /// The host sets this to end every wait, now and later.
+        failed: u64,
+        violation: Violation,
+        waits: [WaitRecord; WAIT_SLOTS],
+    }
+
+    /// The half in device memory, where atomics work and polling is cheap. All but `board` starts as zeros.
+    pub struct Watch as "symlaneWatch" {
+        board: DevicePtr<Board>,
+        /// Set by the first thread that sees `Board::failed` or breaks a rule.
+        failed: u32,
+        violation_claim: u32,
+        tickets: u64,
+        wait_claims: [u32; WAIT_SLOTS],
+        /// The state addresses of the sessions that are live in a checked kernel.
+        sessions: [u64; SESSION_SLOTS],
+    }
+}
+
+/// `symlane/abi/watch.h`.
+pub const HEADER: Header = Header {
+    file: "watch.h",
+    includes: &[],
+    items: &[LIMITS, WaitKind::ITEM, Rule::ITEM, Place::ITEM, WaitRecord::ITEM, Violation::ITEM, Board::ITEM, Watch::ITEM],
+};

@@ -1,0 +1,5 @@
+/* @generated from symlane-device-api by `cargo run -p symlane-headers --example generate`. */
+/* clang-format off */
+#pragma once
+
+#define SYMLANE_ABI_HASH 0x561e385f3b4d68c9ull

@@ -1,0 +1,164 @@
+/* @generated from symlane-device-api by `cargo run -p symlane-headers --example generate`. */
+/* clang-format off */
+#pragma once
+
+#include <symlane/detail/abi_support.h>
+
+struct symlaneBoard;
+
+/* The most waits of one rank that are on record at a time. Others wait unrecorded, and end with the rest. */
+#define SYMLANE_WAIT_SLOTS 256
+/* The room for a call's name in a violation, with its final zero. */
+#define SYMLANE_CALL_NAME_BYTES 40
+/* The most barrier and ll_a2a sessions of one rank that the checked build follows at a time. */
+#define SYMLANE_SESSION_SLOTS 4096
+
+/* What a wait is for, and so what a record's `index` and `detail` mean. */
+typedef enum {
+  /* Barrier `index`; `detail` is the world rank that has not arrived. Values are 32-bit epochs. */
+  symlaneWaitLsaBarrier = 1,
+  /* Element `index` of ll_a2a block `detail`. Values are epoch tags. */
+  symlaneWaitLlSlot = 2,
+  /* Barrier `index`; `detail` is the world rank that has not arrived, or -1 if unknown. */
+  symlaneWaitGinBarrier = 3,
+  /* Signal `index` of context `detail`. */
+  symlaneWaitSignal = 4,
+  /* The signal at byte `index` (its low 32 bits) of a window, on context `detail`. */
+  symlaneWaitVaSignal = 5,
+  /* Any of several signals of context `detail`; the values are those of signal `index`. */
+  symlaneWaitAnySignal = 6,
+  /* Counter `index` of context `detail`. */
+  symlaneWaitCounter = 7,
+  /* Room in queue `index`; `detail` is the world rank addressed, or -1. Values are queue positions. */
+  symlaneWaitQueue = 8,
+  /* Completion of queue `index`; `detail` is the world rank addressed, or -1. Values are queue positions. */
+  symlaneWaitFlush = 9,
+  /* A ready-made collective, send or receive on channel `index`; `detail` is the world rank awaited, or -1. */
+  symlaneWaitCollective = 10
+} symlaneWaitKind;
+
+/* The rule that a checked kernel broke, and so what `value` and `limit` mean. */
+typedef enum {
+  /* Peer `value` of a team of `limit`. */
+  symlaneRulePeer = 1,
+  /* The team reaches LSA rank `value`, and the LSA team has `limit`. */
+  symlaneRuleLsaPeer = 2,
+  /* A range ends at byte `value` of a window of `limit` bytes. */
+  symlaneRuleWindowRange = 3,
+  symlaneRuleNullWindow = 4,
+  /* Barrier `value` of `limit` reserved. */
+  symlaneRuleBarrierIndex = 5,
+  /* A team of `value` ranks, with a handle made for `limit`. */
+  symlaneRuleHandleTeam = 6,
+  /* Barrier or ll_a2a block `value` already has a live session in another group. */
+  symlaneRuleSessionInUse = 7,
+  /* ll_a2a block `value` of `limit` reserved. */
+  symlaneRuleLlBlock = 8,
+  /* Element `value` of the session's `limit`. */
+  symlaneRuleLlElement = 9,
+  /* The session's elements need `value` slots of `limit` reserved. */
+  symlaneRuleLlSlots = 10,
+  /* `endEpoch` with nothing sent to team rank `value`. */
+  symlaneRuleLlNotSent = 11,
+  /* `endEpoch` with nothing received from team rank `value`. */
+  symlaneRuleLlNotReceived = 12,
+  /* A multimem handle that no requirement asked for. */
+  symlaneRuleNoMultimem = 13,
+  /* Context `value` of `limit`. */
+  symlaneRuleContext = 14,
+  /* Signal `value` of `limit` reserved. */
+  symlaneRuleSignal = 15,
+  /* Counter `value` of `limit` reserved. */
+  symlaneRuleCounter = 16,
+  /* Offset `value` is not a multiple of `limit`. */
+  symlaneRuleAlignment = 17,
+  /* World rank `value` is not among the GIN connections that were asked for. */
+  symlaneRuleNotConnected = 18,
+  /* `value` bits, and the word has 1 to `limit`. */
+  symlaneRuleBits = 19,
+  /* A count of `value`, which is negative. */
+  symlaneRuleNegativeCount = 20
+} symlaneRule;
+
+/* Where in a launch something happened. Numbers are flattened over the three dimensions. */
+typedef struct symlanePlace {
+  uint32_t block;
+  uint32_t thread;
+  uint32_t gridBlocks;
+  uint32_t blockThreads;
+} symlanePlace_t;
+SYMLANE_ASSERT_SIZE(symlanePlace, 16);
+SYMLANE_ASSERT_OFFSET(symlanePlace, block, 0);
+SYMLANE_ASSERT_OFFSET(symlanePlace, thread, 4);
+SYMLANE_ASSERT_OFFSET(symlanePlace, gridBlocks, 8);
+SYMLANE_ASSERT_OFFSET(symlanePlace, blockThreads, 12);
+
+/* One long wait. */
+typedef struct symlaneWaitRecord {
+  /* Nonzero while the record is valid. */
+  uint32_t ticket;
+  symlaneWaitKind kind;
+  uint32_t index;
+  int detail;
+  uint64_t wanted;
+  uint64_t seen;
+  struct symlanePlace place;
+} symlaneWaitRecord_t;
+SYMLANE_ASSERT_SIZE(symlaneWaitRecord, 48);
+SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, ticket, 0);
+SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, kind, 4);
+SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, index, 8);
+SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, detail, 12);
+SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, wanted, 16);
+SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, seen, 24);
+SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, place, 32);
+
+/* The first rule that a checked kernel broke. The thread ends instead of making the access. */
+typedef struct symlaneViolation {
+  /* Zero until the rest is written. */
+  symlaneRule rule;
+  /* The world rank that the call addressed, or -1. */
+  int peer;
+  int64_t value;
+  int64_t limit;
+  struct symlanePlace place;
+  uint8_t call[40];
+} symlaneViolation_t;
+SYMLANE_ASSERT_SIZE(symlaneViolation, 80);
+SYMLANE_ASSERT_OFFSET(symlaneViolation, rule, 0);
+SYMLANE_ASSERT_OFFSET(symlaneViolation, peer, 4);
+SYMLANE_ASSERT_OFFSET(symlaneViolation, value, 8);
+SYMLANE_ASSERT_OFFSET(symlaneViolation, limit, 16);
+SYMLANE_ASSERT_OFFSET(symlaneViolation, place, 24);
+SYMLANE_ASSERT_OFFSET(symlaneViolation, call, 40);
+
+/* The half in pinned host memory, one for each rank of a communicator. It starts as zeros. */
+typedef struct symlaneBoard {
+  /* The host sets this to end every wait, now and later. */
+  uint64_t failed;
+  struct symlaneViolation violation;
+  struct symlaneWaitRecord waits[256];
+} symlaneBoard_t;
+SYMLANE_ASSERT_SIZE(symlaneBoard, 12376);
+SYMLANE_ASSERT_OFFSET(symlaneBoard, failed, 0);
+SYMLANE_ASSERT_OFFSET(symlaneBoard, violation, 8);
+SYMLANE_ASSERT_OFFSET(symlaneBoard, waits, 88);
+
+/* The half in device memory, where atomics work and polling is cheap. All but `board` starts as zeros. */
+typedef struct symlaneWatch {
+  struct symlaneBoard* board;
+  /* Set by the first thread that sees `Board::failed` or breaks a rule. */
+  uint32_t failed;
+  uint32_t violationClaim;
+  uint64_t tickets;
+  uint32_t waitClaims[256];
+  /* The state addresses of the sessions that are live in a checked kernel. */
+  uint64_t sessions[4096];
+} symlaneWatch_t;
+SYMLANE_ASSERT_SIZE(symlaneWatch, 33816);
+SYMLANE_ASSERT_OFFSET(symlaneWatch, board, 0);
+SYMLANE_ASSERT_OFFSET(symlaneWatch, failed, 8);
+SYMLANE_ASSERT_OFFSET(symlaneWatch, violationClaim, 12);
+SYMLANE_ASSERT_OFFSET(symlaneWatch, tickets, 16);
+SYMLANE_ASSERT_OFFSET(symlaneWatch, waitClaims, 24);
+SYMLANE_ASSERT_OFFSET(symlaneWatch, sessions, 1048);
