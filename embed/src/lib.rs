@@ -23,10 +23,10 @@ pub fn library(_: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn headers(_: TokenStream) -> TokenStream {
     let root = symlane_headers::include_dir();
-    let mut files = files_under(root.as_ref());
+    let mut files = files_under(root);
     files.sort();
     let entry = |file: &PathBuf| {
-        let name = file.strip_prefix(&root).expect("the file was found under the root");
+        let name = file.strip_prefix(root).expect("the file was found under the root");
         format!("({name:?}, include_bytes!({file:?}))")
     };
     tokens(&format!("&[{}]", files.iter().map(entry).collect::<Vec<_>>().join(",")))

@@ -1,0 +1,87 @@
+//! `symlane cc`: a compiler driver that knows where the SDK is.
+
+mod command_line;
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use symlane_headers::{Compiler, Platform, Toolchain};
+
+use crate::failure::Result;
+use crate::sdk::{self, Sdk};
+use command_line::CommandLine;
+
+/// Compile and link a program; it then runs with nothing set
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, override_usage = "symlane cc [OPTIONS] FILE... [compiler flags] -o PROGRAM")]
+pub struct Arguments {
+    /// hip, cuda or cpu [default: the GPU found here, else cpu]
+    #[arg(long)]
+    platform: Option<Platform>,
+    /// Test every peer, index, offset and length in device code
+    #[arg(long)]
+    check: bool,
+    /// Sources (.hip .cu .cpp .cc .cxx .c), objects, and flags for the platform's compiler
+    #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true, value_name = "FILE")]
+    rest: Vec<OsString>,
+}
+
+const EXAMPLES: &str = "Examples:
+  symlane cc all_reduce.hip -o all_reduce
+  symlane cc --platform cpu --check -g -O0 kernel.cu -o kernel        for gdb, with no GPU
+  symlane cc --platform hip --offload-arch=gfx942 -c kernel.hip       an object, for another machine";
+
+pub fn cc(arguments: Arguments) -> Result {
+    let mut line = CommandLine::parse(arguments.rest)?;
+    let toolchain = toolchain(line.platform.or(arguments.platform))?;
+    if arguments.check || line.check {
+        line.flags.push("-DSYMLANE_CHECKED".into());
+    }
+    if let Some(output) = &line.output {
+        refuse_to_overwrite(output, &line.sources)?;
+    }
+    let sdk = Sdk::locate()?;
+    let scratch = sdk::scratch()?;
+    let flags = line.flags_for(toolchain.platform());
+    let compiler = Compiler::new(toolchain, &sdk.include_dir, flags, &[])?;
+    if line.links() {
+        let objects = compiler.objects(&line.sources, scratch.path())?;
+        let inputs: Vec<OsString> = objects.into_iter().map(OsString::from).chain(line.link_inputs).collect();
+        return Ok(compiler.link(&inputs, &sdk.lib_dir, line.output.as_deref().unwrap_or(Path::new("a.out")))?);
+    }
+    if line.output.is_some() && line.sources.len() > 1 {
+        return Err("-o names one file, but without linking each source makes its own".into());
+    }
+    for source in &line.sources {
+        compiler.compile(source, &[], line.output_for(source).as_deref(), scratch.path())?;
+    }
+    Ok(())
+}
+
+/// The toolchain asked for, or else the detected one, which is announced.
+pub fn toolchain(platform: Option<Platform>) -> Result<Toolchain> {
+    if let Some(platform) = platform {
+        return Ok(Toolchain::find(platform)?);
+    }
+    let toolchain = Toolchain::detect()?;
+    eprintln!("symlane: compiling for {} with {}", toolchain.platform(), toolchain.compiler().display());
+    if toolchain.platform() == Platform::Cpu {
+        for missing in Platform::ALL.into_iter().filter(|it| it.is_present()).filter_map(|it| Toolchain::find(it).err())
+        {
+            eprintln!("symlane: this machine has a GPU, but {missing}");
+        }
+    }
+    Ok(toolchain)
+}
+
+/// The compiler cannot see this slip, because it links from objects.
+fn refuse_to_overwrite(output: &Path, sources: &[PathBuf]) -> Result {
+    let Ok(existing) = fs::canonicalize(output) else { return Ok(()) };
+    if symlane_headers::is_source(output)
+        || sources.iter().any(|it| fs::canonicalize(it).is_ok_and(|it| it == existing))
+    {
+        return Err(format!("-o {} would overwrite a source file", output.display()).into());
+    }
+    Ok(())
+}
