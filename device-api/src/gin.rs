@@ -1,26 +1,189 @@
-//! GIN as kernels see it.
+//! GIN as kernels see it: where signals lie, and the queues that carry commands to the proxy.
+//!
+//! A queue is a ring of commands in pinned host memory. A thread takes a position by adding to `tail`, waits until
+//! that position is less than a ring ahead of `done`, and stores the command. Each 8-byte word carries the lap bit of
+//! its position, so the words may arrive in any order and a slot is never cleared. The proxy takes commands in order,
+//! and moves `done` past those that are complete: it serves as credit for `put` and as proof for `flush`.
 
-use crate::declare::{Declared, Header};
+use core::ffi::c_void;
+
+use crate::declare::{Declared, DevicePtr, Header};
+
+shared_constants! { LIMITS {
+    /// A command is a head and three operands, each with its lap bit on top.
+    COMMAND_WORDS as "SYMLANE_GIN_COMMAND_WORDS": usize = 4,
+    LAP_SHIFT as "SYMLANE_GIN_LAP_SHIFT": u32 = 63,
+    /// A head holds, from bit 0 up: operation, flags, world rank, context and counter.
+    FLAGS_SHIFT as "SYMLANE_GIN_FLAGS_SHIFT": u32 = 3,
+    PEER_SHIFT as "SYMLANE_GIN_PEER_SHIFT": u32 = 8,
+    CONTEXT_SHIFT as "SYMLANE_GIN_CONTEXT_SHIFT": u32 = 28,
+    COUNTER_SHIFT as "SYMLANE_GIN_COUNTER_SHIFT": u32 = 38,
+    /// A place is a byte's offset in these low bits, and its window's number above them.
+    OFFSET_BITS as "SYMLANE_GIN_OFFSET_BITS": u32 = 40,
+    /// The width of a counter.
+    COUNTER_BITS as "SYMLANE_GIN_COUNTER_BITS": u32 = 56,
+    /// The 64-bit words of a GIN barrier are two for each member, which it writes in turn, and then the epoch. This
+    /// rounds their number up, so that barriers do not share a cache line.
+    BARRIER_WORD_UNIT as "SYMLANE_GIN_BARRIER_WORD_UNIT": usize = 16,
+    /// The queues' numbers in wait records.
+    NETWORK_QUEUE as "SYMLANE_GIN_NETWORK_QUEUE": u32 = 0,
+    ENGINE_QUEUE as "SYMLANE_GIN_ENGINE_QUEUE": u32 = 1,
+} }
+
+shared_enum! {
+    /// What a command does, and so what its operands mean. A value is its low half, then its high half.
+    pub enum Operation as "symlaneGinOperation" {
+        /// The peer's place, our place, bytes.
+        PUT as "symlaneGinPut" = 0,
+        /// The peer's place and a value, whose size in bytes lies above its low half.
+        PUT_VALUE as "symlaneGinPutValue" = 1,
+        /// Our place, the peer's place, bytes.
+        GET as "symlaneGinGet" = 2,
+        /// The peer's place and the value to add there.
+        ADD as "symlaneGinAdd" = 3,
+        /// The peer's place and the value to store there, ordered like an add.
+        STORE as "symlaneGinStore" = 4,
+        /// No operands. Complete when earlier puts have landed at all peers.
+        DELIVER as "symlaneGinDeliver" = 5,
+        /// For the copy engine: destination address, source address, bytes.
+        COPY as "symlaneGinCopy" = 6,
+    }
+
+    /// What carries operations to peers outside the LSA team.
+    pub enum Backend as "symlaneGinBackend" {
+        /// There are no such peers.
+        NONE as "symlaneGinBackendNone" = 0,
+        PROXY as "symlaneGinBackendProxy" = 2,
+        GDAKI as "symlaneGinBackendGdaki" = 3,
+    }
+}
+
+shared_flags! {
+    /// A command's options. All but the first say how little order it asks for.
+    pub struct CommandFlags: u32 as "SYMLANE_GIN_" {
+        /// Increment the head's counter once the source has been read.
+        COUNTED = 1,
+        /// It need not follow earlier commands.
+        WEAK = 2,
+        /// It follows the put just before it in the queue, even if it is weak.
+        AFTER_PUT = 4,
+        /// It follows earlier commands of every context.
+        ALL_CONTEXTS = 8,
+    }
+}
 
 shared_struct! {
     /// A pool of GIN barriers.
     pub struct GinBarrierHandle as "ncclGinBarrierHandle" {
-        signal0: u32,
+        /// An `ncclDevResourceHandle`.
+        buf_handle: u32,
         n_barriers: i32,
+        /// The size of the team that the pool was made for.
+        n_ranks: i32,
     }
 
     /// What GIN knows of a window.
     pub struct WindowGin as "symlaneWindowGin" {
-        id: u64,
+        /// The place of byte 0.
+        place: u64,
+        /// The GDAKI back end's keys, or null.
+        gdaki: DevicePtr<c_void>,
     }
 
-    /// What GIN knows of a device communicator.
+    /// The words of one context.
+    pub struct WordTable as "symlaneGinWordTable" {
+        buffer: DevicePtr<u64>,
+    }
+
+    /// What `ncclGin::_ginHandle` points to an array of, on every back end.
+    pub struct ContextView as "ncclGinGdakiGPUContext" {
+        signals_table as "signals_table": WordTable,
+    }
+
+    /// The part of a queue in pinned host memory. The commands follow it.
+    pub struct QueueHost as "symlaneGinQueueHost" {
+        /// Every command before this position is complete.
+        done: u64,
+        /// Nonzero while the proxy sleeps. A kernel on the CPU then calls `wake(waker)`; a GPU cannot, and is polled.
+        asleep: u64,
+        wake: Option<unsafe extern "C" fn(*mut c_void)>,
+        waker: *mut c_void,
+        unused: [u64; 12],
+    }
+
+    /// The part of a queue in device memory.
+    pub struct QueueDevice as "symlaneGinQueueDevice" {
+        /// The next free position.
+        tail: u64,
+        /// A recent value of the host's `done`. Waiters poll this, and one at a time crosses the bus to refresh it.
+        done: u64,
+        refreshing: u32,
+        unused: [u32; 27],
+    }
+
+    /// A ring of `1 << depthShift` commands.
+    pub struct Queue as "symlaneGinQueue" {
+        /// Null if the queue does not exist.
+        host: DevicePtr<QueueHost>,
+        device: DevicePtr<QueueDevice>,
+        depth_shift: u32,
+        /// Its number in wait records.
+        number: u32,
+    }
+
+    /// What GIN knows of a device communicator. Tables have a row for each context.
     pub struct DevGin as "symlaneDevGin" {
+        /// These three lie in the resource window.
+        signals: DevicePtr<u64>,
+        shadows: DevicePtr<u64>,
+        counters: DevicePtr<u64>,
+        /// In host memory, or null: what the proxy has counted. A counter is the sum of its two words.
+        proxy_counters: DevicePtr<u64>,
+        /// In host memory, or null: the proxy's copy of `signals`, which it adds to and then writes to the device.
+        signal_mirror: DevicePtr<u64>,
+        contexts: DevicePtr<ContextView>,
+        /// The places of `signals` and of the resource window.
+        signal_place: u64,
+        resource_place: u64,
+        network: Queue,
+        engine: Queue,
+        /// The least that a small group hands to the copy engine, if that queue exists.
+        engine_bytes: u64,
+        /// The GDAKI back end's state, or null.
+        gdaki: DevicePtr<c_void>,
         signal_count: u32,
         counter_count: u32,
+        /// How many ranks kernels reach by their own stores: the LSA team, or none in chaos mode.
+        direct_ranks: u32,
+        backend: Backend,
+        /// Nonzero if only the rail team was asked for.
+        rail_only: u32,
+        /// The outer half of the `barrierCount` hybrid barriers.
+        hybrid_barrier: GinBarrierHandle,
     }
 }
 
+/// The size of a pool of `barriers` GIN barriers for a team of `ranks`.
+pub const fn gin_barrier_bytes(ranks: usize, barriers: usize) -> usize {
+    barriers * (2 * ranks + 1).next_multiple_of(BARRIER_WORD_UNIT) * size_of::<u64>()
+}
+
 /// `symlane/abi/gin.h`.
-pub const HEADER: Header =
-    Header { file: "gin.h", includes: &[], items: &[GinBarrierHandle::ITEM, WindowGin::ITEM, DevGin::ITEM] };
+pub const HEADER: Header = Header {
+    file: "gin.h",
+    includes: &[],
+    items: &[
+        LIMITS,
+        Operation::ITEM,
+        Backend::ITEM,
+        CommandFlags::ITEM,
+        GinBarrierHandle::ITEM,
+        WindowGin::ITEM,
+        WordTable::ITEM,
+        ContextView::ITEM,
+        QueueHost::ITEM,
+        QueueDevice::ITEM,
+        Queue::ITEM,
+        DevGin::ITEM,
+    ],
+};

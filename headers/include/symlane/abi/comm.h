@@ -100,7 +100,7 @@ typedef struct ncclWindow_vidmem {
   char* multicast[4];
   struct symlaneWindowGin gin;
 } ncclWindow_vidmem_t;
-SYMLANE_ASSERT_SIZE(ncclWindow_vidmem, 80);
+SYMLANE_ASSERT_SIZE(ncclWindow_vidmem, 88);
 SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, flatBase, 0);
 SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, strideShift, 8);
 SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, lsaRank, 12);
@@ -136,7 +136,7 @@ typedef struct ncclDevComm {
   struct ncclGinBarrierHandle worldGinBarrier;
   struct symlaneDevGin gin;
 } ncclDevComm_t;
-SYMLANE_ASSERT_SIZE(ncclDevComm, 120);
+SYMLANE_ASSERT_SIZE(ncclDevComm, 280);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, rank, 0);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, nRanks, 4);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, lsaRank, 8);
@@ -152,5 +152,5 @@ SYMLANE_ASSERT_OFFSET(ncclDevComm, lsaBarrier, 60);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, hybridLsaBarrier, 72);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, lsaLLA2A, 84);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, railGinBarrier, 96);
-SYMLANE_ASSERT_OFFSET(ncclDevComm, worldGinBarrier, 104);
-SYMLANE_ASSERT_OFFSET(ncclDevComm, gin, 112);
+SYMLANE_ASSERT_OFFSET(ncclDevComm, worldGinBarrier, 108);
+SYMLANE_ASSERT_OFFSET(ncclDevComm, gin, 120);

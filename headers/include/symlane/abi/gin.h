@@ -4,27 +4,196 @@
 
 #include <symlane/detail/abi_support.h>
 
+struct ncclGinGdakiGPUContext;
+struct symlaneGinQueueDevice;
+struct symlaneGinQueueHost;
+
+/* A command is a head and three operands, each with its lap bit on top. */
+#define SYMLANE_GIN_COMMAND_WORDS 4
+#define SYMLANE_GIN_LAP_SHIFT 63
+/* A head holds, from bit 0 up: operation, flags, world rank, context and counter. */
+#define SYMLANE_GIN_FLAGS_SHIFT 3
+#define SYMLANE_GIN_PEER_SHIFT 8
+#define SYMLANE_GIN_CONTEXT_SHIFT 28
+#define SYMLANE_GIN_COUNTER_SHIFT 38
+/* A place is a byte's offset in these low bits, and its window's number above them. */
+#define SYMLANE_GIN_OFFSET_BITS 40
+/* The width of a counter. */
+#define SYMLANE_GIN_COUNTER_BITS 56
+/* The 64-bit words of a GIN barrier are two for each member, which it writes in turn, and then the epoch. This
+ * rounds their number up, so that barriers do not share a cache line. */
+#define SYMLANE_GIN_BARRIER_WORD_UNIT 16
+/* The queues' numbers in wait records. */
+#define SYMLANE_GIN_NETWORK_QUEUE 0
+#define SYMLANE_GIN_ENGINE_QUEUE 1
+
+/* What a command does, and so what its operands mean. A value is its low half, then its high half. */
+typedef enum {
+  /* The peer's place, our place, bytes. */
+  symlaneGinPut = 0,
+  /* The peer's place and a value, whose size in bytes lies above its low half. */
+  symlaneGinPutValue = 1,
+  /* Our place, the peer's place, bytes. */
+  symlaneGinGet = 2,
+  /* The peer's place and the value to add there. */
+  symlaneGinAdd = 3,
+  /* The peer's place and the value to store there, ordered like an add. */
+  symlaneGinStore = 4,
+  /* No operands. Complete when earlier puts have landed at all peers. */
+  symlaneGinDeliver = 5,
+  /* For the copy engine: destination address, source address, bytes. */
+  symlaneGinCopy = 6
+} symlaneGinOperation;
+
+/* What carries operations to peers outside the LSA team. */
+typedef enum {
+  /* There are no such peers. */
+  symlaneGinBackendNone = 0,
+  symlaneGinBackendProxy = 2,
+  symlaneGinBackendGdaki = 3
+} symlaneGinBackend;
+
+/* A command's options. All but the first say how little order it asks for. */
+/* Increment the head's counter once the source has been read. */
+#define SYMLANE_GIN_COUNTED 1
+/* It need not follow earlier commands. */
+#define SYMLANE_GIN_WEAK 2
+/* It follows the put just before it in the queue, even if it is weak. */
+#define SYMLANE_GIN_AFTER_PUT 4
+/* It follows earlier commands of every context. */
+#define SYMLANE_GIN_ALL_CONTEXTS 8
+
 /* A pool of GIN barriers. */
 typedef struct ncclGinBarrierHandle {
-  uint32_t signal0;
+  /* An `ncclDevResourceHandle`. */
+  uint32_t bufHandle;
   int nBarriers;
+  /* The size of the team that the pool was made for. */
+  int nRanks;
 } ncclGinBarrierHandle_t;
-SYMLANE_ASSERT_SIZE(ncclGinBarrierHandle, 8);
-SYMLANE_ASSERT_OFFSET(ncclGinBarrierHandle, signal0, 0);
+SYMLANE_ASSERT_SIZE(ncclGinBarrierHandle, 12);
+SYMLANE_ASSERT_OFFSET(ncclGinBarrierHandle, bufHandle, 0);
 SYMLANE_ASSERT_OFFSET(ncclGinBarrierHandle, nBarriers, 4);
+SYMLANE_ASSERT_OFFSET(ncclGinBarrierHandle, nRanks, 8);
 
 /* What GIN knows of a window. */
 typedef struct symlaneWindowGin {
-  uint64_t id;
+  /* The place of byte 0. */
+  uint64_t place;
+  /* The GDAKI back end's keys, or null. */
+  void* gdaki;
 } symlaneWindowGin_t;
-SYMLANE_ASSERT_SIZE(symlaneWindowGin, 8);
-SYMLANE_ASSERT_OFFSET(symlaneWindowGin, id, 0);
+SYMLANE_ASSERT_SIZE(symlaneWindowGin, 16);
+SYMLANE_ASSERT_OFFSET(symlaneWindowGin, place, 0);
+SYMLANE_ASSERT_OFFSET(symlaneWindowGin, gdaki, 8);
 
-/* What GIN knows of a device communicator. */
+/* The words of one context. */
+typedef struct symlaneGinWordTable {
+  uint64_t* buffer;
+} symlaneGinWordTable_t;
+SYMLANE_ASSERT_SIZE(symlaneGinWordTable, 8);
+SYMLANE_ASSERT_OFFSET(symlaneGinWordTable, buffer, 0);
+
+/* What `ncclGin::_ginHandle` points to an array of, on every back end. */
+typedef struct ncclGinGdakiGPUContext {
+  struct symlaneGinWordTable signals_table;
+} ncclGinGdakiGPUContext_t;
+SYMLANE_ASSERT_SIZE(ncclGinGdakiGPUContext, 8);
+SYMLANE_ASSERT_OFFSET(ncclGinGdakiGPUContext, signals_table, 0);
+
+/* The part of a queue in pinned host memory. The commands follow it. */
+typedef struct symlaneGinQueueHost {
+  /* Every command before this position is complete. */
+  uint64_t done;
+  /* Nonzero while the proxy sleeps. A kernel on the CPU then calls `wake(waker)`; a GPU cannot, and is polled. */
+  uint64_t asleep;
+  void (*wake)(void*);
+  void* waker;
+  uint64_t unused[12];
+} symlaneGinQueueHost_t;
+SYMLANE_ASSERT_SIZE(symlaneGinQueueHost, 128);
+SYMLANE_ASSERT_OFFSET(symlaneGinQueueHost, done, 0);
+SYMLANE_ASSERT_OFFSET(symlaneGinQueueHost, asleep, 8);
+SYMLANE_ASSERT_OFFSET(symlaneGinQueueHost, wake, 16);
+SYMLANE_ASSERT_OFFSET(symlaneGinQueueHost, waker, 24);
+SYMLANE_ASSERT_OFFSET(symlaneGinQueueHost, unused, 32);
+
+/* The part of a queue in device memory. */
+typedef struct symlaneGinQueueDevice {
+  /* The next free position. */
+  uint64_t tail;
+  /* A recent value of the host's `done`. Waiters poll this, and one at a time crosses the bus to refresh it. */
+  uint64_t done;
+  uint32_t refreshing;
+  uint32_t unused[27];
+} symlaneGinQueueDevice_t;
+SYMLANE_ASSERT_SIZE(symlaneGinQueueDevice, 128);
+SYMLANE_ASSERT_OFFSET(symlaneGinQueueDevice, tail, 0);
+SYMLANE_ASSERT_OFFSET(symlaneGinQueueDevice, done, 8);
+SYMLANE_ASSERT_OFFSET(symlaneGinQueueDevice, refreshing, 16);
+SYMLANE_ASSERT_OFFSET(symlaneGinQueueDevice, unused, 20);
+
+/* A ring of `1 << depthShift` commands. */
+typedef struct symlaneGinQueue {
+  /* Null if the queue does not exist. */
+  struct symlaneGinQueueHost* host;
+  struct symlaneGinQueueDevice* device;
+  uint32_t depthShift;
+  /* Its number in wait records. */
+  uint32_t number;
+} symlaneGinQueue_t;
+SYMLANE_ASSERT_SIZE(symlaneGinQueue, 24);
+SYMLANE_ASSERT_OFFSET(symlaneGinQueue, host, 0);
+SYMLANE_ASSERT_OFFSET(symlaneGinQueue, device, 8);
+SYMLANE_ASSERT_OFFSET(symlaneGinQueue, depthShift, 16);
+SYMLANE_ASSERT_OFFSET(symlaneGinQueue, number, 20);
+
+/* What GIN knows of a device communicator. Tables have a row for each context. */
 typedef struct symlaneDevGin {
+  /* These three lie in the resource window. */
+  uint64_t* signals;
+  uint64_t* shadows;
+  uint64_t* counters;
+  /* In host memory, or null: what the proxy has counted. A counter is the sum of its two words. */
+  uint64_t* proxyCounters;
+  /* In host memory, or null: the proxy's copy of `signals`, which it adds to and then writes to the device. */
+  uint64_t* signalMirror;
+  struct ncclGinGdakiGPUContext* contexts;
+  /* The places of `signals` and of the resource window. */
+  uint64_t signalPlace;
+  uint64_t resourcePlace;
+  struct symlaneGinQueue network;
+  struct symlaneGinQueue engine;
+  /* The least that a small group hands to the copy engine, if that queue exists. */
+  uint64_t engineBytes;
+  /* The GDAKI back end's state, or null. */
+  void* gdaki;
   uint32_t signalCount;
   uint32_t counterCount;
+  /* How many ranks kernels reach by their own stores: the LSA team, or none in chaos mode. */
+  uint32_t directRanks;
+  symlaneGinBackend backend;
+  /* Nonzero if only the rail team was asked for. */
+  uint32_t railOnly;
+  /* The outer half of the `barrierCount` hybrid barriers. */
+  struct ncclGinBarrierHandle hybridBarrier;
 } symlaneDevGin_t;
-SYMLANE_ASSERT_SIZE(symlaneDevGin, 8);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, signalCount, 0);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, counterCount, 4);
+SYMLANE_ASSERT_SIZE(symlaneDevGin, 160);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, signals, 0);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, shadows, 8);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, counters, 16);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, proxyCounters, 24);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, signalMirror, 32);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, contexts, 40);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, signalPlace, 48);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, resourcePlace, 56);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, network, 64);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, engine, 88);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, engineBytes, 112);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, gdaki, 120);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, signalCount, 128);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, counterCount, 132);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, directRanks, 136);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, backend, 140);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, railOnly, 144);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, hybridBarrier, 148);

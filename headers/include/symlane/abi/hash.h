@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0x561e385f3b4d68c9ull
+#define SYMLANE_ABI_HASH 0x213737bc0ad4d3f1ull
