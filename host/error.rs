@@ -82,6 +82,12 @@ impl Error {
         Self { call: Some(call), ..self }
     }
 
+    /// This error of `rank` as the other ranks see it.
+    pub(crate) fn on_rank(&self, rank: usize) -> Self {
+        let kind = if self.kind == ErrorKind::Timeout { ErrorKind::Timeout } else { ErrorKind::Remote };
+        Self::new(kind, format!("rank {rank} failed: {}", self.message))
+    }
+
     /// The sort of failure.
     pub fn kind(&self) -> ErrorKind {
         self.kind

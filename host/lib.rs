@@ -14,6 +14,7 @@ mod gin;
 mod group;
 mod net;
 mod settings;
+mod sync;
 mod watch;
 mod window;
 

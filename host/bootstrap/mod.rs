@@ -1,1 +1,37 @@
-//! bootstrap
+//! How ranks find each other, and the links over which they set things up and learn of each other's failure.
+//!
+//! Ranks first swap [`Card`]s at a [`Meeting`]: the root that a unique id names, an all-gather of the caller's, or a
+//! parent communicator. Then each links to every other, which gives the [`Mesh`]. No rank relays for another, so any
+//! rank can leave or die without hiding the rest from each other.
+
+mod agree;
+mod card;
+mod connect;
+mod door;
+mod fork;
+mod handshake;
+mod id;
+mod inbox;
+mod interfaces;
+mod link;
+mod meeting;
+mod mesh;
+mod patience;
+mod root;
+mod secret;
+mod service;
+#[cfg(test)]
+mod tests;
+mod wire;
+
+pub(crate) use agree::{Fields, agree, name_ranks};
+pub(crate) use card::Card;
+pub(crate) use connect::connect;
+pub use id::UniqueId;
+pub(crate) use inbox::Parcel;
+pub(crate) use meeting::{CallerMeeting, Meeting, RootMeeting, SplitMeeting};
+pub(crate) use mesh::Mesh;
+pub(crate) use patience::Patience;
+pub use root::Rendezvous;
+pub(crate) use root::{Reach, open_once};
+pub(crate) use secret::{Secret, random};

@@ -76,9 +76,11 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     }
 
     let shared = arguments.environment()?;
+    let rendezvous = symlane::Rendezvous::local()?;
     let rank_command = |rank: u32| {
         let mut command = Command::new(&program);
         command.args(&arguments.command[1..]).envs(shared.iter().cloned());
+        command.env("SYMLANE_ID", rendezvous.id().to_string());
         command.envs(["SYMLANE_RANK", "SYMLANE_LOCAL_RANK"].map(|name| (name, rank.to_string())));
         if rank > 0 {
             command.stdin(Stdio::null());

@@ -1,1 +1,5 @@
-//! comm
+//! The communicator.
+
+mod failure;
+
+pub(crate) use failure::Failure;

@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0x213737bc0ad4d3f1ull
+#define SYMLANE_ABI_HASH 0x5b2cc9af89e8ac4bull

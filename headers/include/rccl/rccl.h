@@ -1,0 +1,4 @@
+/* RCCL's name for the host API. */
+#pragma once
+
+#include <nccl.h>

@@ -1,0 +1,139 @@
+//! From a meeting to a mesh: each rank calls those below it, then admits those above it.
+
+use std::sync::Arc;
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use symlane_device_api::ABI_HASH;
+
+use super::agree::{agree_on, name_ranks};
+use super::card::Card;
+use super::door::{Dialer, Door};
+use super::inbox::Inbox;
+use super::link::Link;
+use super::meeting::Meeting;
+use super::mesh::{Mesh, Route};
+use super::patience::Patience;
+use super::secret::Secret;
+use super::wire;
+use crate::comm::Failure;
+use crate::error::{Error, Result};
+use crate::faults;
+use crate::settings::Settings;
+
+/// Links this rank to every other rank of the meeting.
+pub(crate) fn connect(meeting: &mut dyn Meeting, settings: &Settings, failure: &Arc<Failure>) -> Result<Arc<Mesh>> {
+    let mesh = meet(meeting, settings, failure);
+    meeting.finish(mesh.as_ref().map(drop));
+    mesh
+}
+
+fn meet(meeting: &mut dyn Meeting, settings: &Settings, failure: &Arc<Failure>) -> Result<Arc<Mesh>> {
+    let (rank, size) = meeting.seat();
+    make_room_for_descriptors(size);
+    let prepared = prepare(meeting, settings, failure);
+    let offer = prepared.as_ref().map(|(card, ..)| wire::encode(&(version(), wire::encode(card))));
+    let (offers, secret) = meeting.swap(offer.map_err(Error::clone), failure)?;
+    let (own, mut door, inbox) = prepared?;
+    let cards = read_cards(&offers, size)?;
+    if cards[rank].door != own.door {
+        return Err(Error::invalid_usage(format!("rank {rank} is used twice; each rank needs its own")));
+    }
+    // The doors' names are fresh, so each communicator gets a secret of its own.
+    let secret = secret.derive(&cards.iter().map(|card| &card.door.name[..]).collect::<Vec<_>>());
+
+    let mut news = || failure.check().and_then(|()| meeting.check());
+    let mut patience = Patience::new(settings.timeout, &mut news);
+    let routes = link_up(&cards, rank, &mut door, &secret, settings, &mut patience)?;
+    Mesh::start(rank, cards, routes, secret, inbox, settings.timeout)
+}
+
+fn prepare(meeting: &dyn Meeting, settings: &Settings, failure: &Arc<Failure>) -> Result<(Card, Door, Arc<Inbox>)> {
+    let (rank, size) = meeting.seat();
+    let mut door = Door::local()?;
+    if meeting.may_span_hosts() {
+        door.reserve_ports(settings.socket_ifname.as_deref())?;
+    }
+    let inbox = Inbox::new(door.address().name, rank, size, failure.clone());
+    Ok((Card::new(rank, size, door.address().clone(), settings.timeout)?, door, inbox))
+}
+
+fn version() -> String {
+    let version = faults::knob("version").unwrap_or_else(|| env!("CARGO_PKG_VERSION").to_owned());
+    format!("{version} (ABI {ABI_HASH:016x})")
+}
+
+/// The version is read before the card, whose layout may depend on it.
+fn read_cards(offers: &[Vec<u8>], size: usize) -> Result<Vec<Card>> {
+    let offers: Vec<(String, Vec<u8>)> = offers.iter().map(|offer| wire::decode(offer)).collect::<Result<_>>()?;
+    agree_on("the version of symlane", offers.iter().map(|(version, _)| version).enumerate())?;
+    let cards: Vec<Card> = offers.iter().map(|(_, card)| wire::decode(card)).collect::<Result<_>>()?;
+    agree_on("the number of ranks (nranks)", cards.iter().map(|card| card.size).enumerate())?;
+    if let Some((place, card)) = cards.iter().enumerate().find(|(place, card)| card.rank != *place) {
+        let claimed = card.rank;
+        return Err(Error::invalid_usage(format!(
+            "the all-gather's part {place} came from a caller with rank {claimed}"
+        )));
+    }
+    if cards.len() != size {
+        return Err(Error::remote(format!("the meeting gave {} cards for {size} ranks", cards.len())));
+    }
+    Ok(cards)
+}
+
+fn link_up(
+    cards: &[Card],
+    rank: usize,
+    door: &mut Door,
+    secret: &Secret,
+    settings: &Settings,
+    patience: &mut Patience<'_>,
+) -> Result<Vec<Route>> {
+    let own = &cards[rank];
+    if cards[rank..].iter().any(|card| card.door.host != own.door.host) {
+        door.open_to_network()?;
+    }
+    let mut dialer = Dialer::new(secret, rank, settings.socket_ifname.as_deref());
+    let mut routes: Vec<Option<Route>> = Vec::new();
+    for card in cards {
+        let route = if card.process == own.process {
+            Inbox::find(&card.door.name).map(Route::Memory)
+        } else if card.rank < rank {
+            dialer
+                .dial(&card.door, &card.describe(), patience)?
+                .map(|socket| Route::Socket(Arc::new(Link::new(socket))))
+        } else {
+            routes.push(None);
+            continue;
+        };
+        if route.is_none() {
+            // The meeting may know why.
+            patience.check(card.describe())?;
+            return Err(Error::remote(format!("{} failed or exited while the ranks were meeting", card.describe())));
+        }
+        routes.push(route);
+    }
+    while routes.iter().any(Option::is_none) {
+        let missing = name_ranks((0..cards.len()).filter(|peer| routes[*peer].is_none()));
+        let awaited = format!("{missing} to connect (NCCL_SOCKET_IFNAME chooses the network)");
+        // Strangers can keep the door busy, so the deadline is checked even when there are events.
+        patience.check(&awaited)?;
+        patience.slice(&mut door.poll_fds(), &awaited)?;
+        for (socket, peer) in door.admit(secret)? {
+            if let Some(route @ None) = routes.get_mut(peer as usize) {
+                *route = Some(Route::Socket(Arc::new(Link::new(socket))));
+            }
+        }
+    }
+    Ok(routes.into_iter().flatten().collect())
+}
+
+/// A rank holds a few descriptors for each peer, and the usual soft limit is far below the hard one.
+fn make_room_for_descriptors(ranks: usize) {
+    const FOR_EACH_PEER: u64 = 32;
+
+    let limit = getrlimit(Resource::Nofile);
+    if limit.current.is_some_and(|current| current < ranks as u64 * FOR_EACH_PEER) {
+        // If this fails, running out is reported when it happens.
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
+    }
+}

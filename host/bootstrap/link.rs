@@ -1,0 +1,149 @@
+//! A proven connection that carries messages and descriptors. Nothing here blocks.
+
+use std::collections::VecDeque;
+use std::io::{IoSlice, IoSliceMut};
+use std::mem::MaybeUninit;
+use std::net::IpAddr;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::sync::{Arc, Mutex};
+
+use rustix::event::{PollFd, PollFlags};
+use rustix::io::Errno;
+use rustix::net::{
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, ReturnFlags, SendAncillaryBuffer, SendAncillaryMessage,
+    SendFlags, recvmsg, sendmsg,
+};
+use serde::de::DeserializeOwned;
+use socket2::Socket;
+
+use super::fork::NotInherited;
+use super::interfaces::canonical_ip;
+use super::wire::{Decoder, Descriptors};
+use crate::error::{Context, Error, Result};
+use crate::sync::lock;
+
+const MOST_DESCRIPTORS: usize = 16;
+const CONTROL_BYTES: usize = rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS));
+
+pub(super) struct Link {
+    _not_inherited: NotInherited,
+    socket: Socket,
+    outbox: Mutex<Outbox>,
+    decoder: Mutex<Decoder>,
+}
+
+#[derive(Default)]
+struct Outbox {
+    frames: VecDeque<(Arc<[u8]>, Vec<Arc<OwnedFd>>)>,
+    /// How much of the first frame has gone.
+    sent: usize,
+}
+
+pub(super) enum Received<T> {
+    Message(T, Descriptors),
+    Nothing,
+    Closed,
+}
+
+impl Link {
+    pub(super) fn new(socket: Socket) -> Self {
+        // Only TCP has the option, and a link works without it.
+        let _ = socket.set_tcp_nodelay(true);
+        let _not_inherited = NotInherited::new(socket.as_raw_fd());
+        Self { _not_inherited, socket, outbox: Mutex::default(), decoder: Mutex::default() }
+    }
+
+    /// Our address and theirs, if the link is TCP.
+    pub(super) fn route(&self) -> Option<(IpAddr, IpAddr)> {
+        canonical_ip(self.socket.local_addr()).zip(canonical_ip(self.socket.peer_addr()))
+    }
+
+    pub(super) fn poll_fd(&self) -> PollFd<'_> {
+        let output = if self.is_flushed() { PollFlags::empty() } else { PollFlags::OUT };
+        PollFd::new(&self.socket, PollFlags::IN | output)
+    }
+
+    pub(super) fn is_flushed(&self) -> bool {
+        lock(&self.outbox).frames.is_empty()
+    }
+
+    /// Queues a frame and sends what fits. A broken connection shows when receiving, after its last messages.
+    pub(super) fn send(&self, frame: Arc<[u8]>, descriptors: Vec<Arc<OwnedFd>>) -> Result<()> {
+        lock(&self.outbox).frames.push_back((frame, descriptors));
+        self.flush()
+    }
+
+    pub(super) fn flush(&self) -> Result<()> {
+        let outbox = &mut *lock(&self.outbox);
+        while let Some((frame, descriptors)) = outbox.frames.front_mut() {
+            let borrowed: Vec<BorrowedFd<'_>> = descriptors.iter().map(|descriptor| descriptor.as_fd()).collect();
+            let mut space = [MaybeUninit::uninit(); CONTROL_BYTES];
+            let mut control = SendAncillaryBuffer::new(&mut space);
+            if !borrowed.is_empty() && !control.push(SendAncillaryMessage::ScmRights(&borrowed)) {
+                return Err(Error::internal(format!("a message has more than {MOST_DESCRIPTORS} descriptors")));
+            }
+            match sendmsg(&self.socket, &[IoSlice::new(&frame[outbox.sent..])], &mut control, SendFlags::NOSIGNAL) {
+                Ok(sent) => {
+                    outbox.sent += sent;
+                    descriptors.clear();
+                    if outbox.sent == frame.len() {
+                        outbox.frames.pop_front();
+                        outbox.sent = 0;
+                    }
+                }
+                Err(Errno::INTR) => {}
+                // The kernel limits the descriptors in flight, and receivers will take some off.
+                Err(Errno::AGAIN | Errno::TOOMANYREFS) => break,
+                Err(error @ (Errno::NOMEM | Errno::NOBUFS | Errno::BADF | Errno::INVAL)) => {
+                    return Err(error).context("cannot send to a peer");
+                }
+                Err(_) => *outbox = Outbox::default(),
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn receive<T: DeserializeOwned>(&self) -> Result<Received<T>> {
+        let mut decoder = lock(&self.decoder);
+        loop {
+            if let Some((message, descriptors)) = decoder.next()? {
+                return Ok(Received::Message(message, descriptors));
+            }
+            let mut bytes = [0; 8192];
+            let mut space = [MaybeUninit::uninit(); CONTROL_BYTES];
+            let mut control = RecvAncillaryBuffer::new(&mut space);
+            match recvmsg(&self.socket, &mut [IoSliceMut::new(&mut bytes)], &mut control, RecvFlags::CMSG_CLOEXEC) {
+                Ok(received) if received.bytes > 0 => {
+                    let descriptors = descriptors_in(&mut control, received.flags);
+                    decoder.push(&bytes[..received.bytes], descriptors);
+                }
+                Err(Errno::INTR) => {}
+                Err(Errno::AGAIN) => return Ok(Received::Nothing),
+                Ok(_) | Err(_) => return Ok(Received::Closed),
+            }
+        }
+    }
+}
+
+fn descriptors_in(control: &mut RecvAncillaryBuffer<'_>, flags: ReturnFlags) -> Option<Descriptors> {
+    let mut descriptors = Vec::new();
+    for message in control.drain() {
+        if let RecvAncillaryMessage::ScmRights(rights) = message {
+            descriptors.extend(rights);
+        }
+    }
+    if flags.contains(ReturnFlags::CTRUNC) {
+        return Some(Err(Errno::MFILE).context("cannot take a peer's memory"));
+    }
+    (!descriptors.is_empty()).then_some(Ok(descriptors))
+}
+
+impl Drop for Link {
+    /// Closing a TCP socket with input unread resets it, which could discard our last words.
+    fn drop(&mut self) {
+        let mut bytes = [0; 8192];
+        while rustix::net::recv(&self.socket, &mut bytes, RecvFlags::DONTWAIT)
+            .is_ok_and(|(read, _)| read == bytes.len())
+        {}
+    }
+}

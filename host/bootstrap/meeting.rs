@@ -1,0 +1,216 @@
+//! The three ways in which ranks swap cards before they have links of their own.
+
+use std::time::Duration;
+
+use super::card::process_id;
+use super::door::Dialer;
+use super::id::UniqueId;
+use super::link::{Link, Received};
+use super::mesh::Mesh;
+use super::patience::Patience;
+use super::root::{FromRoot, ToRoot};
+use super::secret::Secret;
+use super::wire;
+use crate::comm::Failure;
+use crate::error::{Context, Error, Result};
+use crate::settings::Settings;
+
+pub(crate) trait Meeting {
+    /// The caller's rank, and the number of ranks.
+    fn seat(&self) -> (usize, usize);
+
+    /// Whether ranks may be on other hosts.
+    fn may_span_hosts(&self) -> bool;
+
+    /// Gives this rank's card, or why it has none. Returns every rank's, and a secret that only they hold.
+    fn swap(&mut self, card: Result<Vec<u8>>, failure: &Failure) -> Result<(Vec<Vec<u8>>, Secret)>;
+
+    /// Fails if another rank is known to have failed since the swap. Never blocks.
+    fn check(&mut self) -> Result<()>;
+
+    /// Tells the others, where there is a way, how linking went.
+    fn finish(&mut self, outcome: Result<(), &Error>);
+}
+
+/// Meets at the root that a unique id names.
+pub(crate) struct RootMeeting {
+    id: UniqueId,
+    rank: usize,
+    size: usize,
+    timeout: Option<Duration>,
+    filter: Option<String>,
+    link: Option<Link>,
+    hosted_by: Option<usize>,
+}
+
+impl RootMeeting {
+    /// The root knows who is missing, so its deadline should pass before ours.
+    const ROOT_SLACK: Duration = Duration::from_secs(1);
+
+    pub(crate) fn new(id: UniqueId, rank: usize, size: usize, settings: &Settings) -> Self {
+        let (timeout, filter) = (settings.timeout, settings.socket_ifname.clone());
+        Self { id, rank, size, timeout, filter, link: None, hosted_by: None }
+    }
+
+    fn join(&mut self, card: Result<Vec<u8>>, patience: &mut Patience<'_>) -> Result<()> {
+        let mut dialer = Dialer::new(&self.id.secret, self.rank, self.filter.as_deref());
+        let socket = dialer.dial(&self.id.root, "the process that made the unique id", patience)?.ok_or_else(|| {
+            Error::remote(
+                "the unique id is no longer valid: it has been used (each makes one communicator), its meeting \
+                 timed out, or the process that made it has exited",
+            )
+        })?;
+        let join =
+            ToRoot::Join { rank: self.rank, size: self.size, timeout: self.timeout, process: process_id()?, card };
+        self.link.insert(Link::new(socket)).send(wire::frame(&join, false)?, Vec::new())
+    }
+
+    /// The cards, if they have come.
+    fn receive(&mut self) -> Result<Option<Vec<Vec<u8>>>> {
+        let Some(link) = &self.link else { return Ok(None) };
+        loop {
+            link.flush()?;
+            match link.receive()? {
+                Received::Nothing => return Ok(None),
+                Received::Message(FromRoot::HostedBy(rank), _) => self.hosted_by = Some(rank),
+                Received::Message(FromRoot::Cards(cards), _) => return Ok(Some(cards)),
+                Received::Message(FromRoot::Failed(error), _) => return Err(error),
+                Received::Closed => return Err(Error::remote(format!("{} exited or was killed", self.host()))),
+            }
+        }
+    }
+
+    fn host(&self) -> String {
+        match self.hosted_by {
+            Some(rank) => format!("rank {rank}, which made the unique id,"),
+            None => "the process that made the unique id".to_owned(),
+        }
+    }
+}
+
+impl Meeting for RootMeeting {
+    fn seat(&self) -> (usize, usize) {
+        (self.rank, self.size)
+    }
+
+    fn may_span_hosts(&self) -> bool {
+        !self.id.root.network.is_empty()
+    }
+
+    fn swap(&mut self, card: Result<Vec<u8>>, failure: &Failure) -> Result<(Vec<Vec<u8>>, Secret)> {
+        let mut aborted = || failure.check();
+        if let Err(error) = card {
+            // Telling the others spares them the wait, but is not worth a long one here.
+            let _ = self.join(Err(error.clone()), &mut Patience::new(Some(Duration::from_secs(2)), &mut || Ok(())));
+            return Err(error);
+        }
+        self.join(card, &mut Patience::new(self.timeout, &mut aborted))?;
+        let mut patience = Patience::new(self.timeout.map(|timeout| timeout + Self::ROOT_SLACK), &mut aborted);
+        loop {
+            if let Some(cards) = self.receive()? {
+                return Ok((cards, self.id.secret.clone()));
+            }
+            let mut fds: Vec<_> = self.link.iter().map(Link::poll_fd).collect();
+            patience.slice(&mut fds, format_args!("{} to answer", self.host()))?;
+        }
+    }
+
+    fn check(&mut self) -> Result<()> {
+        self.receive().map(drop)
+    }
+
+    fn finish(&mut self, outcome: Result<(), &Error>) {
+        let message = outcome.map_or_else(|error| ToRoot::GiveUp(error.clone()), |()| ToRoot::Linked);
+        if let (Some(link), Ok(frame)) = (self.link.take(), wire::frame(&message, false)) {
+            let _ = link.send(frame, Vec::new());
+        }
+    }
+}
+
+/// Meets through one call of the caller's all-gather. That carries the secret too, so it must be private to the job.
+pub(crate) struct CallerMeeting<'a> {
+    pub rank: usize,
+    pub size: usize,
+    pub all_gather: &'a mut dyn FnMut(&[u8], &mut [u8]) -> Result<()>,
+}
+
+impl CallerMeeting<'_> {
+    /// What each rank contributes. A card with the longest name and the most addresses takes under 400.
+    const BYTES: usize = 1024;
+}
+
+impl Meeting for CallerMeeting<'_> {
+    fn seat(&self) -> (usize, usize) {
+        (self.rank, self.size)
+    }
+
+    fn may_span_hosts(&self) -> bool {
+        true
+    }
+
+    fn swap(&mut self, card: Result<Vec<u8>>, _: &Failure) -> Result<(Vec<Vec<u8>>, Secret)> {
+        let offer = card.and_then(|card| Ok((card, Secret::random()?)));
+        let mut mine = wire::encode(&offer);
+        if mine.len() > Self::BYTES {
+            mine = wire::encode(&Err::<(), _>(Error::system("it could not start; see its own error")));
+        }
+        mine.resize(Self::BYTES, 0);
+        // No offer starts with this byte, so a part that the caller leaves unfilled shows.
+        let mut all = vec![0xff; Self::BYTES * self.size];
+        (self.all_gather)(&mine, &mut all).context("the caller's all-gather failed")?;
+        offer?;
+        let mut offers = Vec::new();
+        for (rank, part) in all.chunks(Self::BYTES).enumerate() {
+            let offer: Result<(Vec<u8>, Secret)> = wire::decode(part).map_err(|_| {
+                Error::invalid_usage(format!("the caller's all-gather did not deliver the bytes of rank {rank}"))
+            })?;
+            offers.push(offer.map_err(|error| error.on_rank(rank))?);
+        }
+        let secret = offers[0].1.clone();
+        Ok((offers.into_iter().map(|(card, _)| card).collect(), secret))
+    }
+
+    fn check(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn finish(&mut self, _: Result<(), &Error>) {}
+}
+
+/// Meets through a round of the parent communicator, inside a [`Mesh::collective`] that carries any failure.
+pub(crate) struct SplitMeeting<'a> {
+    pub parent: &'a Mesh,
+    /// The parent's ranks that form the child, in the child's order. The caller is one of them.
+    pub members: Vec<usize>,
+}
+
+impl SplitMeeting<'_> {
+    const STEP: &'static str = "the meeting of a split";
+
+    /// Takes the part of a rank that joins no child.
+    pub(crate) fn stand_by(parent: &Mesh) -> Result<()> {
+        parent.all_gather(Self::STEP, &Vec::<u8>::new()).map(drop)
+    }
+}
+
+impl Meeting for SplitMeeting<'_> {
+    fn seat(&self) -> (usize, usize) {
+        (self.members.iter().take_while(|member| **member != self.parent.rank()).count(), self.members.len())
+    }
+
+    fn may_span_hosts(&self) -> bool {
+        !self.members.iter().all(|member| self.parent.same_host(*member))
+    }
+
+    fn swap(&mut self, card: Result<Vec<u8>>, _: &Failure) -> Result<(Vec<Vec<u8>>, Secret)> {
+        let mut cards = self.parent.all_gather(Self::STEP, &card?)?;
+        let cards = self.members.iter().map(|member| std::mem::take(&mut cards[*member])).collect();
+        Ok((cards, self.parent.secret().clone()))
+    }
+
+    fn check(&mut self) -> Result<()> {
+        self.parent.check_next_round()
+    }
+
+    fn finish(&mut self, _: Result<(), &Error>) {}
+}

@@ -1,0 +1,258 @@
+//! A rank's links to all its peers, and the rounds in which they set things up together.
+
+use std::net::{IpAddr, Ipv4Addr};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread::ThreadId;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::agree::agree_on;
+use super::card::Card;
+use super::inbox::{Inbox, Message, Parcel};
+use super::link::Link;
+use super::secret::Secret;
+use super::service::Service;
+use super::wire;
+use crate::error::{Error, Result};
+use crate::faults;
+use crate::sync::lock;
+
+pub(super) enum Route {
+    Memory(Arc<Inbox>),
+    Socket(Arc<Link>),
+}
+
+pub(crate) struct Mesh {
+    rank: usize,
+    cards: Vec<Card>,
+    routes: Vec<Route>,
+    addresses: Vec<(IpAddr, IpAddr)>,
+    secret: Secret,
+    inbox: Arc<Inbox>,
+    timeout: Option<Duration>,
+    /// Absent when all ranks share this process.
+    service: Option<Service>,
+    /// The thread that is inside [`Self::collective`].
+    driver: Mutex<Option<ThreadId>>,
+    /// Whether the last round failed, which it then did on every rank. Only `driver` uses it.
+    round_failed: AtomicBool,
+    has_left: AtomicBool,
+}
+
+impl Mesh {
+    pub(super) fn start(
+        rank: usize,
+        cards: Vec<Card>,
+        routes: Vec<Route>,
+        secret: Secret,
+        inbox: Arc<Inbox>,
+        timeout: Option<Duration>,
+    ) -> Result<Arc<Self>> {
+        let link = |route: &Route| if let Route::Socket(link) = route { Some(link.clone()) } else { None };
+        let loopback = IpAddr::from(Ipv4Addr::LOCALHOST);
+        let addresses =
+            routes.iter().map(|route| link(route).and_then(|link| link.route()).unwrap_or((loopback, loopback)));
+        let addresses = addresses.collect();
+        let remote: Vec<_> =
+            cards.iter().zip(&routes).filter_map(|(card, route)| Some((card.clone(), link(route)?))).collect();
+        let service = if remote.is_empty() { None } else { Some(Service::start(remote, inbox.clone(), timeout)?) };
+        let (driver, round_failed, has_left) = Default::default();
+        let mesh =
+            Self { rank, cards, routes, addresses, secret, inbox, timeout, service, driver, round_failed, has_left };
+        let mesh = Arc::new(mesh);
+
+        let weak = Arc::downgrade(&mesh);
+        mesh.inbox.failure.announce_with(
+            Box::new(move |error| {
+                weak.upgrade().inspect(|mesh| mesh.announce(error));
+            }),
+            rank,
+        );
+        Ok(mesh)
+    }
+
+    pub(crate) fn rank(&self) -> usize {
+        self.rank
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.cards.len()
+    }
+
+    pub(crate) fn peer(&self, rank: usize) -> &Card {
+        &self.cards[rank]
+    }
+
+    /// The same on all ranks, and new for each communicator.
+    pub(crate) fn secret(&self) -> &Secret {
+        &self.secret
+    }
+
+    /// Names the communicator. The same on all ranks, and no secret.
+    pub(crate) fn job_id(&self) -> u64 {
+        u64::from_be_bytes(self.cards[0].door.name)
+    }
+
+    pub(crate) fn share_host(&self, one: usize, other: usize) -> bool {
+        self.cards[one].door.host == self.cards[other].door.host
+    }
+
+    pub(crate) fn same_host(&self, peer: usize) -> bool {
+        self.share_host(self.rank, peer)
+    }
+
+    pub(crate) fn same_process(&self, peer: usize) -> bool {
+        matches!(self.routes[peer], Route::Memory(_))
+    }
+
+    pub(crate) fn all_local(&self) -> bool {
+        (0..self.size()).all(|peer| self.same_host(peer))
+    }
+
+    /// Our address and the peer's, known to reach each other. Loopback within a host.
+    pub(crate) fn route(&self, peer: usize) -> (IpAddr, IpAddr) {
+        self.addresses[peer]
+    }
+
+    /// Whether the peer has destroyed its communicator, after which its other connections may close too.
+    pub(crate) fn has_left(&self, peer: usize) -> bool {
+        self.inbox.has_left(peer)
+    }
+
+    /// Sends a small message outside the rounds. It never blocks, and is lost if the peer is gone or has no handler.
+    pub(crate) fn send_note(&self, peer: usize, note: &[u8]) {
+        let _ = self.send(peer..peer + 1, &Message::Note(note.to_vec()), &Parcel::default());
+    }
+
+    /// The handler gets the sender's rank and the note. It runs on any thread, the sender's too, and must not block.
+    pub(crate) fn on_note(&self, handler: Box<dyn Fn(usize, &[u8]) + Send + Sync>) {
+        self.inbox.set_note_handler(handler.into());
+    }
+
+    /// Runs a call that all ranks make together, so that it succeeds on all of them or on none.
+    ///
+    /// `work` may fail at any point between its rounds. The error takes the place of this rank's part in the next
+    /// round, at which the others stop too, so all stay in step for the next call. Calls may nest.
+    pub(crate) fn collective<T>(&self, name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _driving = self.drive()?;
+        self.inbox.failure.check()?;
+        self.round_failed.store(false, Ordering::Relaxed);
+        let outcome = work().and_then(|value| self.all_gather(&format!("the end of {name}"), &()).map(|_| value));
+        if let Err(error) = &outcome
+            && !self.round_failed.swap(true, Ordering::Relaxed)
+        {
+            let refusal = Message::Round(self.inbox.next_round(), Err(error.clone()));
+            self.inbox.skip_round();
+            let _ = self.send(0..self.size(), &refusal, &Parcel::default());
+        }
+        outcome
+    }
+
+    fn drive(&self) -> Result<Option<Driving<'_>>> {
+        let current = std::thread::current().id();
+        match &mut *lock(&self.driver) {
+            Some(driver) if *driver == current => Ok(None),
+            Some(_) => Err(Error::invalid_usage("another thread is in a set-up call on this communicator")),
+            vacant => {
+                *vacant = Some(current);
+                Ok(Some(Driving(self)))
+            }
+        }
+    }
+
+    /// One round of a [`Self::collective`]: every rank's value, in rank order. All ranks name the same `step`.
+    pub(crate) fn all_gather<T: Serialize + DeserializeOwned>(&self, step: &str, value: &T) -> Result<Vec<T>> {
+        Ok(self.all_gather_with(step, value, &Parcel::default(), 0..0)?.into_iter().map(|(value, _)| value).collect())
+    }
+
+    /// The same, with a parcel for the ranks in `receivers`, which share this host.
+    pub(crate) fn all_gather_with<T: Serialize + DeserializeOwned>(
+        &self,
+        step: &str,
+        value: &T,
+        parcel: &Parcel,
+        receivers: Range<usize>,
+    ) -> Result<Vec<(T, Parcel)>> {
+        self.round_failed.store(false, Ordering::Relaxed);
+        faults::step("round")?;
+        let part = Message::Round(self.inbox.next_round(), Ok((step.to_owned(), wire::encode(value))));
+        let none = Parcel::default();
+        for (ranks, parcel) in [(0..receivers.start, &none), (receivers.end..self.size(), &none), (receivers, parcel)] {
+            // Some peers may have the part already, so the round cannot be taken back.
+            self.send(ranks, &part, parcel).inspect_err(|error| self.inbox.failure.fail(error.clone()))?;
+        }
+        let parts = self.inbox.take_round(step, self.timeout).and_then(|parts| {
+            agree_on("the order of calls", parts.iter().map(|part| &part.step).enumerate()).map(|()| parts)
+        });
+        self.round_failed.store(parts.is_err(), Ordering::Relaxed);
+        parts?.into_iter().map(|part| Ok((wire::decode(&part.value)?, part.parcel?))).collect()
+    }
+
+    /// Fails if the next round is already known to fail.
+    pub(super) fn check_next_round(&self) -> Result<()> {
+        self.inbox.failure.check().and_then(|()| self.inbox.check_next_round())
+    }
+
+    fn send(&self, ranks: Range<usize>, message: &Message, parcel: &Parcel) -> Result<()> {
+        let mut frame = None;
+        for route in &self.routes[ranks] {
+            match route {
+                Route::Memory(inbox) => inbox.deliver(self.rank, message.clone(), Ok(parcel.clone())),
+                Route::Socket(link) => {
+                    let frame = frame.get_or_insert_with(|| wire::frame(message, !parcel.descriptors.is_empty()));
+                    link.send(frame.clone()?, parcel.descriptors.clone())?;
+                    if !link.is_flushed() {
+                        self.service.iter().for_each(Service::wake);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Each peer by itself, so that one bad link does not keep the news from the rest.
+    fn tell_peers(&self, message: &Message) {
+        for peer in (0..self.size()).filter(|peer| *peer != self.rank) {
+            let _ = self.send(peer..peer + 1, message, &Parcel::default());
+        }
+    }
+
+    fn announce(&self, error: &Error) {
+        if !self.has_left.load(Ordering::Acquire) {
+            self.tell_peers(&Message::Failed(error.clone()));
+        }
+        self.service.iter().for_each(Service::wake);
+        self.inbox.review();
+    }
+
+    /// Tells the peers that this rank's silence from now on is no failure.
+    pub(crate) fn leave(&self) {
+        if !self.has_left.swap(true, Ordering::AcqRel) {
+            self.inbox.failure.retire();
+            self.tell_peers(&Message::Goodbye);
+            self.inbox.close();
+            self.service.iter().for_each(Service::stop);
+        }
+    }
+}
+
+impl Drop for Mesh {
+    fn drop(&mut self) {
+        self.leave();
+    }
+}
+
+struct Driving<'a>(&'a Mesh);
+
+impl Drop for Driving<'_> {
+    fn drop(&mut self) {
+        *lock(&self.0.driver) = None;
+        if std::thread::panicking() {
+            self.0.inbox.failure.fail(Error::internal("a set-up call panicked"));
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! The secret that admits a rank. It is only ever proven, by HMAC, and never sent over our own sockets.
+
+use std::fmt;
+use std::ops::Deref;
+
+use hmac::{Hmac, Mac};
+use serde::{Deserialize, Serialize};
+use sha2::Sha256;
+
+use crate::error::{Context, Result};
+
+/// Bytes from the kernel's generator.
+pub(crate) fn random<const N: usize>() -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    let mut filled = 0;
+    while filled < N {
+        let fill = || rustix::rand::getrandom(&mut bytes[filled..], rustix::rand::GetRandomFlags::empty());
+        filled += rustix::io::retry_on_intr(fill).context("cannot get random bytes")?;
+    }
+    Ok(bytes)
+}
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Secret([u8; 32]);
+
+impl Secret {
+    pub(crate) fn random() -> Result<Self> {
+        random().map(Self)
+    }
+
+    /// A secret made from a passphrase of any length.
+    pub(crate) fn from_phrase(phrase: &[u8]) -> Self {
+        Self([0; 32]).derive(&[phrase])
+    }
+
+    /// Another secret, from which this one cannot be worked out.
+    pub(crate) fn derive(&self, parts: &[&[u8]]) -> Self {
+        Self(self.sign(parts))
+    }
+
+    pub(crate) fn sign(&self, parts: &[&[u8]]) -> [u8; 32] {
+        self.mac(parts).finalize().into_bytes().into()
+    }
+
+    /// Takes the same time wherever `proof` is wrong.
+    pub(crate) fn verify(&self, parts: &[&[u8]], proof: &[u8]) -> bool {
+        self.mac(parts).verify_slice(proof).is_ok()
+    }
+
+    fn mac(&self, parts: &[&[u8]]) -> Hmac<Sha256> {
+        let mut mac = Hmac::<Sha256>::new_from_slice(&self.0).expect("HMAC takes keys of any length");
+        for part in parts {
+            // With the lengths in, no two lists of parts give the same input.
+            mac.update(&(part.len() as u64).to_le_bytes());
+            mac.update(part);
+        }
+        mac
+    }
+}
+
+impl Deref for Secret {
+    type Target = [u8; 32];
+
+    fn deref(&self) -> &[u8; 32] {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("Secret(..)")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_proof_holds_for_one_secret_and_one_list_of_parts() {
+        let secret = Secret::random().unwrap();
+        let proof = secret.sign(&[b"ab", b"c"]);
+        assert!(secret.verify(&[b"ab", b"c"], &proof));
+        assert!(!secret.verify(&[b"a", b"bc"], &proof));
+        assert!(!secret.verify(&[b"ab", b"c"], &proof[..31]));
+        assert!(!Secret::random().unwrap().verify(&[b"ab", b"c"], &proof));
+    }
+}

@@ -1,0 +1,176 @@
+//! The thread that reads a rank's links, and so notices peers that die or fall silent. It sleeps when idle.
+
+use std::os::fd::OwnedFd;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use rustix::event::{EventfdFlags, PollFd, PollFlags, eventfd};
+
+use super::card::Card;
+use super::inbox::{Inbox, Message, Parcel};
+use super::link::{Link, Received};
+use super::patience::poll;
+use super::wire;
+use crate::comm::Failure;
+use crate::error::{Context, Error, Result};
+use crate::faults;
+use crate::sync::lock;
+
+const HEARTBEATS_PER_TIMEOUT: u32 = 8;
+
+pub(super) struct Service {
+    signal: Arc<Signal>,
+    thread: Mutex<Option<JoinHandle<()>>>,
+}
+
+struct Signal {
+    event: OwnedFd,
+    stop: AtomicBool,
+}
+
+impl Service {
+    pub(super) fn start(peers: Vec<(Card, Arc<Link>)>, inbox: Arc<Inbox>, timeout: Option<Duration>) -> Result<Self> {
+        faults::step("service")?;
+        let event = eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK).context("cannot make an event")?;
+        let signal = Arc::new(Signal { event, stop: AtomicBool::new(false) });
+        // The least patient rank sets the pace. Our own timeout counts too, so that we wake to check on the others.
+        let shortest = peers.iter().filter_map(|(card, _)| card.timeout).chain(timeout).min();
+        let period = shortest.map(|timeout| (timeout / HEARTBEATS_PER_TIMEOUT).max(Duration::from_millis(10)));
+        let now = Instant::now();
+        let peers = peers.into_iter().map(|(card, link)| Peer { card, link, heard_at: now }).collect();
+        let mut reader =
+            Reader { peers, inbox, signal: signal.clone(), timeout, period, beat_at: now, release_at: None };
+        let thread = std::thread::Builder::new().name("symlane-peers".into()).spawn(move || {
+            if let Err(error) = reader.run() {
+                reader.inbox.failure.fail(error);
+                reader.inbox.failure.release();
+            }
+        });
+        Ok(Self { signal, thread: Mutex::new(Some(thread.context("cannot start a thread")?)) })
+    }
+
+    pub(super) fn wake(&self) {
+        // It can only fail when the count is already huge, and then the thread is awake.
+        let _ = rustix::io::write(&self.signal.event, &1u64.to_ne_bytes());
+    }
+
+    pub(super) fn stop(&self) {
+        self.signal.stop.store(true, Ordering::Release);
+        self.wake();
+        // The thread itself can be the last to hold the mesh, while it announces a failure.
+        let thread = lock(&self.thread).take();
+        thread.filter(|thread| thread.thread().id() != std::thread::current().id()).map(JoinHandle::join);
+    }
+}
+
+struct Peer {
+    card: Card,
+    link: Arc<Link>,
+    heard_at: Instant,
+}
+
+struct Reader {
+    /// Those that have neither left nor been given up.
+    peers: Vec<Peer>,
+    inbox: Arc<Inbox>,
+    signal: Arc<Signal>,
+    timeout: Option<Duration>,
+    period: Option<Duration>,
+    beat_at: Instant,
+    /// When to stop waiting for peers to confirm a failure.
+    release_at: Option<Instant>,
+}
+
+impl Reader {
+    fn run(&mut self) -> Result<()> {
+        while !self.signal.stop.load(Ordering::Acquire) {
+            let ready = self.wait()?;
+            let now = Instant::now();
+            self.beat(now)?;
+            let mut ready = ready.into_iter();
+            let (inbox, timeout) = (&self.inbox, self.timeout);
+            self.peers.retain_mut(|peer| {
+                let outcome = if ready.next() == Some(true) { peer.serve(inbox, now) } else { Ok(()) };
+                if inbox.has_left(peer.card.rank) {
+                    return false;
+                }
+                let Err(error) = outcome.and_then(|()| peer.check_silence(timeout, now)) else { return true };
+                inbox.failure.fail_for_peer(error);
+                inbox.count_as_aware(peer.card.rank);
+                false
+            });
+            if self.inbox.failure.has_failed() && *self.release_at.get_or_insert(now + Failure::GRACE) <= now {
+                self.inbox.failure.release();
+            }
+        }
+        Ok(())
+    }
+
+    /// Sleeps until something is due, and tells which peers' links are ready.
+    fn wait(&self) -> Result<Vec<bool>> {
+        let mut fds: Vec<PollFd<'_>> = self.peers.iter().map(|peer| peer.link.poll_fd()).collect();
+        fds.push(PollFd::new(&self.signal.event, PollFlags::IN));
+        let silent_at = self.peers.iter().filter_map(|peer| Some(peer.heard_at + self.timeout?));
+        let beat_at = self.period.map(|period| self.beat_at + period);
+        let release_at = self.release_at.filter(|_| !self.inbox.failure.is_released());
+        let wake_at = silent_at.chain(beat_at).chain(release_at).min();
+        poll(&mut fds, wake_at.map(|at| at.saturating_duration_since(Instant::now())))?;
+        if fds.pop().is_some_and(|signal| !signal.revents().is_empty()) {
+            let _ = rustix::io::read(&self.signal.event, &mut [0; 8]);
+        }
+        Ok(fds.iter().map(|fd| !fd.revents().is_empty()).collect())
+    }
+
+    fn beat(&mut self, now: Instant) -> Result<()> {
+        let since = now - self.beat_at;
+        let Some(period) = self.period.filter(|period| since >= *period) else { return Ok(()) };
+        self.beat_at = now;
+        let frame = wire::frame(&Message::Heartbeat, false)?;
+        for peer in &mut self.peers {
+            // Time for which this thread was held up, as when the whole job is suspended, is not the peer's silence.
+            if since > 2 * period {
+                peer.heard_at = (peer.heard_at + (since - period)).min(now);
+            }
+            if peer.link.is_flushed() {
+                peer.link.send(frame.clone(), Vec::new())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Peer {
+    fn serve(&mut self, inbox: &Inbox, now: Instant) -> Result<()> {
+        self.link.flush()?;
+        loop {
+            match self.link.receive().with_context(|| format!("the link to {} broke", self.card.describe()))? {
+                Received::Message(message, descriptors) => {
+                    self.heard_at = now;
+                    let descriptors = descriptors.map(|descriptors| descriptors.into_iter().map(Arc::new).collect());
+                    let parcel = descriptors.map(|descriptors| Parcel { descriptors, object: None });
+                    inbox.deliver(self.card.rank, message, parcel);
+                }
+                Received::Nothing => return Ok(()),
+                Received::Closed => {
+                    let peer = self.card.describe();
+                    return Err(Error::remote(format!(
+                        "{peer} exited or was killed without destroying its communicator"
+                    )));
+                }
+            }
+        }
+    }
+
+    fn check_silence(&self, timeout: Option<Duration>, now: Instant) -> Result<()> {
+        match timeout {
+            Some(timeout) if now - self.heard_at >= timeout => Err(Error::remote(format!(
+                "{} has been silent for {} s (SYMLANE_TIMEOUT): it is stopped, or the network to it is cut",
+                self.card.describe(),
+                timeout.as_secs_f64()
+            ))),
+            _ => Ok(()),
+        }
+    }
+}

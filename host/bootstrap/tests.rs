@@ -1,0 +1,1 @@
+//! Ranks as threads that pose as processes and hosts.
