@@ -1,1 +1,20 @@
-//! driver
+//! The vendors' drivers behind one narrow trait, and the owning types through which the library uses them.
+//!
+//! Every call works from any thread, whatever device is current there, and leaves stream captures intact. Dropping
+//! anything here never waits for a running kernel, which may itself be waiting for the caller.
+
+mod backend;
+mod buffer;
+mod device;
+mod memory;
+mod module;
+mod multicast;
+mod shown;
+mod stream;
+
+pub(crate) use buffer::{DeviceBuffer, HostBuffer, HostKind, HostRegistration};
+pub(crate) use device::{Device, DeviceInfo, Platform};
+pub(crate) use memory::{Caching, Memory, Reservation};
+pub(crate) use module::{Function, Launch, Module};
+pub(crate) use multicast::Multicast;
+pub(crate) use stream::{Copy2d, CopyOp, Event, Stream, StreamRef, Write};

@@ -1,0 +1,99 @@
+//! What a platform must supply. Implementations translate calls one to one; all validation is above them.
+
+use std::ffi::{CStr, c_void};
+use std::os::fd::{BorrowedFd, OwnedFd};
+
+use super::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Write};
+use crate::error::{Error, Result};
+
+/// A driver's own handle for memory, a stream, an event, a module or a function.
+pub(super) type Handle = usize;
+
+/// The allocation that backs an address.
+pub(super) struct Backing {
+    pub memory: Handle,
+    pub base: u64,
+    pub size: usize,
+}
+
+/// One platform's driver. `device` is always the driver's own ordinal.
+///
+/// Handles must be live and come from the same driver, and addresses must be valid for the access that is asked for.
+/// The owning types beside this module are the only callers, and see to the first; the second is what their `unsafe`
+/// methods ask for.
+pub(super) trait Driver: Send + Sync {
+    fn device_count(&self) -> Result<usize>;
+    fn current_device(&self) -> Result<usize>;
+    fn set_current_device(&self, device: usize) -> Result<()>;
+    fn info(&self, device: usize) -> Result<DeviceInfo>;
+    fn can_access_peer(&self, device: usize, peer: usize) -> Result<bool>;
+    fn synchronize_device(&self, device: usize) -> Result<()>;
+
+    fn create_memory(&self, device: usize, size: usize, caching: Caching) -> Result<Handle>;
+    fn retain_memory(&self, device: usize, address: u64) -> Result<Option<Backing>>;
+    fn release_memory(&self, device: usize, memory: Handle) -> Result<()>;
+    fn export_memory(&self, device: usize, memory: Handle) -> Result<OwnedFd>;
+    fn import_memory(&self, device: usize, descriptor: BorrowedFd<'_>) -> Result<Handle>;
+    fn reserve(&self, device: usize, size: usize, alignment: usize) -> Result<u64>;
+    fn unreserve(&self, device: usize, address: u64, size: usize) -> Result<()>;
+    fn map(&self, device: usize, address: u64, size: usize, memory: Handle) -> Result<()>;
+    fn allow_access(&self, device: usize, address: u64, size: usize) -> Result<()>;
+    fn unmap(&self, device: usize, address: u64, size: usize) -> Result<()>;
+
+    /// Memory that every device and the host reach at one address. It is never freed.
+    fn allocate_pinned(&self, device: usize, size: usize) -> Result<u64>;
+    /// Memory private to the device. It is never freed.
+    fn allocate_device(&self, device: usize, size: usize) -> Result<u64>;
+    /// Returns the address at which kernels reach the range.
+    fn register_host(&self, device: usize, address: u64, size: usize, kind: HostKind) -> Result<u64>;
+    fn unregister_host(&self, device: usize, address: u64) -> Result<()>;
+
+    fn create_stream(&self, device: usize) -> Result<Handle>;
+    fn destroy_stream(&self, device: usize, stream: Handle) -> Result<()>;
+    fn stream_is_idle(&self, device: usize, stream: Handle) -> Result<bool>;
+    fn synchronize_stream(&self, device: usize, stream: Handle) -> Result<()>;
+    fn capture_id(&self, device: usize, stream: Handle) -> Result<Option<u64>>;
+    fn copy(&self, device: usize, stream: Handle, copies: &[CopyOp]) -> Result<()>;
+    fn copy_2d(&self, device: usize, stream: Handle, copy: &Copy2d) -> Result<()>;
+    fn fill(&self, device: usize, stream: Handle, address: u64, byte: u8, len: usize) -> Result<()>;
+    fn write(&self, device: usize, stream: Handle, writes: &[Write]) -> Result<()>;
+
+    fn create_event(&self, device: usize) -> Result<Handle>;
+    fn destroy_event(&self, device: usize, event: Handle) -> Result<()>;
+    fn record_event(&self, device: usize, stream: Handle, event: Handle) -> Result<()>;
+    fn wait_for_event(&self, device: usize, stream: Handle, event: Handle) -> Result<()>;
+    fn event_is_done(&self, device: usize, event: Handle) -> Result<bool>;
+    fn synchronize_event(&self, device: usize, event: Handle) -> Result<()>;
+
+    /// The module stays loaded for the life of the process.
+    fn load_module(&self, device: usize, image: &'static [u8]) -> Result<Handle>;
+    fn function(&self, device: usize, module: Handle, name: &CStr) -> Result<Handle>;
+    fn blocks_per_multiprocessor(&self, device: usize, function: Handle, threads: u32, shared: usize) -> Result<u32>;
+    fn launch(&self, device: usize, stream: Handle, function: Handle, shape: &Launch, args: &[*mut c_void])
+    -> Result<()>;
+
+    /// Called only where [`DeviceInfo::dma_buf`] is set.
+    fn export_dma_buf(&self, _device: usize, _address: u64, _size: usize) -> Result<OwnedFd> {
+        Err(Error::driver("this platform cannot export memory as a dma-buf"))
+    }
+
+    fn multicast(&self) -> Option<&dyn MulticastDriver> {
+        None
+    }
+}
+
+/// Multicast objects. They are exported, imported, mapped and released as memory is.
+pub(super) trait MulticastDriver {
+    fn granularity(&self, device: usize, members: usize) -> Result<usize>;
+    fn create(&self, device: usize, members: usize, size: usize) -> Result<Handle>;
+    fn add_device(&self, device: usize, object: Handle) -> Result<()>;
+    fn bind(&self, device: usize, object: Handle, memory: Handle, offset: usize, size: usize) -> Result<()>;
+    fn unbind(&self, device: usize, object: Handle, size: usize) -> Result<()>;
+}
+
+/// Logs the failure of a release, which has no caller to return to. A driver that is shutting down refuses them all.
+pub(super) fn released(result: Result<()>) {
+    if let Err(error) = result {
+        tracing::debug!("{error}");
+    }
+}

@@ -1,0 +1,184 @@
+//! Platforms, and the identity of their devices.
+
+use std::fmt;
+use std::sync::{Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use super::backend::Driver;
+use super::shown;
+use crate::error::{Error, Result};
+
+/// What kernels run on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Platform {
+    Hip,
+    Cuda,
+    Cpu,
+}
+
+impl Platform {
+    /// Opens the driver on first use. The error says what is missing.
+    fn driver(self) -> Result<&'static dyn Driver> {
+        Err(Error::driver(format!("no driver for {self}")))
+    }
+
+    /// The first platform that has a device, GPUs before the CPU.
+    pub(crate) fn detect() -> Self {
+        [Self::Hip, Self::Cuda].into_iter().find(|platform| platform.device_count().is_ok()).unwrap_or(Self::Cpu)
+    }
+
+    /// The devices that the program sees: at least one, or an error that says why there is none.
+    pub(crate) fn device_count(self) -> Result<usize> {
+        shown::count(self, self.driver()?.device_count()?)
+    }
+
+    pub(crate) fn device(self, ordinal: usize) -> Result<Device> {
+        let driver = self.driver()?;
+        let real_count = driver.device_count()?;
+        let count = shown::count(self, real_count)?;
+        if ordinal >= count {
+            return Err(Error::invalid_argument(format!(
+                "there is no device {ordinal}: {self} shows {count}. `symlane run --devices N` shows a program N devices"
+            )));
+        }
+        let real = ordinal % real_count;
+        Ok(Device { platform: self, driver, ordinal, real, info: self.info(driver, real)? })
+    }
+
+    /// The calling thread's current device, as the program's own runtime set it.
+    pub(crate) fn current_device(self) -> Result<Device> {
+        let driver = self.driver()?;
+        self.device(shown::current(self, driver.current_device()?, driver.device_count()?))
+    }
+
+    fn info(self, driver: &dyn Driver, real: usize) -> Result<&'static DeviceInfo> {
+        static KNOWN: Mutex<Vec<(Platform, usize, &DeviceInfo)>> = Mutex::new(Vec::new());
+
+        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&(.., info)) = known.iter().find(|entry| (entry.0, entry.1) == (self, real)) {
+            return Ok(info);
+        }
+        let info = &*Box::leak(Box::new(driver.info(real)?));
+        known.push((self, real, info));
+        Ok(info)
+    }
+}
+
+impl fmt::Display for Platform {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Hip => "HIP",
+            Self::Cuda => "CUDA",
+            Self::Cpu => "CPU",
+        })
+    }
+}
+
+/// What never changes about a device. It may be sent to other ranks.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct DeviceInfo {
+    pub name: String,
+    /// The compiler's name for it: `gfx942`, `sm_90` or `cpu`.
+    pub architecture: String,
+    /// Equal for two ranks of one host exactly when they share the device.
+    pub uuid: [u8; 16],
+    /// As under `/sys/bus/pci/devices`: `0000:1b:00.0`.
+    pub pci_address: Option<String>,
+    pub multiprocessors: u32,
+    pub threads_per_multiprocessor: u32,
+    pub wave_size: u32,
+    /// The unit of sizes and addresses for [`super::Memory`] and [`super::Reservation`].
+    pub granularity: usize,
+    pub multicast: bool,
+    pub dma_buf: bool,
+    /// Whether a kernel's first launch loads it, which waits for the kernels that are running.
+    pub lazy_loading: bool,
+}
+
+/// One device. It is cheap to copy.
+#[derive(Clone, Copy)]
+pub(crate) struct Device {
+    platform: Platform,
+    ordinal: usize,
+    info: &'static DeviceInfo,
+    pub(super) driver: &'static dyn Driver,
+    /// The driver's ordinal, which differs from the program's under `SYMLANE_DEVICES`.
+    pub(super) real: usize,
+}
+
+impl Device {
+    pub(crate) fn platform(&self) -> Platform {
+        self.platform
+    }
+
+    /// The number by which the program knows it.
+    pub(crate) fn ordinal(&self) -> usize {
+        self.ordinal
+    }
+
+    pub(crate) fn info(&self) -> &'static DeviceInfo {
+        self.info
+    }
+
+    pub(crate) fn granularity(&self) -> usize {
+        self.info.granularity
+    }
+
+    /// Whether the host may load and store at this device's addresses.
+    pub(crate) fn host_can_access(&self) -> bool {
+        self.platform == Platform::Cpu
+    }
+
+    pub(crate) fn numa_node(&self) -> Option<usize> {
+        let path = format!("/sys/bus/pci/devices/{}/numa_node", self.info.pci_address.as_ref()?);
+        std::fs::read_to_string(path).ok()?.trim().parse().ok()
+    }
+
+    pub(crate) fn make_current(&self) -> Result<()> {
+        self.driver.set_current_device(self.real)?;
+        shown::choose(self.ordinal);
+        Ok(())
+    }
+
+    /// Whether kernels here can reach the memory of `peer`, a device of this host.
+    ///
+    /// The driver cannot be asked about a device that is hidden from this process, as launchers often arrange. Such a
+    /// peer counts as reachable, and mapping its memory fails if it is not.
+    pub(crate) fn can_access(&self, peer: &DeviceInfo) -> Result<bool> {
+        if peer.uuid == self.info.uuid {
+            return Ok(true);
+        }
+        for other in 0..self.driver.device_count()? {
+            if self.platform.info(self.driver, other)?.uuid == peer.uuid {
+                return self.driver.can_access_peer(self.real, other);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Waits for all of this process's work on the device, that of other ranks included.
+    pub(crate) fn synchronize(&self) -> Result<()> {
+        self.driver.synchronize_device(self.real)
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        (self.platform, self.ordinal) == (other.platform, other.ordinal)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Display for Device {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} device {} ({})", self.platform, self.ordinal, self.info.name)
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}

@@ -1,0 +1,134 @@
+//! Virtual memory: allocations without an address, and address ranges to map them in.
+
+use std::os::fd::{BorrowedFd, OwnedFd};
+
+use super::Device;
+use super::backend::{Handle, released};
+use crate::error::{Context, Error, Result};
+
+/// Whether the device may cache an allocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Caching {
+    Cached,
+    /// For flags that peers write. Only a wish: the memory is cached where the driver has no other kind.
+    Uncached,
+}
+
+/// A reference to one allocation. The allocation lives until its last reference and its last mapping are gone.
+#[derive(Debug)]
+pub(crate) struct Memory {
+    pub(super) device: Device,
+    pub(super) handle: Handle,
+    pub(super) size: usize,
+}
+
+impl Memory {
+    /// Allocates `size` bytes, rounded up to the granularity. The contents are unspecified.
+    pub(crate) fn new(device: &Device, size: usize, caching: Caching) -> Result<Self> {
+        let size = whole_units(size, device.granularity())?;
+        let handle = device.driver.create_memory(device.real, size, caching);
+        Ok(Self { device: *device, handle: handle.with_context(|| format!("cannot allocate {size} bytes"))?, size })
+    }
+
+    /// The allocation that is mapped at `address`, and the address of its first byte. `None` for memory that did not
+    /// come from the virtual memory calls.
+    pub(crate) fn retain(device: &Device, address: u64) -> Result<Option<(Self, u64)>> {
+        let backing = device.driver.retain_memory(device.real, address)?;
+        Ok(backing.map(|found| (Self { device: *device, handle: found.memory, size: found.size }, found.base)))
+    }
+
+    /// Takes up what [`Self::export`] gave, in this process or another of the host. `size` is the exporter's.
+    pub(crate) fn import(device: &Device, descriptor: BorrowedFd<'_>, size: usize) -> Result<Self> {
+        let handle = device.driver.import_memory(device.real, descriptor).context("cannot import a peer's memory")?;
+        Ok(Self { device: *device, handle, size })
+    }
+
+    pub(crate) fn export(&self) -> Result<OwnedFd> {
+        self.device.driver.export_memory(self.device.real, self.handle).context(
+            "cannot share the memory with peers (an allocation of your own needs the POSIX file descriptor handle type)",
+        )
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.size
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        released(self.device.driver.release_memory(self.device.real, self.handle));
+    }
+}
+
+/// A range of addresses. Dropping it unmaps what was mapped there.
+#[derive(Debug)]
+pub(crate) struct Reservation {
+    device: Device,
+    address: u64,
+    size: usize,
+    mapped: Vec<(u64, usize)>,
+}
+
+impl Reservation {
+    /// Reserves `size` bytes, rounded up to the granularity, at a multiple of the granularity.
+    pub(crate) fn new(device: &Device, size: usize) -> Result<Self> {
+        Self::aligned(device, size, device.granularity())
+    }
+
+    /// Like [`Self::new`], at a multiple of `alignment`, which is a power of two.
+    pub(crate) fn aligned(device: &Device, size: usize, alignment: usize) -> Result<Self> {
+        let size = whole_units(size, device.granularity())?;
+        let address = device.driver.reserve(device.real, size, alignment.max(device.granularity()));
+        let address = address.with_context(|| format!("cannot reserve {size} bytes of addresses"))?;
+        Ok(Self { device: *device, address, size, mapped: Vec::new() })
+    }
+
+    pub(crate) fn address(&self) -> u64 {
+        self.address
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Maps all of `memory` (no driver maps a part) at `offset`, for this reservation's device to read and write.
+    /// `memory` may be dropped afterwards.
+    pub(crate) fn map(&mut self, offset: usize, memory: &Memory) -> Result<()> {
+        let Self { device, .. } = *self;
+        if !offset.is_multiple_of(device.granularity()) || memory.size > self.size.saturating_sub(offset) {
+            return Err(Error::internal(format!(
+                "{} bytes cannot be mapped at offset {offset} of a range of {}",
+                memory.size, self.size
+            )));
+        }
+        let address = self.address + offset as u64;
+        device.driver.map(device.real, address, memory.size, memory.handle).context("cannot map memory")?;
+        self.mapped.push((address, memory.size));
+        device.driver.allow_access(device.real, address, memory.size).with_context(|| {
+            format!("{device} cannot reach the memory (if it is a peer's, NCCL_LSA_TEAM_SIZE=1 does without)")
+        })
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        let Device { driver, real, .. } = self.device;
+        for &(address, size) in &self.mapped {
+            released(driver.unmap(real, address, size));
+        }
+        released(driver.unreserve(real, self.address, self.size));
+    }
+}
+
+impl Device {
+    /// A dma-buf for a range of whole pages of mapped memory, or `None` where the device cannot make one.
+    pub(crate) fn export_dma_buf(&self, address: u64, size: usize) -> Result<Option<OwnedFd>> {
+        self.info().dma_buf.then(|| self.driver.export_dma_buf(self.real, address, size)).transpose()
+    }
+}
+
+pub(super) fn whole_units(size: usize, unit: usize) -> Result<usize> {
+    size.checked_next_multiple_of(unit)
+        .filter(|&rounded| rounded > 0 && isize::try_from(rounded).is_ok())
+        .ok_or_else(|| Error::invalid_argument(format!("{size} bytes is not a size that can be allocated")))
+}

@@ -1,0 +1,70 @@
+//! The library's own GPU kernels: code objects embedded in it, loaded and launched through the driver.
+
+use std::ffi::{CStr, c_void};
+use std::sync::{Mutex, PoisonError};
+
+use super::backend::Handle;
+use super::{Device, Platform, StreamRef};
+use crate::error::{Context, Result};
+
+/// A code object on one GPU. It stays loaded, since captured graphs may use it and unloading waits for kernels.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Module {
+    device: Device,
+    handle: Handle,
+}
+
+impl Module {
+    /// Loads `image` (a fat binary or offload bundle, aligned to 8 bytes) the first time it is asked for on a GPU.
+    /// That may wait for running kernels, as may the first [`Self::function`] of each name.
+    pub(crate) fn load(device: &Device, image: &'static [u8]) -> Result<Self> {
+        type Key = (Platform, usize, usize);
+        static LOADED: Mutex<Vec<(Key, Handle)>> = Mutex::new(Vec::new());
+
+        let key = (device.platform(), device.real, image.as_ptr() as usize);
+        let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&(_, handle)) = loaded.iter().find(|entry| entry.0 == key) {
+            return Ok(Self { device: *device, handle });
+        }
+        let handle = device.driver.load_module(device.real, image);
+        let handle = handle.with_context(|| format!("cannot load kernels for {}", device.info().architecture))?;
+        loaded.push((key, handle));
+        Ok(Self { device: *device, handle })
+    }
+
+    /// An `extern "C"` kernel, fully loaded, so that launching it waits for nothing.
+    pub(crate) fn function(&self, name: &CStr) -> Result<Function> {
+        let handle = self.device.driver.function(self.device.real, self.handle, name);
+        Ok(Function { device: self.device, handle: handle.with_context(|| format!("cannot load kernel {name:?}"))? })
+    }
+}
+
+/// The shape of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Launch {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub shared_bytes: u32,
+}
+
+/// One kernel of a [`Module`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Function {
+    device: Device,
+    handle: Handle,
+}
+
+impl Function {
+    /// How many blocks of this shape the device runs at the same time.
+    pub(crate) fn resident_blocks(&self, threads: u32, shared_bytes: usize) -> Result<u32> {
+        let Device { driver, real, .. } = self.device;
+        let each = driver.blocks_per_multiprocessor(real, self.handle, threads, shared_bytes)?;
+        Ok(each * self.device.info().multiprocessors)
+    }
+
+    /// # Safety
+    /// `args` must point at one value for each of the kernel's parameters, and the kernel must be sound with them.
+    pub(crate) unsafe fn launch(&self, stream: &StreamRef, shape: &Launch, args: &[*mut c_void]) -> Result<()> {
+        self.device.driver.launch(self.device.real, stream.handle, self.handle, shape, args)
+    }
+}

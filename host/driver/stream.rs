@@ -1,0 +1,194 @@
+//! Streams, the work that the library queues on them, and events.
+
+use std::ffi::c_void;
+use std::ops::Deref;
+use std::sync::{Mutex, PoisonError};
+
+use super::backend::{Handle, released};
+use super::{Device, Platform};
+use crate::error::Result;
+
+/// One copy between any two of host and device memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct CopyOp {
+    pub to: u64,
+    pub from: u64,
+    pub len: usize,
+}
+
+/// A copy of `rows` pieces of `width` bytes, each a pitch after the last. Pitches are at least `width`, below 2^31.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Copy2d {
+    pub to: u64,
+    pub to_pitch: usize,
+    pub from: u64,
+    pub from_pitch: usize,
+    pub width: usize,
+    pub rows: usize,
+}
+
+/// One aligned store, whole, and visible only after all earlier work of its stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Write {
+    U32 { address: u64, value: u32 },
+    U64 { address: u64, value: u64 },
+}
+
+/// A stream that someone else owns.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct StreamRef {
+    pub(super) device: Device,
+    pub(super) handle: Handle,
+}
+
+impl StreamRef {
+    /// # Safety
+    /// `raw` must be null (the default stream) or a stream of `device` that outlives every use of the result.
+    pub(crate) unsafe fn from_raw(device: &Device, raw: *mut c_void) -> Self {
+        Self { device: *device, handle: raw as Handle }
+    }
+
+    pub(crate) fn raw(&self) -> *mut c_void {
+        self.handle as *mut c_void
+    }
+
+    pub(crate) fn device(&self) -> &Device {
+        &self.device
+    }
+
+    pub(crate) fn is_idle(&self) -> Result<bool> {
+        self.device.driver.stream_is_idle(self.device.real, self.handle)
+    }
+
+    pub(crate) fn synchronize(&self) -> Result<()> {
+        self.device.driver.synchronize_stream(self.device.real, self.handle)
+    }
+
+    /// The number of the capture that the stream is part of, unique in the process.
+    pub(crate) fn capture_id(&self) -> Result<Option<u64>> {
+        self.device.driver.capture_id(self.device.real, self.handle)
+    }
+
+    pub(crate) fn record(&self, event: &Event) -> Result<()> {
+        self.device.driver.record_event(self.device.real, self.handle, event.handle)
+    }
+
+    /// Holds later work back until what `event` last recorded has ended.
+    pub(crate) fn wait(&self, event: &Event) -> Result<()> {
+        self.device.driver.wait_for_event(self.device.real, self.handle, event.handle)
+    }
+
+    /// # Safety
+    /// Both ranges must stay valid until the stream has passed the copy.
+    pub(crate) unsafe fn copy(&self, to: u64, from: u64, len: usize) -> Result<()> {
+        // SAFETY: the same promise.
+        unsafe { self.copy_batch(&[CopyOp { to, from, len }]) }
+    }
+
+    /// Copies in no order among themselves, in one driver call where there is one. Not for a stream in capture.
+    ///
+    /// # Safety
+    /// As for [`Self::copy`], and no copy may write what another of the batch reads or writes.
+    pub(crate) unsafe fn copy_batch(&self, copies: &[CopyOp]) -> Result<()> {
+        let Device { driver, real, .. } = self.device;
+        // Drivers refuse an empty copy within a batch.
+        let mut runs = copies.split(|copy| copy.len == 0).filter(|run| !run.is_empty());
+        runs.try_for_each(|run| driver.copy(real, self.handle, run))
+    }
+
+    /// # Safety
+    /// As for [`Self::copy`], for every row.
+    pub(crate) unsafe fn copy_2d(&self, copy: &Copy2d) -> Result<()> {
+        if copy.width == 0 || copy.rows == 0 {
+            return Ok(());
+        }
+        self.device.driver.copy_2d(self.device.real, self.handle, copy)
+    }
+
+    /// # Safety
+    /// The range must stay valid until the stream has passed the fill.
+    pub(crate) unsafe fn fill(&self, address: u64, byte: u8, len: usize) -> Result<()> {
+        if len == 0 {
+            return Ok(());
+        }
+        self.device.driver.fill(self.device.real, self.handle, address, byte, len)
+    }
+
+    /// Stores in the order given, to device or pinned memory.
+    ///
+    /// # Safety
+    /// Each word must be aligned, and stay valid until the stream has passed its store.
+    pub(crate) unsafe fn write(&self, writes: &[Write]) -> Result<()> {
+        self.device.driver.write(self.device.real, self.handle, writes)
+    }
+}
+
+/// Streams that were dropped while idle. Reusing them spares the time to make one, and the device's few hardware
+/// queues, which are dealt out to new streams in turn: a stream that shares one with a waiting kernel can stall.
+static SPARE: Mutex<Vec<(Platform, usize, Handle)>> = Mutex::new(Vec::new());
+const MOST_SPARE: usize = 64;
+
+/// A stream of the library's own, at the highest priority. It does not synchronise with the default stream.
+#[derive(Debug)]
+pub(crate) struct Stream(StreamRef);
+
+impl Stream {
+    pub(crate) fn new(device: &Device) -> Result<Self> {
+        let spare = {
+            let mut spare = SPARE.lock().unwrap_or_else(PoisonError::into_inner);
+            let found = spare.iter().rposition(|kept| (kept.0, kept.1) == (device.platform(), device.real));
+            found.map(|at| spare.remove(at).2)
+        };
+        let handle = spare.map_or_else(|| device.driver.create_stream(device.real), Ok)?;
+        Ok(Self(StreamRef { device: *device, handle }))
+    }
+}
+
+impl Deref for Stream {
+    type Target = StreamRef;
+
+    fn deref(&self) -> &StreamRef {
+        &self.0
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        let StreamRef { device, handle } = self.0;
+        // A CPU stream is a thread, which should end with its owner.
+        if device.platform() != Platform::Cpu && self.capture_id() == Ok(None) && self.is_idle() == Ok(true) {
+            let mut spare = SPARE.lock().unwrap_or_else(PoisonError::into_inner);
+            if spare.len() < MOST_SPARE {
+                return spare.push((device.platform(), device.real, handle));
+            }
+        }
+        released(device.driver.destroy_stream(device.real, handle));
+    }
+}
+
+/// A point in a stream, without timing. One that was never recorded counts as done.
+#[derive(Debug)]
+pub(crate) struct Event {
+    device: Device,
+    handle: Handle,
+}
+
+impl Event {
+    pub(crate) fn new(device: &Device) -> Result<Self> {
+        Ok(Self { device: *device, handle: device.driver.create_event(device.real)? })
+    }
+
+    pub(crate) fn is_done(&self) -> Result<bool> {
+        self.device.driver.event_is_done(self.device.real, self.handle)
+    }
+
+    pub(crate) fn synchronize(&self) -> Result<()> {
+        self.device.driver.synchronize_event(self.device.real, self.handle)
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        released(self.device.driver.destroy_event(self.device.real, self.handle));
+    }
+}
