@@ -1,26 +1,66 @@
 //! Transports: what carries the GIN proxy's operations to other ranks.
 //!
-//! A [`Transport`] belongs to one thread at a time, and no call on it waits for a peer. Its life is: open it, gather
-//! every rank's [`address`](Transport::address) and [`introduce`](Transport::introduce) them; for each window or
-//! signal table [`register`](Transport::register) it, gather the keys and [`publish`](Transport::publish) them; then
+//! A [`Transport`] belongs to one thread at a time, and no call on it waits for a peer. Its life is: [`connect`];
+//! for each window or signal table [`register`](Transport::register) it, gather the keys and [`publish`](Transport::publish) them; then
 //! [`post`](Transport::post) and [`progress`](Transport::progress) in a loop.
 //!
 //! # Order
 //! Operations to one peer, which may be oneself, form one sequence. All contexts share it, which is more than GIN
 //! promises and needs no connection per context.
 //! - Puts are unordered among themselves, and may overtake earlier adds and gets.
-//! - An [`Op::Add`] or an [`Op::Flush`] takes effect after everything before it.
+//! - An [`Op::Add`], an [`Op::Store`] or an [`Op::Flush`] takes effect after everything before it.
 //! - An [`Op::Get`] sees the puts and adds before it.
 
+mod choice;
+#[cfg(test)]
+mod conformance;
+mod exchange;
+mod framed;
 mod op;
+mod regions;
+mod routed;
+mod staging;
+mod tcp;
+#[cfg(test)]
+mod testing;
 mod waker;
 
+use std::net::IpAddr;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+pub(crate) use choice::connect;
 pub(crate) use op::{Completion, Memory, Op, Place, Region, RegionId};
 pub(crate) use waker::Waker;
 
+use self::staging::Gpu;
+use crate::bootstrap::Secret;
 use crate::error::Result;
+use crate::settings::Settings;
+
+/// What opening a transport takes.
+#[derive(Clone)]
+struct Config {
+    pub rank: usize,
+    pub ranks: usize,
+    pub settings: Settings,
+    pub secret: Secret,
+    /// For each peer, an address of ours and one of its own that reach each other. Loopback within a host.
+    pub routes: Vec<(IpAddr, IpAddr)>,
+    /// The GPU that owns the regions the CPU cannot reach, if there will be any.
+    pub gpu: Option<Arc<dyn Gpu>>,
+}
+
+impl Config {
+    /// Our address for other hosts, if there are any.
+    fn ip(&self) -> IpAddr {
+        self.routes.iter().map(|&(ours, _)| ours).find(|ip| !ip.is_loopback()).unwrap_or(self.routes[self.rank].0)
+    }
+
+    fn is_on_one_host(&self) -> bool {
+        self.routes.iter().all(|(ours, _)| ours.is_loopback())
+    }
+}
 
 /// One rank's end of a network. See the [module](self) for the order of calls and of operations.
 pub(crate) trait Transport: Send {
@@ -43,8 +83,9 @@ pub(crate) trait Transport: Send {
     /// Takes every rank's key for `id`, by rank. After this, operations may name the region.
     fn publish(&mut self, id: RegionId, keys: &[Vec<u8>]) -> Result<()>;
 
-    /// Closes a region: once this returns its memory is not touched again, and an operation that still names it
-    /// fails. [`drain`](Self::drain) first if some may be queued.
+    /// Closes a region: once this returns its memory is not touched again. A peer's later puts and signals to it
+    /// are dropped, or fail at the peer if a NIC carries them; anything else that names it fails.
+    /// [`drain`](Self::drain) first if operations of this rank may be queued.
     fn release(&mut self, id: RegionId) -> Result<()>;
 
     /// Queues operations to `peer` and returns how many of them, from the front, were taken. Fewer than all is
@@ -64,6 +105,9 @@ pub(crate) trait Transport: Send {
 
     /// Ends a [`sleep`](Self::sleep) from another thread.
     fn waker(&self) -> Waker;
+
+    /// Whether `peer` is one that an error of [`progress`](Self::progress) has named, or is about to.
+    fn has_failed(&self, peer: usize) -> bool;
 
     /// How many operations to `peer`, or batches of them, have not yet left this rank or await an answer.
     fn backlog(&self, peer: usize) -> usize;

@@ -7,18 +7,18 @@ use std::sync::atomic::AtomicU64;
 pub(crate) type RegionId = u32;
 
 /// Memory that operations may name.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Region {
     pub address: usize,
     pub len: u64,
     pub memory: Memory,
-    /// Whether a NIC may add to words here. A NIC's adds are atomic only against its own, so this must be false if a
-    /// kernel or the CPU adds to the same words meanwhile; the receiving rank's CPU then does the adding.
+    /// Whether a NIC may add and store to words here; if not, the receiving rank's CPU does. A NIC's adds are atomic
+    /// only against its own, and one that comes after the region's release breaks the connection.
     pub nic_may_add: bool,
 }
 
 /// How the CPU reaches a region.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) enum Memory {
     /// By loads and stores. An add is an atomic add with release order.
     Host,
@@ -26,7 +26,7 @@ pub(crate) enum Memory {
     Device,
     /// Device words whose true values the host holds here. An add changes the host's word and writes the sum to the
     /// device, which saves the read.
-    Mirrored(Arc<[AtomicU64]>),
+    Mirrored(Arc<dyn AsRef<[AtomicU64]> + Send + Sync>),
 }
 
 /// A byte of a region.
@@ -47,6 +47,8 @@ pub(crate) enum Op {
     Get { to: Place, from: Place, len: u64 },
     /// Adds to the peer's aligned 64-bit word, once everything before has taken effect.
     Add { to: Place, value: u64 },
+    /// Stores to the peer's aligned 64-bit word in one piece, once everything before has taken effect.
+    Store { to: Place, value: u64 },
     /// Local completion: reports `token` once earlier puts have read their sources and earlier gets have landed.
     Notify { token: u64 },
     /// Remote completion: reports `token` once everything before has taken effect, at the peer too.
@@ -63,5 +65,35 @@ pub(crate) struct Completion {
 impl Place {
     pub(crate) fn advanced(self, bytes: u64) -> Self {
         Self { offset: self.offset + bytes, ..self }
+    }
+}
+
+impl Op {
+    /// The bytes that a put or a get moves.
+    pub(super) fn len(&self) -> u64 {
+        match *self {
+            Self::Put { len, .. } | Self::Get { len, .. } => len,
+            Self::PutInline { len, .. } => len.into(),
+            _ => 0,
+        }
+    }
+
+    /// A put or a get cut down to at most its first `bytes`.
+    pub(super) fn first(mut self, bytes: u64) -> Self {
+        if let Self::Put { len, .. } | Self::Get { len, .. } = &mut self {
+            *len = bytes.min(*len);
+        }
+        self
+    }
+
+    /// What is left of a put or a get after its first `bytes`.
+    pub(super) fn after(mut self, bytes: u64) -> Option<Self> {
+        match &mut self {
+            Self::Put { to, from, len } | Self::Get { to, from, len } if *len > bytes => {
+                (*to, *from, *len) = (to.advanced(bytes), from.advanced(bytes), *len - bytes);
+                Some(self)
+            }
+            _ => None,
+        }
     }
 }

@@ -1,0 +1,59 @@
+//! The one suite that every transport passes.
+
+pub(super) mod data;
+mod faults;
+mod order;
+
+use super::testing::Network;
+
+pub(super) type Case = fn(&Network);
+
+/// Calls `$each!` with its own arguments and then all the cases.
+macro_rules! with_cases {
+    ($each:ident!($($arguments:tt)*)) => {
+        $each!($($arguments)*
+            data::puts_of_any_size_and_alignment_touch_only_their_bytes,
+            data::gets_of_any_size_and_alignment_touch_only_their_bytes,
+            data::values_of_every_length_arrive_bit_for_bit,
+            data::scattered_small_puts_all_arrive,
+            data::offsets_past_4_gib_do_not_wrap,
+            data::every_rank_reaches_every_rank,
+            order::a_signal_never_shows_before_its_data,
+            order::signals_show_in_order_across_kinds_of_memory,
+            order::adds_from_all_ranks_sum_and_wrap,
+            order::a_source_may_be_overwritten_once_notified,
+            order::a_get_sees_earlier_puts_and_is_done_before_a_later_signal,
+            order::completions_come_once_and_in_order,
+            order::a_stopped_peer_pushes_back_and_holds_up_nobody_else,
+            faults::operations_outside_their_regions_are_refused,
+            faults::a_released_window_is_left_alone,
+            faults::a_dead_peer_is_named_and_the_others_go_on,
+            faults::a_rank_may_leave_as_soon_as_it_has_drained,
+            faults::sleep_ends_on_traffic_or_a_wake_and_not_before
+        );
+    };
+}
+
+macro_rules! list {
+    ($($module:ident::$case:ident),*) => {
+        pub(super) const CASES: &[(&str, Case)] = &[$((stringify!($case), $module::$case)),*];
+    };
+}
+with_cases!(list!());
+
+macro_rules! tests {
+    ($name:ident, $network:expr; $($module:ident::$case:ident),*) => {
+        mod $name {
+            use super::*;
+            $(
+                #[test]
+                fn $case() {
+                    $module::$case(&$network);
+                }
+            )*
+        }
+    };
+}
+
+with_cases!(tests!(tcp_one_stream, Network::on_loopback(|config| crate::net::tcp::open(config, 1));));
+with_cases!(tests!(tcp_three_streams, Network::on_loopback(|config| crate::net::tcp::open(config, 3));));

@@ -1,0 +1,111 @@
+//! Fixed pools of host buffers. They are allocated up front, because pinning memory can wait for a running kernel.
+
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous, munmap};
+
+use super::{Gpu, HostMemory};
+use crate::error::{Context, Result};
+
+/// Each buffer starts this far into its slot, which puts the payload behind a batch's 8-byte header on a boundary that
+/// copy engines like.
+const LEAD: usize = 256 - 8;
+
+pub(in crate::net) struct Pool {
+    free: Vec<Buffer>,
+    extent: (usize, usize),
+    count: usize,
+    _memory: Arc<dyn HostMemory>,
+}
+
+/// The only handle to one buffer of a pool.
+pub(in crate::net) struct Buffer {
+    address: usize,
+    capacity: usize,
+    /// How many bytes hold a message.
+    pub len: usize,
+    _memory: Arc<dyn HostMemory>,
+}
+
+impl Pool {
+    pub(in crate::net) fn new(gpu: Option<&dyn Gpu>, count: usize, capacity: usize) -> Result<Self> {
+        let slot = (LEAD + capacity).next_multiple_of(256);
+        let memory: Arc<dyn HostMemory> = match gpu {
+            Some(gpu) => gpu.pinned(count * slot).context("cannot pin the network's staging buffers")?.into(),
+            None => Arc::new(Pages::new(count * slot)?),
+        };
+        let start = memory.start().as_ptr() as usize;
+        let buffer = |index| Buffer { address: start + index * slot + LEAD, capacity, len: 0, _memory: memory.clone() };
+        Ok(Self { free: (0..count).map(buffer).collect(), extent: (start, count * slot), count, _memory: memory })
+    }
+
+    /// The buffer used last, which is the likeliest to be in the cache.
+    pub(in crate::net) fn take(&mut self) -> Option<Buffer> {
+        self.free.pop()
+    }
+
+    pub(in crate::net) fn give(&mut self, buffer: Buffer) {
+        self.free.push(buffer);
+    }
+
+    pub(in crate::net) fn is_full(&self) -> bool {
+        self.free.len() == self.count
+    }
+
+    /// The address and length of the memory behind all the buffers, for registering with a NIC.
+    pub(in crate::net) fn extent(&self) -> (usize, usize) {
+        self.extent
+    }
+}
+
+impl Buffer {
+    pub(in crate::net) fn address(&self) -> usize {
+        self.address
+    }
+
+    pub(in crate::net) fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    pub(in crate::net) fn message(&self) -> &[u8] {
+        assert!(self.len <= self.capacity);
+        // SAFETY: the slot is this handle's alone and `_memory` keeps it mapped. Whoever lends it to a copy engine or
+        // a NIC holds the handle until that is done.
+        unsafe { std::slice::from_raw_parts(self.address as *const u8, self.len) }
+    }
+
+    /// The whole buffer, whatever `len` is.
+    pub(in crate::net) fn space(&mut self) -> &mut [u8] {
+        // SAFETY: as in `message`.
+        unsafe { std::slice::from_raw_parts_mut(self.address as *mut u8, self.capacity) }
+    }
+}
+
+/// Ordinary memory, which costs nothing until it is touched.
+pub(in crate::net) struct Pages {
+    address: usize,
+    len: usize,
+}
+
+impl Pages {
+    pub(in crate::net) fn new(len: usize) -> Result<Self> {
+        let (access, flags) = (ProtFlags::READ | ProtFlags::WRITE, MapFlags::PRIVATE | MapFlags::NORESERVE);
+        // SAFETY: the kernel picks the address, so nothing is replaced.
+        let start = unsafe { mmap_anonymous(std::ptr::null_mut(), len, access, flags) };
+        Ok(Self { address: start.context("cannot allocate the network's buffers")? as usize, len })
+    }
+}
+
+impl HostMemory for Pages {
+    fn start(&self) -> NonNull<u8> {
+        NonNull::new(self.address as *mut u8).expect("a mapping is never at address 0")
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        // SAFETY: this is the mapping made in `new`, and its last user is gone.
+        let _ = unsafe { munmap(self.address as *mut _, self.len) };
+    }
+}

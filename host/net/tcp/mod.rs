@@ -1,0 +1,191 @@
+//! The built-in transport. One socket to each peer carries all contexts' frames. Bursts of data also take a few extra
+//! streams, each with threads of its own at both ends, because one core cannot fill a fast link.
+
+mod greeting;
+mod link;
+mod sockets;
+mod stream;
+#[cfg(test)]
+mod tests;
+
+use std::net::IpAddr;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+pub(super) use self::sockets::{SocketAddress, Sockets};
+use self::stream::{Endpoint, Stream};
+use super::framed::Report;
+use super::routed::{Choice, MAX_ROUTES, Routed, Routes};
+use super::{Config, Op, Region, RegionId, Transport, Waker, exchange};
+use crate::error::Result;
+use crate::settings;
+
+/// Large enough to make the system calls cheap, small enough to stay in the cache between copy and send.
+const BATCH_BYTES: usize = 256 << 10;
+
+/// A burst moves on to the next stream after this many bytes.
+const TURN_BYTES: u64 = 2 * (BATCH_BYTES as u64 - 4096);
+
+/// A burst stays on the first socket up to this size, since a signal behind the other streams waits a round trip.
+const BURST_BYTES: u64 = 256 << 10;
+
+/// Smaller transfers gain nothing from another thread.
+const SMALLEST_SPREAD: u64 = 1024;
+
+/// How many streams a peer gets at most.
+pub(super) fn stream_count() -> Result<usize> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    Ok(settings::number("SYMLANE_TCP_STREAMS", 1..=MAX_ROUTES)?.unwrap_or(1 + (cores / 4).min(4)))
+}
+
+pub(super) fn open(config: &Config, streams: usize) -> Result<Box<dyn Transport>> {
+    let waker = Waker::new()?;
+    let tcp = Tcp {
+        ip: config.ip(),
+        first: Endpoint::new(config, 16)?,
+        extra: (1..streams).map(|_| Stream::start(config, waker.clone())).collect::<Result<_>>()?,
+        bursts: Vec::new(),
+        reports: Vec::new(),
+    };
+    Ok(Box::new(Routed::new(tcp, config.ranks, waker)))
+}
+
+#[derive(Serialize, Deserialize)]
+struct Address {
+    first: SocketAddress,
+    extra: Vec<SocketAddress>,
+}
+
+struct Tcp {
+    ip: IpAddr,
+    first: Endpoint,
+    extra: Vec<Stream>,
+    bursts: Vec<Burst>,
+    reports: Vec<Report>,
+}
+
+/// The data posted to a peer since nothing to it was under way.
+#[derive(Default)]
+struct Burst {
+    /// The extra streams that both ends have.
+    streams: usize,
+    bytes: u64,
+    /// The extra stream whose turn it is, and the bytes it has had in this turn.
+    turn: usize,
+    turn_bytes: u64,
+    /// The flushes that the extra streams have not answered.
+    flushes: usize,
+    /// Whether an extra stream has operations that no flush follows yet.
+    unflushed: bool,
+}
+
+impl Routes for Tcp {
+    fn describe(&self) -> String {
+        let streams = 1 + self.extra.len();
+        let plural = if streams == 1 { "" } else { "s" };
+        format!("tcp on {} ({streams} stream{plural})", self.ip)
+    }
+
+    fn address(&self) -> Vec<u8> {
+        let extra = self.extra.iter().map(Stream::address).collect();
+        exchange::encode("tcp", &Address { first: self.first.sockets.address(), extra })
+    }
+
+    fn introduce(&mut self, addresses: &[Vec<u8>]) -> Result<()> {
+        let addresses: Vec<Address> = exchange::decode_all("tcp", addresses)?;
+        let shared = |address: &Address| address.extra.len().min(self.extra.len());
+        self.bursts = addresses.iter().map(|address| Burst { streams: shared(address), ..Burst::default() }).collect();
+        for (index, stream) in self.extra.iter_mut().enumerate() {
+            let peers = addresses.iter().map(|address| address.extra.get(index).copied()).collect();
+            stream.call(move |endpoint| endpoint.sockets.introduce(peers))?;
+        }
+        self.first.sockets.introduce(addresses.iter().map(|address| Some(address.first)).collect())
+    }
+
+    unsafe fn register(&mut self, id: RegionId, region: &Region) -> Result<Vec<u8>> {
+        for stream in &mut self.extra {
+            let region = region.clone();
+            // SAFETY: the caller's promise. Releasing and dropping both wait for the stream's thread.
+            stream.call(move |endpoint| unsafe { endpoint.framed.register(id, region) })?;
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.first.framed.register(id, region.clone()) }.map(|()| Vec::new())
+    }
+
+    fn publish(&mut self, _: RegionId, _: &[&[u8]]) -> Result<()> {
+        Ok(())
+    }
+
+    fn release(&mut self, id: RegionId) -> Result<()> {
+        let mut outcome = self.first.framed.release(id);
+        for stream in &mut self.extra {
+            outcome = outcome.and(stream.call(move |endpoint| endpoint.framed.release(id)));
+        }
+        outcome
+    }
+
+    fn choose(&mut self, peer: usize, op: &Op) -> Choice {
+        let Some(burst) = self.bursts.get_mut(peer).filter(|burst| burst.streams > 0 && op.len() >= SMALLEST_SPREAD)
+        else {
+            return Choice::FRAMES;
+        };
+        if burst.flushes == 0 && !burst.unflushed && self.first.framed.backlog(peer) == 0 {
+            burst.bytes = 0;
+        }
+        if burst.bytes + op.len() <= BURST_BYTES {
+            return Choice::FRAMES;
+        }
+        if burst.turn_bytes + op.len().min(TURN_BYTES) > TURN_BYTES {
+            (burst.turn, burst.turn_bytes) = ((burst.turn + 1) % burst.streams, 0);
+        }
+        Choice { route: 1 + burst.turn, bytes: TURN_BYTES }
+    }
+
+    fn post(&mut self, route: usize, peer: usize, op: Op) -> bool {
+        if route == 0 && !self.first.framed.post(peer, op) {
+            return false;
+        }
+        if let Some(burst) = self.bursts.get_mut(peer) {
+            burst.bytes += op.len();
+            if route > 0 {
+                burst.unflushed = !matches!(op, Op::Flush { .. });
+                burst.flushes += usize::from(!burst.unflushed);
+                burst.turn_bytes += op.len();
+                self.extra[route - 1].post(peer, op);
+            }
+        }
+        true
+    }
+
+    fn progress(&mut self, reports: &mut Vec<(usize, Report)>) -> Result<bool> {
+        let mut busy = false;
+        for (index, stream) in self.extra.iter_mut().enumerate() {
+            let outcome = stream.progress(&mut self.reports);
+            for report in self.reports.drain(..) {
+                if let Report::Done { peer, .. } = report {
+                    self.bursts[peer].flushes -= 1;
+                }
+                reports.push((1 + index, report));
+            }
+            busy |= outcome?;
+        }
+        busy |= self.first.progress(&mut self.reports)?;
+        reports.extend(self.reports.drain(..).map(|report| (0, report)));
+        Ok(busy)
+    }
+
+    fn sleep(&mut self, waker: &Waker, limit: Duration) {
+        if !self.extra.iter().any(Stream::has_unsent) {
+            self.first.sleep(waker, limit);
+        }
+    }
+
+    fn backlog(&self, peer: usize) -> usize {
+        self.first.framed.backlog(peer)
+    }
+
+    fn is_idle(&self) -> bool {
+        self.first.framed.is_idle()
+    }
+}

@@ -1,0 +1,177 @@
+//! An extra stream: one more set of sockets, driven by a thread of its own.
+
+use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use super::{BATCH_BYTES, SocketAddress, Sockets};
+use crate::error::{Context, Error, Result};
+use crate::net::framed::{Framed, Report};
+use crate::net::staging::Pool;
+use crate::net::{Config, Op, Waker};
+
+/// How long a thread keeps polling after its last work. Waking it costs about as much as a batch.
+const SPIN: Duration = Duration::from_micros(200);
+
+/// How long a closing stream goes on answering what it has already received.
+const LINGER: Duration = Duration::from_millis(500);
+
+/// Frames over one socket for each peer.
+pub(super) struct Endpoint {
+    pub framed: Framed,
+    pub sockets: Sockets,
+}
+
+impl Endpoint {
+    /// Makes an endpoint with `buffers` batches' worth of memory in each direction.
+    pub(super) fn new(config: &Config, buffers: usize) -> Result<Self> {
+        let gpu = config.gpu.as_deref();
+        Ok(Self {
+            framed: Framed::new(config.ranks, gpu, Pool::new(gpu, buffers, BATCH_BYTES)?)?,
+            sockets: Sockets::listen(config, Pool::new(gpu, buffers, BATCH_BYTES)?)?,
+        })
+    }
+
+    pub(super) fn progress(&mut self, reports: &mut Vec<Report>) -> Result<bool> {
+        self.framed.progress(&mut self.sockets, reports)
+    }
+
+    pub(super) fn sleep(&mut self, waker: &Waker, limit: Duration) {
+        if !self.framed.must_poll() {
+            self.sockets.sleep(waker, &[], limit);
+        }
+    }
+}
+
+enum Request {
+    Post(Vec<(usize, Op)>),
+    Call(Box<dyn FnOnce(&mut Endpoint) + Send>),
+    Close,
+}
+
+pub(super) struct Stream {
+    address: SocketAddress,
+    unsent: Vec<(usize, Op)>,
+    requests: Sender<Request>,
+    reports: Receiver<Result<Report>>,
+    waker: Waker,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Stream {
+    /// Starts the thread, which wakes `owner` whenever it has reports.
+    pub(super) fn start(config: &Config, owner: Waker) -> Result<Self> {
+        let endpoint = Endpoint::new(config, 6)?;
+        let (address, waker) = (endpoint.sockets.address(), Waker::new()?);
+        let ((requests, inbox), (outbox, reports)) = (mpsc::channel(), mpsc::channel());
+        let worker = Worker { endpoint, inbox, outbox, waker: waker.clone(), owner };
+        let thread = std::thread::Builder::new().name("symlane-tcp".into()).spawn(move || worker.run());
+        let thread = Some(thread.context("cannot start a thread for a TCP stream")?);
+        Ok(Self { address, unsent: Vec::new(), requests, reports, waker, thread })
+    }
+
+    pub(super) fn address(&self) -> SocketAddress {
+        self.address
+    }
+
+    /// The side window bounds what is posted here.
+    pub(super) fn post(&mut self, peer: usize, op: Op) {
+        self.unsent.push((peer, op));
+    }
+
+    pub(super) fn has_unsent(&self) -> bool {
+        !self.unsent.is_empty()
+    }
+
+    pub(super) fn progress(&mut self, reports: &mut Vec<Report>) -> Result<bool> {
+        let sends = self.has_unsent();
+        if sends {
+            let ops = std::mem::take(&mut self.unsent);
+            self.request(Request::Post(ops));
+        }
+        loop {
+            match self.reports.try_recv() {
+                Ok(report) => reports.push(report?),
+                Err(TryRecvError::Empty) => return Ok(sends || !reports.is_empty()),
+                Err(TryRecvError::Disconnected) => return Err(ended()),
+            }
+        }
+    }
+
+    /// Runs `work` on the stream's thread and waits for it.
+    pub(super) fn call(&mut self, work: impl FnOnce(&mut Endpoint) -> Result<()> + Send + 'static) -> Result<()> {
+        let (answer, answered) = mpsc::channel();
+        self.request(Request::Call(Box::new(move |endpoint| drop(answer.send(work(endpoint))))));
+        answered.recv().map_err(|_| ended())?
+    }
+
+    fn request(&self, request: Request) {
+        // A thread that has ended is noticed through its reports.
+        let _ = self.requests.send(request);
+        self.waker.wake();
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        self.request(Request::Close);
+        // A panic there has already been printed.
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}
+
+fn ended() -> Error {
+    Error::internal("the thread of a TCP stream has ended")
+}
+
+struct Worker {
+    endpoint: Endpoint,
+    inbox: Receiver<Request>,
+    outbox: Sender<Result<Report>>,
+    waker: Waker,
+    owner: Waker,
+}
+
+impl Worker {
+    fn run(mut self) {
+        let mut reports = Vec::new();
+        let mut last_work = Instant::now();
+        while let Some(had_requests) = self.serve_requests() {
+            let outcome = self.endpoint.progress(&mut reports);
+            if !reports.is_empty() || outcome.is_err() {
+                let news = reports.drain(..).map(Ok).chain(outcome.clone().err().map(Err));
+                news.for_each(|report| drop(self.outbox.send(report)));
+                self.owner.wake();
+            }
+            match outcome {
+                // A failed driver or a lack of descriptors would fail again at once.
+                Err(_) => self.waker.sleep(&[], Duration::from_millis(100)),
+                Ok(busy) if busy || had_requests => last_work = Instant::now(),
+                Ok(_) if last_work.elapsed() < SPIN || self.endpoint.framed.must_poll() => std::thread::yield_now(),
+                Ok(_) => self.endpoint.sleep(&self.waker, Duration::from_secs(60)),
+            }
+        }
+        let deadline = Instant::now() + LINGER;
+        while self.endpoint.framed.must_poll() && Instant::now() < deadline {
+            let _ = self.endpoint.progress(&mut reports);
+        }
+    }
+
+    /// Returns whether there were any, or `None` when the stream is to close.
+    fn serve_requests(&mut self) -> Option<bool> {
+        let mut served = false;
+        for request in self.inbox.try_iter() {
+            match request {
+                Request::Post(ops) => {
+                    for (peer, op) in ops {
+                        assert!(self.endpoint.framed.post(peer, op), "the side window is smaller than the queue");
+                    }
+                }
+                Request::Call(work) => work(&mut self.endpoint),
+                Request::Close => return None,
+            }
+            served = true;
+        }
+        Some(served)
+    }
+}
