@@ -10,15 +10,26 @@ pub mod declare;
 pub mod collectives;
 pub mod comm;
 pub mod cpu;
+pub mod cpu_runtime;
 pub mod gdaki;
 pub mod gin;
 mod hash;
 pub mod host_api;
+pub mod kernel;
 pub mod watch;
 
 /// The generated headers.
-pub const HEADERS: &[declare::Header] =
-    &[collectives::HEADER, comm::HEADER, cpu::HEADER, gdaki::HEADER, gin::HEADER, host_api::HEADER, watch::HEADER];
+pub const HEADERS: &[declare::Header] = &[
+    collectives::HEADER,
+    comm::HEADER,
+    cpu::HEADER,
+    cpu_runtime::HEADER,
+    kernel::HEADER,
+    gdaki::HEADER,
+    gin::HEADER,
+    host_api::HEADER,
+    watch::HEADER,
+];
 
 /// A digest of all shared layouts, by which the library refuses headers of another build. Never zero.
 pub const ABI_HASH: u64 = hash::of_layouts(HEADERS) | 1;

@@ -1,1 +1,42 @@
-//! cpu
+//! The CPU platform's runtime: devices, streams, events, graphs, memory, and the scheduler that runs kernels.
+//!
+//! A block is an OS thread from [`pool`]. Its lanes are fibers: [`block`] decides which one runs, and [`lanes`]
+//! switches to it. Rust and C++ share streams through their handles.
+
+mod block;
+mod capi;
+mod crash;
+mod device;
+mod event;
+mod failure;
+mod fiber;
+mod graph;
+mod grid;
+mod handles;
+mod idle;
+mod lanes;
+mod memory;
+mod pool;
+mod random;
+mod stacks;
+mod stream;
+mod wave;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub(crate) use device::{current_device, device_count, set_device, shown_devices, synchronize_device};
+pub(crate) use event::Event;
+pub(crate) use failure::Failure;
+pub(crate) use memory::{DeviceRange, Place, allocate, free};
+pub(crate) use stream::Stream;
+pub(crate) use symlane_device_api::cpu_runtime::{MULTIPROCESSORS, RESIDENT_BLOCKS};
+
+/// `clock64` counts nanoseconds.
+pub(crate) const CLOCK_HZ: u64 = 1_000_000_000;
+
+type Result<T> = std::result::Result<T, Failure>;
+
+/// No task runs under these locks, so a poisoned one still guards whole data.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0x5b2cc9af89e8ac4bull
+#define SYMLANE_ABI_HASH 0x4f7c89e10f0a8aa3ull

@@ -1,0 +1,126 @@
+//! The launch, and the calls that a running lane makes.
+
+use std::ffi::{CStr, c_int, c_void};
+use std::sync::OnceLock;
+use std::time::Instant;
+
+use symlane_device_api::cpu::{Launch, WaveOp, calls};
+use symlane_device_api::declare::Char;
+
+use super::{errors, stream_at};
+use crate::cpu::grid::Kernel;
+use crate::cpu::lanes::Running;
+use crate::cpu::wave::Request;
+
+/// Exports each function, and checks it against its declaration.
+macro_rules! lane_calls {
+    ($(fn $name:ident($($parameter:ident: $ty:ty),*) $(-> $result:ty)? $body:block)*) => { $(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name($($parameter: $ty),*) $(-> $result)? $body
+        const _: calls::$name = $name;
+    )* };
+}
+
+lane_calls! {
+    fn symlane_cpu_launch(launch: *const Launch, stream: *mut c_void) -> u32 {
+        // SAFETY: our headers fill the launch in.
+        errors::answer(|| unsafe { Kernel::adopt(*launch) }?.enqueue(&stream_at(stream)?)).0
+    }
+
+    fn symlane_cpu_yield() {
+        let lane = Running::get();
+        lane.worker().block.progress();
+        lane.take_turns();
+    }
+
+    fn symlane_cpu_relax(fresh: bool) {
+        Running::get().relax(fresh);
+    }
+
+    fn symlane_cpu_sync_block(vote: bool) -> u32 {
+        let lane = Running::get();
+        lane.worker().block.arrive_at_block_barrier(vote);
+        lane.suspend() as u32
+    }
+
+    fn symlane_cpu_named_barrier(id: i32, threads: i32) {
+        let lane = Running::get();
+        if let Err(reason) = lane.worker().block.arrive_at_named_barrier(id, threads) {
+            lane.fail(reason);
+        }
+        lane.suspend();
+    }
+
+    fn symlane_cpu_wave_masked(mask: u64, op: WaveOp, value: u64, source: u32) -> u64 {
+        let lane = Running::get();
+        if let Err(reason) = lane.worker().block.arrive_with_mask(Request { group: mask, line: 0, op, value, source }) {
+            lane.fail(reason);
+        }
+        lane.suspend()
+    }
+
+    fn symlane_cpu_wave_lockstep(line: u32, op: WaveOp, value: u64, source: u32) -> u64 {
+        gather(Request { group: op.0 as u64, line, op, value, source }, true)
+    }
+
+    fn symlane_cpu_active_mask(line: u32) -> u64 {
+        let block = &Running::get().worker().block;
+        let (_, value) = block.wave_of(block.current);
+        gather(Request { group: call_path(), line, op: WaveOp::OR, value, source: 0 }, false)
+    }
+
+    fn symlane_cpu_dynamic_shared() -> *mut c_void {
+        Running::get().worker().shared_memory().cast()
+    }
+
+    fn symlane_cpu_clock() -> i64 {
+        static START: OnceLock<Instant> = OnceLock::new();
+        START.get_or_init(Instant::now).elapsed().as_nanos() as i64
+    }
+
+    fn symlane_cpu_end_thread() {
+        Running::get().exit(false);
+    }
+
+    fn symlane_cpu_trap(reason: *const Char) {
+        // SAFETY: our headers pass a string literal.
+        Running::get().fail(unsafe { CStr::from_ptr(reason.cast()) }.to_string_lossy().into_owned());
+    }
+}
+
+fn gather(request: Request, lockstep: bool) -> u64 {
+    let lane = Running::get();
+    lane.worker().block.begin_gathering(request);
+    let mut turns = 0;
+    while !lane.worker().block.try_gather(lockstep, turns) {
+        // Only a lockstep operation can wait for long, behind a lane that is itself waiting.
+        if lockstep && turns > 1 {
+            lane.relax(false);
+        } else {
+            lane.take_turns();
+        }
+        turns = turns.saturating_add(1);
+    }
+    let block = &lane.worker().block;
+    block.lanes[block.current].result
+}
+
+/// A hash of the return addresses on this lane's stack. The source line alone would join lanes that call one
+/// helper from different branches.
+fn call_path() -> u64 {
+    unsafe extern "C" {
+        fn _Unwind_Backtrace(visit: extern "C" fn(*mut c_void, *mut u64) -> c_int, state: *mut u64) -> c_int;
+        fn _Unwind_GetIP(frame: *mut c_void) -> usize;
+    }
+
+    extern "C" fn visit(frame: *mut c_void, hash: *mut u64) -> c_int {
+        // SAFETY: the unwinder passes a live frame, and the pointer that `call_path` gave it.
+        unsafe { *hash = (*hash ^ _Unwind_GetIP(frame) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29) };
+        0
+    }
+
+    let mut hash = 0;
+    // SAFETY: the walk only reads the stack, and ends at the fiber's outermost frame.
+    unsafe { _Unwind_Backtrace(visit, &raw mut hash) };
+    hash
+}

@@ -1,0 +1,198 @@
+//! Stream capture and replay. A graph keeps one branch for each captured stream, and replays each on a stream of
+//! its own, because kernels on parallel branches may wait for each other.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use symlane_device_api::cpu_runtime::{CaptureStatus, Code};
+
+use super::device::Device;
+use super::stream::{Stream, Work};
+use super::{Event, Failure, Result, lock};
+
+#[derive(Clone)]
+enum Action {
+    Run(Work),
+    /// Records the next event; they are numbered in the order of their steps.
+    Record,
+    Wait(usize),
+}
+
+#[derive(Clone)]
+struct Step {
+    branch: usize,
+    action: Action,
+}
+
+/// For each branch, how many of its pieces of work come before some place.
+type Clock = Vec<usize>;
+
+#[derive(Default)]
+struct Capture {
+    /// The stream that began the capture comes first. Empty once the capture has ended.
+    streams: Vec<Stream>,
+    steps: Vec<Step>,
+    branch_clocks: Vec<Clock>,
+    event_clocks: Vec<Clock>,
+    spoiled: Option<String>,
+}
+
+/// One stream's part in a capture.
+#[derive(Clone)]
+pub(super) struct Branch {
+    capture: Arc<Mutex<Capture>>,
+    index: usize,
+}
+
+/// An event recorded during a capture.
+#[derive(Clone)]
+pub(super) struct Mark {
+    capture: Arc<Mutex<Capture>>,
+    event: usize,
+}
+
+fn invalidated(cause: &str) -> Failure {
+    Failure::new(Code::CAPTURE_INVALIDATED, format!("the capture is void, because {cause}"))
+}
+
+impl Branch {
+    fn join(capture: &Arc<Mutex<Capture>>, stream: &Stream) -> Result<Self> {
+        if stream.is_default() {
+            return Err(Failure::new(Code::CAPTURE_UNSUPPORTED, "the default stream cannot be captured"));
+        }
+        let mut state = lock(capture);
+        let branch = Self { capture: capture.clone(), index: state.streams.len() };
+        state.streams.push(stream.clone());
+        state.branch_clocks.push(vec![0; branch.index + 1]);
+        stream.set_branch(Some(branch.clone()));
+        Ok(branch)
+    }
+
+    fn push(&self, action: Action) -> Result<MutexGuard<'_, Capture>> {
+        let mut capture = lock(&self.capture);
+        if let Some(cause) = &capture.spoiled {
+            return Err(invalidated(cause));
+        }
+        capture.steps.push(Step { branch: self.index, action });
+        Ok(capture)
+    }
+
+    pub(super) fn add(&self, work: Work) -> Result<()> {
+        self.push(Action::Run(work))?.branch_clocks[self.index][self.index] += 1;
+        Ok(())
+    }
+
+    pub(super) fn mark(&self) -> Result<Mark> {
+        let mut capture = self.push(Action::Record)?;
+        let clock = capture.branch_clocks[self.index].clone();
+        capture.event_clocks.push(clock);
+        Ok(Mark { capture: self.capture.clone(), event: capture.event_clocks.len() - 1 })
+    }
+
+    /// Voids the capture, and gives the failure of the call that did so.
+    pub(super) fn spoil(&self, code: Code, cause: &str) -> Failure {
+        lock(&self.capture).spoiled.get_or_insert_with(|| cause.to_owned());
+        Failure::new(code, cause)
+    }
+}
+
+impl Mark {
+    /// Makes `stream` wait for this event, inside the event's capture.
+    pub(super) fn hold_back(&self, stream: &Stream) -> Result<()> {
+        if lock(&self.capture).streams.is_empty() {
+            return Err(Failure::new(Code::CAPTURED_EVENT, "the event belongs to a capture that has ended"));
+        }
+        let branch = stream.branch().map_or_else(|| Branch::join(&self.capture, stream), Ok)?;
+        if !Arc::ptr_eq(&branch.capture, &self.capture) {
+            return Err(branch.spoil(Code::CAPTURE_MERGE, "a stream waited for an event of another capture"));
+        }
+        let mut capture = branch.push(Action::Wait(self.event))?;
+        let Capture { branch_clocks, event_clocks, .. } = &mut *capture;
+        let (mine, theirs) = (&mut branch_clocks[branch.index], &event_clocks[self.event]);
+        mine.resize(mine.len().max(theirs.len()), 0);
+        mine.iter_mut().zip(theirs).for_each(|(mine, &theirs)| *mine = theirs.max(*mine));
+        Ok(())
+    }
+}
+
+impl Stream {
+    pub(super) fn begin_capture(&self) -> Result<()> {
+        if self.is_capturing() {
+            return Err(Failure::new(Code::ILLEGAL_STATE, "the stream is already being captured"));
+        }
+        Branch::join(&Arc::default(), self).map(drop)
+    }
+
+    pub(super) fn capture_status(&self) -> CaptureStatus {
+        match self.branch() {
+            None => CaptureStatus::NONE,
+            Some(branch) if lock(&branch.capture).spoiled.is_some() => CaptureStatus::INVALIDATED,
+            Some(_) => CaptureStatus::ACTIVE,
+        }
+    }
+
+    pub(super) fn end_capture(&self) -> Result<Graph> {
+        let Some(branch) = self.branch() else {
+            return Err(Failure::new(Code::ILLEGAL_STATE, "the stream is not being captured"));
+        };
+        if branch.index != 0 {
+            return Err(Failure::new(Code::CAPTURE_UNMATCHED, "a capture must end on the stream that began it"));
+        }
+        let ended = Capture { spoiled: Some("it has ended".into()), ..Capture::default() };
+        let capture = std::mem::replace(&mut *lock(&branch.capture), ended);
+        capture.streams.iter().for_each(|stream| stream.set_branch(None));
+        if let Some(cause) = &capture.spoiled {
+            return Err(invalidated(cause));
+        }
+        let joined = |branch: usize| capture.branch_clocks[0].get(branch).copied().unwrap_or(0);
+        if capture.branch_clocks.iter().enumerate().any(|(branch, clock)| joined(branch) < clock[branch]) {
+            let cause = "the stream that began the capture has not waited for all work on the streams that joined it";
+            return Err(Failure::new(Code::CAPTURE_UNJOINED, cause));
+        }
+        Ok(Graph { steps: capture.steps.into(), devices: capture.streams.iter().map(Stream::device).collect() })
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Graph {
+    steps: Arc<[Step]>,
+    /// Of each branch.
+    devices: Vec<&'static Device>,
+}
+
+/// A graph that is ready to launch.
+pub(super) struct Replay {
+    graph: Graph,
+    /// For the branches after the first.
+    side_streams: Vec<Stream>,
+    /// The end of the latest launch: launches of one graph never overlap.
+    latest: Mutex<Event>,
+}
+
+impl Replay {
+    pub(super) fn new(graph: Graph) -> Self {
+        let side_streams = graph.devices[1..].iter().map(|device| Stream::new_private(device)).collect();
+        Self { graph, side_streams, latest: Mutex::new(Event::new()) }
+    }
+
+    pub(super) fn launch(&self, stream: &Stream) -> Result<()> {
+        if let Some(branch) = stream.branch() {
+            return Err(branch.spoil(Code::CAPTURE_UNSUPPORTED, "a graph was launched on a stream being captured"));
+        }
+        let latest = lock(&self.latest);
+        stream.wait(&latest)?;
+        let mut events = Vec::new();
+        for step in self.graph.steps.iter() {
+            let stream = step.branch.checked_sub(1).map_or(stream, |side| &self.side_streams[side]);
+            match &step.action {
+                Action::Run(work) => stream.enqueue_work(work.clone())?,
+                Action::Wait(event) => stream.wait(&events[*event])?,
+                Action::Record => {
+                    let event = Event::new();
+                    event.record(stream)?;
+                    events.push(event);
+                }
+            }
+        }
+        latest.record(stream)
+    }
+}

@@ -1,0 +1,380 @@
+//! Runs a block's lanes as fibers on the calling OS thread, in the order that [`Block`] gives.
+//!
+//! A lane gets a stack only when it starts, and hands it on when it ends. A kernel that never switches therefore
+//! runs all its lanes on one stack.
+
+use std::cell::{Cell, RefCell};
+use std::ptr::null_mut;
+use std::time::Duration;
+
+use symlane_device_api::cpu::{Builtins, MAX_SHARED_BYTES};
+use symlane_device_api::cpu_runtime::Code;
+
+use super::Failure;
+use super::block::{Block, LANES};
+use super::crash::SignalStack;
+use super::fiber::{self, Context};
+use super::grid::Grid;
+use super::idle::Idle;
+use super::memory::JUNK;
+use super::random::Random;
+use super::stacks::Stacks;
+
+/// Under chaos, one in this many blocks starts late, and one in this many switches stalls.
+const LATE_START_ODDS: u64 = 2;
+const STALL_ODDS: u64 = 8192;
+const LONGEST_DELAY_MICROS: u64 = 300;
+
+#[repr(C, align(1024))]
+struct SharedMemory([u8; MAX_SHARED_BYTES]);
+
+/// What an OS thread needs to run blocks.
+pub(super) struct Worker {
+    pub(super) block: Block,
+    /// Null outside `run_block`.
+    grid: *const Grid,
+    block_idx: [u32; 3],
+    thread_idx: *mut [u32; 3],
+    /// The value of `threadIdx` for each lane, in a block of `shape`.
+    coordinates: [[u32; 3]; LANES],
+    shape: [u32; 3],
+    /// Null for a lane that has not started, or has ended.
+    contexts: [Context; LANES],
+    stack_tops: [*mut u8; LANES],
+    stacks: Stacks,
+    /// The OS thread's own stack, while lanes run.
+    home: Context,
+    idle: Idle,
+    /// Its address is cached by translated `extern __shared__` declarations, so it lasts as long as the thread.
+    shared: *mut SharedMemory,
+    _signal_stack: SignalStack,
+}
+
+thread_local! {
+    static OWNED: RefCell<Option<Box<Worker>>> = const { RefCell::new(None) };
+    /// The worker, while one of its lanes runs.
+    static RUNNING: Cell<*mut Worker> = const { Cell::new(null_mut()) };
+}
+
+/// Runs block number `index` of the grid to its end. A failure fails the device.
+pub(super) fn run_block(grid: &Grid, index: u64, chaos: Option<Random>) {
+    OWNED.with_borrow_mut(|owned| {
+        let worker = match Worker::reuse(owned, grid.device.stack_bytes()) {
+            Ok(worker) => worker,
+            Err(error) => return grid.device.fail(no_stack(grid, &error)),
+        };
+        worker.begin(grid, index, chaos);
+        let worker: *mut Worker = worker;
+        RUNNING.set(worker);
+        // SAFETY: `home` is where `next_context` and `give_up` come back to. Until then, only lanes use the worker.
+        unsafe {
+            let first = (*worker).next_context();
+            if !first.is_null() {
+                fiber::switch(&raw mut (*worker).home, first);
+            }
+            RUNNING.set(null_mut());
+            (*worker).end();
+        }
+    });
+}
+
+fn no_stack(grid: &Grid, error: &std::io::Error) -> Failure {
+    let cause = format!(
+        "no room for the stacks of {}: {error}; launch fewer threads, or raise `ulimit -v` or vm.max_map_count",
+        grid.kernel.name
+    );
+    Failure::new(Code::OUT_OF_RESOURCES, cause)
+}
+
+fn coordinates_of(index: u64, shape: [u32; 3]) -> [u32; 3] {
+    let [x, y, _] = shape.map(u64::from);
+    [index % x, index / x % y, index / x / y].map(|coordinate| coordinate as u32)
+}
+
+fn delay_sometimes(random: &mut Random, odds: u64) {
+    if random.below(odds) == 0 {
+        std::thread::sleep(Duration::from_micros(random.below(LONGEST_DELAY_MICROS)));
+    }
+}
+
+impl Worker {
+    fn reuse(owned: &mut Option<Box<Self>>, stack_bytes: usize) -> std::io::Result<&mut Self> {
+        let worker = match owned {
+            Some(worker) => worker,
+            None => owned.insert(Self::new(stack_bytes)?),
+        };
+        if worker.stacks.stack_bytes() < stack_bytes {
+            worker.stacks = Stacks::new(stack_bytes)?;
+        }
+        Ok(worker)
+    }
+
+    fn new(stack_bytes: usize) -> std::io::Result<Box<Self>> {
+        Ok(Box::new(Self {
+            stacks: Stacks::new(stack_bytes)?,
+            block: Block::new(),
+            grid: std::ptr::null(),
+            block_idx: [0; 3],
+            thread_idx: null_mut(),
+            coordinates: [[0; 3]; LANES],
+            shape: [0; 3],
+            contexts: [null_mut(); LANES],
+            stack_tops: [null_mut(); LANES],
+            home: null_mut(),
+            idle: Idle::new(),
+            shared: Box::into_raw(Box::<SharedMemory>::new_uninit()).cast(),
+            _signal_stack: SignalStack::install(),
+        }))
+    }
+
+    fn begin(&mut self, grid: &Grid, index: u64, mut chaos: Option<Random>) {
+        let (launch, threads) = (&grid.kernel.launch, grid.kernel.threads());
+        (self.grid, self.home, self.block_idx) = (grid, null_mut(), coordinates_of(index, launch.grid));
+        if self.shape != launch.block {
+            self.shape = launch.block;
+            for lane in 0..threads {
+                self.coordinates[lane] = coordinates_of(lane as u64, launch.block);
+            }
+        }
+        let mut builtins = Builtins::ZERO;
+        // SAFETY: `locate` points the four at variables of three words that last as long as this thread.
+        unsafe {
+            (grid.kernel.locate)(&raw mut builtins);
+            builtins.block_idx.cast::<[u32; 3]>().write(self.block_idx);
+            builtins.block_dim.cast::<[u32; 3]>().write(launch.block);
+            builtins.grid_dim.cast::<[u32; 3]>().write(launch.grid);
+        }
+        self.thread_idx = builtins.thread_idx.cast();
+        if let Some(random) = &mut chaos {
+            // SAFETY: the launch was checked to ask for no more than there is.
+            unsafe { self.shared_memory().write_bytes(JUNK, launch.shared_bytes) };
+            delay_sometimes(random, LATE_START_ODDS);
+        }
+        self.block.begin(threads, launch.wave, chaos);
+    }
+
+    fn end(&mut self) {
+        if !self.block.is_finished() {
+            self.contexts = [null_mut(); LANES];
+            self.stacks.reclaim();
+        }
+        if self.stacks.overflowed() {
+            self.fail_device(format!("{}: a thread {}", self.describe_block(), self.describe_overflow()));
+            if let Ok(clean) = Stacks::new(self.stacks.stack_bytes()) {
+                self.stacks = clean;
+            }
+        }
+        self.grid = std::ptr::null();
+    }
+
+    fn grid(&self) -> &Grid {
+        // SAFETY: this is used only inside `run_block`, which borrows the grid.
+        unsafe { &*self.grid }
+    }
+
+    pub(super) fn shared_memory(&self) -> *mut u8 {
+        self.shared.cast()
+    }
+
+    pub(super) fn is_stack_guard(&self, address: usize) -> bool {
+        self.stacks.is_guard(address)
+    }
+
+    /// These three allocate nothing, so a signal handler can use them.
+    fn describe_block(&self) -> impl std::fmt::Display {
+        Lazily(|out: &mut std::fmt::Formatter<'_>| {
+            write!(out, "kernel {}, block {:?}", self.grid().kernel.name, self.block_idx)
+        })
+    }
+
+    pub(super) fn describe_lane(&self) -> impl std::fmt::Display {
+        Lazily(|out: &mut std::fmt::Formatter<'_>| {
+            write!(out, "{}, thread {:?}", self.describe_block(), self.coordinates[self.block.current])
+        })
+    }
+
+    pub(super) fn describe_overflow(&self) -> impl std::fmt::Display {
+        Lazily(|out: &mut std::fmt::Formatter<'_>| {
+            let kib = self.stacks.stack_bytes() >> 10;
+            write!(out, "overflowed its stack of {kib} KiB; hipDeviceSetLimit(hipLimitStackSize, bytes) gives more")
+        })
+    }
+
+    fn fail_device(&self, cause: String) {
+        self.grid().device.fail(Failure::new(Code::LAUNCH_FAILURE, cause));
+    }
+
+    /// Makes the next lane current, and gives the context that resumes it; or `home`, if none can run.
+    #[inline(always)]
+    fn next_context(&mut self) -> Context {
+        if self.advance() { self.current_context() } else { self.home }
+    }
+
+    #[inline(always)]
+    fn advance(&mut self) -> bool {
+        if !self.block.advance() {
+            if !self.block.is_finished() {
+                self.report_deadlock();
+            }
+            return false;
+        }
+        if let Some(random) = &mut self.block.chaos {
+            delay_sometimes(random, STALL_ODDS);
+        }
+        // SAFETY: `begin` pointed it at this thread's `threadIdx`.
+        unsafe { *self.thread_idx = self.coordinates[self.block.current] };
+        true
+    }
+
+    #[cold]
+    fn report_deadlock(&self) {
+        self.fail_device(format!("{} is deadlocked: {}", self.describe_block(), self.block.describe_deadlock()));
+    }
+
+    #[inline(always)]
+    fn current_context(&mut self) -> Context {
+        let context = self.contexts[self.block.current];
+        if context as usize == 0 { self.start_current() } else { context }
+    }
+
+    fn start_current(&mut self) -> Context {
+        match self.stacks.take() {
+            Ok(top) => {
+                self.stack_tops[self.block.current] = top;
+                // SAFETY: the stack was free, and its top is aligned.
+                unsafe { fiber::prepare(top, run_lanes) }
+            }
+            Err(error) => {
+                self.grid().device.fail(no_stack(self.grid(), &error));
+                self.home
+            }
+        }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        // SAFETY: `new` made it from such a box.
+        drop(unsafe { Box::from_raw(self.shared.cast::<std::mem::MaybeUninit<SharedMemory>>()) });
+    }
+}
+
+struct Lazily<F>(F);
+
+impl<F: Fn(&mut std::fmt::Formatter<'_>) -> std::fmt::Result> std::fmt::Display for Lazily<F> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0(out)
+    }
+}
+
+/// A fiber's life: it runs lanes for as long as the next one has not started elsewhere.
+extern "C" fn run_lanes() -> ! {
+    let lane = Running::get();
+    let kernel = &lane.worker().grid().kernel;
+    let (run, closure) = (kernel.run, kernel.launch.closure);
+    loop {
+        // SAFETY: the grid keeps the closure alive.
+        unsafe { run(closure) };
+        lane.exit(true);
+    }
+}
+
+/// The lane that is running on this thread.
+#[derive(Clone, Copy)]
+pub(super) struct Running(*mut Worker);
+
+impl Running {
+    pub(super) fn try_get() -> Option<Self> {
+        Some(Self(RUNNING.get())).filter(|running| !running.0.is_null())
+    }
+
+    #[inline(always)]
+    pub(super) fn get() -> Self {
+        let worker = RUNNING.get();
+        if worker as usize == 0 {
+            eprintln!("symlane: a device function was called outside a kernel");
+            std::process::abort();
+        }
+        Self(worker)
+    }
+
+    /// Callers must not keep the reference over a switch, or while they take another.
+    #[inline(always)]
+    pub(super) fn worker<'a>(self) -> &'a mut Worker {
+        // SAFETY: the worker outlives its lanes, one lane runs at a time, and none holds a reference meanwhile.
+        unsafe { &mut *self.0 }
+    }
+
+    /// Lets other lanes run, and returns the result of the operation that made this one ready again.
+    #[inline(always)]
+    pub(super) fn suspend(self) -> u64 {
+        let worker = self.worker();
+        let me = worker.block.current;
+        if !worker.advance() {
+            self.give_up();
+        }
+        if worker.block.current != me {
+            let next = worker.current_context();
+            // SAFETY: `next` was saved or prepared on this thread, and a lane is in the ready ring only once.
+            unsafe { fiber::switch(&raw mut (*self.0).contexts[me], next) };
+        }
+        self.worker().block.lanes[me].result
+    }
+
+    #[inline(always)]
+    pub(super) fn take_turns(self) {
+        let block = &mut self.worker().block;
+        block.make_ready(block.current);
+        self.suspend();
+    }
+
+    /// One turn of a wait.
+    #[inline(always)]
+    pub(super) fn relax(self, fresh: bool) {
+        let worker = self.worker();
+        if let Some(rounds) = worker.block.count_idle_turn(fresh) {
+            if worker.grid().device.has_failed() {
+                self.give_up();
+            }
+            worker.idle.rest(rounds);
+        }
+        self.take_turns();
+    }
+
+    /// Ends the lane. With `reuse_stack`, returns as the next lane if that has not started.
+    pub(super) fn exit(self, reuse_stack: bool) {
+        let worker = self.worker();
+        let (me, top) = (worker.block.current, worker.stack_tops[worker.block.current]);
+        worker.contexts[me] = null_mut();
+        worker.block.exit();
+        let next = if !worker.advance() {
+            worker.home
+        } else if reuse_stack && worker.contexts[worker.block.current] as usize == 0 {
+            worker.stack_tops[worker.block.current] = top;
+            return;
+        } else {
+            worker.current_context()
+        };
+        worker.stacks.give_back(top);
+        leave_for(next)
+    }
+
+    /// Fails the kernel because of something that this lane did.
+    pub(super) fn fail(self, reason: String) -> ! {
+        let worker = self.worker();
+        worker.fail_device(format!("{}: {reason}", worker.describe_lane()));
+        drop(reason);
+        self.give_up()
+    }
+
+    fn give_up(self) -> ! {
+        leave_for(self.worker().home)
+    }
+}
+
+fn leave_for(next: Context) -> ! {
+    let mut abandoned = null_mut();
+    // SAFETY: `next` is a suspended context of this thread. The frames left behind own nothing of ours.
+    unsafe { fiber::switch(&raw mut abandoned, next) };
+    unreachable!("an abandoned context is never resumed")
+}
