@@ -1,5 +1,6 @@
 //! The command's errors, which are only ever printed.
 
+use std::io::Write;
 use std::path::Path;
 
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -13,4 +14,9 @@ impl<T> Cannot<T> for std::io::Result<T> {
     fn cannot(self, action: &str, path: impl AsRef<Path>) -> Result<T> {
         self.map_err(|cause| format!("cannot {action} {}: {cause}", path.as_ref().display()).into())
     }
+}
+
+/// Writes to standard output. Unlike `print!`, it does not panic when the reader has gone.
+pub fn print(text: impl AsRef<[u8]>) -> Result {
+    std::io::stdout().write_all(text.as_ref()).cannot("write to", "standard output")
 }

@@ -28,6 +28,15 @@ pub enum Ending {
 }
 
 impl Ending {
+    /// For a job of one process, called `name`.
+    pub fn into_result(self, name: &str) -> Result {
+        match self {
+            Self::Success => Ok(()),
+            Self::Failed(_, status) => Err(format!("{name} {}", describe(status)).into()),
+            Self::Interrupted(_) => Err("interrupted".into()),
+        }
+    }
+
     /// The exit code that a shell would give.
     pub fn exit_code(&self) -> ExitCode {
         let code = match self {

@@ -1,5 +1,6 @@
 //! The `symlane` command.
 
+mod bench;
 mod cc;
 mod failure;
 mod job;
@@ -10,9 +11,9 @@ mod sdk;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
-use failure::Result;
+use failure::{Result, print};
 use sdk::Sdk;
 
 /// Compiles and runs GPU kernels that communicate by themselves, on AMD, NVIDIA or a plain CPU.
@@ -25,12 +26,15 @@ struct Cli {
 
 const EXAMPLES: &str = "Examples:
   symlane run -n 4 all_reduce.hip        compile, and run as four ranks
-  symlane cc all_reduce.hip -o program   compile only";
+  symlane cc all_reduce.hip -o program   compile only
+  symlane doctor                         what this machine has, and a self-test
+  symlane bench --svg bench.svg          how fast each primitive is here";
 
 #[derive(Subcommand)]
 enum Command {
     Cc(cc::Arguments),
     Run(run::Arguments),
+    Bench(bench::Arguments),
     /// Write the command, headers, library, and pkg-config and CMake files to a folder
     #[command(after_help = "Example:\n  symlane install ~/symlane && make NCCL_HOME=~/symlane")]
     Install {
@@ -44,6 +48,12 @@ enum Command {
     Path {
         #[arg(ignore_case = true)]
         folder: Folder,
+    },
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(symlane completions bash)")]
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
     },
 }
 
@@ -64,9 +74,17 @@ fn execute(command: Command) -> Result<ExitCode> {
     match command {
         Command::Cc(arguments) => cc::cc(arguments)?,
         Command::Run(arguments) => return run::run(&arguments),
+        Command::Bench(arguments) => bench::bench(&arguments)?,
+        Command::Completions { shell } => print(completions(shell))?,
         Command::Install { dir } => prefix::install(&dir)?,
         Command::Path { folder: Folder::Include } => println!("{}", Sdk::locate()?.include_dir.display()),
         Command::Path { folder: Folder::Lib } => println!("{}", Sdk::locate()?.lib_dir.display()),
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn completions(shell: clap_complete::Shell) -> Vec<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "symlane", &mut script);
+    script
 }

@@ -8,6 +8,7 @@ use std::process::{Command, ExitCode, Stdio};
 use clap::value_parser;
 use symlane_headers::{Platform, is_source};
 
+use crate::cc;
 use crate::failure::{Cannot, Result};
 use crate::job::{Ending, Supervisor, describe};
 use crate::sdk::{self, Sdk};
@@ -63,11 +64,13 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let target = Path::new(&arguments.command[0]);
     arguments.validate(target)?;
     let mut supervisor = Supervisor::new()?;
-    let scratch = sdk::scratch()?;
+    let scratch = is_source(target).then(sdk::scratch).transpose()?;
     let mut program = target.to_owned();
-    if is_source(target) {
+    if let Some(scratch) = &scratch {
         program = scratch.path().join(target.file_stem().unwrap_or_default());
-        let ending = supervisor.run([arguments.compile_command(target, &program, scratch.path())?])?;
+        let mut compile = cc::command(arguments.platform, target, &program, scratch.path())?;
+        compile.args(arguments.check.then_some("--check"));
+        let ending = supervisor.run([compile])?;
         if !matches!(ending, Ending::Success) {
             return Ok(ending.exit_code());
         }
@@ -99,6 +102,20 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     Ok(ending.exit_code())
 }
 
+pub fn check_team_size(ranks: u32, lsa_size: Option<u32>) -> Result {
+    match lsa_size.filter(|&size| !ranks.is_multiple_of(size)) {
+        Some(size) => Err(format!("--lsa-size {size} does not divide {ranks} ranks into teams of equal size").into()),
+        None => Ok(()),
+    }
+}
+
+/// Kernels that wait for each other on one GPU must all be loaded, and each needs a hardware queue of its own.
+pub fn gpu_sharing_settings() -> impl Iterator<Item = (&'static str, OsString)> {
+    let settings =
+        [("CUDA_MODULE_LOADING", "EAGER"), ("CUDA_DEVICE_MAX_CONNECTIONS", "32"), ("GPU_MAX_HW_QUEUES", "32")];
+    settings.into_iter().filter(|(name, _)| env::var_os(name).is_none()).map(|(name, value)| (name, value.into()))
+}
+
 fn is_on_path(name: &Path) -> bool {
     env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(name).is_file())
 }
@@ -114,23 +131,7 @@ impl Arguments {
             );
         }
         // With --devices a process may hold several ranks, and only the library knows how many.
-        if let Some(size) =
-            self.lsa_size.filter(|size| self.ranks > 1 && self.devices.is_none() && self.ranks % size != 0)
-        {
-            return Err(
-                format!("--lsa-size {size} does not divide {} ranks into teams of equal size", self.ranks).into()
-            );
-        }
-        Ok(())
-    }
-
-    fn compile_command(&self, source: &Path, program: &Path, scratch: &Path) -> Result<Command> {
-        let mut command = Command::new(sdk::executable()?);
-        // The compiler's own files go where they are removed even if it is killed.
-        command.env("TMPDIR", scratch).arg("cc");
-        command.args(self.platform.map(|platform| format!("--platform={platform}")));
-        command.args(self.check.then_some("--check")).arg(source).arg("-o").arg(program);
-        Ok(command)
+        if self.ranks > 1 && self.devices.is_none() { check_team_size(self.ranks, self.lsa_size) } else { Ok(()) }
     }
 
     /// What every rank is told.
@@ -146,11 +147,7 @@ impl Arguments {
         }
         if let Some(devices) = self.devices {
             variables.push(("SYMLANE_DEVICES", devices.to_string().into()));
-            // Kernels that wait for each other on one GPU must all be loaded, and each needs a hardware queue.
-            let sharing =
-                [("CUDA_MODULE_LOADING", "EAGER"), ("CUDA_DEVICE_MAX_CONNECTIONS", "32"), ("GPU_MAX_HW_QUEUES", "32")];
-            let unset = sharing.into_iter().filter(|(name, _)| env::var_os(name).is_none());
-            variables.extend(unset.map(|(name, value)| (name, value.into())));
+            variables.extend(gpu_sharing_settings());
         }
         // For a program from the user's own build, which may not record where the library is.
         let mut search = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();

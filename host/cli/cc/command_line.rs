@@ -31,6 +31,7 @@ fn listed(list: &str, word: &str) -> bool {
 pub struct CommandLine {
     pub platform: Option<Platform>,
     pub check: bool,
+    pub shared: bool,
     pub sources: Vec<PathBuf>,
     pub output: Option<PathBuf>,
     pub flags: Vec<OsString>,
@@ -57,6 +58,7 @@ impl CommandLine {
                 // We are NCCL and RCCL here.
                 "-lnccl" | "-lrccl" | "-lsymlane" => {}
                 "-shared" | "--shared" => {
+                    line.shared = true;
                     line.flags.push("-fPIC".into());
                     line.link_inputs.push(word);
                 }

@@ -1,10 +1,12 @@
 //! `symlane cc`: a compiler driver that knows where the SDK is.
 
 mod command_line;
+mod devices;
 
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use symlane_headers::{Compiler, Platform, Toolchain};
 
@@ -44,8 +46,11 @@ pub fn cc(arguments: Arguments) -> Result {
     let sdk = Sdk::locate()?;
     let scratch = sdk::scratch()?;
     let flags = line.flags_for(toolchain.platform());
-    let compiler = Compiler::new(toolchain, &sdk.include_dir, flags, &[])?;
+    let compiler = Compiler::new(toolchain.clone(), &sdk.include_dir, flags, &[])?;
     if line.links() {
+        if toolchain.platform() != Platform::Cpu && !line.shared {
+            line.link_inputs.extend(devices::link_inputs(&toolchain, &sdk.include_dir, scratch.path())?);
+        }
         let objects = compiler.objects(&line.sources, scratch.path())?;
         let inputs: Vec<OsString> = objects.into_iter().map(OsString::from).chain(line.link_inputs).collect();
         return Ok(compiler.link(&inputs, &sdk.lib_dir, line.output.as_deref().unwrap_or(Path::new("a.out")))?);
@@ -57,6 +62,15 @@ pub fn cc(arguments: Arguments) -> Result {
         compiler.compile(source, &[], line.output_for(source).as_deref(), scratch.path())?;
     }
     Ok(())
+}
+
+/// `symlane cc` as a process of its own, which can be ended together with its compilers.
+pub fn command(platform: Option<Platform>, source: &Path, program: &Path, scratch: &Path) -> Result<Command> {
+    let mut command = Command::new(sdk::executable()?);
+    // The compiler's own files go where they are removed even if it is killed.
+    command.env("TMPDIR", scratch).arg("cc").args(platform.map(|platform| format!("--platform={platform}")));
+    command.arg(source).arg("-o").arg(program);
+    Ok(command)
 }
 
 /// The toolchain asked for, or else the detected one, which is announced.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs;
 
+use clap_complete::Shell;
 use symlane_headers::{Platform, Toolchain};
 
 use crate::failure::{Cannot, Result};
@@ -30,7 +31,15 @@ const RCCL_PARTS: [&str; 11] = [
     "vector",
 ];
 
-const BUILD_FILES: [(&str, &str); 5] = [
+const COMPLETIONS: [(&str, Shell); 3] = [
+    ("share/bash-completion/completions/symlane", Shell::Bash),
+    ("share/fish/vendor_completions.d/symlane.fish", Shell::Fish),
+    ("share/zsh/site-functions/_symlane", Shell::Zsh),
+];
+
+const TEXT_FILES: [(&str, &str); 7] = [
+    ("share/doc/symlane/LICENSE-APACHE", include_str!("../../../LICENSE-APACHE")),
+    ("share/doc/symlane/LICENSE-MIT", include_str!("../../../LICENSE-MIT")),
     ("lib/pkgconfig/symlane.pc", include_str!("symlane.pc")),
     ("lib/cmake/symlane/symlane-config.cmake", include_str!("symlane-config.cmake")),
     ("lib/cmake/symlane/symlane-config-version.cmake", include_str!("symlane-config-version.cmake")),
@@ -47,8 +56,11 @@ pub fn entries() -> Result<BTreeMap<String, Entry>> {
     for name in rccl_forwarders() {
         entries.insert(format!("include/nccl_device/{name}"), text("#include <nccl_device.h>\n".into()));
     }
-    for (name, template) in BUILD_FILES {
+    for (name, template) in TEXT_FILES {
         entries.insert(name.into(), text(template.replace("@VERSION@", env!("CARGO_PKG_VERSION"))));
+    }
+    for (name, shell) in COMPLETIONS {
+        entries.insert(name.into(), Entry::File(crate::completions(shell).into()));
     }
     entries.insert(format!("lib/{SONAME}"), Entry::Program(sdk::library()?.into()));
     entries.insert("lib/libsymlane.so".into(), Entry::Link(SONAME.into()));
