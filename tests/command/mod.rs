@@ -1,1 +1,6 @@
-//! command
+//! The `symlane` command, as a user types it.
+
+mod cc;
+mod reports;
+mod run;
+mod tutorial;

@@ -1,1 +1,155 @@
-//! headers
+//! Every public header compiles without a warning: alone, twice over, and from two linked units.
+
+use std::path::Path;
+use std::process::Command;
+use std::sync::LazyLock;
+use std::{fs, iter};
+
+use crate::support::{Platform, Run, compiler, files_under, include_dir, repo, scratch};
+
+/// The paths that programs written for NCCL and RCCL include.
+const PROMISED: &str = "nccl.h rccl/rccl.h nccl_device.h";
+const PROMISED_IN_NCCL_DEVICE: &str = "core.h comm.h coop.h ptr.h utility.h lsa_barrier.h barrier.h ll_a2a.h \
+    reduce_copy.h gin.h gin_barrier.h net_device.h hip_compat.h rccl_ptr.h gin/gin_device_api.h \
+    gin/gin_device_common.h gin/gin_device_host_common.h gin/proxy/gin_proxy.h \
+    gin/proxy/gin_proxy_device_host_common.h gin/gdaki/gin_gdaki.h gin/gdaki/gin_gdaki_device_host_common.h";
+
+/// The second round of checks differs from the first in every way that it can.
+const CPP20: [&str; 3] = ["-std=c++20", "-D__HIP_NO_HALF_OPERATORS__", "-DSYMLANE_CHECKED"];
+
+fn public_headers() -> Vec<String> {
+    let names = files_under(include_dir()).into_iter().map(|file| file.strip_prefix(include_dir()).unwrap().to_owned());
+    let is_public = |name: &Path| !name.starts_with("symlane") || name.components().count() == 2;
+    names.filter(|name| is_public(name)).map(|name| name.display().to_string()).collect()
+}
+
+fn twice(header: &str) -> String {
+    format!("#include <{header}>\n").repeat(2)
+}
+
+/// The headers that must each get a compiler run of their own.
+///
+/// A run takes seconds, and many headers expand to the same text, or to the start of another's. The compiler reads from
+/// the top, so it accepts such a header whenever it accepts the longer one.
+static DISTINCT_HEADERS: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let folder = scratch();
+    let expand = |header: String| {
+        let unit = folder.path().join("unit.cpp");
+        fs::write(&unit, twice(&header)).unwrap();
+        let text = host(compiler(Platform::Cpu)).args(["-std=c++17", "-E", "-P"]).arg(unit).run().success().stdout;
+        (text.replace([' ', '\n'], ""), header)
+    };
+    let mut expanded: Vec<_> = public_headers().into_iter().map(expand).collect();
+    // In descending order, a text comes right after one that starts with it.
+    expanded.sort_by(|one, other| other.cmp(one));
+    expanded.dedup_by(|(text, _), (kept, _)| kept.starts_with(&*text));
+    expanded.into_iter().map(|(_, header)| header).collect()
+});
+
+fn strict(mut command: Command, flags: &str) -> Command {
+    command.args(flags.split(' ')).arg("-I").arg(include_dir());
+    command
+}
+
+fn host(command: Command) -> Command {
+    strict(command, "-DSYMLANE_PLATFORM_CPU -Wall -Wextra -Wpedantic -Wshadow -Werror -pthread")
+}
+
+/// `language` holds the flags that make `compiler` check one unit as cheaply as it can.
+fn each_alone(compiler: impl Fn() -> Command, language: &str) {
+    let folder = scratch();
+    for header in DISTINCT_HEADERS.iter() {
+        let unit = folder.path().join(header.replace('/', "-") + ".cpp");
+        fs::write(&unit, twice(header)).unwrap();
+        let mut command = compiler();
+        command.current_dir(&folder).arg("-std=c++17").args(language.split(' ')).arg(unit);
+        command.run().success().never_says("warning");
+    }
+}
+
+/// Builds a shared library from two units that each include every header and use the API in a kernel.
+fn two_units(compiler: impl Fn() -> Command, flags: &[&str], language: &str, link: &[&str]) {
+    let folder = scratch();
+    let (forwards, kernel) = (public_headers(), fs::read_to_string(repo("tests/headers/kernel.hip")).unwrap());
+    let backwards = forwards.iter().rev().cloned().collect();
+    for (name, headers) in [("first", forwards), ("second", backwards)] {
+        let text = headers.iter().map(|header| twice(header)).chain(iter::once(kernel.replace("useTheApi", name)));
+        fs::write(folder.path().join(format!("{name}.cpp")), text.collect::<String>()).unwrap();
+    }
+    let step = |arguments: &[&str]| {
+        compiler().current_dir(&folder).args(flags).args(arguments).run().success().never_says("warning");
+    };
+    step(&["-fPIC", "-x", language, "-c", "first.cpp", "second.cpp"]);
+    step(&[&["-shared", "first.o", "second.o", "-o", "both.so"], link].concat());
+}
+
+fn nccl_h_is_c(command: Command, flags: &[&str]) {
+    let mut command = strict(command, "-x c -std=c99 -Wall -Wextra -Wstrict-prototypes -Werror -fsyntax-only");
+    command.args(flags).arg(repo("tests/headers/initialisers.c")).run().success();
+}
+
+#[test]
+fn the_promised_headers_exist() {
+    let in_nccl_device = PROMISED_IN_NCCL_DEVICE.split_whitespace().map(|name| format!("nccl_device/{name}"));
+    let (promised, present) = (PROMISED.split(' ').map(String::from).chain(in_nccl_device), public_headers());
+    assert_eq!(promised.filter(|name| !present.contains(name)).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn under_the_default_compiler() {
+    each_alone(|| host(compiler(Platform::Cpu)), "-fsyntax-only");
+    two_units(|| host(compiler(Platform::Cpu)), &CPP20, "c++", &[]);
+    nccl_h_is_c(compiler(Platform::Cpu), &["-DSYMLANE_PLATFORM_CPU", "-Wpedantic"]);
+}
+
+#[cfg(feature = "toolchain-tests")]
+mod toolchains {
+    use std::path::PathBuf;
+
+    use symlane_headers::Toolchain;
+
+    use super::*;
+    use crate::support::{hip_runtime_dir, tool};
+
+    #[test]
+    fn under_clang() {
+        each_alone(|| host(tool("clang++")), "-fsyntax-only");
+        two_units(|| host(tool("clang++")), &CPP20, "c++", &[]);
+    }
+
+    #[test]
+    fn under_clang_for_hip() {
+        let hip = || strict(compiler(Platform::Hip), "--offload-arch=gfx942 -Wall -Wextra -Werror");
+        each_alone(hip, "-x hip -fsyntax-only");
+        let runtime = format!("-L{}", hip_runtime_dir().display());
+        let link = ["--hip-link", &runtime, "-Wno-unused-command-line-argument"];
+        two_units(hip, &[&CPP20[..], &["-fgpu-rdc", "-O1"]].concat(), "hip", &link);
+    }
+
+    #[test]
+    fn under_nvcc_without_extended_lambdas() {
+        let flags =
+            "-arch=sm_90 -Werror=all-warnings --forward-unknown-to-host-compiler -Xcompiler=-Wall,-Wextra,-Werror";
+        let nvcc = || strict(compiler(Platform::Cuda), flags);
+        each_alone(nvcc, "-x cu --ptx");
+        two_units(nvcc, &[&CPP20[..], &["-rdc=true"]].concat(), "cu", &[]);
+    }
+
+    /// The host files of a GPU program often go through a plain compiler.
+    #[test]
+    fn under_a_host_compiler_with_a_vendors_headers() {
+        let rocm = PathBuf::from(std::env::var_os("ROCM_PATH").expect("ROCM_PATH"));
+        let cuda = Toolchain::find(Platform::Cuda).unwrap().compiler().ancestors().nth(2).unwrap().to_owned();
+        let cuda = cuda.join(format!("targets/{}-linux", std::env::consts::ARCH));
+        for (root, define) in [(rocm, "-D__HIP_PLATFORM_AMD__"), (cuda, "-DSYMLANE_PLATFORM_CUDA")] {
+            let vendor = [define, &format!("-isystem{}/include", root.display())];
+            nccl_h_is_c(compiler(Platform::Cpu), &vendor);
+            let mut cpp = strict(compiler(Platform::Cpu), "-x c++ -std=c++17 -Wall -Wextra -Werror -fsyntax-only");
+            cpp.args(vendor)
+                .args(["-include", "nccl_device.h"])
+                .arg(repo("tests/headers/initialisers.c"))
+                .run()
+                .success();
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! `symlane cc`, on files and command lines as people have them.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::support::{Run, scratch, symlane};
+
+const KERNEL: &str = r#"#include <hip/hip_runtime.h>
+#include <cstdio>
+#include "answer.h"
+__global__ void store(int* out) { *out = ANSWER; }
+int main() {
+  int *device, host = 0;
+  hipMalloc(&device, sizeof host);
+  store<<<1, \
+          1>>>(device);
+  hipMemcpy(&host, device, sizeof host, hipMemcpyDeviceToHost);
+  std::printf("%d\n", host);
+}
+"#;
+
+fn cc(folder: &Path, arguments: &[&str]) -> Command {
+    let mut command = symlane();
+    command.current_dir(folder).args(["cc", "--platform", " CPU"]).args(arguments);
+    command
+}
+
+#[test]
+fn a_file_saved_on_windows_compiles_and_runs_with_nothing_set() {
+    let folder = scratch();
+    let sources = folder.path().join("my kernels, v2");
+    fs::create_dir(&sources).unwrap();
+    fs::write(sources.join("Kernel 1.HIP"), format!("\u{feff}{}", KERNEL.replace('\n', "\r\n"))).unwrap();
+    fs::write(sources.join("answer.h"), b"// caf\xe9\r\n#define ANSWER 42").unwrap();
+    cc(folder.path(), &["my kernels, v2/Kernel 1.HIP", "-o", "my program"]).run().success();
+    assert_eq!(Command::new(folder.path().join("my program")).env_clear().run().success().stdout, "42\n");
+}
+
+#[test]
+fn a_makefile_can_compile_list_includes_and_link_in_steps() {
+    let folder = scratch();
+    fs::write(folder.path().join("kernel.hip"), KERNEL).unwrap();
+    fs::write(folder.path().join("answer.h"), "extern \"C\" int answer();\n#define ANSWER answer()\n").unwrap();
+    fs::write(folder.path().join("answer.c"), "int answer(void) { int class = 7; return class; }\n").unwrap();
+    cc(folder.path(), &["-c", "-MMD", "kernel.hip"]).run().success();
+    let rule = fs::read_to_string(folder.path().join("kernel.d")).unwrap();
+    assert!(rule.starts_with("kernel.o: kernel.hip") && rule.contains("answer.h"), "{rule}");
+    cc(folder.path(), &["kernel.o", "answer.c", "-lm", "-lnccl", "-oprogram"]).run().success();
+    assert_eq!(Command::new(folder.path().join("program")).run().success().stdout, "7\n");
+}
+
+#[test]
+fn messages_point_at_the_users_line() {
+    let folder = scratch();
+    fs::write(folder.path().join("kernel.hip"), KERNEL.replace("host);\n}", "hots);\n}")).unwrap();
+    fs::write(folder.path().join("answer.h"), "#define ANSWER 1\n").unwrap();
+    cc(folder.path(), &["kernel.hip", "-o", "program"]).run().failure().says("kernel.hip:11:").says("hots");
+}
+
+#[test]
+fn a_source_is_never_overwritten() {
+    let folder = scratch();
+    for name in ["one.hip", "two.hip"] {
+        fs::write(folder.path().join(name), "int main() {}\n").unwrap();
+    }
+    cc(folder.path(), &["-o", "one.hip", "two.hip"]).run().failure().says("would overwrite a source file");
+    assert_eq!(fs::read_to_string(folder.path().join("one.hip")).unwrap(), "int main() {}\n");
+}
+
+#[test]
+fn settings_that_make_no_sense_are_refused() {
+    for (platform, variable, value, cause) in [
+        (None, "SYMLANE_PLATFORM", "tpu", "SYMLANE_PLATFORM: \"tpu\" is not a platform"),
+        (Some("--platform=cuda"), "SYMLANE_NVCC", "/no/nvcc", "SYMLANE_NVCC is \"/no/nvcc\""),
+        (Some("--platform=cpu"), "CXX", "no-such-c++", "CXX is \"no-such-c++\""),
+        (Some("--platform=cpu"), "SYMLANE_ARCH", "h100", "\"h100\" is not a GPU target"),
+    ] {
+        symlane().arg("cc").args(platform).arg("a.hip").env(variable, value).run().failure().says(cause);
+    }
+}
+
+#[cfg(feature = "toolchain-tests")]
+#[test]
+fn the_samples_link_for_both_vendors() {
+    use crate::support::{Platform, Program, tool};
+
+    for (platform, prefix) in [(Platform::Hip, "hip"), (Platform::Cuda, "cuda")] {
+        let strict = ["-Wall", "-Wextra", "-Werror"];
+        let program = Program::new("samples/all_reduce.hip").platform(platform).flags(strict).build();
+        let symbols = tool("nm").arg(program).run().success();
+        symbols.says(&format!("U symlane_{prefix}_ncclMemAlloc")).says(&format!("T __wrap_{prefix}SetDevice"));
+
+        let library =
+            Program::new("samples/pytorch/fused.hip").platform(platform).flags(strict).flag("-shared").build();
+        // A name of NCCL's own would bind to the NCCL that PyTorch has loaded.
+        tool("nm").arg("-D").arg(library).run().success().says("T layerForward").never_says(" nccl");
+    }
+}

@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.23)
+project(client C CXX)
+
+find_package(symlane 0.2 QUIET)
+if(symlane_FOUND)
+  message(FATAL_ERROR "symlane passed for a later version")
+endif()
+find_package(symlane 0.1 REQUIRED)
+set_source_files_properties(../../../samples/all_reduce.hip PROPERTIES LANGUAGE CXX)
+add_executable(all_reduce ../../../samples/all_reduce.hip)
+target_link_libraries(all_reduce symlane::symlane)
+
+find_package(rccl 2.27 QUIET)
+if(rccl_FOUND)
+  add_executable(weak ../weak.c)
+  target_link_libraries(weak -Wl,--as-needed roc::rccl)
+endif()

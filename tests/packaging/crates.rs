@@ -1,0 +1,127 @@
+//! The crates as other people get them: packaged, or from a git URL.
+//!
+//! All steps share one target folder and one cargo home, so the dependencies are compiled once.
+
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+use std::{env, fs};
+
+use crate::support::{Outcome, Run, files_under, ranks, repo, scratch, tool};
+
+const BUILD_DEADLINE: Duration = Duration::from_secs(2400);
+const CRATES: [&str; 4] = ["symlane", "symlane-device-api", "symlane-embed", "symlane-headers"];
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+fn shared(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("packaging").join(name)
+}
+
+/// A cargo home with the user's downloads and settings, whose unpacked sources this test may delete.
+fn prepare_cargo_home() {
+    let real = env::var_os("CARGO_HOME").map_or_else(|| env::home_dir().unwrap().join(".cargo"), PathBuf::from);
+    fs::create_dir_all(shared("home/registry")).unwrap();
+    for name in ["registry/index", "registry/cache", "config.toml"] {
+        if real.join(name).exists() && !shared("home").join(name).exists() {
+            symlink(real.join(name), shared("home").join(name)).unwrap();
+        }
+    }
+}
+
+/// Cargo takes a published version to be immutable, so it would reuse what an earlier run packaged.
+fn forget_our_crates() {
+    let inside = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let built = [".fingerprint", "build", "deps", "incremental"].map(|name| shared("target/debug").join(name));
+    for path in inside(shared("home/registry/src")).chain(built).flat_map(inside) {
+        if path.file_name().unwrap().to_string_lossy().contains("symlane") {
+            if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }.unwrap();
+        }
+    }
+}
+
+/// Cargo on a machine with no GPU compiler.
+fn cargo(folder: &Path, arguments: &[&str]) -> Outcome {
+    let mut command = Command::new(env!("CARGO"));
+    command
+        .current_dir(folder)
+        .args(arguments)
+        .env("CARGO_HOME", shared("home"))
+        .env("CARGO_TARGET_DIR", shared("target"));
+    command.env("SYMLANE_PLATFORM", "cpu").env_remove("SYMLANE_NVCC").env_remove("SYMLANE_HIPCC");
+    command.run_within(BUILD_DEADLINE).success()
+}
+
+/// The working tree, committed to a new repository.
+fn copy_checkout(to: &Path) {
+    let listed =
+        tool("git").current_dir(repo("")).args(["ls-files", "-zco", "--exclude-standard"]).run().success().stdout;
+    for name in listed.split_terminator('\0').filter(|name| repo(name).is_file()) {
+        fs::create_dir_all(to.join(name).parent().unwrap()).unwrap();
+        fs::copy(repo(name), to.join(name)).unwrap();
+    }
+    for arguments in ["init -q", "add -A", "-c user.name=test -c user.email= -c commit.gpgsign=false commit -qm test"] {
+        tool("git").current_dir(to).args(arguments.split(' ')).run().success();
+    }
+}
+
+/// Builds and runs the Rust sample outside the checkout, with `source` in place of its path dependencies.
+fn run_outside_crate(source: &str, options: &[&str]) {
+    let (folder, sample) = (scratch(), repo("samples/rust"));
+    for file in files_under(&sample) {
+        let copy = folder.path().join(file.strip_prefix(&sample).unwrap());
+        fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        fs::copy(file, copy).unwrap();
+    }
+    let manifest = fs::read_to_string(sample.join("Cargo.toml")).unwrap();
+    let manifest = manifest.replace(r#"path = "../../headers""#, source).replace(r#"path = "../..""#, source);
+    fs::write(folder.path().join("Cargo.toml"), manifest).unwrap();
+    fs::copy(repo("Cargo.lock"), folder.path().join("Cargo.lock")).unwrap();
+    cargo(folder.path(), &[&["build"], options].concat());
+    ranks(3, shared("target/debug/symlane-sample")).run().success().says("PASSED");
+}
+
+/// An installed command must need nothing but itself.
+fn run_installed(root: &Path) {
+    let mut run = Command::new(root.join("bin/symlane"));
+    run.env("XDG_DATA_HOME", root.join("data")).env_remove("LD_LIBRARY_PATH");
+    run.args(["run", "-n", "2"]).arg(repo("samples/all_reduce.hip")).run().success().says("PASSED");
+    assert_eq!(fs::read_dir(root.join("data/symlane")).unwrap().count(), 1);
+}
+
+#[test]
+fn packages_and_a_git_url_each_give_a_dependency_and_a_command() {
+    prepare_cargo_home();
+    forget_our_crates();
+    let folder = scratch();
+    let at = |name: &str| format!("{}/{name}", folder.path().display());
+    copy_checkout(at("checkout").as_ref());
+
+    let each_crate = CRATES.iter().flat_map(|name| ["-p", name]);
+    cargo(at("checkout").as_ref(), &["package", "--locked"].into_iter().chain(each_crate).collect::<Vec<_>>());
+    let mut patches = String::from("[patch.crates-io]\n");
+    fs::create_dir(at("packages")).unwrap();
+    for name in CRATES {
+        let package = shared(&format!("target/package/{name}-{VERSION}.crate"));
+        tool("tar").arg("-xmf").arg(package).current_dir(at("packages")).run().success();
+        patches += &format!("{name}.path = {:?}\n", at(&format!("packages/{name}-{VERSION}")));
+    }
+    fs::write(at("patches.toml"), patches).unwrap();
+    let patched = ["--config", &at("patches.toml")];
+    run_outside_crate(&format!("version = {VERSION:?}"), &patched);
+    let (package, root) = (at(&format!("packages/symlane-{VERSION}")), at("from-package"));
+    cargo(
+        folder.path(),
+        &[&["install", "--debug", "--locked", "--path", &package, "--root", &root], &patched[..]].concat(),
+    );
+
+    let url = format!("file://{}", at("checkout"));
+    run_outside_crate(&format!("git = {url:?}"), &[]);
+    cargo(folder.path(), &["install", "--debug", "--locked", "--git", &url, "symlane", "--root", &at("from-git")]);
+
+    for sources in [at("checkout").into(), at("packages").into(), shared("home/git")] {
+        fs::remove_dir_all(sources).unwrap();
+    }
+    run_installed(at("from-package").as_ref());
+    run_installed(at("from-git").as_ref());
+}
