@@ -76,6 +76,8 @@ shared_struct! {
         lsa_rank: i32,
         lsa_size: i32,
         world_rank: i32,
+        /// Counts the communicator's registrations, so it is the same on every rank.
+        id: u64,
         /// The window's size on each world rank.
         sizes: DevicePtr<u64>,
         watch: DevicePtr<Watch>,

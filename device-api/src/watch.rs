@@ -82,6 +82,10 @@ shared_enum! {
         BITS as "symlaneRuleBits" = 19,
         /// A count of `value`, which is negative.
         NEGATIVE_COUNT as "symlaneRuleNegativeCount" = 20,
+        /// A peer sent `value` bytes to a receive of `limit`. Every build checks this.
+        MESSAGE_SIZE as "symlaneRuleMessageSize" = 21,
+        /// Collective channel `value` of `limit` reserved. Every build checks this.
+        CHANNEL as "symlaneRuleChannel" = 22,
     }
 }
 

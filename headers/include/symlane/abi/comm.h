@@ -93,6 +93,8 @@ typedef struct ncclWindow_vidmem {
   int lsaRank;
   int lsaSize;
   int worldRank;
+  /* Counts the communicator's registrations, so it is the same on every rank. */
+  uint64_t id;
   /* The window's size on each world rank. */
   uint64_t* sizes;
   struct symlaneWatch* watch;
@@ -100,16 +102,17 @@ typedef struct ncclWindow_vidmem {
   char* multicast[4];
   struct symlaneWindowGin gin;
 } ncclWindow_vidmem_t;
-SYMLANE_ASSERT_SIZE(ncclWindow_vidmem, 88);
+SYMLANE_ASSERT_SIZE(ncclWindow_vidmem, 96);
 SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, flatBase, 0);
 SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, strideShift, 8);
 SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, lsaRank, 12);
 SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, lsaSize, 16);
 SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, worldRank, 20);
-SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, sizes, 24);
-SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, watch, 32);
-SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, multicast, 40);
-SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, gin, 72);
+SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, id, 24);
+SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, sizes, 32);
+SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, watch, 40);
+SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, multicast, 48);
+SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, gin, 80);
 
 /* A kernel's view of a communicator. Pass it by value. */
 typedef struct ncclDevComm {

@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0x4f7c89e10f0a8aa3ull
+#define SYMLANE_ABI_HASH 0x70e65e325080c443ull

@@ -77,7 +77,11 @@ typedef enum {
   /* `value` bits, and the word has 1 to `limit`. */
   symlaneRuleBits = 19,
   /* A count of `value`, which is negative. */
-  symlaneRuleNegativeCount = 20
+  symlaneRuleNegativeCount = 20,
+  /* A peer sent `value` bytes to a receive of `limit`. Every build checks this. */
+  symlaneRuleMessageSize = 21,
+  /* Collective channel `value` of `limit` reserved. Every build checks this. */
+  symlaneRuleChannel = 22
 } symlaneRule;
 
 /* Where in a launch something happened. Numbers are flattened over the three dimensions. */

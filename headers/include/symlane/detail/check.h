@@ -1,0 +1,100 @@
+// The checked build (-DSYMLANE_CHECKED). Without it, nothing here leaves any code.
+#pragma once
+
+#include <symlane/abi/comm.h>
+#include <symlane/detail/wait.h>
+
+namespace symlane::detail {
+
+#if defined(SYMLANE_CHECKED)
+inline constexpr bool kChecked = true;
+#else
+inline constexpr bool kChecked = false;
+#endif
+
+// Records the rank's first violation, ends every wait on it, and ends this thread before it makes the access.
+__device__ inline __attribute__((noinline)) void violate(symlaneWatch* watch, const char* call, symlaneRule rule,
+                                                         int64_t value, int64_t limit, int peer) {
+  if (platform::compareExchange<Scope::Device>(&watch->violationClaim, 0, 1) == 0) {
+    symlaneViolation& violation = boardOf(watch)->violation;
+    violation.peer = peer;
+    violation.value = value;
+    violation.limit = limit;
+    recordPlace(violation.place);
+    for (int i = 0; i < SYMLANE_CALL_NAME_BYTES - 1 && call[i] != 0; i++) violation.call[i] = call[i];
+    platform::storeRelease(reinterpret_cast<uint32_t*>(&violation.rule), rule);
+    platform::storeRelease(&watch->failed, 1);
+  }
+  // Where ending a thread ends its wave, the lane that writes the record must finish first.
+  platform::syncLanes(platform::activeLanes());
+  platform::endThread();
+}
+
+// The checks of one API call. symlane/abi/watch.h says what `value` and `limit` mean for each rule.
+struct Check {
+  symlaneWatch* watch;
+  const char* call;
+
+  SYMLANE_DEVICE void that(bool holds, symlaneRule rule, int64_t value, int64_t limit, int peer = -1) const {
+    if constexpr (kChecked) {
+      if (!holds) violate(watch, call, rule, value, limit, peer);
+    }
+  }
+
+  SYMLANE_DEVICE void below(symlaneRule rule, int64_t index, int64_t limit, int peer = -1) const {
+    that(index >= 0 && index < limit, rule, index, limit, peer);
+  }
+
+  // `bytes` from `offset` lie within the window of world rank `peer`.
+  SYMLANE_DEVICE void range(ncclWindow_t window, int peer, size_t offset, size_t bytes) const {
+    if constexpr (kChecked) {
+      that(window != nullptr, symlaneRuleNullWindow, 0, 0, peer);
+      const uint64_t size = window->sizes[peer];
+      that(offset <= size && bytes <= size - offset, symlaneRuleWindowRange, static_cast<int64_t>(offset + bytes),
+           static_cast<int64_t>(size), peer);
+    }
+  }
+
+  // Every member of `team` is in the caller's LSA team.
+  SYMLANE_DEVICE void withinLsa(ncclTeam team, int lsaRank, int lsaSize) const {
+    below(symlaneRulePeer, team.rank, team.nRanks);
+    below(symlaneRuleLsaPeer, lsaRank - team.rank * team.stride, lsaSize);
+    below(symlaneRuleLsaPeer, lsaRank + (team.nRanks - 1 - team.rank) * team.stride, lsaSize);
+  }
+
+  // Marks the barrier or ll_a2a block whose state is at `state` as in use, until closeSession. A slot that another
+  // session holds leaves this one unmarked: a clash may then be missed, but none is made up.
+  template <typename Coop>
+  SYMLANE_DEVICE void openSession(Coop coop, const void* state, uint32_t index) const {
+    if constexpr (kChecked) {
+      const auto key = reinterpret_cast<uint64_t>(state);
+      const bool taken =
+          coop.thread_rank() == 0 && platform::compareExchange<Scope::Device>(sessionSlot(key), 0, key) == key;
+      that(!syncAny(coop, taken), symlaneRuleSessionInUse, index, 0);
+    }
+  }
+
+  // One member calls this, before the group's last synchronisation.
+  SYMLANE_DEVICE void closeSession(const void* state) const {
+    if constexpr (kChecked) {
+      const auto key = reinterpret_cast<uint64_t>(state);
+      platform::compareExchange<Scope::Device>(sessionSlot(key), key, 0);
+    }
+  }
+
+  SYMLANE_DEVICE uint64_t* sessionSlot(uint64_t key) const {
+    return &watch->sessions[(key * 0x9e3779b97f4a7c15 >> 40) % SYMLANE_SESSION_SLOTS];
+  }
+};
+
+// For a call that has only a window by which to find its communicator.
+SYMLANE_DEVICE Check checkOf(ncclWindow_t window, const char* call) {
+  if constexpr (kChecked) {
+    if (window == nullptr) platform::stopKernel("a kernel used a null window: register it before the launch");
+    return {window->watch, call};
+  } else {
+    return {nullptr, call};
+  }
+}
+
+}  // namespace symlane::detail

@@ -1,0 +1,172 @@
+// The bodies of nccl_device/coop.h.
+#pragma once
+
+#include <nccl_device/coop.h>
+#include <symlane/detail/words.h>
+
+namespace symlane::detail {
+
+template <typename Coop>
+inline constexpr bool kWithinWave = std::is_same_v<Coop, ncclCoopLanes>;
+template <int threads>
+inline constexpr bool kWithinWave<ncclCoopTile<threads>> = true;
+
+// Shared memory for one value of each group that can be live in a block at one time.
+template <typename T, typename Coop>
+SYMLANE_DEVICE Words<T>& mailboxOf(Coop coop) {
+  constexpr int kSpans = 15, kThreads = 1024;
+  if constexpr (std::is_same_v<Coop, ncclCoopCta>) {
+    __shared__ Words<T> ofBlock;
+    return ofBlock;
+  } else if constexpr (std::is_same_v<Coop, ncclCoopWarpSpan>) {
+    __shared__ Words<T> ofSpan[kSpans];
+    return ofSpan[coop.id];
+  } else {
+    // Wider than a wave, so no two such groups start in the same 32 threads.
+    __shared__ Words<T> ofFirstThread[kThreads / 32];
+    return ofFirstThread[(platform::threadInBlock() - static_cast<int>(coop.thread_rank())) / 32];
+  }
+}
+
+// The group's lanes if it lies within one wave, and otherwise zero.
+template <typename Coop>
+SYMLANE_DEVICE platform::LaneMask lanesIfWithinWave(Coop coop) {
+  if constexpr (kWithinWave<Coop> || std::is_same_v<Coop, ncclCoopAny>) {
+    return coop.laneMask();
+  } else if constexpr (std::is_same_v<Coop, ncclCoopCta> || std::is_same_v<Coop, ncclCoopWarpSpan>) {
+    return 0;
+  } else {
+    const int size = static_cast<int>(coop.size()), first = platform::laneId() - static_cast<int>(coop.thread_rank());
+    return first >= 0 && first + size <= platform::waveSize() ? platform::firstLanes(size) << first : 0;
+  }
+}
+
+// Synchronises the group, and tells every member whether `bit` is set in any.
+template <typename Coop>
+SYMLANE_DEVICE bool syncAny(Coop coop, bool bit) {
+  if constexpr (std::is_same_v<Coop, ncclCoopThread>) {
+    return bit;
+  } else if constexpr (std::is_same_v<Coop, ncclCoopCta>) {
+    return __syncthreads_or(bit) != 0;
+  } else if constexpr (kWithinWave<Coop>) {
+    coop.sync();
+    return platform::ballot(coop.laneMask(), bit) != 0;
+  } else {
+    if (const platform::LaneMask lanes = lanesIfWithinWave(coop)) return syncAny(ncclCoopLanes(lanes), bit);
+    uint32_t& any = mailboxOf<bool>(coop).words[0];
+    coop.sync();
+    if (coop.thread_rank() == 0) any = 0;
+    coop.sync();
+    if (bit) atomicOr(&any, 1U);
+    coop.sync();
+    return any != 0;
+  }
+}
+
+template <typename Coop>
+SYMLANE_DEVICE void syncErased(const void* group) {
+  asBits<Coop>(*static_cast<const uint64_t(*)[2]>(group)).sync();
+}
+
+}  // namespace symlane::detail
+
+template <int threads>
+SYMLANE_DEVICE int ncclCoopTile<threads>::thread_rank() const {
+  return threads == 1 ? 0 : symlane::platform::laneId() & (size() - 1);
+}
+
+template <int threads>
+SYMLANE_DEVICE ncclCoopMask_t ncclCoopTile<threads>::laneMask() const {
+  const int first = size() == symlane::platform::waveSize() ? 0 : symlane::platform::laneId() & -size();
+  return symlane::platform::firstLanes(size()) << first;
+}
+
+template <int threads>
+SYMLANE_DEVICE void ncclCoopTile<threads>::sync() const {
+  if constexpr (threads > 1) symlane::platform::syncLanes(laneMask());
+}
+
+SYMLANE_DEVICE ncclCoopMask_t ncclCoopLanes::laneMask() const { return lmask & ncclCoopWarp().laneMask(); }
+
+SYMLANE_DEVICE int ncclCoopLanes::thread_rank() const {
+  return symlane::platform::countLanes(lmask & symlane::platform::lanesBelow());
+}
+
+SYMLANE_DEVICE int ncclCoopLanes::size() const { return symlane::platform::countLanes(laneMask()); }
+SYMLANE_DEVICE void ncclCoopLanes::sync() const { symlane::platform::syncLanes(laneMask()); }
+
+SYMLANE_DEVICE int ncclCoopWarpSpan::thread_rank() const {
+  return symlane::platform::threadInBlock() - warp0 * symlane::platform::waveSize();
+}
+
+SYMLANE_DEVICE int ncclCoopWarpSpan::size() const { return nWarps * symlane::platform::waveSize(); }
+SYMLANE_DEVICE void ncclCoopWarpSpan::sync() const { symlane::platform::syncWaves(id, nWarps); }
+
+template <typename Coop, typename>
+SYMLANE_DEVICE ncclCoopAny::ncclCoopAny(Coop coop)
+    : rank_(static_cast<int>(coop.thread_rank())),
+      size_(static_cast<int>(coop.size())),
+      lanes_(symlane::detail::lanesIfWithinWave(coop)),
+      sync_(symlane::detail::syncErased<Coop>) {
+  static_assert(sizeof coop <= sizeof group_, "ncclCoopAny holds a group of at most 16 bytes");
+  memcpy(group_, static_cast<const void*>(&coop), sizeof coop);
+}
+
+SYMLANE_DEVICE void ncclCoopAny::sync() const { sync_(group_); }
+
+SYMLANE_DEVICE void ncclCoopNamedBarrierInit() { symlane::platform::initWaveBarriers(); }
+
+template <typename Coop>
+SYMLANE_DEVICE constexpr bool ncclCoopIsThread(Coop) {
+  return std::is_same_v<Coop, ncclCoopThread>;
+}
+
+template <typename Coop>
+SYMLANE_DEVICE constexpr bool ncclCoopWithinWarp(Coop) {
+  return symlane::detail::kWithinWave<Coop>;
+}
+
+template <typename Coop>
+SYMLANE_DEVICE ncclCoopMask_t ncclCoopGetLaneMask(Coop coop) {
+  using namespace symlane::platform;
+  if (const LaneMask lanes = symlane::detail::lanesIfWithinWave(coop)) return lanes;
+  // The group's first and last waves may be partial.
+  const int first = laneId() - static_cast<int>(coop.thread_rank()), end = first + static_cast<int>(coop.size());
+  return firstLanes(end < waveSize() ? end : waveSize()) & ncclCoopFullMask << (first > 0 ? first : 0);
+}
+
+SYMLANE_DEVICE ncclCoopLanes ncclCoopCoalesced() { return {symlane::platform::activeLanes()}; }
+
+template <typename Coop>
+SYMLANE_DEVICE auto ncclCoopCoalesced(Coop coop) {
+  if constexpr (symlane::detail::kWithinWave<Coop>) {
+    return coop;
+  } else {
+    return ncclCoopLanes(ncclCoopGetLaneMask(coop));
+  }
+}
+
+template <typename Coop, typename T>
+SYMLANE_DEVICE T ncclCoopBcast(Coop coop, T value, int root, [[maybe_unused]] bool entrySync) {
+  using namespace symlane;
+  if constexpr (std::is_same_v<Coop, ncclCoopThread>) {
+    return value;
+  } else if constexpr (detail::kWithinWave<Coop>) {
+    platform::LaneMask fromRoot = coop.laneMask();
+    if constexpr (std::is_same_v<Coop, ncclCoopLanes>) {
+      for (int skipped = 0; skipped < root; skipped++) fromRoot &= fromRoot - 1;
+    } else {
+      fromRoot <<= root;
+    }
+    return detail::shuffleValue(coop.laneMask(), value, platform::lowestLane(fromRoot));
+  } else {
+    if (const platform::LaneMask lanes = detail::lanesIfWithinWave(coop)) {
+      return ncclCoopBcast(ncclCoopLanes(lanes), value, root);
+    }
+    detail::Words<T>& mailbox = detail::mailboxOf<T>(coop);
+    if (entrySync) coop.sync();
+    if (static_cast<int>(coop.thread_rank()) == root) mailbox = detail::asBits<detail::Words<T>>(value);
+    coop.sync();
+    return detail::asBits<T>(mailbox);
+  }
+}

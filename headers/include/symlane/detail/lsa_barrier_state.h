@@ -1,0 +1,98 @@
+// The LSA barrier's protocol. Each member has an inbox with one word for each member. To arrive is to store one's next
+// epoch into every other inbox, and to wait is to poll one's own. One thread serves each peer, so the cost is one
+// fence and one trip through memory, whatever the team's size.
+#pragma once
+
+#include <symlane/detail/window.h>
+#include <symlane/platform/multicast.h>
+
+namespace symlane::detail {
+
+// The words of one barrier on this rank: its inbox, and then the epoch between sessions.
+SYMLANE_HOST_DEVICE uint32_t lsaBarrierWords(int teamSize) {
+  return nccl::utility::alignUp(static_cast<uint32_t>(teamSize) + 1, SYMLANE_LSA_BARRIER_WORD_UNIT);
+}
+
+SYMLANE_HOST_DEVICE size_t lsaBarrierOffset(ncclLsaBarrierHandle handle, uint32_t index) {
+  return ncclGetResourceBufferOffset(handle.bufHandle) + size_t{index} * lsaBarrierWords(handle.nRanks) * sizeof(uint32_t);
+}
+
+class LsaBarrier {
+ public:
+  template <typename Coop>
+  SYMLANE_DEVICE LsaBarrier(Coop coop, const ncclDevComm& comm, ncclTeam team, ncclLsaBarrierHandle handle,
+                            uint32_t index, bool multimem, ncclMultimemHandle mmHandle)
+      : watch_(comm.watch), team_(team), worldRank_(comm.rank), index_(index) {
+    check().below(symlaneRuleBarrierIndex, index, handle.nBarriers);
+    check().that(team.nRanks == handle.nRanks, symlaneRuleHandleTeam, team.nRanks, handle.nRanks);
+    check().withinLsa(team, comm.lsaRank, comm.lsaSize);
+    const size_t offset = lsaBarrierOffset(handle, index);
+    inboxes_ = resourcesOf(comm).over(team, offset);
+    multicast_ = platform::kMulticast && multimem ? multicastAddress(comm.resourceWindow, offset, mmHandle) : 0;
+    check().openSession(coop, inbox(), index);
+    epoch_ = platform::loadRelaxed<Scope::Device>(inbox() + team.nRanks);
+  }
+
+  template <typename Coop>
+  SYMLANE_DEVICE void close(Coop coop) const {
+    // A member that has yet to read the saved epoch has passed no arrival, so the value is still the one it expects.
+    if (coop.thread_rank() == 0) {
+      platform::storeRelaxed<Scope::Device>(inbox() + team_.nRanks, epoch_);
+      check().closeSession(inbox());
+    }
+    coop.sync();
+  }
+
+  template <typename Coop>
+  SYMLANE_DEVICE void arrive(Coop coop, bool release) {
+    if (release) platform::finishStores();
+    coop.sync();
+    epoch_++;
+    const int thread = static_cast<int>(coop.thread_rank());
+    if (thread >= team_.nRanks - 1) return;
+    if (multicast_ != 0) platform::aliasFence();
+    // The group's writes come before the sync above, and a release is cumulative, so this fence covers them all.
+    if (release) platform::releaseFence();
+    if constexpr (platform::kMulticast) {
+      if (multicast_ != 0) {
+        if (thread == 0) platform::multicastSignal(multicast_ + team_.rank * sizeof epoch_, epoch_);
+        return;
+      }
+    }
+    SYMLANE_NO_UNROLL
+    for (int other = thread; other < team_.nRanks - 1; other += static_cast<int>(coop.size())) {
+      platform::storeRelaxed(inboxes_.at<uint32_t>(peerOf(other)) + team_.rank, epoch_);
+    }
+  }
+
+  template <typename Coop, typename Limit>
+  SYMLANE_DEVICE ncclResult_t wait(Coop coop, bool acquire, Limit deadline) const {
+    ncclResult_t result = ncclSuccess;
+    SYMLANE_NO_UNROLL
+    for (int other = static_cast<int>(coop.thread_rank()); other < team_.nRanks - 1; other += static_cast<int>(coop.size())) {
+      const int peer = peerOf(other);
+      const Awaited what{symlaneWaitLsaBarrier, index_, worldRank_ + distanceTo(team_, peer)};
+      // A peer may be one barrier ahead, so this is "at least", not "equal".
+      const ncclResult_t mine = waitForCount(watch_, what, inbox() + peer, epoch_, 32, acquire, deadline);
+      if (mine != ncclSuccess) result = mine;
+      if (multicast_ != 0) platform::aliasFence();
+    }
+    // The sync passes what the polling threads acquired on to the rest.
+    return concludeWait(coop, result, deadline);
+  }
+
+ private:
+  SYMLANE_DEVICE Check check() const { return {watch_, "ncclLsaBarrierSession"}; }
+  SYMLANE_DEVICE uint32_t* inbox() const { return inboxes_.at<uint32_t>(team_.rank); }
+  SYMLANE_DEVICE int peerOf(int other) const { return other < team_.rank ? other : other + 1; }
+
+  symlaneWatch* watch_;
+  ncclTeam team_;
+  int worldRank_;
+  uint32_t index_;
+  Spread inboxes_{};
+  uintptr_t multicast_ = 0;
+  uint32_t epoch_ = 0;
+};
+
+}  // namespace symlane::detail

@@ -1,0 +1,153 @@
+// The one loop in which device code waits. It ends when the communicator fails, and a long wait tells the host what it
+// is waiting for. symlane/abi/watch.h has the records.
+#pragma once
+
+#include <nccl.h>
+#include <nccl_device/coop.h>
+#include <symlane/abi/watch.h>
+
+namespace symlane::detail {
+
+using platform::Scope;
+
+struct Awaited {
+  symlaneWaitKind kind;
+  uint32_t index;
+  int detail;
+};
+
+struct NoDeadline {
+  SYMLANE_DEVICE static constexpr bool passed() { return false; }
+};
+
+class Deadline {
+ public:
+  SYMLANE_DEVICE explicit Deadline(uint64_t cycles) : start_(platform::cycles()), cycles_(cycles) {}
+  SYMLANE_DEVICE bool passed() const { return platform::cycles() - start_ >= cycles_; }
+
+ private:
+  uint64_t start_, cycles_;
+};
+
+SYMLANE_DEVICE symlaneBoard* boardOf(symlaneWatch* watch) {
+  const auto* address = reinterpret_cast<const uintptr_t*>(&watch->board);
+  return platform::globalPointer<symlaneBoard>(platform::loadRelaxed<Scope::Device>(address));
+}
+
+// Failure publishes no data, so relaxed accesses suffice for both flags.
+SYMLANE_DEVICE bool knownToHaveFailed(symlaneWatch* watch) {
+  return platform::loadRelaxed<Scope::Device>(&watch->failed) != 0;
+}
+
+SYMLANE_DEVICE bool hostReportsFailure(symlaneWatch* watch) {
+  if (platform::loadRelaxed(&boardOf(watch)->failed) == 0) return false;
+  platform::storeRelaxed<Scope::Device>(&watch->failed, 1);
+  return true;
+}
+
+SYMLANE_DEVICE void recordPlace(symlanePlace& place) {
+  platform::storeRelaxed(&place.block, platform::blockInGrid());
+  platform::storeRelaxed(&place.thread, platform::threadInBlock());
+  platform::storeRelaxed(&place.gridBlocks, platform::gridBlocks());
+  platform::storeRelaxed(&place.blockThreads, platform::blockThreads());
+}
+
+// The progress of one wait, in one register: its spins, and whether it has a record.
+class Vigil {
+ public:
+  SYMLANE_DEVICE bool spin() {
+    state_ += kSpin;
+    return state_ / kSpin % platform::kSpinsPerLook == 0;
+  }
+
+  // Whether the communicator has failed. About once a millisecond this also brings the record up to date.
+  SYMLANE_DEVICE bool look(symlaneWatch* watch, Awaited what, uint64_t wanted, uint64_t seen) {
+    if (knownToHaveFailed(watch)) return true;
+    if (state_ / kSpin % platform::kSpinsPerReport != 0) return false;
+    const uint32_t slot = slotOf(what);
+    symlaneWaitRecord& record = boardOf(watch)->waits[slot];
+    if ((state_ & kRecorded) == 0) {
+      // The holder of a taken slot reads the host's flag for us.
+      if (platform::compareExchange<Scope::Device>(&watch->waitClaims[slot], 0, 1) != 0) return false;
+      state_ |= kRecorded;
+      // Orders these stores after those of the slot's last holder, which released the claim.
+      platform::acquireFence<Scope::Device>();
+      platform::storeRelaxed(reinterpret_cast<uint32_t*>(&record.kind), what.kind);
+      platform::storeRelaxed(&record.index, what.index);
+      platform::storeRelaxed(&record.detail, what.detail);
+      platform::storeRelaxed(&record.wanted, wanted);
+      platform::storeRelaxed(&record.seen, seen);
+      recordPlace(record.place);
+      const auto ticket = static_cast<uint32_t>(platform::fetchAdd<Scope::Device>(&watch->tickets, 2));
+      platform::storeRelease(&record.ticket, ticket | 1);
+    }
+    platform::storeRelaxed(&record.seen, seen);
+    return hostReportsFailure(watch);
+  }
+
+  SYMLANE_DEVICE void end(symlaneWatch* watch, Awaited what) const {
+    if ((state_ & kRecorded) == 0) return;
+    const uint32_t slot = slotOf(what);
+    platform::storeRelaxed(&boardOf(watch)->waits[slot].ticket, 0);
+    // The host must see the record withdrawn before the next holder's stores.
+    platform::storeRelease(&watch->waitClaims[slot], 0);
+  }
+
+ private:
+  static constexpr uint32_t kRecorded = 1, kSpin = 2;
+
+  SYMLANE_DEVICE static uint32_t slotOf(Awaited what) {
+    return (platform::blockInGrid() * 37 + platform::threadInBlock() + what.kind * 101) % SYMLANE_WAIT_SLOTS;
+  }
+
+  uint32_t state_ = 0;
+};
+
+// Calls `poll(seen)` until it returns true. `poll` does its own loads and leaves in `seen` what a report should show.
+// Gives ncclTimeout once the deadline has passed, and ncclRemoteError once the communicator has failed.
+template <typename Poll, typename Limit = NoDeadline>
+SYMLANE_DEVICE ncclResult_t waitUntil(symlaneWatch* watch, Awaited what, uint64_t wanted, Poll poll,
+                                      Limit deadline = {}) {
+  Vigil vigil;
+  ncclResult_t result = ncclSuccess;
+  SYMLANE_NO_UNROLL
+  for (uint64_t seen = 0; !poll(seen); platform::relax()) {
+    // After a failure the record stays, for the report.
+    if (__builtin_expect(vigil.spin(), 0) && vigil.look(watch, what, wanted, seen)) return ncclRemoteError;
+    if (deadline.passed()) {
+      result = ncclTimeout;
+      break;
+    }
+  }
+  vigil.end(watch, what);
+  return result;
+}
+
+// Waits until `word`, a count that wraps at 2^bits, has reached `least`.
+template <typename Word, typename Limit = NoDeadline>
+SYMLANE_DEVICE ncclResult_t waitForCount(symlaneWatch* watch, Awaited what, const Word* word, platform::Operand<Word> least,
+                                         int bits, bool acquire, Limit deadline = {}) {
+  const auto reached = [=](uint64_t& seen) {
+    const Word value = platform::pollLoad(word, acquire);
+    seen = value;
+    return nccl::utility::rollingLessEq(least, value, bits);
+  };
+  const ncclResult_t result = waitUntil(watch, what, least, reached, deadline);
+  platform::endPoll(acquire);
+  return result;
+}
+
+// Synchronises the group after its members' waits. With a deadline, all get the worst of their results.
+template <typename Coop>
+SYMLANE_DEVICE ncclResult_t concludeWait(Coop coop, ncclResult_t mine, NoDeadline) {
+  coop.sync();
+  return mine;
+}
+
+template <typename Coop>
+SYMLANE_DEVICE ncclResult_t concludeWait(Coop coop, ncclResult_t mine, Deadline) {
+  if (!syncAny(coop, mine != ncclSuccess)) return ncclSuccess;
+  return syncAny(coop, mine == ncclRemoteError) ? ncclRemoteError : ncclTimeout;
+}
+
+}  // namespace symlane::detail

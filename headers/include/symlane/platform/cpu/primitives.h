@@ -1,0 +1,134 @@
+// platform.h for the CPU, where every scope is the whole machine.
+#pragma once
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <symlane/platform/cpu/runtime.h>
+
+namespace symlane::platform {
+
+using LaneMask = uint64_t;
+inline constexpr int kWidestWave = SYMLANE_CPU_WAVE;
+
+constexpr int waveSize() { return kWidestWave; }
+
+inline int laneId() {
+  return static_cast<int>(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % waveSize();
+}
+
+inline LaneMask activeLanes() { return __activemask(); }
+inline LaneMask ballot(LaneMask lanes, bool bit) { return __ballot_sync(lanes, bit); }
+inline uint32_t shuffle(LaneMask lanes, uint32_t word, int lane) { return __shfl_sync(lanes, word, lane); }
+inline void syncLanes(LaneMask lanes) { __syncwarp(lanes); }
+inline void syncWaves(int id, int waves) { cpu::namedBarrier(id + 1, waves * waveSize()); }
+inline void initWaveBarriers() {}
+inline void endThread() { cpu::endThread(); }
+
+inline void stopKernel(const char* message) {
+  fprintf(stderr, "symlane: %s\n", message);
+  abort();
+}
+
+template <Scope = Scope::System, typename T>
+T loadRelaxed(const T* word) {
+  return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+template <Scope = Scope::System, typename T>
+T loadAcquire(const T* word) {
+  return __atomic_load_n(word, __ATOMIC_ACQUIRE);
+}
+
+template <Scope = Scope::System, typename T>
+void storeRelaxed(T* word, Operand<T> value) {
+  __atomic_store_n(word, value, __ATOMIC_RELAXED);
+}
+
+template <Scope = Scope::System, typename T>
+void storeRelease(T* word, Operand<T> value) {
+  __atomic_store_n(word, value, __ATOMIC_RELEASE);
+}
+
+template <Scope = Scope::System, typename T>
+T fetchAdd(T* word, Operand<T> value) {
+  return __atomic_fetch_add(word, value, __ATOMIC_RELAXED);
+}
+
+template <Scope scope = Scope::System, typename T>
+void addRelaxed(T* word, Operand<T> value) {
+  fetchAdd<scope>(word, value);
+}
+
+template <Scope = Scope::System, typename T>
+T fetchOr(T* word, Operand<T> value) {
+  return __atomic_fetch_or(word, value, __ATOMIC_RELAXED);
+}
+
+template <Scope = Scope::System, typename T>
+T compareExchange(T* word, Operand<T> expected, Operand<T> value) {
+  __atomic_compare_exchange_n(word, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  return expected;
+}
+
+template <Scope = Scope::System>
+void releaseFence() {
+  __atomic_thread_fence(__ATOMIC_RELEASE);
+}
+
+template <Scope = Scope::System>
+void acquireFence() {
+  __atomic_thread_fence(__ATOMIC_ACQUIRE);
+}
+
+// A block is one thread of the operating system, so one lane's fence covers the stores of all.
+inline void finishStores() {}
+
+template <typename T>
+T pollLoad(const T* word, bool /*acquire*/) {
+  return loadRelaxed(word);
+}
+
+inline void endPoll(bool acquire) {
+  if (acquire) acquireFence();
+}
+
+inline void relax() { cpu::relax(); }
+inline uint64_t cycles() { return static_cast<uint64_t>(clock64()); }
+
+// A spin lets every other lane run, and may sleep.
+inline constexpr uint32_t kSpinsPerLook = 2;
+inline constexpr uint32_t kSpinsPerReport = 32;
+
+template <typename T>
+T* globalPointer(uintptr_t address) {
+  return reinterpret_cast<T*>(address);
+}
+
+template <typename T>
+T loadConstant(const T* word) {
+  return *word;
+}
+
+// A GPU faults on a misaligned vector, and so should the platform that stands in for it.
+inline void requireVectorAlignment(const void* pointer) {
+  if (reinterpret_cast<uintptr_t>(pointer) % sizeof(Vector) != 0) stopKernel("a 16-byte access is misaligned");
+}
+
+inline Vector loadVector(const void* from) {
+  requireVectorAlignment(from);
+  Vector vector;
+  memcpy(&vector, from, sizeof vector);
+  return vector;
+}
+
+inline void storeVector(void* to, const Vector& vector) {
+  requireVectorAlignment(to);
+  memcpy(to, &vector, sizeof vector);
+}
+
+inline uint32_t funnelShift(uint32_t low, uint32_t high, int bits) {
+  return static_cast<uint32_t>((uint64_t{high} << 32 | low) >> bits);
+}
+
+}  // namespace symlane::platform

@@ -1,0 +1,189 @@
+// platform.h for NVIDIA GPUs, sm_70 and later.
+#pragma once
+
+#include <cuda_runtime.h>
+#include <stdio.h>
+
+namespace symlane::platform {
+
+using LaneMask = uint32_t;
+inline constexpr int kWidestWave = 32;
+
+SYMLANE_DEVICE constexpr int waveSize() { return kWidestWave; }
+
+SYMLANE_DEVICE int laneId() {
+  int lane;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  return lane;
+}
+
+SYMLANE_DEVICE LaneMask activeLanes() { return __activemask(); }
+SYMLANE_DEVICE LaneMask ballot(LaneMask lanes, bool bit) { return __ballot_sync(lanes, bit); }
+SYMLANE_DEVICE uint32_t shuffle(LaneMask lanes, uint32_t word, int lane) { return __shfl_sync(lanes, word, lane); }
+SYMLANE_DEVICE void syncLanes(LaneMask lanes) { __syncwarp(lanes); }
+
+// Hardware barrier 0 belongs to __syncthreads.
+SYMLANE_DEVICE void syncWaves(int id, int waves) {
+  asm volatile("barrier.sync %0, %1;" ::"r"(id + 1), "r"(waves * waveSize()) : "memory");
+}
+
+SYMLANE_DEVICE void initWaveBarriers() {}
+SYMLANE_DEVICE void endThread() { asm volatile("exit;" ::: "memory"); }
+
+SYMLANE_DEVICE void stopKernel(const char* message) {
+  printf("symlane: %s\n", message);
+  __trap();
+}
+
+// PTX takes scope and width as part of the instruction's text, so each atomic is spelt for all six pairs.
+#define SYMLANE_PTX_SCOPED(statement, ...)   \
+  if constexpr (scope == Scope::System) {    \
+    statement(".sys", __VA_ARGS__);          \
+  } else if constexpr (scope == Scope::Device) { \
+    statement(".gpu", __VA_ARGS__);          \
+  } else {                                   \
+    statement(".cta", __VA_ARGS__);          \
+  }
+#define SYMLANE_PTX_ATOMIC(statement, before, after)                  \
+  static_assert(std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8)); \
+  if constexpr (sizeof(T) == 4) {                                     \
+    SYMLANE_PTX_SCOPED(statement, before, ".global" after "32", "r")  \
+  } else {                                                            \
+    SYMLANE_PTX_SCOPED(statement, before, ".global" after "64", "l")  \
+  }
+#define SYMLANE_PTX_READ(scope, before, after, r) \
+  asm volatile(before scope after " %0, [%1];" : "=" r(old) : "l"(__cvta_generic_to_global(word)) : "memory")
+#define SYMLANE_PTX_WRITE(scope, before, after, r) \
+  asm volatile(before scope after " [%0], %1;" ::"l"(__cvta_generic_to_global(word)), r(value) : "memory")
+#define SYMLANE_PTX_UPDATE(scope, before, after, r) \
+  asm volatile(before scope after " %0, [%1], %2;" : "=" r(old) : "l"(__cvta_generic_to_global(word)), r(value) : "memory")
+#define SYMLANE_PTX_SWAP(scope, before, after, r)       \
+  asm volatile(before scope after " %0, [%1], %2, %3;"  \
+               : "=" r(old)                             \
+               : "l"(__cvta_generic_to_global(word)), r(expected), r(value) \
+               : "memory")
+
+template <Scope scope = Scope::System, typename T>
+SYMLANE_DEVICE T loadRelaxed(const T* word) {
+  T old;
+  SYMLANE_PTX_ATOMIC(SYMLANE_PTX_READ, "ld.relaxed", ".b")
+  return old;
+}
+
+template <Scope scope = Scope::System, typename T>
+SYMLANE_DEVICE T loadAcquire(const T* word) {
+  T old;
+  SYMLANE_PTX_ATOMIC(SYMLANE_PTX_READ, "ld.acquire", ".b")
+  return old;
+}
+
+template <Scope scope = Scope::System, typename T>
+SYMLANE_DEVICE void storeRelaxed(T* word, Operand<T> value) {
+  SYMLANE_PTX_ATOMIC(SYMLANE_PTX_WRITE, "st.relaxed", ".b")
+}
+
+template <Scope scope = Scope::System, typename T>
+SYMLANE_DEVICE void storeRelease(T* word, Operand<T> value) {
+  SYMLANE_PTX_ATOMIC(SYMLANE_PTX_WRITE, "st.release", ".b")
+}
+
+template <Scope scope = Scope::System, typename T>
+SYMLANE_DEVICE void addRelaxed(T* word, Operand<T> value) {
+  SYMLANE_PTX_ATOMIC(SYMLANE_PTX_WRITE, "red.relaxed", ".add.u")
+}
+
+template <Scope scope = Scope::System, typename T>
+SYMLANE_DEVICE T fetchAdd(T* word, Operand<T> value) {
+  T old;
+  SYMLANE_PTX_ATOMIC(SYMLANE_PTX_UPDATE, "atom.relaxed", ".add.u")
+  return old;
+}
+
+template <Scope scope = Scope::System, typename T>
+SYMLANE_DEVICE T fetchOr(T* word, Operand<T> value) {
+  T old;
+  SYMLANE_PTX_ATOMIC(SYMLANE_PTX_UPDATE, "atom.relaxed", ".or.b")
+  return old;
+}
+
+template <Scope scope = Scope::System, typename T>
+SYMLANE_DEVICE T compareExchange(T* word, Operand<T> expected, Operand<T> value) {
+  T old;
+  SYMLANE_PTX_ATOMIC(SYMLANE_PTX_SWAP, "atom.relaxed", ".cas.b")
+  return old;
+}
+
+// One-sided fences came with PTX 8.6 and sm_90. The release one leaves the L1 cache alone, and the acquire one does
+// not wait for stores.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+#define SYMLANE_PTX_FENCE(scope, side) asm volatile("fence" side scope ";" ::: "memory")
+#else
+#define SYMLANE_PTX_FENCE(scope, side) asm volatile("fence.acq_rel" scope ";" ::: "memory")
+#endif
+
+template <Scope scope = Scope::System>
+SYMLANE_DEVICE void releaseFence() {
+  SYMLANE_PTX_SCOPED(SYMLANE_PTX_FENCE, ".release")
+}
+
+template <Scope scope = Scope::System>
+SYMLANE_DEVICE void acquireFence() {
+  SYMLANE_PTX_SCOPED(SYMLANE_PTX_FENCE, ".acquire")
+}
+
+#undef SYMLANE_PTX_FENCE
+#undef SYMLANE_PTX_SWAP
+#undef SYMLANE_PTX_UPDATE
+#undef SYMLANE_PTX_WRITE
+#undef SYMLANE_PTX_READ
+#undef SYMLANE_PTX_ATOMIC
+#undef SYMLANE_PTX_SCOPED
+
+// A release in PTX covers all that a block barrier has ordered before it.
+SYMLANE_DEVICE void finishStores() {}
+
+// An acquire load costs no more than a relaxed one, and before sm_90 an acquire fence costs as much as a release.
+template <typename T>
+SYMLANE_DEVICE T pollLoad(const T* word, bool acquire) {
+  return acquire ? loadAcquire(word) : loadRelaxed(word);
+}
+
+SYMLANE_DEVICE void endPoll(bool /*acquire*/) {}
+SYMLANE_DEVICE void relax() {}
+SYMLANE_DEVICE uint64_t cycles() { return static_cast<uint64_t>(clock64()); }
+
+// A spin is one trip to the L2 cache, about a quarter of a microsecond.
+inline constexpr uint32_t kSpinsPerLook = 64;
+inline constexpr uint32_t kSpinsPerReport = 4096;
+
+template <typename T>
+SYMLANE_DEVICE T* globalPointer(uintptr_t address) {
+  return static_cast<T*>(__cvta_global_to_generic(address));
+}
+
+template <typename T>
+SYMLANE_DEVICE T loadConstant(const T* word) {
+  // Not volatile, so that the compiler may share one load among many calls.
+  if constexpr (sizeof(T) == 4) {
+    T value;
+    asm("ld.global.nc.b32 %0, [%1];" : "=r"(value) : "l"(__cvta_generic_to_global(word)));
+    return value;
+  } else {
+    T value;
+    asm("ld.global.nc.b64 %0, [%1];" : "=l"(value) : "l"(__cvta_generic_to_global(word)));
+    return value;
+  }
+}
+
+SYMLANE_DEVICE Vector loadVector(const void* from) {
+  const uint4 v = *static_cast<const uint4*>(from);
+  return {{v.x, v.y, v.z, v.w}};
+}
+
+SYMLANE_DEVICE void storeVector(void* to, const Vector& v) {
+  *static_cast<uint4*>(to) = uint4{v.words[0], v.words[1], v.words[2], v.words[3]};
+}
+
+SYMLANE_DEVICE uint32_t funnelShift(uint32_t low, uint32_t high, int bits) { return __funnelshift_r(low, high, bits); }
+
+}  // namespace symlane::platform
