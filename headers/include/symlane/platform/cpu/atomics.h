@@ -1,0 +1,81 @@
+// The atomic functions. They are relaxed, as on a GPU, and each lets the block's other lanes run.
+#pragma once
+
+#include <type_traits>
+
+#include <symlane/platform/cpu/language.h>
+
+namespace symlane::cpu {
+
+// Replaces the value by `change(value)` and returns the old one. An atomic that changes nothing is how kernels poll,
+// so it counts as a turn of waiting.
+template <typename T, typename Change>
+T updateAtomically(T* address, Change change) {
+  if (reinterpret_cast<uintptr_t>(address) % sizeof(T) != 0) trap("an atomic's address is misaligned");
+  T old, updated;
+  __atomic_load(address, &old, __ATOMIC_RELAXED);
+  do {
+    updated = static_cast<T>(change(old));
+    if (__builtin_memcmp(&old, &updated, sizeof(T)) == 0) {
+      relax();
+      return old;
+    }
+  } while (!__atomic_compare_exchange(address, &old, &updated, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+  symlane_cpu_yield();
+  return old;
+}
+
+// Signed integers wrap in a GPU's atomics.
+template <typename T>
+T wrappingAdd(T a, T b) {
+  if constexpr (std::is_integral_v<T>) {
+    return static_cast<T>(static_cast<uint64_t>(a) + static_cast<uint64_t>(b));
+  } else {
+    return a + b;
+  }
+}
+
+template <typename T>
+T wrappingSubtract(T a, T b) {
+  if constexpr (std::is_integral_v<T>) {
+    return static_cast<T>(static_cast<uint64_t>(a) - static_cast<uint64_t>(b));
+  } else {
+    return a - b;
+  }
+}
+
+}  // namespace symlane::cpu
+
+#define SYMLANE_ATOMIC_IN_SCOPE(name, result)                                                           \
+  template <typename T>                                                                                 \
+  T name(T* address, symlane::cpu::Converted<T> value) {                                                \
+    return symlane::cpu::updateAtomically(address, [value]([[maybe_unused]] T old) { return result; }); \
+  }
+#define SYMLANE_ATOMIC(name, result)            \
+  SYMLANE_ATOMIC_IN_SCOPE(name, result)         \
+  SYMLANE_ATOMIC_IN_SCOPE(name##_block, result) \
+  SYMLANE_ATOMIC_IN_SCOPE(name##_system, result)
+SYMLANE_ATOMIC(atomicAdd, symlane::cpu::wrappingAdd(old, value))
+SYMLANE_ATOMIC(atomicSub, symlane::cpu::wrappingSubtract(old, value))
+SYMLANE_ATOMIC(atomicExch, value)
+SYMLANE_ATOMIC(atomicMin, value < old ? value : old)
+SYMLANE_ATOMIC(atomicMax, old < value ? value : old)
+SYMLANE_ATOMIC(atomicAnd, (old & value))
+SYMLANE_ATOMIC(atomicOr, old | value)
+SYMLANE_ATOMIC(atomicXor, old ^ value)
+SYMLANE_ATOMIC(atomicInc, old >= value ? 0 : old + 1)
+SYMLANE_ATOMIC(atomicDec, old == 0 || old > value ? value : old - 1)
+SYMLANE_ATOMIC_IN_SCOPE(unsafeAtomicAdd, old + value)
+#undef SYMLANE_ATOMIC
+#undef SYMLANE_ATOMIC_IN_SCOPE
+
+#define SYMLANE_ATOMIC_CAS(name)                                                                          \
+  template <typename T>                                                                                   \
+  T name(T* address, symlane::cpu::Converted<T> expected, symlane::cpu::Converted<T> value) {             \
+    return symlane::cpu::updateAtomically(                                                                \
+        address, [=](T old) { return __builtin_memcmp(&old, &expected, sizeof(T)) == 0 ? value : old; }); \
+  }
+SYMLANE_ATOMIC_CAS(atomicCAS)
+SYMLANE_ATOMIC_CAS(atomicCAS_block)
+SYMLANE_ATOMIC_CAS(atomicCAS_system)
+#undef SYMLANE_ATOMIC_CAS

@@ -1,0 +1,4 @@
+/* CUDA's name for this part of the CPU platform. */
+#pragma once
+
+#include <symlane/platform/cpu/cooperative_groups.h>

@@ -1,0 +1,95 @@
+// Qualifiers, built-in variables, barriers and fences of the device language, on the CPU.
+#pragma once
+
+#include <symlane/abi/cpu.h>
+#include <symlane/platform/cpu/vectors.h>
+
+#ifndef SYMLANE_CPU_WAVE
+#define SYMLANE_CPU_WAVE 32
+#endif
+static_assert(SYMLANE_CPU_WAVE == 32 || SYMLANE_CPU_WAVE == 64, "SYMLANE_CPU_WAVE must be 32 or 64");
+
+#define __global__
+#define __device__
+#define __host__
+#define __constant__
+#define __managed__
+#define __grid_constant__
+#define __forceinline__ inline
+// Empty, because standard headers write __attribute__((__noinline__)).
+#define __noinline__
+#define __launch_bounds__(...)
+#define __align__(bytes) __attribute__((aligned(bytes)))
+
+// A block has its OS thread to itself. `symlane cc` keeps the word through preprocessing, to find `extern __shared__`.
+#ifndef __shared__
+#define __shared__ thread_local
+#endif
+#define HIP_DYNAMIC_SHARED(type, name) static thread_local type* const name = ::symlane::cpu::DynamicShared{};
+
+// Variables and not macros, since programs use these names for their own. The scheduler writes them.
+inline thread_local uint3 threadIdx{};
+inline thread_local uint3 blockIdx{};
+inline thread_local dim3 blockDim{};
+inline thread_local dim3 gridDim{};
+constexpr int warpSize = SYMLANE_CPU_WAVE;
+
+namespace symlane::cpu {
+
+// One turn of a wait loop: other lanes run, and the core is given away when all lanes wait. A block that has waited
+// for long sleeps for long, so `fresh` should be true in the first turn of each wait.
+inline void relax(bool fresh = false) { symlane_cpu_relax(fresh); }
+
+inline void namedBarrier(int id, int threads) { symlane_cpu_named_barrier(id, threads); }
+
+// Ends the calling lane, without running destructors.
+[[noreturn]] inline void endThread() {
+  symlane_cpu_end_thread();
+  __builtin_unreachable();
+}
+
+// Fails the kernel. The host gets the reason from its next wait for the device.
+[[noreturn]] inline void trap(const char* reason) {
+  symlane_cpu_trap(reason);
+  __builtin_unreachable();
+}
+
+inline unsigned threadInBlock() { return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z); }
+
+// Converts to a pointer to the block's dynamic shared memory.
+struct DynamicShared {
+  template <typename T>
+  operator T*() const {
+    return static_cast<T*>(symlane_cpu_dynamic_shared());
+  }
+};
+
+// Loops that poll with a fence in them must let the lane that they wait for run.
+inline void fence() {
+  __atomic_thread_fence(__ATOMIC_SEQ_CST);
+  symlane_cpu_yield();
+}
+
+}  // namespace symlane::cpu
+
+inline void __syncthreads() { symlane_cpu_sync_block(false); }
+inline int __syncthreads_count(int predicate) { return static_cast<int>(symlane_cpu_sync_block(predicate != 0)); }
+inline int __syncthreads_or(int predicate) { return symlane_cpu_sync_block(predicate != 0) != 0; }
+inline int __syncthreads_and(int predicate) { return symlane_cpu_sync_block(predicate == 0) == 0; }
+
+inline void __threadfence_block() { symlane_cpu_yield(); }
+inline void __threadfence() { symlane::cpu::fence(); }
+inline void __threadfence_system() { symlane::cpu::fence(); }
+
+// Both count nanoseconds.
+inline long long clock64() { return symlane_cpu_clock(); }
+inline long long wall_clock64() { return symlane_cpu_clock(); }
+
+inline void __nanosleep(unsigned nanoseconds) {
+  const long long end = clock64() + nanoseconds;
+  do {
+    symlane::cpu::relax();
+  } while (clock64() < end);
+}
+
+[[noreturn]] inline void __trap() { symlane::cpu::trap("it called __trap()"); }

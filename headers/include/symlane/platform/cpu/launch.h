@@ -1,0 +1,127 @@
+// Launching a kernel on the CPU: what hipLaunchKernelGGL expands to, and what `symlane cc` turns <<<...>>> into.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include <symlane/platform/cpu/api.h>
+#include <symlane/platform/cpu/language.h>
+
+namespace symlane::cpu {
+
+struct LaunchShape {
+  const char* name;
+  dim3 grid, block;
+  size_t sharedBytes;
+  hipStream_t stream;
+};
+
+inline void locateBuiltins(symlaneCpuBuiltins* builtins) {
+  *builtins = {&threadIdx.x, &blockIdx.x, &blockDim.x, &gridDim.x};
+}
+
+// Copies the arguments now; each lane then gets a copy of its own.
+template <typename Kernel, typename... Arguments>
+hipError_t launch(const LaunchShape& shape, Kernel kernel, const Arguments&... arguments) {
+  auto* closure = new auto([=] { kernel(arguments...); });
+  using Closure = decltype(closure);
+  const symlaneCpuLaunch request{shape.name,
+                                 {shape.grid.x, shape.grid.y, shape.grid.z},
+                                 {shape.block.x, shape.block.y, shape.block.z},
+                                 shape.sharedBytes,
+                                 warpSize,
+                                 closure,
+                                 locateBuiltins,
+                                 [](void* erased) { (*static_cast<Closure>(erased))(); },
+                                 [](void* erased) { delete static_cast<Closure>(erased); }};
+  return static_cast<hipError_t>(symlane_cpu_launch(&request, shape.stream));
+}
+
+// Arguments are given by address, with no promise of alignment.
+template <typename T>
+T loadArgument(const void* address) {
+  alignas(T) unsigned char bytes[sizeof(T)];
+  __builtin_memcpy(bytes, address, sizeof bytes);
+  return *__builtin_launder(reinterpret_cast<T*>(bytes));
+}
+
+template <typename... Parameters, size_t... indices>
+hipError_t launchFromArray(const LaunchShape& shape, void (*kernel)(Parameters...), [[maybe_unused]] void** arguments,
+                           std::index_sequence<indices...>) {
+  return launch(shape, kernel, loadArgument<Parameters>(arguments[indices])...);
+}
+
+// For a kernel whose arguments choose it, among templates or overloads. `Call` makes that choice in each lane.
+template <typename Call>
+struct DeducingLauncher {
+  LaunchShape shape;
+  Call call;
+
+  template <typename... Arguments>
+  void operator()(Arguments... arguments) const {
+    launch(shape, call, arguments...);
+  }
+};
+
+// For a kernel that its name alone identifies. Arguments convert to its parameters at the launch, as on a GPU.
+template <typename Call, typename... Parameters>
+struct ConvertingLauncher {
+  LaunchShape shape;
+  Call call;
+  void (*kernel)(Parameters...);
+
+  void operator()(Parameters... arguments) const { launch(shape, kernel, arguments...); }
+
+  // Default arguments are not part of a function's type.
+  template <typename... Arguments, typename = std::enable_if_t<sizeof...(Arguments) != sizeof...(Parameters)>>
+  void operator()(Arguments... arguments) const {
+    launch(shape, call, arguments...);
+  }
+};
+
+struct AddressOf {
+  template <typename Function>
+  Function* operator()(Function* function) const {
+    return function;
+  }
+};
+
+template <typename Call, typename... Parameters>
+ConvertingLauncher<Call, Parameters...> converting(const LaunchShape& shape, Call call, void (*kernel)(Parameters...)) {
+  return {shape, call, kernel};
+}
+
+// `identify` applies its argument to the kernel's name, and is invocable only where that names one function.
+template <typename Identify, typename Call>
+auto launcher(const char* name, Identify identify, Call call, dim3 grid, dim3 block, size_t sharedBytes = 0,
+              hipStream_t stream = nullptr) {
+  const LaunchShape shape{name, grid, block, sharedBytes, stream};
+  if constexpr (std::is_invocable_v<Identify, AddressOf>) {
+    return converting(shape, call, identify(AddressOf{}));
+  } else {
+    return DeducingLauncher<Call>{shape, call};
+  }
+}
+
+}  // namespace symlane::cpu
+
+#define HIP_KERNEL_NAME(...) __VA_ARGS__
+
+#define hipLaunchKernelGGL(kernel, grid, block, sharedBytes, stream, ...)                                 \
+  ::symlane::cpu::launcher(                                                                               \
+      #kernel, [&](auto symlaneProbe) -> decltype(symlaneProbe(kernel)) { return symlaneProbe(kernel); }, \
+      [&](const auto&... symlaneArguments) { kernel(symlaneArguments...); }, grid, block, sharedBytes,    \
+      stream)(__VA_ARGS__)
+
+template <typename... Parameters>
+hipError_t hipLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, void** arguments,
+                           size_t sharedBytes = 0, hipStream_t stream = nullptr) {
+  return symlane::cpu::launchFromArray({"(given to hipLaunchKernel)", grid, block, sharedBytes, stream}, kernel,
+                                       arguments, std::index_sequence_for<Parameters...>{});
+}
+
+template <typename Never = void>
+hipError_t hipLaunchKernel(const void*, dim3, dim3, void**, size_t = 0, hipStream_t = nullptr) {
+  static_assert(!std::is_void_v<Never>, "on the CPU, pass the kernel itself: a void* has lost its parameter types");
+  return hipErrorNotSupported;
+}
