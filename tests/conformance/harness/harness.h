@@ -234,4 +234,22 @@ std::vector<uint8_t> pattern(uint64_t seed, size_t count, size_t first = 0);
 
 void sleepMillis(int millis);
 
+// Captures what `enqueue` puts on the rank's stream as a graph, and runs that `times` times with one rank late.
+template <typename Enqueue>
+void replay(Rank& rank, int times, Enqueue enqueue) {
+  hipGraph_t graph = nullptr;
+  hipGraphExec_t runnable = nullptr;
+  rank.settle();
+  REQUIRE(hipStreamBeginCapture(rank.stream, hipStreamCaptureModeThreadLocal));
+  enqueue();
+  REQUIRE(hipStreamEndCapture(rank.stream, &graph));
+  REQUIRE(hipGraphInstantiateWithFlags(&runnable, graph, 0));
+  rank.beLate();
+  for (int i = 0; i < times; i++) REQUIRE(hipGraphLaunch(runnable, rank.stream));
+  rank.settle();
+  REQUIRE(hipGraphExecDestroy(runnable));
+  REQUIRE(hipGraphDestroy(graph));
+  rank.meet();
+}
+
 }  // namespace conformance

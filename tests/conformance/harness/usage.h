@@ -1,0 +1,56 @@
+// What this process holds, as Linux reports it.
+#pragma once
+
+#include <dirent.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+
+namespace conformance {
+
+struct Usage {
+  long descriptors = 0, threads = 0, mappings = 0, addressBytes = 0, residentBytes = 0;
+
+  static Usage now() {
+    Usage usage;
+    usage.descriptors = entries("/proc/self/fd");
+    usage.threads = entries("/proc/self/task");
+    if (FILE* maps = std::fopen("/proc/self/maps", "r")) {
+      for (int c = 0; (c = std::fgetc(maps)) != EOF;) usage.mappings += c == '\n';
+      std::fclose(maps);
+    }
+    usage.addressBytes = kilobytes("VmSize:") << 10;
+    usage.residentBytes = kilobytes("VmRSS:") << 10;
+    return usage;
+  }
+
+ private:
+  static long entries(const char* path) {
+    DIR* folder = opendir(path);
+    if (!folder) std::abort();
+    long count = -2;  // . and ..
+    while (readdir(folder)) count++;
+    closedir(folder);
+    return count;
+  }
+
+  static long kilobytes(const char* key) {
+    FILE* status = std::fopen("/proc/self/status", "r");
+    if (!status) std::abort();
+    long value = 0;
+    for (char line[256]; std::fgets(line, sizeof line, status);)
+      if (std::strncmp(line, key, std::strlen(key)) == 0) value = std::strtol(line + std::strlen(key), nullptr, 10);
+    std::fclose(status);
+    return value;
+  }
+};
+
+inline double cpuSeconds() {
+  timespec time{};
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+  return double(time.tv_sec) + double(time.tv_nsec) * 1e-9;
+}
+
+}  // namespace conformance
