@@ -54,7 +54,10 @@ fn a_host_with_loopback_only() {
 
 #[test]
 fn a_host_with_a_small_dev_shm() {
-    passes_after(&["--net", "--mount"], "PATH=$PATH:/usr/sbin; ip link set lo up; mount -t tmpfs -o size=4k small /dev/shm");
+    passes_after(
+        &["--net", "--mount"],
+        "PATH=$PATH:/usr/sbin; ip link set lo up; mount -t tmpfs -o size=4k small /dev/shm",
+    );
 }
 
 /// Each limit either suffices or is named in the error.

@@ -41,7 +41,10 @@ fn compile_for_amd(target: &str) {
 
 fn compile_for_nvidia(target: &str) {
     let stage = if target == "sm_90" { "-c" } else { "-cubin" };
-    Program::new(whole_suite(target)).platform(Platform::Cuda).flags([&format!("-arch={target}"), "-Werror", stage]).build();
+    Program::new(whole_suite(target))
+        .platform(Platform::Cuda)
+        .flags([&format!("-arch={target}"), "-Werror", stage])
+        .build();
 }
 
 #[test]
@@ -57,5 +60,10 @@ fn the_portable_part_against_stock_nccl() {
     let mut nvcc = compiler(Platform::Cuda);
     nvcc.args(["-std=c++17", "--extended-lambda", "-arch=sm_90", "-DCONFORMANCE_STOCK", "-fdevice-syntax-only"]);
     nvcc.arg("-I").arg(stock_nccl().join("include")).arg("-I").arg(include_dir());
-    nvcc.args(["-x", "cu", "-c"]).arg(whole_suite("stock")).arg("-o").arg(folder.path().join("stock.o")).run().success();
+    nvcc.args(["-x", "cu", "-c"])
+        .arg(whole_suite("stock"))
+        .arg("-o")
+        .arg(folder.path().join("stock.o"))
+        .run()
+        .success();
 }

@@ -181,6 +181,49 @@ CASE(barrier, timeout_reaches_the_whole_group, kTwoRanks) {
 }
 
 #if CONFORMANCE_SYMLANE
+// The last rank comes only after the others have given up once, which they announce in its window.
+__global__ void waitAgain(Probe probe, ncclDevComm comm, ncclWindow_t window) {
+  ncclCoopCta block;
+  ncclLsaBarrierSession<ncclCoopCta> barrier{block, comm, ncclTeamTagLsa(), 0};
+  auto* gaveUp = static_cast<unsigned*>(ncclGetLsaPointer(window, 0, comm.lsaSize - 1));
+  if (comm.lsaRank == comm.lsaSize - 1) {
+    while (threadIdx.x == 0 && atomicAdd_system(gaveUp, 0U) != comm.lsaSize - 1U) probe.dawdle(1);
+    if (threadIdx.x == 0) gaveUp[1] = 7;
+    barrier.arrive(block, cuda::memory_order_release);
+  } else {
+    DEVICE_EXPECT_EQ(barrier.sync(block, cuda::memory_order_acq_rel, kBrief), ncclTimeout);
+    if (threadIdx.x == 0) atomicAdd_system(gaveUp, 1U);
+  }
+  DEVICE_EXPECT_EQ(barrier.wait(block, cuda::memory_order_acquire, kEndless), ncclSuccess);
+  DEVICE_EXPECT_EQ(gaveUp[1], 7);
+}
+
+CASE(barrier, wait_again_after_a_timeout, kTwoRanks) {
+  const Window window(rank, 8);
+  const DevComm dev(rank, lsaBarriers(1));
+  window.set(0);
+  rank.meet();
+  rank.launch(waitAgain, 1, rank.wave + 1, dev.handle, window.handle);
+}
+
+// Reaches into the library's state, since billions of rounds would take too long.
+__global__ void presetEpochs(Probe, ncclDevComm comm, uint32_t epoch) {
+  const size_t offset = symlane::detail::lsaBarrierOffset(comm.lsaBarrier, blockIdx.x);
+  static_cast<uint32_t*>(ncclGetLocalPointer(comm.resourceWindow, offset))[threadIdx.x] = epoch;
+}
+
+CASE(barrier, epochs_wrap_around, kTwoRanks) {
+  const Window window(rank, windowBytes(rank));
+  const DevComm dev(rank, lsaBarriers(kBarriers));
+  const Exchange job = overLsa(rank, dev, window);
+  for (const uint64_t wrap : kWrapPoints) {
+    rank.context("below %#llx", static_cast<unsigned long long>(wrap));
+    rank.settle();
+    rank.launch(presetEpochs, kBarriers, rank.lsaCount + 1, dev.handle, uint32_t(wrap - 1));
+    runExchange<ByTile>(rank, job, window, 4);
+  }
+}
+
 __global__ void waitUntimed(Probe, ncclDevComm comm) {
   ncclLsaBarrierSession<ncclCoopCta> barrier{ncclCoopCta(), comm, ncclTeamTagLsa(), 0};
   for (int round = 0; round < 100; round++) barrier.sync(ncclCoopCta(), cuda::memory_order_acq_rel);

@@ -1,6 +1,10 @@
 // Signals, counters, shadows and contexts.
 #include "gin.h"
 
+#if CONFORMANCE_SYMLANE
+#include <symlane/gin.h>
+#endif
+
 namespace conformance::gin_signal_cases {
 
 constexpr uint64_t kLarge = 0x0123456789abcdefULL;
@@ -269,6 +273,32 @@ __global__ void timedWaits(Probe probe, Ring ring) {
   gin.flushAsync(ring.world(), ring.next(), &request, group);
   DEVICE_EXPECT_EQ(gin.wait(request, group, ncclGin_None{}, kAcquire, kEndless), ncclSuccess);
   DEVICE_EXPECT_EQ(gin.flush(group, kAcquire, ncclGin_None{}, kEndless), ncclSuccess);
+}
+
+__global__ void waitForAny(Probe probe, Ring ring, uint32_t raised) {
+  const ncclGin gin{ring.comm, 0};
+  ncclCoopCta block;
+  const ncclGinSignal_t signals[3] = {2, 1, 0};
+  uint64_t least[3];
+  for (int i = 0; i < 3; i++) least[i] = signals[i] < raised ? 6 : 5;
+  gin.putValue(ring.world(), ring.next(), ring.at(raised), stamp(raised), ncclGin_SignalAdd{raised, 5}, block);
+  DEVICE_EXPECT_EQ(symlane::waitAnySignal(gin, block, signals, least, 3), 2 - raised);
+  DEVICE_EXPECT_EQ(*ring.local(raised), stamp(raised));
+}
+
+CASE(gin, wait_for_any_and_from_the_host, kAnyRanks) {
+  const Window window(rank, 24);
+  const DevComm dev(rank, ginResources(3));
+  for (uint32_t raised = 0; raised < 3; raised++) {
+    EXPECT_EQ(symlaneGinWaitSignal(&dev.handle, 0, raised, 5, 1), ncclTimeout);
+    rank.beLate();
+    rank.launch(waitForAny, 1, rank.wave, Ring{dev.handle, window.handle}, raised);
+    uint64_t value = 0;
+    REQUIRE(symlaneGinWaitSignal(&dev.handle, 0, raised, 5, -1));
+    REQUIRE(symlaneGinReadSignal(&dev.handle, 0, raised, &value));
+    EXPECT_EQ(value, 5);
+    rank.settle();
+  }
 }
 
 CASE(gin, timed_waits, kAnyRanks) {

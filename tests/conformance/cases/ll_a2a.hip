@@ -139,6 +139,32 @@ CASE(multimem, ll_a2a, kAnyRanks) {
   runExchange<ByWarp, uint32_t>(rank, sessions.job, rank.rounds(3, 11, 501));
 }
 
+#if CONFORMANCE_SYMLANE
+// Reaches into the library's state, since billions of rounds would take too long.
+__global__ void presetEpochs(Probe, Job job, uint32_t epoch) {
+  const size_t offset = symlane::detail::llBlockOffset(job.handle, threadIdx.x);
+  *static_cast<uint32_t*>(ncclGetLocalPointer(job.comm.resourceWindow, offset)) = epoch;
+}
+
+// Two epochs fill every slot, the epochs up to the wrap leave most of them alone, and then all are used again. The
+// late rank's slots still hold what it sent in the first two.
+CASE(ll_a2a, unused_slots_do_not_pass_for_new_after_a_wrap, kTwoRanks) {
+  for (const uint64_t wrap : {kWrapPoints[0], kWrapPoints[1], uint64_t{symlane::detail::kLlEpochs}, kWrapPoints[3]}) {
+    rank.context("at %#llx", static_cast<unsigned long long>(wrap));
+    const Sessions sessions(rank, ncclTeamLsa(rank.comm), 4);
+    const auto run = [&](int first, int rounds, int allEvery) {
+      rank.beLate();
+      rank.launch(exchange<ByWarp, uint32_t>, kBlocks, kBlockWaves * rank.wave, sessions.job, first, rounds, allEvery);
+      rank.settle();
+    };
+    run(0, 2, 1);
+    rank.launch(presetEpochs, 1, kSessions, sessions.job, uint32_t(wrap - 4));
+    run(2, 4, 100);
+    for (int round = 6; round < 9; round++) run(round, 1, 1);
+  }
+}
+#endif
+
 // `rounds` lives in device memory, so that each replay of a graph has new data.
 __global__ void gatherAndReduce(Probe probe, Job job, uint64_t* rounds) {
   const int n = job.team.nRanks, t = int(threadIdx.x);

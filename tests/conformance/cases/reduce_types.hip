@@ -1,4 +1,6 @@
 // reduce_copy for every type and operator.
+#include <algorithm>
+
 #include "reduce_trials.h"
 
 namespace conformance::reduce_type_cases {
@@ -43,11 +45,11 @@ void checkOperators(Rank& rank) {
   constexpr bool kAll = false;
 #endif
   if constexpr (kAll || kChosen == Operation::kMin)
-    check<WithOperator, T, ByBlock, symlane::Min<T>>(rank, kSomeCounts, Operation::kMin);
+    check<WithOperator, T, ByBlock, symlane::Min>(rank, kSomeCounts, Operation::kMin);
   if constexpr (kAll || kChosen == Operation::kMax)
-    check<WithOperator, T, ByBlock, symlane::Max<T>>(rank, kSomeCounts, Operation::kMax);
+    check<WithOperator, T, ByBlock, symlane::Max>(rank, kSomeCounts, Operation::kMax);
   if constexpr (kAll || kChosen == Operation::kProduct)
-    check<WithOperator, T, ByBlock, symlane::Product<T>>(rank, kSomeCounts, Operation::kProduct);
+    check<WithOperator, T, ByBlock, symlane::Product>(rank, kSomeCounts, Operation::kProduct);
 }
 
 template <Operation kChosen, typename... T>

@@ -113,6 +113,7 @@ __global__ void storeEveryWay(Probe probe, ncclDevComm comm, ncclWindow_t window
   for (int other = 0; other < comm.nRanks; other++) {
     const bool near = other / comm.lsaSize == comm.rank / comm.lsaSize;
     DEVICE_EXPECT_EQ(ncclGetPeerPointer(window, 0, other) != nullptr, near);
+    DEVICE_EXPECT_EQ(ncclDevCommCanGetPeerPointer(comm, other), near);
   }
 #endif
 }
