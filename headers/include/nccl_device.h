@@ -7,3 +7,4 @@
 #include <nccl_device/ll_a2a.h>
 #include <nccl_device/lsa_barrier.h>
 #include <nccl_device/ptr.h>
+#include <nccl_device/reduce_copy.h>

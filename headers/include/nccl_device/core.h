@@ -9,6 +9,8 @@
 template <typename T>
 struct ncclSymPtr;
 
+typedef ncclDevResourceHandle ncclDevResourceHandle_t;
+
 struct ncclTeamTagWorld {};
 struct ncclTeamTagLsa {};
 struct ncclTeamTagRail {};

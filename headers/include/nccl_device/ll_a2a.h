@@ -9,7 +9,8 @@
 #include <symlane/detail/ll_a2a_state.h>
 
 // One group on each rank of the team makes a session with the same `block` and `maxElts`. In an epoch each slot, from 0
-// to maxElts - 1, is written at most once. Elements are of any trivially copyable type. Any thread may send and receive.
+// to maxElts - 1, is written at most once. Elements are of any trivially copyable type. Any thread may send and
+// receive.
 template <typename Coop>
 struct ncclLLA2ASession {
   // With `multimem`, a broadcast is one store to the switch; without multicast hardware it changes nothing.

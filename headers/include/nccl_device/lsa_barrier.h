@@ -9,7 +9,8 @@
 #include <symlane/detail/lsa_barrier_state.h>
 
 // One group on each rank of the team makes a session with the same index, and groups that run at the same time use
-// different indices. A session reads its epoch when made and saves it when destroyed, so relaunch and graph replay work.
+// different indices. A session reads its epoch when made and saves it when destroyed, so relaunch and graph replay
+// work.
 template <typename Coop>
 struct ncclLsaBarrierSession {
   // With `multimem`, one store to the switch tells all members; without multicast hardware it changes nothing.

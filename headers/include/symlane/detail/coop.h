@@ -65,7 +65,7 @@ SYMLANE_DEVICE bool syncAny(Coop coop, bool bit) {
 
 template <typename Coop>
 SYMLANE_DEVICE void syncErased(const void* group) {
-  asBits<Coop>(*static_cast<const uint64_t(*)[2]>(group)).sync();
+  asBits<Coop>(*static_cast<const uint64_t (*)[2]>(group)).sync();
 }
 
 }  // namespace symlane::detail

@@ -5,7 +5,8 @@
 
 template <typename Coop>
 SYMLANE_DEVICE ncclLLA2ASession<Coop>::ncclLLA2ASession(Coop coop, const ncclDevComm& comm, ncclTeam team,
-    ncclLLA2AHandle handle, uint32_t block, int maxElts, bool multimem, ncclMultimemHandle mmHandle)
+                                                        ncclLLA2AHandle handle, uint32_t block, int maxElts,
+                                                        bool multimem, ncclMultimemHandle mmHandle)
     : coop_(coop), channel_(coop, comm, team, handle, block, maxElts, multimem, mmHandle) {}
 
 template <typename Coop>
@@ -35,7 +36,8 @@ SYMLANE_DEVICE T ncclLLA2ASession<Coop>::recv(int slot) {
 
 template <typename Coop>
 template <int MinEltCount, int MaxEltCount, typename T>
-SYMLANE_DEVICE void ncclLLA2ASession<Coop>::recvUnrolled(int eltStart, int eltCount, int eltStride, T (&vals)[MaxEltCount]) {
+SYMLANE_DEVICE void ncclLLA2ASession<Coop>::recvUnrolled(int eltStart, int eltCount, int eltStride,
+                                                         T (&vals)[MaxEltCount]) {
   symlane::detail::Words<T> elements[MaxEltCount];
   channel_.receive<MinEltCount>(eltStart, eltCount, eltStride, elements);
   SYMLANE_UNROLL
@@ -46,7 +48,8 @@ SYMLANE_DEVICE void ncclLLA2ASession<Coop>::recvUnrolled(int eltStart, int eltCo
 
 template <typename Coop>
 template <int Unroll, typename Elt, typename EltToAcc, typename Reduce>
-SYMLANE_DEVICE auto ncclLLA2ASession<Coop>::recvReduce(int eltStart, int eltCount, int eltStride, EltToAcc eltToAcc, Reduce red)
+SYMLANE_DEVICE auto ncclLLA2ASession<Coop>::recvReduce(int eltStart, int eltCount, int eltStride, EltToAcc eltToAcc,
+                                                       Reduce red)
     -> decltype(eltToAcc(nccl::utility::declval<Elt>())) {
   using namespace symlane::detail;
   auto total = asBits<decltype(eltToAcc(nccl::utility::declval<Elt>()))>(0);

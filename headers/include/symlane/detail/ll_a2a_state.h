@@ -89,7 +89,8 @@ class LlChannel {
         SYMLANE_UNROLL
         for (int w = 0; w < kWordsIn<T>; w++) {
           const uintptr_t address = wordAddress(blocks_.first + rank_ * blocks_.step, first + i * stride, w);
-          const uint64_t word = wanted(i) ? platform::loadRelaxed(platform::globalPointer<uint64_t>(address)) : uint64_t{tag} << 32;
+          const uint64_t word =
+              wanted(i) ? platform::loadRelaxed(platform::globalPointer<uint64_t>(address)) : uint64_t{tag} << 32;
           elements[i].words[w] = static_cast<uint32_t>(word);
           tags[i][w] = static_cast<uint32_t>(word >> 32);
         }
@@ -140,7 +141,8 @@ class LlChannel {
   SYMLANE_DEVICE void write(uintptr_t block, int element, const T& data, Store store) const {
     const auto bits = asBits<Words<T>>(data);
     SYMLANE_UNROLL
-    for (int w = 0; w < kWordsIn<T>; w++) store(wordAddress(block, element, w), uint64_t{tagFrom(rank_)} << 32 | bits.words[w]);
+    for (int w = 0; w < kWordsIn<T>; w++)
+      store(wordAddress(block, element, w), uint64_t{tagFrom(rank_)} << 32 | bits.words[w]);
   }
 
   // Before tags repeat, each buffer is zeroed, so that a slot left unused since cannot pass for new.

@@ -5,12 +5,13 @@
 
 template <typename Coop>
 SYMLANE_DEVICE ncclLsaBarrierSession<Coop>::ncclLsaBarrierSession(Coop coop, const ncclDevComm& comm, ncclTeam team,
-    ncclLsaBarrierHandle handle, uint32_t index, bool multimem, ncclMultimemHandle mmHandle)
+                                                                  ncclLsaBarrierHandle handle, uint32_t index,
+                                                                  bool multimem, ncclMultimemHandle mmHandle)
     : coop_(coop), barrier_(coop, comm, team, handle, index, multimem, mmHandle) {}
 
 template <typename Coop>
 SYMLANE_DEVICE ncclLsaBarrierSession<Coop>::ncclLsaBarrierSession(Coop coop, const ncclDevComm& comm, ncclTeamTagLsa,
-    uint32_t index, bool multimem)
+                                                                  uint32_t index, bool multimem)
     : ncclLsaBarrierSession(coop, comm, ncclTeamLsa(comm), comm.lsaBarrier, index, multimem, comm.lsaMultimem) {}
 
 template <typename Coop>
@@ -35,12 +36,14 @@ SYMLANE_DEVICE void ncclLsaBarrierSession<Coop>::sync(Coop coop, cuda::memory_or
 }
 
 template <typename Coop>
-SYMLANE_DEVICE ncclResult_t ncclLsaBarrierSession<Coop>::wait(Coop coop, cuda::memory_order order, uint64_t timeoutCycles) {
+SYMLANE_DEVICE ncclResult_t ncclLsaBarrierSession<Coop>::wait(Coop coop, cuda::memory_order order,
+                                                              uint64_t timeoutCycles) {
   return barrier_.wait(coop, symlane::platform::acquires(order), symlane::detail::Deadline(timeoutCycles));
 }
 
 template <typename Coop>
-SYMLANE_DEVICE ncclResult_t ncclLsaBarrierSession<Coop>::sync(Coop coop, cuda::memory_order order, uint64_t timeoutCycles) {
+SYMLANE_DEVICE ncclResult_t ncclLsaBarrierSession<Coop>::sync(Coop coop, cuda::memory_order order,
+                                                              uint64_t timeoutCycles) {
   arrive(coop, order);
   return wait(coop, order, timeoutCycles);
 }

@@ -14,7 +14,8 @@ SYMLANE_HOST_DEVICE uint32_t lsaBarrierWords(int teamSize) {
 }
 
 SYMLANE_HOST_DEVICE size_t lsaBarrierOffset(ncclLsaBarrierHandle handle, uint32_t index) {
-  return ncclGetResourceBufferOffset(handle.bufHandle) + size_t{index} * lsaBarrierWords(handle.nRanks) * sizeof(uint32_t);
+  return ncclGetResourceBufferOffset(handle.bufHandle) +
+         size_t{index} * lsaBarrierWords(handle.nRanks) * sizeof(uint32_t);
 }
 
 class LsaBarrier {
@@ -69,7 +70,8 @@ class LsaBarrier {
   SYMLANE_DEVICE ncclResult_t wait(Coop coop, bool acquire, Limit deadline) const {
     ncclResult_t result = ncclSuccess;
     SYMLANE_NO_UNROLL
-    for (int other = static_cast<int>(coop.thread_rank()); other < team_.nRanks - 1; other += static_cast<int>(coop.size())) {
+    for (int other = static_cast<int>(coop.thread_rank()); other < team_.nRanks - 1;
+         other += static_cast<int>(coop.size())) {
       const int peer = peerOf(other);
       const Awaited what{symlaneWaitLsaBarrier, index_, worldRank_ + distanceTo(team_, peer)};
       // A peer may be one barrier ahead, so this is "at least", not "equal".

@@ -20,7 +20,8 @@ struct Spread {
 
 // The tag sits above every real address, so pointer arithmetic leaves it alone.
 SYMLANE_DEVICE uintptr_t softwareMultimem(uintptr_t first, uint32_t strideShift, ncclMultimemHandle team) {
-  const uint32_t spacing = uint32_t{team.stride} << SYMLANE_MULTIMEM_SHIFT_BITS | (strideShift - SYMLANE_MIN_STRIDE_SHIFT);
+  const uint32_t spacing =
+      uint32_t{team.stride} << SYMLANE_MULTIMEM_SHIFT_BITS | (strideShift - SYMLANE_MIN_STRIDE_SHIFT);
   const uint64_t tag = spacing << SYMLANE_MULTIMEM_SIZE_BITS | (team.nRanks - 1U);
   return tag << SYMLANE_ADDRESS_BITS | first;
 }

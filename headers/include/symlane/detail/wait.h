@@ -25,6 +25,11 @@ class Deadline {
   SYMLANE_DEVICE explicit Deadline(uint64_t cycles) : start_(platform::cycles()), cycles_(cycles) {}
   SYMLANE_DEVICE bool passed() const { return platform::cycles() - start_ >= cycles_; }
 
+  SYMLANE_DEVICE uint64_t cyclesLeft() const {
+    const uint64_t spent = platform::cycles() - start_;
+    return spent < cycles_ ? cycles_ - spent : 0;
+  }
+
  private:
   uint64_t start_, cycles_;
 };
@@ -59,6 +64,8 @@ class Vigil {
     state_ += kSpin;
     return state_ / kSpin % platform::kSpinsPerLook == 0;
   }
+
+  SYMLANE_DEVICE bool justBegun() const { return state_ == kSpin; }
 
   // Whether the communicator has failed. About once a millisecond this also brings the record up to date.
   SYMLANE_DEVICE bool look(symlaneWatch* watch, Awaited what, uint64_t wanted, uint64_t seen) {
@@ -111,7 +118,7 @@ SYMLANE_DEVICE ncclResult_t waitUntil(symlaneWatch* watch, Awaited what, uint64_
   Vigil vigil;
   ncclResult_t result = ncclSuccess;
   SYMLANE_NO_UNROLL
-  for (uint64_t seen = 0; !poll(seen); platform::relax()) {
+  for (uint64_t seen = 0; !poll(seen); platform::relax(vigil.justBegun())) {
     // After a failure the record stays, for the report.
     if (__builtin_expect(vigil.spin(), 0) && vigil.look(watch, what, wanted, seen)) return ncclRemoteError;
     if (deadline.passed()) {
@@ -125,8 +132,8 @@ SYMLANE_DEVICE ncclResult_t waitUntil(symlaneWatch* watch, Awaited what, uint64_
 
 // Waits until `word`, a count that wraps at 2^bits, has reached `least`.
 template <typename Word, typename Limit = NoDeadline>
-SYMLANE_DEVICE ncclResult_t waitForCount(symlaneWatch* watch, Awaited what, const Word* word, platform::Operand<Word> least,
-                                         int bits, bool acquire, Limit deadline = {}) {
+SYMLANE_DEVICE ncclResult_t waitForCount(symlaneWatch* watch, Awaited what, const Word* word,
+                                         platform::Operand<Word> least, int bits, bool acquire, Limit deadline = {}) {
   const auto reached = [=](uint64_t& seen) {
     const Word value = platform::pollLoad(word, acquire);
     seen = value;

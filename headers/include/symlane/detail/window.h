@@ -28,7 +28,8 @@ struct FlatRange {
   }
 
   SYMLANE_DEVICE Spread over(ncclTeam team, size_t offset) const {
-    return {address(offset, lsaRank + distanceTo(team, 0)), static_cast<size_t>(team.stride) << strideShift, team.nRanks};
+    return {address(offset, lsaRank + distanceTo(team, 0)), static_cast<size_t>(team.stride) << strideShift,
+            team.nRanks};
   }
 };
 

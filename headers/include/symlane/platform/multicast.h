@@ -17,15 +17,17 @@ inline constexpr bool kMulticastSums = false;
 
 // The elementwise sum over all members of the `Unit` at `address`: a Vector of T, or one T.
 template <typename T, typename Unit>
-SYMLANE_DEVICE Unit multicastSum(uintptr_t address);
+SYMLANE_DEVICE Unit multicastSum(uintptr_t /*address*/) {
+  return {};
+}
 
 // A plain store of any `Unit`, aligned as its type is.
 template <typename Unit>
-SYMLANE_DEVICE void multicastStore(uintptr_t address, const Unit& value);
+SYMLANE_DEVICE void multicastStore(uintptr_t /*address*/, const Unit& /*value*/) {}
 
 // A relaxed store of a 4- or 8-byte word at system scope, which members read through their own addresses.
 template <typename Word>
-SYMLANE_DEVICE void multicastSignal(uintptr_t address, Word value);
+SYMLANE_DEVICE void multicastSignal(uintptr_t /*address*/, Word /*value*/) {}
 
 // Orders accesses through a multicast address with those through a member's own address of the same memory.
 SYMLANE_DEVICE void aliasFence() {}

@@ -4,11 +4,13 @@
 //            syncLanes(mask), syncWaves(id, waves), initWaveBarriers(), endThread(), stopKernel(message)
 // Atomics    loadRelaxed, loadAcquire, storeRelaxed, storeRelease, addRelaxed (no result), fetchAdd, fetchOr and
 //            compareExchange (the old value). All take 4- or 8-byte words of global or pinned host memory and a Scope,
-//            System by default, and are relaxed unless their name says otherwise.
+//            System by default, and are relaxed unless their name says otherwise. storePairRelaxed writes two
+//            8-byte words at a multiple of 16, each whole, and in one store where the platform can.
 // Fences     releaseFence<Scope>(), acquireFence<Scope>(); finishStores(), for threads on whose behalf another releases
 // Waiting    pollLoad(word, acquire) in the loop and endPoll(acquire) after it, which together acquire at system scope;
 //            relax(), cycles(), kSpinsPerLook and kSpinsPerReport
-// Memory     globalPointer<T>(address), loadConstant(word), funnelShift(low, high, bits), and loadVector and storeVector
+// Memory     globalPointer<T>(address), loadConstant(word), funnelShift(low, high, bits), and loadVector and
+// storeVector
 //            for the 16 aligned bytes of a Vector
 #pragma once
 

@@ -1,9 +1,6 @@
 // platform.h for the CPU, where every scope is the whole machine.
 #pragma once
 
-#include <stdio.h>
-#include <stdlib.h>
-
 #include <symlane/platform/cpu/runtime.h>
 
 namespace symlane::platform {
@@ -25,10 +22,7 @@ inline void syncWaves(int id, int waves) { cpu::namedBarrier(id + 1, waves * wav
 inline void initWaveBarriers() {}
 inline void endThread() { cpu::endThread(); }
 
-inline void stopKernel(const char* message) {
-  fprintf(stderr, "symlane: %s\n", message);
-  abort();
-}
+inline void stopKernel(const char* message) { cpu::trap(message); }
 
 template <Scope = Scope::System, typename T>
 T loadRelaxed(const T* word) {
@@ -71,6 +65,11 @@ T compareExchange(T* word, Operand<T> expected, Operand<T> value) {
   return expected;
 }
 
+inline void storePairRelaxed(uint64_t* pair, uint64_t first, uint64_t second) {
+  storeRelaxed(pair, first);
+  storeRelaxed(pair + 1, second);
+}
+
 template <Scope = Scope::System>
 void releaseFence() {
   __atomic_thread_fence(__ATOMIC_RELEASE);
@@ -93,7 +92,7 @@ inline void endPoll(bool acquire) {
   if (acquire) acquireFence();
 }
 
-inline void relax() { cpu::relax(); }
+inline void relax(bool firstSpin = false) { cpu::relax(firstSpin); }
 inline uint64_t cycles() { return static_cast<uint64_t>(clock64()); }
 
 // A spin lets every other lane run, and may sleep.

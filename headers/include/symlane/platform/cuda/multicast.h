@@ -98,7 +98,8 @@ SYMLANE_DEVICE void multicastStore(uintptr_t address, const Unit& value) {
                  "r"(value.words[1]), "r"(value.words[2]), "r"(value.words[3])
                  : "memory");
   } else {
-    using Piece = std::conditional_t<alignof(Unit) >= 4, uint32_t, std::conditional_t<alignof(Unit) == 2, uint16_t, uint8_t>>;
+    using Piece =
+        std::conditional_t<alignof(Unit) >= 4, uint32_t, std::conditional_t<alignof(Unit) == 2, uint16_t, uint8_t>>;
     Piece pieces[sizeof value / sizeof(Piece)];
     memcpy(pieces, static_cast<const void*>(&value), sizeof value);
     SYMLANE_UNROLL

@@ -36,30 +36,33 @@ SYMLANE_DEVICE void stopKernel(const char* message) {
 }
 
 // PTX takes scope and width as part of the instruction's text, so each atomic is spelt for all six pairs.
-#define SYMLANE_PTX_SCOPED(statement, ...)   \
-  if constexpr (scope == Scope::System) {    \
-    statement(".sys", __VA_ARGS__);          \
+#define SYMLANE_PTX_SCOPED(statement, ...)       \
+  if constexpr (scope == Scope::System) {        \
+    statement(".sys", __VA_ARGS__);              \
   } else if constexpr (scope == Scope::Device) { \
-    statement(".gpu", __VA_ARGS__);          \
-  } else {                                   \
-    statement(".cta", __VA_ARGS__);          \
+    statement(".gpu", __VA_ARGS__);              \
+  } else {                                       \
+    statement(".cta", __VA_ARGS__);              \
   }
-#define SYMLANE_PTX_ATOMIC(statement, before, after)                  \
+#define SYMLANE_PTX_ATOMIC(statement, before, after)                          \
   static_assert(std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8)); \
-  if constexpr (sizeof(T) == 4) {                                     \
-    SYMLANE_PTX_SCOPED(statement, before, ".global" after "32", "r")  \
-  } else {                                                            \
-    SYMLANE_PTX_SCOPED(statement, before, ".global" after "64", "l")  \
+  if constexpr (sizeof(T) == 4) {                                             \
+    SYMLANE_PTX_SCOPED(statement, before, ".global" after "32", "r")          \
+  } else {                                                                    \
+    SYMLANE_PTX_SCOPED(statement, before, ".global" after "64", "l")          \
   }
 #define SYMLANE_PTX_READ(scope, before, after, r) \
   asm volatile(before scope after " %0, [%1];" : "=" r(old) : "l"(__cvta_generic_to_global(word)) : "memory")
 #define SYMLANE_PTX_WRITE(scope, before, after, r) \
   asm volatile(before scope after " [%0], %1;" ::"l"(__cvta_generic_to_global(word)), r(value) : "memory")
-#define SYMLANE_PTX_UPDATE(scope, before, after, r) \
-  asm volatile(before scope after " %0, [%1], %2;" : "=" r(old) : "l"(__cvta_generic_to_global(word)), r(value) : "memory")
-#define SYMLANE_PTX_SWAP(scope, before, after, r)       \
-  asm volatile(before scope after " %0, [%1], %2, %3;"  \
-               : "=" r(old)                             \
+#define SYMLANE_PTX_UPDATE(scope, before, after, r)            \
+  asm volatile(before scope after " %0, [%1], %2;"             \
+               : "=" r(old)                                    \
+               : "l"(__cvta_generic_to_global(word)), r(value) \
+               : "memory")
+#define SYMLANE_PTX_SWAP(scope, before, after, r)                           \
+  asm volatile(before scope after " %0, [%1], %2, %3;"                      \
+               : "=" r(old)                                                 \
                : "l"(__cvta_generic_to_global(word)), r(expected), r(value) \
                : "memory")
 
@@ -113,6 +116,12 @@ SYMLANE_DEVICE T compareExchange(T* word, Operand<T> expected, Operand<T> value)
   return old;
 }
 
+SYMLANE_DEVICE void storePairRelaxed(uint64_t* pair, uint64_t first, uint64_t second) {
+  asm volatile("st.relaxed.sys.global.v2.b64 [%0], {%1, %2};" ::"l"(__cvta_generic_to_global(pair)), "l"(first),
+               "l"(second)
+               : "memory");
+}
+
 // One-sided fences came with PTX 8.6 and sm_90. The release one leaves the L1 cache alone, and the acquire one does
 // not wait for stores.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
@@ -127,10 +136,7 @@ SYMLANE_DEVICE void releaseFence() {
 }
 
 template <Scope scope = Scope::System>
-SYMLANE_DEVICE void acquireFence() {
-  SYMLANE_PTX_SCOPED(SYMLANE_PTX_FENCE, ".acquire")
-}
-
+SYMLANE_DEVICE void acquireFence(){SYMLANE_PTX_SCOPED(SYMLANE_PTX_FENCE, ".acquire")}
 #undef SYMLANE_PTX_FENCE
 #undef SYMLANE_PTX_SWAP
 #undef SYMLANE_PTX_UPDATE
@@ -140,7 +146,8 @@ SYMLANE_DEVICE void acquireFence() {
 #undef SYMLANE_PTX_SCOPED
 
 // A release in PTX covers all that a block barrier has ordered before it.
-SYMLANE_DEVICE void finishStores() {}
+SYMLANE_DEVICE void finishStores() {
+}
 
 // An acquire load costs no more than a relaxed one, and before sm_90 an acquire fence costs as much as a release.
 template <typename T>
@@ -149,7 +156,7 @@ SYMLANE_DEVICE T pollLoad(const T* word, bool acquire) {
 }
 
 SYMLANE_DEVICE void endPoll(bool /*acquire*/) {}
-SYMLANE_DEVICE void relax() {}
+SYMLANE_DEVICE void relax(bool /*firstSpin*/ = false) {}
 SYMLANE_DEVICE uint64_t cycles() { return static_cast<uint64_t>(clock64()); }
 
 // A spin is one trip to the L2 cache, about a quarter of a microsecond.

@@ -127,26 +127,29 @@ SYMLANE_DEVICE T compareExchange(T* word, Operand<T> expected, Operand<T> value)
   return expected;
 }
 
-template <Scope scope, int order>
-SYMLANE_DEVICE void fence() {
-  if constexpr (scope == Scope::System) {
-    __builtin_amdgcn_fence(order, "");
-  } else if constexpr (scope == Scope::Device) {
-    __builtin_amdgcn_fence(order, "agent");
-  } else {
-    __builtin_amdgcn_fence(order, "workgroup");
-  }
+SYMLANE_DEVICE void storePairRelaxed(uint64_t* pair, uint64_t first, uint64_t second) {
+  storeRelaxed(pair, first);
+  storeRelaxed(pair + 1, second);
 }
+
+// The builtin takes only literals.
+#define SYMLANE_AMD_FENCE(order)                 \
+  if constexpr (scope == Scope::System) {        \
+    __builtin_amdgcn_fence(order, "");           \
+  } else if constexpr (scope == Scope::Device) { \
+    __builtin_amdgcn_fence(order, "agent");      \
+  } else {                                       \
+    __builtin_amdgcn_fence(order, "workgroup");  \
+  }
 
 template <Scope scope = Scope::System>
 SYMLANE_DEVICE void releaseFence() {
-  fence<scope, __ATOMIC_RELEASE>();
+  SYMLANE_AMD_FENCE(__ATOMIC_RELEASE)
 }
 
 template <Scope scope = Scope::System>
-SYMLANE_DEVICE void acquireFence() {
-  fence<scope, __ATOMIC_ACQUIRE>();
-}
+SYMLANE_DEVICE void acquireFence(){SYMLANE_AMD_FENCE(__ATOMIC_ACQUIRE)}
+#undef SYMLANE_AMD_FENCE
 
 // A releasing wave waits only for its own stores, and before gfx10 a block barrier waits for none. So each wave sees
 // its own stores into the L2 cache, and one write-back then serves the whole block.
@@ -166,7 +169,7 @@ SYMLANE_DEVICE void endPoll(bool acquire) {
   if (acquire) acquireFence();
 }
 
-SYMLANE_DEVICE void relax() { __builtin_amdgcn_s_sleep(1); }
+SYMLANE_DEVICE void relax(bool /*firstSpin*/ = false) { __builtin_amdgcn_s_sleep(1); }
 
 // gfx11's cycle counter has only 20 bits, so there a cycle is a 16th of a tick of the 100 MHz clock.
 SYMLANE_DEVICE uint64_t cycles() {

@@ -1,0 +1,120 @@
+// One thread's step: load a few units from every source, reduce them in the sources' order, and store the results.
+#pragma once
+
+#include <symlane/detail/reduce_copy/pack.h>
+#include <symlane/detail/reduce_copy/ranges.h>
+#include <symlane/platform/multicast.h>
+
+namespace symlane::detail {
+
+// `units` units, of which the first `present` exist. Unit u is `u * spacing` bytes after the first.
+template <typename T, typename Unit, int units>
+struct Batch {
+  uint32_t spacing;
+  int present;
+
+  // Loads from `together` sources are in flight at once, since a source may be a slow link away.
+  template <int together, typename Sources, typename Op>
+  SYMLANE_DEVICE void gather(const Sources& sources, size_t offset, const Op& op, Unit (&out)[units]) const {
+    if constexpr (std::is_same_v<Op, KeepBits>) {
+      load(sources.at(0) + offset, out);
+    } else {
+      Total<T, Unit, Op> totals[units] = {};
+      if constexpr (kIsMultimem<Sources>) {
+        SYMLANE_NO_UNROLL
+        for (int i = 0; i < sources.count; i++) {
+          addMultimem<together>(reinterpret_cast<uintptr_t>(sources.at(i)) + offset, op, i == 0, totals);
+        }
+      } else {
+        add<together>(sources, offset, op, true, totals);
+      }
+      SYMLANE_UNROLL
+      for (int u = 0; u < units; u++) out[u] = totals[u].result();
+    }
+  }
+
+  template <typename Destinations>
+  SYMLANE_DEVICE void scatter(const Destinations& destinations, size_t offset, const Unit (&in)[units]) const {
+    SYMLANE_NO_UNROLL
+    for (int i = 0; i < destinations.count; i++) {
+      char* to = destinations.at(i) + offset;
+      if constexpr (kIsMultimem<Destinations>) {
+        storeMultimem(reinterpret_cast<uintptr_t>(to), in);
+      } else {
+        SYMLANE_UNROLL
+        for (int u = 0; u < units; u++) {
+          if (u < present) storeUnit(to + u * spacing, in[u]);
+        }
+      }
+    }
+  }
+
+ private:
+  SYMLANE_DEVICE void load(const char* from, Unit (&out)[units]) const {
+    SYMLANE_UNROLL
+    for (int u = 0; u < units; u++) {
+      if (u < present) out[u] = loadUnit<Unit>(from + u * spacing);
+    }
+  }
+
+  template <typename Op>
+  SYMLANE_DEVICE void fold(const Unit (&in)[units], const Op& op, bool first,
+                           Total<T, Unit, Op> (&totals)[units]) const {
+    SYMLANE_UNROLL
+    for (int u = 0; u < units; u++) {
+      // An operator of the user's sees only real elements; ours are cheaper without the test.
+      if (u >= present && !std::is_base_of_v<Widening, Op>) break;
+      if (first) {
+        totals[u].start(in[u]);
+      } else {
+        totals[u].add(op, in[u]);
+      }
+    }
+  }
+
+  template <int together, typename Sources, typename Op>
+  SYMLANE_DEVICE void add(const Sources& sources, size_t offset, const Op& op, bool first,
+                          Total<T, Unit, Op> (&totals)[units]) const {
+    Unit in[together][units] = {};
+    int done = 0;
+    SYMLANE_NO_UNROLL
+    do {
+      SYMLANE_UNROLL
+      for (int s = 0; s < together; s++) {
+        if (s == 0 || done + s < sources.count) load(sources.at(done + s) + offset, in[s]);
+      }
+      SYMLANE_UNROLL
+      for (int s = 0; s < together; s++) {
+        if (s == 0 || done + s < sources.count) fold(in[s], op, first && s == 0 && done == 0, totals);
+      }
+      done += together;
+    } while (done < sources.count);
+  }
+
+  template <int together, typename Op>
+  SYMLANE_DEVICE void addMultimem(uintptr_t from, const Op& op, bool first, Total<T, Unit, Op> (&totals)[units]) const {
+    if (!platform::kMulticast || isSoftwareMultimem(from)) return add<together>(membersOf(from), 0, op, first, totals);
+    if constexpr (platform::kMulticastSums<T>) {
+      Unit in[units] = {};
+      SYMLANE_UNROLL
+      for (int u = 0; u < units; u++) {
+        if (u < present) in[u] = platform::multicastSum<T, Unit>(from + u * spacing);
+      }
+      fold(in, op, first, totals);
+    } else if constexpr (platform::kMulticast) {
+      platform::stopKernel("the switch cannot sum this type: pass a window and a multimem handle instead of a pointer");
+    }
+  }
+
+  SYMLANE_DEVICE void storeMultimem(uintptr_t to, const Unit (&in)[units]) const {
+    if (!platform::kMulticast || isSoftwareMultimem(to)) return scatter(membersOf(to), 0, in);
+    if constexpr (platform::kMulticast) {
+      SYMLANE_UNROLL
+      for (int u = 0; u < units; u++) {
+        if (u < present) platform::multicastStore(to + u * spacing, in[u]);
+      }
+    }
+  }
+};
+
+}  // namespace symlane::detail

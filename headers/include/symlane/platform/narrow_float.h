@@ -1,0 +1,58 @@
+// Floating-point types of one or two bytes, and their exact way to and from float.
+#pragma once
+
+#include <nccl.h>
+#include <symlane/platform/platform.h>
+
+namespace symlane::platform {
+
+// Each vendor has several such types, some only in some releases. All are small classes that convert.
+template <typename T>
+inline constexpr bool kNarrowFloat =
+    std::is_class_v<T> && sizeof(T) <= 2 && std::is_constructible_v<T, float> && std::is_constructible_v<float, T>;
+
+template <typename T>
+SYMLANE_DEVICE float toFloat(T value) {
+  return static_cast<float>(value);
+}
+
+template <typename T>
+SYMLANE_DEVICE void fromFloat(float value, T& narrow) {
+  narrow = static_cast<T>(value);
+}
+
+template <typename T>
+SYMLANE_DEVICE void fromFloats(float first, float second, T* pair) {
+  fromFloat(first, pair[0]);
+  fromFloat(second, pair[1]);
+}
+
+#if !defined(SYMLANE_PLATFORM_CPU)
+// PyTorch builds with the conversions switched off, but the named functions remain.
+template <>
+inline constexpr bool kNarrowFloat<__half> = true;
+SYMLANE_DEVICE float toFloat(__half value) { return __half2float(value); }
+SYMLANE_DEVICE void fromFloat(float value, __half& narrow) { narrow = __float2half(value); }
+
+SYMLANE_DEVICE void fromFloats(float first, float second, __half* pair) {
+  const __half2 both = __floats2half2_rn(first, second);
+  memcpy(static_cast<void*>(pair), static_cast<const void*>(&both), sizeof both);
+}
+#endif
+
+#if defined(SYMLANE_PLATFORM_CUDA)
+template <>
+inline constexpr bool kNarrowFloat<__nv_bfloat16> = true;
+
+SYMLANE_DEVICE float toFloat(__nv_bfloat16 value) {
+  return __uint_as_float(uint32_t{__bfloat16_as_ushort(value)} << 16);
+}
+SYMLANE_DEVICE void fromFloat(float value, __nv_bfloat16& narrow) { narrow = __float2bfloat16(value); }
+
+SYMLANE_DEVICE void fromFloats(float first, float second, __nv_bfloat16* pair) {
+  const __nv_bfloat162 both = __floats2bfloat162_rn(first, second);
+  memcpy(static_cast<void*>(pair), static_cast<const void*>(&both), sizeof both);
+}
+#endif
+
+}  // namespace symlane::platform
