@@ -71,12 +71,16 @@ struct ByBlock {
   __device__ static Group make() { return {}; }
 };
 
+#if NCCL_VERSION_CODE >= NCCL_VERSION(2, 32, 0)
+using ByAny = BySpan;  // these versions have no ncclCoopAny
+#else
 struct ByAny {
   static constexpr const char* kName = "any";
   using Group = ncclCoopAny;
   __device__ static int index() { return BySpan::index(); }
   __device__ static Group make() { return Group(BySpan::make()); }
 };
+#endif
 
 // Calls `body(By{})` for each kind.
 template <typename... By, typename Body>
