@@ -136,7 +136,6 @@ shared_struct! {
         /// Set by the first thread that sees `Board::failed` or breaks a rule.
         failed: u32,
         violation_claim: u32,
-        tickets: u64,
         wait_claims: [u32; WAIT_SLOTS],
         /// The state addresses of the sessions that are live in a checked kernel.
         sessions: [u64; SESSION_SLOTS],

@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0x70e65e325080c443ull
+#define SYMLANE_ABI_HASH 0xba053a6aeb33b625ull

@@ -154,15 +154,13 @@ typedef struct symlaneWatch {
   /* Set by the first thread that sees `Board::failed` or breaks a rule. */
   uint32_t failed;
   uint32_t violationClaim;
-  uint64_t tickets;
   uint32_t waitClaims[256];
   /* The state addresses of the sessions that are live in a checked kernel. */
   uint64_t sessions[4096];
 } symlaneWatch_t;
-SYMLANE_ASSERT_SIZE(symlaneWatch, 33816);
+SYMLANE_ASSERT_SIZE(symlaneWatch, 33808);
 SYMLANE_ASSERT_OFFSET(symlaneWatch, board, 0);
 SYMLANE_ASSERT_OFFSET(symlaneWatch, failed, 8);
 SYMLANE_ASSERT_OFFSET(symlaneWatch, violationClaim, 12);
-SYMLANE_ASSERT_OFFSET(symlaneWatch, tickets, 16);
-SYMLANE_ASSERT_OFFSET(symlaneWatch, waitClaims, 24);
-SYMLANE_ASSERT_OFFSET(symlaneWatch, sessions, 1048);
+SYMLANE_ASSERT_OFFSET(symlaneWatch, waitClaims, 16);
+SYMLANE_ASSERT_OFFSET(symlaneWatch, sessions, 1040);

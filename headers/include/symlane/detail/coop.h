@@ -109,7 +109,7 @@ SYMLANE_DEVICE ncclCoopAny::ncclCoopAny(Coop coop)
       lanes_(symlane::detail::lanesIfWithinWave(coop)),
       sync_(symlane::detail::syncErased<Coop>) {
   static_assert(sizeof coop <= sizeof group_, "ncclCoopAny holds a group of at most 16 bytes");
-  memcpy(group_, static_cast<const void*>(&coop), sizeof coop);
+  __builtin_memcpy(group_, static_cast<const void*>(&coop), sizeof coop);
 }
 
 SYMLANE_DEVICE void ncclCoopAny::sync() const { sync_(group_); }

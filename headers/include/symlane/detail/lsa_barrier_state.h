@@ -60,23 +60,27 @@ class LsaBarrier {
         return;
       }
     }
-    SYMLANE_NO_UNROLL
-    for (int other = thread; other < team_.nRanks - 1; other += static_cast<int>(coop.size())) {
-      platform::storeRelaxed(inboxes_.at<uint32_t>(peerOf(other)) + team_.rank, epoch_);
+    tell(thread);
+    if (__builtin_expect(outnumbered(coop), 0)) {
+      SYMLANE_NO_UNROLL
+      for (int other = thread; (other += static_cast<int>(coop.size())) < team_.nRanks - 1;) tell(other);
     }
   }
 
   template <typename Coop, typename Limit>
   SYMLANE_DEVICE ncclResult_t wait(Coop coop, bool acquire, Limit deadline) const {
     ncclResult_t result = ncclSuccess;
-    SYMLANE_NO_UNROLL
-    for (int other = static_cast<int>(coop.thread_rank()); other < team_.nRanks - 1;
-         other += static_cast<int>(coop.size())) {
-      const int peer = peerOf(other);
-      const Awaited what{symlaneWaitLsaBarrier, index_, worldRank_ + distanceTo(team_, peer)};
+    const int thread = static_cast<int>(coop.thread_rank());
+    if (thread < team_.nRanks - 1) {
       // A peer may be one barrier ahead, so this is "at least", not "equal".
-      const ncclResult_t mine = waitForCount(watch_, what, inbox() + peer, epoch_, 32, acquire, deadline);
-      if (mine != ncclSuccess) result = mine;
+      const uint32_t* word = inbox() + peerOf(thread);
+      const auto arrived = [&] { return nccl::utility::rollingLessEq(epoch_, platform::pollLoad(word, acquire)); };
+      // Most waits end in one burst. Every instruction before that first load adds to the barrier's latency.
+      if (__builtin_expect(spinBriefly(arrived, deadline) && !outnumbered(coop), 1)) {
+        platform::endPoll(acquire);
+      } else {
+        result = waitForEach(thread, static_cast<int>(coop.size()), acquire, deadline);
+      }
       if (multicast_ != 0) platform::aliasFence();
     }
     // The sync passes what the polling threads acquired on to the rest.
@@ -87,6 +91,27 @@ class LsaBarrier {
   SYMLANE_DEVICE Check check() const { return {watch_, "ncclLsaBarrierSession"}; }
   SYMLANE_DEVICE uint32_t* inbox() const { return inboxes_.at<uint32_t>(team_.rank); }
   SYMLANE_DEVICE int peerOf(int other) const { return other < team_.rank ? other : other + 1; }
+
+  template <typename Coop>
+  SYMLANE_DEVICE bool outnumbered(Coop coop) const {
+    return static_cast<int>(coop.size()) < team_.nRanks - 1;
+  }
+
+  SYMLANE_DEVICE void tell(int other) const {
+    platform::storeRelaxed(inboxes_.at<uint32_t>(peerOf(other)) + team_.rank, epoch_);
+  }
+
+  template <typename Limit>
+  SYMLANE_DEVICE ncclResult_t waitForEach(int first, int step, bool acquire, Limit deadline) const {
+    ncclResult_t result = ncclSuccess;
+    SYMLANE_NO_UNROLL
+    for (int other = first; other < team_.nRanks - 1 && result == ncclSuccess; other += step) {
+      const int peer = peerOf(other);
+      const Awaited what{symlaneWaitLsaBarrier, index_, worldRank_ + distanceTo(team_, peer)};
+      result = waitForCount(watch_, what, inbox() + peer, epoch_, 32, acquire, deadline);
+    }
+    return result;
+  }
 
   symlaneWatch* watch_;
   ncclTeam team_;

@@ -51,26 +51,25 @@ SYMLANE_DEVICE bool hostReportsFailure(symlaneWatch* watch) {
 }
 
 SYMLANE_DEVICE void recordPlace(symlanePlace& place) {
-  platform::storeRelaxed(&place.block, platform::blockInGrid());
-  platform::storeRelaxed(&place.thread, platform::threadInBlock());
-  platform::storeRelaxed(&place.gridBlocks, platform::gridBlocks());
-  platform::storeRelaxed(&place.blockThreads, platform::blockThreads());
+  using platform::storeRelaxed;
+  const platform::Launch launch = platform::readLaunch();
+  storeRelaxed(&place.block, platform::flatten(launch.block, launch.blocks));
+  storeRelaxed(&place.thread, platform::flatten(launch.thread, launch.threads));
+  storeRelaxed(&place.gridBlocks, launch.blocks.x * launch.blocks.y * launch.blocks.z);
+  storeRelaxed(&place.blockThreads, launch.threads.x * launch.threads.y * launch.threads.z);
 }
 
-// The progress of one wait, in one register: its spins, and whether it has a record.
+// What a wait does between its bursts of spins. Its state is one register: the bursts so far, and whether it has a
+// record.
 class Vigil {
  public:
-  SYMLANE_DEVICE bool spin() {
-    state_ += kSpin;
-    return state_ / kSpin % platform::kSpinsPerLook == 0;
-  }
-
-  SYMLANE_DEVICE bool justBegun() const { return state_ == kSpin; }
+  SYMLANE_DEVICE bool justBegun() const { return state_ == 0; }
 
   // Whether the communicator has failed. About once a millisecond this also brings the record up to date.
   SYMLANE_DEVICE bool look(symlaneWatch* watch, Awaited what, uint64_t wanted, uint64_t seen) {
     if (knownToHaveFailed(watch)) return true;
-    if (state_ / kSpin % platform::kSpinsPerReport != 0) return false;
+    state_ += kBurst;
+    if (state_ / kBurst % platform::kBurstsPerReport != 0) return false;
     const uint32_t slot = slotOf(what);
     symlaneWaitRecord& record = boardOf(watch)->waits[slot];
     if ((state_ & kRecorded) == 0) {
@@ -85,10 +84,10 @@ class Vigil {
       platform::storeRelaxed(&record.wanted, wanted);
       platform::storeRelaxed(&record.seen, seen);
       recordPlace(record.place);
-      const auto ticket = static_cast<uint32_t>(platform::fetchAdd<Scope::Device>(&watch->tickets, 2));
-      platform::storeRelease(&record.ticket, ticket | 1);
+      platform::storeRelease(&record.ticket, static_cast<uint32_t>(platform::cycles()) | 1);
+    } else {
+      platform::storeRelaxed(&record.seen, seen);
     }
-    platform::storeRelaxed(&record.seen, seen);
     return hostReportsFailure(watch);
   }
 
@@ -101,14 +100,26 @@ class Vigil {
   }
 
  private:
-  static constexpr uint32_t kRecorded = 1, kSpin = 2;
+  static constexpr uint32_t kRecorded = 1, kBurst = 2;
 
   SYMLANE_DEVICE static uint32_t slotOf(Awaited what) {
-    return (platform::blockInGrid() * 37 + platform::threadInBlock() + what.kind * 101) % SYMLANE_WAIT_SLOTS;
+    const platform::Launch launch = platform::readLaunch();
+    return (launch.block.x * 37 + launch.thread.x + what.kind * 101) % SYMLANE_WAIT_SLOTS;
   }
 
   uint32_t state_ = 0;
 };
+
+// One burst of spins, with nothing else in the loop. False if it was not enough.
+template <typename Poll, typename Limit>
+SYMLANE_DEVICE bool spinBriefly(Poll poll, Limit deadline, bool firstBurst = true) {
+  SYMLANE_NO_UNROLL
+  for (uint32_t spins = 0; !poll(); spins++) {
+    if (spins == platform::kSpinsPerBurst || deadline.passed()) return false;
+    platform::relax(firstBurst && spins == 0);
+  }
+  return true;
+}
 
 // Calls `poll(seen)` until it returns true. `poll` does its own loads and leaves in `seen` what a report should show.
 // Gives ncclTimeout once the deadline has passed, and ncclRemoteError once the communicator has failed.
@@ -117,10 +128,11 @@ SYMLANE_DEVICE ncclResult_t waitUntil(symlaneWatch* watch, Awaited what, uint64_
                                       Limit deadline = {}) {
   Vigil vigil;
   ncclResult_t result = ncclSuccess;
+  uint64_t seen = 0;
   SYMLANE_NO_UNROLL
-  for (uint64_t seen = 0; !poll(seen); platform::relax(vigil.justBegun())) {
+  while (__builtin_expect(!spinBriefly([&] { return poll(seen); }, deadline, vigil.justBegun()), 0)) {
     // After a failure the record stays, for the report.
-    if (__builtin_expect(vigil.spin(), 0) && vigil.look(watch, what, wanted, seen)) return ncclRemoteError;
+    if (vigil.look(watch, what, wanted, seen)) return ncclRemoteError;
     if (deadline.passed()) {
       result = ncclTimeout;
       break;

@@ -9,6 +9,7 @@ template <typename T>
 inline constexpr int kWordsIn = (sizeof(T) + 3) / 4;
 
 // The first bytes of `from` as a `To`, which needs no default constructor. Bytes that `from` lacks are zero.
+// HIP's own memcpy is a loop over bytes, which the compiler does not put together again.
 template <typename To, typename From>
 SYMLANE_DEVICE To asBits(const From& from) {
   union Storage {
@@ -16,7 +17,8 @@ SYMLANE_DEVICE To asBits(const From& from) {
     unsigned char bytes[sizeof(To)];
     To value;
   } to;
-  memcpy(static_cast<void*>(&to), static_cast<const void*>(&from), sizeof(To) < sizeof from ? sizeof(To) : sizeof from);
+  __builtin_memcpy(static_cast<void*>(&to), static_cast<const void*>(&from),
+                   sizeof(To) < sizeof from ? sizeof(To) : sizeof from);
   return to.value;
 }
 

@@ -36,7 +36,7 @@ SYMLANE_DEVICE void fromFloat(float value, __half& narrow) { narrow = __float2ha
 
 SYMLANE_DEVICE void fromFloats(float first, float second, __half* pair) {
   const __half2 both = __floats2half2_rn(first, second);
-  memcpy(static_cast<void*>(pair), static_cast<const void*>(&both), sizeof both);
+  __builtin_memcpy(static_cast<void*>(pair), static_cast<const void*>(&both), sizeof both);
 }
 #endif
 
@@ -51,7 +51,7 @@ SYMLANE_DEVICE void fromFloat(float value, __nv_bfloat16& narrow) { narrow = __f
 
 SYMLANE_DEVICE void fromFloats(float first, float second, __nv_bfloat16* pair) {
   const __nv_bfloat162 both = __floats2bfloat162_rn(first, second);
-  memcpy(static_cast<void*>(pair), static_cast<const void*>(&both), sizeof both);
+  __builtin_memcpy(static_cast<void*>(pair), static_cast<const void*>(&both), sizeof both);
 }
 #endif
 

@@ -8,10 +8,11 @@
 //            8-byte words at a multiple of 16, each whole, and in one store where the platform can.
 // Fences     releaseFence<Scope>(), acquireFence<Scope>(); finishStores(), for threads on whose behalf another releases
 // Waiting    pollLoad(word, acquire) in the loop and endPoll(acquire) after it, which together acquire at system scope;
-//            relax(), cycles(), kSpinsPerLook and kSpinsPerReport
+//            relax(), cycles(), readLaunch(), kSpinsPerBurst and kBurstsPerReport
 // Memory     globalPointer<T>(address), loadConstant(word), funnelShift(low, high, bits), and loadVector and
 // storeVector
 //            for the 16 aligned bytes of a Vector
+// Registers  opaque(value) is `value`, but what follows from it is worked out here and not ahead of a loop
 #pragma once
 
 #include <stddef.h>
@@ -46,6 +47,14 @@ struct alignas(16) Vector {
   uint32_t words[4];
 };
 
+struct Triple {
+  uint32_t x, y, z;
+};
+
+struct Launch {
+  Triple thread, threads, block, blocks;
+};
+
 template <typename T>
 struct Identity {
   using Type = T;
@@ -69,13 +78,16 @@ using Operand = typename Identity<T>::Type;
 
 namespace symlane::platform {
 
-SYMLANE_DEVICE int threadInBlock() {
-  return static_cast<int>(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));
+template <typename Index, typename Size>
+SYMLANE_DEVICE uint32_t flatten(const Index& index, const Size& size) {
+  return index.x + size.x * (index.y + size.y * index.z);
 }
+
+SYMLANE_DEVICE int threadInBlock() { return static_cast<int>(flatten(threadIdx, blockDim)); }
 
 SYMLANE_DEVICE int blockThreads() { return static_cast<int>(blockDim.x * blockDim.y * blockDim.z); }
 
-SYMLANE_DEVICE uint32_t blockInGrid() { return blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z); }
+SYMLANE_DEVICE uint32_t blockInGrid() { return flatten(blockIdx, gridDim); }
 
 SYMLANE_DEVICE uint32_t gridBlocks() { return gridDim.x * gridDim.y * gridDim.z; }
 

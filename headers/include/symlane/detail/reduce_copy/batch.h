@@ -79,6 +79,8 @@ struct Batch {
     int done = 0;
     SYMLANE_NO_UNROLL
     do {
+      // Otherwise each source gets an address register pair for the length of the whole sweep.
+      offset = platform::opaque(offset);
       SYMLANE_UNROLL
       for (int s = 0; s < together; s++) {
         if (s == 0 || done + s < sources.count) load(sources.at(done + s) + offset, in[s]);

@@ -77,6 +77,9 @@ class Total {
   Wide totals_[kCount];
 };
 
+// By value: a choice between two array elements would be one between addresses, and put the array on the stack.
+SYMLANE_DEVICE uint32_t choose(bool first, uint32_t a, uint32_t b) { return first ? a : b; }
+
 // The 16 bytes that start `shift` bytes into `low` and go on into `high`.
 SYMLANE_DEVICE Vector splice(const Vector& low, const Vector& high, uint32_t shift) {
   // Two rounds of selects, because indexing by a run-time value would put the words on the stack.
@@ -84,9 +87,9 @@ SYMLANE_DEVICE Vector splice(const Vector& low, const Vector& high, uint32_t shi
   SYMLANE_UNROLL
   for (int i = 0; i < 8; i++) words[i] = i < 4 ? low.words[i % 4] : high.words[i % 4];
   SYMLANE_UNROLL
-  for (int i = 0; i < 6; i++) words[i] = (shift & 8) != 0 ? words[i + 2] : words[i];
+  for (int i = 0; i < 6; i++) words[i] = choose((shift & 8) != 0, words[i + 2], words[i]);
   SYMLANE_UNROLL
-  for (int i = 0; i < 5; i++) words[i] = (shift & 4) != 0 ? words[i + 1] : words[i];
+  for (int i = 0; i < 5; i++) words[i] = choose((shift & 4) != 0, words[i + 1], words[i]);
   Vector out;
   SYMLANE_UNROLL
   for (int i = 0; i < 4; i++)

@@ -101,7 +101,8 @@ struct Sweep {
     for (int u = 0; u < units; u++) {
       Vector offered;
       SYMLANE_UNROLL
-      for (int w = 0; w < 4; w++) offered.words[w] = lane == 0 ? values[(u + 1) % units].words[w] : values[u].words[w];
+      for (int w = 0; w < 4; w++)
+        offered.words[w] = choose(lane == 0, values[(u + 1) % units].words[w], values[u].words[w]);
       const Vector next = shuffleValue(ncclCoopWarp().laneMask(), offered, (lane + 1) & (platform::waveSize() - 1));
       values[u] = splice(values[u], next, shift);
     }

@@ -159,9 +159,24 @@ SYMLANE_DEVICE void endPoll(bool /*acquire*/) {}
 SYMLANE_DEVICE void relax(bool /*firstSpin*/ = false) {}
 SYMLANE_DEVICE uint64_t cycles() { return static_cast<uint64_t>(clock64()); }
 
+// Volatile, so that what a slow path works out from these is not hoisted into registers that the fast path needs.
+SYMLANE_DEVICE Launch readLaunch() {
+  Launch launch;
+#define SYMLANE_PTX_TRIPLE(triple, name)                        \
+  asm volatile("mov.u32 %0, %%" name ".x;" : "=r"((triple).x)); \
+  asm volatile("mov.u32 %0, %%" name ".y;" : "=r"((triple).y)); \
+  asm volatile("mov.u32 %0, %%" name ".z;" : "=r"((triple).z))
+  SYMLANE_PTX_TRIPLE(launch.thread, "tid");
+  SYMLANE_PTX_TRIPLE(launch.threads, "ntid");
+  SYMLANE_PTX_TRIPLE(launch.block, "ctaid");
+  SYMLANE_PTX_TRIPLE(launch.blocks, "nctaid");
+#undef SYMLANE_PTX_TRIPLE
+  return launch;
+}
+
 // A spin is one trip to the L2 cache, about a quarter of a microsecond.
-inline constexpr uint32_t kSpinsPerLook = 64;
-inline constexpr uint32_t kSpinsPerReport = 4096;
+inline constexpr uint32_t kSpinsPerBurst = 64;
+inline constexpr uint32_t kBurstsPerReport = 64;
 
 template <typename T>
 SYMLANE_DEVICE T* globalPointer(uintptr_t address) {
@@ -189,6 +204,11 @@ SYMLANE_DEVICE Vector loadVector(const void* from) {
 
 SYMLANE_DEVICE void storeVector(void* to, const Vector& v) {
   *static_cast<uint4*>(to) = uint4{v.words[0], v.words[1], v.words[2], v.words[3]};
+}
+
+SYMLANE_DEVICE size_t opaque(size_t value) {
+  asm volatile("" : "+l"(value));
+  return value;
 }
 
 SYMLANE_DEVICE uint32_t funnelShift(uint32_t low, uint32_t high, int bits) { return __funnelshift_r(low, high, bits); }

@@ -180,8 +180,13 @@ SYMLANE_DEVICE uint64_t cycles() {
 #endif
 }
 
-inline constexpr uint32_t kSpinsPerLook = 64;
-inline constexpr uint32_t kSpinsPerReport = 2048;
+SYMLANE_DEVICE Launch readLaunch() {
+  const auto triple = [](const auto& v) { return Triple{v.x, v.y, v.z}; };
+  return {triple(threadIdx), triple(blockDim), triple(blockIdx), triple(gridDim)};
+}
+
+inline constexpr uint32_t kSpinsPerBurst = 64;
+inline constexpr uint32_t kBurstsPerReport = 32;
 
 template <typename T>
 SYMLANE_DEVICE T* globalPointer(uintptr_t address) {
@@ -203,6 +208,11 @@ SYMLANE_DEVICE Vector loadVector(const void* from) {
 
 SYMLANE_DEVICE void storeVector(void* to, const Vector& v) {
   *static_cast<NativeVector*>(to) = NativeVector{v.words[0], v.words[1], v.words[2], v.words[3]};
+}
+
+SYMLANE_DEVICE size_t opaque(size_t value) {
+  asm volatile("" : "+v"(value));
+  return value;
 }
 
 SYMLANE_DEVICE uint32_t funnelShift(uint32_t low, uint32_t high, int bits) {
