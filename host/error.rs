@@ -88,6 +88,15 @@ impl Error {
         Self::new(kind, format!("rank {rank} failed: {}", self.message))
     }
 
+    pub(crate) fn from_panic(payload: &(dyn std::any::Any + Send)) -> Self {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Self::internal(format!("a bug in symlane: {}", text.unwrap_or("a panic")))
+    }
+
+    pub(crate) fn is_remote(&self) -> bool {
+        self.kind == ErrorKind::Remote
+    }
+
     /// The sort of failure.
     pub fn kind(&self) -> ErrorKind {
         self.kind

@@ -1,1 +1,139 @@
-//! group
+//! Groups: one thread drives several ranks, whose calls would each wait for the others if made in turn.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::error::{Context, Error, Result};
+
+pub(crate) type Job = Box<dyn FnOnce() -> Result<()> + Send>;
+
+#[derive(Default)]
+struct Group {
+    depth: usize,
+    jobs: BTreeMap<usize, Vec<Job>>,
+    hooks: Vec<fn() -> Result<()>>,
+    /// Whether a job only starts its work, for a non-blocking communicator.
+    has_background: bool,
+}
+
+thread_local! {
+    static GROUP: RefCell<Group> = RefCell::default();
+}
+
+/// How far a call has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Progress {
+    Done,
+    Background,
+}
+
+pub(crate) fn start() {
+    GROUP.with_borrow_mut(|group| group.depth += 1);
+}
+
+pub(crate) fn is_open() -> bool {
+    GROUP.try_with(|group| group.borrow().depth > 0).unwrap_or(false)
+}
+
+/// Runs `job` at the group's end. Jobs with one key run in order, and those of different keys side by side.
+pub(crate) fn defer(key: usize, job: Job, progress: Progress) {
+    GROUP.with_borrow_mut(|group| {
+        group.jobs.entry(key).or_default().push(job);
+        group.has_background |= progress == Progress::Background;
+    });
+}
+
+/// Runs `hook` on this thread at the group's end, after the jobs, whether or not they succeed. It may be given often.
+pub(crate) fn at_end(hook: fn() -> Result<()>) {
+    GROUP.with_borrow_mut(|group| {
+        if !group.hooks.iter().any(|known| std::ptr::fn_addr_eq(*known, hook)) {
+            group.hooks.push(hook);
+        }
+    });
+}
+
+/// Closes a level, and at the outermost runs everything. Every job runs even if one fails, since peers wait for it.
+pub(crate) fn end() -> Result<Progress> {
+    let group = GROUP.with_borrow_mut(|group| {
+        let unmatched = || Error::invalid_usage("no group is open on this thread; call ncclGroupStart first");
+        group.depth = group.depth.checked_sub(1).ok_or_else(unmatched)?;
+        Ok::<_, Error>(if group.depth == 0 { std::mem::take(group) } else { Group::default() })
+    })?;
+    let in_order = |jobs: Vec<Job>| move || jobs.into_iter().map(|job| job()).fold(Ok(()), Result::and);
+    let outcome = side_by_side(group.jobs.into_values().map(in_order)).map(drop);
+    group.hooks.into_iter().map(|hook| hook()).fold(outcome, Result::and)?;
+    Ok(if group.has_background { Progress::Background } else { Progress::Done })
+}
+
+/// Runs the tasks at the same time, the first on this thread. Of several errors it gives a cause, not an echo.
+pub(crate) fn side_by_side<T: Send>(
+    tasks: impl IntoIterator<Item = impl FnOnce() -> Result<T> + Send>,
+) -> Result<Vec<T>> {
+    let mut tasks = tasks.into_iter();
+    let Some(first) = tasks.next() else { return Ok(Vec::new()) };
+    let outcomes: Vec<Result<T>> = std::thread::scope(|scope| {
+        let spawn = |task| std::thread::Builder::new().name("symlane-group".into()).spawn_scoped(scope, task);
+        let threads: Vec<_> = tasks.map(spawn).collect();
+        let first = catch_panic(first);
+        let join = |thread: std::io::Result<std::thread::ScopedJoinHandle<'_, Result<T>>>| {
+            thread.context("cannot start a thread")?.join().unwrap_or_else(|panic| Err(Error::from_panic(&*panic)))
+        };
+        std::iter::once(first).chain(threads.into_iter().map(join)).collect()
+    });
+    match outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).find(|error| !error.is_remote()) {
+        Some(cause) => Err(cause.clone()),
+        None => outcomes.into_iter().collect(),
+    }
+}
+
+pub(crate) fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(Error::from_panic(&*panic)))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Arc, Barrier, Mutex};
+
+    use super::*;
+    use crate::ErrorKind;
+
+    #[test]
+    fn keys_run_side_by_side_and_each_in_order() {
+        let (meet, log) = (Arc::new(Barrier::new(3)), Arc::new(Mutex::new(Vec::new())));
+        start();
+        start();
+        for (key, step) in [(0, 0), (1, 0), (2, 0), (2, 1), (1, 1), (0, 1)] {
+            let (meet, log) = (meet.clone(), log.clone());
+            let job = move || {
+                log.lock().unwrap().push(step);
+                meet.wait();
+                Ok(())
+            };
+            defer(key, Box::new(job), Progress::Done);
+        }
+        assert_eq!(end(), Ok(Progress::Done));
+        assert!(log.lock().unwrap().is_empty(), "an inner end runs nothing");
+        assert_eq!(end(), Ok(Progress::Done));
+        assert_eq!(*log.lock().unwrap(), [0, 0, 0, 1, 1, 1]);
+        assert_eq!(end().unwrap_err().kind(), ErrorKind::InvalidUsage);
+    }
+
+    #[test]
+    fn a_failure_skips_nothing_and_the_cause_is_reported() {
+        thread_local!(static HOOKS_RUN: RefCell<u32> = const { RefCell::new(0) });
+        fn hook() -> Result<()> {
+            HOOKS_RUN.with_borrow_mut(|count| *count += 1);
+            Ok(())
+        }
+
+        start();
+        defer(0, Box::new(|| Err(Error::remote("echo"))), Progress::Done);
+        defer(1, Box::new(|| Err(Error::invalid_argument("cause"))), Progress::Done);
+        at_end(hook);
+        at_end(hook);
+        assert_eq!(end().unwrap_err().message(), "cause");
+        assert_eq!(HOOKS_RUN.take(), 1);
+        assert!(!is_open());
+    }
+}

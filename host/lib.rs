@@ -12,6 +12,8 @@ mod error;
 mod faults;
 mod gin;
 mod group;
+mod launcher;
+mod memory;
 mod net;
 mod settings;
 mod sync;

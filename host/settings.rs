@@ -29,7 +29,7 @@ pub(crate) enum GinBackend {
 }
 
 /// The settings as they stood when a communicator was made. `None` leaves the choice to the library.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Settings {
     pub net: Option<Net>,
     pub gin: Option<GinBackend>,

@@ -8,7 +8,7 @@ use symlane_device_api::ABI_HASH;
 use super::agree::{agree_on, name_ranks};
 use super::card::Card;
 use super::door::{Dialer, Door};
-use super::inbox::Inbox;
+use super::inbox::{Inbox, Message, Parcel};
 use super::link::Link;
 use super::meeting::Meeting;
 use super::mesh::{Mesh, Route};
@@ -43,8 +43,16 @@ fn meet(meeting: &mut dyn Meeting, settings: &Settings, failure: &Arc<Failure>) 
 
     let mut news = || failure.check().and_then(|()| meeting.check());
     let mut patience = Patience::new(settings.timeout, &mut news);
-    let routes = link_up(&cards, rank, &mut door, &secret, settings, &mut patience)?;
-    Mesh::start(rank, cards, routes, secret, inbox, settings.timeout)
+    let neighbours: Vec<_> =
+        cards.iter().filter(|card| card.process == own.process).map(|card| card.door.name).collect();
+    let routes = link_up(&cards, rank, &mut door, &secret, settings, &mut patience);
+    routes.and_then(|routes| Mesh::start(rank, cards, routes, secret, inbox, settings.timeout)).inspect_err(|error| {
+        // Ranks in this process may be past the meeting, and have no socket whose closing would tell them.
+        let news = Message::Failed(if error.is_remote() { error.clone() } else { error.on_rank(rank) });
+        for inbox in neighbours.iter().filter(|name| **name != own.door.name).filter_map(Inbox::find) {
+            inbox.deliver(rank, news.clone(), Ok(Parcel::default()));
+        }
+    })
 }
 
 fn prepare(meeting: &dyn Meeting, settings: &Settings, failure: &Arc<Failure>) -> Result<(Card, Door, Arc<Inbox>)> {

@@ -1,5 +1,6 @@
 //! The three ways in which ranks swap cards before they have links of their own.
 
+use std::any::Any;
 use std::time::Duration;
 
 use super::card::process_id;
@@ -41,6 +42,7 @@ pub(crate) struct RootMeeting {
     filter: Option<String>,
     link: Option<Link>,
     hosted_by: Option<usize>,
+    held: Option<Box<dyn Any + Send>>,
 }
 
 impl RootMeeting {
@@ -49,7 +51,12 @@ impl RootMeeting {
 
     pub(crate) fn new(id: UniqueId, rank: usize, size: usize, settings: &Settings) -> Self {
         let (timeout, filter) = (settings.timeout, settings.socket_ifname.clone());
-        Self { id, rank, size, timeout, filter, link: None, hosted_by: None }
+        Self { id, rank, size, timeout, filter, link: None, hosted_by: None, held: None }
+    }
+
+    /// Keeps `held` until every rank has come, and no longer.
+    pub(crate) fn holding(self, held: Option<Box<dyn Any + Send>>) -> Self {
+        Self { held, ..self }
     }
 
     fn join(&mut self, card: Result<Vec<u8>>, patience: &mut Patience<'_>) -> Result<()> {
@@ -98,6 +105,7 @@ impl Meeting for RootMeeting {
     }
 
     fn swap(&mut self, card: Result<Vec<u8>>, failure: &Failure) -> Result<(Vec<Vec<u8>>, Secret)> {
+        let _held = self.held.take();
         let mut aborted = || failure.check();
         if let Err(error) = card {
             // Telling the others spares them the wait, but is not worth a long one here.

@@ -102,7 +102,7 @@ pub(super) fn is_transient(error: &std::io::Error) -> bool {
 }
 
 /// Writes to a socket without SIGPIPE, which would end a C program.
-pub(super) struct Quiet<S>(pub S);
+pub(crate) struct Quiet<S>(pub S);
 
 impl<S: AsFd> Write for Quiet<S> {
     fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {

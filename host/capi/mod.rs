@@ -1,1 +1,96 @@
-//! capi
+//! The C API. Each call checks what C cannot, runs the same code as the Rust API, and lets no panic out.
+//!
+//! All calls share one safety contract: a pointer is null or valid for its type, and an output of a deferred call stays
+//! valid until the group has ended or the communicator is no longer in progress.
+#![allow(non_snake_case)]
+
+mod communicator;
+mod config;
+mod dev_comm;
+mod errors;
+mod init;
+mod requirements;
+mod slot;
+mod window;
+
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use symlane_device_api::comm as device_api;
+use symlane_device_api::host_api::{CommHandle, Status};
+
+use self::slot::Slot;
+use crate::comm::Comm;
+use crate::dev_comm::DevComm;
+use crate::error::{Error, Result};
+use crate::group::{Progress, catch_panic};
+
+/// Defines exported functions, and checks each against its prototype in the header.
+macro_rules! export {
+    ($(fn $name:ident($($parameter:ident: $ty:ty),* $(,)?) -> $result:ty $body:block)*) => { $(
+        #[unsafe(export_name = concat!("symlane_", stringify!($name)))]
+        unsafe extern "C" fn $name($($parameter: $ty),*) -> $result $body
+
+        const _: symlane_device_api::host_api::calls::$name = $name;
+    )* };
+}
+use export;
+
+/// Runs the body of a call, and turns its outcome into a result code and the last error.
+pub(crate) fn entry(call: &'static str, body: impl FnOnce() -> Result<()>) -> Status {
+    deferrable_entry(call, || body().map(|()| Progress::Done))
+}
+
+fn deferrable_entry(call: &'static str, body: impl FnOnce() -> Result<Progress>) -> Status {
+    match catch_panic(body) {
+        Ok(Progress::Done) => Status::SUCCESS,
+        Ok(Progress::Background) => Status::IN_PROGRESS,
+        // A group's error already names the deferred call that had it.
+        Err(error) if call == "ncclGroupEnd" && error.call().is_some() => errors::report(error),
+        Err(error) => errors::report(error.in_call(call)),
+    }
+}
+
+/// The communicator that a handle names, if it is ready for work.
+pub(crate) fn comm(handle: CommHandle) -> Result<Arc<Comm>> {
+    Slot::find(handle)?.comm_for_work()
+}
+
+/// The device communicator that `view` is a copy of.
+pub(crate) fn dev_comm(view: &device_api::DevComm) -> Result<Arc<DevComm>> {
+    DevComm::from_view(view)
+}
+
+/// Where the caller wants a result.
+struct Out<T>(NonNull<T>);
+
+// SAFETY: the caller leaves the place alone until the call is over, whichever thread finishes it.
+unsafe impl<T> Send for Out<T> {}
+
+impl<T> Out<T> {
+    /// # Safety
+    /// `place` is null, or valid for writing for as long as the result is kept.
+    unsafe fn new(place: *mut T, name: &str) -> Result<Self> {
+        NonNull::new(place).map(Self).ok_or_else(|| null_argument(name))
+    }
+
+    /// # Safety
+    /// As for [`Self::new`].
+    unsafe fn optional(place: *mut T) -> Option<Self> {
+        NonNull::new(place).map(Self)
+    }
+
+    fn set(&self, value: T) {
+        // SAFETY: promised when this was made.
+        unsafe { self.0.write(value) }
+    }
+}
+
+fn null_argument(name: &str) -> Error {
+    Error::invalid_argument(format!("{name} is null"))
+}
+
+/// A count that C gives as an `int`.
+fn count(value: i32, name: &str) -> Result<usize> {
+    value.try_into().map_err(|_| Error::invalid_argument(format!("{name} is {value}; it cannot be negative")))
+}

@@ -1,1 +1,251 @@
-//! window
+//! Windows: a range of every rank's memory, with the LSA team's ranges mapped side by side.
+//!
+//! Dropping the last reference to a window is its deregistration, and involves no peer.
+
+mod flat;
+mod multimem;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, Weak};
+
+use symlane_device_api::comm::{self as device_api, MULTICAST_TEAMS};
+use symlane_device_api::declare::DevicePtr;
+use symlane_device_api::host_api::{MAX_WINDOWS, WINDOW_ALIGNMENT, WindowFlags};
+
+use self::flat::{Flat, Placement};
+pub(crate) use self::multimem::multimem_team;
+use crate::bootstrap::{Fields, Parcel, agree};
+use crate::comm::Comm;
+use crate::driver::DeviceBuffer;
+use crate::error::{Error, Result};
+use crate::memory::Allocation;
+use crate::sync::lock;
+use crate::{faults, gin};
+
+/// The windows of this process by handle, for the calls that name no communicator.
+static LIVE: Mutex<BTreeMap<u64, Weak<Window>>> = Mutex::new(BTreeMap::new());
+
+/// What a communicator knows of its windows. It keeps none of them alive.
+#[derive(Default)]
+pub(crate) struct Registry {
+    /// The user's, by address and id.
+    windows: BTreeMap<(u64, u64), Weak<Window>>,
+    /// Those that hold device communicators' resources.
+    internal: Vec<Weak<Window>>,
+    next_id: u64,
+    mappings: Vec<Weak<Flat>>,
+    /// The teams that have hardware multicast, by slot.
+    teams: Vec<multimem::TeamPlan>,
+    /// Whether stores have been seen to reach every member of the LSA team.
+    pub lsa_proven: bool,
+}
+
+/// Fields drop in order: the network lets go of the memory before it is unmapped.
+pub(crate) struct Window {
+    /// The same on every rank, and never reused in a communicator.
+    pub id: u64,
+    /// Where the user has byte 0.
+    pub address: u64,
+    pub size: usize,
+    /// The size on each world rank.
+    pub sizes: Vec<u64>,
+    pub flags: WindowFlags,
+    /// What kernels read, but for `multicast`, which teams fill in later: see [`Self::multimem_pointer`].
+    pub view: device_api::Window,
+    /// The device address of that, which is the `ncclWindow_t`.
+    pub handle: u64,
+    _gin: gin::WindowGuard,
+    multicast: Mutex<[Option<multimem::Binding>; MULTICAST_TEAMS]>,
+    _description: DeviceBuffer,
+    /// Where each LSA rank's part lies in its allocation.
+    placements: Vec<Placement>,
+    _flat: Arc<Flat>,
+    allocation: Arc<Allocation>,
+}
+
+impl Comm {
+    /// Registers the user's range, together with every other rank.
+    pub(crate) fn register_window(&self, address: u64, size: usize, flags: WindowFlags) -> Result<Arc<Window>> {
+        self.register_checked(|| Ok((address, size, flags)))
+    }
+
+    /// The same with arguments that may turn out bad, which the other ranks then hear.
+    pub(crate) fn register_checked(
+        &self,
+        arguments: impl FnOnce() -> Result<(u64, usize, WindowFlags)>,
+    ) -> Result<Arc<Window>> {
+        let window = self.mesh.collective("window registration", || {
+            let (address, size, flags) = arguments()?;
+            let allocation = self.check_range(address, size)?;
+            let mut registry = lock(&self.registry);
+            registry.windows.retain(|_, window| window.strong_count() > 0);
+            if registry.windows.len() >= MAX_WINDOWS {
+                return Err(Error::invalid_usage(format!("the limit is {MAX_WINDOWS} windows; deregister some first")));
+            }
+            drop(registry);
+            self.share(allocation, address, size, flags)
+        })?;
+        lock(&self.registry).windows.insert((window.address, window.id), Arc::downgrade(&window));
+        lock(&LIVE).insert(window.handle, Arc::downgrade(&window));
+        Ok(window)
+    }
+
+    /// Makes a window of the library's own, which no limit counts and no search finds. Call it inside a collective.
+    pub(crate) fn register_internal(&self, allocation: Arc<Allocation>, size: usize) -> Result<Arc<Window>> {
+        let address = allocation.address();
+        let window = self.share(allocation, address, size, WindowFlags::STRICT_ORDERING)?;
+        let internal = &mut lock(&self.registry).internal;
+        internal.retain(|window| window.strong_count() > 0);
+        internal.push(Arc::downgrade(&window));
+        Ok(window)
+    }
+
+    fn check_range(&self, address: u64, size: usize) -> Result<Arc<Allocation>> {
+        if address == 0 || size == 0 {
+            let what = if address == 0 { "the pointer is null" } else { "the size is 0" };
+            return Err(Error::invalid_argument(format!(
+                "{what}; every rank registers at least one byte from ncclMemAlloc"
+            )));
+        }
+        let allocation = Allocation::containing(&self.device, address)?;
+        let offset = (address - allocation.address()) as usize;
+        let (theirs, ours) = (allocation.device, self.device);
+        let problem = if theirs.platform() != ours.platform()
+            || theirs.info().uuid != ours.info().uuid && !ours.host_can_access()
+        {
+            format!("the memory is on {theirs} and the communicator on {ours}; make that current before ncclMemAlloc")
+        } else if !offset.is_multiple_of(WINDOW_ALIGNMENT) {
+            format!(
+                "the window starts {offset} bytes into its allocation; that must be a multiple of {WINDOW_ALIGNMENT}"
+            )
+        } else if size > allocation.size() - offset {
+            format!("{size} bytes from offset {offset} pass the end of the allocation, which has {}", allocation.size())
+        } else {
+            return Ok(allocation);
+        };
+        Err(Error::invalid_argument(problem))
+    }
+
+    fn share(&self, allocation: Arc<Allocation>, address: u64, size: usize, flags: WindowFlags) -> Result<Arc<Window>> {
+        let mut parcel = Parcel { descriptors: Vec::new(), object: Some(allocation.memory.clone()) };
+        if !self.lsa_ranks().all(|peer| self.mesh.same_process(peer)) {
+            faults::step("export")?;
+            parcel.descriptors.push(Arc::new(allocation.memory.export()?));
+        }
+        let offset = (address - allocation.address()) as usize;
+        let placement = Placement { allocation: allocation.id, allocation_size: allocation.size(), offset };
+        let choices = Fields::new().with("the window's flags (winFlags)", flags.bits());
+        let offer = (choices, lock(&self.registry).next_id, size as u64, placement);
+        let offers = self.mesh.all_gather_with("window registration", &offer, &parcel, self.lsa_ranks())?;
+        drop(parcel);
+
+        // A rank that saw an earlier round fail sooner may be behind in its count.
+        let id = offers.iter().map(|((_, id, ..), _)| *id).max().unwrap_or_default();
+        lock(&self.registry).next_id = id + 1;
+        agree(offers.iter().map(|((choices, ..), _)| choices))?;
+        let sizes: Vec<u64> = offers.iter().map(|((_, _, size, _), _)| *size).collect();
+        let team = offers.into_iter().skip(self.lsa_ranks().start).take(self.lsa_size);
+        let (placements, parcels): (Vec<_>, Vec<_>) = team.map(|((.., placement), parcel)| (placement, parcel)).unzip();
+        let (flat, flat_base) = Flat::map(self, &placements, parcels)?;
+
+        let (gin, gin_guard) = self.gin.register_window(self, id, address, &sizes)?;
+        faults::step("describe")?;
+        let description = DeviceBuffer::zeroed(&self.device, size_of::<device_api::Window>() + size_of_val(&*sizes))?;
+        let handle = description.address();
+        let view = device_api::Window {
+            flat_base: DevicePtr::new(flat_base),
+            id,
+            stride_shift: flat.stride_shift,
+            lsa_rank: self.lsa_rank() as i32,
+            lsa_size: self.lsa_size as i32,
+            world_rank: self.rank as i32,
+            sizes: DevicePtr::new(handle + size_of::<device_api::Window>() as u64),
+            watch: DevicePtr::new(self.watch.device_address()),
+            gin,
+            ..device_api::Window::ZERO
+        };
+        // SAFETY: a shared struct has no hidden padding, so all its bytes are set.
+        let mut bytes =
+            unsafe { std::slice::from_raw_parts((&raw const view).cast::<u8>(), size_of_val(&view)) }.to_vec();
+        bytes.extend(sizes.iter().flat_map(|size| size.to_ne_bytes()));
+        // SAFETY: the description is new, and was made with room for both.
+        unsafe { self.device.upload(handle, &bytes) }?;
+
+        let window = Arc::new(Window {
+            id,
+            address,
+            size,
+            sizes,
+            flags,
+            view,
+            handle,
+            _gin: gin_guard,
+            multicast: Default::default(),
+            _description: description,
+            placements,
+            _flat: flat,
+            allocation,
+        });
+        self.bind_to_teams(&window)?;
+        Ok(window)
+    }
+
+    /// A window of the user's that holds the whole range, and the range's offset in it.
+    pub(crate) fn find_window(&self, address: u64, len: usize) -> Option<(Arc<Window>, usize)> {
+        let registry = lock(&self.registry);
+        let mut starts_before = registry.windows.range(..=(address, u64::MAX)).rev();
+        starts_before.find_map(|((start, _), window)| {
+            let (window, offset) = (window.upgrade()?, (address - start) as usize);
+            (offset.checked_add(len)? <= window.size).then_some((window, offset))
+        })
+    }
+
+    /// Every live window, the library's own too.
+    pub(crate) fn windows(&self) -> Vec<Arc<Window>> {
+        let registry = lock(&self.registry);
+        registry.windows.values().chain(&registry.internal).filter_map(Weak::upgrade).collect()
+    }
+}
+
+impl Window {
+    /// The user's window that an `ncclWindow_t` names.
+    pub(crate) fn from_handle(handle: u64) -> Result<Arc<Self>> {
+        let window = lock(&LIVE).get(&handle).and_then(Weak::upgrade);
+        window.ok_or_else(|| Error::invalid_argument(format!("{handle:#x} is not a window, or has been deregistered")))
+    }
+
+    /// The address of `offset` on an LSA rank. The window's end is allowed.
+    pub(crate) fn lsa_pointer(&self, offset: usize, lsa_rank: i64) -> Result<u64> {
+        let team = i64::from(self.view.lsa_size);
+        if !(0..team).contains(&lsa_rank) {
+            return Err(Error::invalid_argument(format!("LSA rank {lsa_rank} is not in the LSA team of {team}")));
+        }
+        let rank = self.first_lsa_rank() + lsa_rank as usize;
+        if offset as u64 > self.sizes[rank] {
+            let size = self.sizes[rank];
+            return Err(Error::invalid_argument(format!(
+                "offset {offset} is past rank {rank}'s window of {size} bytes"
+            )));
+        }
+        Ok(self.view.lsa_pointer(offset as u64, lsa_rank as u32))
+    }
+
+    /// The same for a world rank; `None` outside the LSA team.
+    pub(crate) fn peer_pointer(&self, offset: usize, peer: i64) -> Result<Option<u64>> {
+        if !(0..self.sizes.len() as i64).contains(&peer) {
+            return Err(Error::invalid_argument(format!("peer {peer} is not among the {} ranks", self.sizes.len())));
+        }
+        let lsa_rank = peer - self.first_lsa_rank() as i64;
+        (0..self.view.lsa_size.into()).contains(&lsa_rank).then(|| self.lsa_pointer(offset, lsa_rank)).transpose()
+    }
+
+    fn first_lsa_rank(&self) -> usize {
+        (self.view.world_rank - self.view.lsa_rank) as usize
+    }
+}
+
+impl Drop for Window {
+    fn drop(&mut self) {
+        lock(&LIVE).remove(&self.handle);
+    }
+}

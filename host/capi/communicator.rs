@@ -1,0 +1,151 @@
+//! Queries, teams, groups, and the end of a communicator.
+
+use symlane_device_api::comm::Team;
+use symlane_device_api::host_api::{CommHandle, GinType, Properties, Status, VERSION_CODE};
+
+use super::slot::Slot;
+use super::{Out, config, deferrable_entry, entry, export};
+use crate::comm::Comm;
+use crate::error::Result;
+use crate::group;
+
+/// # Safety
+/// `place` is null or valid for writing.
+unsafe fn query(call: &'static str, comm: CommHandle, place: *mut i32, name: &str, read: fn(&Comm) -> usize) -> Status {
+    entry(call, || {
+        // SAFETY: the caller's promise.
+        unsafe { Out::new(place, name) }?.set(read(&*Slot::find(comm)?.comm()?) as i32);
+        Ok(())
+    })
+}
+
+/// For the calls that return a value and have no result code.
+fn value_or<T>(call: &'static str, comm: CommHandle, mut value: T, read: impl FnOnce(&Comm) -> T) -> T {
+    entry(call, || Slot::find(comm)?.comm().map(|comm| value = read(&comm)));
+    value
+}
+
+fn member(own_rank: usize, team: Team, rank: i32) -> i32 {
+    (own_rank as i32).wrapping_add(rank.wrapping_sub(team.rank).wrapping_mul(team.stride))
+}
+
+/// A null handle is allowed, as for `free`.
+fn close(comm: CommHandle, abort: bool) -> Result<()> {
+    if comm.0.is_null() {
+        return Ok(());
+    }
+    let slot = Slot::find(comm)?;
+    if abort {
+        slot.failure.abort();
+    }
+    slot.close()
+}
+
+fn properties(comm: &Comm, header: Properties) -> Properties {
+    let gin_type = GinType(comm.gin.gin_type());
+    Properties {
+        rank: comm.rank as i32,
+        n_ranks: comm.size as i32,
+        cuda_dev: comm.device.ordinal() as i32,
+        nvml_dev: comm.device.ordinal() as i32,
+        device_api_support: true,
+        multimem_support: comm.has_multicast,
+        gin_type,
+        n_lsa_teams: (comm.size / comm.lsa_size) as i32,
+        host_rma_support: false,
+        railed_gin_type: gin_type,
+        size: header.size,
+        magic: header.magic,
+        version: header.version,
+        ..Properties::ZERO
+    }
+}
+
+export! {
+    fn ncclGetVersion(version: *mut i32) -> Status {
+        // SAFETY: the C API's contract.
+        entry("ncclGetVersion", || unsafe { Out::new(version, "version") }.map(|out| out.set(VERSION_CODE as i32)))
+    }
+
+    fn ncclCommCount(comm: CommHandle, count: *mut i32) -> Status {
+        // SAFETY: the C API's contract.
+        unsafe { query("ncclCommCount", comm, count, "count", |comm| comm.size) }
+    }
+
+    fn ncclCommUserRank(comm: CommHandle, rank: *mut i32) -> Status {
+        // SAFETY: the C API's contract.
+        unsafe { query("ncclCommUserRank", comm, rank, "rank", |comm| comm.rank) }
+    }
+
+    fn ncclCommCuDevice(comm: CommHandle, device: *mut i32) -> Status {
+        // SAFETY: the C API's contract.
+        unsafe { query("ncclCommCuDevice", comm, device, "device", |comm| comm.device.ordinal()) }
+    }
+
+    fn ncclCommQueryProperties(comm: CommHandle, props: *mut Properties) -> Status {
+        // SAFETY: the C API's contract, and the header says that the whole struct is there.
+        entry("ncclCommQueryProperties", || unsafe {
+            let out = Out::new(props, "props")?;
+            config::check_header(props, "NCCL_COMM_PROPERTIES_INITIALIZER")?;
+            out.set(properties(&*Slot::find(comm)?.comm()?, *props));
+            Ok(())
+        })
+    }
+
+    fn ncclCommFinalize(comm: CommHandle) -> Status {
+        deferrable_entry("ncclCommFinalize", || {
+            Slot::find(comm)?.submit("ncclCommFinalize", |slot| {
+                let comm = slot.finalize()?;
+                comm.collectives.shutdown();
+                comm.failure.check()
+            })
+        })
+    }
+
+    fn ncclCommDestroy(comm: CommHandle) -> Status {
+        entry("ncclCommDestroy", || {
+            if !group::is_open() || comm.0.is_null() {
+                return close(comm, false);
+            }
+            // After whatever the group has already deferred for this communicator.
+            let slot = Slot::find(comm)?;
+            group::defer(comm.0.addr(), Box::new(move || slot.close()), group::Progress::Done);
+            Ok(())
+        })
+    }
+
+    fn ncclCommAbort(comm: CommHandle) -> Status {
+        entry("ncclCommAbort", || close(comm, true))
+    }
+
+    fn ncclGroupStart() -> Status {
+        entry("ncclGroupStart", || {
+            group::start();
+            Ok(())
+        })
+    }
+
+    fn ncclGroupEnd() -> Status {
+        deferrable_entry("ncclGroupEnd", group::end)
+    }
+
+    fn ncclTeamWorld(comm: CommHandle) -> Team {
+        value_or("ncclTeamWorld", comm, Team::ZERO, Comm::world_team)
+    }
+
+    fn ncclTeamLsa(comm: CommHandle) -> Team {
+        value_or("ncclTeamLsa", comm, Team::ZERO, Comm::lsa_team)
+    }
+
+    fn ncclTeamRail(comm: CommHandle) -> Team {
+        value_or("ncclTeamRail", comm, Team::ZERO, Comm::rail_team)
+    }
+
+    fn ncclTeamRankToWorld(comm: CommHandle, team: Team, rank: i32) -> i32 {
+        value_or("ncclTeamRankToWorld", comm, -1, |comm| member(comm.rank, team, rank))
+    }
+
+    fn ncclTeamRankToLsa(comm: CommHandle, team: Team, rank: i32) -> i32 {
+        value_or("ncclTeamRankToLsa", comm, -1, |comm| member(comm.lsa_rank(), team, rank))
+    }
+}

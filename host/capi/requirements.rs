@@ -1,0 +1,131 @@
+//! Reads `ncclDevCommRequirements` and its lists, and fills the outputs that they point to.
+
+use symlane_device_api::ABI_HASH;
+use symlane_device_api::comm::{MultimemHandle, ResourceHandle};
+use symlane_device_api::host_api::{GinConnection, Requirements, ResourceRequirements, TeamRequirements};
+
+use super::{Out, config, count, null_argument};
+use crate::dev_comm::{Connection, DevComm, GinNeeds, Needs, ResourceNeed};
+use crate::error::{Error, Result};
+
+const LONGEST_LIST: usize = 4096;
+
+/// Where the caller wants each list entry's results. Any of them may be unwanted.
+#[derive(Default)]
+pub(super) struct Outputs {
+    resources: Vec<ResourceOutputs>,
+    teams: Vec<Option<Out<MultimemHandle>>>,
+}
+
+struct ResourceOutputs {
+    buffer: Option<Out<ResourceHandle>>,
+    first_signal: Option<Out<u32>>,
+    first_counter: Option<Out<u32>>,
+}
+
+impl Outputs {
+    pub(super) fn fill(&self, dev_comm: &DevComm) {
+        for (out, grant) in self.resources.iter().zip(&dev_comm.resources) {
+            out.buffer.iter().for_each(|out| out.set(grant.buffer));
+            out.first_signal.iter().for_each(|out| out.set(grant.first_signal));
+            out.first_counter.iter().for_each(|out| out.set(grant.first_counter));
+        }
+        for (out, handle) in self.teams.iter().zip(&dev_comm.multimem) {
+            out.iter().for_each(|out| out.set(*handle));
+        }
+    }
+}
+
+/// Copies everything, so that the caller's structs may go before a deferred call runs.
+///
+/// # Safety
+/// `requirements` is null or valid, as are its lists, and their outputs stay valid for as long as the result is kept.
+pub(super) unsafe fn read(requirements: *const Requirements) -> Result<(Needs, Outputs)> {
+    if requirements.is_null() {
+        return Err(null_argument("reqs"));
+    }
+    // SAFETY: the caller's promise, and the header says that the whole struct is there.
+    let given = unsafe {
+        config::check_header(requirements, "NCCL_DEV_COMM_REQUIREMENTS_INITIALIZER")?;
+        &*requirements
+    };
+    if given.symlane_abi_hash != ABI_HASH {
+        return Err(config::other_headers());
+    }
+    let (mut needs, mut outputs) = (plain_needs(given)?, Outputs::default());
+    // SAFETY: the caller's promise covers the lists and their outputs.
+    unsafe {
+        for entry in list(given.resource_requirements_list, |entry: &ResourceRequirements| entry.next)? {
+            needs.resources.push(ResourceNeed {
+                bytes: entry.buffer_size,
+                align: entry.buffer_align,
+                signals: count(entry.gin_signal_count, "a resource's ginSignalCount")?,
+                counters: count(entry.gin_counter_count, "a resource's ginCounterCount")?,
+            });
+            outputs.resources.push(ResourceOutputs {
+                buffer: Out::optional(entry.out_buffer_handle),
+                first_signal: Out::optional(entry.out_gin_signal_start),
+                first_counter: Out::optional(entry.out_gin_counter_start),
+            });
+        }
+        for entry in list(given.team_requirements_list, |entry: &TeamRequirements| entry.next)? {
+            // A team without multimem needs nothing set up.
+            if entry.multimem {
+                needs.multimem_teams.push(entry.team);
+                outputs.teams.push(Out::optional(entry.out_multimem_handle));
+            }
+        }
+    }
+    Ok((needs, outputs))
+}
+
+fn plain_needs(given: &Requirements) -> Result<Needs> {
+    let connection = match given.gin_connection_type {
+        _ if given.gin_force_enable => Connection::Full,
+        GinConnection::NONE => Connection::None,
+        GinConnection::FULL => Connection::Full,
+        GinConnection::RAIL => Connection::Rail,
+        GinConnection(other) => {
+            return Err(Error::invalid_argument(format!(
+                "ginConnectionType is {other}, which is no NCCL_GIN_CONNECTION_"
+            )));
+        }
+    };
+    Ok(Needs {
+        lsa_barriers: count(given.lsa_barrier_count, "lsaBarrierCount")?,
+        barriers: count(given.barrier_count, "barrierCount")?,
+        rail_gin_barriers: count(given.rail_gin_barrier_count, "railGinBarrierCount")?,
+        world_gin_barriers: count(given.world_gin_barrier_count, "worldGinBarrierCount")?,
+        ll_blocks: count(given.lsa_ll_a2a_block_count, "lsaLLA2ABlockCount")?,
+        ll_slots: count(given.lsa_ll_a2a_slot_count, "lsaLLA2ASlotCount")?,
+        lsa_multimem: given.lsa_multimem,
+        gin: GinNeeds {
+            connection,
+            contexts: count(given.gin_context_count, "ginContextCount")?,
+            signals: count(given.gin_signal_count, "ginSignalCount")?,
+            counters: count(given.gin_counter_count, "ginCounterCount")?,
+            exclusive_contexts: given.gin_exclusive_contexts,
+            queue_depth: count(given.gin_queue_depth, "ginQueueDepth")?,
+            traffic_class: config::traffic_class(given.gin_traffic_class, "ginTrafficClass")?,
+            strong_signals: given.gin_strong_signals_required,
+            va_signals: given.gin_va_signals_required,
+            ..GinNeeds::default()
+        },
+        ..Needs::default()
+    })
+}
+
+/// # Safety
+/// Each link is null or valid for `'a`.
+unsafe fn list<'a, T>(first: *mut T, next: fn(&T) -> *mut T) -> Result<Vec<&'a T>> {
+    // SAFETY: the caller's promise.
+    let follow = |link: *mut T| unsafe { link.as_ref() };
+    let entries: Vec<_> =
+        std::iter::successors(follow(first), |entry| follow(next(entry))).take(LONGEST_LIST + 1).collect();
+    if entries.len() > LONGEST_LIST {
+        return Err(Error::invalid_argument(format!(
+            "a list of requirements loops, or has over {LONGEST_LIST} entries"
+        )));
+    }
+    Ok(entries)
+}

@@ -1,0 +1,195 @@
+//! Making a communicator, from a meeting or from a parent.
+
+use std::fmt::Debug;
+use std::ops::Range;
+use std::sync::Arc;
+
+use symlane_device_api::host_api::MAX_RANKS;
+
+use super::{Comm, Failure, teams};
+use crate::bootstrap::{self, Fields, Meeting, Mesh, RootMeeting, SplitMeeting, UniqueId, agree};
+use crate::driver::{Device, DeviceInfo, Platform};
+use crate::error::{Error, Result};
+use crate::launcher::Placement;
+use crate::settings::{Net, Settings};
+use crate::{collectives, faults, gin, watch};
+
+/// What the program chose for a communicator. Settings in the environment win over these.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Options {
+    pub max_ctas: Option<u32>,
+    pub net: Option<Net>,
+    pub traffic_class: Option<u8>,
+    pub name: Option<String>,
+}
+
+impl Comm {
+    /// Checks a caller's rank and size.
+    pub(crate) fn seat<N: TryInto<usize> + Copy + Debug>(rank: N, size: N) -> Result<(usize, usize)> {
+        let Some(ranks) = size.try_into().ok().filter(|size| (1..=MAX_RANKS).contains(size)) else {
+            return Err(Error::invalid_argument(format!("a communicator has 1 to {MAX_RANKS} ranks, not {size:?}")));
+        };
+        match rank.try_into() {
+            Ok(rank) if rank < ranks => Ok((rank, ranks)),
+            _ => Err(Error::invalid_argument(format!(
+                "rank {rank:?} is not among the {ranks} ranks, 0 to {}",
+                ranks - 1
+            ))),
+        }
+    }
+
+    pub(crate) fn from_id(
+        device: Result<Device>,
+        id: UniqueId,
+        (rank, size): (usize, usize),
+        options: Options,
+        failure: Arc<Failure>,
+    ) -> Result<Arc<Self>> {
+        let settings = Settings::from_env();
+        let mut meeting = RootMeeting::new(id, rank, size, settings.as_ref().unwrap_or(&Settings::default()));
+        Self::from_meeting(&mut meeting, device, settings, options, failure)
+    }
+
+    /// Takes the device that goes with the local rank, and makes it current.
+    pub(crate) fn from_env(platform: Platform, options: Options, failure: Arc<Failure>) -> Result<Arc<Self>> {
+        let settings = Settings::from_env()?;
+        let placement = Placement::from_env()?;
+        let device = platform.device_count().and_then(|count| platform.device(placement.local_rank % count));
+        let device = device.and_then(|device| device.make_current().map(|()| device));
+        let mut meeting = placement.meeting(&settings, &failure)?;
+        Self::from_meeting(&mut meeting, device, Ok(settings), options, failure)
+    }
+
+    /// A rank with no device or with bad settings still goes to the meeting, to spare the others the wait.
+    pub(crate) fn from_meeting(
+        meeting: &mut dyn Meeting,
+        device: Result<Device>,
+        settings: Result<Settings>,
+        options: Options,
+        failure: Arc<Failure>,
+    ) -> Result<Arc<Self>> {
+        let ready = settings.and_then(|settings| Ok((settings, device?)));
+        let (settings, device) = ready.inspect_err(|error| drop(meeting.swap(Err(error.clone()), &failure)))?;
+        let mesh = bootstrap::connect(meeting, &settings, &failure)?;
+        Self::from_mesh(mesh, device, settings, options, failure)
+    }
+
+    /// The communicator of the ranks that gave the same colour, ordered by key and then by rank.
+    pub(crate) fn split(
+        &self,
+        choice: Result<(Option<u32>, i32, Options)>,
+        failure: Arc<Failure>,
+    ) -> Result<Option<Arc<Self>>> {
+        let child = self.mesh.collective("a split", || {
+            let (color, key, options) = choice?;
+            let settings = Settings::from_env()?;
+            let choices = self.mesh.all_gather("a split", &(color, key))?;
+            if color.is_none() {
+                return SplitMeeting::stand_by(&self.mesh).map(|()| None);
+            }
+            let mut members: Vec<usize> = (0..self.size).filter(|rank| choices[*rank].0 == color).collect();
+            members.sort_by_key(|rank| choices[*rank].1);
+            let mesh = bootstrap::connect(&mut SplitMeeting { parent: &self.mesh, members }, &settings, &failure)?;
+            Ok(Some((mesh, settings, options)))
+        })?;
+        child
+            .map(|(mesh, settings, options)| Self::from_mesh(mesh, self.device, settings, options, failure))
+            .transpose()
+    }
+
+    fn from_mesh(
+        mesh: Arc<Mesh>,
+        device: Device,
+        mut settings: Settings,
+        options: Options,
+        failure: Arc<Failure>,
+    ) -> Result<Arc<Self>> {
+        settings.max_ctas = settings.max_ctas.or(options.max_ctas);
+        settings.net = settings.net.or(options.net);
+        // Kept out here, so that a half-made communicator leaves only after the peers have been told why.
+        let mut kept = None;
+        let comm = mesh.collective("communicator set-up", || {
+            let comm = kept.insert(Arc::new(Self::assemble(&mesh, device, settings, options, failure)?));
+            collectives::init(comm)?;
+            Ok(comm.clone())
+        })?;
+        comm.report();
+        Ok(comm)
+    }
+
+    fn assemble(
+        mesh: &Arc<Mesh>,
+        device: Device,
+        settings: Settings,
+        options: Options,
+        failure: Arc<Failure>,
+    ) -> Result<Self> {
+        let profiles =
+            mesh.all_gather("communicator set-up", &(shared_choices(&device, &settings), device.info().clone()))?;
+        agree(profiles.iter().map(|(choices, _)| choices))?;
+        let devices: Vec<DeviceInfo> = profiles.into_iter().map(|(_, info)| info).collect();
+        let reach = mesh.all_gather("the forming of teams", &reach(mesh, &device, &devices)?)?;
+        let lsa_size = teams::lsa_size(&reach, settings.lsa_team_size);
+        let distinct =
+            |team: &[DeviceInfo]| (1..team.len()).all(|at| team[..at].iter().all(|info| info.uuid != team[at].uuid));
+        let has_multicast =
+            lsa_size > 1 && devices.iter().all(|info| info.multicast) && devices.chunks(lsa_size).all(distinct);
+
+        faults::step("communicator")?;
+        Ok(Self {
+            rank: mesh.rank(),
+            size: mesh.size(),
+            lsa_size,
+            device,
+            devices,
+            has_multicast,
+            collectives: collectives::CommState::default(),
+            watch: watch::Watchdog::start(mesh, &failure, &device, &settings)?,
+            gin: gin::CommGin::new(mesh, &failure, &device, &settings, lsa_size)?,
+            registry: Default::default(),
+            settings,
+            options,
+            failure,
+            mesh: mesh.clone(),
+        })
+    }
+
+    fn report(&self) {
+        let name = self.options.name.clone().unwrap_or_else(|| format!("{:016x}", self.mesh.job_id()));
+        let multimem = if self.has_multicast { "hardware" } else { "software" };
+        let Self { rank, size, lsa_size, device, .. } = self;
+        tracing::info!(
+            "communicator {name}: rank {rank} of {size} on {device}, LSA teams of {lsa_size}, {multimem} multimem"
+        );
+    }
+}
+
+/// What must be the same on every rank.
+fn shared_choices(device: &Device, settings: &Settings) -> Fields {
+    fn shown(choice: Option<impl Debug>) -> String {
+        choice.map_or("unset".to_owned(), |choice| format!("{choice:?}").to_lowercase())
+    }
+
+    Fields::new()
+        .with("the platform", device.platform())
+        .with("NCCL_LSA_TEAM_SIZE", shown(settings.lsa_team_size))
+        .with("SYMLANE_NET (or netName)", shown(settings.net))
+        .with("SYMLANE_GIN", shown(settings.gin))
+        .with("NCCL_MAX_CTAS (or maxCTAs)", shown(settings.max_ctas))
+}
+
+/// The unbroken run of ranks around this one whose memory it can map.
+fn reach(mesh: &Mesh, device: &Device, devices: &[DeviceInfo]) -> Result<Range<usize>> {
+    let reaches = |peer: usize| {
+        let alike = mesh.same_host(peer) && devices[peer].granularity == device.granularity();
+        if alike { device.can_access(&devices[peer]) } else { Ok(false) }
+    };
+    let mut run = mesh.rank()..mesh.rank() + 1;
+    while run.start > 0 && reaches(run.start - 1)? {
+        run.start -= 1;
+    }
+    while run.end < mesh.size() && reaches(run.end)? {
+        run.end += 1;
+    }
+    Ok(run)
+}

@@ -1,0 +1,107 @@
+//! Passes the id through the process manager of MPICH and its kin, in version 1 of the PMI wire protocol.
+//!
+//! Each process inherits a private socket to the manager, on which it sends a line and gets a line back.
+
+use std::os::fd::{BorrowedFd, RawFd};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use rustix::event::PollFlags;
+use rustix::io::Errno;
+use rustix::net::{RecvFlags, recv};
+
+use super::{Courier, Notice};
+use crate::bootstrap::{Patience, UniqueId};
+use crate::error::{Error, Result};
+use crate::settings;
+
+const LONGEST_LINE: usize = 4096;
+const MANAGER: &str = "the other ranks, through MPICH's process manager";
+
+/// The socket, once this library has opened the conversation and so must close it.
+static OPENED: OnceLock<RawFd> = OnceLock::new();
+
+pub(super) struct Pmi {
+    socket: RawFd,
+    key: String,
+}
+
+impl Pmi {
+    pub(super) fn from_env(key: String) -> Result<Self> {
+        let socket = settings::number("PMI_FD", 0..=RawFd::MAX)?;
+        Ok(Self { socket: socket.ok_or_else(|| Error::invalid_usage("PMI_FD is not set; leave out -pmi-port"))?, key })
+    }
+
+    /// The name of the job's key-value space.
+    fn open(&self, patience: &mut Patience<'_>) -> Result<String> {
+        if OPENED.get().is_none() && !program_uses_mpi() {
+            request(self.socket, "cmd=init pmi_version=1 pmi_subversion=1", patience)?;
+            if OPENED.set(self.socket).is_ok() {
+                // SAFETY: the handler is a plain function, which the C library runs at the latest when we are unloaded.
+                unsafe { libc::atexit(finalize) };
+            }
+        }
+        field(&request(self.socket, "cmd=get_my_kvsname", patience)?, "kvsname")
+    }
+}
+
+impl Courier for Pmi {
+    fn publish(&self, id: &UniqueId, patience: &mut Patience<'_>) -> Result<Notice> {
+        let space = self.open(patience)?;
+        request(self.socket, &format!("cmd=put kvsname={space} key={} value={id}", self.key), patience)?;
+        request(self.socket, "cmd=barrier_in", patience)?;
+        Ok(Box::new(()))
+    }
+
+    fn fetch(&self, patience: &mut Patience<'_>) -> Result<UniqueId> {
+        let space = self.open(patience)?;
+        request(self.socket, "cmd=barrier_in", patience)?;
+        field(&request(self.socket, &format!("cmd=get kvsname={space} key={}", self.key), patience)?, "value")?.parse()
+    }
+}
+
+/// The manager takes an exit without this for a crash. An MPI library in the program sends its own.
+extern "C" fn finalize() {
+    if let (Some(socket), false) = (OPENED.get(), program_uses_mpi()) {
+        let _ = request(*socket, "cmd=finalize", &mut Patience::new(Some(Duration::from_secs(2)), &mut || Ok(())));
+    }
+}
+
+fn program_uses_mpi() -> bool {
+    let program = libloading::os::unix::Library::this();
+    let mut initialized = 0;
+    // SAFETY: this is the signature that the MPI standard gives, and the call is allowed at any time.
+    unsafe {
+        let query = program.get::<unsafe extern "C" fn(*mut i32) -> i32>(b"MPI_Initialized\0");
+        query.is_ok_and(|query| query(&mut initialized) == 0) && initialized != 0
+    }
+}
+
+fn request(socket: RawFd, line: &str, patience: &mut Patience<'_>) -> Result<String> {
+    // SAFETY: the launcher left this descriptor open for the life of the process. It is never closed here.
+    let socket = unsafe { BorrowedFd::borrow_raw(socket) };
+    let gone = || Error::system("the socket to MPICH's process manager (PMI_FD) is closed; has MPI_Finalize run?");
+    if !patience.write(socket, format!("{line}\n").as_bytes(), MANAGER)? {
+        return Err(gone());
+    }
+    let mut reply = Vec::new();
+    // The socket is shared with MPI, so it stays in blocking mode and nothing past the line is taken.
+    while reply.last() != Some(&b'\n') && reply.len() < LONGEST_LINE {
+        let mut byte = [0];
+        match recv(socket, &mut byte, RecvFlags::DONTWAIT) {
+            Ok((1, _)) => reply.push(byte[0]),
+            Err(Errno::AGAIN | Errno::INTR) => patience.until(socket, PollFlags::IN, MANAGER)?,
+            _ => return Err(gone()),
+        }
+    }
+    let reply = String::from_utf8_lossy(&reply).trim_end().to_owned();
+    match field(&reply, "rc") {
+        Ok(code) if code != "0" => Err(Error::system(format!("MPICH's process manager refused a request: {reply}"))),
+        _ => Ok(reply),
+    }
+}
+
+fn field(reply: &str, name: &str) -> Result<String> {
+    let value = reply.split(' ').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+    value.map(str::to_owned).ok_or_else(|| Error::system(format!("MPICH's process manager gave no {name}: {reply}")))
+}
