@@ -1,6 +1,43 @@
-//! The public Rust API.
+//! The public Rust API: owning types over the same code that the C API runs.
 
+mod buffer;
+mod communicator;
+mod dev_comm;
+mod device;
+mod kernel;
+mod stream;
+mod window;
+
+use std::any::Any;
+use std::sync::Arc;
+
+pub use buffer::{Buffer, Element};
+pub use communicator::{Communicator, Team};
+pub use dev_comm::{DevComm, Handle, Requirements, Ticket};
+pub use device::Device;
+pub use kernel::{Kernel, KernelArg, Launch};
+pub use stream::Stream;
 pub use symlane_headers::Platform;
+pub use window::Window;
 
 pub use crate::bootstrap::{Rendezvous, UniqueId};
+use crate::comm::Comm;
+pub use crate::dev_comm::Connection;
 pub use crate::error::{Error, ErrorKind, Result};
+
+/// Keeps something alive for the handles and the queued work that use it. The resource goes before its communicator.
+pub(crate) struct Owner {
+    _resource: Box<dyn Any + Send + Sync>,
+    comm: Option<Arc<Comm>>,
+}
+
+impl Owner {
+    pub(crate) fn new(resource: impl Any + Send + Sync, comm: Option<&Arc<Comm>>) -> Arc<Self> {
+        Arc::new(Self { _resource: Box::new(resource), comm: comm.cloned() })
+    }
+}
+
+/// Runs the body of a public call, and names that call in its error.
+pub(crate) fn named<T>(call: &'static str, body: impl FnOnce() -> Result<T>) -> Result<T> {
+    body().map_err(|error| error.in_call(call))
+}

@@ -13,6 +13,7 @@ pub(crate) use init::Options;
 
 use crate::bootstrap::Mesh;
 use crate::driver::{Device, DeviceInfo};
+use crate::error::Result;
 use crate::settings::Settings;
 use crate::{collectives, gin, watch, window};
 
@@ -50,6 +51,11 @@ impl Comm {
 
     pub(crate) fn max_ctas(&self) -> Option<u32> {
         self.settings.max_ctas
+    }
+
+    /// Fails if the communicator has.
+    pub(crate) fn check(&self) -> Result<()> {
+        self.failure.check()
     }
 
     /// Lets go of the communicator and of the `resources` made from it, once kernels are done with them.

@@ -1,0 +1,117 @@
+//! Streams.
+
+use std::collections::BTreeMap;
+use std::ffi::c_void;
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use super::{Buffer, Device, Element, Owner, Result, named};
+use crate::driver::{self, StreamRef};
+use crate::sync::lock;
+
+/// A queue of work on a device, done in order.
+///
+/// It keeps whatever its work uses alive until it is synchronised, and dropping it waits for that work.
+///
+/// ```
+/// use symlane::{Buffer, Device, Platform, Stream};
+///
+/// let device = Device::new(Platform::Cpu, 0)?;
+/// let (from, to) = (Buffer::from_slice(&device, &[1.5f32, 2.5])?, Buffer::zeroed(&device, 2)?);
+/// let stream = Stream::new(&device)?;
+/// stream.copy(&from, &to)?;
+/// stream.synchronize()?;
+/// assert_eq!(to.read()?, [1.5, 2.5]);
+/// # Ok::<(), symlane::Error>(())
+/// ```
+pub struct Stream {
+    pub(crate) inner: StreamRef,
+    _owned: Option<driver::Stream>,
+    /// By address, each with the count of uses at its last one.
+    held: Mutex<(u64, BTreeMap<usize, (u64, Arc<Owner>)>)>,
+}
+
+impl Stream {
+    /// A new stream, which does not synchronise with the default stream.
+    pub fn new(device: &Device) -> Result<Self> {
+        let owned = named("Stream::new", || driver::Stream::new(&device.inner))?;
+        Ok(Self { inner: *owned, _owned: Some(owned), held: Mutex::default() })
+    }
+
+    /// Borrows a `hipStream_t` or `cudaStream_t`.
+    ///
+    /// # Safety
+    /// `raw` must be null or a stream of `device` that outlives the result. If work is captured in a graph, what it
+    /// uses must be kept alive for as long as the graph runs.
+    pub unsafe fn from_raw(device: &Device, raw: *mut c_void) -> Self {
+        // SAFETY: the same promise.
+        Self { inner: unsafe { StreamRef::from_raw(&device.inner, raw) }, _owned: None, held: Mutex::default() }
+    }
+
+    /// The `hipStream_t` or `cudaStream_t`, for other libraries.
+    pub fn as_raw(&self) -> *mut c_void {
+        self.inner.raw()
+    }
+
+    /// The device that does the work.
+    pub fn device(&self) -> Device {
+        Device { inner: *self.inner.device() }
+    }
+
+    /// Queues a copy between buffers of one length.
+    pub fn copy<T: Element>(&self, from: &Buffer<T>, to: &Buffer<T>) -> Result<()> {
+        named("Stream::copy", || {
+            to.check_len(from.len())?;
+            // SAFETY: both ranges are held until the stream has passed the copy.
+            let queued = unsafe { self.inner.copy(to.address(), from.address(), to.bytes()) };
+            self.hold(&from.owner);
+            self.hold(&to.owner);
+            queued
+        })
+    }
+
+    /// Queues the zeroing of a buffer.
+    pub fn zero<T: Element>(&self, buffer: &Buffer<T>) -> Result<()> {
+        // SAFETY: the range is held until the stream has passed the fill.
+        let queued = named("Stream::zero", || unsafe { self.inner.fill(buffer.address(), 0, buffer.bytes()) });
+        self.hold(&buffer.owner);
+        queued
+    }
+
+    /// Waits for the queued work. It fails if a communicator that the work used has failed, since kernels then stop
+    /// waiting for their peers and their results mean nothing.
+    pub fn synchronize(&self) -> Result<()> {
+        named("Stream::synchronize", || {
+            let queued = lock(&self.held).0;
+            self.inner.synchronize()?;
+            let mut held = lock(&self.held);
+            let done: BTreeMap<_, _>;
+            (done, held.1) = std::mem::take(&mut held.1).into_iter().partition(|(_, (used, _))| *used <= queued);
+            drop(held);
+            done.values().filter_map(|(_, owner)| owner.comm.as_ref()).try_for_each(|comm| comm.check())
+        })
+    }
+
+    /// Keeps `owner` alive for the work queued so far. Call it after queueing, while still borrowing the owner.
+    pub(crate) fn hold(&self, owner: &Arc<Owner>) {
+        let (uses, held) = &mut *lock(&self.held);
+        *uses += 1;
+        held.insert(Arc::as_ptr(owner).addr(), (*uses, owner.clone()));
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        let held = std::mem::take(&mut lock(&self.held).1);
+        // A stream in capture cannot be waited for, and its graph is the caller's to look after.
+        if !held.is_empty() && self.inner.capture_id() == Ok(None) {
+            let _ = self.inner.synchronize();
+        }
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "Stream({:p} on {})", self.as_raw(), self.device())
+    }
+}
