@@ -53,7 +53,8 @@ pub(super) trait Driver: Send + Sync {
     fn stream_is_idle(&self, device: usize, stream: Handle) -> Result<bool>;
     fn synchronize_stream(&self, device: usize, stream: Handle) -> Result<()>;
     fn capture_id(&self, device: usize, stream: Handle) -> Result<Option<u64>>;
-    fn copy(&self, device: usize, stream: Handle, copies: &[CopyOp]) -> Result<()>;
+    fn copy(&self, device: usize, stream: Handle, copy: &CopyOp) -> Result<()>;
+    fn copy_batch(&self, device: usize, stream: Handle, copies: &[CopyOp]) -> Result<()>;
     fn copy_2d(&self, device: usize, stream: Handle, copy: &Copy2d) -> Result<()>;
     fn fill(&self, device: usize, stream: Handle, address: u64, byte: u8, len: usize) -> Result<()>;
     fn write(&self, device: usize, stream: Handle, writes: &[Write]) -> Result<()>;
@@ -71,6 +72,11 @@ pub(super) trait Driver: Send + Sync {
     fn blocks_per_multiprocessor(&self, device: usize, function: Handle, threads: u32, shared: usize) -> Result<u32>;
     fn launch(&self, device: usize, stream: Handle, function: Handle, shape: &Launch, args: &[*mut c_void])
     -> Result<()>;
+
+    /// A number that changes when the program resets the device, which destroys all that was made on it.
+    fn generation(&self, _device: usize) -> Result<u64> {
+        Ok(0)
+    }
 
     /// Called only where [`DeviceInfo::dma_buf`] is set.
     fn export_dma_buf(&self, _device: usize, _address: u64, _size: usize) -> Result<OwnedFd> {

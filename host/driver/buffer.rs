@@ -6,16 +6,16 @@
 use std::sync::{Mutex, PoisonError};
 
 use super::backend::released;
+use super::device::DeviceKey;
 use super::memory::whole_units;
-use super::{Device, Platform, Stream};
+use super::{Device, Stream};
 use crate::error::{Context, Result};
 
 const PAGE: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Class {
-    platform: Platform,
-    device: usize,
+    device: DeviceKey,
     pinned: bool,
     capacity: usize,
 }
@@ -33,7 +33,7 @@ impl Block {
         // Eight sizes to each doubling waste at most an eighth, and let buffers of nearly one size share.
         let step = (1 << len.max(1).ilog2().saturating_sub(3)).max(PAGE);
         let capacity = whole_units(len.max(1), step)?;
-        let class = Class { platform: device.platform(), device: device.real, pinned, capacity };
+        let class = Class { device: device.key(), pinned, capacity };
         let spare = {
             let mut spare = SPARE.lock().unwrap_or_else(PoisonError::into_inner);
             // The oldest first: a kernel that outlives its communicator is least likely to be using that one.

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use serde::{Deserialize, Serialize};
 
 use super::backend::Driver;
-use super::shown;
+use super::{cpu, cuda, hip, shown};
 use crate::error::{Error, Result};
 
 /// What kernels run on.
@@ -20,7 +20,11 @@ pub(crate) enum Platform {
 impl Platform {
     /// Opens the driver on first use. The error says what is missing.
     fn driver(self) -> Result<&'static dyn Driver> {
-        Err(Error::driver(format!("no driver for {self}")))
+        Ok(match self {
+            Self::Hip => hip::Hip::get()?,
+            Self::Cuda => cuda::Cuda::get()?,
+            Self::Cpu => &cpu::Cpu,
+        })
     }
 
     /// The first platform that has a device, GPUs before the CPU.
@@ -43,7 +47,8 @@ impl Platform {
             )));
         }
         let real = ordinal % real_count;
-        Ok(Device { platform: self, driver, ordinal, real, info: self.info(driver, real)? })
+        let (info, generation) = (self.info(driver, real)?, driver.generation(real)?);
+        Ok(Device { platform: self, driver, ordinal, real, info, generation })
     }
 
     /// The calling thread's current device, as the program's own runtime set it.
@@ -87,6 +92,7 @@ pub(crate) struct DeviceInfo {
     pub pci_address: Option<String>,
     pub multiprocessors: u32,
     pub threads_per_multiprocessor: u32,
+    pub blocks_per_multiprocessor: u32,
     pub wave_size: u32,
     /// The unit of sizes and addresses for [`super::Memory`] and [`super::Reservation`].
     pub granularity: usize,
@@ -96,18 +102,34 @@ pub(crate) struct DeviceInfo {
     pub lazy_loading: bool,
 }
 
+impl DeviceInfo {
+    /// The most blocks of `threads` threads that can run at the same time. Registers and shared memory may allow fewer.
+    pub(crate) fn most_resident_blocks(&self, threads: u32) -> u32 {
+        let threads = threads.max(1).next_multiple_of(self.wave_size.max(1));
+        self.multiprocessors * (self.threads_per_multiprocessor / threads).min(self.blocks_per_multiprocessor)
+    }
+}
+
+/// Equal for devices on which the same handles and addresses are good.
+pub(super) type DeviceKey = (Platform, usize, u64);
+
 /// One device. It is cheap to copy.
 #[derive(Clone, Copy)]
 pub(crate) struct Device {
     platform: Platform,
     ordinal: usize,
     info: &'static DeviceInfo,
+    generation: u64,
     pub(super) driver: &'static dyn Driver,
     /// The driver's ordinal, which differs from the program's under `SYMLANE_DEVICES`.
     pub(super) real: usize,
 }
 
 impl Device {
+    pub(super) fn key(&self) -> DeviceKey {
+        (self.platform, self.real, self.generation)
+    }
+
     pub(crate) fn platform(&self) -> Platform {
         self.platform
     }
@@ -137,7 +159,9 @@ impl Device {
 
     pub(crate) fn make_current(&self) -> Result<()> {
         self.driver.set_current_device(self.real)?;
-        shown::choose(self.ordinal);
+        if self.platform != Platform::Cpu {
+            shown::choose(self.ordinal);
+        }
         Ok(())
     }
 

@@ -5,11 +5,15 @@
 
 mod backend;
 mod buffer;
+mod cpu;
+mod cuda;
 mod device;
+mod hip;
+mod library;
 mod memory;
 mod module;
 mod multicast;
-mod shown;
+pub(crate) mod shown;
 mod stream;
 
 pub(crate) use buffer::{DeviceBuffer, HostBuffer, HostKind, HostRegistration};

@@ -4,7 +4,8 @@ use std::ffi::{CStr, c_void};
 use std::sync::{Mutex, PoisonError};
 
 use super::backend::Handle;
-use super::{Device, Platform, StreamRef};
+use super::device::DeviceKey;
+use super::{Device, StreamRef};
 use crate::error::{Context, Result};
 
 /// A code object on one GPU. It stays loaded, since captured graphs may use it and unloading waits for kernels.
@@ -18,10 +19,10 @@ impl Module {
     /// Loads `image` (a fat binary or offload bundle, aligned to 8 bytes) the first time it is asked for on a GPU.
     /// That may wait for running kernels, as may the first [`Self::function`] of each name.
     pub(crate) fn load(device: &Device, image: &'static [u8]) -> Result<Self> {
-        type Key = (Platform, usize, usize);
+        type Key = (DeviceKey, usize);
         static LOADED: Mutex<Vec<(Key, Handle)>> = Mutex::new(Vec::new());
 
-        let key = (device.platform(), device.real, image.as_ptr() as usize);
+        let key = (device.key(), image.as_ptr() as usize);
         let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(&(_, handle)) = loaded.iter().find(|entry| entry.0 == key) {
             return Ok(Self { device: *device, handle });

@@ -12,16 +12,22 @@ thread_local! {
 }
 
 pub(super) fn count(platform: Platform, real_count: usize) -> Result<usize> {
-    let _ = platform;
-    Ok(real_count)
+    if platform == Platform::Cpu {
+        return Ok(real_count);
+    }
+    Ok(crate::cpu::shown_devices()?.unwrap_or(real_count))
 }
 
-pub(super) fn choose(shown: usize) {
+pub(crate) fn choose(shown: usize) {
     CHOSEN.set(shown);
+}
+
+pub(crate) fn chosen() -> usize {
+    CHOSEN.get()
 }
 
 /// The device that this thread chose last, unless the real one has been changed behind our back.
 pub(super) fn current(platform: Platform, real: usize, real_count: usize) -> usize {
-    let chosen = CHOSEN.get();
+    let chosen = chosen();
     if platform != Platform::Cpu && chosen % real_count == real { chosen } else { real }
 }

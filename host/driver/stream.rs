@@ -5,6 +5,7 @@ use std::ops::Deref;
 use std::sync::{Mutex, PoisonError};
 
 use super::backend::{Handle, released};
+use super::device::DeviceKey;
 use super::{Device, Platform};
 use crate::error::Result;
 
@@ -81,11 +82,14 @@ impl StreamRef {
     /// # Safety
     /// Both ranges must stay valid until the stream has passed the copy.
     pub(crate) unsafe fn copy(&self, to: u64, from: u64, len: usize) -> Result<()> {
-        // SAFETY: the same promise.
-        unsafe { self.copy_batch(&[CopyOp { to, from, len }]) }
+        if len == 0 {
+            return Ok(());
+        }
+        self.device.driver.copy(self.device.real, self.handle, &CopyOp { to, from, len })
     }
 
-    /// Copies in no order among themselves, in one driver call where there is one. Not for a stream in capture.
+    /// Copies in no order among themselves, in one driver call where there is one, and by a copy engine, so that
+    /// they go on while kernels fill the device. For a [`Stream`] only, and for device or pinned memory.
     ///
     /// # Safety
     /// As for [`Self::copy`], and no copy may write what another of the batch reads or writes.
@@ -93,7 +97,7 @@ impl StreamRef {
         let Device { driver, real, .. } = self.device;
         // Drivers refuse an empty copy within a batch.
         let mut runs = copies.split(|copy| copy.len == 0).filter(|run| !run.is_empty());
-        runs.try_for_each(|run| driver.copy(real, self.handle, run))
+        runs.try_for_each(|run| driver.copy_batch(real, self.handle, run))
     }
 
     /// # Safety
@@ -125,7 +129,7 @@ impl StreamRef {
 
 /// Streams that were dropped while idle. Reusing them spares the time to make one, and the device's few hardware
 /// queues, which are dealt out to new streams in turn: a stream that shares one with a waiting kernel can stall.
-static SPARE: Mutex<Vec<(Platform, usize, Handle)>> = Mutex::new(Vec::new());
+static SPARE: Mutex<Vec<(DeviceKey, Handle)>> = Mutex::new(Vec::new());
 const MOST_SPARE: usize = 64;
 
 /// A stream of the library's own, at the highest priority. It does not synchronise with the default stream.
@@ -136,8 +140,8 @@ impl Stream {
     pub(crate) fn new(device: &Device) -> Result<Self> {
         let spare = {
             let mut spare = SPARE.lock().unwrap_or_else(PoisonError::into_inner);
-            let found = spare.iter().rposition(|kept| (kept.0, kept.1) == (device.platform(), device.real));
-            found.map(|at| spare.remove(at).2)
+            let found = spare.iter().rposition(|kept| kept.0 == device.key());
+            found.map(|at| spare.remove(at).1)
         };
         let handle = spare.map_or_else(|| device.driver.create_stream(device.real), Ok)?;
         Ok(Self(StreamRef { device: *device, handle }))
@@ -159,7 +163,7 @@ impl Drop for Stream {
         if device.platform() != Platform::Cpu && self.capture_id() == Ok(None) && self.is_idle() == Ok(true) {
             let mut spare = SPARE.lock().unwrap_or_else(PoisonError::into_inner);
             if spare.len() < MOST_SPARE {
-                return spare.push((device.platform(), device.real, handle));
+                return spare.push((device.key(), handle));
             }
         }
         released(device.driver.destroy_stream(device.real, handle));

@@ -1,0 +1,309 @@
+//! The driver trait in HIP's calls.
+
+use std::ffi::{CStr, c_void};
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::ptr;
+
+use super::{DMA_BUF, Hip, IMPORTS_BY_VALUE, RETAIN_COUNTS, UNCACHED, allocation_properties, location, sys};
+use crate::driver::backend::{Backing, Driver, Handle};
+use crate::driver::library::{call, status, text};
+use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Write};
+use crate::error::{Error, Result};
+
+const DESCRIPTOR: sys::hipMemAllocationHandleType = sys::hipMemHandleTypePosixFileDescriptor;
+
+/// `call!` with the device entered.
+macro_rules! on {
+    ($hip:ident, $name:ident($($argument:expr),* $(,)?), $device:ident) => {
+        $hip.enter($device).and_then(|_entered| call!($hip, $name($($argument),*)))
+    };
+}
+
+impl Driver for Hip {
+    fn device_count(&self) -> Result<usize> {
+        Ok(self.count)
+    }
+
+    fn current_device(&self) -> Result<usize> {
+        let mut device = 0;
+        call!(self, hipGetDevice(&mut device))?;
+        Ok(device as usize)
+    }
+
+    fn set_current_device(&self, device: usize) -> Result<()> {
+        call!(self, hipSetDevice(device as i32))
+    }
+
+    fn info(&self, device: usize) -> Result<DeviceInfo> {
+        let _entered = self.enter(device)?;
+        let (mut properties, mut bus, mut virtual_memory) = (sys::hipDeviceProp_tR0600::default(), [0; 32], 0);
+        let (ordinal, attribute) = (device as i32, sys::hipDeviceAttributeVirtualMemoryManagementSupported);
+        call!(self, hipGetDevicePropertiesR0600(&mut properties, ordinal))?;
+        call!(self, hipDeviceGetPCIBusId(bus.as_mut_ptr(), bus.len() as i32, ordinal))?;
+        call!(self, hipDeviceGetAttribute(&mut virtual_memory, attribute, ordinal))?;
+        let (name, pci_address) = (text(&properties.name), text(&bus).to_lowercase());
+        if virtual_memory == 0 {
+            return Err(Error::driver(format!("{name} has no virtual memory management, which windows need")));
+        }
+        let (allocation, mut granularity) = (allocation_properties(device, sys::hipMemAllocationTypePinned), 0);
+        call!(self, hipMemGetAllocationGranularity(&mut granularity, &allocation, sys::hipMemAllocationGranularityMinimum))?;
+        // Consumer cards all report one UUID, so the PCI address is mixed in.
+        let mut uuid = properties.uuid.bytes.map(|byte| byte.to_ne_bytes()[0]);
+        uuid.iter_mut().zip(pci_address.bytes()).for_each(|(byte, place)| *byte ^= place);
+        let (threads, wave_size) = (properties.maxThreadsPerMultiProcessor as u32, properties.warpSize as u32);
+        Ok(DeviceInfo {
+            name,
+            // Without its features: gfx942:sramecc+:xnack-
+            architecture: text(&properties.gcnArchName).split(':').next().unwrap_or_default().into(),
+            uuid,
+            pci_address: Some(pci_address),
+            multiprocessors: properties.multiProcessorCount as u32,
+            threads_per_multiprocessor: threads,
+            blocks_per_multiprocessor: threads / wave_size.max(1),
+            wave_size,
+            granularity,
+            multicast: false,
+            dma_buf: self.get_handle_for_address_range.is_some(),
+            lazy_loading: false,
+        })
+    }
+
+    fn can_access_peer(&self, device: usize, peer: usize) -> Result<bool> {
+        let mut can = 0;
+        call!(self, hipDeviceCanAccessPeer(&mut can, device as i32, peer as i32))?;
+        Ok(can != 0)
+    }
+
+    fn synchronize_device(&self, device: usize) -> Result<()> {
+        on!(self, hipDeviceSynchronize(), device)
+    }
+
+    fn create_memory(&self, device: usize, size: usize, caching: Caching) -> Result<Handle> {
+        let create = |kind| {
+            let (properties, mut memory) = (allocation_properties(device, kind), ptr::null_mut());
+            on!(self, hipMemCreate(&mut memory, size, &properties, 0), device).map(|()| memory as Handle)
+        };
+        match caching {
+            // Older runtimes refuse the kind.
+            Caching::Uncached => create(UNCACHED).or_else(|_| create(sys::hipMemAllocationTypePinned)),
+            Caching::Cached => create(sys::hipMemAllocationTypePinned),
+        }
+    }
+
+    fn retain_memory(&self, device: usize, address: u64) -> Result<Option<Backing>> {
+        if let Some(ours) = self.ledger.backing(address) {
+            self.ledger.add_uncounted(ours.memory);
+            return Ok(Some(ours));
+        }
+        let _entered = self.enter(device)?;
+        let (mut memory, mut base, mut size, mut access) = (ptr::null_mut(), ptr::null_mut(), 0, 0);
+        // Retaining follows a null pointer for memory from `hipMalloc`, whereas asking for its access just fails.
+        if call!(self, hipMemGetAddressRange(&mut base, &mut size, address as _)).is_err()
+            || call!(self, hipMemGetAccess(&mut access, &location(device), base)).is_err()
+        {
+            return Ok(None);
+        }
+        call!(self, hipMemRetainAllocationHandle(&mut memory, base))?;
+        if self.version < RETAIN_COUNTS {
+            self.ledger.add_uncounted(memory as Handle);
+        }
+        Ok(Some(Backing { memory: memory as Handle, base: base as u64, size }))
+    }
+
+    fn release_memory(&self, device: usize, memory: Handle) -> Result<()> {
+        if self.ledger.take_uncounted(memory) {
+            return Ok(());
+        }
+        on!(self, hipMemRelease(memory as _), device)
+    }
+
+    fn export_memory(&self, device: usize, memory: Handle) -> Result<OwnedFd> {
+        let mut descriptor = -1;
+        on!(self, hipMemExportToShareableHandle((&raw mut descriptor).cast(), memory as _, DESCRIPTOR, 0), device)?;
+        // SAFETY: the runtime opened it for us to close.
+        Ok(unsafe { OwnedFd::from_raw_fd(descriptor) })
+    }
+
+    fn import_memory(&self, device: usize, descriptor: BorrowedFd<'_>) -> Result<Handle> {
+        let (mut memory, mut number) = (ptr::null_mut(), descriptor.as_raw_fd());
+        let shared = if self.version >= IMPORTS_BY_VALUE { number as *mut c_void } else { (&raw mut number).cast() };
+        on!(self, hipMemImportFromShareableHandle(&mut memory, shared, DESCRIPTOR), device)?;
+        Ok(memory as Handle)
+    }
+
+    fn reserve(&self, device: usize, size: usize, alignment: usize) -> Result<u64> {
+        let mut start = ptr::null_mut();
+        on!(self, hipMemAddressReserve(&mut start, size, alignment, ptr::null_mut(), 0), device)?;
+        Ok(start as u64)
+    }
+
+    fn unreserve(&self, device: usize, address: u64, size: usize) -> Result<()> {
+        on!(self, hipMemAddressFree(address as _, size), device)
+    }
+
+    fn map(&self, device: usize, address: u64, size: usize, memory: Handle) -> Result<()> {
+        on!(self, hipMemMap(address as _, size, 0, memory as _, 0), device)?;
+        self.ledger.add_range(address, size, Some(memory));
+        Ok(())
+    }
+
+    fn allow_access(&self, device: usize, address: u64, size: usize) -> Result<()> {
+        let access = sys::hipMemAccessDesc { location: location(device), flags: sys::hipMemAccessFlagsProtReadWrite };
+        on!(self, hipMemSetAccess(address as _, size, &access, 1), device)
+    }
+
+    fn unmap(&self, device: usize, address: u64, size: usize) -> Result<()> {
+        self.ledger.remove_range(address);
+        on!(self, hipMemUnmap(address as _, size), device)
+    }
+
+    fn export_dma_buf(&self, device: usize, address: u64, size: usize) -> Result<OwnedFd> {
+        let export = self.get_handle_for_address_range.ok_or_else(|| Error::driver("this HIP has no dma-buf export"))?;
+        let (_entered, mut descriptor) = (self.enter(device)?, -1);
+        // SAFETY: the output is a local, and the runtime checks the range.
+        let status = unsafe { export((&raw mut descriptor).cast(), address as _, size, DMA_BUF, 0) };
+        self.check("hipMemGetHandleForAddressRange", status)?;
+        // SAFETY: the runtime opened it for us to close.
+        Ok(unsafe { OwnedFd::from_raw_fd(descriptor) })
+    }
+
+    fn allocate_pinned(&self, device: usize, size: usize) -> Result<u64> {
+        let mut start = ptr::null_mut();
+        // Without the coherent flag a kernel may cache it, and see the host's stores only at its own end.
+        let flags = sys::hipHostMallocPortable | sys::hipHostMallocMapped | sys::hipHostMallocCoherent;
+        on!(self, hipHostMalloc(&mut start, size, flags), device)?;
+        self.ledger.add_range(start as u64, size, None);
+        Ok(start as u64)
+    }
+
+    fn allocate_device(&self, device: usize, size: usize) -> Result<u64> {
+        let mut start = ptr::null_mut();
+        // Running kernels poll words here that copy engines write, which only fine-grained memory shows them.
+        on!(self, hipExtMallocWithFlags(&mut start, size, sys::hipDeviceMallocFinegrained), device)?;
+        Ok(start as u64)
+    }
+
+    fn register_host(&self, device: usize, address: u64, size: usize, kind: HostKind) -> Result<u64> {
+        let io = if kind == HostKind::Io { sys::hipHostRegisterIoMemory } else { 0 };
+        let flags = sys::hipHostRegisterPortable | sys::hipHostRegisterMapped | io;
+        on!(self, hipHostRegister(address as _, size, flags), device)?;
+        self.ledger.add_range(address, size, None);
+        let mut mapped = ptr::null_mut();
+        on!(self, hipHostGetDevicePointer(&mut mapped, address as _, 0), device)
+            .inspect_err(|_| drop(self.unregister_host(device, address)))?;
+        Ok(mapped as u64)
+    }
+
+    fn unregister_host(&self, device: usize, address: u64) -> Result<()> {
+        self.ledger.remove_range(address);
+        on!(self, hipHostUnregister(address as _), device)
+    }
+
+    fn create_stream(&self, device: usize) -> Result<Handle> {
+        let (mut stream, mut lowest, mut highest) = (ptr::null_mut(), 0, 0);
+        on!(self, hipDeviceGetStreamPriorityRange(&mut lowest, &mut highest), device)?;
+        on!(self, hipStreamCreateWithPriority(&mut stream, sys::hipStreamNonBlocking, highest), device)?;
+        Ok(stream as Handle)
+    }
+
+    fn destroy_stream(&self, device: usize, stream: Handle) -> Result<()> {
+        on!(self, hipStreamDestroy(stream as _), device)
+    }
+
+    fn stream_is_idle(&self, device: usize, stream: Handle) -> Result<bool> {
+        let _entered = self.enter(device)?;
+        self.finished("hipStreamQuery", status!(self, hipStreamQuery(stream as _))?)
+    }
+
+    fn synchronize_stream(&self, device: usize, stream: Handle) -> Result<()> {
+        on!(self, hipStreamSynchronize(stream as _), device)
+    }
+
+    fn capture_id(&self, device: usize, stream: Handle) -> Result<Option<u64>> {
+        let (mut state, mut id) = (0, 0);
+        on!(self, hipStreamGetCaptureInfo(stream as _, &mut state, &mut id), device)?;
+        Ok((state != sys::hipStreamCaptureStatusNone).then_some(id))
+    }
+
+    fn copy(&self, device: usize, stream: Handle, copy: &CopyOp) -> Result<()> {
+        on!(self, hipMemcpyAsync(copy.to as _, copy.from as _, copy.len, sys::hipMemcpyDefault, stream as _), device)
+    }
+
+    fn copy_batch(&self, device: usize, stream: Handle, copies: &[CopyOp]) -> Result<()> {
+        let _entered = self.enter(device)?;
+        copies.iter().try_for_each(|copy| {
+            let with_host = self.ledger.is_pinned(copy.to) || self.ledger.is_pinned(copy.from);
+            let kind = if with_host { sys::hipMemcpyDefault } else { sys::hipMemcpyDeviceToDeviceNoCU };
+            call!(self, hipMemcpyAsync(copy.to as _, copy.from as _, copy.len, kind, stream as _))
+        })
+    }
+
+    fn copy_2d(&self, device: usize, stream: Handle, copy: &Copy2d) -> Result<()> {
+        let Copy2d { to, to_pitch, from, from_pitch, width, rows } = *copy;
+        let kind = sys::hipMemcpyDefault;
+        on!(self, hipMemcpy2DAsync(to as _, to_pitch, from as _, from_pitch, width, rows, kind, stream as _), device)
+    }
+
+    fn fill(&self, device: usize, stream: Handle, address: u64, byte: u8, len: usize) -> Result<()> {
+        on!(self, hipMemsetAsync(address as _, byte.into(), len, stream as _), device)
+    }
+
+    fn write(&self, device: usize, stream: Handle, writes: &[Write]) -> Result<()> {
+        let _entered = self.enter(device)?;
+        writes.iter().try_for_each(|write| match *write {
+            Write::U32 { address, value } => call!(self, hipStreamWriteValue32(stream as _, address as _, value, 0)),
+            Write::U64 { address, value } => call!(self, hipStreamWriteValue64(stream as _, address as _, value, 0)),
+        })
+    }
+
+    fn create_event(&self, device: usize) -> Result<Handle> {
+        let mut event = ptr::null_mut();
+        on!(self, hipEventCreateWithFlags(&mut event, sys::hipEventDisableTiming), device)?;
+        Ok(event as Handle)
+    }
+
+    fn destroy_event(&self, device: usize, event: Handle) -> Result<()> {
+        on!(self, hipEventDestroy(event as _), device)
+    }
+
+    fn record_event(&self, device: usize, stream: Handle, event: Handle) -> Result<()> {
+        on!(self, hipEventRecord(event as _, stream as _), device)
+    }
+
+    fn wait_for_event(&self, device: usize, stream: Handle, event: Handle) -> Result<()> {
+        on!(self, hipStreamWaitEvent(stream as _, event as _, 0), device)
+    }
+
+    fn event_is_done(&self, device: usize, event: Handle) -> Result<bool> {
+        let _entered = self.enter(device)?;
+        self.finished("hipEventQuery", status!(self, hipEventQuery(event as _))?)
+    }
+
+    fn synchronize_event(&self, device: usize, event: Handle) -> Result<()> {
+        on!(self, hipEventSynchronize(event as _), device)
+    }
+
+    fn load_module(&self, device: usize, image: &'static [u8]) -> Result<Handle> {
+        let mut module = ptr::null_mut();
+        on!(self, hipModuleLoadData(&mut module, image.as_ptr().cast()), device)?;
+        Ok(module as Handle)
+    }
+
+    fn function(&self, device: usize, module: Handle, name: &CStr) -> Result<Handle> {
+        let mut function = ptr::null_mut();
+        on!(self, hipModuleGetFunction(&mut function, module as _, name.as_ptr()), device)?;
+        Ok(function as Handle)
+    }
+
+    fn blocks_per_multiprocessor(&self, device: usize, function: Handle, threads: u32, shared: usize) -> Result<u32> {
+        let (_entered, mut blocks) = (self.enter(device)?, 0);
+        call!(self, hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(&mut blocks, function as _, threads as _, shared))?;
+        Ok(blocks as u32)
+    }
+
+    fn launch(&self, device: usize, stream: Handle, function: Handle, shape: &Launch, args: &[*mut c_void]) -> Result<()> {
+        let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes: shared } = *shape;
+        let (args, extra) = (args.as_ptr().cast_mut(), ptr::null_mut());
+        on!(self, hipModuleLaunchKernel(function as _, gx, gy, gz, bx, by, bz, shared, stream as _, args, extra), device)
+    }
+}

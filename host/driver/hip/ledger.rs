@@ -1,0 +1,59 @@
+//! What we keep count of ourselves because not every HIP runtime does.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::driver::backend::{Backing, Handle};
+
+#[derive(Default)]
+pub(super) struct Ledger(Mutex<Entries>);
+
+#[derive(Default)]
+struct Entries {
+    /// Our own ranges by address: the allocation mapped there, or `None` for pinned host memory.
+    ranges: BTreeMap<u64, (usize, Option<Handle>)>,
+    /// References that the runtime does not know of.
+    uncounted: BTreeMap<Handle, usize>,
+}
+
+impl Ledger {
+    fn entries(&self) -> MutexGuard<'_, Entries> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn add_range(&self, address: u64, size: usize, memory: Option<Handle>) {
+        self.entries().ranges.insert(address, (size, memory));
+    }
+
+    pub(super) fn remove_range(&self, address: u64) {
+        self.entries().ranges.remove(&address);
+    }
+
+    fn range(&self, address: u64) -> Option<(u64, usize, Option<Handle>)> {
+        let (&base, &(size, memory)) = self.entries().ranges.range(..=address).next_back()?;
+        (address - base < size as u64).then_some((base, size, memory))
+    }
+
+    pub(super) fn is_pinned(&self, address: u64) -> bool {
+        matches!(self.range(address), Some((.., None)))
+    }
+
+    pub(super) fn backing(&self, address: u64) -> Option<Backing> {
+        let (base, size, memory) = self.range(address)?;
+        Some(Backing { memory: memory?, base, size })
+    }
+
+    pub(super) fn add_uncounted(&self, memory: Handle) {
+        *self.entries().uncounted.entry(memory).or_default() += 1;
+    }
+
+    /// Uses up one uncounted reference, if there is one. So the runtime hears only of the last release.
+    pub(super) fn take_uncounted(&self, memory: Handle) -> bool {
+        let uncounted = &mut self.entries().uncounted;
+        let Some(count) = uncounted.remove(&memory) else { return false };
+        if count > 1 {
+            uncounted.insert(memory, count - 1);
+        }
+        true
+    }
+}

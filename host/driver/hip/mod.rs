@@ -1,0 +1,127 @@
+//! AMD's HIP runtime, from ROCm 6.0 on.
+
+mod calls;
+mod ledger;
+mod sys;
+
+use std::ffi::{c_int, c_ulonglong, c_void};
+use std::mem::ManuallyDrop;
+use std::sync::OnceLock;
+
+use self::ledger::Ledger;
+use super::library::{self, call, status};
+use crate::error::{Context, Error, Result};
+use crate::settings;
+
+/// `hipMemAllocationTypeUncached`, which is newer than the header behind the table.
+const UNCACHED: sys::hipMemAllocationType = 0x4000_0000;
+/// `hipMemRangeHandleTypeDmaBufFd`, likewise.
+const DMA_BUF: c_int = 1;
+type GetHandleForAddressRange = unsafe extern "C" fn(*mut c_void, *mut c_void, usize, c_int, c_ulonglong) -> u32;
+
+/// Before this version an imported descriptor is passed by address, and from it on by value.
+const IMPORTS_BY_VALUE: i32 = version(7, 1);
+/// Up to 7.2, `hipMemRetainAllocationHandle` takes no reference, so releasing the handle frees the user's memory. The
+/// first release that does is not known to us. Erring late costs a leak; erring early, a use after free.
+const RETAIN_COUNTS: i32 = version(7, 13);
+
+const fn version(major: i32, minor: i32) -> i32 {
+    major * 10_000_000 + minor * 100_000
+}
+
+pub(super) struct Hip {
+    table: sys::Table,
+    get_handle_for_address_range: Option<GetHandleForAddressRange>,
+    version: i32,
+    count: usize,
+    ledger: Ledger,
+}
+
+impl Hip {
+    pub(super) fn get() -> Result<&'static Self> {
+        static DRIVER: OnceLock<Result<Hip>> = OnceLock::new();
+        DRIVER.get_or_init(|| Self::open().context("HIP is not usable")).as_ref().map_err(Error::clone)
+    }
+
+    fn open() -> Result<Self> {
+        let rocm = settings::text("ROCM_PATH")?.unwrap_or_else(|| "/opt/rocm".into());
+        let sonames = ["libamdhip64.so.7", "libamdhip64.so.6"];
+        let installed = sonames.map(|name| format!("{rocm}/lib/{name}"));
+        let library = library::open(&[sonames.map(String::from), installed].concat())?;
+        // SAFETY: the type is the prototype in ROCm 7's header, and the table keeps the library loaded.
+        let get_handle_for_address_range = unsafe { library.get(b"hipMemGetHandleForAddressRange") }.ok().map(|at| *at);
+        // SAFETY: the table was generated from this library's header.
+        let table = unsafe { sys::Table::from_library(library) }.map_err(Error::driver)?;
+        // It may have started threads, so it stays loaded even if it finds no device.
+        let mut hip =
+            ManuallyDrop::new(Self { table, get_handle_for_address_range, version: 0, count: 0, ledger: Ledger::default() });
+        let (mut version, mut count) = (0, 0);
+        call!(hip, hipGetDeviceCount(&mut count))?;
+        if count <= 0 {
+            return Err(Error::driver("it finds no GPU"));
+        }
+        call!(hip, hipRuntimeGetVersion(&mut version))?;
+        (hip.version, hip.count) = (version, count as usize);
+        Ok(ManuallyDrop::into_inner(hip))
+    }
+
+    fn check(&self, call: &str, status: sys::hipError_t) -> Result<()> {
+        if status == sys::hipSuccess {
+            return Ok(());
+        }
+        // The program shares this runtime, and must not find our failure after its own next launch.
+        status!(self, hipGetLastError())?;
+        let name = status!(self, hipGetErrorName(status))?;
+        // SAFETY: the runtime gives a static string.
+        Err(unsafe { library::refusal(call, status, name) })
+    }
+
+    /// The answer of a query that reports unfinished work as an error.
+    fn finished(&self, call: &str, status: sys::hipError_t) -> Result<bool> {
+        if status == sys::hipErrorNotReady { Ok(false) } else { self.check(call, status).map(|()| true) }
+    }
+
+    /// Makes `device` current, and lets this thread make calls that a capture elsewhere would otherwise forbid.
+    fn enter(&self, device: usize) -> Result<Entered<'_>> {
+        let mut entered = Entered { hip: self, capture_mode: sys::hipStreamCaptureModeRelaxed, displaced: None };
+        call!(self, hipThreadExchangeStreamCaptureMode(&mut entered.capture_mode))?;
+        let mut current = 0;
+        call!(self, hipGetDevice(&mut current))?;
+        if current as usize != device {
+            call!(self, hipSetDevice(device as i32))?;
+            entered.displaced = Some(current);
+        }
+        Ok(entered)
+    }
+}
+
+fn location(device: usize) -> sys::hipMemLocation {
+    sys::hipMemLocation { type_: sys::hipMemLocationTypeDevice, id: device as i32 }
+}
+
+fn allocation_properties(device: usize, kind: sys::hipMemAllocationType) -> sys::hipMemAllocationProp {
+    sys::hipMemAllocationProp {
+        type_: kind,
+        requestedHandleType: sys::hipMemHandleTypePosixFileDescriptor,
+        location: location(device),
+        ..Default::default()
+    }
+}
+
+/// Puts the thread's device and capture mode back.
+struct Entered<'a> {
+    hip: &'a Hip,
+    capture_mode: sys::hipStreamCaptureMode,
+    displaced: Option<i32>,
+}
+
+impl Drop for Entered<'_> {
+    fn drop(&mut self) {
+        let hip = self.hip;
+        // These fail only once the runtime has shut down.
+        if let Some(device) = self.displaced {
+            let _ = status!(hip, hipSetDevice(device));
+        }
+        let _ = status!(hip, hipThreadExchangeStreamCaptureMode(&mut self.capture_mode));
+    }
+}
