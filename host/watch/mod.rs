@@ -1,34 +1,86 @@
-//! The host's side of device waits.
+//! Watching a rank's kernels from the host: stalls, broken rules, `symlane status` and the trace.
+//!
+//! Kernels write to a [`board`] in pinned memory. One thread for each rank, the [`patrol`], reads it a few times a
+//! second. None of this calls the driver, which may be blocked behind the very kernel that is stuck.
+
+mod board;
+mod causes;
+mod endpoint;
+mod patrol;
+mod rank;
+mod report;
+mod status;
+mod trace;
+mod violation;
+mod wait;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread::JoinHandle;
 
-use symlane_device_api::watch::{Board, Watch};
+pub(crate) use endpoint::{GinStatus, QueueStatus};
+pub(crate) use trace::Tracer;
 
 use crate::bootstrap::Mesh;
 use crate::comm::Failure;
-use crate::driver::{Device, DeviceBuffer, HostBuffer};
-use crate::error::Result;
+use crate::driver::Device;
+use crate::error::{Context, Result};
+use crate::faults;
 use crate::settings::Settings;
+use patrol::{Mailbox, Patrol};
+use rank::{GinProbe, Rank};
 
+/// The watch over one rank of a communicator. Dropping it ends the watch.
 pub(crate) struct Watchdog {
-    watch: DeviceBuffer,
-    _board: Arc<HostBuffer>,
+    rank: Arc<Rank>,
+    mailbox: Arc<Mailbox>,
+    thread: Option<JoinHandle<()>>,
 }
 
 impl Watchdog {
-    pub(crate) fn start(_: &Arc<Mesh>, failure: &Arc<Failure>, device: &Device, _: &Settings) -> Result<Self> {
-        let board = Arc::new(HostBuffer::new(device, size_of::<Board>())?);
-        let mut bytes = vec![0; size_of::<Watch>()];
-        bytes[..8].copy_from_slice(&board.address().to_ne_bytes());
-        let watch = DeviceBuffer::holding(device, &bytes)?;
-        let shared = board.clone();
-        // SAFETY: `failed` is the board's first word.
-        failure.on_failure(Box::new(move |_| unsafe { AtomicU64::from_ptr(shared.as_ptr().cast()) }.store(1, Ordering::Release)));
-        Ok(Self { watch, _board: board })
+    pub(crate) fn start(mesh: &Arc<Mesh>, failure: &Arc<Failure>, device: &Device, settings: &Settings) -> Result<Self> {
+        faults::step("watch")?;
+        let rank = Rank::new(mesh, failure, device, settings)?;
+        let mailbox = Arc::new(Mailbox::new()?);
+        let (for_notes, for_failure) = (Arc::downgrade(&mailbox), Arc::downgrade(&rank.board));
+        mesh.on_note(Box::new(move |sender, note| {
+            for_notes.upgrade().inspect(|mailbox| mailbox.deliver(sender, note));
+        }));
+        failure.on_failure(Box::new(move |_| {
+            for_failure.upgrade().inspect(|board| board.end_waits());
+        }));
+        let patrol = Patrol::new(rank.clone(), mailbox.clone());
+        let thread = std::thread::Builder::new().name("symlane-watch".into()).spawn(|| patrol.run());
+        Ok(Self { rank, mailbox, thread: Some(thread.context("cannot start the watchdog's thread")?) })
     }
 
+    /// Where kernels find their `symlaneWatch`.
     pub(crate) fn device_address(&self) -> u64 {
-        self.watch.address()
+        self.rank.board.device_address()
+    }
+
+    /// Fails the communicator now if a checked kernel has broken a rule. Otherwise it costs one load.
+    pub(crate) fn poll(&self) {
+        self.rank.report_violation();
+    }
+
+    /// `None` unless a trace was asked for.
+    pub(crate) fn tracer(&self) -> Option<Arc<Tracer>> {
+        self.rank.tracer.clone()
+    }
+
+    /// Adds queues to status and stall reports, until `probe` gives `None`. It must not block or call the driver.
+    pub(crate) fn add_gin_status(&self, probe: GinProbe) {
+        self.rank.add_gin_probe(probe);
+    }
+}
+
+impl Drop for Watchdog {
+    fn drop(&mut self) {
+        self.mailbox.close();
+        if let Some(thread) = self.thread.take() {
+            // A panic there has been printed, and has failed the communicator.
+            let _ = thread.join();
+        }
+        self.rank.finish();
     }
 }

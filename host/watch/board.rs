@@ -1,0 +1,97 @@
+//! The memory that a rank's kernels and its host share. `device-api/src/watch.rs` gives the protocol.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering, fence};
+use std::sync::{Arc, Mutex};
+
+use symlane_device_api::declare::DevicePtr;
+use symlane_device_api::watch::{self, Place, Violation, WaitKind, WaitRecord, Watch};
+
+use crate::driver::{Device, DeviceBuffer, HostBuffer};
+use crate::error::Result;
+use crate::sync::lock;
+
+/// How many boards of failed communicators are kept from reuse.
+const KEPT: usize = 64;
+
+pub(super) struct Board {
+    host: HostBuffer,
+    device: DeviceBuffer,
+}
+
+/// Loads a field of the board that a kernel may be storing to.
+macro_rules! load {
+    ($atomic:ident, $field:expr, $order:ident) => {
+        // SAFETY: the field is aligned, of the atomic's size, and inside the board, which outlives the load.
+        unsafe { $atomic::from_ptr((&raw mut $field).cast()) }.load(Ordering::$order)
+    };
+}
+
+impl Board {
+    pub(super) fn new(device: &Device) -> Result<Self> {
+        let host = HostBuffer::new(device, size_of::<watch::Board>())?;
+        let mut bytes = vec![0; size_of::<Watch>()];
+        let board = DevicePtr::<watch::Board>::new(host.address()).0.to_ne_bytes();
+        bytes[std::mem::offset_of!(Watch, board)..][..board.len()].copy_from_slice(&board);
+        Ok(Self { host, device: DeviceBuffer::holding(device, &bytes)? })
+    }
+
+    fn shared(&self) -> *mut watch::Board {
+        self.host.as_ptr().cast()
+    }
+
+    pub(super) fn device_address(&self) -> u64 {
+        self.device.address()
+    }
+
+    /// Ends every wait, now and later. The flag publishes no data, but must not precede the host's record of why.
+    pub(super) fn end_waits(&self) {
+        // SAFETY: as in `load!`.
+        unsafe { AtomicU64::from_ptr(&raw mut (*self.shared()).failed) }.store(1, Ordering::Release);
+    }
+
+    /// Keeps a failed communicator's board as it is for a while. Kernels that are still queued must go on seeing the
+    /// failure, not the zeros of the communicator that is built to replace it.
+    pub(super) fn keep(self: &Arc<Self>) {
+        static FAILED: Mutex<VecDeque<Arc<Board>>> = Mutex::new(VecDeque::new());
+
+        let mut failed = lock(&FAILED);
+        if failed.len() == KEPT {
+            failed.pop_front();
+        }
+        failed.push_back(self.clone());
+    }
+
+    pub(super) fn violation(&self) -> Option<Violation> {
+        let board = self.shared();
+        // SAFETY: the kernel writes the record once and releases `rule` last, so after that it never changes.
+        (load!(AtomicU32, (*board).violation.rule, Acquire) != 0).then(|| unsafe { (*board).violation })
+    }
+
+    /// The wait in `slot`, if it has one that stays there while it is read.
+    pub(super) fn record(&self, slot: usize) -> Option<WaitRecord> {
+        // SAFETY: the board is live, and the index is checked.
+        let record = unsafe { &raw mut (*self.shared()).waits[slot] };
+        let ticket = load!(AtomicU32, (*record).ticket, Acquire);
+        if ticket == 0 {
+            return None;
+        }
+        let copy = WaitRecord {
+            ticket,
+            kind: WaitKind(load!(AtomicU32, (*record).kind, Relaxed)),
+            index: load!(AtomicU32, (*record).index, Relaxed),
+            detail: load!(AtomicU32, (*record).detail, Relaxed).cast_signed(),
+            wanted: load!(AtomicU64, (*record).wanted, Relaxed),
+            seen: load!(AtomicU64, (*record).seen, Relaxed),
+            place: Place {
+                block: load!(AtomicU32, (*record).place.block, Relaxed),
+                thread: load!(AtomicU32, (*record).place.thread, Relaxed),
+                grid_blocks: load!(AtomicU32, (*record).place.grid_blocks, Relaxed),
+                block_threads: load!(AtomicU32, (*record).place.block_threads, Relaxed),
+            },
+        };
+        // A field from the slot's next holder was stored after this ticket was withdrawn.
+        fence(Ordering::Acquire);
+        (load!(AtomicU32, (*record).ticket, Relaxed) == ticket).then_some(copy)
+    }
+}

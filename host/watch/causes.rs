@@ -1,0 +1,186 @@
+//! The likely causes of a stall that can be told from what the ranks report.
+
+use serde::{Deserialize, Serialize};
+use symlane_device_api::watch::WaitKind;
+
+use super::rank::Snapshot;
+use super::report::{Peer, Stall};
+use super::wait::{COPY_QUEUE, Wait};
+use crate::bootstrap::{Card, name_ranks};
+use crate::driver::{Device, DeviceInfo, Platform};
+
+const ENOUGH_QUEUES: u32 = 32;
+
+/// What decides whether a rank's kernels can run beside others.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Setup {
+    pub platform: Option<Platform>,
+    pub device: DeviceInfo,
+    /// Host name and process id.
+    pub process: (String, u32),
+    /// The setting that makes each launch wait for its kernel.
+    pub blocking_launches: Option<String>,
+    /// The setting for the number of hardware queues, and that number, if it could be higher.
+    pub few_queues: Option<(String, u32)>,
+}
+
+impl Setup {
+    pub(super) fn of(device: &Device, card: &Card) -> Self {
+        // These are the vendors' settings, so a value that makes no sense is theirs to judge.
+        let number = |name: &str| std::env::var(name).ok()?.trim().parse::<u32>().ok();
+        let (blocking, queues): (&[&str], _) = match device.platform() {
+            Platform::Cuda => (&["CUDA_LAUNCH_BLOCKING"], Some(("CUDA_DEVICE_MAX_CONNECTIONS", 8))),
+            Platform::Hip => (&["HIP_LAUNCH_BLOCKING", "AMD_SERIALIZE_KERNEL"], Some(("GPU_MAX_HW_QUEUES", 4))),
+            Platform::Cpu => (&[], None),
+        };
+        let queues = queues.map(|(name, default)| (name.to_owned(), number(name).unwrap_or(default)));
+        Self {
+            platform: Some(device.platform()),
+            device: device.info().clone(),
+            process: (card.hostname.clone(), card.pid),
+            blocking_launches: blocking.iter().find(|name| number(name).unwrap_or(0) != 0).map(|&name| name.into()),
+            few_queues: queues.filter(|(_, count)| *count < ENOUGH_QUEUES),
+        }
+    }
+
+    fn is_gpu(&self) -> bool {
+        self.platform != Some(Platform::Cpu)
+    }
+
+    /// Kernels of separate processes take turns on a GPU, and on the CPU each launch has room of its own.
+    fn competes_with(&self, other: &Self) -> bool {
+        self.is_gpu() && self.process == other.process && self.device.uuid == other.device.uuid
+    }
+}
+
+/// The surest first.
+pub(super) fn find(stall: &Stall<'_>) -> Vec<String> {
+    let mut causes = Vec::from_iter(large_grid(stall));
+    causes.extend(stall.own_waits().first().and_then(|wait| wrong_protocol(stall, wait)));
+    causes.extend(held_launch(stall));
+    causes.extend(lazy_loading(stall));
+    causes
+}
+
+fn large_grid(stall: &Stall<'_>) -> Option<String> {
+    let excess = |(rank, answer): (usize, &Snapshot)| {
+        let Snapshot { waits, setup, .. } = answer;
+        let wait = waits.iter().max_by_key(|wait| wait.grid_blocks)?;
+        // A rival that is not waiting is presumably held back with a grid like this one.
+        let grid_of = |other: &Snapshot| other.waits.first().unwrap_or(wait).grid_blocks;
+        let rivals = || stall.answers().filter(|(other, them)| *other == rank || setup.competes_with(&them.setup));
+        let blocks: u64 = rivals().map(|(_, them)| u64::from(grid_of(them))).sum();
+        let (threads, most) = (wait.block_threads, setup.device.most_resident_blocks(wait.block_threads));
+        let sure = blocks > u64::from(most);
+        if !sure && (!setup.is_gpu() || blocks <= u64::from(setup.device.multiprocessors)) {
+            return None;
+        }
+        let owners = name_ranks(rivals().map(|(rank, _)| rank));
+        let (verb, fewer) = if sure { ("cannot", "") } else { ("may not", ", and fewer for a kernel with many registers") };
+        let cause = format!(
+            "{blocks} blocks of {threads} threads {verb} all be resident on the device of {owners}, which runs at most \
+             {most} at a time{fewer}. Blocks that wait keep the rest from starting: launch fewer and loop over the work"
+        );
+        Some((sure, cause))
+    };
+    let suspects = stall.answers().filter(|(rank, _)| *rank == stall.rank || stall.awaited().contains(rank));
+    suspects.take(8).filter_map(excess).min_by_key(|(sure, _)| !sure).map(|(_, cause)| cause)
+}
+
+/// Mistakes in the kernel itself, for the wait that ran out.
+fn wrong_protocol(stall: &Stall<'_>, wait: &Wait) -> Option<String> {
+    if stall.ranks.iter().any(|rank| matches!(rank, Peer::Silent(_))) {
+        return None;
+    }
+    let object = wait.object();
+    let in_flight: u64 = stall.answers().map(|(_, answer)| answer.in_flight).sum();
+    let short = wait.wanted.wrapping_sub(wait.seen);
+    match wait.kind() {
+        _ if wait.is_on_queue() && wait.index == COPY_QUEUE => Some(
+            "the copy engine's work is held behind a kernel; SYMLANE_GIN_ENGINE_BYTES=0 has kernels copy by themselves"
+                .into(),
+        ),
+        WaitKind::LSA_BARRIER | WaitKind::COLLECTIVE => absent_peer(stall, wait),
+        WaitKind::LL_SLOT => Some(format!(
+            "no rank has sent to {object} in this epoch. Every rank must use the same elements and call endEpoch \
+             equally often"
+        )),
+        _ if in_flight > 0 => Some(format!(
+            "{in_flight} GIN operations are posted and not complete, so a proxy or the network has stopped"
+        )),
+        WaitKind::GIN_BARRIER => absent_peer(stall, wait),
+        WaitKind::COUNTER => Some(format!(
+            "{object} is {short} short and nothing is in flight. This rank posted fewer puts with that counter than \
+             the wait counts on"
+        )),
+        _ if wait.is_signal() => Some(format!(
+            "the signal is {short} short and nothing is in flight. The peers sent fewer than the wait counts on, or \
+             sent them to another signal or context"
+        )),
+        _ => None,
+    }
+}
+
+fn absent_peer(stall: &Stall<'_>, wait: &Wait) -> Option<String> {
+    let (peer, object) = (wait.peer()?, wait.object());
+    let answer = stall.answer(peer);
+    if answer.is_some_and(|answer| answer.waits.is_empty() && answer.elsewhere.is_some()) {
+        return Some("ranks use their communicators in different orders".into());
+    }
+    let theirs = answer.and_then(|answer| answer.waits.first());
+    match theirs {
+        None if wait.kind() == WaitKind::COLLECTIVE => {
+            Some(format!("rank {peer} has not made the matching call, or its stream has not reached it"))
+        }
+        None => Some(format!(
+            "rank {peer} skipped {object} (by a branch, an early return or a smaller grid), or its kernel has not \
+             started. Every rank of the team must arrive equally often"
+        )),
+        Some(theirs) if theirs.grid_blocks != wait.grid_blocks => Some(format!(
+            "rank {} launched {} blocks and rank {peer} launched {}",
+            stall.rank, wait.grid_blocks, theirs.grid_blocks
+        )),
+        Some(theirs) if theirs.peer() == Some(stall.rank) => Some(format!(
+            "ranks {} and {peer} wait for each other. They must use the same indices, in the same order, equally often",
+            stall.rank
+        )),
+        Some(_) => None,
+    }
+}
+
+/// Ways in which one rank's waiting kernel keeps another rank of its process from starting.
+fn held_launch(stall: &Stall<'_>) -> Vec<String> {
+    let waiting = || stall.answers().filter(|(_, answer)| !answer.waits.is_empty());
+    let pair = stall.answers().filter(|(_, answer)| answer.waits.is_empty()).find_map(|(idle, held)| {
+        let (_, holder) = waiting().find(|(_, holder)| holder.setup.process == held.setup.process)?;
+        Some((idle, &held.setup, &holder.setup))
+    });
+    let Some((idle, held, holder)) = pair else { return Vec::new() };
+    let blocking = held.blocking_launches.iter().map(|setting| {
+        format!("{setting} makes a launch wait for its kernel, so rank {idle} of the same process cannot launch; unset it")
+    });
+    let queues = held.few_queues.iter().filter(|_| held.competes_with(holder)).map(|(setting, count)| {
+        format!(
+            "rank {idle} shares a GPU with a waiting rank, and their streams may share a hardware queue, of which \
+             there are {count}; set {setting}={ENOUGH_QUEUES}"
+        )
+    });
+    let order = format!(
+        "rank {idle} shares a process with a waiting rank. Give each rank its own stream, and launch for all of them in \
+         turn, before any call that waits for the device (a synchronise, a free, or a launch into a full queue)"
+    );
+    blocking.chain(queues).chain([order]).collect()
+}
+
+fn lazy_loading(stall: &Stall<'_>) -> Option<String> {
+    // If every rank waits and no transfer is held up, then every kernel has been loaded.
+    let may_be_loading = |(_, answer): (usize, &Snapshot)| {
+        let could_be_held = answer.waits.is_empty() || answer.in_flight > 0 || stall.ranks.len() == 1;
+        answer.setup.device.lazy_loading && could_be_held
+    };
+    stall.answers().any(may_be_loading).then(|| {
+        "lazy module loading is on, and a kernel's first launch waits for the kernels that are running; set \
+         CUDA_MODULE_LOADING=EAGER"
+            .into()
+    })
+}

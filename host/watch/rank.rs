@@ -1,0 +1,152 @@
+//! What is known about one watched rank.
+
+use std::sync::{Arc, Mutex, Once, Weak};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use symlane_device_api::watch::{WAIT_SLOTS, WaitRecord};
+
+use super::board::Board;
+use super::causes::Setup;
+use super::wait::Wait;
+use super::{GinStatus, Tracer, violation};
+use crate::bootstrap::Mesh;
+use crate::comm::Failure;
+use crate::driver::Device;
+use crate::error::{Error, Result};
+use crate::settings::Settings;
+use crate::sync::lock;
+
+pub(super) type GinProbe = Box<dyn Fn() -> Option<GinStatus> + Send + Sync>;
+
+/// Every watched rank of this process.
+static RANKS: Mutex<Vec<Weak<Rank>>> = Mutex::new(Vec::new());
+
+pub(super) struct Rank {
+    pub mesh: Arc<Mesh>,
+    pub failure: Arc<Failure>,
+    pub device: Device,
+    pub timeout: Option<Duration>,
+    pub board: Arc<Board>,
+    pub tracer: Option<Arc<Tracer>>,
+    process: u32,
+    setup: Setup,
+    /// The wait in each slot, and when it was first seen. `None` once the watch has finished.
+    slots: Mutex<Option<Slots>>,
+    gin_probes: Mutex<Vec<GinProbe>>,
+}
+
+type Slots = Vec<Option<(WaitRecord, Instant)>>;
+
+/// What a rank tells a peer that is stuck.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Snapshot {
+    /// The oldest first.
+    pub waits: Vec<Wait>,
+    /// The oldest wait on the same device of this process for any other communicator.
+    pub elsewhere: Option<Wait>,
+    /// GIN operations that were posted and are not complete.
+    pub in_flight: u64,
+    pub setup: Setup,
+}
+
+impl Rank {
+    pub(super) fn new(mesh: &Arc<Mesh>, failure: &Arc<Failure>, device: &Device, settings: &Settings) -> Result<Arc<Self>> {
+        static AT_EXIT: Once = Once::new();
+
+        let tracer = settings.trace.as_deref().map(|path| Tracer::new(path, mesh.job_id(), mesh.rank()));
+        let rank = Arc::new(Self {
+            mesh: mesh.clone(),
+            failure: failure.clone(),
+            device: *device,
+            timeout: settings.timeout,
+            tracer: tracer.transpose()?.map(Arc::new),
+            board: Arc::new(Board::new(device)?),
+            process: std::process::id(),
+            setup: Setup::of(device, mesh.peer(mesh.rank())),
+            slots: Mutex::new(Some(vec![None; WAIT_SLOTS])),
+            gin_probes: Mutex::default(),
+        });
+        // The driver is loaded by now, so this runs before its own handler takes the boards away.
+        // SAFETY: the handler is a plain function, which the C library also runs if this library is unloaded.
+        AT_EXIT.call_once(|| _ = unsafe { libc::atexit(finish_all) });
+        let mut ranks = lock(&RANKS);
+        ranks.retain(|known| known.strong_count() > 0);
+        ranks.push(Arc::downgrade(&rank));
+        Ok(rank)
+    }
+
+    pub(super) fn report_violation(&self) {
+        if let Some(broken) = self.board.violation().filter(|_| !self.failure.has_failed()) {
+            self.failure.fail(Error::invalid_usage(violation::describe(&broken)));
+        }
+    }
+
+    /// Reads the board, and returns the waits in it with the oldest first.
+    pub(super) fn scan(&self) -> Vec<Wait> {
+        let mut slots = lock(&self.slots);
+        let Some(slots) = slots.as_mut() else { return Vec::new() };
+        self.report_violation();
+        let now = Instant::now();
+        for (index, slot) in slots.iter_mut().enumerate() {
+            // After a failure the records stay, but their waits have ended.
+            let record = self.board.record(index).filter(|_| !self.failure.has_failed());
+            let since = match slot.take() {
+                Some((earlier, since)) if record.is_some_and(|record| record.ticket == earlier.ticket) => since,
+                Some((ended, since)) => {
+                    self.tracer.iter().for_each(|tracer| tracer.wait(Wait::new(&ended, now - since), since));
+                    now
+                }
+                None => now,
+            };
+            *slot = record.map(|record| (record, since));
+        }
+        let mut waits: Vec<_> = slots.iter().flatten().map(|(record, since)| Wait::new(record, now - *since)).collect();
+        waits.sort_by_key(|wait| (std::cmp::Reverse(wait.age), wait.block, wait.detail));
+        waits
+    }
+
+    pub(super) fn add_gin_probe(&self, probe: GinProbe) {
+        let mut probes = lock(&self.gin_probes);
+        probes.retain(|known| known().is_some());
+        probes.push(probe);
+    }
+
+    pub(super) fn gin(&self) -> Vec<GinStatus> {
+        lock(&self.gin_probes).iter().filter_map(|probe| probe()).collect()
+    }
+
+    pub(super) fn snapshot(&self) -> Snapshot {
+        let same_device = |other: &Arc<Self>| other.device == self.device && other.mesh.job_id() != self.mesh.job_id();
+        let elsewhere = all().into_iter().filter(same_device).flat_map(|other| other.scan()).max_by_key(|wait| wait.age);
+        let in_flight = self.gin().iter().map(GinStatus::in_flight).sum();
+        Snapshot { waits: self.scan(), elsewhere, in_flight, setup: self.setup.clone() }
+    }
+
+    /// Takes a last look, and never touches the board again.
+    pub(super) fn finish(&self) {
+        let unfinished = self.scan();
+        if lock(&self.slots).take().is_none() {
+            return;
+        }
+        if let Some(tracer) = &self.tracer {
+            let now = Instant::now();
+            unfinished.iter().for_each(|wait| tracer.wait(wait.clone(), now - wait.age));
+            tracer.flush();
+        }
+        if self.failure.has_failed() {
+            self.board.keep();
+        }
+    }
+}
+
+fn all() -> Vec<Arc<Rank>> {
+    lock(&RANKS).iter().filter_map(Weak::upgrade).collect()
+}
+
+/// A program that exits without destroying its communicators still gets its report and its trace.
+extern "C" fn finish_all() {
+    // In a forked child the lock's holder may not exist, and the ranks are the parent's.
+    let Ok(ranks) = RANKS.try_lock().map(|ranks| ranks.clone()) else { return };
+    ranks.iter().filter_map(Weak::upgrade).filter(|rank| rank.process == std::process::id()).for_each(|rank| rank.finish());
+}
