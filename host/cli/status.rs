@@ -42,7 +42,8 @@ struct Listed {
 pub fn status(arguments: &Arguments) -> Result {
     let mut ranks = listed()?;
     if let Some(pid) = arguments.pid {
-        let wanted: Vec<_> = ranks.iter().filter(|rank| rank.pid == pid).map(|rank| rank.communicator.clone()).collect();
+        let wanted: Vec<_> =
+            ranks.iter().filter(|rank| rank.pid == pid).map(|rank| rank.communicator.clone()).collect();
         if wanted.is_empty() {
             return Err(format!("process {pid} has no rank, or is not yours").into());
         }
@@ -110,8 +111,15 @@ fn as_text(answers: &[(&Listed, io::Result<Status>)]) -> String {
     }
     let mut text = String::new();
     for job in answers.chunk_by(|one, next| one.0.communicator == next.0.communicator) {
-        let size = job.iter().find_map(|(_, answer)| answer.as_ref().ok()).map(|status| format!(" of {}", status.ranks));
-        let _ = writeln!(text, "communicator {}: {}{} ranks here", job[0].0.communicator, job.len(), size.unwrap_or_default());
+        let size =
+            job.iter().find_map(|(_, answer)| answer.as_ref().ok()).map(|status| format!(" of {}", status.ranks));
+        let _ = writeln!(
+            text,
+            "communicator {}: {}{} ranks here",
+            job[0].0.communicator,
+            job.len(),
+            size.unwrap_or_default()
+        );
         for (Listed { rank, pid, .. }, answer) in job {
             let lines = answer.as_ref().map_or_else(|error| vec![silence(error)], describe);
             let _ = writeln!(text, "  rank {rank}, pid {pid}: {}", lines.join("\n").replace('\n', "\n    "));
@@ -137,7 +145,13 @@ fn describe(status: &Status) -> Vec<String> {
 fn describe_gin(gin: &GinStatus) -> Vec<String> {
     let mut lines = vec![format!("GIN over {}: {} in flight", gin.transport, gin.in_flight())];
     for queue in &gin.queues {
-        lines.push(format!("  {}: {} of {} slots in use, {} done", queue.name, queue.in_use(), queue.depth, queue.done));
+        lines.push(format!(
+            "  {}: {} of {} slots in use, {} done",
+            queue.name,
+            queue.in_use(),
+            queue.depth,
+            queue.done
+        ));
     }
     lines.extend(gin.backlog.iter().map(|(peer, count)| format!("  to rank {peer}: {count} in flight")));
     lines

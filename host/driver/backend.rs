@@ -70,8 +70,14 @@ pub(super) trait Driver: Send + Sync {
     fn load_module(&self, device: usize, image: &'static [u8]) -> Result<Handle>;
     fn function(&self, device: usize, module: Handle, name: &CStr) -> Result<Handle>;
     fn blocks_per_multiprocessor(&self, device: usize, function: Handle, threads: u32, shared: usize) -> Result<u32>;
-    fn launch(&self, device: usize, stream: Handle, function: Handle, shape: &Launch, args: &[*mut c_void])
-    -> Result<()>;
+    fn launch(
+        &self,
+        device: usize,
+        stream: Handle,
+        function: Handle,
+        shape: &Launch,
+        args: &[*mut c_void],
+    ) -> Result<()>;
 
     /// A number that changes when the program resets the device, which destroys all that was made on it.
     fn generation(&self, _device: usize) -> Result<u64> {

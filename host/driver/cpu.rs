@@ -156,7 +156,8 @@ impl Driver for Cpu {
         unsafe { mm::mmap(address as *mut c_void, size, READ_WRITE, flags, &file.descriptor, 0) }
             .context("mmap (vm.max_map_count limits the mappings of a process)")?;
         let own_file = Some(file).filter(|file| !file.imported);
-        mappings().insert(address, Mapping { size, own_file, _range: DeviceRange::new(address as usize, size, device) });
+        mappings()
+            .insert(address, Mapping { size, own_file, _range: DeviceRange::new(address as usize, size, device) });
         Ok(())
     }
 
@@ -206,7 +207,7 @@ impl Driver for Cpu {
     }
 
     fn capture_id(&self, device: usize, stream: Handle) -> Result<Option<u64>> {
-        Ok(Stream::from_handle(stream, device)?.capture_id())
+        Ok(Stream::from_handle(stream, device)?.is_capturing().then_some(stream as u64))
     }
 
     fn copy(&self, device: usize, stream: Handle, copy: &CopyOp) -> Result<()> {
@@ -245,8 +246,12 @@ impl Driver for Cpu {
                 // SAFETY: whoever queued the stores vouched for their words.
                 unsafe {
                     match write {
-                        Write::U32 { address, value } => AtomicU32::from_ptr(address as _).store(value, Ordering::Release),
-                        Write::U64 { address, value } => AtomicU64::from_ptr(address as _).store(value, Ordering::Release),
+                        Write::U32 { address, value } => {
+                            AtomicU32::from_ptr(address as _).store(value, Ordering::Release)
+                        }
+                        Write::U64 { address, value } => {
+                            AtomicU64::from_ptr(address as _).store(value, Ordering::Release)
+                        }
                     }
                 }
             }
@@ -287,7 +292,13 @@ impl Driver for Cpu {
         no_modules()
     }
 
-    fn blocks_per_multiprocessor(&self, _device: usize, _function: Handle, _threads: u32, _shared: usize) -> Result<u32> {
+    fn blocks_per_multiprocessor(
+        &self,
+        _device: usize,
+        _function: Handle,
+        _threads: u32,
+        _shared: usize,
+    ) -> Result<u32> {
         no_modules()
     }
 

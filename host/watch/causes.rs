@@ -76,7 +76,8 @@ fn large_grid(stall: &Stall<'_>) -> Option<String> {
             return None;
         }
         let owners = name_ranks(rivals().map(|(rank, _)| rank));
-        let (verb, fewer) = if sure { ("cannot", "") } else { ("may not", ", and fewer for a kernel with many registers") };
+        let (verb, fewer) =
+            if sure { ("cannot", "") } else { ("may not", ", and fewer for a kernel with many registers") };
         let cause = format!(
             "{blocks} blocks of {threads} threads {verb} all be resident on the device of {owners}, which runs at most \
              {most} at a time{fewer}. Blocks that wait keep the rest from starting: launch fewer and loop over the work"
@@ -157,7 +158,9 @@ fn held_launch(stall: &Stall<'_>) -> Vec<String> {
     });
     let Some((idle, held, holder)) = pair else { return Vec::new() };
     let blocking = held.blocking_launches.iter().map(|setting| {
-        format!("{setting} makes a launch wait for its kernel, so rank {idle} of the same process cannot launch; unset it")
+        format!(
+            "{setting} makes a launch wait for its kernel, so rank {idle} of the same process cannot launch; unset it"
+        )
     });
     let queues = held.few_queues.iter().filter(|_| held.competes_with(holder)).map(|(setting, count)| {
         format!(

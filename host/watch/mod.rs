@@ -37,7 +37,12 @@ pub(crate) struct Watchdog {
 }
 
 impl Watchdog {
-    pub(crate) fn start(mesh: &Arc<Mesh>, failure: &Arc<Failure>, device: &Device, settings: &Settings) -> Result<Self> {
+    pub(crate) fn start(
+        mesh: &Arc<Mesh>,
+        failure: &Arc<Failure>,
+        device: &Device,
+        settings: &Settings,
+    ) -> Result<Self> {
         faults::step("watch")?;
         let rank = Rank::new(mesh, failure, device, settings)?;
         let mailbox = Arc::new(Mailbox::new()?);

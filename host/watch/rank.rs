@@ -51,7 +51,12 @@ pub(super) struct Snapshot {
 }
 
 impl Rank {
-    pub(super) fn new(mesh: &Arc<Mesh>, failure: &Arc<Failure>, device: &Device, settings: &Settings) -> Result<Arc<Self>> {
+    pub(super) fn new(
+        mesh: &Arc<Mesh>,
+        failure: &Arc<Failure>,
+        device: &Device,
+        settings: &Settings,
+    ) -> Result<Arc<Self>> {
         static AT_EXIT: Once = Once::new();
 
         let tracer = settings.trace.as_deref().map(|path| Tracer::new(path, mesh.job_id(), mesh.rank()));
@@ -118,7 +123,8 @@ impl Rank {
 
     pub(super) fn snapshot(&self) -> Snapshot {
         let same_device = |other: &Arc<Self>| other.device == self.device && other.mesh.job_id() != self.mesh.job_id();
-        let elsewhere = all().into_iter().filter(same_device).flat_map(|other| other.scan()).max_by_key(|wait| wait.age);
+        let elsewhere =
+            all().into_iter().filter(same_device).flat_map(|other| other.scan()).max_by_key(|wait| wait.age);
         let in_flight = self.gin().iter().map(GinStatus::in_flight).sum();
         Snapshot { waits: self.scan(), elsewhere, in_flight, setup: self.setup.clone() }
     }
@@ -148,5 +154,9 @@ fn all() -> Vec<Arc<Rank>> {
 extern "C" fn finish_all() {
     // In a forked child the lock's holder may not exist, and the ranks are the parent's.
     let Ok(ranks) = RANKS.try_lock().map(|ranks| ranks.clone()) else { return };
-    ranks.iter().filter_map(Weak::upgrade).filter(|rank| rank.process == std::process::id()).for_each(|rank| rank.finish());
+    ranks
+        .iter()
+        .filter_map(Weak::upgrade)
+        .filter(|rank| rank.process == std::process::id())
+        .for_each(|rank| rank.finish());
 }

@@ -124,7 +124,11 @@ mod tests {
             wave_size: 32,
             ..DeviceInfo::default()
         };
-        Snapshot { waits, setup: Setup { platform: Some(Platform::Cuda), device, ..Setup::default() }, ..Snapshot::default() }
+        Snapshot {
+            waits,
+            setup: Setup { platform: Some(Platform::Cuda), device, ..Setup::default() },
+            ..Snapshot::default()
+        }
     }
 
     fn report<'a>(answers: impl IntoIterator<Item = &'a Snapshot>, others: Vec<Peer<'a>>) -> String {
@@ -136,7 +140,8 @@ mod tests {
     fn says_what_each_peer_is_doing() {
         let own = gpu_rank(vec![wait(WaitKind::LSA_BARRIER, 3, 1), wait(WaitKind::LSA_BARRIER, 3, 2)]);
         let (stuck, idle) = (gpu_rank(vec![wait(WaitKind::SIGNAL, 7, 0)]), gpu_rank(Vec::new()));
-        let report = report([&own, &stuck, &idle, &idle, &idle], vec![Peer::Left, Peer::Silent("rank 6 (pid 9)".into())]);
+        let report =
+            report([&own, &stuck, &idle, &idle, &idle], vec![Peer::Left, Peer::Silent("rank 6 (pid 9)".into())]);
         let expected = "a kernel's wait outlasted SYMLANE_TIMEOUT (2 s)
   on rank 0, block 3 waits for rank 1 at LSA barrier 3 (wanted epoch 5, saw 4)
   on rank 0, block 3 waits for rank 2 at LSA barrier 3 (wanted epoch 5, saw 4)
@@ -150,8 +155,9 @@ mod tests {
 
     #[test]
     fn stays_short_for_a_large_job() {
-        let ranks: Vec<_> =
-            (0..500).map(|rank| gpu_rank((0..200).map(|peer| wait(WaitKind::LSA_BARRIER, rank, peer)).collect())).collect();
+        let ranks: Vec<_> = (0..500)
+            .map(|rank| gpu_rank((0..200).map(|peer| wait(WaitKind::LSA_BARRIER, rank, peer)).collect()))
+            .collect();
         let report = report(&ranks, Vec::new());
         assert!(report.lines().count() < 20 && report.contains("196 more waits"), "{report}");
     }

@@ -96,11 +96,14 @@ impl Tracer {
     /// Spans overlap without nesting, which only a pair of asynchronous events can show.
     fn append(&self, text: &mut String, span: &Span) {
         let (category, name, args) = match &span.subject {
-            Subject::Operation { name, peer, bytes } => ("proxy", (*name).into(), json!({"peer": peer, "bytes": bytes})),
+            Subject::Operation { name, peer, bytes } => {
+                ("proxy", (*name).into(), json!({"peer": peer, "bytes": bytes}))
+            }
             Subject::Wait(wait) => ("wait", format!("wait: {}", wait.object()), json!({"what": wait.to_string()})),
         };
         let (track, id, name) = (self.track, span.id, json!(name));
-        let common = format!(r#""cat":"{category}","name":{name},"pid":{track},"tid":{track},"id2":{{"local":"{id:#x}"}}"#);
+        let common =
+            format!(r#""cat":"{category}","name":{name},"pid":{track},"tid":{track},"id2":{{"local":"{id:#x}"}}"#);
         let [start, end] = [span.start, span.end].map(|at| (self.origin.1 + (at - self.origin.0)).as_secs_f64() * 1e6);
         let _ = write!(text, ",\n{{\"ph\":\"b\",{common},\"ts\":{start:.3},\"args\":{args}}}");
         let _ = write!(text, ",\n{{\"ph\":\"e\",{common},\"ts\":{end:.3}}}");
@@ -126,7 +129,11 @@ fn shared_file(path: &Path) -> std::io::Result<Arc<File>> {
     let mut file = OpenOptions::new().append(true).create(true).open(path)?;
     if flock(&file, FlockOperation::NonBlockingLockExclusive).is_ok() {
         file.set_len(0)?;
-        write!(file, "[{}", json!({"ph": "M", "name": "version", "pid": 0, "args": {"symlane": env!("CARGO_PKG_VERSION")}}))?;
+        write!(
+            file,
+            "[{}",
+            json!({"ph": "M", "name": "version", "pid": 0, "args": {"symlane": env!("CARGO_PKG_VERSION")}})
+        )?;
     }
     flock(&file, FlockOperation::LockShared)?;
     let file = Arc::new(file);

@@ -5,7 +5,7 @@ use symlane_device_api::watch::{Rule, Violation};
 pub(super) fn describe(violation: &Violation) -> String {
     let Violation { place, call, .. } = violation;
     let call = String::from_utf8_lossy(call.split(|&byte| byte == 0).next().unwrap_or_default());
-    format!("checked build: {call} in block {}, thread {}: {}", place.block, place.thread, broken(violation))
+    format!("{call} in block {}, thread {}: {}", place.block, place.thread, broken(violation))
 }
 
 fn broken(violation: &Violation) -> String {
@@ -18,7 +18,10 @@ fn broken(violation: &Violation) -> String {
         }
         Rule::WINDOW_RANGE => {
             let owner = if peer < 0 { String::new() } else { format!(" on rank {peer}") };
-            format!("the access ends at byte {}, past the end of the window, which has {limit} bytes{owner}", value as u64)
+            format!(
+                "the access ends at byte {}, past the end of the window, which has {limit} bytes{owner}",
+                value as u64
+            )
         }
         Rule::NULL_WINDOW => "the window is null; register it before the launch".into(),
         Rule::BARRIER_INDEX => beyond("barrier index", "raise that barrier count in the requirements"),
@@ -28,7 +31,9 @@ fn broken(violation: &Violation) -> String {
         }
         Rule::LL_BLOCK => beyond("ll_a2a block", "raise nBlocks in ncclLLA2ACreateRequirement"),
         Rule::LL_ELEMENT => format!("element {value} is out of range: the session has {limit}; raise its maxElts"),
-        Rule::LL_SLOTS => format!("the session needs {value} slots: {limit} reserved; size them with ncclLLA2ACalcSlots"),
+        Rule::LL_SLOTS => {
+            format!("the session needs {value} slots: {limit} reserved; size them with ncclLLA2ACalcSlots")
+        }
         Rule::LL_NOT_SENT => format!("nothing was sent to team rank {value}; each epoch must send to every peer"),
         Rule::LL_NOT_RECEIVED => {
             format!("nothing was received from team rank {value}; each epoch must receive from every peer")
@@ -38,9 +43,13 @@ fn broken(violation: &Violation) -> String {
         Rule::SIGNAL => beyond("signal", "raise ginSignalCount in the requirements"),
         Rule::COUNTER => beyond("counter", "raise ginCounterCount in the requirements"),
         Rule::ALIGNMENT => format!("offset {value} is not a multiple of {limit}"),
-        Rule::NOT_CONNECTED => format!("rank {value} is not connected; set ginConnectionType to NCCL_GIN_CONNECTION_FULL"),
+        Rule::NOT_CONNECTED => {
+            format!("rank {value} is not connected; set ginConnectionType to NCCL_GIN_CONNECTION_FULL")
+        }
         Rule::BITS => format!("{value} bits is out of range: the word has 1 to {limit}"),
         Rule::NEGATIVE_COUNT => format!("the count is {value}, which is negative"),
+        Rule::MESSAGE_SIZE => format!("a peer sent {value} bytes to a receive of {limit}; the two must be equal"),
+        Rule::CHANNEL => beyond("channel", "launch fewer blocks, or reserve more channels"),
         Rule(unknown) => format!("rule {unknown} is broken (value {value}, limit {limit})"),
     }
 }

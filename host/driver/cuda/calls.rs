@@ -51,7 +51,10 @@ impl Driver for Cuda {
             return Err(Error::driver(format!("{} cannot share virtual memory, which windows need", text(&name))));
         }
         let (properties, mut granularity, mut loading) = (self.allocation_properties(ordinal), 0, 0);
-        call!(self, cuMemGetAllocationGranularity(&mut granularity, &properties, sys::CU_MEM_ALLOC_GRANULARITY_MINIMUM))?;
+        call!(
+            self,
+            cuMemGetAllocationGranularity(&mut granularity, &properties, sys::CU_MEM_ALLOC_GRANULARITY_MINIMUM)
+        )?;
         call!(self, cuModuleGetLoadingMode(&mut loading))?;
         let major = attribute(sys::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
         let minor = attribute(sys::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
@@ -145,7 +148,8 @@ impl Driver for Cuda {
     }
 
     fn allow_access(&self, device: usize, address: u64, size: usize) -> Result<()> {
-        let access = sys::CUmemAccessDesc { location: location(device), flags: sys::CU_MEM_ACCESS_FLAGS_PROT_READWRITE };
+        let access =
+            sys::CUmemAccessDesc { location: location(device), flags: sys::CU_MEM_ACCESS_FLAGS_PROT_READWRITE };
         on!(self, cuMemSetAccess(address, size, &access, 1), device)
     }
 
@@ -312,7 +316,14 @@ impl Driver for Cuda {
         Ok(blocks as u32)
     }
 
-    fn launch(&self, device: usize, stream: Handle, function: Handle, shape: &Launch, args: &[*mut c_void]) -> Result<()> {
+    fn launch(
+        &self,
+        device: usize,
+        stream: Handle,
+        function: Handle,
+        shape: &Launch,
+        args: &[*mut c_void],
+    ) -> Result<()> {
         let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes: shared } = *shape;
         let (args, extra) = (args.as_ptr().cast_mut(), ptr::null_mut());
         on!(self, cuLaunchKernel(function as _, gx, gy, gz, bx, by, bz, shared, stream as _, args, extra), device)

@@ -46,7 +46,10 @@ impl Driver for Hip {
             return Err(Error::driver(format!("{name} has no virtual memory management, which windows need")));
         }
         let (allocation, mut granularity) = (allocation_properties(device, sys::hipMemAllocationTypePinned), 0);
-        call!(self, hipMemGetAllocationGranularity(&mut granularity, &allocation, sys::hipMemAllocationGranularityMinimum))?;
+        call!(
+            self,
+            hipMemGetAllocationGranularity(&mut granularity, &allocation, sys::hipMemAllocationGranularityMinimum)
+        )?;
         // Consumer cards all report one UUID, so the PCI address is mixed in.
         let mut uuid = properties.uuid.bytes.map(|byte| byte.to_ne_bytes()[0]);
         uuid.iter_mut().zip(pci_address.bytes()).for_each(|(byte, place)| *byte ^= place);
@@ -158,7 +161,8 @@ impl Driver for Hip {
     }
 
     fn export_dma_buf(&self, device: usize, address: u64, size: usize) -> Result<OwnedFd> {
-        let export = self.get_handle_for_address_range.ok_or_else(|| Error::driver("this HIP has no dma-buf export"))?;
+        let export =
+            self.get_handle_for_address_range.ok_or_else(|| Error::driver("this HIP has no dma-buf export"))?;
         let (_entered, mut descriptor) = (self.enter(device)?, -1);
         // SAFETY: the output is a local, and the runtime checks the range.
         let status = unsafe { export((&raw mut descriptor).cast(), address as _, size, DMA_BUF, 0) };
@@ -297,13 +301,27 @@ impl Driver for Hip {
 
     fn blocks_per_multiprocessor(&self, device: usize, function: Handle, threads: u32, shared: usize) -> Result<u32> {
         let (_entered, mut blocks) = (self.enter(device)?, 0);
-        call!(self, hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(&mut blocks, function as _, threads as _, shared))?;
+        call!(
+            self,
+            hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(&mut blocks, function as _, threads as _, shared)
+        )?;
         Ok(blocks as u32)
     }
 
-    fn launch(&self, device: usize, stream: Handle, function: Handle, shape: &Launch, args: &[*mut c_void]) -> Result<()> {
+    fn launch(
+        &self,
+        device: usize,
+        stream: Handle,
+        function: Handle,
+        shape: &Launch,
+        args: &[*mut c_void],
+    ) -> Result<()> {
         let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes: shared } = *shape;
         let (args, extra) = (args.as_ptr().cast_mut(), ptr::null_mut());
-        on!(self, hipModuleLaunchKernel(function as _, gx, gy, gz, bx, by, bz, shared, stream as _, args, extra), device)
+        on!(
+            self,
+            hipModuleLaunchKernel(function as _, gx, gy, gz, bx, by, bz, shared, stream as _, args, extra),
+            device
+        )
     }
 }

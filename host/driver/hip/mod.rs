@@ -53,8 +53,13 @@ impl Hip {
         // SAFETY: the table was generated from this library's header.
         let table = unsafe { sys::Table::from_library(library) }.map_err(Error::driver)?;
         // It may have started threads, so it stays loaded even if it finds no device.
-        let mut hip =
-            ManuallyDrop::new(Self { table, get_handle_for_address_range, version: 0, count: 0, ledger: Ledger::default() });
+        let mut hip = ManuallyDrop::new(Self {
+            table,
+            get_handle_for_address_range,
+            version: 0,
+            count: 0,
+            ledger: Ledger::default(),
+        });
         let (mut version, mut count) = (0, 0);
         call!(hip, hipGetDeviceCount(&mut count))?;
         if count <= 0 {
