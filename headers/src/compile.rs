@@ -11,6 +11,7 @@ use std::{fs, thread};
 use crate::environment::in_build_script;
 use crate::error::{Error, Result};
 use crate::targets::{TARGET_FLAGS, target_flags};
+use crate::translate::{PREPROCESSOR_FLAG, translate};
 use crate::{Platform, Toolchain};
 
 /// Whether a file's name marks it as something to compile.
@@ -131,12 +132,13 @@ impl Compiler {
                 command.arg("-MQ").arg(output);
             }
         }
-        let preprocessed = command.arg("-E").output().map_err(Error::io("run", self.toolchain.compiler()))?;
+        let preprocessed =
+            command.args([PREPROCESSOR_FLAG, "-E"]).output().map_err(Error::io("run", self.toolchain.compiler()))?;
         // After a failure, compiling the original fails the same way and says why.
         if !preprocessed.status.success() {
             return Ok(None);
         }
-        Ok(match Cow::Borrowed(&preprocessed.stdout[..]) {
+        Ok(match translate(&preprocessed.stdout) {
             Cow::Borrowed(_) => None,
             Cow::Owned(text) => {
                 report(&preprocessed.stderr);

@@ -24,6 +24,7 @@ mod error;
 mod platform;
 mod targets;
 mod toolchain;
+mod translate;
 
 use std::path::Path;
 

@@ -7,7 +7,7 @@ use symlane_device_api::cpu_runtime::{CaptureStatus, Code};
 
 use super::device::Device;
 use super::stream::{Stream, Work};
-use super::{Event, Failure, Result, lock};
+use super::{Event, Failure, Result, handles, lock};
 
 #[derive(Clone)]
 enum Action {
@@ -28,6 +28,7 @@ type Clock = Vec<usize>;
 
 #[derive(Default)]
 struct Capture {
+    id: u64,
     /// The stream that began the capture comes first. Empty once the capture has ended.
     streams: Vec<Stream>,
     steps: Vec<Step>,
@@ -119,7 +120,13 @@ impl Stream {
         if self.is_capturing() {
             return Err(Failure::new(Code::ILLEGAL_STATE, "the stream is already being captured"));
         }
-        Branch::join(&Arc::default(), self).map(drop)
+        let capture = Capture { id: handles::fresh() as u64, ..Capture::default() };
+        Branch::join(&Arc::new(Mutex::new(capture)), self).map(drop)
+    }
+
+    /// A number that no other capture has, while this stream is being captured.
+    pub(crate) fn capture_id(&self) -> Option<u64> {
+        self.branch().map(|branch| lock(&branch.capture).id)
     }
 
     pub(super) fn capture_status(&self) -> CaptureStatus {
