@@ -4,6 +4,10 @@ mod buffer;
 mod communicator;
 mod dev_comm;
 mod device;
+#[doc(hidden)]
+pub mod diagnosis;
+#[cfg(feature = "hip-sys")]
+mod hip_sys;
 mod kernel;
 mod stream;
 mod window;

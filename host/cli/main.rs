@@ -2,11 +2,13 @@
 
 mod bench;
 mod cc;
+mod doctor;
 mod failure;
 mod job;
 mod prefix;
 mod run;
 mod sdk;
+mod status;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -34,6 +36,8 @@ const EXAMPLES: &str = "Examples:
 enum Command {
     Cc(cc::Arguments),
     Run(run::Arguments),
+    Status(status::Arguments),
+    Doctor(doctor::Arguments),
     Bench(bench::Arguments),
     /// Write the command, headers, library, and pkg-config and CMake files to a folder
     #[command(after_help = "Example:\n  symlane install ~/symlane && make NCCL_HOME=~/symlane")]
@@ -74,6 +78,8 @@ fn execute(command: Command) -> Result<ExitCode> {
     match command {
         Command::Cc(arguments) => cc::cc(arguments)?,
         Command::Run(arguments) => return run::run(&arguments),
+        Command::Status(arguments) => status::status(&arguments)?,
+        Command::Doctor(arguments) => doctor::doctor(&arguments)?,
         Command::Bench(arguments) => bench::bench(&arguments)?,
         Command::Completions { shell } => print(completions(shell))?,
         Command::Install { dir } => prefix::install(&dir)?,

@@ -63,10 +63,10 @@ impl Program {
             let lines = scope.spawn(move || lines.inspect(|(i, _)| on_start(*i)).map(|(_, line)| line).collect());
             (self.supervisor.run([command]), lines.join().expect("reading does not panic"))
         });
-        ending?.into_result("the benchmark")?;
+        ending?.into_result("the program")?;
         let lines: Vec<String> = lines;
         let timings = parse(&lines).filter(|timings| timings.microseconds.len() == plan.cases.len());
-        timings.ok_or_else(|| format!("the benchmark printed {lines:?} instead of its timings").into())
+        timings.ok_or_else(|| format!("the program printed {lines:?} instead of its timings").into())
     }
 }
 
