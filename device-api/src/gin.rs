@@ -20,6 +20,8 @@ shared_constants! { LIMITS {
     COUNTER_SHIFT as "SYMLANE_GIN_COUNTER_SHIFT": u32 = 38,
     /// A place is a byte's offset in these low bits, and its window's number above them.
     OFFSET_BITS as "SYMLANE_GIN_OFFSET_BITS": u32 = 40,
+    /// In chaos mode a put has, above its size, the top bits of its first 8 source bytes times this.
+    FINGERPRINT_FACTOR as "SYMLANE_GIN_FINGERPRINT_FACTOR": u64 = 0x1e37_79b9_7f4a_7c15,
     /// The width of a counter.
     COUNTER_BITS as "SYMLANE_GIN_COUNTER_BITS": u32 = 56,
     /// The 64-bit words of a GIN barrier are two for each member, which it writes in turn, and then the epoch. This
@@ -29,6 +31,13 @@ shared_constants! { LIMITS {
     NETWORK_QUEUE as "SYMLANE_GIN_NETWORK_QUEUE": u32 = 0,
     ENGINE_QUEUE as "SYMLANE_GIN_ENGINE_QUEUE": u32 = 1,
 } }
+
+shared_typedef! {
+    /// Signals and counters are numbered from 0 on each context.
+    pub type SignalIndex as "ncclGinSignal_t" = u32;
+    /// The number of a counter.
+    pub type CounterIndex as "ncclGinCounter_t" = u32;
+}
 
 shared_enum! {
     /// What a command does, and so what its operands mean. A value is its low half, then its high half.
@@ -59,7 +68,7 @@ shared_enum! {
 }
 
 shared_flags! {
-    /// A command's options. All but the first say how little order it asks for.
+    /// A command's options. All but the first tell chaos mode how little order it asks for.
     pub struct CommandFlags: u32 as "SYMLANE_GIN_" {
         /// Increment the head's counter once the source has been read.
         COUNTED = 1,
@@ -69,6 +78,8 @@ shared_flags! {
         AFTER_PUT = 4,
         /// It follows earlier commands of every context.
         ALL_CONTEXTS = 8,
+        /// A put whose own signal comes next.
+        SIGNALLED = 16,
     }
 }
 
@@ -80,6 +91,11 @@ shared_struct! {
         n_barriers: i32,
         /// The size of the team that the pool was made for.
         n_ranks: i32,
+    }
+
+    /// What `flushAsync` hands to `wait`.
+    pub struct Request as "ncclGinRequest" {
+        opaque: [u64; 2],
     }
 
     /// What GIN knows of a window.
@@ -174,6 +190,9 @@ pub const HEADER: Header = Header {
     includes: &[],
     items: &[
         LIMITS,
+        SignalIndex::ITEM,
+        CounterIndex::ITEM,
+        Request::ITEM,
         Operation::ITEM,
         Backend::ITEM,
         CommandFlags::ITEM,

@@ -13,6 +13,7 @@ pub mod cpu;
 pub mod cpu_runtime;
 pub mod gdaki;
 pub mod gin;
+pub mod gin_host;
 mod hash;
 pub mod host_api;
 pub mod kernel;
@@ -26,7 +27,7 @@ pub const HEADERS: &[declare::Header] = &[
     cpu_runtime::HEADER,
     kernel::HEADER,
     gdaki::HEADER,
-    gin::HEADER,
+    gin::HEADER, gin_host::HEADER,
     host_api::HEADER,
     watch::HEADER,
 ];

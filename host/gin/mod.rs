@@ -1,42 +1,140 @@
-//! GIN on the host.
+//! The host's side of GIN: its state in a device communicator, and the proxy that serves kernels' queues.
+//!
+//! ```text
+//! kernel ── LSA peer ─────────────────────────────► its own stores
+//!        ├─ LSA peer, large ─► queue ─► engine ───► a copy engine
+//!        └─ any other peer ──► queue ─► relay ─► outbox ─► transport
+//! ```
+//! Nothing starts before the first device communicator that asks for GIN, and the transport only if one needs it.
 
-use std::sync::Arc;
+mod affinity;
+mod chaos;
+mod command;
+mod create;
+mod engine;
+mod faulty;
+mod layout;
+mod outbox;
+mod pinned;
+mod proxy;
+mod regions;
+mod relay;
+mod ring;
+mod signals;
+mod work;
 
-use symlane_device_api::comm::DevComm;
-use symlane_device_api::gin::WindowGin;
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
+pub(crate) use create::DevCommGuard;
+pub(crate) use layout::resource_bytes;
+pub(crate) use regions::WindowGuard;
+use symlane_device_api::host_api::GinType;
+
+use self::proxy::Proxy;
 use crate::bootstrap::Mesh;
-use crate::comm::{Comm, Failure};
-use crate::dev_comm::Needs;
+use crate::comm::Failure;
 use crate::driver::Device;
-use crate::error::{Error, Result};
-use crate::settings::Settings;
-use crate::window::Window;
+use crate::error::Result;
+use crate::net::{Region, RegionId};
+use crate::settings::{self, GinBackend, Settings};
 
-pub(crate) struct CommGin;
-pub(crate) struct WindowGuard;
-pub(crate) struct DevCommGuard;
+/// Below this a few threads finish sooner than a copy engine that has to be woken.
+const DEFAULT_ENGINE_BYTES: u64 = 256 << 10;
 
-pub(crate) fn resource_bytes(_: &Comm, _: &Needs) -> Result<usize> {
-    Err(Error::invalid_usage("this build has no GIN"))
+/// One rank's GIN state in a communicator.
+pub(crate) struct CommGin(Arc<State>);
+
+/// What the guards of windows and device communicators share with it.
+struct State {
+    mesh: Arc<Mesh>,
+    failure: Arc<Failure>,
+    device: Device,
+    settings: Settings,
+    lsa_size: usize,
+    /// Zero for never.
+    engine_bytes: u64,
+    proxy: OnceLock<Proxy>,
+    /// Every live window and signal table. Take this lock before the proxy's.
+    regions: Mutex<BTreeMap<RegionId, Region>>,
+    is_connected: AtomicBool,
+    has_dormant: AtomicBool,
 }
 
 impl CommGin {
-    pub(crate) fn new(_: &Arc<Mesh>, _: &Arc<Failure>, _: &Device, _: &Settings, _: usize) -> Result<Self> {
-        Ok(Self)
+    /// Involves no peer, and starts nothing.
+    pub(crate) fn new(
+        mesh: &Arc<Mesh>,
+        failure: &Arc<Failure>,
+        device: &Device,
+        settings: &Settings,
+        lsa_size: usize,
+    ) -> Result<Self> {
+        let engine_bytes = settings::number("SYMLANE_GIN_ENGINE_BYTES", 0..=layout::MOST_WINDOW_BYTES)?;
+        Ok(Self(Arc::new(State {
+            mesh: mesh.clone(),
+            failure: failure.clone(),
+            device: *device,
+            settings: settings.clone(),
+            lsa_size,
+            engine_bytes: engine_bytes.unwrap_or(DEFAULT_ENGINE_BYTES),
+            proxy: OnceLock::new(),
+            regions: Mutex::default(),
+            is_connected: AtomicBool::new(false),
+            has_dormant: AtomicBool::new(false),
+        })))
     }
 
     pub(crate) fn gin_type(&self) -> u32 {
-        0
+        if self.0.settings.gin == Some(GinBackend::Gdaki) { GinType::GDAKI.0 } else { GinType::PROXY.0 }
     }
 
-    pub(crate) fn register_window(&self, _: &Comm, _: u64, _: u64, _: &[u64]) -> Result<(WindowGin, WindowGuard)> {
-        Ok((WindowGin::ZERO, WindowGuard))
+    /// Has the proxy watch the queues of dormant device communicators from now on.
+    pub(crate) fn wake(&self) {
+        if let Some(proxy) = self.0.proxy.get().filter(|_| self.0.has_dormant.swap(false, Ordering::Relaxed)) {
+            proxy.visit(|work| work.queues.values_mut().for_each(|queues| queues.dormant = false));
+        }
     }
 
-    pub(crate) fn create_dev_comm(&self, _: &Comm, _: &Needs, _: &Window, _: usize, _: &mut DevComm) -> Result<DevCommGuard> {
-        Ok(DevCommGuard)
+    /// Sends what kernels have left behind, and ends the proxy.
+    pub(crate) fn shutdown(&self) {
+        if let Some(proxy) = self.0.proxy.get() {
+            self.0.settle(proxy);
+            self.0.drain(proxy, State::LINGER);
+            proxy.stop();
+        }
+    }
+}
+
+impl State {
+    /// How long giving something up waits for a peer that has stopped reading.
+    const LINGER: Duration = Duration::from_secs(5);
+
+    fn is_chaotic(&self) -> bool {
+        self.settings.chaos_seed.is_some()
     }
 
-    pub(crate) fn shutdown(&self) {}
+    fn needs_network(&self) -> bool {
+        self.mesh.size() > self.lsa_size || self.is_chaotic()
+    }
+
+    /// Waits until the commands that kernels have posted no longer need this rank's memory, and returns whether the
+    /// copy engine is through with them. A kernel may end without a flush, and its last signal must still leave.
+    fn settle(&self, proxy: &Proxy) -> bool {
+        let is_over = || self.failure.has_failed() || proxy.has_stopped();
+        let marks = proxy.visit(|work| work.marks());
+        let limit = if self.failure.has_failed() { Some(Self::LINGER) } else { self.settings.timeout };
+        let has_copied = proxy.wait_until(limit, |work| work.has_copied(&marks, is_over()));
+        if !proxy.wait_until(Some(Self::LINGER), |work| is_over() || work.has_sent(&marks)) {
+            tracing::warn!("rank {}: GIN transfers that nobody flushed may be cut short", self.mesh.rank());
+        }
+        has_copied
+    }
+
+    /// Lets the transport get rid of what it has queued.
+    fn drain(&self, proxy: &Proxy, limit: Duration) {
+        proxy.wait_until(Some(limit), |work| self.failure.has_failed() || work.is_transport_idle());
+    }
 }

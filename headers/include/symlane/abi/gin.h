@@ -18,6 +18,8 @@ struct symlaneGinQueueHost;
 #define SYMLANE_GIN_COUNTER_SHIFT 38
 /* A place is a byte's offset in these low bits, and its window's number above them. */
 #define SYMLANE_GIN_OFFSET_BITS 40
+/* In chaos mode a put has, above its size, the top bits of its first 8 source bytes times this. */
+#define SYMLANE_GIN_FINGERPRINT_FACTOR 0x1e3779b97f4a7c15ull
 /* The width of a counter. */
 #define SYMLANE_GIN_COUNTER_BITS 56
 /* The 64-bit words of a GIN barrier are two for each member, which it writes in turn, and then the epoch. This
@@ -26,6 +28,19 @@ struct symlaneGinQueueHost;
 /* The queues' numbers in wait records. */
 #define SYMLANE_GIN_NETWORK_QUEUE 0
 #define SYMLANE_GIN_ENGINE_QUEUE 1
+
+/* Signals and counters are numbered from 0 on each context. */
+typedef uint32_t ncclGinSignal_t;
+
+/* The number of a counter. */
+typedef uint32_t ncclGinCounter_t;
+
+/* What `flushAsync` hands to `wait`. */
+typedef struct ncclGinRequest {
+  uint64_t opaque[2];
+} ncclGinRequest_t;
+SYMLANE_ASSERT_SIZE(ncclGinRequest, 16);
+SYMLANE_ASSERT_OFFSET(ncclGinRequest, opaque, 0);
 
 /* What a command does, and so what its operands mean. A value is its low half, then its high half. */
 typedef enum {
@@ -53,7 +68,7 @@ typedef enum {
   symlaneGinBackendGdaki = 3
 } symlaneGinBackend;
 
-/* A command's options. All but the first say how little order it asks for. */
+/* A command's options. All but the first tell chaos mode how little order it asks for. */
 /* Increment the head's counter once the source has been read. */
 #define SYMLANE_GIN_COUNTED 1
 /* It need not follow earlier commands. */
@@ -62,6 +77,8 @@ typedef enum {
 #define SYMLANE_GIN_AFTER_PUT 4
 /* It follows earlier commands of every context. */
 #define SYMLANE_GIN_ALL_CONTEXTS 8
+/* A put whose own signal comes next. */
+#define SYMLANE_GIN_SIGNALLED 16
 
 /* A pool of GIN barriers. */
 typedef struct ncclGinBarrierHandle {

@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0xba053a6aeb33b625ull
+#define SYMLANE_ABI_HASH 0xff33a13d9c3b5a89ull

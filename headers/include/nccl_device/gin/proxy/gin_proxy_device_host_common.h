@@ -1,0 +1,4 @@
+// The proxy's commands and queues. Their layout is symlane's own.
+#pragma once
+
+#include <symlane/abi/gin.h>

@@ -1,0 +1,107 @@
+// The GIN barrier's protocol. As in the LSA barrier, a member arrives by storing its next epoch into every inbox, and
+// waits by polling its own. Each word has one writer, so stores of kernels and of the network can share an inbox.
+//
+// A member has two words in an inbox and uses them in turn. Arrivals on different contexts may overtake each other, but
+// nobody comes back to a word before its reader has passed the barrier in between.
+#pragma once
+
+#include <symlane/detail/gin/route.h>
+
+namespace symlane::detail::gin {
+
+class Barrier {
+ public:
+  SYMLANE_DEVICE Barrier(Context context, bool allContexts, ncclTeam team, ncclGinBarrierHandle handle, uint32_t index)
+      : context_(context), allContexts_(allContexts), team_(team), index_(index) {
+    if (!exists()) return;
+    check().below(symlaneRuleBarrierIndex, index, handle.nBarriers);
+    check().that(team.nRanks == handle.nRanks, symlaneRuleHandleTeam, team.nRanks, handle.nRanks);
+    for (int member = 0; kChecked && member < team.nRanks; member++) checkedPeer(check(), context.comm, team, member);
+    const size_t words = nccl::utility::alignUp(2U * handle.nRanks + 1, SYMLANE_GIN_BARRIER_WORD_UNIT);
+    offset_ = ncclGetResourceBufferOffset(handle.bufHandle) + index * words * sizeof(uint64_t);
+  }
+
+  // A team of no ranks stands for the half that a hybrid barrier lacks.
+  SYMLANE_DEVICE bool exists() const { return team_.nRanks != 0; }
+  SYMLANE_DEVICE int ranks() const { return team_.nRanks; }
+  SYMLANE_DEVICE Context context() const { return context_; }
+
+  template <typename Coop>
+  SYMLANE_DEVICE void open(Coop coop) {
+    if (!exists()) return;
+    check().openSession(coop, inbox(), index_);
+    epoch_ = platform::loadRelaxed<Scope::Device>(savedEpoch());
+  }
+
+  template <typename Coop>
+  SYMLANE_DEVICE void close(Coop coop) const {
+    if (!exists()) return;
+    // A member that has yet to read the saved epoch has passed no sync, so the value is still the one it expects.
+    if (coop.thread_rank() == 0) {
+      platform::storeRelaxed<Scope::Device>(savedEpoch(), epoch_);
+      check().closeSession(inbox());
+    }
+    coop.sync();
+  }
+
+  // Arriving twice stores the same value twice, so a sync that has timed out can be repeated.
+  template <typename Coop, typename Limit>
+  SYMLANE_DEVICE ncclResult_t sync(Coop coop, cuda::memory_order order, ncclGinFenceLevel fence, Limit deadline) {
+    const int thread = static_cast<int>(coop.thread_rank()), threads = static_cast<int>(coop.size());
+    const bool fenced = fence != ncclGinFenceLevel::None, acquire = fenced || platform::acquires(order);
+    const bool awaitsGets = thread == 0 && (fence & ncclGinFenceLevel::Get) != 0 && context_.hasNetwork();
+    const uint64_t epoch = epoch_ + 1;
+    ncclResult_t result = ncclSuccess;
+    gather(coop);
+    const uint64_t gets = awaitsGets ? markSent(context_, -1) : 0;
+
+    if (thread < team_.nRanks) {
+      if (fenced) result = awaitEngine(context_, -1, true, deadline);
+      // Cumulative, so it covers the group's writes and the stores of its puts.
+      if (fenced || platform::releases(order)) platform::releaseFence();
+    }
+    SYMLANE_NO_UNROLL
+    for (int member = thread; member < team_.nRanks && result == ncclSuccess; member += threads) {
+      arriveAt(worldRankOf(member), epoch, fenced);
+    }
+    SYMLANE_NO_UNROLL
+    for (int member = thread; member < team_.nRanks && result == ncclSuccess; member += threads) {
+      const Awaited what{symlaneWaitGinBarrier, index_, worldRankOf(member)};
+      result = waitForCount(context_.comm.watch, what, inbox() + wordOf(member, epoch), epoch, 64, acquire, deadline);
+    }
+    // A fenced arrival follows the gets from that peer, so they need to have landed only now.
+    if (awaitsGets && result == ncclSuccess) result = awaitSent(context_, gets, true, deadline);
+
+    result = concludeWait(coop, result, deadline);
+    if (result != ncclTimeout) epoch_ = epoch;
+    return result;
+  }
+
+ private:
+  SYMLANE_DEVICE Check check() const { return {context_.comm.watch, "ncclGinBarrierSession"}; }
+  SYMLANE_DEVICE uint64_t* inboxOf(int lsaRank) const {
+    return resourcesOf(context_.comm).at<uint64_t>(offset_, lsaRank);
+  }
+  SYMLANE_DEVICE uint64_t* inbox() const { return inboxOf(context_.comm.lsaRank); }
+  SYMLANE_DEVICE uint64_t* savedEpoch() const { return inbox() + wordOf(team_.nRanks, 0); }
+  SYMLANE_DEVICE int worldRankOf(int member) const { return ncclTeamRankToWorld(context_.comm, team_, member); }
+  SYMLANE_DEVICE static uint32_t wordOf(int member, uint64_t epoch) {
+    return 2 * member + static_cast<uint32_t>(epoch % 2);
+  }
+
+  SYMLANE_DEVICE void arriveAt(int peer, uint64_t epoch, bool fenced) const {
+    const uint32_t word = wordOf(team_.rank, epoch);
+    if (context_.isDirect(peer)) return platform::storeRelaxed(inboxOf(context_.lsaRankOf(peer)) + word, epoch);
+    const Follows fencing = allContexts_ ? Follows::AllContexts : Follows::Context;
+    sendArrival(context_, peer, offset_ + word * sizeof epoch, epoch, fenced ? fencing : Follows::Nothing);
+  }
+
+  Context context_;
+  bool allContexts_;
+  ncclTeam team_;
+  uint32_t index_;
+  size_t offset_ = 0;
+  uint64_t epoch_ = 0;
+};
+
+}  // namespace symlane::detail::gin

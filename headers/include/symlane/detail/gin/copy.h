@@ -1,0 +1,145 @@
+// The copy by which threads reach a peer in their LSA team.
+#pragma once
+
+#include <symlane/detail/words.h>
+
+namespace symlane::detail::gin {
+
+// Up to 8 bytes, the first in the lowest bits. An aligned word is one access, so that it is never seen torn.
+SYMLANE_DEVICE uint64_t loadValue(uintptr_t from, uint32_t bytes) {
+  if (bytes == 8 && from % 8 == 0)
+    return platform::loadRelaxed<platform::Scope::Block>(platform::globalPointer<uint64_t>(from));
+  if (bytes == 4 && from % 4 == 0)
+    return platform::loadRelaxed<platform::Scope::Block>(platform::globalPointer<uint32_t>(from));
+  uint64_t value = 0;
+  SYMLANE_NO_UNROLL
+  while (bytes-- != 0) value = value << 8 | *platform::globalPointer<uint8_t>(from + bytes);
+  return value;
+}
+
+SYMLANE_DEVICE void storeValue(uintptr_t to, uint64_t value, uint32_t bytes) {
+  if (bytes == 8 && to % 8 == 0) return platform::storeRelaxed(platform::globalPointer<uint64_t>(to), value);
+  if (bytes == 4 && to % 4 == 0) {
+    return platform::storeRelaxed(platform::globalPointer<uint32_t>(to), static_cast<uint32_t>(value));
+  }
+  SYMLANE_NO_UNROLL
+  for (; bytes != 0; bytes--, value >>= 8) *platform::globalPointer<uint8_t>(to++) = static_cast<uint8_t>(value);
+}
+
+// Who copies: this thread is one of `threads`.
+struct Share {
+  uint32_t thread, threads;
+};
+
+// Copies `bytes` in units of Unit, which `load` makes from a source address. A thread has several loads in flight
+// before its first store, since one trip to memory for each would bound the speed.
+template <typename Unit, typename Load, typename Store>
+SYMLANE_DEVICE void copyUnits(uintptr_t to, uintptr_t from, size_t bytes, Share share, Load load, Store store) {
+  constexpr uint32_t kInFlight = 8;
+  const uint32_t step = share.threads * sizeof(Unit), first = share.thread * sizeof(Unit);
+  to += first;
+  from += first;
+  auto left = static_cast<int64_t>(bytes - first);
+  SYMLANE_NO_UNROLL
+  for (; left > (kInFlight - 1) * step; left -= kInFlight * step, to += kInFlight * step, from += kInFlight * step) {
+    Unit units[kInFlight];
+    SYMLANE_UNROLL
+    for (uint32_t i = 0; i < kInFlight; i++) units[i] = load(from + i * step);
+    SYMLANE_UNROLL
+    for (uint32_t i = 0; i < kInFlight; i++) store(to + i * step, units[i]);
+  }
+  if (left <= 0) return;
+  const auto rest = static_cast<uint32_t>(left);
+  Unit units[kInFlight - 1];
+  // Loading the first unit again in place of one past the end leaves no branch between the loads.
+  SYMLANE_UNROLL
+  for (uint32_t i = 0; i < kInFlight - 1; i++) units[i] = load(from + (i * step < rest ? i * step : 0));
+  SYMLANE_UNROLL
+  for (uint32_t i = 0; i < kInFlight - 1; i++) {
+    if (i * step < rest) store(to + i * step, units[i]);
+  }
+}
+
+// A thread that copies alone is bound by its trips to memory, and has registers for few vectors in flight. One word
+// from each sector, which nothing waits for, brings the source into the nearest cache in a single trip.
+SYMLANE_DEVICE void fetchAhead(uintptr_t from, size_t bytes) {
+  constexpr uint32_t kSector = 32, kAtOnce = 8, kMostBytes = 16384;
+  const auto end = static_cast<uint32_t>(bytes < kMostBytes ? bytes : kMostBytes);
+  SYMLANE_NO_UNROLL
+  for (uint32_t at = 0; at + kAtOnce * kSector <= end; at += kAtOnce * kSector) {
+    SYMLANE_UNROLL
+    for (uint32_t i = 0; i < kAtOnce; i++) {
+      platform::loadRelaxed<platform::Scope::Block>(platform::globalPointer<uint32_t>(from + at) + i * kSector / 4);
+    }
+  }
+}
+
+SYMLANE_DEVICE void copyVectors(uintptr_t to, uintptr_t from, size_t bytes, Share share) {
+  copyUnits<platform::Vector>(
+      to, from, bytes, share, [](uintptr_t at) { return platform::loadVector(platform::globalPointer<char>(at)); },
+      [](uintptr_t at, const platform::Vector& unit) {
+        platform::storeVector(platform::globalPointer<char>(at), unit);
+      });
+}
+
+// `to` is aligned to 4. Each word is cut from the one or two aligned words that hold its bytes.
+SYMLANE_DEVICE void copyWords(uintptr_t to, uintptr_t from, size_t bytes, Share share) {
+  const uint32_t skew = from % 4;
+  const auto load = [skew](uintptr_t at) {
+    const uint32_t* word = platform::globalPointer<uint32_t>(at);
+    return platform::funnelShift(word[0], word[skew != 0 ? 1 : 0], static_cast<int>(8 * skew));
+  };
+  copyUnits<uint32_t>(to, from - skew, bytes, share, load,
+                      [](uintptr_t at, uint32_t unit) { *platform::globalPointer<uint32_t>(at) = unit; });
+}
+
+// Any size and any alignment.
+SYMLANE_DEVICE void copyBytes(uintptr_t to, uintptr_t from, size_t bytes, Share share) {
+  const bool wide = (to ^ from) % sizeof(platform::Vector) == 0;
+  const uint32_t unitMask = wide ? sizeof(platform::Vector) - 1 : sizeof(uint32_t) - 1;
+  const uint32_t toBoundary = static_cast<uint32_t>(0 - to) & unitMask;
+  const uint32_t head = bytes < toBoundary ? static_cast<uint32_t>(bytes) : toBoundary;
+  const uint32_t tail = static_cast<uint32_t>(bytes - head) & unitMask;
+  const size_t body = bytes - head - tail;
+  SYMLANE_NO_UNROLL
+  for (uint32_t edge = share.thread; edge < head + tail; edge += share.threads) {
+    const size_t at = edge < head ? edge : edge + body;
+    *platform::globalPointer<uint8_t>(to + at) = *platform::globalPointer<uint8_t>(from + at);
+  }
+  if (wide && share.threads == 1) {
+    // With a constant step the addresses cost no instructions, which one thread alone issues slowly.
+    fetchAhead(from + head, body);
+    copyVectors(to + head, from + head, body, {0, 1});
+  } else if (wide) {
+    copyVectors(to + head, from + head, body, share);
+  } else {
+    copyWords(to + head, from + head, body, share);
+  }
+}
+
+// For lanes that each have a copy of their own. Side by side they would touch a cache line each in every access, so
+// those that are here together do the larger copies one after another, all sharing each.
+SYMLANE_DEVICE void copyAmongLanes(uintptr_t to, uintptr_t from, size_t bytes) {
+  constexpr size_t kWorthSharing = 512;
+  const platform::LaneMask lanes = platform::activeLanes();
+  platform::LaneMask owners = platform::ballot(lanes, bytes >= kWorthSharing);
+  const Share together{static_cast<uint32_t>(platform::countLanes(lanes & platform::lanesBelow())),
+                       static_cast<uint32_t>(platform::countLanes(lanes))};
+  // A helper reads what the owner wrote, and the owner later releases what the helpers stored.
+  platform::syncLanes(lanes);
+  SYMLANE_NO_UNROLL
+  for (bool more = true; more; owners &= owners - 1) {
+    // The last turn is for the small copies. It is in this loop so that a kernel holds the copying code once.
+    more = owners != 0;
+    if (!more && bytes >= kWorthSharing) break;
+    struct {
+      uintptr_t to, from;
+      size_t bytes;
+    } copy{to, from, bytes};
+    if (more) copy = shuffleValue(lanes, copy, platform::lowestLane(owners));
+    copyBytes(copy.to, copy.from, copy.bytes, more ? together : Share{0, 1});
+  }
+  platform::syncLanes(lanes);
+}
+
+}  // namespace symlane::detail::gin

@@ -1,0 +1,136 @@
+// Everything that leaves by the network: the one place where back ends differ. One thread makes each of these calls.
+#pragma once
+
+#include <symlane/detail/gin/copy.h>
+#include <symlane/detail/gin/queue.h>
+#include <symlane/detail/gin/request.h>
+
+namespace symlane::detail::gin {
+
+// How much of what came before a signal or a barrier's arrival must land first.
+enum class Follows { Nothing, Context, AllContexts };
+
+SYMLANE_DEVICE uint32_t flagsFor(Follows follows) {
+  if (follows == Follows::Context) return 0;
+  return follows == Follows::Nothing ? SYMLANE_GIN_WEAK : SYMLANE_GIN_ALL_CONTEXTS;
+}
+
+// A peer out of range stays so, and spoils no other field.
+SYMLANE_DEVICE uint64_t headOf(symlaneGinOperation operation, uint32_t flags, Context context, int peer) {
+  constexpr uint32_t kPeers = 1U << (SYMLANE_GIN_CONTEXT_SHIFT - SYMLANE_GIN_PEER_SHIFT);
+  const uint32_t rank = static_cast<uint32_t>(peer) < kPeers ? peer : kPeers - 1;
+  return uint64_t{context.id} << SYMLANE_GIN_CONTEXT_SHIFT |
+         (rank << SYMLANE_GIN_PEER_SHIFT | flags << SYMLANE_GIN_FLAGS_SHIFT | operation);
+}
+
+inline constexpr uint64_t kLastOffset = (uint64_t{1} << SYMLANE_GIN_OFFSET_BITS) - 1;
+
+// An offset or a size too large for its field must not spill into the next. It becomes one that no window has.
+SYMLANE_DEVICE uint64_t clamped(uint64_t bytes) { return bytes < kLastOffset ? bytes : uint64_t{kLastOffset}; }
+
+SYMLANE_DEVICE uint64_t placeOf(Location location) {
+  return platform::loadConstant(&location.window->gin.place) | clamped(location.offset);
+}
+
+SYMLANE_DEVICE Command valueCommand(uint64_t head, uint64_t place, uint64_t value, uint64_t bytes = 0) {
+  return {{head, place, bytes << 32 | static_cast<uint32_t>(value), value >> 32}};
+}
+
+SYMLANE_DEVICE Command transferCommand(Context context, const Request& request) {
+  const Transfer& transfer = request.transfer;
+  const uint64_t counter = uint64_t{request.counter.index} << SYMLANE_GIN_COUNTER_SHIFT;
+  const uint32_t flags = SYMLANE_GIN_WEAK | (request.counter.wanted ? SYMLANE_GIN_COUNTED : 0) |
+                         (request.signal.kind != Signal::Nothing ? SYMLANE_GIN_SIGNALLED : 0);
+  const auto head = [&](symlaneGinOperation operation) {
+    return headOf(operation, flags, context, request.peer) | counter;
+  };
+  const uint64_t remote = placeOf(transfer.remote);
+  if (transfer.kind == Transfer::PutValue) {
+    return valueCommand(head(symlaneGinPutValue), remote, transfer.value, transfer.bytes);
+  }
+  if (transfer.kind == Transfer::Get)
+    return {{head(symlaneGinGet), placeOf(transfer.local), remote, clamped(transfer.bytes)}};
+  // A few bytes travel in the command, which saves the proxy a copy from the device. Chaos mode reads every source
+  // late, and takes a fingerprint of the first bytes along by which to notice a change.
+  const bool chaos = context.comm.gin.directRanks == 0, few = transfer.bytes <= sizeof(uint64_t);
+  const auto firstBytes = static_cast<uint32_t>(few ? transfer.bytes : sizeof(uint64_t));
+  const uint64_t value = few || chaos ? loadValue(addressOn(context.comm.lsaRank, transfer.local), firstBytes) : 0;
+  if (few && !chaos) return valueCommand(head(symlaneGinPutValue), remote, value, firstBytes);
+  const uint64_t fingerprint = value * SYMLANE_GIN_FINGERPRINT_FACTOR >> 1 & ~kLastOffset;
+  return {{head(symlaneGinPut), remote, placeOf(transfer.local), fingerprint | clamped(transfer.bytes)}};
+}
+
+SYMLANE_DEVICE Command signalCommand(Context context, const Request& request, bool afterPut) {
+  const Signal& signal = request.signal;
+  const uint32_t flags = (signal.strong ? 0 : SYMLANE_GIN_WEAK) | (afterPut ? SYMLANE_GIN_AFTER_PUT : 0);
+  const uint64_t place = signal.kind == Signal::InWindow
+                             ? placeOf(signal.word)
+                             : context.comm.gin.signalPlace +
+                                   context.signalSlot(static_cast<uint32_t>(signal.word.offset)) * sizeof(uint64_t);
+  return valueCommand(headOf(symlaneGinAdd, flags, context, request.peer), place, signal.value);
+}
+
+// Sends the request's signal, and with `withTransfer` its transfer and counter. The group has synchronised.
+SYMLANE_DEVICE void send(Context context, const Request& request, bool withTransfer) {
+  const bool withSignal = request.signal.kind != Signal::Nothing;
+  const Command signal = withSignal ? signalCommand(context, request, withTransfer) : Command{};
+  const Command first = withTransfer ? transferCommand(context, request) : signal;
+  // A value that travels alone depends on no memory. A get must not overtake earlier use of its destination.
+  const bool alone = !withSignal && first.words[0] % (1U << SYMLANE_GIN_FLAGS_SHIFT) == symlaneGinPutValue;
+  if (!alone && !request.released) platform::releaseFence();
+  post(context.comm.watch, context.comm.gin.network, request.peer, withTransfer && withSignal ? 2 : 1, first, signal);
+}
+
+// Stores `value` at byte `offset` of the peer's resource window.
+SYMLANE_DEVICE void sendArrival(Context context, int peer, size_t offset, uint64_t value, Follows follows) {
+  const uint64_t head = headOf(symlaneGinStore, flagsFor(follows), context, peer);
+  post(context.comm.watch, context.comm.gin.network, peer, 1,
+       valueCommand(head, context.comm.gin.resourcePlace + offset, value));
+}
+
+// Names what has been sent so far to `peer`, or with -1 to anyone.
+SYMLANE_DEVICE uint64_t markSent(Context context, int /*peer*/) { return tailOf(context.comm.gin.network); }
+
+// Waits until the marked puts have read their sources and the marked gets have landed.
+template <typename Limit>
+SYMLANE_DEVICE ncclResult_t awaitSent(Context context, uint64_t mark, bool acquire, Limit deadline) {
+  return awaitDone(context.comm.watch, context.comm.gin.network, mark, -1, acquire, deadline);
+}
+
+// Waits until all that has been sent on the context has also landed at its peers.
+template <typename Limit>
+SYMLANE_DEVICE ncclResult_t awaitDelivery(Context context, Limit deadline) {
+  post(context.comm.watch, context.comm.gin.network, -1, 1, {{headOf(symlaneGinDeliver, 0, context, 0), 0, 0, 0}});
+  return awaitSent(context, markSent(context, -1), true, deadline);
+}
+
+// The network's part of a counter, for a loop that polls it.
+class SentCount {
+ public:
+  SYMLANE_DEVICE SentCount(Context context, ncclGinCounter_t counter)
+      : queue_(context.comm.gin.network), word_(context.comm.gin.proxyCounters + context.counterSlot(counter)) {}
+
+  SYMLANE_DEVICE uint64_t read(bool acquire) const {
+    return acquire ? platform::loadAcquire(word_) : platform::loadRelaxed(word_);
+  }
+
+  // The word is in host memory. The proxy raises it before `done`, so it is worth a read only when that has moved.
+  SYMLANE_DEVICE uint64_t poll(bool acquire) {
+    if (polled_) refreshDone(queue_);
+    const uint64_t done = platform::loadAcquire<Scope::Device>(&queue_.device->done);
+    if (!polled_ || done != done_) count_ = read(acquire);
+    polled_ = true;
+    done_ = done;
+    return count_;
+  }
+
+  SYMLANE_DEVICE void reset() const { platform::storeRelaxed(word_, 0); }
+
+ private:
+  const symlaneGinQueue& queue_;
+  uint64_t* word_;
+  bool polled_ = false;
+  uint64_t done_ = 0, count_ = 0;
+};
+
+}  // namespace symlane::detail::gin

@@ -1,0 +1,149 @@
+// The way that a request takes: the group's own stores, the copy engine or the network.
+//
+// Order across routes is kept here, by the kernel. Stores are over when their call returns, and a signal waits for
+// the copy engine before it leaves.
+#pragma once
+
+#include <symlane/detail/gin/network.h>
+
+namespace symlane::detail::gin {
+
+// Passes the members' accesses on to the thread that releases them, or that makes the next call. The copy moves bytes
+// of any type, so the compiler must not move the user's accesses across it either.
+template <typename Coop>
+SYMLANE_DEVICE void gather(Coop coop) {
+  asm volatile("" ::: "memory");
+  platform::finishStores();
+  coop.sync();
+}
+
+// The engine takes some microseconds to start, in which a large group moves much.
+SYMLANE_DEVICE bool suitsEngine(Context context, size_t bytes, uint32_t threads) {
+  return bytes >= context.comm.gin.engineBytes * (threads < 8 ? 1 : threads / 8);
+}
+
+// What the engine has finished is in the peer's memory and in no cache here, so a signal need only come after this.
+template <typename Limit>
+SYMLANE_DEVICE ncclResult_t awaitEngine(Context context, int peer, bool acquire, Limit deadline) {
+  const symlaneGinQueue& engine = context.comm.gin.engine;
+  return awaitDone(context.comm.watch, engine, tailOf(engine), peer, acquire, deadline);
+}
+
+// Moves the data to or from a rank of the LSA team, and returns whether that was left to the engine.
+template <typename Coop>
+SYMLANE_DEVICE bool moveDirectly(Context context, Coop coop, const Request& request) {
+  const Transfer& transfer = request.transfer;
+  const Share share{static_cast<uint32_t>(coop.thread_rank()), static_cast<uint32_t>(coop.size())};
+  const uintptr_t remote = addressOn(context.lsaRankOf(request.peer), transfer.remote);
+  if (transfer.kind == Transfer::PutValue) {
+    if (share.thread == 0) storeValue(remote, transfer.value, static_cast<uint32_t>(transfer.bytes));
+    return false;
+  }
+  const uintptr_t local = addressOn(context.comm.lsaRank, transfer.local);
+  const uintptr_t to = transfer.kind == Transfer::Put ? remote : local;
+  const uintptr_t from = transfer.kind == Transfer::Put ? local : remote;
+  if (transfer.bytes <= sizeof(uint64_t)) {
+    const auto bytes = static_cast<uint32_t>(transfer.bytes);
+    if (share.thread == 0) storeValue(to, loadValue(from, bytes), bytes);
+  } else if (suitsEngine(context, transfer.bytes, share.threads)) {
+    if (share.thread == 0) {
+      if (!request.released) platform::releaseFence();
+      post(context.comm.watch, context.comm.gin.engine, request.peer, 1,
+           {{headOf(symlaneGinCopy, 0, context, request.peer), to, from, transfer.bytes}});
+    }
+    return true;
+  } else if constexpr (std::is_same_v<Coop, ncclCoopThread>) {
+    copyAmongLanes(to, from, transfer.bytes);
+  } else {
+    copyBytes(to, from, transfer.bytes, share);
+  }
+  return false;
+}
+
+SYMLANE_DEVICE uint64_t* signalOn(Context context, int lsaRank, const Signal& signal) {
+  if (signal.kind == Signal::InWindow) return platform::globalPointer<uint64_t>(addressOn(lsaRank, signal.word));
+  const ncclDevComm& comm = context.comm;
+  const auto own =
+      reinterpret_cast<uintptr_t>(comm.gin.signals + context.signalSlot(static_cast<uint32_t>(signal.word.offset)));
+  return platform::globalPointer<uint64_t>(
+      own + (static_cast<uintptr_t>(lsaRank - comm.lsaRank) << comm.resourceStrideShift));
+}
+
+// Carries out put, putValue, get and signal.
+template <typename Coop>
+SYMLANE_DEVICE void perform(Context context, Coop coop, Request request) {
+  const ncclDevComm& comm = context.comm;
+  const bool leads = coop.thread_rank() == 0, direct = context.isDirect(request.peer);
+  const bool signals = request.signal.kind != Signal::Nothing, moves = request.transfer.bytes != 0;
+  gather(coop);
+
+  bool engineBusy = false;
+  if (direct) {
+    // Read ahead of the data, so that the usual answer, an idle engine, costs no trip to memory of its own.
+    const bool follows = leads && signals && request.signal.strong;
+    const uint64_t tail = follows ? tailOf(comm.gin.engine) : 0, done = follows ? knownDone(comm.gin.engine) : 0;
+    if (moves) {
+      engineBusy = moveDirectly(context, coop, request);
+      if (signals || request.counter.wanted) gather(coop);
+    }
+    engineBusy |= !hasReached(done, tail);
+  }
+
+  if (leads) {
+    // A failed wait must not be followed by a signal that claims the data has landed.
+    bool sound = true;
+    if (direct && (signals || request.counter.wanted)) {
+      if (engineBusy) sound = awaitEngine(context, request.peer, false, NoDeadline()) == ncclSuccess;
+      // Cumulative, so it covers the group's stores and those of earlier puts, whatever the caller has released.
+      platform::releaseFence();
+      request.released = true;
+    }
+    if (request.counter.wanted && (direct || !moves)) {
+      platform::addRelaxed<Scope::Device>(comm.gin.counters + context.counterSlot(request.counter.index), 1);
+    }
+    // The network's adds are not atomic against a kernel's, so where there is a network it carries every signal.
+    if (context.hasNetwork()) {
+      if (sound && (signals || (moves && !direct))) send(context, request, moves && !direct);
+    } else if (sound && signals && direct) {
+      platform::addRelaxed(signalOn(context, context.lsaRankOf(request.peer), request.signal), request.signal.value);
+    }
+  }
+  gather(coop);
+}
+
+SYMLANE_DEVICE ncclGinRequest_t markTransfers(Context context, int peer) {
+  return {{tailOf(context.comm.gin.engine), context.hasNetwork() ? markSent(context, peer) : 0}};
+}
+
+// One thread's part of a flush.
+template <typename Limit>
+SYMLANE_DEVICE ncclResult_t awaitTransfers(Context context, ncclGinRequest_t marks, bool acquire, Limit deadline) {
+  const ncclResult_t result =
+      awaitDone(context.comm.watch, context.comm.gin.engine, marks.opaque[0], -1, acquire, deadline);
+  if (result != ncclSuccess || !context.hasNetwork()) return result;
+  return awaitSent(context, marks.opaque[1], acquire, deadline);
+}
+
+// One member runs `wait` for the group, and the sync that follows passes on what it acquired.
+template <typename Coop, typename Limit, typename Wait>
+SYMLANE_DEVICE ncclResult_t waitAsGroup(Coop coop, Limit deadline, Wait wait) {
+  return concludeWait(coop, coop.thread_rank() == 0 ? wait() : ncclSuccess, deadline);
+}
+
+template <typename Coop, typename Limit>
+SYMLANE_DEVICE ncclResult_t flush(Context context, Coop coop, cuda::memory_order order, Limit deadline) {
+  Check{context.comm.watch, "ncclGin::flush"}.below(symlaneRuleContext, context.id, context.comm.ginContextCount);
+  coop.sync();
+  return waitAsGroup(coop, deadline, [&] {
+    return awaitTransfers(context, markTransfers(context, -1), platform::acquires(order), deadline);
+  });
+}
+
+template <typename Coop, typename Limit>
+SYMLANE_DEVICE ncclResult_t wait(Context context, Coop coop, const ncclGinRequest_t& marks, cuda::memory_order order,
+                                 Limit deadline) {
+  return waitAsGroup(coop, deadline,
+                     [&] { return awaitTransfers(context, marks, platform::acquires(order), deadline); });
+}
+
+}  // namespace symlane::detail::gin

@@ -1,0 +1,213 @@
+//! Setting up GIN in a device communicator, and taking it down.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use symlane_device_api::comm as device_api;
+use symlane_device_api::declare::DevicePtr;
+use symlane_device_api::gin::{Backend, DevGin, ENGINE_QUEUE, NETWORK_QUEUE, Queue};
+
+use super::chaos::{Chaos, Random};
+use super::command::place_of;
+use super::engine::EngineQueue;
+use super::layout::{Layout, MOST_WINDOW_BYTES};
+use super::pinned::{PinnedWords, QueueMemory};
+use super::proxy::Proxy;
+use super::regions::{WindowGuard, table_region, window_region};
+use super::relay::{Counters, Relay};
+use super::ring::Ring;
+use super::work::Queues;
+use super::{CommGin, State};
+use crate::comm::Comm;
+use crate::dev_comm::{Connection, Needs};
+use crate::error::{Error, Result};
+use crate::faults::knob;
+use crate::net::{Memory, Place, Region};
+use crate::window::Window;
+
+/// More copies than this in flight gain nothing.
+const MOST_ENGINE_DEPTH: usize = 1024;
+
+/// Keeps a device communicator's queues served. Drop it before the resource window.
+pub(crate) struct DevCommGuard {
+    pub(super) state: Arc<State>,
+    id: u64,
+    table: Option<WindowGuard>,
+}
+
+/// The resource window, as GIN sets it up.
+struct Site<'a> {
+    state: &'a Arc<State>,
+    proxy: &'a Proxy,
+    needs: &'a Needs,
+    window: &'a Window,
+    layout: Layout,
+}
+
+impl CommGin {
+    /// Fills GIN's part of `view`, using the zeros at `offset` of the resource window. Within a collective call.
+    pub(crate) fn create_dev_comm(
+        &self,
+        comm: &Comm,
+        needs: &Needs,
+        window: &Window,
+        offset: usize,
+        view: &mut device_api::DevComm,
+    ) -> Result<DevCommGuard> {
+        let state = &self.0;
+        let site = Site { state, proxy: state.proxy(comm)?, needs, window, layout: Layout::new(comm, needs, offset)? };
+        let mut guard = DevCommGuard { state: state.clone(), id: view.id, table: None };
+        let mut gin = site.tables()?;
+        let mut queues = Queues { engine: site.engine(&mut gin)?, relay: None, dormant: needs.gin.dormant };
+        if state.needs_network() {
+            state.connect(site.proxy)?;
+            guard.table = site.open_signals(&mut gin)?;
+            queues.relay = Some(site.relay(view.id, &mut gin)?);
+            site.try_path()?;
+        }
+        site.proxy.visit(|work| work.queues.insert(view.id, queues));
+        state.has_dormant.fetch_or(needs.gin.dormant, Ordering::Relaxed);
+
+        view.gin = gin;
+        view.gin_context_count = site.layout.contexts as u32;
+        view.rail_gin_barrier = site.layout.rail_barrier;
+        view.world_gin_barrier = site.layout.world_barrier;
+        Ok(guard)
+    }
+}
+
+impl State {
+    /// Collective calls do not overlap, so only one thread starts it.
+    fn proxy(&self, comm: &Comm) -> Result<&Proxy> {
+        if let Some(proxy) = self.proxy.get() {
+            return Ok(proxy);
+        }
+        let proxy = Proxy::start(&self.device, &self.failure, comm.watch.tracer())?;
+        comm.watch.add_gin_status(proxy.status_source());
+        Ok(self.proxy.get_or_init(|| proxy))
+    }
+}
+
+impl Site<'_> {
+    fn pointer<T>(&self, offset: usize) -> DevicePtr<T> {
+        DevicePtr::new(self.window.view.lsa_pointer(offset as u64, self.window.view.lsa_rank as u32))
+    }
+
+    fn store(&self, offset: usize, words: impl IntoIterator<Item = u64>) -> Result<()> {
+        let bytes: Vec<u8> = words.into_iter().flat_map(u64::to_ne_bytes).collect();
+        // SAFETY: the layout lies in the resource window, which no kernel knows of yet.
+        unsafe { self.state.device.upload(self.window.address + offset as u64, &bytes) }
+    }
+
+    /// Everything but the queues.
+    fn tables(&self) -> Result<DevGin> {
+        let Self { state, needs, layout, .. } = self;
+        let signals = self.pointer(layout.signals);
+        let row = (needs.gin.signals * size_of::<u64>()) as u64;
+        self.store(layout.context_views, (0..layout.contexts as u64).map(|context| signals.0 + context * row))?;
+        for (name, words) in
+            [("gin_counter_start", layout.counters..layout.barriers), ("gin_epoch_start", layout.barriers..layout.end)]
+        {
+            if let Some(start) = knob(name) {
+                self.store(words.start, std::iter::repeat_n(start, words.len() / size_of::<u64>()))?;
+            }
+        }
+        Ok(DevGin {
+            signals,
+            shadows: self.pointer(layout.shadows),
+            counters: self.pointer(layout.counters),
+            contexts: self.pointer(layout.context_views),
+            signal_place: place_of(table_region(self.window.id)),
+            resource_place: place_of(window_region(self.window.id)),
+            // Flushes look at the engine's queue even where there is none, and find it empty.
+            engine: Queue { device: self.pointer(layout.engine_queue), number: ENGINE_QUEUE, ..Queue::ZERO },
+            engine_bytes: MOST_WINDOW_BYTES + 1,
+            signal_count: needs.gin.signals as u32,
+            counter_count: needs.gin.counters as u32,
+            direct_ranks: if state.is_chaotic() { 0 } else { state.lsa_size as u32 },
+            rail_only: (needs.gin.connection == Connection::Rail).into(),
+            hybrid_barrier: layout.hybrid_barrier,
+            ..DevGin::ZERO
+        })
+    }
+
+    fn queue(&self, number: u32, offset: usize, depth: usize) -> Result<(Queue, Ring<QueueMemory>)> {
+        let memory = QueueMemory::new(&self.state.device, depth, self.proxy.doorbell())?;
+        let start = knob("gin_queue_start").unwrap_or(0);
+        if start != 0 {
+            self.store(offset, [start, start])?;
+        }
+        let host = DevicePtr::new(memory.address());
+        Ok((Queue { host, device: self.pointer(offset), depth_shift: depth.ilog2(), number }, Ring::new(memory, start)))
+    }
+
+    fn engine(&self, gin: &mut DevGin) -> Result<Option<EngineQueue>> {
+        if self.state.engine_bytes == 0 || gin.direct_ranks == 0 {
+            return Ok(None);
+        }
+        let depth = self.layout.queue_depth.min(MOST_ENGINE_DEPTH);
+        let (queue, ring) = self.queue(ENGINE_QUEUE, self.layout.engine_queue, depth)?;
+        (gin.engine, gin.engine_bytes) = (queue, self.state.engine_bytes);
+        EngineQueue::new(&self.state.device, ring).map(Some)
+    }
+
+    /// The signals are a region of their own, so that an add to them needs no read from the device.
+    fn open_signals(&self, gin: &mut DevGin) -> Result<Option<WindowGuard>> {
+        let count = self.layout.contexts * self.needs.gin.signals;
+        if count == 0 {
+            return Ok(None);
+        }
+        let memory = if self.state.device.host_can_access() {
+            Memory::Host
+        } else {
+            let mirror = PinnedWords::new(&self.state.device, count)?;
+            gin.signal_mirror = DevicePtr::new(mirror.address());
+            Memory::Mirrored(Arc::new(mirror))
+        };
+        let address = self.window.address as usize + self.layout.signals;
+        let region = Region { address, len: (count * size_of::<u64>()) as u64, memory, nic_may_add: false };
+        self.state.open(table_region(self.window.id), region).map(Some)
+    }
+
+    fn relay(&self, id: u64, gin: &mut DevGin) -> Result<Relay> {
+        let (queue, ring) = self.queue(NETWORK_QUEUE, self.layout.network_queue, self.layout.queue_depth)?;
+        let per_context = self.needs.gin.counters;
+        let words = PinnedWords::new(&self.state.device, self.layout.contexts * per_context)?;
+        (gin.backend, gin.network, gin.proxy_counters) = (Backend::PROXY, queue, DevicePtr::new(words.address()));
+        let stream = self.window.id << 32 | self.state.mesh.rank() as u64;
+        let chaos = self.state.settings.chaos_seed.map(|seed| Chaos::new(Random(seed).below(u64::MAX) ^ stream));
+        Ok(Relay::new(id, ring, Counters { words, per_context }, chaos))
+    }
+
+    /// Has the next rank on the rail answer once, so that a dead path fails here and not at the first put.
+    fn try_path(&self) -> Result<()> {
+        let State { mesh, failure, settings, lsa_size, .. } = &**self.state;
+        let peer = (mesh.rank() + lsa_size) % mesh.size();
+        // The store also tries the way into the peer's device, whose buffers a dormant communicator should not cost.
+        let scratch = Place { region: window_region(self.window.id), offset: self.layout.scratch as u64 };
+        self.proxy.visit(|work| work.probe(peer, (!self.needs.gin.dormant).then_some(scratch)));
+        let answered = self.proxy.wait_until(settings.timeout, |work| !work.is_probing() || failure.has_failed());
+        failure.check()?;
+        if answered {
+            return Ok(());
+        }
+        let network = self.proxy.visit(|work| work.status().transport);
+        Err(Error::timeout(format!(
+            "the data path is dead: rank {peer} did not answer rank {} over {network}. Check SYMLANE_NET, \
+             NCCL_SOCKET_IFNAME and the firewall",
+            mesh.rank()
+        )))
+    }
+}
+
+impl Drop for DevCommGuard {
+    fn drop(&mut self) {
+        let Some(proxy) = self.state.proxy.get() else { return };
+        let has_copied = self.state.settle(proxy);
+        let queues = proxy.visit(|work| work.queues.remove(&self.id));
+        if !has_copied {
+            // The copy engine may yet write to the queue, so nothing else may get its memory.
+            std::mem::forget(queues);
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Where GIN's state lies in a resource window, and the limits on it.
+
+use symlane_device_api::comm::RESOURCE_UNIT;
+use symlane_device_api::gin::{
+    CONTEXT_SHIFT, COUNTER_SHIFT, ContextView, GinBarrierHandle, OFFSET_BITS, QueueDevice, gin_barrier_bytes,
+};
+
+use crate::comm::Comm;
+use crate::dev_comm::Needs;
+use crate::error::{Error, Result};
+use crate::faults;
+
+/// The last offset is kept for ranges that no window holds.
+pub(super) const MOST_WINDOW_BYTES: u64 = (1 << OFFSET_BITS) - 1;
+const MOST_CONTEXTS: usize = 1 << (COUNTER_SHIFT - CONTEXT_SHIFT);
+/// Signals, counters, barriers and queue slots. Kernels number the words of a table in 32 bits.
+const MOST_OF_A_KIND: usize = 1 << 20;
+const DEFAULT_QUEUE_DEPTH: usize = 16384;
+
+/// Offsets in the resource window.
+pub(super) struct Layout {
+    pub contexts: usize,
+    /// A power of two, and at least 2, since a put and its signal take a slot each.
+    pub queue_depth: usize,
+    pub network_queue: usize,
+    pub engine_queue: usize,
+    pub context_views: usize,
+    /// A word that peers write to try the path.
+    pub scratch: usize,
+    pub signals: usize,
+    pub shadows: usize,
+    pub counters: usize,
+    /// The barrier pools run from here to the end.
+    pub barriers: usize,
+    pub rail_barrier: GinBarrierHandle,
+    pub world_barrier: GinBarrierHandle,
+    pub hybrid_barrier: GinBarrierHandle,
+    pub end: usize,
+}
+
+impl Layout {
+    pub(super) fn new(comm: &Comm, needs: &Needs, start: usize) -> Result<Self> {
+        for (name, count) in [
+            ("ginSignalCount", needs.gin.signals),
+            ("ginCounterCount", needs.gin.counters),
+            ("ginQueueDepth", needs.gin.queue_depth),
+            ("railGinBarrierCount", needs.rail_gin_barriers),
+            ("worldGinBarrierCount", needs.world_gin_barriers),
+            ("barrierCount", needs.barriers),
+        ] {
+            if count > MOST_OF_A_KIND {
+                return Err(Error::invalid_argument(format!("{name} comes to {count}; the limit is {MOST_OF_A_KIND}")));
+            }
+        }
+        let contexts = needs.gin.contexts.clamp(1, MOST_CONTEXTS);
+        let depth = faults::knob("gin_queue_depth").unwrap_or(needs.gin.queue_depth);
+        let teams = comm.size / comm.lsa_size;
+        let mut room = Room(start);
+        Ok(Self {
+            contexts,
+            queue_depth: if depth == 0 { DEFAULT_QUEUE_DEPTH } else { depth.max(2).next_power_of_two() },
+            network_queue: room.take::<QueueDevice>(1),
+            engine_queue: room.take::<QueueDevice>(1),
+            context_views: room.take::<ContextView>(contexts),
+            scratch: room.take::<u64>(1),
+            signals: room.take::<u64>(contexts * needs.gin.signals),
+            shadows: room.take::<u64>(contexts * needs.gin.signals),
+            counters: room.take::<u64>(contexts * needs.gin.counters),
+            barriers: room.0,
+            rail_barrier: room.pool(teams, needs.rail_gin_barriers),
+            world_barrier: room.pool(comm.size, needs.world_gin_barriers),
+            hybrid_barrier: room.pool(teams, needs.barriers),
+            end: room.0,
+        })
+    }
+}
+
+/// The next free offset.
+struct Room(usize);
+
+impl Room {
+    fn take<T>(&mut self, count: usize) -> usize {
+        let start = self.0;
+        self.0 += (count * size_of::<T>()).next_multiple_of(RESOURCE_UNIT);
+        start
+    }
+
+    fn pool(&mut self, ranks: usize, barriers: usize) -> GinBarrierHandle {
+        let start = self.take::<u8>(gin_barrier_bytes(ranks, barriers));
+        GinBarrierHandle { buf_handle: (start / RESOURCE_UNIT) as u32, n_barriers: barriers as i32, n_ranks: ranks as i32 }
+    }
+}
+
+/// The zeroed room that GIN needs in a resource window.
+pub(crate) fn resource_bytes(comm: &Comm, needs: &Needs) -> Result<usize> {
+    Ok(Layout::new(comm, needs, 0)?.end)
+}

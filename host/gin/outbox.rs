@@ -1,0 +1,166 @@
+//! Operations on their way into the transport, gathered by peer, and the receipts that say when they are complete.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::command::Command;
+use crate::bootstrap::Mesh;
+use crate::error::{Context, Error, Result};
+use crate::net::{Completion, Op, Transport};
+
+/// What follows once some commands of one queue to one peer are complete.
+#[derive(Default)]
+pub(super) struct Receipt {
+    pub queue: u64,
+    /// The number of the oldest command.
+    pub first: u64,
+    /// The counters to increment, by their place in the table.
+    pub counters: Vec<usize>,
+    pub traced: Vec<(Command, Instant)>,
+    pub has_gets: bool,
+}
+
+#[derive(Default)]
+struct Peer {
+    waiting: Vec<Op>,
+    open: Option<Receipt>,
+    /// By token.
+    awaited: BTreeMap<u64, Receipt>,
+    lost: Option<Loss>,
+}
+
+struct Loss {
+    error: Error,
+    since: Instant,
+}
+
+pub(super) struct Outbox {
+    pub transport: Box<dyn Transport>,
+    mesh: Arc<Mesh>,
+    peers: Vec<Peer>,
+    /// The peers with an open receipt, and those with operations that the transport has yet to take.
+    open: Vec<usize>,
+    waiting: Vec<usize>,
+    lost: Vec<usize>,
+    tokens: u64,
+    completions: Vec<Completion>,
+}
+
+impl Outbox {
+    /// A peer that leaves in order says so at about the time that its connections close.
+    const FAREWELL: Duration = Duration::from_secs(2);
+
+    pub(super) fn new(transport: Box<dyn Transport>, mesh: &Arc<Mesh>) -> Self {
+        let peers = (0..mesh.size()).map(|_| Peer::default()).collect();
+        let (open, waiting, lost, completions) = Default::default();
+        Self { transport, mesh: mesh.clone(), peers, open, waiting, lost, tokens: 0, completions }
+    }
+
+    pub(super) fn ranks(&self) -> usize {
+        self.peers.len()
+    }
+
+    /// The receipt that covers the next operations to `peer`, begun by command `number` if none is open.
+    pub(super) fn open(&mut self, peer: usize, queue: u64, number: u64) -> &mut Receipt {
+        self.peers[peer].open.get_or_insert_with(|| {
+            self.open.push(peer);
+            Receipt { queue, first: number, ..Receipt::default() }
+        })
+    }
+
+    pub(super) fn push(&mut self, peer: usize, op: Op) {
+        let waiting = &mut self.peers[peer].waiting;
+        if waiting.is_empty() {
+            self.waiting.push(peer);
+        }
+        waiting.push(op);
+    }
+
+    /// Closes the open receipts with `ending`, a kind of completion, and shows each with its peer.
+    pub(super) fn close(&mut self, ending: fn(u64) -> Op, mut closed: impl FnMut(usize, &Receipt)) {
+        while let Some(peer) = self.open.pop() {
+            let Some(receipt) = self.peers[peer].open.take() else { continue };
+            closed(peer, &receipt);
+            self.tokens += 1;
+            self.peers[peer].awaited.insert(self.tokens, receipt);
+            self.push(peer, ending(self.tokens));
+        }
+    }
+
+    /// Drives the transport, appends the receipts that are due, and returns whether anything happened.
+    pub(super) fn progress(&mut self, due: &mut Vec<(usize, Receipt)>) -> Result<bool> {
+        let mut happened = self.offer()?;
+        match self.transport.progress(&mut self.completions) {
+            Ok(moved) => happened |= moved,
+            Err(error) => self.blame(error)?,
+        }
+        for Completion { peer, token } in self.completions.drain(..) {
+            due.extend(self.peers[peer].awaited.remove(&token).map(|receipt| (peer, receipt)));
+        }
+        self.judge_lost(due)?;
+        Ok(happened || !due.is_empty())
+    }
+
+    /// Whether something here needs another look soon, although nothing will wake the proxy for it.
+    pub(super) fn is_pending(&self) -> bool {
+        !self.waiting.is_empty() || self.lost.iter().any(|&peer| !self.mesh.has_left(peer))
+    }
+
+    pub(super) fn backlog(&self) -> Vec<(usize, u64)> {
+        let of = |(rank, peer): (usize, &Peer)| (rank, (peer.waiting.len() + self.transport.backlog(rank)) as u64);
+        self.peers.iter().enumerate().map(of).filter(|&(_, count)| count != 0).collect()
+    }
+
+    fn offer(&mut self) -> Result<bool> {
+        let mut took_any = false;
+        let mut waiting = std::mem::take(&mut self.waiting);
+        for &rank in &waiting {
+            let peer = &mut self.peers[rank];
+            if peer.lost.is_some() {
+                peer.waiting.clear();
+                continue;
+            }
+            match self.transport.post(rank, &peer.waiting) {
+                Ok(taken) => took_any |= peer.waiting.drain(..taken).len() != 0,
+                Err(error) if self.transport.has_failed(rank) => self.blame(error)?,
+                Err(error) => Err(error).with_context(|| {
+                    format!("a kernel's GIN call to rank {rank} was refused (a checked build names the call)")
+                })?,
+            }
+        }
+        waiting.retain(|&rank| !self.peers[rank].waiting.is_empty());
+        self.waiting = waiting;
+        Ok(took_any)
+    }
+
+    /// Puts an error down to the peers that the transport has lost, or else returns it.
+    fn blame(&mut self, error: Error) -> Result<()> {
+        for (rank, peer) in self.peers.iter_mut().enumerate() {
+            if peer.lost.is_none() && self.transport.has_failed(rank) {
+                peer.lost = Some(Loss { error: error.clone(), since: Instant::now() });
+                self.lost.push(rank);
+            }
+        }
+        // An error about a peer may come after the transport has given that peer up, so it need not name a new one.
+        if self.lost.is_empty() || error.kind() != crate::ErrorKind::Remote { Err(error) } else { Ok(()) }
+    }
+
+    /// Puts and signals to a rank that has left in order have nobody to reach, and count as complete.
+    fn judge_lost(&mut self, due: &mut Vec<(usize, Receipt)>) -> Result<()> {
+        for &rank in &self.lost {
+            let peer = &mut self.peers[rank];
+            if !self.mesh.has_left(rank) {
+                match &peer.lost {
+                    Some(loss) if loss.since.elapsed() > Self::FAREWELL => return Err(loss.error.clone()),
+                    _ => continue,
+                }
+            }
+            if peer.awaited.values().any(|receipt| receipt.has_gets) {
+                return Err(Error::remote(format!("rank {rank} left the communicator before a get from it had ended")));
+            }
+            due.extend(std::mem::take(&mut peer.awaited).into_values().map(|receipt| (rank, receipt)));
+        }
+        Ok(())
+    }
+}

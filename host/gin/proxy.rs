@@ -1,0 +1,214 @@
+//! The proxy's thread: when it spins, when it sleeps, and how other threads get at its work.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use super::pinned::Doorbell;
+use super::ring::Ring;
+use super::work::Work;
+use crate::comm::Failure;
+use crate::driver::{Device, Platform};
+use crate::error::{Context, Error, ErrorKind, Result};
+use crate::net::Waker;
+use crate::sync::lock;
+use crate::watch::{GinStatus, Tracer};
+
+/// How the proxy waits for more to do.
+#[derive(Clone, Copy)]
+struct Pace {
+    /// How long it spins after the last event, and from when on it offers its core to others while it does.
+    spin: Duration,
+    share_after: Duration,
+    /// Whether kernels can wake it.
+    has_doorbell: bool,
+}
+
+impl Pace {
+    /// Kernels on the CPU need the cores, and ring.
+    const CPU: Self = Self { spin: Duration::from_micros(30), share_after: Duration::ZERO, has_doorbell: true };
+    /// A GPU cannot ring, so the proxy stays up across the gaps of a running job.
+    const GPU: Self =
+        Self { spin: Duration::from_millis(20), share_after: Duration::from_micros(100), has_doorbell: false };
+
+    /// A command after a silence waits at most a 64th of that silence, and never more than this.
+    const LONGEST_POLL: Duration = Duration::from_millis(4);
+    const LONGEST_SLEEP: Duration = Duration::from_secs(1);
+
+    fn sleep(self, idle: Duration, expects_commands: bool) -> Duration {
+        if self.has_doorbell || !expects_commands { Self::LONGEST_SLEEP } else { (idle / 64).min(Self::LONGEST_POLL) }
+    }
+}
+
+struct Shared {
+    /// The thread holds this even while it sleeps, and gives it up when there are visitors.
+    work: Mutex<Work>,
+    visitors: AtomicUsize,
+    stop: AtomicBool,
+    doorbell: Arc<Doorbell>,
+    /// What the thread sleeps on until there is a transport.
+    waker: Waker,
+    device: Device,
+    failure: Arc<Failure>,
+    status: Mutex<Option<GinStatus>>,
+}
+
+pub(super) struct Proxy {
+    shared: Arc<Shared>,
+    thread: Mutex<Option<JoinHandle<()>>>,
+}
+
+impl Proxy {
+    pub(super) fn start(device: &Device, failure: &Arc<Failure>, tracer: Option<Arc<Tracer>>) -> Result<Self> {
+        crate::faults::step("gin_proxy")?;
+        let waker = Waker::new()?;
+        let mut work = Work::default();
+        work.tracer = tracer;
+        let shared = Arc::new(Shared {
+            work: Mutex::new(work),
+            visitors: AtomicUsize::new(0),
+            stop: AtomicBool::new(false),
+            doorbell: Arc::new(Doorbell::new(waker.clone())),
+            waker,
+            device: *device,
+            failure: failure.clone(),
+            status: Mutex::new(None),
+        });
+        let pace = if device.platform() == Platform::Cpu { Pace::CPU } else { Pace::GPU };
+        let (theirs, node) = (shared.clone(), device.numa_node());
+        let thread = std::thread::Builder::new().name("symlane-proxy".into()).spawn(move || {
+            node.into_iter().for_each(super::affinity::move_to_node);
+            if catch_unwind(AssertUnwindSafe(|| theirs.run(pace))).is_err() {
+                theirs.failure.fail(Error::internal("the GIN proxy panicked"));
+            }
+        });
+        Ok(Self { shared, thread: Mutex::new(Some(thread.context("cannot start the GIN proxy")?)) })
+    }
+
+    pub(super) fn doorbell(&self) -> &Arc<Doorbell> {
+        &self.shared.doorbell
+    }
+
+    /// Runs `visit` between two turns of the thread.
+    pub(super) fn visit<T>(&self, visit: impl FnOnce(&mut Work) -> T) -> T {
+        // The doorbell's lock and system call order the count before the thread's next look at it.
+        self.shared.visitors.fetch_add(1, Ordering::SeqCst);
+        self.shared.doorbell.ring();
+        let mut work = lock(&self.shared.work);
+        self.shared.visitors.fetch_sub(1, Ordering::SeqCst);
+        visit(&mut work)
+    }
+
+    /// Waits until `is_met`, and returns whether it was within `limit`.
+    pub(super) fn wait_until(&self, limit: Option<Duration>, mut is_met: impl FnMut(&Work) -> bool) -> bool {
+        let started = Instant::now();
+        while !self.visit(|work| is_met(work)) {
+            if limit.is_some_and(|limit| started.elapsed() > limit) {
+                return false;
+            }
+            std::thread::sleep((started.elapsed() / 4).clamp(Duration::from_micros(50), Duration::from_millis(10)));
+        }
+        true
+    }
+
+    /// The state of the queues a moment ago. It never waits for the thread, which may be held up in the driver.
+    pub(super) fn status_source(&self) -> Box<dyn Fn() -> Option<GinStatus> + Send + Sync> {
+        let shared = Arc::downgrade(&self.shared);
+        Box::new(move || lock(&shared.upgrade()?.status).clone())
+    }
+
+    /// Closes the transport, and goes on without one.
+    pub(super) fn disconnect(&self) {
+        self.visit(|work| {
+            self.shared.doorbell.rewire(self.shared.waker.clone());
+            work.outbox = None;
+            work.regions.clear();
+        });
+    }
+
+    pub(super) fn has_stopped(&self) -> bool {
+        self.shared.stop.load(Ordering::SeqCst)
+    }
+
+    /// Ends the thread and closes the transport.
+    pub(super) fn stop(&self) {
+        self.shared.stop.store(true, Ordering::SeqCst);
+        self.shared.doorbell.ring();
+        if let Some(thread) = lock(&self.thread).take() {
+            // The thread has reported its own panic.
+            let _ = thread.join();
+        }
+        self.disconnect();
+    }
+}
+
+impl Drop for Proxy {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+impl Shared {
+    const STATUS_PERIOD: Duration = Duration::from_millis(100);
+
+    fn run(&self, pace: Pace) {
+        let mut work = lock(&self.work);
+        let (mut last_event, mut last_status) = (Instant::now(), Instant::now());
+        let mut is_status_stale = true;
+        while !self.stop.load(Ordering::SeqCst) {
+            if self.visitors.load(Ordering::SeqCst) != 0 {
+                drop(work);
+                while self.visitors.load(Ordering::SeqCst) != 0 {
+                    std::thread::yield_now();
+                }
+                work = lock(&self.work);
+                is_status_stale = true;
+            }
+            let now = Instant::now();
+            if is_status_stale && now - last_status >= Self::STATUS_PERIOD {
+                *lock(&self.status) = Some(work.status());
+                let is_copying = work.queues.values().flat_map(|queues| &queues.engine).any(|engine| engine.is_busy());
+                (last_status, is_status_stale) = (now, is_copying);
+            }
+            if self.failure.has_failed() {
+                self.rest();
+            } else if self.turn(&mut work, now) {
+                (last_event, is_status_stale) = (now, true);
+            } else if now - last_event < pace.share_after {
+                std::hint::spin_loop();
+            } else if now - last_event < pace.spin && work.expects_commands() {
+                std::thread::yield_now();
+            } else {
+                let limit = pace.sleep(now - last_event, work.expects_commands()).min(work.patience(now));
+                self.sleep(&mut work, if is_status_stale { limit.min(Self::STATUS_PERIOD) } else { limit });
+            }
+        }
+    }
+
+    fn turn(&self, work: &mut Work, now: Instant) -> bool {
+        work.turn(&self.device, now).unwrap_or_else(|error| {
+            if error.kind() == ErrorKind::Remote { self.failure.fail_for_peer(error) } else { self.failure.fail(error) }
+            true
+        })
+    }
+
+    fn sleep(&self, work: &mut Work, limit: Duration) {
+        if work.rings().all(Ring::doze) {
+            match &mut work.outbox {
+                Some(outbox) => outbox.transport.sleep(limit),
+                None => self.waker.sleep(&[], limit),
+            }
+        }
+        work.rings().for_each(Ring::rouse);
+    }
+
+    /// After a failure nothing more is sent or received: kernels now go on with bad data, which must reach nobody.
+    fn rest(&self) {
+        self.doorbell.rewire(self.waker.clone());
+        if self.visitors.load(Ordering::SeqCst) == 0 && !self.stop.load(Ordering::SeqCst) {
+            self.waker.sleep(&[], Pace::LONGEST_SLEEP);
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Opening windows and signal tables to the network, and closing them again.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use symlane_device_api::gin::{LAP_SHIFT, OFFSET_BITS, WindowGin};
+
+use super::command::place_of;
+use super::layout::MOST_WINDOW_BYTES;
+use super::outbox::Outbox;
+use super::proxy::Proxy;
+use super::{CommGin, State, faulty};
+use crate::comm::Comm;
+use crate::error::{Error, Result};
+use crate::net::{self, Memory, Region, RegionId};
+use crate::sync::lock;
+
+/// The top bit of a region's number tells a device communicator's signal table from its resource window.
+const TABLE: RegionId = 1 << (LAP_SHIFT - OFFSET_BITS - 1);
+
+pub(super) fn window_region(window_id: u64) -> RegionId {
+    (window_id % u64::from(TABLE)) as RegionId
+}
+
+pub(super) fn table_region(resource_window_id: u64) -> RegionId {
+    window_region(resource_window_id) | TABLE
+}
+
+/// Keeps a window or a signal table open to peers. Drop it before the memory goes.
+pub(crate) struct WindowGuard {
+    state: Arc<State>,
+    id: RegionId,
+}
+
+impl CommGin {
+    /// Within a collective call. It makes no round unless the transport is up.
+    pub(crate) fn register_window(
+        &self,
+        comm: &Comm,
+        id: u64,
+        address: u64,
+        sizes: &[u64],
+    ) -> Result<(WindowGin, WindowGuard)> {
+        if let Some(size) = sizes.iter().find(|&&size| size > MOST_WINDOW_BYTES) {
+            return Err(Error::invalid_argument(format!("a window of {size} bytes; the limit is {MOST_WINDOW_BYTES}")));
+        }
+        let memory = if comm.device.host_can_access() { Memory::Host } else { Memory::Device };
+        // A signal may arrive after its window has gone, which a NIC would not forgive.
+        let region = Region { address: address as usize, len: sizes[comm.rank], memory, nic_may_add: false };
+        let guard = self.0.open(window_region(id), region)?;
+        Ok((WindowGin { place: place_of(guard.id), ..WindowGin::ZERO }, guard))
+    }
+}
+
+impl State {
+    /// The region must stay mapped until the guard is dropped.
+    pub(super) fn open(self: &Arc<Self>, id: RegionId, region: Region) -> Result<WindowGuard> {
+        let mut regions = lock(&self.regions);
+        if regions.contains_key(&id) {
+            return Err(Error::invalid_usage(format!("a window is still registered {TABLE} registrations later")));
+        }
+        regions.insert(id, region);
+        drop(regions);
+        let guard = WindowGuard { state: self.clone(), id };
+        if let Some(proxy) = self.proxy.get().filter(|_| self.is_connected.load(Ordering::Relaxed)) {
+            self.share(proxy, &[id])?;
+        }
+        Ok(guard)
+    }
+
+    /// Brings the transport up with every window so far, unless it is. Within a collective call.
+    pub(super) fn connect(&self, proxy: &Proxy) -> Result<()> {
+        if self.is_connected.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        let connect = || {
+            let transport = faulty::as_planned(net::connect(&self.mesh, &self.settings, &self.device)?);
+            tracing::info!("rank {}: GIN reaches other teams by {}", self.mesh.rank(), transport.describe());
+            proxy.visit(|work| {
+                proxy.doorbell().rewire(transport.waker());
+                work.outbox = Some(Outbox::new(transport, &self.mesh));
+            });
+            let ids: Vec<_> = lock(&self.regions).keys().copied().collect();
+            self.share(proxy, &ids)
+        };
+        // All ranks learn the outcome, so that all or none try again next time.
+        let outcome = self.mesh.collective("connecting GIN", connect);
+        match outcome {
+            Ok(()) => self.is_connected.store(true, Ordering::Relaxed),
+            Err(_) => proxy.disconnect(),
+        }
+        outcome
+    }
+
+    /// Registers regions with the transport and exchanges their keys.
+    fn share(&self, proxy: &Proxy, ids: &[RegionId]) -> Result<()> {
+        let mut mine = BTreeMap::new();
+        let regions = lock(&self.regions);
+        proxy.visit(|work| -> Result<()> {
+            let Some(outbox) = &mut work.outbox else { return Ok(()) };
+            for (&id, region) in ids.iter().filter_map(|id| regions.get_key_value(id)) {
+                // SAFETY: a region stays mapped until its guard has released it.
+                mine.insert(id, unsafe { outbox.transport.register(id, region.clone()) }?);
+                work.regions.insert(id, region.clone());
+            }
+            Ok(())
+        })?;
+        drop(regions);
+        let all = self.mesh.all_gather("GIN keys", &mine)?;
+        proxy.visit(|work| {
+            let Some(outbox) = &mut work.outbox else { return Ok(()) };
+            for id in mine.keys().filter(|id| work.regions.contains_key(id)) {
+                // Deregistering is local, so some rank may have given the window up already.
+                if let Some(keys) = all.iter().map(|keys| keys.get(id).cloned()).collect::<Option<Vec<_>>>() {
+                    outbox.transport.publish(*id, &keys)?;
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+impl Drop for WindowGuard {
+    fn drop(&mut self) {
+        // Other kernels may keep the transport busy for ever, and what is queued for this region leaves much sooner.
+        const DRAIN: Duration = Duration::from_millis(200);
+
+        let state = &self.state;
+        lock(&state.regions).remove(&self.id);
+        let Some(proxy) = state.proxy.get() else { return };
+        state.settle(proxy);
+        state.drain(proxy, DRAIN);
+        let released = proxy.visit(|work| match (work.regions.remove(&self.id), &mut work.outbox) {
+            (Some(_), Some(outbox)) => outbox.transport.release(self.id),
+            _ => Ok(()),
+        });
+        if let Err(error) = released {
+            tracing::warn!("rank {}: cannot close a window to the network: {error}", state.mesh.rank());
+        }
+    }
+}

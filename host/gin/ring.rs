@@ -1,0 +1,132 @@
+//! The proxy's end of a queue. `symlane_device_api::gin` has the protocol, and `symlane/detail/gin/queue.h` the other end.
+
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU64, Ordering, fence};
+
+use symlane_device_api::gin::{COMMAND_WORDS, LAP_SHIFT};
+
+/// A command's words, without their lap bits.
+pub(super) type Words = [u64; COMMAND_WORDS];
+
+const LAP: u64 = 1 << LAP_SHIFT;
+
+/// An atomic word: the real one, or the model checker's.
+pub(super) trait Word {
+    fn load(&self, order: Ordering) -> u64;
+    fn store(&self, value: u64, order: Ordering);
+    fn fence(order: Ordering);
+}
+
+impl Word for AtomicU64 {
+    fn load(&self, order: Ordering) -> u64 {
+        self.load(order)
+    }
+
+    fn store(&self, value: u64, order: Ordering) {
+        self.store(value, order);
+    }
+
+    fn fence(order: Ordering) {
+        fence(order);
+    }
+}
+
+/// The memory that a ring shares with kernels.
+pub(super) trait Shared<W> {
+    fn done(&self) -> &W;
+    fn asleep(&self) -> &W;
+    /// A power of two of commands.
+    fn slots(&self) -> &[[W; COMMAND_WORDS]];
+}
+
+/// Takes commands in order. It numbers them from zero, wherever their positions start.
+pub(super) struct Ring<M, W = AtomicU64> {
+    memory: M,
+    start: u64,
+    taken: u64,
+    word: PhantomData<fn() -> W>,
+}
+
+impl<M: Shared<W>, W: Word> Ring<M, W> {
+    /// An empty ring whose first command will have position `start`. No kernel may know of it yet.
+    pub(super) fn new(memory: M, start: u64) -> Self {
+        let ring = Self { memory, start, taken: 0, word: PhantomData };
+        for number in 0..ring.depth() {
+            let (slot, lap) = ring.slot(number);
+            slot.iter().for_each(|word| word.store(lap ^ LAP, Ordering::Relaxed));
+        }
+        ring.memory.done().store(start, Ordering::Relaxed);
+        ring
+    }
+
+    pub(super) fn memory(&self) -> &M {
+        &self.memory
+    }
+
+    pub(super) fn depth(&self) -> u64 {
+        self.memory.slots().len() as u64
+    }
+
+    /// How many commands have been taken, and so the number of the next.
+    pub(super) fn taken(&self) -> u64 {
+        self.taken
+    }
+
+    /// How many commands kernels know to be complete.
+    pub(super) fn done(&self) -> u64 {
+        self.memory.done().load(Ordering::Acquire).wrapping_sub(self.start)
+    }
+
+    /// What `done` holds in memory once `count` commands are complete.
+    pub(super) fn position(&self, count: u64) -> u64 {
+        self.start.wrapping_add(count)
+    }
+
+    /// How many commands have been posted, up to the first that is still being written.
+    pub(super) fn posted(&self) -> u64 {
+        let end = self.taken + self.depth();
+        (self.taken..end).find(|&number| self.peek(number).is_none()).unwrap_or(end)
+    }
+
+    /// Appends up to `most` commands.
+    pub(super) fn take(&mut self, most: usize, batch: &mut Vec<Words>) {
+        let before = batch.len();
+        batch.extend((self.taken..).take(most).map_while(|number| self.peek(number)));
+        self.taken += (batch.len() - before) as u64;
+        // Pairs with the kernel's release fence, so that the sources of these commands may be read.
+        W::fence(Ordering::Acquire);
+    }
+
+    /// Tells kernels that the first `count` commands are complete, which also frees their slots.
+    pub(super) fn complete(&self, count: u64) {
+        self.memory.done().store(self.position(count), Ordering::Release);
+    }
+
+    /// Asks kernels on the CPU for a wake-up, and returns whether it is safe to sleep.
+    pub(super) fn doze(&self) -> bool {
+        self.memory.asleep().store(1, Ordering::Relaxed);
+        // A kernel publishes, fences and reads `asleep`, so one of us sees the other.
+        W::fence(Ordering::SeqCst);
+        self.peek(self.taken).is_none()
+    }
+
+    pub(super) fn rouse(&self) {
+        self.memory.asleep().store(0, Ordering::Relaxed);
+    }
+
+    fn slot(&self, number: u64) -> (&[W; COMMAND_WORDS], u64) {
+        let (position, depth) = (self.position(number), self.depth());
+        let lap = if position & depth == 0 { 0 } else { LAP };
+        (&self.memory.slots()[(position & (depth - 1)) as usize], lap)
+    }
+
+    /// Each word is written once a lap, so four words of the right lap are one whole command.
+    fn peek(&self, number: u64) -> Option<Words> {
+        let (slot, lap) = self.slot(number);
+        let words = slot.each_ref().map(|word| word.load(Ordering::Relaxed) ^ lap);
+        (words.iter().fold(0, |any, word| any | word) & LAP == 0).then_some(words)
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,156 @@
+//! Everything that one rank's proxy serves, and one turn of serving it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::engine::EngineQueue;
+use super::outbox::{Outbox, Receipt};
+use super::pinned::QueueMemory;
+use super::relay::{Relay, Serving};
+use super::ring::Ring;
+use super::sources::Sources;
+use crate::driver::Device;
+use crate::error::Result;
+use crate::net::{Op, Place, Region, RegionId};
+use crate::watch::{GinStatus, QueueStatus, Tracer};
+
+/// The queues of one device communicator.
+pub(super) struct Queues {
+    pub engine: Option<EngineQueue>,
+    pub relay: Option<Relay>,
+    /// No kernel uses them yet, so they need no polling.
+    pub dormant: bool,
+}
+
+impl Queues {
+    fn rings(&self) -> impl Iterator<Item = (&'static str, &Ring<QueueMemory>)> {
+        let network = self.relay.iter().map(|relay| ("network", &relay.ring));
+        network.chain(self.engine.iter().map(|engine| ("copy engine", &engine.ring)))
+    }
+}
+
+/// How many commands each device communicator had posted at some time.
+pub(super) struct Marks(Vec<Mark>);
+
+struct Mark {
+    id: u64,
+    engine: u64,
+    network: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Work {
+    /// By a number that is never zero.
+    pub queues: BTreeMap<u64, Queues>,
+    pub outbox: Option<Outbox>,
+    /// What the transport has registered.
+    pub regions: BTreeMap<RegionId, Region>,
+    pub tracer: Option<Arc<Tracer>>,
+    probing: bool,
+    due: Vec<(usize, Receipt)>,
+}
+
+impl Work {
+    /// The receipt of a probe names this in place of a queue.
+    const PROBE: u64 = 0;
+
+    /// Returns whether anything happened.
+    pub(super) fn turn(&mut self, device: &Device, now: Instant) -> Result<bool> {
+        let tracer = self.tracer.as_deref();
+        let mut happened = false;
+        for engine in self.queues.values_mut().filter_map(|queues| queues.engine.as_mut()) {
+            happened |= engine.serve(tracer)?;
+        }
+        let Some(outbox) = &mut self.outbox else { return Ok(happened) };
+        let sources = Sources { device, regions: &self.regions };
+        let mut serving = Serving { outbox, sources, tracing: tracer.is_some(), now };
+        for relay in self.queues.values_mut().filter_map(|queues| queues.relay.as_mut()) {
+            happened |= relay.serve(&mut serving)?;
+        }
+        happened |= outbox.progress(&mut self.due)?;
+        for (peer, receipt) in self.due.drain(..) {
+            self.probing &= receipt.queue != Self::PROBE;
+            if let Some(relay) = self.queues.get_mut(&receipt.queue).and_then(|queues| queues.relay.as_mut()) {
+                relay.redeem(peer, &receipt, tracer);
+            }
+        }
+        Ok(happened)
+    }
+
+    /// Whether a kernel may post at any time.
+    pub(super) fn expects_commands(&self) -> bool {
+        self.queues.values().any(|queues| !queues.dormant && queues.rings().next().is_some())
+    }
+
+    /// How long the proxy may sleep before something here is due.
+    pub(super) fn patience(&self, now: Instant) -> Duration {
+        const SOON: Duration = Duration::from_micros(200);
+        let traces_copies = || self.queues.values().flat_map(|queues| &queues.engine).any(EngineQueue::is_busy);
+        let is_pending =
+            self.outbox.as_ref().is_some_and(Outbox::is_pending) || (self.tracer.is_some() && traces_copies());
+        let held = self.queues.values().filter_map(|queues| queues.relay.as_ref()?.next_due());
+        held.map(|due| due.saturating_duration_since(now)).chain(is_pending.then_some(SOON)).min().unwrap_or(Duration::MAX)
+    }
+
+    pub(super) fn rings(&self) -> impl Iterator<Item = &Ring<QueueMemory>> {
+        self.queues.values().flat_map(Queues::rings).map(|(_, ring)| ring)
+    }
+
+    /// Sends `peer` a question, after a store to `scratch` if there is one.
+    pub(super) fn probe(&mut self, peer: usize, scratch: Option<Place>) {
+        let Some(outbox) = &mut self.outbox else { return };
+        outbox.open(peer, Self::PROBE, 0);
+        scratch.into_iter().for_each(|to| outbox.push(peer, Op::PutInline { to, bytes: [0; 8], len: 8 }));
+        outbox.close(|token| Op::Flush { token }, |_, _| {});
+        self.probing = true;
+    }
+
+    pub(super) fn is_probing(&self) -> bool {
+        self.probing
+    }
+
+    pub(super) fn marks(&self) -> Marks {
+        let mark = |(&id, queues): (&u64, &Queues)| Mark {
+            id,
+            engine: queues.engine.as_ref().map_or(0, |engine| engine.ring.posted()),
+            network: queues.relay.as_ref().map_or(0, |relay| relay.ring.posted()),
+        };
+        Marks(self.queues.iter().map(mark).collect())
+    }
+
+    fn marked<'a>(&'a self, marks: &'a Marks) -> impl Iterator<Item = (&'a Queues, &'a Mark)> {
+        marks.0.iter().filter_map(|mark| Some((self.queues.get(&mark.id)?, mark)))
+    }
+
+    /// Whether the copy engine is through with the marked commands, or with those that it was given.
+    pub(super) fn has_copied(&self, marks: &Marks, only_started: bool) -> bool {
+        self.marked(marks).all(|(queues, mark)| {
+            queues.engine.iter().all(|engine| engine.ring.done() >= mark.engine || (only_started && !engine.is_busy()))
+        })
+    }
+
+    pub(super) fn has_sent(&self, marks: &Marks) -> bool {
+        self.marked(marks).all(|(queues, mark)| queues.relay.iter().all(|relay| relay.sent() >= mark.network))
+    }
+
+    pub(super) fn is_transport_idle(&self) -> bool {
+        self.outbox.as_ref().is_none_or(|outbox| outbox.transport.is_idle())
+    }
+
+    pub(super) fn status(&self) -> GinStatus {
+        let queues = self.queues.iter().flat_map(|(id, queues)| {
+            queues.rings().map(move |(route, ring)| QueueStatus {
+                name: format!("{route} queue of device communicator {id}"),
+                depth: ring.depth(),
+                posted: ring.posted(),
+                done: ring.done(),
+            })
+        });
+        GinStatus {
+            transport: self.outbox.as_ref().map_or("direct stores".into(), |outbox| outbox.transport.describe()),
+            queues: queues.collect(),
+            backlog: self.outbox.as_ref().map(Outbox::backlog).unwrap_or_default(),
+        }
+    }
+}
