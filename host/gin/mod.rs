@@ -21,6 +21,7 @@ mod regions;
 mod relay;
 mod ring;
 mod signals;
+mod sources;
 mod work;
 
 use std::collections::BTreeMap;

@@ -72,10 +72,10 @@ impl api::DevComm {
     /// The value of one of this rank's signals. It does not wait for running kernels.
     ///
     /// ```
-    /// use symlane::{Communicator, Connection, Requirements};
+    /// use symlane::{Communicator, Connection, Platform, Requirements};
     ///
-    /// let comm = Communicator::from_env()?;
-    /// let dev_comm = comm.dev_comm(&Requirements::new().gin(Connection::Full).gin_signals(1))?;
+    /// let comm = Communicator::from_env(Platform::Cpu)?;
+    /// let dev_comm = comm.dev_comm(&Requirements::new().gin(Connection::Full).signals(1))?;
     /// assert_eq!(dev_comm.read_signal(0, 0)?, 0);
     /// # Ok::<(), symlane::Error>(())
     /// ```
@@ -95,10 +95,10 @@ impl api::DevComm {
     /// ```
     /// use std::time::Duration;
     ///
-    /// use symlane::{Communicator, Connection, ErrorKind, Requirements};
+    /// use symlane::{Communicator, Connection, ErrorKind, Platform, Requirements};
     ///
-    /// let comm = Communicator::from_env()?;
-    /// let dev_comm = comm.dev_comm(&Requirements::new().gin(Connection::Full).gin_signals(1))?;
+    /// let comm = Communicator::from_env(Platform::Cpu)?;
+    /// let dev_comm = comm.dev_comm(&Requirements::new().gin(Connection::Full).signals(1))?;
     /// let nobody_signals = dev_comm.wait_signal(0, 0, 1, Some(Duration::from_millis(1)));
     /// assert_eq!(nobody_signals.unwrap_err().kind(), ErrorKind::Timeout);
     /// # Ok::<(), symlane::Error>(())
