@@ -165,6 +165,10 @@ shared_struct! {
         engine: Queue,
         /// The least that a small group hands to the copy engine, if that queue exists.
         engine_bytes: u64,
+        /// A bit for each LSA rank on this rank's own GPU. Drivers copy within a GPU by a kernel of their own, which
+        /// needs room beside the caller's, so only a grid of at most `smallGrid` blocks asks for such a copy.
+        same_gpu: u64,
+        small_grid: u64,
         /// The GDAKI back end's state, or null.
         gdaki: DevicePtr<c_void>,
         signal_count: u32,

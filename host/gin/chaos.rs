@@ -126,7 +126,8 @@ impl Staying {
         if command.operation() == Operation::STORE {
             self.arrivals.insert(command.peer());
         }
-        if matches!(command.operation(), Operation::PUT | Operation::PUT_VALUE) && !command.has(CommandFlags::SIGNALLED) {
+        if matches!(command.operation(), Operation::PUT | Operation::PUT_VALUE) && !command.has(CommandFlags::SIGNALLED)
+        {
             self.bare_puts.insert((command.peer(), command.context()));
         }
     }

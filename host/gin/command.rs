@@ -1,7 +1,8 @@
 //! Reading the commands that kernels post.
 
 use symlane_device_api::gin::{
-    CONTEXT_SHIFT, COUNTER_SHIFT, CommandFlags, FINGERPRINT_FACTOR, FLAGS_SHIFT, LAP_SHIFT, OFFSET_BITS, Operation, PEER_SHIFT,
+    CONTEXT_SHIFT, COUNTER_SHIFT, CommandFlags, FINGERPRINT_FACTOR, FLAGS_SHIFT, LAP_SHIFT, OFFSET_BITS, Operation,
+    PEER_SHIFT,
 };
 
 use super::ring::Words;
@@ -46,7 +47,9 @@ impl Command {
         Some(match self.operation() {
             Operation::PUT => Op::Put { to, from: place(second), len },
             Operation::GET => Op::Get { to, from: place(second), len },
-            Operation::PUT_VALUE => Op::PutInline { to, bytes: value.to_le_bytes(), len: ((second >> 32) as u8).min(8) },
+            Operation::PUT_VALUE => {
+                Op::PutInline { to, bytes: value.to_le_bytes(), len: ((second >> 32) as u8).min(8) }
+            }
             Operation::ADD => Op::Add { to, value },
             Operation::STORE => Op::Store { to, value },
             _ => return None,

@@ -20,6 +20,7 @@ use super::work::Queues;
 use super::{CommGin, State};
 use crate::comm::Comm;
 use crate::dev_comm::{Connection, Needs};
+use crate::driver::Platform;
 use crate::error::{Error, Result};
 use crate::faults::knob;
 use crate::net::{Memory, Place, Region};
@@ -58,7 +59,7 @@ impl CommGin {
         let site = Site { state, proxy: state.proxy(comm)?, needs, window, layout: Layout::new(comm, needs, offset)? };
         let mut guard = DevCommGuard { state: state.clone(), id: view.id, table: None };
         let mut gin = site.tables()?;
-        let mut queues = Queues { engine: site.engine(&mut gin)?, relay: None, dormant: needs.gin.dormant };
+        let mut queues = Queues { engine: site.engine(comm, &mut gin)?, relay: None, dormant: needs.gin.dormant };
         if state.needs_network() {
             state.connect(site.proxy)?;
             guard.table = site.open_signals(&mut gin)?;
@@ -141,13 +142,20 @@ impl Site<'_> {
         Ok((Queue { host, device: self.pointer(offset), depth_shift: depth.ilog2(), number }, Ring::new(memory, start)))
     }
 
-    fn engine(&self, gin: &mut DevGin) -> Result<Option<EngineQueue>> {
+    fn engine(&self, comm: &Comm, gin: &mut DevGin) -> Result<Option<EngineQueue>> {
         if self.state.engine_bytes == 0 || gin.direct_ranks == 0 {
             return Ok(None);
         }
         let depth = self.layout.queue_depth.min(MOST_ENGINE_DEPTH);
         let (queue, ring) = self.queue(ENGINE_QUEUE, self.layout.engine_queue, depth)?;
         (gin.engine, gin.engine_bytes) = (queue, self.state.engine_bytes);
+        if comm.device.platform() != Platform::Cpu {
+            let own = comm.device.info();
+            let sharers = comm.lsa_ranks().enumerate().filter(|&(_, rank)| comm.devices[rank].uuid == own.uuid);
+            gin.same_gpu = sharers.fold(0, |bits, (lsa_rank, _)| bits | 1 << lsa_rank);
+            // If all the ranks here launch such a grid, half of the GPU stays free.
+            gin.small_grid = (own.multiprocessors / 2 / gin.same_gpu.count_ones().max(1)).into();
+        }
         EngineQueue::new(&self.state.device, ring).map(Some)
     }
 

@@ -48,7 +48,8 @@ impl EngineQueue {
             empty => empty.insert(Stream::new(&self.device)?),
         };
         let copies: Vec<_> = self.batch.iter().map(|&words| Command(words).copy()).collect();
-        let done = Write::U64 { address: self.ring.memory().done_address(), value: self.ring.position(self.ring.taken()) };
+        let done =
+            Write::U64 { address: self.ring.memory().done_address(), value: self.ring.position(self.ring.taken()) };
         // SAFETY: the addresses are those that the kernel would have used itself, and puts promise no order among
         // themselves. Windows and this queue are given up only once `done` has passed their copies.
         unsafe { stream.copy_batch(&copies).and_then(|()| stream.write(&[done])) }

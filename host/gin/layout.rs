@@ -87,7 +87,11 @@ impl Room {
 
     fn pool(&mut self, ranks: usize, barriers: usize) -> GinBarrierHandle {
         let start = self.take::<u8>(gin_barrier_bytes(ranks, barriers));
-        GinBarrierHandle { buf_handle: (start / RESOURCE_UNIT) as u32, n_barriers: barriers as i32, n_ranks: ranks as i32 }
+        GinBarrierHandle {
+            buf_handle: (start / RESOURCE_UNIT) as u32,
+            n_barriers: barriers as i32,
+            n_ranks: ranks as i32,
+        }
     }
 }
 

@@ -189,7 +189,11 @@ impl Shared {
 
     fn turn(&self, work: &mut Work, now: Instant) -> bool {
         work.turn(&self.device, now).unwrap_or_else(|error| {
-            if error.kind() == ErrorKind::Remote { self.failure.fail_for_peer(error) } else { self.failure.fail(error) }
+            if error.kind() == ErrorKind::Remote {
+                self.failure.fail_for_peer(error)
+            } else {
+                self.failure.fail(error)
+            }
             true
         })
     }

@@ -27,7 +27,9 @@ impl<'a> Signal<'a> {
         };
         let (contexts, signals) = (dev_comm.view.gin_context_count as usize, dev_comm.view.gin.signal_count as usize);
         if context >= contexts {
-            return Err(Error::invalid_argument(format!("there is no context {context}: ginContextCount is {contexts}")));
+            return Err(Error::invalid_argument(format!(
+                "there is no context {context}: ginContextCount is {contexts}"
+            )));
         }
         if index >= signals {
             return Err(Error::invalid_argument(format!("there is no signal {index}: ginSignalCount is {signals}")));

@@ -90,7 +90,10 @@ impl Work {
         let is_pending =
             self.outbox.as_ref().is_some_and(Outbox::is_pending) || (self.tracer.is_some() && traces_copies());
         let held = self.queues.values().filter_map(|queues| queues.relay.as_ref()?.next_due());
-        held.map(|due| due.saturating_duration_since(now)).chain(is_pending.then_some(SOON)).min().unwrap_or(Duration::MAX)
+        held.map(|due| due.saturating_duration_since(now))
+            .chain(is_pending.then_some(SOON))
+            .min()
+            .unwrap_or(Duration::MAX)
     }
 
     pub(super) fn rings(&self) -> impl Iterator<Item = &Ring<QueueMemory>> {

@@ -139,7 +139,7 @@ typedef struct ncclDevComm {
   struct ncclGinBarrierHandle worldGinBarrier;
   struct symlaneDevGin gin;
 } ncclDevComm_t;
-SYMLANE_ASSERT_SIZE(ncclDevComm, 280);
+SYMLANE_ASSERT_SIZE(ncclDevComm, 296);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, rank, 0);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, nRanks, 4);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, lsaRank, 8);

@@ -183,6 +183,10 @@ typedef struct symlaneDevGin {
   struct symlaneGinQueue engine;
   /* The least that a small group hands to the copy engine, if that queue exists. */
   uint64_t engineBytes;
+  /* A bit for each LSA rank on this rank's own GPU. Drivers copy within a GPU by a kernel of their own, which
+   * needs room beside the caller's, so only a grid of at most `smallGrid` blocks asks for such a copy. */
+  uint64_t sameGpu;
+  uint64_t smallGrid;
   /* The GDAKI back end's state, or null. */
   void* gdaki;
   uint32_t signalCount;
@@ -195,7 +199,7 @@ typedef struct symlaneDevGin {
   /* The outer half of the `barrierCount` hybrid barriers. */
   struct ncclGinBarrierHandle hybridBarrier;
 } symlaneDevGin_t;
-SYMLANE_ASSERT_SIZE(symlaneDevGin, 160);
+SYMLANE_ASSERT_SIZE(symlaneDevGin, 176);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, signals, 0);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, shadows, 8);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, counters, 16);
@@ -207,10 +211,12 @@ SYMLANE_ASSERT_OFFSET(symlaneDevGin, resourcePlace, 56);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, network, 64);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, engine, 88);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, engineBytes, 112);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, gdaki, 120);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, signalCount, 128);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, counterCount, 132);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, directRanks, 136);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, backend, 140);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, railOnly, 144);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, hybridBarrier, 148);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, sameGpu, 120);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, smallGrid, 128);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, gdaki, 136);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, signalCount, 144);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, counterCount, 148);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, directRanks, 152);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, backend, 156);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, railOnly, 160);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, hybridBarrier, 164);

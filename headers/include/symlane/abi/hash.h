@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0xff33a13d9c3b5a89ull
+#define SYMLANE_ABI_HASH 0xd02a5708c2d34343ull

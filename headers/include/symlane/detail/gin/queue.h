@@ -81,7 +81,7 @@ SYMLANE_DEVICE void post(symlaneWatch* watch, const symlaneGinQueue& queue, int 
   Vigil vigil;
   SYMLANE_NO_UNROLL
   for (uint32_t spins = 0;; spins++) {
- const uint64_t done = knownDone(queue);
+    const uint64_t done = knownDone(queue);
     // The stores depend on this test, so they cannot overtake the proxy's reading of the slot's last command.
     SYMLANE_NO_UNROLL
     for (; count != 0 && (position - done) >> queue.depthShift == 0; count--) {
@@ -91,7 +91,8 @@ SYMLANE_DEVICE void post(symlaneWatch* watch, const symlaneGinQueue& queue, int 
     if (platform::ballot(lanes, count != 0) == 0) break;
     if (count != 0) {
       refreshDone(queue);
-      if (spins % platform::kSpinsPerBurst == platform::kSpinsPerBurst - 1 && vigil.look(watch, what, position + 1 - (1U << queue.depthShift), done)) {
+      if (spins % platform::kSpinsPerBurst == platform::kSpinsPerBurst - 1 &&
+          vigil.look(watch, what, position + 1 - (1U << queue.depthShift), done)) {
         count = 0;
         vigil = Vigil();  // after a failure the record stays, for the report
       }

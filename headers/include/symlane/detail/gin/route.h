@@ -18,8 +18,10 @@ SYMLANE_DEVICE void gather(Coop coop) {
 }
 
 // The engine takes some microseconds to start, in which a large group moves much.
-SYMLANE_DEVICE bool suitsEngine(Context context, size_t bytes, uint32_t threads) {
-  return bytes >= context.comm.gin.engineBytes * (threads < 8 ? 1 : threads / 8);
+SYMLANE_DEVICE bool suitsEngine(Context context, int peer, size_t bytes, uint32_t threads) {
+  const symlaneDevGin& gin = context.comm.gin;
+  if (bytes < gin.engineBytes * (threads < 8 ? 1 : threads / 8)) return false;
+  return (gin.sameGpu >> context.lsaRankOf(peer) & 1) == 0 || platform::gridBlocks() <= gin.smallGrid;
 }
 
 // What the engine has finished is in the peer's memory and in no cache here, so a signal need only come after this.
@@ -45,7 +47,7 @@ SYMLANE_DEVICE bool moveDirectly(Context context, Coop coop, const Request& requ
   if (transfer.bytes <= sizeof(uint64_t)) {
     const auto bytes = static_cast<uint32_t>(transfer.bytes);
     if (share.thread == 0) storeValue(to, loadValue(from, bytes), bytes);
-  } else if (suitsEngine(context, transfer.bytes, share.threads)) {
+  } else if (suitsEngine(context, request.peer, transfer.bytes, share.threads)) {
     if (share.thread == 0) {
       if (!request.released) platform::releaseFence();
       post(context.comm.watch, context.comm.gin.engine, request.peer, 1,
