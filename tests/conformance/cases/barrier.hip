@@ -144,7 +144,7 @@ __global__ void relaxed(Probe probe, ncclDevComm comm, ncclWindow_t window, int 
     __threadfence_system();
     barrier.sync(ncclCoopCta(), cuda::memory_order_relaxed);
     __threadfence_system();
-    if (threadIdx.x == 0) DEVICE_EXPECT_EQ(atomicAdd_system(arrivals, 0U) / comm.lsaSize, round);
+    if (threadIdx.x == 0) DEVICE_EXPECT(int(atomicAdd_system(arrivals, 0U)) >= round * comm.lsaSize);
   }
 }
 

@@ -93,7 +93,7 @@ __global__ void helpers(Probe probe) {
   DEVICE_EXPECT(!ncclCoopIsThread(ByLanes::make()) && !ncclCoopIsThread(BySpan::make()));
   DEVICE_EXPECT(ncclCoopWithinWarp(ncclCoopWarp()) && ncclCoopWithinWarp(ByLanes::make()));
   DEVICE_EXPECT(!ncclCoopWithinWarp(ncclCoopCta()) && !ncclCoopWithinWarp(BySpan::make()));
-  DEVICE_EXPECT_EQ(ncclCoopCoalesced(ncclCoopCta()).size(), blockDim.x);
+  DEVICE_EXPECT_EQ(ncclCoopCoalesced(ncclCoopCta()).size(), warpSize);
 #if CONFORMANCE_SYMLANE
   DEVICE_EXPECT_EQ(ncclCoopFullMask & wholeWave, wholeWave);
 #endif

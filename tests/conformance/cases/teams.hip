@@ -55,7 +55,7 @@ CASE(teams, world_lsa_and_rail, kAnyRanks) {
   EXPECT_EQ(ncclTeamRankToWorld(rank.comm, lsa, 0), rank.id - rank.lsaId);
   EXPECT_EQ(ncclTeamRankToLsa(rank.comm, world, rank.id - rank.lsaId), 0);
   const DevComm dev(rank, noRequirements());
-  EXPECT(isTeam(ncclTeamWorld(dev.handle), rank.count, rank.id, 1));
+  EXPECT(dev.handle.rank == rank.id && dev.handle.nRanks == rank.count && dev.handle.lsaSize == rank.lsaCount);
   rank.launch(readTeams, 1, 1, dev.handle, rank.id, rank.count, rank.lsaCount);
 }
 
