@@ -72,11 +72,8 @@ class LsaBarrier {
     ncclResult_t result = ncclSuccess;
     const int thread = static_cast<int>(coop.thread_rank());
     if (thread < team_.nRanks - 1) {
-      // A peer may be one barrier ahead, so this is "at least", not "equal".
-      const uint32_t* word = inbox() + peerOf(thread);
-      const auto arrived = [&] { return nccl::utility::rollingLessEq(epoch_, platform::pollLoad(word, acquire)); };
-      // Most waits end in one burst. Every instruction before that first load adds to the barrier's latency.
-      if (__builtin_expect(spinBriefly(arrived, deadline) && !outnumbered(coop), 1)) {
+      // Most waits end in one burst. Every instruction before its first load adds to the barrier's latency.
+      if (__builtin_expect(arrivesSoon(coop, peerOf(thread), acquire, deadline) && !outnumbered(coop), 1)) {
         platform::endPoll(acquire);
       } else {
         result = waitForEach(thread, static_cast<int>(coop.size()), acquire, deadline);
@@ -99,6 +96,21 @@ class LsaBarrier {
 
   SYMLANE_DEVICE void tell(int other) const {
     platform::storeRelaxed(inboxes_.at<uint32_t>(peerOf(other)) + team_.rank, epoch_);
+  }
+
+  template <typename Coop, typename Limit>
+  SYMLANE_DEVICE bool arrivesSoon(Coop coop, int peer, bool acquire, Limit deadline) const {
+    const uint32_t* word = inbox() + peer;
+    // A peer may be one barrier ahead, so this is "at least", not "equal".
+    const auto arrived = [&] { return nccl::utility::rollingLessEq(epoch_, platform::pollLoad(word, acquire)); };
+    if constexpr (std::is_same_v<Limit, NoDeadline> && !std::is_same_v<Coop, ncclCoopThread>) {
+      // Lanes that leave the loop together need not reconverge. With a deadline each might leave alone.
+      const platform::LaneMask members = lanesIfWithinWave(coop);
+      const platform::LaneMask lanes = platform::activeLanes() & (members != 0 ? members : ncclCoopFullMask);
+      return spinBriefly([&] { return platform::ballot(lanes, !arrived()) == 0; }, deadline);
+    } else {
+      return spinBriefly(arrived, deadline);
+    }
   }
 
   template <typename Limit>

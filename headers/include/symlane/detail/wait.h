@@ -51,12 +51,10 @@ SYMLANE_DEVICE bool hostReportsFailure(symlaneWatch* watch) {
 }
 
 SYMLANE_DEVICE void recordPlace(symlanePlace& place) {
-  using platform::storeRelaxed;
-  const platform::Launch launch = platform::readLaunch();
-  storeRelaxed(&place.block, platform::flatten(launch.block, launch.blocks));
-  storeRelaxed(&place.thread, platform::flatten(launch.thread, launch.threads));
-  storeRelaxed(&place.gridBlocks, launch.blocks.x * launch.blocks.y * launch.blocks.z);
-  storeRelaxed(&place.blockThreads, launch.threads.x * launch.threads.y * launch.threads.z);
+  platform::storeRelaxed(&place.block, platform::blockInGrid());
+  platform::storeRelaxed(&place.thread, platform::threadInBlock());
+  platform::storeRelaxed(&place.gridBlocks, platform::gridBlocks());
+  platform::storeRelaxed(&place.blockThreads, platform::blockThreads());
 }
 
 // What a wait does between its bursts of spins. Its state is one register: the bursts so far, and whether it has a
@@ -103,8 +101,7 @@ class Vigil {
   static constexpr uint32_t kRecorded = 1, kBurst = 2;
 
   SYMLANE_DEVICE static uint32_t slotOf(Awaited what) {
-    const platform::Launch launch = platform::readLaunch();
-    return (launch.block.x * 37 + launch.thread.x + what.kind * 101) % SYMLANE_WAIT_SLOTS;
+    return (platform::opaque(blockIdx.x) * 37 + platform::threadInBlock() + what.kind * 101) % SYMLANE_WAIT_SLOTS;
   }
 
   uint32_t state_ = 0;

@@ -17,6 +17,12 @@ SYMLANE_DEVICE float toFloat(T value) {
 }
 
 template <typename T>
+SYMLANE_DEVICE void toFloats(const T* pair, float* wide) {
+  wide[0] = toFloat(pair[0]);
+  wide[1] = toFloat(pair[1]);
+}
+
+template <typename T>
 SYMLANE_DEVICE void fromFloat(float value, T& narrow) {
   narrow = static_cast<T>(value);
 }
@@ -34,6 +40,11 @@ inline constexpr bool kNarrowFloat<__half> = true;
 SYMLANE_DEVICE float toFloat(__half value) { return __half2float(value); }
 SYMLANE_DEVICE void fromFloat(float value, __half& narrow) { narrow = __float2half(value); }
 
+SYMLANE_DEVICE void toFloats(const __half* pair, float* wide) {
+  wide[0] = toFloat(pair[0]);
+  wide[1] = toFloat(pair[1]);
+}
+
 SYMLANE_DEVICE void fromFloats(float first, float second, __half* pair) {
   const __half2 both = __floats2half2_rn(first, second);
   __builtin_memcpy(static_cast<void*>(pair), static_cast<const void*>(&both), sizeof both);
@@ -48,6 +59,13 @@ SYMLANE_DEVICE float toFloat(__nv_bfloat16 value) {
   return __uint_as_float(uint32_t{__bfloat16_as_ushort(value)} << 16);
 }
 SYMLANE_DEVICE void fromFloat(float value, __nv_bfloat16& narrow) { narrow = __float2bfloat16(value); }
+
+SYMLANE_DEVICE void toFloats(const __nv_bfloat16* pair, float* wide) {
+  uint32_t both;
+  __builtin_memcpy(&both, static_cast<const void*>(pair), sizeof both);
+  wide[0] = __uint_as_float(both << 16);
+  wide[1] = __uint_as_float(both & 0xffff0000);
+}
 
 SYMLANE_DEVICE void fromFloats(float first, float second, __nv_bfloat16* pair) {
   const __nv_bfloat162 both = __floats2bfloat162_rn(first, second);

@@ -8,7 +8,7 @@
 //            8-byte words at a multiple of 16, each whole, and in one store where the platform can.
 // Fences     releaseFence<Scope>(), acquireFence<Scope>(); finishStores(), for threads on whose behalf another releases
 // Waiting    pollLoad(word, acquire) in the loop and endPoll(acquire) after it, which together acquire at system scope;
-//            relax(), cycles(), readLaunch(), kSpinsPerBurst and kBurstsPerReport
+//            relax(), cycles(), kSpinsPerBurst and kBurstsPerReport
 // Memory     globalPointer<T>(address), loadConstant(word), funnelShift(low, high, bits), and loadVector and
 // storeVector
 //            for the 16 aligned bytes of a Vector
@@ -47,14 +47,6 @@ struct alignas(16) Vector {
   uint32_t words[4];
 };
 
-struct Triple {
-  uint32_t x, y, z;
-};
-
-struct Launch {
-  Triple thread, threads, block, blocks;
-};
-
 template <typename T>
 struct Identity {
   using Type = T;
@@ -78,18 +70,15 @@ using Operand = typename Identity<T>::Type;
 
 namespace symlane::platform {
 
-template <typename Index, typename Size>
-SYMLANE_DEVICE uint32_t flatten(const Index& index, const Size& size) {
-  return index.x + size.x * (index.y + size.y * index.z);
+SYMLANE_DEVICE int threadInBlock() {
+  return static_cast<int>(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));
 }
-
-SYMLANE_DEVICE int threadInBlock() { return static_cast<int>(flatten(threadIdx, blockDim)); }
 
 SYMLANE_DEVICE int blockThreads() { return static_cast<int>(blockDim.x * blockDim.y * blockDim.z); }
 
-SYMLANE_DEVICE uint32_t blockInGrid() { return flatten(blockIdx, gridDim); }
-
-SYMLANE_DEVICE uint32_t gridBlocks() { return gridDim.x * gridDim.y * gridDim.z; }
+// Only reports need these two, so they must not take registers from the loops around them.
+SYMLANE_DEVICE uint32_t blockInGrid() { return blockIdx.x + gridDim.x * (blockIdx.y + opaque(gridDim.y) * blockIdx.z); }
+SYMLANE_DEVICE uint32_t gridBlocks() { return gridDim.x * (opaque(gridDim.y) * gridDim.z); }
 
 // The lowest `count` lanes, for a count from 1 to the width of the mask.
 SYMLANE_DEVICE constexpr LaneMask firstLanes(int count) { return ~LaneMask{0} >> (8 * sizeof(LaneMask) - count); }

@@ -12,6 +12,7 @@ template <typename T, typename Unit, int units>
 struct Batch {
   uint32_t spacing;
   int present;
+  bool storesFirst = true;
 
   // Loads from `together` sources are in flight at once, since a source may be a slow link away.
   template <int together, typename Sources, typename Op>
@@ -37,19 +38,21 @@ struct Batch {
   SYMLANE_DEVICE void scatter(const Destinations& destinations, size_t offset, const Unit (&in)[units]) const {
     SYMLANE_NO_UNROLL
     for (int i = 0; i < destinations.count; i++) {
-      char* to = destinations.at(i) + offset;
+      char* to = addressIn(destinations, i, offset);
       if constexpr (kIsMultimem<Destinations>) {
         storeMultimem(reinterpret_cast<uintptr_t>(to), in);
       } else {
         SYMLANE_UNROLL
         for (int u = 0; u < units; u++) {
-          if (u < present) storeUnit(to + u * spacing, in[u]);
+          if (stores(u)) storeUnit(to + u * spacing, in[u]);
         }
       }
     }
   }
 
  private:
+  SYMLANE_DEVICE bool stores(int u) const { return u < present && (u > 0 || storesFirst); }
+
   SYMLANE_DEVICE void load(const char* from, Unit (&out)[units]) const {
     SYMLANE_UNROLL
     for (int u = 0; u < units; u++) {
@@ -60,15 +63,15 @@ struct Batch {
   template <typename Op>
   SYMLANE_DEVICE void fold(const Unit (&in)[units], const Op& op, bool first,
                            Total<T, Unit, Op> (&totals)[units]) const {
+    if (first) {
+      SYMLANE_UNROLL
+      for (int u = 0; u < units; u++) totals[u].start(in[u]);
+      return;
+    }
     SYMLANE_UNROLL
     for (int u = 0; u < units; u++) {
       // An operator of the user's sees only real elements; ours are cheaper without the test.
-      if (u >= present && !std::is_base_of_v<Widening, Op>) break;
-      if (first) {
-        totals[u].start(in[u]);
-      } else {
-        totals[u].add(op, in[u]);
-      }
+      if (u < present || std::is_base_of_v<Widening, Op>) totals[u].add(op, in[u]);
     }
   }
 
@@ -76,18 +79,22 @@ struct Batch {
   SYMLANE_DEVICE void add(const Sources& sources, size_t offset, const Op& op, bool first,
                           Total<T, Unit, Op> (&totals)[units]) const {
     Unit in[together][units] = {};
+    const auto fetch = [&](int source, Unit(&into)[units]) {
+      if (source < sources.count) load(addressIn(sources, source, offset), into);
+    };
+    // With much to add, a buffer is refilled as soon as it is used, so that loads are in flight during the arithmetic.
+    constexpr bool kRolling = units > 1;
+    SYMLANE_UNROLL
+    for (int s = 0; kRolling && s < together; s++) fetch(s, in[s]);
     int done = 0;
     SYMLANE_NO_UNROLL
     do {
-      // Otherwise each source gets an address register pair for the length of the whole sweep.
-      offset = platform::opaque(offset);
       SYMLANE_UNROLL
-      for (int s = 0; s < together; s++) {
-        if (s == 0 || done + s < sources.count) load(sources.at(done + s) + offset, in[s]);
-      }
+      for (int s = 0; !kRolling && s < together; s++) fetch(done + s, in[s]);
       SYMLANE_UNROLL
       for (int s = 0; s < together; s++) {
         if (s == 0 || done + s < sources.count) fold(in[s], op, first && s == 0 && done == 0, totals);
+        if (kRolling) fetch(done + together + s, in[s]);
       }
       done += together;
     } while (done < sources.count);
@@ -113,7 +120,7 @@ struct Batch {
     if constexpr (platform::kMulticast) {
       SYMLANE_UNROLL
       for (int u = 0; u < units; u++) {
-        if (u < present) platform::multicastStore(to + u * spacing, in[u]);
+        if (stores(u)) platform::multicastStore(to + u * spacing, in[u]);
       }
     }
   }

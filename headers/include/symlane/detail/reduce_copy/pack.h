@@ -35,14 +35,21 @@ class Total {
  public:
   SYMLANE_DEVICE void start(const Unit& unit) {
     const auto in = asBits<Elements>(unit);
-    SYMLANE_UNROLL
-    for (int i = 0; i < kCount; i++) totals_[i] = widen(in.at[i]);
+    if constexpr (kWidens) {
+      if constexpr (kCount == 1) totals_[0] = platform::toFloat(in.at[0]);
+      SYMLANE_UNROLL
+      for (int i = 1; i < kCount; i += 2) platform::toFloats(in.at + i - 1, totals_ + i - 1);
+    } else {
+      SYMLANE_UNROLL
+      for (int i = 0; i < kCount; i++) totals_[i] = in.at[i];
+    }
   }
 
   SYMLANE_DEVICE void add(const Op& op, const Unit& unit) {
-    const auto in = asBits<Elements>(unit);
+    Total next;
+    next.start(unit);
     SYMLANE_UNROLL
-    for (int i = 0; i < kCount; i++) totals_[i] = op(totals_[i], widen(in.at[i]));
+    for (int i = 0; i < kCount; i++) totals_[i] = op(totals_[i], next.totals_[i]);
   }
 
   SYMLANE_DEVICE Unit result() const {
@@ -66,21 +73,13 @@ class Total {
     T at[kCount];
   };
 
-  SYMLANE_DEVICE static Wide widen(T element) {
-    if constexpr (kWidens) {
-      return platform::toFloat(element);
-    } else {
-      return element;
-    }
-  }
-
   Wide totals_[kCount];
 };
 
 // By value: a choice between two array elements would be one between addresses, and put the array on the stack.
 SYMLANE_DEVICE uint32_t choose(bool first, uint32_t a, uint32_t b) { return first ? a : b; }
 
-// The 16 bytes that start `shift` bytes into `low` and go on into `high`.
+// The 16 bytes that start `shift` bytes, modulo 16, into `low` and go on into `high`.
 SYMLANE_DEVICE Vector splice(const Vector& low, const Vector& high, uint32_t shift) {
   // Two rounds of selects, because indexing by a run-time value would put the words on the stack.
   uint32_t words[8];

@@ -88,6 +88,16 @@ SYMLANE_DEVICE Multimem<Single> onTeam(const char* call, ncclSymPtr<T> place, nc
       single(reinterpret_cast<char*>(multimemAddress(call, place.window, place.offset, bytes, team, hardware))));
 }
 
+// Worked out on the spot and once: otherwise each range holds a pair of registers for the length of a whole sweep.
+template <typename Ranges>
+SYMLANE_DEVICE char* addressIn(const Ranges& ranges, int i, size_t offset) {
+  return ranges.at(i) + platform::opaque(offset);
+}
+
+SYMLANE_DEVICE char* addressIn(const Spread& members, int i, size_t offset) {
+  return platform::globalPointer<char>(platform::opaque(members.first + platform::opaque(offset) + i * members.step));
+}
+
 // Where the ranges start within a 16-byte vector, or -1 if they disagree.
 template <typename Ranges>
 SYMLANE_DEVICE int commonPhase(const Ranges& ranges) {

@@ -9,24 +9,28 @@
 
 namespace symlane::detail {
 
+inline constexpr uint32_t kVectorBytes = sizeof(Vector), kLineVectors = 8;
+
 struct Body {
-  size_t start;  // in bytes from the start of a destination
+  size_t start;  // in bytes from the start of a range
   size_t vectors;
-  uint32_t shift;  // the source vectors start this many bytes earlier, and there is then one more of them
+  uint32_t shift;  // zero, or how far the sources are past alignment at `start`: less than a cache line
 };
 
+// A large body starts on a cache line of the destinations, and if shifted is read from a cache line of the sources.
 template <typename T, typename Sources, typename Destinations>
 SYMLANE_DEVICE Body planBody(const Sources& sources, const Destinations& destinations, size_t bytes) {
-  constexpr uint32_t kVector = sizeof(Vector), kLine = 128, kWorthWholeLines = 64 << 10;
+  constexpr size_t kWorthWholeLines = 64 << 10;
   const int from = commonPhase(sources), to = commonPhase(destinations);
   if (from < 0 || to < 0 || (from | to) % sizeof(T) != 0) return {};
-  const uint32_t shift = static_cast<uint32_t>(from - to) % kVector;
-  const uint32_t alignment = bytes < kWorthWholeLines ? kVector : kLine;
-  uint32_t start = (0 - static_cast<uint32_t>(reinterpret_cast<uintptr_t>(destinations.at(0)))) & (alignment - 1);
+  const auto lowBits = [](const char* pointer) { return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(pointer)); };
+  const uint32_t alignment = bytes < kWorthWholeLines ? kVectorBytes : kLineVectors * kVectorBytes;
+  uint32_t start = (0 - lowBits(destinations.at(0))) & (alignment - 1);
+  const uint32_t shift = from == to ? 0 : (lowBits(sources.at(0)) + start) & (alignment - 1);
   if (start < shift) start += alignment;
-  const uint32_t outside = start + (kVector - shift) % kVector;
-  if (bytes < outside + kVector) return {};
-  return {start, (bytes - outside) / kVector, shift};
+  const uint32_t outside = start + (0 - shift) % kVectorBytes;
+  if (bytes < outside + kVectorBytes) return {};
+  return {start, (bytes - outside) / kVectorBytes, shift};
 }
 
 template <typename T, typename Sources, typename Destinations, typename Op>
@@ -59,53 +63,68 @@ struct Sweep {
       SYMLANE_NO_UNROLL
       for (uint32_t half = 0; half < (body.shift == 0 ? 1 : 2); half++) {
         const Vector low = value[0];
-        batch.template gather<kFewUnitsTogether>(sources, offset - body.shift + half * sizeof(Vector), op, value);
+        batch.template gather<kFewUnitsTogether>(sources, offset - body.shift % kVectorBytes + half * sizeof(Vector),
+                                                 op, value);
         if (half == 1) value[0] = splice(low, value[0], body.shift);
       }
       batch.scatter(destinations, offset, value);
     }
   }
 
-  // Each row of `width` threads takes a run of `units * width` vectors at a time. A shift needs rows that are waves.
+  // Each row of `width` threads takes runs of `units * width` vectors. A shift needs rows that are waves.
   template <int units, bool rowsAreWaves>
   SYMLANE_DEVICE void wide(const Body& body, uint32_t width) const {
     const uint32_t column = rowsAreWaves ? platform::laneId() : thread;
     const uint32_t row = rowsAreWaves ? thread / width : 0, rows = rowsAreWaves ? threads / width : 1;
     if (row >= rows) return;
-    // A run's last vector has no next one to splice with. Giving up a whole cache line keeps the stores aligned.
+    const uint32_t run = units * width;
     const bool shifted = rowsAreWaves && body.shift != 0;
-    const uint32_t run = units * width - (shifted ? 8 : 0);
-    const auto batchOf = [&](uint32_t vectors) {
-      return Batch<T, Vector, units>{width * static_cast<uint32_t>(sizeof(Vector)),
-                                     static_cast<int>((vectors + width - 1 - column) / width)};
-    };
+    size_t begin = size_t{row} * run, end = body.vectors;
+    uint32_t step = rows * run, lag = 0, extra = 0;
+    if (shifted) {
+      // A wave takes one stretch and carries its last vectors from run to run, so that no line is read in two halves.
+      // It stores one line behind what it loads.
+      const size_t stretch = nccl::utility::alignUp(nccl::utility::divUp(body.vectors, rows), kLineVectors);
+      begin = row * stretch;
+      if (begin >= end) return;
+      if (begin + stretch < end) end = begin + stretch;
+      step = run, lag = kLineVectors, extra = body.shift / kVectorBytes + 1;
+    }
+    Vector carried = {};
     SYMLANE_NO_UNROLL
-    for (size_t first = size_t{row} * run; first < body.vectors; first += rows * run) {
-      const auto vectors = static_cast<uint32_t>(body.vectors - first < run ? body.vectors - first : run);
-      const size_t offset = body.start + (first + column) * sizeof(Vector);
+    for (size_t first = begin; first < end + lag; first += step) {
+      const auto batchUpTo = [&](size_t limit, bool storesFirst) {
+        const auto vectors = static_cast<uint32_t>(limit <= first ? 0 : limit - first < run ? limit - first : run);
+        return Batch<T, Vector, units>{width * kVectorBytes, static_cast<int>((vectors + width - 1 - column) / width),
+                                       storesFirst};
+      };
+      const size_t offset = body.start + (first + column) * kVectorBytes;
       Vector values[units] = {};
-      batchOf(vectors + (shifted ? 1 : 0)).template gather<2>(sources, offset - body.shift, op, values);
-      if (shifted) spliceAcrossWave(values, body.shift);
-      batchOf(vectors).scatter(destinations, offset, values);
+      batchUpTo(end + extra, true).template gather<2>(sources, offset - body.shift, op, values);
+      if (shifted) {
+        SYMLANE_UNROLL
+        for (Vector& value : values) {
+          const Vector loaded = value;
+          value = splice(earlier(carried, loaded, lag - extra + 1), earlier(carried, loaded, lag - extra), body.shift);
+          carried = loaded;
+        }
+      }
+      batchUpTo(end + lag, first != begin || column >= lag)
+          .scatter(destinations, offset - size_t{lag} * kVectorBytes, values);
     }
   }
 
  private:
   static constexpr int kFewUnitsTogether = 8;
 
-  // The vector after a lane's is the next lane's, or for the last lane the first lane's next unit.
-  template <int units>
-  SYMLANE_DEVICE static void spliceAcrossWave(Vector (&values)[units], uint32_t shift) {
-    const int lane = platform::laneId();
+  // The vector `distance` places before this lane's, where the wave loaded `previous` and then `current`.
+  SYMLANE_DEVICE static Vector earlier(const Vector& previous, const Vector& current, uint32_t distance) {
+    const uint32_t lane = platform::laneId(), lanes = platform::waveSize();
+    Vector offered;
     SYMLANE_UNROLL
-    for (int u = 0; u < units; u++) {
-      Vector offered;
-      SYMLANE_UNROLL
-      for (int w = 0; w < 4; w++)
-        offered.words[w] = choose(lane == 0, values[(u + 1) % units].words[w], values[u].words[w]);
-      const Vector next = shuffleValue(ncclCoopWarp().laneMask(), offered, (lane + 1) & (platform::waveSize() - 1));
-      values[u] = splice(values[u], next, shift);
-    }
+    for (int w = 0; w < 4; w++)
+      offered.words[w] = choose(lane + distance >= lanes, previous.words[w], current.words[w]);
+    return shuffleValue(ncclCoopWarp().laneMask(), offered, static_cast<int>((lane - distance) & (lanes - 1)));
   }
 };
 

@@ -95,11 +95,6 @@ inline void endPoll(bool acquire) {
 inline void relax(bool firstSpin = false) { cpu::relax(firstSpin); }
 inline uint64_t cycles() { return static_cast<uint64_t>(clock64()); }
 
-inline Launch readLaunch() {
-  const auto triple = [](const auto& v) { return Triple{v.x, v.y, v.z}; };
-  return {triple(threadIdx), triple(blockDim), triple(blockIdx), triple(gridDim)};
-}
-
 // A spin lets every other lane run, and may sleep.
 inline constexpr uint32_t kSpinsPerBurst = 2;
 inline constexpr uint32_t kBurstsPerReport = 16;
@@ -131,7 +126,10 @@ inline void storeVector(void* to, const Vector& vector) {
   memcpy(to, &vector, sizeof vector);
 }
 
-inline size_t opaque(size_t value) { return value; }
+template <typename T>
+T opaque(T value) {
+  return value;
+}
 
 inline uint32_t funnelShift(uint32_t low, uint32_t high, int bits) {
   return static_cast<uint32_t>((uint64_t{high} << 32 | low) >> bits);

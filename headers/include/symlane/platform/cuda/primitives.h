@@ -125,8 +125,10 @@ SYMLANE_DEVICE void storePairRelaxed(uint64_t* pair, uint64_t first, uint64_t se
 // One-sided fences came with PTX 8.6 and sm_90. The release one leaves the L1 cache alone, and the acquire one does
 // not wait for stores.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+inline constexpr bool kOneSidedFences = true;
 #define SYMLANE_PTX_FENCE(scope, side) asm volatile("fence" side scope ";" ::: "memory")
 #else
+inline constexpr bool kOneSidedFences = false;
 #define SYMLANE_PTX_FENCE(scope, side) asm volatile("fence.acq_rel" scope ";" ::: "memory")
 #endif
 
@@ -149,30 +151,18 @@ SYMLANE_DEVICE void acquireFence(){SYMLANE_PTX_SCOPED(SYMLANE_PTX_FENCE, ".acqui
 SYMLANE_DEVICE void finishStores() {
 }
 
-// An acquire load costs no more than a relaxed one, and before sm_90 an acquire fence costs as much as a release.
+// Without one-sided fences, an acquire fence costs as much as a release, and acquire loads are the cheaper way.
 template <typename T>
 SYMLANE_DEVICE T pollLoad(const T* word, bool acquire) {
-  return acquire ? loadAcquire(word) : loadRelaxed(word);
+  return acquire && !kOneSidedFences ? loadAcquire(word) : loadRelaxed(word);
 }
 
-SYMLANE_DEVICE void endPoll(bool /*acquire*/) {}
+SYMLANE_DEVICE void endPoll(bool acquire) {
+  if (acquire && kOneSidedFences) acquireFence();
+}
+
 SYMLANE_DEVICE void relax(bool /*firstSpin*/ = false) {}
 SYMLANE_DEVICE uint64_t cycles() { return static_cast<uint64_t>(clock64()); }
-
-// Volatile, so that what a slow path works out from these is not hoisted into registers that the fast path needs.
-SYMLANE_DEVICE Launch readLaunch() {
-  Launch launch;
-#define SYMLANE_PTX_TRIPLE(triple, name)                        \
-  asm volatile("mov.u32 %0, %%" name ".x;" : "=r"((triple).x)); \
-  asm volatile("mov.u32 %0, %%" name ".y;" : "=r"((triple).y)); \
-  asm volatile("mov.u32 %0, %%" name ".z;" : "=r"((triple).z))
-  SYMLANE_PTX_TRIPLE(launch.thread, "tid");
-  SYMLANE_PTX_TRIPLE(launch.threads, "ntid");
-  SYMLANE_PTX_TRIPLE(launch.block, "ctaid");
-  SYMLANE_PTX_TRIPLE(launch.blocks, "nctaid");
-#undef SYMLANE_PTX_TRIPLE
-  return launch;
-}
 
 // A spin is one trip to the L2 cache, about a quarter of a microsecond.
 inline constexpr uint32_t kSpinsPerBurst = 64;
@@ -208,6 +198,11 @@ SYMLANE_DEVICE void storeVector(void* to, const Vector& v) {
 
 SYMLANE_DEVICE size_t opaque(size_t value) {
   asm volatile("" : "+l"(value));
+  return value;
+}
+
+SYMLANE_DEVICE uint32_t opaque(uint32_t value) {
+  asm volatile("" : "+r"(value));
   return value;
 }
 

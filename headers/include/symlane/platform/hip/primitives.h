@@ -180,11 +180,6 @@ SYMLANE_DEVICE uint64_t cycles() {
 #endif
 }
 
-SYMLANE_DEVICE Launch readLaunch() {
-  const auto triple = [](const auto& v) { return Triple{v.x, v.y, v.z}; };
-  return {triple(threadIdx), triple(blockDim), triple(blockIdx), triple(gridDim)};
-}
-
 inline constexpr uint32_t kSpinsPerBurst = 64;
 inline constexpr uint32_t kBurstsPerReport = 32;
 
@@ -210,7 +205,8 @@ SYMLANE_DEVICE void storeVector(void* to, const Vector& v) {
   *static_cast<NativeVector*>(to) = NativeVector{v.words[0], v.words[1], v.words[2], v.words[3]};
 }
 
-SYMLANE_DEVICE size_t opaque(size_t value) {
+template <typename T>
+SYMLANE_DEVICE T opaque(T value) {
   asm volatile("" : "+v"(value));
   return value;
 }
