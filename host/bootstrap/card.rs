@@ -49,6 +49,8 @@ pub(super) fn host_id() -> Result<HostId> {
     let boot = BOOT.get_or_init(|| std::fs::read("/proc/sys/kernel/random/boot_id").unwrap_or_default());
     let network = std::fs::read_link("/proc/thread-self/ns/net").unwrap_or_default();
     let name = settings::text("NCCL_HOSTID")?.unwrap_or_else(hostname);
+    #[cfg(test)]
+    let name = format!("{name}{}", super::tests::POSE.get().host);
     let digest = Secret::from_phrase(boot).sign(&[network.as_os_str().as_encoded_bytes(), name.as_bytes()]);
     Ok(*digest.first_chunk().expect("a digest is longer than an id"))
 }
@@ -58,5 +60,8 @@ pub(super) fn process_id() -> Result<ProcessId> {
     static NONCE: OnceLock<[u8; 8]> = OnceLock::new();
 
     let fresh = random()?;
-    Ok((*NONCE.get_or_init(|| fresh), std::process::id()))
+    let pid = std::process::id();
+    #[cfg(test)]
+    let pid = pid + super::tests::POSE.get().process;
+    Ok((*NONCE.get_or_init(|| fresh), pid))
 }

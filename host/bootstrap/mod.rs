@@ -9,6 +9,8 @@ mod card;
 mod connect;
 mod door;
 mod fork;
+#[cfg(test)]
+mod fuzz;
 mod handshake;
 mod id;
 mod inbox;

@@ -97,7 +97,7 @@ export! {
             Slot::find(comm)?.submit("ncclCommFinalize", |slot| {
                 let comm = slot.finalize()?;
                 comm.collectives.shutdown();
-                comm.failure.check()
+                comm.check()
             })
         })
     }

@@ -5,7 +5,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, Weak};
 
 use symlane_device_api::host_api::{CommHandle, Status};
 
@@ -33,6 +33,8 @@ pub(super) struct Slot {
     pub failure: Arc<Failure>,
     /// How the background work stands. Written under the lock, with release so that a poller then sees the outputs.
     status: AtomicU32,
+    /// The communicator again, for polling without the lock.
+    polled: OnceLock<Weak<Comm>>,
     state: Mutex<State>,
     idle: Condvar,
 }
@@ -63,8 +65,8 @@ impl Slot {
         static NEXT: AtomicUsize = AtomicUsize::new(0x5c00_0000_0000);
 
         let number = NEXT.fetch_add(64, Ordering::Relaxed);
-        let (failure, status, state, idle) = Default::default();
-        let slot = Arc::new(Self { number, blocking, failure, status, state, idle });
+        let (failure, status, polled, state, idle) = Default::default();
+        let slot = Arc::new(Self { number, blocking, failure, status, polled, state, idle });
         lock(&SLOTS).insert(number, slot.clone());
         slot
     }
@@ -80,7 +82,7 @@ impl Slot {
         lock(&SLOTS).get(&handle.0.addr()).cloned().ok_or_else(stale)
     }
 
-    /// The state that `ncclCommGetAsyncError` gives. While all is well it takes two loads and no lock.
+    /// The state that `ncclCommGetAsyncError` gives. While all is well it takes no lock.
     pub(super) fn poll(handle: CommHandle) -> Result<Status> {
         let cached = LAST_POLLED.try_with(|last| {
             let mut last = last.borrow_mut();
@@ -97,12 +99,16 @@ impl Slot {
             Status(CLOSED) => Err(stale()),
             // A job may write its outputs until it ends, which a failure makes it do soon.
             Status::IN_PROGRESS => Ok(Status::IN_PROGRESS),
-            status => Ok(self.failure.error().map_or(status, |error| status_of(&error))),
+            status => Ok(self.failed().map_or(status, |error| status_of(&error))),
         }
     }
 
+    fn failed(&self) -> Option<Error> {
+        self.polled.get().and_then(Weak::upgrade).map_or_else(|| self.failure.check(), |comm| comm.check()).err()
+    }
+
     pub(super) fn error(&self) -> Option<Error> {
-        self.failure.error().or_else(|| lock(&self.state).error.clone())
+        self.failed().or_else(|| lock(&self.state).error.clone())
     }
 
     /// The communicator, for a query.
@@ -132,6 +138,7 @@ impl Slot {
 
     /// Fills the slot with the outcome of its initialisation.
     pub(super) fn install(&self, comm: Arc<Comm>) -> Result<()> {
+        self.polled.get_or_init(|| Arc::downgrade(&comm));
         self.open_state()?.comm = Some(comm);
         Ok(())
     }

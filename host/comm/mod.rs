@@ -53,8 +53,9 @@ impl Comm {
         self.settings.max_ctas
     }
 
-    /// Fails if the communicator has.
+    /// Fails if the communicator has, or if a checked kernel has just broken a rule.
     pub(crate) fn check(&self) -> Result<()> {
+        self.watch.poll();
         self.failure.check()
     }
 
@@ -69,7 +70,7 @@ impl Comm {
             comm.collectives.shutdown();
             drop(resources);
         };
-        if !self.failure.has_failed() {
+        if self.check().is_ok() {
             return finish(self, resources);
         }
         self.failure.settle();
@@ -93,6 +94,7 @@ impl Comm {
 impl Drop for Comm {
     fn drop(&mut self) {
         self.collectives.shutdown();
+        self.watch.poll();
         self.gin.shutdown();
         self.failure.settle();
         self.mesh.leave();

@@ -22,7 +22,7 @@ mod routed;
 mod staging;
 mod tcp;
 #[cfg(test)]
-mod testing;
+pub(crate) mod testing;
 mod waker;
 
 use std::net::IpAddr;

@@ -1,1 +1,0 @@
-//! Ranks as threads that pose as processes and hosts.

@@ -1,0 +1,153 @@
+//! `symlaneCommInitFromEnv` under each launcher: the real one where it can be installed, and else its variables.
+
+use std::net::TcpListener;
+use std::process::Command;
+
+use super::{scenes, start_each};
+use crate::support::{Run, Running, files_under, ranks, scratch};
+
+fn all_join(ranks: Vec<Running>, team: usize) {
+    let count = ranks.len();
+    for (rank, running) in ranks.into_iter().enumerate() {
+        running.finish().success().says(&format!("rank {rank} of {count} ")).says(&format!("LSA teams of {team}"));
+    }
+}
+
+fn free_port() -> String {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string()
+}
+
+/// Two tasks on each node, which `NCCL_HOSTID` makes a host of its own.
+fn as_slurm_task(command: &mut Command, rank: usize, nodes: usize) {
+    let variables = [
+        ("SLURM_JOB_ID", 4711),
+        ("SLURM_STEP_ID", 0),
+        ("SLURM_PROCID", rank),
+        ("SLURM_LOCALID", rank % 2),
+        ("SLURM_STEP_NUM_TASKS", 2 * nodes),
+        ("SLURM_STEP_NUM_NODES", nodes),
+        ("NCCL_HOSTID", rank / 2),
+    ];
+    command.envs(variables.map(|(name, value)| (name, value.to_string())));
+}
+
+fn as_torch_worker(command: &mut Command, rank: usize, size: usize, port: &str) {
+    command.envs(
+        [("RANK", rank), ("WORLD_SIZE", size), ("LOCAL_WORLD_SIZE", size)].map(|(name, n)| (name, n.to_string())),
+    );
+    command.env("MASTER_ADDR", "localhost").env("MASTER_PORT", port);
+}
+
+#[test]
+fn a_program_started_by_itself_is_one_rank() {
+    Command::new(scenes()).arg("join").run().success().says("rank 0 of 1 ");
+}
+
+#[test]
+fn symlane_run_serves_one_communicator_after_another() {
+    let outcome = ranks(3, scenes()).arg("join").env("SYMLANE_DEVICES", "2").run().success();
+    assert_eq!(outcome.stdout.matches("rank 1 of 3 on device 1").count(), 2);
+    outcome.says("rank 2 of 3 on device 0");
+}
+
+#[test]
+fn slurm_tasks_meet_through_a_file_that_is_then_gone() {
+    for (nodes, folder) in [(1, "TMPDIR"), (2, "HOME"), (2, "SYMLANE_JOB_DIR")] {
+        let shared = scratch();
+        let task = |command: &mut Command, rank| as_slurm_task(command.env(folder, shared.path()), rank, nodes);
+        all_join(start_each(2 * nodes, "join", task), 2);
+        assert_eq!(files_under(shared.path()), [] as [std::path::PathBuf; 0]);
+    }
+}
+
+#[test]
+fn a_task_that_never_sees_the_file_says_which_folder_to_share() {
+    let mut task = Command::new(scenes());
+    let home = scratch();
+    as_slurm_task(task.arg("join").env("HOME", home.path()).env("SYMLANE_TIMEOUT", "0.2"), 1, 2);
+    task.run().failure().says("waiting for rank 0 to write").says("SYMLANE_JOB_DIR");
+}
+
+#[test]
+fn without_a_store_rank_0_stands_in_and_the_secret_must_match() {
+    let port = free_port();
+    let mut workers = start_each(4, "join", |command, index| {
+        let is_impostor = index == 3;
+        as_torch_worker(command, index, 4, &port);
+        command.env("SYMLANE_SECRET", if is_impostor { "a guess" } else { "open sesame" });
+    });
+    workers.pop().unwrap().finish().failure().says("SYMLANE_SECRET or TORCHELASTIC_RUN_ID differs");
+    workers.extend(start_each(1, "join", |command, _| {
+        as_torch_worker(command.env("SYMLANE_SECRET", "open sesame"), 3, 4, &port)
+    }));
+    all_join(workers, 4);
+}
+
+#[test]
+fn half_a_launchers_variables_are_refused() {
+    let run = |variables: &[(&str, &str)]| Command::new(scenes()).arg("join").envs(variables.iter().copied()).run();
+    run(&[("RANK", "0"), ("WORLD_SIZE", "2")]).failure().says("under torchrun: MASTER_ADDR is not set");
+    run(&[("RANK", "2"), ("WORLD_SIZE", "2")]).failure().says("RANK is \"2\"; it must be a whole number from 0 to 1");
+    run(&[("SYMLANE_RANK", "0"), ("SYMLANE_NRANKS", "2")]).failure().says("SYMLANE_ID is not set");
+    run(&[("PMIX_RANK", "1")]).failure().says("not the size of the job");
+}
+
+#[cfg(feature = "toolchain-tests")]
+mod real {
+    use std::path::{Path, PathBuf};
+
+    use super::*;
+    use crate::support::{Outcome, Program, tool};
+
+    fn open_mpi(program: &Path) -> Command {
+        let mut command = tool("mpirun");
+        command.args(["--allow-run-as-root", "--oversubscribe", "-n", "3"]);
+        command.args(["--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]).arg(program);
+        command.env("NCCL_SOCKET_IFNAME", "lo");
+        command
+    }
+
+    fn mpich(program: &Path) -> Command {
+        let mut command = Command::new(mpich_prefix().join("bin/mpiexec"));
+        command.args(["-launcher", "fork", "-iface", "lo", "-n", "3"]).arg(program).env("NCCL_SOCKET_IFNAME", "lo");
+        command.env("UCX_TLS", "self,sm").env("FI_PROVIDER", "tcp").env("FI_TCP_IFACE", "lo");
+        command
+    }
+
+    fn mpich_prefix() -> PathBuf {
+        std::env::var_os("SYMLANE_TEST_MPICH").expect("SYMLANE_TEST_MPICH must name a folder; see .ci/env").into()
+    }
+
+    fn with_mpi(flags: impl IntoIterator<Item = String>) -> PathBuf {
+        Program::new("tests/host/scenes.cpp").flags(["-DWITH_MPI", "-DOMPI_SKIP_MPICXX"]).flags(flags).build()
+    }
+
+    fn each_joined(outcome: Outcome, times: usize) {
+        let outcome = outcome.success();
+        for rank in 0..3 {
+            assert_eq!(outcome.stdout.matches(&format!("rank {rank} of 3 ")).count(), times, "{}", outcome.stdout);
+        }
+    }
+
+    #[test]
+    fn the_sample_runs_under_mpirun() {
+        let outcome = open_mpi(&Program::new("samples/all_reduce.hip").build()).run().success();
+        assert_eq!(outcome.stdout.matches("over 3 ranks are right: PASSED").count(), 3);
+    }
+
+    #[test]
+    fn open_mpi_in_the_same_program_is_undisturbed() {
+        let flags = tool("mpicc").arg("--showme").run().success().stdout;
+        let program = with_mpi(flags.split_whitespace().skip(1).map(str::to_owned));
+        each_joined(open_mpi(&program).arg("beside_mpi").run(), 3);
+    }
+
+    #[test]
+    fn mpich_starts_programs_with_and_without_mpi() {
+        each_joined(mpich(scenes()).arg("join").run(), 2);
+        let prefix = mpich_prefix().display().to_string();
+        let flags =
+            [format!("-I{prefix}/include"), format!("{prefix}/lib/libmpi.so"), format!("-Wl,-rpath,{prefix}/lib")];
+        each_joined(mpich(&with_mpi(flags)).arg("beside_mpi").run(), 3);
+    }
+}

@@ -1,0 +1,186 @@
+// Small jobs on the C API, for the CPU platform, where the host can load and store window memory.
+#include <nccl.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <thread>
+
+#ifdef WITH_MPI
+#include <mpi.h>
+#endif
+
+namespace {
+
+void expect(bool holds, const char* what, int line) {
+  if (holds) return;
+  std::printf("line %d: %s; last error: %s\n", line, what, ncclGetLastError(nullptr));
+  std::exit(1);
+}
+
+#define EXPECT(condition) expect(condition, #condition, __LINE__)
+#define CHECK(call) EXPECT((call) == ncclSuccess)
+
+void say(const char* text) {
+  std::puts(text);
+  std::fflush(stdout);
+}
+
+// The first state of the communicator other than `state`.
+ncclResult_t awaitChange(ncclComm_t comm, ncclResult_t state) {
+  ncclResult_t now = state;
+  for (int turn = 0; turn < 60000 && now == state; turn++) {
+    CHECK(ncclCommGetAsyncError(comm, &now));
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return now;
+}
+
+// Each rank finds every LSA peer's number in that peer's window.
+void showAndDestroy(ncclComm_t comm) {
+  const ncclTeam_t world = ncclTeamWorld(comm);
+  const ncclTeam_t lsa = ncclTeamLsa(comm);
+  void* memory = nullptr;
+  ncclWindow_t window = nullptr;
+  CHECK(ncclMemAlloc(&memory, sizeof(int)));
+  *static_cast<int*>(memory) = world.rank;
+  CHECK(ncclCommWindowRegister(comm, memory, sizeof(int), &window, NCCL_WIN_DEFAULT));
+  for (int peer = 0; peer < lsa.nRanks; peer++) {
+    void* theirs = nullptr;
+    CHECK(ncclGetLsaDevicePointer(window, 0, peer, &theirs));
+    EXPECT(*static_cast<int*>(theirs) == ncclTeamRankToWorld(comm, lsa, peer));
+  }
+  int device = -1;
+  CHECK(ncclCommCuDevice(comm, &device));
+  std::printf("rank %d of %d on device %d, LSA teams of %d\n", world.rank, world.nRanks, device, lsa.nRanks);
+  CHECK(ncclCommDestroy(comm));
+  CHECK(ncclMemFree(memory));
+}
+
+ncclComm_t join() {
+  ncclComm_t comm = nullptr;
+  CHECK(symlaneCommInitFromEnv(&comm));
+  return comm;
+}
+
+void joinTwice() {
+  showAndDestroy(join());
+  showAndDestroy(join());
+}
+
+void createDevComm() {
+  ncclDevCommRequirements_t requirements = NCCL_DEV_COMM_REQUIREMENTS_INITIALIZER;
+  requirements.lsaBarrierCount = 1;
+  ncclDevComm_t devComm;
+  CHECK(ncclDevCommCreate(join(), &requirements, &devComm));
+}
+
+// Rank 0 leaves a forked child behind, which must not hide its death.
+void outliveRankZero() {
+  ncclComm_t comm = join();
+  if (ncclTeamWorld(comm).rank == 0 && fork() == 0) {
+    sleep(100);
+    _exit(0);
+  }
+  say("joined");
+  EXPECT(awaitChange(comm, ncclSuccess) == ncclRemoteError);
+  say(ncclGetLastError(comm));
+  CHECK(ncclCommAbort(comm));
+}
+
+ncclComm_t startJoining(const ncclUniqueId& id, int rank, int ranks) {
+  ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+  config.blocking = 0;
+  ncclComm_t comm = nullptr;
+  EXPECT(ncclCommInitRankConfig(&comm, ranks, id, rank, &config) == ncclInProgress);
+  return comm;
+}
+
+// One thread drives two ranks without a group, which only works if no call waits.
+void nonBlocking() {
+  ncclUniqueId id;
+  CHECK(ncclGetUniqueId(&id));
+  ncclComm_t comms[2] = {startJoining(id, 0, 2)};
+  int count = 0;
+  EXPECT(ncclCommCount(comms[0], &count) == ncclInvalidUsage);
+  comms[1] = startJoining(id, 1, 2);
+  const auto settle = [](const ncclComm_t(&pair)[2]) {
+    for (ncclComm_t comm : pair) CHECK(awaitChange(comm, ncclInProgress));
+  };
+  settle(comms);
+
+  void* memory = nullptr;
+  ncclWindow_t windows[2];
+  CHECK(ncclMemAlloc(&memory, 4096));
+  EXPECT(ncclCommWindowRegister(comms[0], memory, 4096, &windows[0], 0) == ncclInProgress);
+  EXPECT(ncclCommWindowRegister(comms[1], nullptr, 4096, &windows[1], 0) == ncclInProgress);
+  EXPECT(awaitChange(comms[0], ncclInProgress) == ncclRemoteError && windows[0] == nullptr);
+  EXPECT(awaitChange(comms[1], ncclInProgress) == ncclInvalidArgument);
+  EXPECT(std::strstr(ncclGetLastError(comms[0]), "rank 1 failed: the pointer is null") != nullptr);
+
+  CHECK(ncclGroupStart());
+  for (int rank : {0, 1}) CHECK(ncclCommWindowRegister(comms[rank], memory, 4096, &windows[rank], 0));
+  EXPECT(ncclGroupEnd() == ncclInProgress);
+  settle(comms);
+  EXPECT(windows[0] != nullptr && windows[1] != nullptr);
+
+  ncclComm_t reversed[2];
+  for (int rank : {0, 1}) EXPECT(ncclCommSplit(comms[rank], 0, -rank, &reversed[rank], nullptr) == ncclInProgress);
+  settle(reversed);
+  EXPECT(ncclTeamWorld(reversed[0]).rank == 1);
+  for (ncclComm_t comm : comms) EXPECT(ncclCommFinalize(comm) == ncclInProgress);
+  settle(comms);
+  for (ncclComm_t comm : {comms[0], comms[1], reversed[0], reversed[1]}) CHECK(ncclCommDestroy(comm));
+
+  CHECK(ncclGetUniqueId(&id));
+  ncclComm_t lonely = startJoining(id, 0, 2);
+  CHECK(ncclCommAbort(lonely));
+  ncclResult_t state = ncclSuccess;
+  EXPECT(ncclCommGetAsyncError(lonely, &state) == ncclInvalidArgument);
+}
+
+#ifdef WITH_MPI
+int gatherWithMpi(const void* mine, void* all, size_t bytes, void* context) {
+  const int count = static_cast<int>(bytes);
+  return MPI_Allgather(mine, count, MPI_BYTE, all, count, MPI_BYTE, *static_cast<MPI_Comm*>(context));
+}
+
+// Joins before MPI starts, while it runs, and through it.
+void besideMpi() {
+  showAndDestroy(join());
+  MPI_Init(nullptr, nullptr);
+  showAndDestroy(join());
+  MPI_Comm world = MPI_COMM_WORLD;
+  int rank = 0;
+  int ranks = 0;
+  MPI_Comm_rank(world, &rank);
+  MPI_Comm_size(world, &ranks);
+  ncclComm_t comm = nullptr;
+  CHECK(symlaneCommInitFromAllGather(&comm, ranks, rank, gatherWithMpi, static_cast<void*>(&world), nullptr));
+  showAndDestroy(comm);
+  MPI_Finalize();
+}
+#endif
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const struct {
+    const char* name;
+    void (*play)();
+  } scenes[] = {
+      {"join", joinTwice},       {"dev_comm", createDevComm}, {"outlive", outliveRankZero}, {"non_blocking", nonBlocking},
+#ifdef WITH_MPI
+      {"beside_mpi", besideMpi},
+#endif
+  };
+  for (const auto& scene : scenes) {
+    if (argc != 2 || std::strcmp(argv[1], scene.name) != 0) continue;
+    scene.play();
+    say("PASSED");
+    return 0;
+  }
+  return 2;
+}
