@@ -1,8 +1,49 @@
-//! Exports the include path, and names the C library.
+//! Compiles the ready-made collectives for each platform whose compiler is here, and exports the include path.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, thread};
+
+use symlane_headers::{Build, Error, Platform, Toolchain};
+
+const KERNELS: &str = "kernels/collectives.hip";
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::metadata=include={}", symlane_headers::include_dir().display());
     // Not `rustc-cdylib-link-arg`, which would also reach the libraries of crates that depend on this one.
     println!("cargo::rustc-link-arg=-Wl,-soname,libsymlane.so.0");
+    println!("cargo::rustc-check-cfg=cfg(cpu_kernels)");
+
+    let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    thread::scope(|scope| {
+        scope.spawn(|| report(link_cpu_kernels()));
+        scope.spawn(|| report(write_code_object(Platform::Hip, &out_dir.join("collectives.hip.bin"))));
+        scope.spawn(|| report(write_code_object(Platform::Cuda, &out_dir.join("collectives.cuda.bin"))));
+    });
+}
+
+/// A missing compiler is no error until a collective is called on its platform.
+fn report(outcome: Result<(), Error>) {
+    match outcome {
+        Ok(()) | Err(Error::NoCompiler { .. }) => {}
+        Err(error) => error.to_string().lines().for_each(|line| println!("cargo::error={line}")),
+    }
+}
+
+fn kernels_for(platform: Platform) -> Result<Build, Error> {
+    let mut build = Build::new();
+    build.toolchain(Toolchain::find(platform)?).file(KERNELS);
+    Ok(build)
+}
+
+fn link_cpu_kernels() -> Result<(), Error> {
+    kernels_for(Platform::Cpu)?.compile("symlane_collectives")?;
+    println!("cargo::rustc-cfg=cpu_kernels");
+    Ok(())
+}
+
+/// Leaves the file empty where there is no compiler.
+fn write_code_object(platform: Platform, file: &Path) -> Result<(), Error> {
+    fs::write(file, []).expect("OUT_DIR is writable");
+    kernels_for(platform)?.code_object(file)
 }

@@ -9,6 +9,7 @@ use symlane_device_api::gin::gin_barrier_bytes;
 use super::buffer::bytes_of;
 use super::kernel::Passed;
 use super::{Communicator, Connection, Error, KernelArg, Owner, Result, Team, named};
+use crate::collectives::Layout;
 use crate::dev_comm::{self, Needs, ResourceNeed, barrier_pool_bytes, ll_pool_bytes};
 
 /// What kernels need of a device communicator. Every rank gives the same. All state starts at zero.
@@ -49,6 +50,7 @@ enum Kind {
     Signals,
     Counters,
     Multimem,
+    Collectives(Layout),
 }
 
 /// A kernel argument that names a resource, and keeps its device communicator alive.
@@ -139,6 +141,18 @@ impl Requirements {
         Ticket { index: self.needs.multimem_teams.len() - 1, kind: Kind::Multimem }
     }
 
+    /// What `symlane::Collectives` needs for `channels` groups at a time, as a `symlaneCollectivesHandle`. With several
+    /// LSA teams this also asks for full GIN connections.
+    pub fn add_collectives(&mut self, comm: &Communicator, channels: u32) -> Ticket {
+        if comm.inner.lsa_size < comm.inner.size {
+            self.needs.gin.connection = Connection::Full;
+        }
+        match Layout::for_user(&comm.inner, channels.into()) {
+            Ok(layout) => self.add(Kind::Collectives(layout), Ok(layout.need())),
+            Err(error) => self.add(Kind::Buffer, Err(error)),
+        }
+    }
+
     fn add_pool(&mut self, second: u32, third: u32, bytes: Result<usize>) -> Ticket {
         self.add(Kind::Pool(second, third), bytes.map(|bytes| ResourceNeed { bytes, ..Default::default() }))
     }
@@ -192,6 +206,7 @@ impl DevComm {
             Kind::Pool(second, third) => grant.map(|grant| vec![grant.buffer.0, second, third]),
             Kind::Signals => grant.map(|grant| vec![grant.first_signal]),
             Kind::Counters => grant.map(|grant| vec![grant.first_counter]),
+            Kind::Collectives(layout) => grant.map(|grant| layout.granted_words(grant)),
             Kind::Multimem => (self.inner.multimem.get(ticket.index)).map(|team| {
                 vec![u32::from_ne_bytes([team.n_ranks, team.first_lsa_rank, team.stride, team.multicast_slot])]
             }),

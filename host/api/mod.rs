@@ -25,6 +25,7 @@ pub use symlane_headers::Platform;
 pub use window::Window;
 
 pub use crate::bootstrap::{Rendezvous, UniqueId};
+pub use crate::collectives::{Bf16, F8E4m3, F8E5m2, F16, Number, Op};
 use crate::comm::Comm;
 pub use crate::dev_comm::Connection;
 pub use crate::error::{Error, ErrorKind, Result};

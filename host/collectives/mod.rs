@@ -1,12 +1,133 @@
-//! Host-launched collectives.
+//! The host's collectives, sends and receives: they check a call, pick its form and launch one of `kernels/`.
+//!
+//! All that they need is set up with the communicator, because a send involves only two ranks and so cannot be a
+//! rendezvous. A call therefore never waits, and may be captured in a graph even when it is the first.
 
+mod api;
+mod batch;
+mod call;
+mod capi;
+mod forms;
+mod kernels;
+mod layout;
+mod messages;
+mod number;
+mod operators;
+mod order;
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use serde::{Deserialize, Serialize};
+use symlane_device_api::collectives::CollectivesHandle;
+
+use self::forms::Forms;
+use self::kernels::Kernels;
+pub(crate) use self::layout::Layout;
+pub use self::number::{Bf16, F8E4m3, F8E5m2, F16, Number, Op};
+use self::operators::Operators;
+use self::order::Order;
+use crate::bootstrap::{Fields, agree};
+use crate::comm::Comm;
+use crate::dev_comm::{Connection, DevComm, Needs};
+use crate::driver::{DeviceInfo, Platform};
+use crate::error::{Error, Result};
+use crate::sync::lock;
+
+/// The collectives' part of a communicator.
 #[derive(Default)]
-pub(crate) struct CommState;
+pub(crate) struct CommState {
+    /// Empty before `init` and after `shutdown`.
+    engine: Mutex<Option<Engine>>,
+    forms: OnceLock<Forms>,
+    operators: Mutex<Operators>,
+}
 
-pub(crate) fn init(_: &std::sync::Arc<crate::comm::Comm>) -> crate::Result<()> {
-    Ok(())
+/// What launches go through.
+struct Engine {
+    /// Not having them is an error only when they are called.
+    kernels: Result<Kernels>,
+    dev_comm: Arc<DevComm>,
+    handle: CollectivesHandle,
+    order: Order,
 }
 
 impl CommState {
-    pub(crate) fn shutdown(&self) {}
+    /// Waits for the last launch that was not captured, and frees the resources.
+    pub(crate) fn shutdown(&self) {
+        let engine = lock(&self.engine).take();
+        if let Some(Err(error)) = engine.map(|engine| engine.order.finish()) {
+            tracing::warn!("cannot wait for the last collective: {error}");
+        }
+    }
+
+    fn with_engine<T>(&self, work: impl FnOnce(&mut Engine) -> Result<T>) -> Result<T> {
+        let mut engine = lock(&self.engine);
+        work(engine.as_mut().ok_or_else(|| Error::invalid_usage("the communicator has been destroyed"))?)
+    }
+
+    fn forms(&self) -> &Forms {
+        self.forms.get().expect("a communicator is handed out only after init")
+    }
+}
+
+/// What each rank brings to the choice of a layout, which must be the same on all.
+#[derive(Serialize, Deserialize)]
+struct Offer {
+    fields: Fields,
+    max_ctas: Option<u32>,
+}
+
+/// The last step of making a communicator.
+pub(crate) fn init(comm: &Arc<Comm>) -> Result<()> {
+    let forms = Forms::from_env(comm.size, comm.lsa_size)?;
+    let offer = Offer { fields: Fields::new().with(forms::SETTING, forms.setting()), max_ctas: comm.max_ctas() };
+    // Loading may wait for running kernels, so it is done before any rank can have launched one of these.
+    let kernels = Kernels::load(&comm.device);
+    let offers = comm.mesh.all_gather("setting up collectives", &offer)?;
+    agree(offers.iter().map(|offer| &offer.fields))?;
+
+    let layout = Layout::for_library(Shape::of(comm), most_blocks(comm, &offers), &forms);
+    let dev_comm = comm.create_dev_comm(&needs(comm, &layout))?;
+    let handle = layout.granted(&dev_comm.resources[0]);
+    tracing::debug!("collectives use {} channels and {} KiB", handle.n_channels, layout.bytes >> 10);
+    *lock(&comm.collectives.engine) = Some(Engine { kernels, dev_comm, handle, order: Order::new(&comm.device)? });
+    comm.collectives.forms.get_or_init(|| forms);
+    Ok(())
+}
+
+/// The most blocks that every rank may launch. Blocks wait for their peers' blocks, so on a shared GPU all must fit.
+fn most_blocks(comm: &Comm, offers: &[Offer]) -> u32 {
+    let share = |(rank, device): (usize, &DeviceInfo)| {
+        let shares_it = |&other: &usize| comm.devices[other].uuid == device.uuid && comm.mesh.share_host(rank, other);
+        device.multiprocessors / (0..comm.size).filter(shares_it).count() as u32
+    };
+    let shares = comm.devices.iter().enumerate().filter(|_| comm.device.platform() != Platform::Cpu).map(share);
+    shares.chain(offers.iter().filter_map(|offer| offer.max_ctas)).min().unwrap_or(u32::MAX).max(1)
+}
+
+fn needs(comm: &Comm, layout: &Layout) -> Needs {
+    let mut needs = Needs { resources: vec![layout.need()], ..Needs::default() };
+    if comm.lsa_size < comm.size {
+        needs.gin.connection = Connection::Full;
+        needs.gin.dormant = true;
+    }
+    needs
+}
+
+/// What layouts and launches depend on.
+#[derive(Clone, Copy, Debug)]
+struct Shape {
+    ranks: usize,
+    lsa_size: usize,
+    on_cpu: bool,
+}
+
+impl Shape {
+    fn of(comm: &Comm) -> Self {
+        Self { ranks: comm.size, lsa_size: comm.lsa_size, on_cpu: comm.device.platform() == Platform::Cpu }
+    }
+
+    fn one_team(self) -> bool {
+        self.lsa_size == self.ranks
+    }
 }

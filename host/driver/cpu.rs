@@ -207,7 +207,7 @@ impl Driver for Cpu {
     }
 
     fn capture_id(&self, device: usize, stream: Handle) -> Result<Option<u64>> {
-        Ok(Stream::from_handle(stream, device)?.is_capturing().then_some(stream as u64))
+        Ok(Stream::from_handle(stream, device)?.capture_id())
     }
 
     fn copy(&self, device: usize, stream: Handle, copy: &CopyOp) -> Result<()> {

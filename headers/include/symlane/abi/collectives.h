@@ -3,3 +3,221 @@
 #pragma once
 
 #include <symlane/detail/abi_support.h>
+#include <symlane/abi/comm.h>
+#include <symlane/abi/host_api.h>
+
+struct ncclDevResourceRequirements;
+struct symlaneCollectivesHandle;
+
+/* How many kinds of collective there are. */
+#define SYMLANE_COLLECTIVE_KINDS 6
+/* The most channels of one handle. */
+#define SYMLANE_MAX_CHANNELS 1024
+/* Pieces in staging start at multiples of this. */
+#define SYMLANE_STAGE_UNIT 128
+/* How many pieces of a message may be on their way on one link. Each slot starts with one unit of header. */
+#define SYMLANE_LINK_SLOTS 2
+/* The most sends and receives of one launch, which keeps its arguments under 4 KiB. */
+#define SYMLANE_LAUNCH_MESSAGES 128
+/* The most threads in a block of the library's kernels. */
+#define SYMLANE_LAUNCH_THREADS 512
+
+/* A kind of collective. */
+typedef enum {
+  symlaneAllReduce = 0,
+  symlaneReduceScatter = 1,
+  symlaneAllGather = 2,
+  symlaneAllToAll = 3,
+  symlaneBroadcast = 4,
+  symlaneReduce = 5
+} symlaneCollective;
+
+/* How a collective moves its data. */
+typedef enum {
+  /* Whatever the handle's table says for the size. */
+  symlaneFormAuto = 0,
+  /* Tagged words and no barrier. Across LSA teams this means one-shot. */
+  symlaneFormLowLatency = 1,
+  /* Each rank copies into the staging of all who need its data, and they meet once. */
+  symlaneFormOneShot = 2,
+  /* Each rank handles a share, straight between windows where all ranks have them, and they meet twice. */
+  symlaneFormTwoShot = 3
+} symlaneForm;
+
+/* One row of the table of forms: the largest call, as count times element size, that gets each. */
+typedef struct symlaneFormLimits {
+  uint64_t lowLatency;
+  uint64_t oneShot;
+} symlaneFormLimits_t;
+SYMLANE_ASSERT_SIZE(symlaneFormLimits, 16);
+SYMLANE_ASSERT_OFFSET(symlaneFormLimits, lowLatency, 0);
+SYMLANE_ASSERT_OFFSET(symlaneFormLimits, oneShot, 8);
+
+/* How many exchanges a channel has made. Their parity picks the half of the staging that the next one uses. */
+typedef struct symlaneRounds {
+  uint64_t lsa;
+  uint64_t rail;
+} symlaneRounds_t;
+SYMLANE_ASSERT_SIZE(symlaneRounds, 16);
+SYMLANE_ASSERT_OFFSET(symlaneRounds, lsa, 0);
+SYMLANE_ASSERT_OFFSET(symlaneRounds, rail, 8);
+
+/* The counts of pieces on the link with one peer. A peer outside the LSA team sends signals for the last two. */
+typedef struct symlaneLinkCounts {
+  uint64_t sent;
+  uint64_t received;
+  /* The peer's `sent`. */
+  uint64_t arrived;
+  /* The peer's `received`. */
+  uint64_t freed;
+} symlaneLinkCounts_t;
+SYMLANE_ASSERT_SIZE(symlaneLinkCounts, 32);
+SYMLANE_ASSERT_OFFSET(symlaneLinkCounts, sent, 0);
+SYMLANE_ASSERT_OFFSET(symlaneLinkCounts, received, 8);
+SYMLANE_ASSERT_OFFSET(symlaneLinkCounts, arrived, 16);
+SYMLANE_ASSERT_OFFSET(symlaneLinkCounts, freed, 24);
+
+/* The resources of `symlane::Collectives`. Offsets count bytes from the start of its buffer.
+ *
+ * A channel's staging is a unit that holds its `symlaneRounds`, one chunk for a piece between the two shots, and
+ * then areas of `nRanks` chunks: two LSA inboxes and, with several teams, two rail inboxes and two rail outboxes.
+ * A link is a unit that holds its `symlaneLinkCounts`, the inbox slots and, with several teams, the outbox slots. */
+typedef struct symlaneCollectivesHandle {
+  ncclDevResourceHandle bufHandle;
+  /* The first GIN signal. There are two for each channel, and then two for each link. */
+  uint32_t signal0;
+  uint32_t nChannels;
+  /* How many of the channels have a link with every peer. */
+  uint32_t nLinkChannels;
+  /* The `bufHandle` of these two counts from the one above. */
+  struct ncclLsaBarrierHandle barrier;
+  struct ncclLLA2AHandle ll;
+  /* The most of one piece that an exchange carries. */
+  uint32_t chunkBytes;
+  /* The size of a link's slot, with its header. */
+  uint32_t slotBytes;
+  uint64_t stagingOffset;
+  uint64_t stagingBytes;
+  uint64_t linksOffset;
+  uint64_t linkBytes;
+  /* By `symlaneCollective`. */
+  struct symlaneFormLimits forms[6];
+} symlaneCollectivesHandle_t;
+SYMLANE_ASSERT_SIZE(symlaneCollectivesHandle, 176);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, bufHandle, 0);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, signal0, 4);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, nChannels, 8);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, nLinkChannels, 12);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, barrier, 16);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, ll, 28);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, chunkBytes, 40);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, slotBytes, 44);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, stagingOffset, 48);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, stagingBytes, 56);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, linksOffset, 64);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, linkBytes, 72);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, forms, 80);
+
+/* An input or output, and its place in a window if it has one. */
+typedef struct symlaneOperand {
+  char* data;
+  ncclWindow_t window;
+  uint64_t offset;
+} symlaneOperand_t;
+SYMLANE_ASSERT_SIZE(symlaneOperand, 24);
+SYMLANE_ASSERT_OFFSET(symlaneOperand, data, 0);
+SYMLANE_ASSERT_OFFSET(symlaneOperand, window, 8);
+SYMLANE_ASSERT_OFFSET(symlaneOperand, offset, 16);
+
+/* One collective, or one group's share of it. */
+typedef struct symlaneCollectiveCall {
+  struct symlaneOperand input;
+  struct symlaneOperand output;
+  /* Count times element size. */
+  uint64_t bytes;
+  /* The distance between the pieces of a buffer that has one for each rank. */
+  uint64_t stride;
+  symlaneCollective kind;
+  int root;
+} symlaneCollectiveCall_t;
+SYMLANE_ASSERT_SIZE(symlaneCollectiveCall, 72);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveCall, input, 0);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveCall, output, 24);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveCall, bytes, 48);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveCall, stride, 56);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveCall, kind, 64);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveCall, root, 68);
+
+/* How elements are combined. */
+typedef struct symlaneOperator {
+  ncclRedOp_t op;
+  /* Nonzero if each rank first multiplies its input by `scalar`. */
+  uint32_t scales;
+  /* An element, in the first bytes. */
+  uint64_t scalar;
+} symlaneOperator_t;
+SYMLANE_ASSERT_SIZE(symlaneOperator, 16);
+SYMLANE_ASSERT_OFFSET(symlaneOperator, op, 0);
+SYMLANE_ASSERT_OFFSET(symlaneOperator, scales, 4);
+SYMLANE_ASSERT_OFFSET(symlaneOperator, scalar, 8);
+
+/* The argument of the library's collective kernels. */
+typedef struct symlaneCollectiveLaunch {
+  struct symlaneCollectiveCall call;
+  /* How many of the call's bytes each block takes. */
+  uint64_t blockBytes;
+  symlaneForm form;
+  ncclDataType_t dataType;
+  struct symlaneOperator op;
+  /* Where to read the operator's scalar from, or null. */
+  char* scalar;
+  struct ncclDevComm comm;
+  struct symlaneCollectivesHandle handle;
+} symlaneCollectiveLaunch_t;
+SYMLANE_ASSERT_SIZE(symlaneCollectiveLaunch, 584);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, call, 0);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, blockBytes, 72);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, form, 80);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, dataType, 84);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, op, 88);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, scalar, 104);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, comm, 112);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, handle, 408);
+
+/* One send or receive of a launch. It is cut into stripes, and stripe i travels on channel i. */
+typedef struct symlaneMessage {
+  char* data;
+  uint64_t bytes;
+  int peer;
+  /* Which of the launch's rows of blocks moves it. A row has one block for each stripe. */
+  uint16_t row;
+  uint8_t stripes;
+  bool isSend;
+} symlaneMessage_t;
+SYMLANE_ASSERT_SIZE(symlaneMessage, 24);
+SYMLANE_ASSERT_OFFSET(symlaneMessage, data, 0);
+SYMLANE_ASSERT_OFFSET(symlaneMessage, bytes, 8);
+SYMLANE_ASSERT_OFFSET(symlaneMessage, peer, 16);
+SYMLANE_ASSERT_OFFSET(symlaneMessage, row, 20);
+SYMLANE_ASSERT_OFFSET(symlaneMessage, stripes, 22);
+SYMLANE_ASSERT_OFFSET(symlaneMessage, isSend, 23);
+
+/* The argument of the library's kernel for sends and receives. */
+typedef struct symlaneMessageLaunch {
+  struct ncclDevComm comm;
+  struct symlaneCollectivesHandle handle;
+  uint32_t rowBlocks;
+  uint32_t nMessages;
+  struct symlaneMessage messages[128];
+} symlaneMessageLaunch_t;
+SYMLANE_ASSERT_SIZE(symlaneMessageLaunch, 3552);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, comm, 0);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, handle, 296);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, rowBlocks, 472);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMessages, 476);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, messages, 480);
+
+/* Describes what `symlane::Collectives` needs for `nChannels` groups at a time, for the list of resources given to
+ * `ncclDevCommCreate`, which completes `outHandle`. With several LSA teams, also ask for
+ * `NCCL_GIN_CONNECTION_FULL`. */
+SYMLANE_EXTERN_C ncclResult_t symlaneCollectivesCreateRequirement(ncclComm_t comm, int nChannels, struct symlaneCollectivesHandle* outHandle, struct ncclDevResourceRequirements* outReq) SYMLANE_SYMBOL(symlaneCollectivesCreateRequirement);

@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0xd02a5708c2d34343ull
+#define SYMLANE_ABI_HASH 0x197c9056c7307131ull

@@ -1,0 +1,130 @@
+// Ready-made collectives, sends and receives, to call inside a kernel.
+//
+//   // host
+//   symlaneCollectivesHandle handle;
+//   ncclDevResourceRequirements resource;
+//   symlaneCollectivesCreateRequirement(comm, blocks, &handle, &resource);
+//   requirements.resourceRequirementsList = &resource;
+//   ncclDevCommCreate(comm, &requirements, &devComm);
+//
+//   // kernel
+//   symlane::Collectives collectives(ncclCoopCta(), devComm, handle, blockIdx.x);
+//   collectives.allReduce(row, row, width);
+#pragma once
+
+#include <nccl_device.h>
+#include <symlane/abi/collectives.h>
+
+#if SYMLANE_DEVICE_CODE
+#include <symlane/detail/collectives/links.h>
+#include <symlane/detail/collectives/run.h>
+
+namespace symlane {
+
+// How elements of type T are combined: ncclSum, ncclProd, ncclMax, ncclMin or ncclAvg, or what `preMulSum` returns.
+template <typename T>
+struct Operator : symlaneOperator {
+  SYMLANE_DEVICE Operator(ncclRedOp_t op) : symlaneOperator{op, 0, 0} {}
+};
+
+// The sum after each rank has multiplied its input by its own `scalar`.
+template <typename T>
+SYMLANE_DEVICE Operator<T> preMulSum(T scalar) {
+  Operator<T> op(ncclSum);
+  op.scales = 1;
+  __builtin_memcpy(&op.scalar, &scalar, sizeof(T));
+  return op;
+}
+
+// One group's end of a channel. On every rank one group makes the same calls on that channel, in the same order, with
+// the same counts; groups that run at the same time use different channels. Every thread of the group makes each call.
+//
+// A call starts once the whole group has arrived, so the group may just have written the input. When it returns, the
+// whole group sees the output and may overwrite the input.
+//
+// `In` and `Out` are each a `T*` or an `ncclSymPtr<T>`. Large calls skip staging when all ranks name the same place in
+// a window. Input and output must not overlap, except in place as each call says.
+//
+// Where a buffer has one piece for each rank, they are `stride` elements apart, so that several groups can each take a
+// part of every piece.
+template <typename Coop>
+class Collectives {
+  template <typename Pointer>
+  using OperatorFor = Operator<detail::coll::ElementOf<Pointer>>;
+
+ public:
+  // The stride of pieces that follow each other with no gap.
+  static constexpr size_t kPacked = 0;
+
+  // `comm` and `handle` must outlive this object. `form` is the same on all ranks.
+  SYMLANE_DEVICE Collectives(Coop coop, const ncclDevComm& comm, const symlaneCollectivesHandle& handle,
+                             uint32_t channel, symlaneForm form = symlaneFormAuto)
+      : channel_{coop, comm, handle, channel}, form_(form) {}
+
+  // out[i] = op over all ranks of in[i]. In place: in == out.
+  template <typename In, typename Out>
+  SYMLANE_DEVICE void allReduce(In in, Out out, size_t count, OperatorFor<Out> op = ncclSum) const {
+    detail::coll::runReducing(channel_, form_, symlaneAllReduce, in, out, count, count, 0, op);
+  }
+
+  // As allReduce, but only `root` gets the result. Other ranks' `out` is not used.
+  template <typename In, typename Out>
+  SYMLANE_DEVICE void reduce(In in, Out out, size_t count, int root, OperatorFor<Out> op = ncclSum) const {
+    detail::coll::runReducing(channel_, form_, symlaneReduce, in, out, count, count, root, op);
+  }
+
+  // out[i] = op over all ranks of in[myRank * stride + i]. In place: out == in + myRank * stride.
+  template <typename In, typename Out>
+  SYMLANE_DEVICE void reduceScatter(In in, Out out, size_t count, OperatorFor<Out> op = ncclSum,
+                                    size_t stride = kPacked) const {
+    detail::coll::runReducing(channel_, form_, symlaneReduceScatter, in, out, count, stride, 0, op);
+  }
+
+  // out[r * stride + i] = rank r's in[i]. In place: in == out + myRank * stride.
+  template <typename In, typename Out>
+  SYMLANE_DEVICE void allGather(In in, Out out, size_t count, size_t stride = kPacked) const {
+    detail::coll::runCopying(channel_, form_, symlaneAllGather, in, out, count, stride, 0);
+  }
+
+  // out[r * stride + i] = rank r's in[myRank * stride + i]. In place: in == out.
+  template <typename In, typename Out>
+  SYMLANE_DEVICE void allToAll(In in, Out out, size_t count, size_t stride = kPacked) const {
+    detail::coll::runCopying(channel_, form_, symlaneAllToAll, in, out, count, stride, 0);
+  }
+
+  // out[i] = the root's in[i]. Other ranks' `in` is not used. In place: in == out.
+  template <typename In, typename Out>
+  SYMLANE_DEVICE void broadcast(In in, Out out, size_t count, int root) const {
+    detail::coll::runCopying(channel_, form_, symlaneBroadcast, in, out, count, count, root);
+  }
+
+  // Sends to a world rank, which receives the same number of bytes on this channel. Only the two ranks take part, and
+  // messages arrive in order. It may wait for the receiver, so ranks that send to each other use `sendRecv`.
+  template <typename T>
+  SYMLANE_DEVICE void send(const T* data, size_t count, int peer) const {
+    detail::coll::Transfer list[] = {detail::coll::sending(data, count * sizeof(T), peer)};
+    detail::coll::runTransfers(channel_, list);
+  }
+
+  template <typename T>
+  SYMLANE_DEVICE void recv(T* data, size_t count, int peer) const {
+    detail::coll::Transfer list[] = {detail::coll::receiving(data, count * sizeof(T), peer)};
+    detail::coll::runTransfers(channel_, list);
+  }
+
+  // A send and a receive that make progress together. Either peer may be this rank. The buffers must not overlap.
+  template <typename Sent, typename Received>
+  SYMLANE_DEVICE void sendRecv(const Sent* in, size_t sendCount, int to, Received* out, size_t recvCount,
+                               int from) const {
+    detail::coll::Transfer list[] = {detail::coll::sending(in, sendCount * sizeof(Sent), to),
+                                     detail::coll::receiving(out, recvCount * sizeof(Received), from)};
+    detail::coll::runTransfers(channel_, list);
+  }
+
+ private:
+  detail::coll::Channel<Coop> channel_;
+  symlaneForm form_;
+};
+
+}  // namespace symlane
+#endif

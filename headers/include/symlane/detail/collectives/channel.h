@@ -1,0 +1,100 @@
+// What every form starts from: a group's channel, and the shape of a call.
+#pragma once
+
+#include <nccl_device.h>
+#include <symlane/abi/collectives.h>
+
+namespace symlane::detail::coll {
+
+SYMLANE_DEVICE size_t least(size_t a, size_t b) { return a < b ? a : b; }
+
+// How much of [at, at + most) lies below `end`.
+SYMLANE_DEVICE size_t clipped(size_t at, size_t most, size_t end) { return at < end ? least(most, end - at) : 0; }
+
+SYMLANE_DEVICE size_t wholeUnits(size_t bytes) {
+  return (bytes + SYMLANE_STAGE_UNIT - 1) / SYMLANE_STAGE_UNIT * SYMLANE_STAGE_UNIT;
+}
+
+// A thread's place in its group. With this, all kinds of group share one copy of the reducing loop.
+struct Lane {
+  int index, count;
+};
+
+// `count` ranges, `stride` bytes apart: slots in staging, or one place in each peer's window.
+struct Ranges {
+  char* first;
+  size_t stride;
+  int count;
+
+  SYMLANE_DEVICE char* operator[](int index) const { return first + size_t(index) * stride; }
+  SYMLANE_DEVICE Ranges operator+(size_t bytes) const { return {first + bytes, stride, count}; }
+};
+
+SYMLANE_DEVICE Ranges only(char* range) { return {range, 0, 1}; }
+
+template <typename Coop>
+struct Channel {
+  mutable Coop coop;
+  const ncclDevComm& comm;
+  const symlaneCollectivesHandle& handle;
+  uint32_t index;
+
+  SYMLANE_DEVICE Lane lane() const { return {coop.thread_rank(), coop.size()}; }
+  SYMLANE_DEVICE bool leads() const { return coop.thread_rank() == 0; }
+  SYMLANE_DEVICE bool oneTeam() const { return comm.lsaSize == comm.nRanks; }
+
+  // A place in the handle's buffer: here, on an LSA peer, on all of them, and as GIN names it.
+  SYMLANE_DEVICE char* local(size_t offset) const { return at(comm.lsaRank, offset); }
+  SYMLANE_DEVICE char* at(int lsaPeer, size_t offset) const {
+    return static_cast<char*>(ncclGetResourceBufferLsaPointer(comm, handle.bufHandle, lsaPeer)) + offset;
+  }
+  SYMLANE_DEVICE Ranges atAll(size_t offset) const {
+    return {at(0, offset), size_t{1} << comm.resourceStrideShift, comm.lsaSize};
+  }
+  SYMLANE_DEVICE ncclSymPtr<char> symmetric(size_t offset) const {
+    return ncclGetResourceBuffer(comm, handle.bufHandle) + offset;
+  }
+
+  SYMLANE_DEVICE ncclGin gin() const { return ncclGin(comm, int(index % comm.ginContextCount)); }
+
+  // The handle of a barrier pool or ll_a2a state inside the buffer.
+  template <typename Handle>
+  SYMLANE_DEVICE Handle part(Handle relative) const {
+    relative.bufHandle += handle.bufHandle;
+    return relative;
+  }
+};
+
+SYMLANE_DEVICE bool reduces(const symlaneCollectiveCall& call) {
+  return call.kind == symlaneAllReduce || call.kind == symlaneReduceScatter || call.kind == symlaneReduce;
+}
+
+// The distance between what two ranks get from the input: zero when they get the same.
+SYMLANE_DEVICE size_t inputStride(const symlaneCollectiveCall& call) {
+  return call.kind == symlaneReduceScatter || call.kind == symlaneAllToAll ? call.stride : 0;
+}
+
+SYMLANE_DEVICE bool hasInput(const symlaneCollectiveCall& call, int rank) {
+  return call.kind != symlaneBroadcast || rank == call.root;
+}
+
+SYMLANE_DEVICE bool hasOutput(const symlaneCollectiveCall& call, int rank) {
+  return call.kind != symlaneReduce || rank == call.root;
+}
+
+// The part of a buffer that each rank is in charge of.
+struct Pieces {
+  size_t stride, bytes;
+  size_t end;  // of the buffer, which cuts the last pieces short
+
+  SYMLANE_DEVICE size_t start(int rank) const { return size_t(rank) * stride; }
+  SYMLANE_DEVICE size_t size(int rank) const { return clipped(start(rank), bytes, end); }
+};
+
+// Equal shares of a buffer that has no pieces of its own.
+SYMLANE_DEVICE Pieces shares(size_t bytes, int ranks) {
+  const size_t share = wholeUnits((bytes + ranks - 1) / ranks);
+  return {share, share, bytes};
+}
+
+}  // namespace symlane::detail::coll

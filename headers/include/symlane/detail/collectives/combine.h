@@ -1,0 +1,115 @@
+// The two loops that move data: one copies bytes and one reduces. Neither is inlined, since every form calls them from
+// several places.
+#pragma once
+
+#include <symlane/detail/collectives/channel.h>
+#include <symlane/detail/collectives/numbers.h>
+
+namespace symlane::detail::coll {
+
+template <typename Coop>
+__device__ __attribute__((noinline)) void copy(Coop coop, char* from, Ranges to, size_t bytes) {
+  ncclLocalCopy(coop, from, to.count, to.first, to.stride, bytes);
+}
+
+// The unit of memory access.
+constexpr int kPackBytes = 16;
+
+// Reduces the `from.count` values of each of `kPacks` packs at a time, two sources at once, so that a thread has
+// 2 * kPacks loads in flight. `from` is aligned to a pack; `to` may not be.
+template <typename T, int kPacks>
+SYMLANE_DEVICE void reducePacks(Lane lane, Ranges from, Ranges to, size_t bytes, Arithmetic arithmetic) {
+  using Pack = Elements<T, kPackBytes / sizeof(T)>;
+  const size_t step = size_t(lane.count) * kPackBytes;
+  const bool alignedOutput = reinterpret_cast<uintptr_t>(to.first) % kPackBytes == 0;
+
+  for (size_t at = size_t(lane.index) * kPackBytes; at < bytes; at += kPacks * step) {
+    Partials<T, kPackBytes / sizeof(T)> partials[kPacks] = {};
+    for (int source = 0; source < from.count; source += 2) {
+      const bool pair = source + 1 < from.count;
+      Pack first[kPacks] = {}, second[kPacks] = {};
+      SYMLANE_UNROLL
+      for (int pack = 0; pack < kPacks; pack++) {
+        if (at + pack * step >= bytes) continue;
+        first[pack] = Pack::load(from[source] + at + pack * step);
+        if (pair) second[pack] = Pack::load(from[source + 1] + at + pack * step);
+      }
+      fold(partials, first, source == 0, arithmetic.op);
+      if (pair) fold(partials, second, false, arithmetic.op);
+    }
+
+    Pack results[kPacks];
+    finish(results, partials, arithmetic);
+    for (int target = 0; target < to.count; target++) {
+      SYMLANE_UNROLL
+      for (int pack = 0; pack < kPacks; pack++) {
+        if (at + pack * step < bytes) results[pack].store(to[target] + at + pack * step, alignedOutput);
+      }
+    }
+  }
+}
+
+// Combines the sources in their order. A target may be one of them, since each element is read and written by one
+// thread. Strides are multiples of a pack.
+template <typename T>
+__device__ __attribute__((noinline)) void reduceAs(Lane lane, Ranges from, Ranges to, size_t bytes,
+                                                   Arithmetic arithmetic) {
+  const size_t head = least(bytes, -reinterpret_cast<uintptr_t>(from.first) % kPackBytes);
+  const size_t body = (bytes - head) / kPackBytes * kPackBytes;
+#if defined(SYMLANE_PLATFORM_CPU)
+  constexpr int kPacks = 1;
+#else
+  constexpr int kPacks = sizeof(T) == 1 ? 2 : 4;
+#endif
+  reducePacks<T, kPacks>(lane, from + head, to + head, body, arithmetic);
+
+  using One = Elements<T, 1>;
+  for (size_t edge = lane.index * sizeof(T); edge < bytes - body; edge += lane.count * sizeof(T)) {
+    const size_t at = edge < head ? edge : edge + body;
+    Partials<T, 1> partial[1] = {};
+    for (int source = 0; source < from.count; source++) {
+      const One value[] = {One::load(from[source] + at)};
+      fold(partial, value, source == 0, arithmetic.op);
+    }
+    One result[1];
+    finish(result, partial, arithmetic);
+    for (int target = 0; target < to.count; target++) result[0].store(to[target] + at, true);
+  }
+}
+
+// A call's operator, and its element type as `Types` knows it.
+template <typename Types>
+struct Reduction {
+  Types types;
+  symlaneOperator op;
+  int ranks;
+
+  // What a rank does to its own input.
+  SYMLANE_DEVICE Arithmetic scaling() const { return {ncclSum, Arithmetic::kMultiply, op.scalar}; }
+
+  // One step of a reduction that may have two, within a team and then across teams.
+  SYMLANE_DEVICE Arithmetic step(bool first, bool last) const {
+    if (op.op != ncclAvg) return {op.op, Arithmetic::kNothing, 0};
+    // Floats are divided before a partial sum is narrowed and could overflow, integers once nothing is left to add.
+    const bool divides = types.isInteger() ? last : first;
+    return {ncclSum, divides ? Arithmetic::kDivide : Arithmetic::kNothing, uint64_t(ranks)};
+  }
+
+  template <typename Coop>
+  SYMLANE_DEVICE void apply(Coop coop, Ranges from, Ranges to, size_t bytes, Arithmetic arithmetic) const {
+    const Lane lane{coop.thread_rank(), coop.size()};
+    types.visit([&](auto type) { reduceAs<typename decltype(type)::Type>(lane, from, to, bytes, arithmetic); });
+  }
+
+  // Copies a part of this rank's input, scaled if the operator says so.
+  template <typename Coop>
+  SYMLANE_DEVICE void contribute(Coop coop, char* from, Ranges to, size_t bytes) const {
+    if (op.scales != 0) {
+      apply(coop, only(from), to, bytes, scaling());
+    } else {
+      copy(coop, from, to, bytes);
+    }
+  }
+};
+
+}  // namespace symlane::detail::coll

@@ -1,0 +1,97 @@
+// The two-shot form straight between the windows of one team.
+//
+// A rank knows only where its own buffers are. So the opening barrier carries each rank's claim, and the windows are
+// used only if all claims are equal. All ranks see the same claims, and so come to the same decision.
+#pragma once
+
+#include <symlane/detail/collectives/combine.h>
+#include <symlane/detail/collectives/exchange.h>
+
+namespace symlane::detail::coll {
+
+// The buffers that peers would touch, and how far.
+struct alignas(kPackBytes) Claim {
+  static constexpr uint64_t kNone = ~uint64_t{0};
+
+  uint64_t inputWindow, inputOffset, outputWindow, outputOffset, bytes, stride;
+
+  SYMLANE_DEVICE uint64_t difference(const Claim& other) const {
+    return (inputWindow ^ other.inputWindow) | (inputOffset ^ other.inputOffset) | (outputWindow ^ other.outputWindow) |
+           (outputOffset ^ other.outputOffset) | (bytes ^ other.bytes) | (stride ^ other.stride);
+  }
+};
+
+// Whether a call could go straight between windows. The answer is the same on all ranks.
+template <typename Coop>
+SYMLANE_DEVICE bool mayGoDirect(const Channel<Coop>& channel, const symlaneCollectiveCall& call,
+                                const symlaneOperator& op) {
+  // Only the root has a reduce's output, and only its owner can scale an input.
+  return channel.oneTeam() && call.kind != symlaneReduce && op.scales == 0;
+}
+
+// Reducing calls read their peers' inputs. The others, and all-reduce too, write their peers' outputs.
+SYMLANE_DEVICE Claim claimFor(const symlaneCollectiveCall& call) {
+  const bool sharesInput = reduces(call), sharesOutput = call.kind != symlaneReduceScatter;
+  const bool overwritesInput = call.kind == symlaneAllToAll && call.input.data == call.output.data;
+  if ((sharesInput && call.input.window == nullptr) || (sharesOutput && call.output.window == nullptr) ||
+      overwritesInput) {
+    return {0, 0, 0, 0, Claim::kNone, 0};
+  }
+  return {sharesInput ? call.input.window->id : 0,
+          sharesInput ? call.input.offset : 0,
+          sharesOutput ? call.output.window->id : 0,
+          sharesOutput ? call.output.offset : 0,
+          call.bytes,
+          call.stride};
+}
+
+// Also a barrier: afterwards every rank's input is ready, and its output free to be written.
+template <typename Coop>
+SYMLANE_DEVICE bool allClaim(const Channel<Coop>& channel, Exchange<Coop>& exchange, const Claim& mine) {
+  const Lane lane = channel.lane();
+  const Ranges outboxes = exchange.lsaOutboxes(sizeof(Claim));
+  for (int peer = lane.index; peer < outboxes.count; peer += lane.count)
+    *reinterpret_cast<Claim*>(outboxes[peer]) = mine;
+  const Ranges claims = exchange.finishLsa(sizeof(Claim));
+  uint64_t difference = 0;
+  for (int peer = 0; peer < claims.count; peer++)
+    difference |= mine.difference(*reinterpret_cast<Claim*>(claims[peer]));
+  return difference == 0 && mine.bytes != Claim::kNone;
+}
+
+SYMLANE_DEVICE Ranges onAllPeers(const symlaneOperand& operand, int ranks) {
+  char* const first = static_cast<char*>(ncclGetLsaPointer(operand.window, operand.offset, 0));
+  return {first, size_t{1} << operand.window->strideShift, ranks};
+}
+
+template <typename Coop, typename Types>
+SYMLANE_DEVICE void runDirect(const Channel<Coop>& channel, Exchange<Coop>& exchange, const symlaneCollectiveCall& call,
+                              const Reduction<Types>& reduction) {
+  const int ranks = channel.comm.nRanks, me = channel.comm.rank;
+  const bool isShared = call.kind == symlaneAllReduce || call.kind == symlaneBroadcast;
+  const Pieces pieces = isShared ? shares(call.bytes, ranks) : Pieces{call.stride, call.bytes, SIZE_MAX};
+  const size_t mine = pieces.start(me);
+
+  if (reduces(call)) {
+    const Ranges to = isShared ? onAllPeers(call.output, ranks) + mine : only(call.output.data);
+    reduction.apply(channel.coop, onAllPeers(call.input, ranks) + mine, to, pieces.size(me),
+                    reduction.step(true, true));
+  } else if (call.kind == symlaneAllGather) {
+    copy(channel.coop, call.input.data, onAllPeers(call.output, ranks) + mine, call.bytes);
+  } else {
+    const Ranges outputs = onAllPeers(call.output, ranks);
+    for (int step = 1; step <= ranks && hasInput(call, me); step++) {
+      const int peer = (me + step) % ranks;
+      char* const to = outputs[peer] + (isShared ? pieces.start(peer) : mine);
+      copy(channel.coop, call.input.data + pieces.start(peer), only(to), pieces.size(peer));
+    }
+    if (isShared) {
+      // The root has dealt out the shares, and now each rank passes its own on.
+      exchange.meet();
+      copy(channel.coop, call.output.data + mine, outputs + mine, pieces.size(me));
+    }
+  }
+  exchange.meet();
+}
+
+}  // namespace symlane::detail::coll

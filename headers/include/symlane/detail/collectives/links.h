@@ -1,0 +1,180 @@
+// Sends and receives. Two ranks have a link on each channel: a ring of slots at the receiver, and a count each way.
+//
+// A group never waits on one link while another could move. So no order of sends and receives within a list, and no
+// shortage of blocks, can make ranks wait for each other in a circle.
+#pragma once
+
+#include <symlane/detail/collectives/combine.h>
+
+namespace symlane::detail::coll {
+
+// What is left of one send or receive.
+struct Transfer {
+  char* data;
+  size_t bytes;
+  size_t messageBytes;  // of the whole message, on which the two ends must agree
+  int peer;
+  bool isSend;
+};
+
+SYMLANE_DEVICE Transfer sending(const void* data, size_t bytes, int peer) {
+  return {const_cast<char*>(static_cast<const char*>(data)), bytes, bytes, peer, true};
+}
+
+SYMLANE_DEVICE Transfer receiving(void* data, size_t bytes, int peer) {
+  return {static_cast<char*>(data), bytes, bytes, peer, false};
+}
+
+// One slot's worth of a transfer, and how many went that way on its link before.
+struct Parcel {
+  Transfer part;
+  uint64_t number;
+};
+
+template <typename Coop>
+class Link {
+ public:
+  SYMLANE_DEVICE Link(const Channel<Coop>& channel, int peer)
+      : channel_(channel), peer_(peer), lsaPeer_(peer - (channel.comm.rank - channel.comm.lsaRank)) {}
+
+  // The number of the next parcel one way. Only the group that moves parcels that way touches it.
+  SYMLANE_DEVICE uint64_t& next(bool isSend) const { return isSend ? counts().sent : counts().received; }
+
+  // Whether the next parcel has a free slot, or has arrived. The acquire orders the group's use of the slot after the
+  // peer's, since the group synchronises with this thread first.
+  SYMLANE_DEVICE bool isReady(bool isSend) const {
+    const uint64_t theirs = inTeam() ? platform::loadAcquire(isSend ? &counts().freed : &counts().arrived)
+                                     : channel_.gin().readSignal(signal(peer_, isSend));
+    return isSend ? next(true) - theirs < SYMLANE_LINK_SLOTS : next(false) != theirs;
+  }
+
+  // A slot of the outbox is free whenever its twin in the peer's inbox is, because the put has then arrived.
+  SYMLANE_DEVICE void send(const Parcel& parcel) const {
+    const size_t inbox = slot(me(), parcel.number, false), outbox = slot(peer_, parcel.number, true);
+    char* const to = inTeam() ? channel_.at(lsaPeer_, inbox) : channel_.local(outbox);
+    if (channel_.leads()) *reinterpret_cast<uint64_t*>(to) = parcel.part.messageBytes;
+    copy(channel_.coop, parcel.part.data, only(to + kHeaderBytes), parcel.part.bytes);
+    if (inTeam()) return publish(peerCounts().arrived, parcel.number + 1);
+    channel_.gin().put(ncclTeamWorld(channel_.comm), peer_, channel_.symmetric(inbox), channel_.symmetric(outbox),
+                       kHeaderBytes + parcel.part.bytes, ncclGin_StrongSignalInc{signal(me(), false)}, ncclGin_None{},
+                       channel_.coop);
+  }
+
+  SYMLANE_DEVICE void receive(const Parcel& parcel) const {
+    char* const from = channel_.local(slot(peer_, parcel.number, false));
+    const uint64_t sentBytes = *reinterpret_cast<uint64_t*>(from);
+    if (sentBytes != parcel.part.messageBytes) {
+      violate(channel_.comm.watch, "a receive", symlaneRuleMessageSize, int64_t(sentBytes),
+              int64_t(parcel.part.messageBytes), peer_);
+    }
+    copy(channel_.coop, from + kHeaderBytes, only(parcel.part.data), parcel.part.bytes);
+    if (inTeam()) return publish(peerCounts().freed, parcel.number + 1);
+    channel_.gin().signal(ncclTeamWorld(channel_.comm), peer_, ncclGin_StrongSignalInc{signal(me(), true)},
+                          channel_.coop);
+  }
+
+  static constexpr size_t kHeaderBytes = SYMLANE_STAGE_UNIT;
+
+ private:
+  SYMLANE_DEVICE int me() const { return channel_.comm.rank; }
+  SYMLANE_DEVICE bool inTeam() const { return lsaPeer_ >= 0 && lsaPeer_ < channel_.comm.lsaSize; }
+
+  // These name the link with `other`, in the buffer or among the signals of whichever rank is at its near end.
+  SYMLANE_DEVICE uint32_t index(int other) const { return channel_.index * channel_.comm.nRanks + other; }
+  SYMLANE_DEVICE size_t start(int other) const {
+    return channel_.handle.linksOffset + index(other) * channel_.handle.linkBytes;
+  }
+  SYMLANE_DEVICE size_t slot(int other, uint64_t number, bool outbox) const {
+    const size_t slotsBefore = (outbox ? SYMLANE_LINK_SLOTS : 0) + number % SYMLANE_LINK_SLOTS;
+    return start(other) + SYMLANE_STAGE_UNIT + slotsBefore * channel_.handle.slotBytes;
+  }
+  SYMLANE_DEVICE ncclGinSignal_t signal(int other, bool freed) const {
+    return channel_.handle.signal0 + 2 * (channel_.handle.nChannels + index(other)) + (freed ? 1 : 0);
+  }
+
+  SYMLANE_DEVICE symlaneLinkCounts& counts() const {
+    return *reinterpret_cast<symlaneLinkCounts*>(channel_.local(start(peer_)));
+  }
+  SYMLANE_DEVICE symlaneLinkCounts& peerCounts() const {
+    return *reinterpret_cast<symlaneLinkCounts*>(channel_.at(lsaPeer_, start(me())));
+  }
+
+  // The release covers what the whole group did with the slot before the sync.
+  SYMLANE_DEVICE void publish(uint64_t& count, uint64_t value) const {
+    platform::finishStores();
+    channel_.coop.sync();
+    if (channel_.leads()) platform::storeRelease(&count, value);
+  }
+
+  const Channel<Coop>& channel_;
+  int peer_, lsaPeer_;
+};
+
+// Whether an earlier transfer still has the same link, the same way.
+SYMLANE_DEVICE bool isQueued(const Transfer* list, int index) {
+  for (int earlier = index - 1; earlier >= 0; earlier--) {
+    const Transfer& other = list[earlier];
+    if (other.bytes != 0 && other.peer == list[index].peer && other.isSend == list[index].isSend) return true;
+  }
+  return false;
+}
+
+// Waits until some transfer can move and takes a parcel off it. The parcel is empty when all are done, or the
+// communicator has failed. `turn` keeps one busy link from starving the others.
+template <typename Coop>
+SYMLANE_DEVICE Parcel nextParcel(const Channel<Coop>& channel, Transfer* list, int count, int& turn) {
+  int oldest = 0;
+  while (oldest < count && list[oldest].bytes == 0) oldest++;
+  if (oldest == count) return {};
+
+  const auto anyReady = [&](uint64_t& /*seen*/) {
+    for (int tried = 0; tried < count; tried++) {
+      turn = turn + 1 < count ? turn + 1 : 0;
+      const Transfer& transfer = list[turn];
+      if (transfer.bytes == 0 || isQueued(list, turn)) continue;
+      if (Link<Coop>(channel, transfer.peer).isReady(transfer.isSend)) return true;
+    }
+    return false;
+  };
+  const Awaited what{symlaneWaitCollective, channel.index, list[oldest].peer};
+  if (waitUntil(channel.comm.watch, what, 1, anyReady) != ncclSuccess) return {};
+
+  Transfer& transfer = list[turn];
+  Parcel parcel{transfer, Link<Coop>(channel, transfer.peer).next(transfer.isSend)++};
+  parcel.part.bytes = least(transfer.bytes, channel.handle.slotBytes - Link<Coop>::kHeaderBytes);
+  transfer.data += parcel.part.bytes;
+  transfer.bytes -= parcel.part.bytes;
+  return parcel;
+}
+
+// Completes the transfers, in list order on each link. Only the leading thread's list is used.
+template <typename Coop>
+SYMLANE_DEVICE void transferAll(const Channel<Coop>& channel, Transfer* list, int count) {
+  for (int turn = -1;;) {
+    Parcel parcel{};
+    if (channel.leads()) parcel = nextParcel(channel, list, count, turn);
+    parcel = ncclCoopBcast(channel.coop, parcel, 0);
+    // Within a wave a broadcast is a shuffle, which orders no memory.
+    channel.coop.sync();
+    if (parcel.part.bytes == 0) break;
+    const Link<Coop> link(channel, parcel.part.peer);
+    if (parcel.part.isSend) {
+      link.send(parcel);
+    } else {
+      link.receive(parcel);
+    }
+  }
+  // The program may end after this kernel, and the peers still need the last puts.
+  if (!channel.oneTeam()) channel.gin().flush(channel.coop);
+}
+
+// As transferAll, for a list that every thread has and that came from the user.
+template <typename Coop, int count>
+SYMLANE_DEVICE void runTransfers(const Channel<Coop>& channel, Transfer (&list)[count]) {
+  const Check check{channel.comm.watch, "symlane::Collectives"};
+  check.below(symlaneRuleChannel, channel.index, channel.handle.nLinkChannels);
+  for (const Transfer& transfer : list) check.below(symlaneRulePeer, transfer.peer, channel.comm.nRanks);
+  transferAll(channel, list, count);
+}
+
+}  // namespace symlane::detail::coll

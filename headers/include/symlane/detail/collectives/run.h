@@ -1,0 +1,103 @@
+// Picks the form of a collective and runs it.
+#pragma once
+
+#include <symlane/detail/collectives/direct.h>
+#include <symlane/detail/collectives/low_latency.h>
+#include <symlane/detail/collectives/staged.h>
+
+#include <type_traits>
+
+namespace symlane::detail::coll {
+
+// The one-shot or the two-shot form. The group must synchronise before it next uses the channel or the output.
+template <typename Coop, typename Types>
+SYMLANE_DEVICE void runWithBarriers(const Channel<Coop>& channel, symlaneForm form, const symlaneCollectiveCall& call,
+                                    const Reduction<Types>& reduction) {
+  if (channel.comm.nRanks == 1) {
+    if (call.input.data == call.output.data && reduction.op.scales == 0) return;
+    reduction.contribute(channel.coop, call.input.data, only(call.output.data), call.bytes);
+    return;
+  }
+  Exchange<Coop> exchange(channel);
+  if (form == symlaneFormTwoShot && mayGoDirect(channel, call, reduction.op) &&
+      allClaim(channel, exchange, claimFor(call))) {
+    runDirect(channel, exchange, call, reduction);
+  } else {
+    Staged<Coop, Types>(channel, exchange, call, reduction, form).run();
+  }
+}
+
+template <typename Coop, typename Types>
+SYMLANE_DEVICE void run(const Channel<Coop>& channel, symlaneForm form, const symlaneCollectiveCall& call,
+                        const Reduction<Types>& reduction) {
+  if (form == symlaneFormAuto) {
+    const symlaneFormLimits limits = channel.handle.forms[call.kind];
+    form = call.bytes <= limits.lowLatency ? symlaneFormLowLatency
+           : call.bytes <= limits.oneShot  ? symlaneFormOneShot
+                                           : symlaneFormTwoShot;
+  }
+  const Check check{channel.comm.watch, "symlane::Collectives"};
+  check.below(symlaneRuleChannel, channel.index, channel.handle.nChannels);
+  check.below(symlaneRulePeer, call.root, channel.comm.nRanks);
+  channel.coop.sync();
+  if (form == symlaneFormLowLatency && channel.oneTeam()) {
+    LowLatency<Coop, Types>(channel, call, reduction).run();
+  } else {
+    runWithBarriers(channel, form, call, reduction);
+  }
+  channel.coop.sync();
+}
+
+template <typename Pointer>
+struct Pointee;
+template <typename T>
+struct Pointee<T*> : TypeTag<std::remove_const_t<T>> {};
+template <typename T>
+struct Pointee<ncclSymPtr<T>> : TypeTag<std::remove_const_t<T>> {};
+
+template <typename Pointer>
+using ElementOf = typename Pointee<Pointer>::Type;
+
+SYMLANE_DEVICE symlaneOperand operand(const void* pointer, size_t /*bytes*/) {
+  return {const_cast<char*>(static_cast<const char*>(pointer)), nullptr, 0};
+}
+
+template <typename T>
+SYMLANE_DEVICE symlaneOperand operand(ncclSymPtr<T> pointer, size_t bytes) {
+  if (bytes == 0) return {};
+  if constexpr (kChecked) {
+    const Check check = checkOf(pointer.window, "symlane::Collectives");
+    check.range(pointer.window, pointer.window->worldRank, pointer.offset, bytes);
+  }
+  return {static_cast<char*>(ncclGetLocalPointer(pointer.window, pointer.offset)), pointer.window, pointer.offset};
+}
+
+template <typename In, typename Out>
+SYMLANE_DEVICE symlaneCollectiveCall describe(const ncclDevComm& comm, symlaneCollective kind, In in, Out out,
+                                              size_t count, size_t stride, int root) {
+  static_assert(std::is_same_v<ElementOf<In>, ElementOf<Out>>, "input and output must have the same element type");
+  constexpr size_t kSize = sizeof(ElementOf<Out>);
+  symlaneCollectiveCall call{{}, {}, count * kSize, (stride == 0 ? count : stride) * kSize, kind, root};
+  const size_t allPieces = (comm.nRanks - 1) * call.stride + call.bytes;
+  const bool outputHasPieces = kind == symlaneAllGather || kind == symlaneAllToAll;
+  call.input = operand(in, !hasInput(call, comm.rank) ? 0 : inputStride(call) != 0 ? allPieces : call.bytes);
+  call.output = operand(out, !hasOutput(call, comm.rank) ? 0 : outputHasPieces ? allPieces : call.bytes);
+  return call;
+}
+
+template <typename Coop, typename In, typename Out>
+SYMLANE_DEVICE void runReducing(const Channel<Coop>& channel, symlaneForm form, symlaneCollective kind, In in, Out out,
+                                size_t count, size_t stride, int root, symlaneOperator op) {
+  if (count == 0) return;
+  const Reduction<OneType<ElementOf<Out>>> reduction{{}, op, channel.comm.nRanks};
+  run(channel, form, describe(channel.comm, kind, in, out, count, stride, root), reduction);
+}
+
+template <typename Coop, typename In, typename Out>
+SYMLANE_DEVICE void runCopying(const Channel<Coop>& channel, symlaneForm form, symlaneCollective kind, In in, Out out,
+                               size_t count, size_t stride, int root) {
+  if (count == 0) return;
+  run(channel, form, describe(channel.comm, kind, in, out, count, stride, root), Reduction<NoType>{});
+}
+
+}  // namespace symlane::detail::coll

@@ -1,0 +1,145 @@
+// The forms that go through staging, a chunk at a time. They work on any memory and across teams.
+//
+// Each collective is made of two halves. `scatter` brings every rank's version of a piece to the rank in charge of it,
+// first within the team and then along the rail; `gather` spreads the pieces the other way round. So a byte crosses
+// between two teams once in each half. One-shot is `scatter` alone, with every rank in charge of everything.
+//
+// In place is safe: a chunk of the input is in staging, behind a barrier, before that chunk of the output is written.
+#pragma once
+
+#include <symlane/detail/collectives/combine.h>
+#include <symlane/detail/collectives/exchange.h>
+
+namespace symlane::detail::coll {
+
+template <typename Coop, typename Types>
+class Staged {
+ public:
+  SYMLANE_DEVICE Staged(const Channel<Coop>& channel, Exchange<Coop>& exchange, const symlaneCollectiveCall& call,
+                        const Reduction<Types>& reduction, symlaneForm form)
+      : channel_(channel),
+        exchange_(exchange),
+        call_(call),
+        reduction_(reduction),
+        members_(channel.comm.lsaSize),
+        teams_(channel.comm.nRanks / members_),
+        team_(channel.comm.rank / members_) {
+    const bool hasPieces = inputStride(call) != 0 || call.kind == symlaneAllGather;
+    bothHalves_ = !hasPieces && form == symlaneFormTwoShot;
+    pieces_ = bothHalves_ ? shares(call.bytes, channel.comm.nRanks)
+                          : Pieces{hasPieces ? call.stride : 0, call.bytes, SIZE_MAX};
+  }
+
+  SYMLANE_DEVICE void run() {
+    for (at_ = 0; at_ < pieces_.bytes; at_ += channel_.handle.chunkBytes) {
+      pitch_ = wholeUnits(least(channel_.handle.chunkBytes, pieces_.bytes - at_));
+      if (call_.kind == symlaneAllToAll) {
+        transpose();
+        continue;
+      }
+      if (call_.kind != symlaneAllGather) scatter(bothHalves_ ? exchange_.spare() : call_.output.data + at_);
+      if (bothHalves_) channel_.coop.sync();
+      if (bothHalves_ || call_.kind == symlaneAllGather)
+        gather(bothHalves_ ? exchange_.spare() : call_.input.data + at_);
+    }
+    // The program may end after this kernel, and the peers still need the last puts.
+    if (teams_ > 1) channel_.gin().flush(channel_.coop);
+  }
+
+ private:
+  SYMLANE_DEVICE int me() const { return channel_.comm.rank; }
+  SYMLANE_DEVICE int onMyRail(int team) const { return team * members_ + channel_.comm.lsaRank; }
+
+  // The size of this chunk of a rank's piece.
+  SYMLANE_DEVICE size_t size(int rank) const {
+    const bool needed = bothHalves_ || hasOutput(call_, rank);
+    return needed ? clipped(at_, pitch_, pieces_.size(rank)) : 0;
+  }
+
+  // Gives each LSA peer the pieces of the ranks on its rail. Returns a slot from each peer, with a piece for each team.
+  SYMLANE_DEVICE Ranges spreadInput() {
+    const Ranges outboxes = exchange_.lsaOutboxes(teams_ * pitch_);
+    const int ranks = channel_.comm.nRanks;
+    const bool sameForAll = pieces_.stride == 0 && teams_ == 1 && call_.kind != symlaneReduce;
+    const int steps = !hasInput(call_, me()) ? 0 : sameForAll ? 1 : ranks;
+    for (int step = 1; step <= steps; step++) {
+      const int rank = (me() + step) % ranks;
+      const Ranges to = sameForAll ? outboxes : only(outboxes[rank % members_] + rank / members_ * pitch_);
+      reduction_.contribute(channel_.coop, call_.input.data + pieces_.start(rank) + at_, to, size(rank));
+    }
+    return exchange_.finishLsa(teams_ * pitch_);
+  }
+
+  // Makes one piece of several versions: their reduction, or the one at `rootIndex`.
+  SYMLANE_DEVICE void merge(Ranges from, int rootIndex, char* to, size_t bytes, bool first, bool last) const {
+    if (reduces(call_)) {
+      reduction_.apply(channel_.coop, from, only(to), bytes, reduction_.step(first, last));
+    } else {
+      copy(channel_.coop, from[rootIndex], only(to), bytes);
+    }
+  }
+
+  SYMLANE_DEVICE void scatter(char* myPiece) {
+    const Ranges inboxes = spreadInput();
+    const bool teamHasInput = reduces(call_) || team_ == call_.root / members_;
+    const auto bytesFor = [&](int team) { return teamHasInput ? size(onMyRail(team)) : 0; };
+    for (int team = 0; team < teams_; team++) {
+      char* const to = teams_ == 1 ? myPiece : exchange_.railOutbox() + team * pitch_;
+      merge(inboxes + team * pitch_, call_.root % members_, to, bytesFor(team), true, teams_ == 1);
+    }
+    if (teams_ == 1) return;
+    merge(exchange_.finishRail(pitch_, pitch_, bytesFor), call_.root / members_, myPiece, size(me()), false, true);
+  }
+
+  SYMLANE_DEVICE void gather(char* myPiece) {
+    const bool toRootAlone = call_.kind == symlaneReduce;
+    const auto wants = [&](int team) { return !toRootAlone || team == call_.root / members_; };
+    Ranges railPieces = only(myPiece);
+    if (teams_ > 1) {
+      copy(channel_.coop, myPiece, only(exchange_.railOutbox()), size(me()));
+      railPieces = exchange_.finishRail(pitch_, 0, [&](int team) { return wants(team) ? size(me()) : 0; });
+    }
+
+    Ranges outboxes = exchange_.lsaOutboxes(teams_ * pitch_);
+    if (toRootAlone) outboxes = only(outboxes[call_.root % members_]);
+    for (int team = 0; team < teams_ && wants(team_); team++) {
+      copy(channel_.coop, railPieces[team], outboxes + team * pitch_, size(onMyRail(team)));
+    }
+    const Ranges inboxes = exchange_.finishLsa(teams_ * pitch_);
+    if (hasOutput(call_, me())) collect(inboxes.first, pitch_, inboxes.stride);
+  }
+
+  // All-to-all. What this team has for a rank of another crosses in one put, from the member on that rank's rail.
+  SYMLANE_DEVICE void transpose() {
+    Ranges inboxes = spreadInput();
+    if (teams_ > 1) {
+      for (int place = 0; place < channel_.comm.nRanks; place++) {
+        char* const from = inboxes[place % members_] + place / members_ * pitch_;
+        copy(channel_.coop, from, only(exchange_.railOutbox() + place * pitch_), size(me()));
+      }
+      const size_t slotBytes = members_ * pitch_;
+      inboxes = exchange_.finishRail(slotBytes, slotBytes, [&](int) { return slotBytes; });
+    }
+    collect(inboxes.first, members_ * pitch_, pitch_);
+  }
+
+  // Copies every rank's piece from an inbox to the output.
+  SYMLANE_DEVICE void collect(char* inbox, size_t teamStride, size_t memberStride) const {
+    for (int rank = 0; rank < channel_.comm.nRanks; rank++) {
+      char* const from = inbox + rank / members_ * teamStride + rank % members_ * memberStride;
+      copy(channel_.coop, from, only(call_.output.data + pieces_.start(rank) + at_), size(rank));
+    }
+  }
+
+  const Channel<Coop>& channel_;
+  Exchange<Coop>& exchange_;
+  const symlaneCollectiveCall& call_;
+  const Reduction<Types>& reduction_;
+  int members_, teams_, team_;
+  bool bothHalves_;
+  Pieces pieces_;
+  size_t at_ = 0;     // where the present chunk starts in each piece
+  size_t pitch_ = 0;  // the room that it takes in staging
+};
+
+}  // namespace symlane::detail::coll

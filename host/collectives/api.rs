@@ -1,0 +1,199 @@
+//! The collectives as methods of the Rust API's communicator.
+
+use symlane_device_api::collectives::Collective;
+use symlane_device_api::host_api::{DataType, RedOp};
+
+use super::batch::{Work, launch_now};
+use super::call::{Request, pieces};
+use super::messages::{Direction, Transfer};
+use super::number::{Number, Op};
+use super::operators::{Combine, element_bytes};
+use crate::api::{Buffer, Communicator, Element, Stream, named};
+use crate::driver;
+use crate::error::{Error, Result};
+
+/// Each of these queues work on a stream and returns, so one thread can drive several ranks. All ranks make the same
+/// collectives in the same order. A call is in place when one buffer is a view of the other, as each says; any other
+/// overlap is refused. Buffers may be windows, which makes large calls quicker.
+impl Communicator {
+    /// Gives every rank the reduction of all ranks' inputs. In place, the two buffers are the same.
+    ///
+    /// ```
+    /// use symlane::{Buffer, Communicator, Device, Op, Platform, Stream};
+    ///
+    /// let device = Device::new(Platform::Cpu, 0)?;
+    /// let mut queued = Vec::new();
+    /// for comm in Communicator::all(&[device; 3])? {
+    ///     let (values, stream) = (Buffer::from_slice(&device, &[comm.rank() as i32, 10])?, Stream::new(&device)?);
+    ///     comm.all_reduce(&values, &values, Op::Sum, &stream)?;
+    ///     queued.push((values, stream));
+    /// }
+    /// for (values, stream) in queued {
+    ///     stream.synchronize()?;
+    ///     assert_eq!(values.read()?, [3, 30]);
+    /// }
+    /// # Ok::<(), symlane::Error>(())
+    /// ```
+    pub fn all_reduce<T: Number>(
+        &self,
+        input: &Buffer<T>,
+        output: &Buffer<T>,
+        op: Op<T>,
+        stream: &Stream,
+    ) -> Result<()> {
+        named("Communicator::all_reduce", || self.reducing(Collective::ALL_REDUCE, [input, output], op, 0, stream))
+    }
+
+    /// Gives only `root` the reduction. Other ranks' `output` is not used. In place, the two buffers are the same.
+    pub fn reduce<T: Number>(
+        &self,
+        input: &Buffer<T>,
+        output: &Buffer<T>,
+        op: Op<T>,
+        root: usize,
+        stream: &Stream,
+    ) -> Result<()> {
+        named("Communicator::reduce", || self.reducing(Collective::REDUCE, [input, output], op, root, stream))
+    }
+
+    /// Gives rank i the reduction of piece i of all inputs. In place, `output` is this rank's piece of `input`.
+    pub fn reduce_scatter<T: Number>(
+        &self,
+        input: &Buffer<T>,
+        output: &Buffer<T>,
+        op: Op<T>,
+        stream: &Stream,
+    ) -> Result<()> {
+        named("Communicator::reduce_scatter", || {
+            self.reducing(Collective::REDUCE_SCATTER, [input, output], op, 0, stream)
+        })
+    }
+
+    /// Puts rank i's input in piece i of every output. In place, `input` is this rank's piece of `output`.
+    pub fn all_gather<T: Element>(&self, input: &Buffer<T>, output: &Buffer<T>, stream: &Stream) -> Result<()> {
+        named("Communicator::all_gather", || self.copying(Collective::ALL_GATHER, [input, output], 0, stream))
+    }
+
+    /// Puts piece j of rank i's input in piece i of rank j's output. In place, the two buffers are the same.
+    pub fn all_to_all<T: Element>(&self, input: &Buffer<T>, output: &Buffer<T>, stream: &Stream) -> Result<()> {
+        named("Communicator::all_to_all", || self.copying(Collective::ALL_TO_ALL, [input, output], 0, stream))
+    }
+
+    /// Gives every rank the input of `root`. Other ranks' `input` is not used. In place, the two buffers are the same.
+    pub fn broadcast<T: Element>(
+        &self,
+        input: &Buffer<T>,
+        output: &Buffer<T>,
+        root: usize,
+        stream: &Stream,
+    ) -> Result<()> {
+        named("Communicator::broadcast", || self.copying(Collective::BROADCAST, [input, output], root, stream))
+    }
+
+    /// Sends to a peer, which receives as many bytes. The stream may wait for the peer, so ranks that send to each
+    /// other use [`send_recv`](Self::send_recv).
+    pub fn send<T: Element>(&self, data: &Buffer<T>, peer: usize, stream: &Stream) -> Result<()> {
+        named("Communicator::send", || self.send_recv(&[(data, peer)], &[], stream))
+    }
+
+    /// Receives a peer's next message.
+    pub fn recv<T: Element>(&self, data: &Buffer<T>, peer: usize, stream: &Stream) -> Result<()> {
+        named("Communicator::recv", || self.send_recv(&[], &[(data, peer)], stream))
+    }
+
+    /// Sends and receives that make progress together. Each is a buffer and a peer, which may be this rank.
+    ///
+    /// ```
+    /// use symlane::{Buffer, Communicator, Platform, Stream};
+    ///
+    /// let comm = Communicator::from_env(Platform::Cpu)?;
+    /// let (device, ranks) = (comm.device(), comm.size());
+    /// let (next, previous) = ((comm.rank() + 1) % ranks, (comm.rank() + ranks - 1) % ranks);
+    /// let (mine, theirs) = (Buffer::from_slice(&device, &[comm.rank() + 7])?, Buffer::zeroed(&device, 1)?);
+    /// let stream = Stream::new(&device)?;
+    /// comm.send_recv(&[(&mine, next)], &[(&theirs, previous)], &stream)?;
+    /// stream.synchronize()?;
+    /// assert_eq!(theirs.read()?, [previous + 7]);
+    /// # Ok::<(), symlane::Error>(())
+    /// ```
+    pub fn send_recv<T: Element>(
+        &self,
+        sends: &[(&Buffer<T>, usize)],
+        receives: &[(&Buffer<T>, usize)],
+        stream: &Stream,
+    ) -> Result<()> {
+        named("Communicator::send_recv", || {
+            let ends = sends.iter().map(|end| (Direction::Send, end));
+            let ends = ends.chain(receives.iter().map(|end| (Direction::Receive, end)));
+            let work = ends.map(|(direction, &(data, peer))| {
+                Transfer::new(&self.inner, direction, data.address(), data.bytes(), DataType::UINT8, peer as i64)
+            });
+            let work = work.map(|transfer| transfer.map(Work::Transfer)).collect::<Result<_>>()?;
+            let buffers: Vec<_> = sends.iter().chain(receives).map(|&(data, _)| data).collect();
+            self.queue(work, &buffers, stream)
+        })
+    }
+
+    fn reducing<T: Number>(
+        &self,
+        kind: Collective,
+        [input, output]: [&Buffer<T>; 2],
+        op: Op<T>,
+        root: usize,
+        stream: &Stream,
+    ) -> Result<()> {
+        let work = self.collective(kind, [input, output], T::DATA_TYPE, op.combine()?, root)?;
+        let scalar = if let Op::PreMulSumBy(scalar) = op { scalar } else { input };
+        self.queue(vec![work], &[input, output, scalar], stream)
+    }
+
+    fn copying<T: Element>(
+        &self,
+        kind: Collective,
+        buffers: [&Buffer<T>; 2],
+        root: usize,
+        stream: &Stream,
+    ) -> Result<()> {
+        let work = self.collective(kind, buffers, DataType::UINT8, Combine::BuiltIn(RedOp::SUM), root)?;
+        self.queue(vec![work], &buffers, stream)
+    }
+
+    /// Takes the count from the buffers' lengths, which must fit each other.
+    fn collective<T: Element>(
+        &self,
+        kind: Collective,
+        [input, output]: [&Buffer<T>; 2],
+        data_type: DataType,
+        combine: Combine,
+        root: usize,
+    ) -> Result<Work> {
+        let (input_pieces, output_pieces) = pieces(kind, self.size(), root == self.rank());
+        let piece = output.len().checked_div(output_pieces).unwrap_or(input.len());
+        let fits = |buffer: &Buffer<T>, pieces| pieces == 0 || piece.checked_mul(pieces) == Some(buffer.len());
+        if !fits(input, input_pieces) || !fits(output, output_pieces) {
+            return Err(Error::invalid_argument(format!(
+                "the input has {} elements and the output {}; they must be {input_pieces} and {output_pieces} pieces \
+                 of one length",
+                input.len(),
+                output.len()
+            )));
+        }
+        let count = piece * size_of::<T>() / element_bytes(data_type)?;
+        let (input, output, root) = (input.address(), output.address(), root as i64);
+        Request { kind, input, output, count, data_type, combine, root }.check(&self.inner).map(Work::Collective)
+    }
+
+    fn queue<T: Element>(&self, work: Vec<Work>, buffers: &[&Buffer<T>], stream: &Stream) -> Result<()> {
+        let is_mine = |device: &driver::Device| {
+            (device.platform(), device.ordinal()) == (self.inner.device.platform(), self.inner.device.ordinal())
+        };
+        if !is_mine(stream.inner.device()) || !buffers.iter().all(|buffer| is_mine(&buffer.device().inner)) {
+            return Err(Error::invalid_argument(format!("the stream and the buffers must be on {}", self.device())));
+        }
+        // SAFETY: the work lies within the buffers, which the stream holds until it has passed it.
+        let queued = unsafe { launch_now(&self.inner, stream.inner, work) };
+        buffers.iter().for_each(|buffer| stream.hold(&buffer.owner));
+        stream.hold(&self.owner);
+        queued
+    }
+}

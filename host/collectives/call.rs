@@ -1,0 +1,189 @@
+//! One collective: its checks, and the launch that carries it out.
+
+use std::ops::Range;
+
+use symlane_device_api::collectives::{
+    Collective, CollectiveCall, CollectiveLaunch, Form, LAUNCH_THREADS, Operand, Operator, STAGE_UNIT,
+};
+use symlane_device_api::comm::WindowHandle;
+use symlane_device_api::declare::DevicePtr;
+use symlane_device_api::host_api::{DataType, RedOp};
+
+use super::kernels::Grid;
+use super::operators::{Combine, element_bytes};
+use super::{Engine, Shape};
+use crate::comm::Comm;
+use crate::driver::StreamRef;
+use crate::error::{Error, Result};
+
+/// A collective as the user gave it. Buffers are device addresses.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Request {
+    pub kind: Collective,
+    pub input: u64,
+    pub output: u64,
+    pub count: usize,
+    pub data_type: DataType,
+    pub combine: Combine,
+    pub root: i64,
+}
+
+/// A collective that has passed its checks. A buffer that this rank does not use is empty.
+#[derive(Clone, Debug)]
+pub(super) struct Call {
+    request: Request,
+    bytes: u64,
+    input: Range<u64>,
+    output: Range<u64>,
+}
+
+impl Request {
+    pub(super) fn check(self, comm: &Comm) -> Result<Call> {
+        let is_root = check_rank(comm, "root", self.root)? == comm.rank;
+        let (input_pieces, output_pieces) = pieces(self.kind, comm.size, is_root);
+        let input = check_buffer("sendbuff", self.input, self.count, input_pieces, self.data_type)?;
+        let output = check_buffer("recvbuff", self.output, self.count, output_pieces, self.data_type)?;
+        let bytes = self.count as u64 * element_bytes(self.data_type)? as u64;
+
+        let my_piece = comm.rank as u64 * bytes;
+        let (in_place, rule) = match self.kind {
+            Collective::REDUCE_SCATTER => {
+                (output.start == input.start + my_piece, "recvbuff == sendbuff + rank * count")
+            }
+            Collective::ALL_GATHER => (input.start == output.start + my_piece, "sendbuff == recvbuff + rank * count"),
+            _ => (input.start == output.start, "sendbuff == recvbuff"),
+        };
+        if input.start.max(output.start) < input.end.min(output.end) && !in_place {
+            return Err(Error::invalid_argument(format!("the buffers overlap, which is allowed only with {rule}")));
+        }
+        Ok(Call { request: self, bytes, input, output })
+    }
+}
+
+/// How many times `count` elements a rank's input and output hold.
+pub(super) fn pieces(kind: Collective, ranks: usize, is_root: bool) -> (usize, usize) {
+    match kind {
+        Collective::REDUCE_SCATTER => (ranks, 1),
+        Collective::ALL_GATHER => (1, ranks),
+        Collective::ALL_TO_ALL => (ranks, ranks),
+        Collective::BROADCAST => (is_root.into(), 1),
+        Collective::REDUCE => (1, is_root.into()),
+        _ => (1, 1),
+    }
+}
+
+pub(super) fn check_rank(comm: &Comm, name: &str, rank: i64) -> Result<usize> {
+    let refuse = || Error::invalid_argument(format!("{name} is {rank}, and the ranks are 0 to {}", comm.size - 1));
+    usize::try_from(rank).ok().filter(|&rank| rank < comm.size).ok_or_else(refuse)
+}
+
+/// The addresses of `pieces` times `count` elements.
+pub(super) fn check_buffer(
+    name: &str,
+    address: u64,
+    count: usize,
+    pieces: usize,
+    data_type: DataType,
+) -> Result<Range<u64>> {
+    let size = element_bytes(data_type)?;
+    let bytes = count.checked_mul(size * pieces).filter(|&bytes| bytes <= isize::MAX as usize);
+    let Some(end) = bytes.and_then(|bytes| address.checked_add(bytes as u64)) else {
+        return Err(Error::invalid_argument(format!("count is {count}, which is more than any memory holds")));
+    };
+    if end == address {
+        Ok(0..0)
+    } else if address == 0 {
+        Err(Error::invalid_argument(format!("{name} is null")))
+    } else if !address.is_multiple_of(size as u64) {
+        Err(Error::invalid_argument(format!("{name} is {address:#x}, which is not aligned for {size}-byte elements")))
+    } else {
+        Ok(address..end)
+    }
+}
+
+impl Call {
+    pub(super) fn is_empty(&self) -> bool {
+        self.bytes == 0
+    }
+
+    /// # Safety
+    /// The call's buffers must stay valid until the stream has passed it.
+    pub(super) unsafe fn launch(&self, comm: &Comm, engine: &mut Engine, stream: &StreamRef) -> Result<()> {
+        let Request { kind, data_type, root, .. } = self.request;
+        let form = comm.collectives.forms().choose(kind, self.bytes);
+        let (grid, block_bytes) = divide(Shape::of(comm), engine.handle.n_channels, kind, form, self.bytes);
+        let (operator, scalar) = match self.request.combine {
+            Combine::BuiltIn(op) => (Operator { op, scales: 0, scalar: 0 }, 0),
+            Combine::PreMulSum(scalar) => (Operator { op: RedOp::SUM, scales: 1, scalar }, 0),
+            Combine::PreMulSumAt(address) => (Operator { op: RedOp::SUM, scales: 1, scalar: 0 }, address),
+        };
+        let [input, output] = [&self.input, &self.output].map(|range| operand(comm, range, form));
+        let argument = CollectiveLaunch {
+            call: CollectiveCall { input, output, bytes: self.bytes, stride: self.bytes, kind, root: root as i32 },
+            block_bytes,
+            form,
+            data_type,
+            operator,
+            scalar: DevicePtr::new(scalar),
+            comm: engine.dev_comm.view,
+            handle: engine.handle,
+        };
+        tracing::trace!("collective {} of {} bytes in form {} on {grid:?}", kind.0, self.bytes, form.0);
+        let kernels = engine.kernels.as_ref().map_err(Clone::clone)?;
+        // SAFETY: the caller vouches for the buffers, and shutdown keeps the resources until the launch has ended.
+        engine.order.queue(stream, &[], || unsafe { kernels.collective(stream, grid, &argument) })
+    }
+}
+
+/// Only the two-shot form has a use for windows.
+fn operand(comm: &Comm, range: &Range<u64>, form: Form) -> Operand {
+    let wanted = form == Form::TWO_SHOT && !range.is_empty();
+    let place = wanted.then(|| comm.find_window(range.start, (range.end - range.start) as usize)).flatten();
+    let (window, offset) = place.map_or((0, 0), |(window, offset)| (window.handle, offset as u64));
+    Operand { data: DevicePtr::new(range.start), window: WindowHandle(DevicePtr::new(window)), offset }
+}
+
+/// The grid for a call, and how many of its bytes each block takes. Every rank comes to the same.
+fn divide(shape: Shape, channels: u32, kind: Collective, form: Form, bytes: u64) -> (Grid, u64) {
+    const WORD_BYTES: u64 = 8;
+    const WIDEST_WAVE: u64 = 64;
+
+    let has_shares = matches!(kind, Collective::ALL_REDUCE | Collective::BROADCAST | Collective::REDUCE);
+    let least_worth_a_block = match form {
+        _ if shape.on_cpu || !shape.one_team() => 32 << 10,
+        Form::LOW_LATENCY => 512,
+        Form::TWO_SHOT if has_shares => 4096 * shape.ranks as u64,
+        _ => 4096,
+    };
+    let block_bytes = bytes.div_ceil(channels.into()).max(least_worth_a_block).next_multiple_of(4 * STAGE_UNIT as u64);
+    let threads = match form {
+        // The lanes of a CPU block take turns, so more than one only costs switches.
+        _ if shape.on_cpu => 1,
+        Form::LOW_LATENCY => (block_bytes / WORD_BYTES).next_multiple_of(WIDEST_WAVE).min(LAUNCH_THREADS.into()) as u32,
+        _ => LAUNCH_THREADS,
+    };
+    (Grid { blocks: bytes.div_ceil(block_bytes) as u32, threads }, block_bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(4), ..Default::default() })]
+
+        #[test]
+        fn blocks_cover_the_call_and_none_is_empty(
+            ranks in 1..=64_usize, on_cpu: bool, channels in 1..=64_u32, kind in 0..6_u32, form in 1..=3_u32,
+            bytes in (0..40_u32).prop_flat_map(|bits| 1_u64..=1 << bits),
+        ) {
+            let shape = Shape { ranks, lsa_size: ranks, on_cpu };
+            let (grid, block_bytes) = divide(shape, channels, Collective(kind), Form(form), bytes);
+            prop_assert!(grid.blocks <= channels && (1..=LAUNCH_THREADS).contains(&grid.threads));
+            prop_assert!(u64::from(grid.blocks - 1) * block_bytes < bytes);
+            prop_assert!(bytes <= u64::from(grid.blocks) * block_bytes);
+        }
+    }
+}

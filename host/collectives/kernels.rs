@@ -1,0 +1,133 @@
+//! The compiled kernels: linked in for the CPU, and embedded code objects for GPUs.
+
+use std::ffi::{CStr, c_void};
+
+use symlane_device_api::collectives::{CollectiveLaunch, Form, MessageLaunch};
+use symlane_device_api::kernel::Kernel as CpuKernel;
+
+use crate::driver::{Device, Function, Launch, Module, Platform, StreamRef};
+use crate::error::{Error, Result};
+
+#[repr(align(8))]
+struct Aligned<T: ?Sized>(T);
+
+/// These are empty in a build that had no compiler for their platform.
+static HIP_CODE: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/collectives.hip.bin")));
+static CUDA_CODE: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/collectives.cuda.bin")));
+
+/// The blocks of a launch, and the threads of each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Grid {
+    pub blocks: u32,
+    pub threads: u32,
+}
+
+pub(super) struct Kernels {
+    low_latency: Kernel,
+    with_barriers: Kernel,
+    send_and_receive: Kernel,
+}
+
+impl Kernels {
+    pub(super) fn load(device: &Device) -> Result<Self> {
+        let code = match device.platform() {
+            Platform::Cpu => return Self::linked().ok_or_else(|| not_built("cpu", "a C++ compiler (set CXX)")),
+            Platform::Hip if HIP_CODE.0.is_empty() => return Err(not_built("hip", "ROCm (set ROCM_PATH)")),
+            Platform::Cuda if CUDA_CODE.0.is_empty() => return Err(not_built("cuda", "nvcc (set CUDA_HOME)")),
+            Platform::Hip => &HIP_CODE.0,
+            Platform::Cuda => &CUDA_CODE.0,
+        };
+        let module = Module::load(device, code).map_err(|error| {
+            let target = &device.info().architecture;
+            Error::invalid_usage(format!("{error}; build symlane again with {target} in SYMLANE_ARCH"))
+        })?;
+        let kernel = |name: &CStr| module.function(name).map(Kernel::Gpu);
+        Ok(Self {
+            low_latency: kernel(c"symlaneCollectiveLowLatency")?,
+            with_barriers: kernel(c"symlaneCollectiveWithBarriers")?,
+            send_and_receive: kernel(c"symlaneSendAndReceive")?,
+        })
+    }
+
+    #[cfg(cpu_kernels)]
+    fn linked() -> Option<Self> {
+        // SAFETY: kernels/collectives.hip exports these, as constants.
+        unsafe extern "C" {
+            safe static symlane_kernel_symlaneCollectiveLowLatency: CpuKernel;
+            safe static symlane_kernel_symlaneCollectiveWithBarriers: CpuKernel;
+            safe static symlane_kernel_symlaneSendAndReceive: CpuKernel;
+        }
+        Some(Self {
+            low_latency: Kernel::Cpu(&symlane_kernel_symlaneCollectiveLowLatency),
+            with_barriers: Kernel::Cpu(&symlane_kernel_symlaneCollectiveWithBarriers),
+            send_and_receive: Kernel::Cpu(&symlane_kernel_symlaneSendAndReceive),
+        })
+    }
+
+    #[cfg(not(cpu_kernels))]
+    fn linked() -> Option<Self> {
+        None
+    }
+
+    /// # Safety
+    /// The buffers that `argument` names must stay valid until the stream has passed the kernel.
+    pub(super) unsafe fn collective(&self, stream: &StreamRef, grid: Grid, argument: &CollectiveLaunch) -> Result<()> {
+        let kernel = if argument.form == Form::LOW_LATENCY { &self.low_latency } else { &self.with_barriers };
+        // SAFETY: both kernels take this one argument, and the caller vouches for its buffers.
+        unsafe { kernel.launch(stream, grid, argument) }
+    }
+
+    /// # Safety
+    /// As for [`Self::collective`].
+    pub(super) unsafe fn messages(&self, stream: &StreamRef, grid: Grid, argument: &MessageLaunch) -> Result<()> {
+        // SAFETY: the kernel takes this one argument, and the caller vouches for its buffers.
+        unsafe { self.send_and_receive.launch(stream, grid, argument) }
+    }
+}
+
+fn not_built(platform: &str, compiler: &str) -> Error {
+    Error::invalid_usage(format!(
+        "this symlane was built without a compiler for the {platform} platform, so it has no collectives for it; \
+         build it again with {compiler}, or call symlane/collectives.h from a kernel of your own"
+    ))
+}
+
+enum Kernel {
+    Gpu(Function),
+    #[cfg_attr(not(cpu_kernels), expect(dead_code))]
+    Cpu(&'static CpuKernel),
+}
+
+impl Kernel {
+    /// # Safety
+    /// `argument` must be the kernel's only parameter, and the kernel sound with it.
+    unsafe fn launch<T>(&self, stream: &StreamRef, grid: Grid, argument: &T) -> Result<()> {
+        let mut arguments = [std::ptr::from_ref(argument).cast_mut().cast::<c_void>()];
+        let shape = Launch { grid: [grid.blocks, 1, 1], block: [grid.threads, 1, 1], shared_bytes: 0 };
+        match self {
+            // SAFETY: the same promise.
+            Self::Gpu(function) => unsafe { function.launch(stream, &shape, &arguments) },
+            // SAFETY: the same promise.
+            Self::Cpu(kernel) => unsafe { launch_on_cpu(kernel, stream, &shape, &mut arguments) },
+        }
+    }
+}
+
+/// # Safety
+/// As for [`Function::launch`].
+unsafe fn launch_on_cpu(
+    kernel: &CpuKernel,
+    stream: &StreamRef,
+    shape: &Launch,
+    arguments: &mut [*mut c_void],
+) -> Result<()> {
+    let launch = kernel.launch.expect("an exported kernel has a launch function");
+    // SAFETY: the caller vouches for the arguments, which the function copies.
+    let refusal = unsafe { launch(shape.grid.as_ptr(), shape.block.as_ptr(), 0, stream.raw(), arguments.as_mut_ptr()) };
+    if refusal.is_null() {
+        return Ok(());
+    }
+    // SAFETY: a refusal is a constant C string.
+    let refusal = unsafe { CStr::from_ptr(refusal.cast()) };
+    Err(Error::driver(format!("cannot launch the kernel: {}", refusal.to_string_lossy())))
+}

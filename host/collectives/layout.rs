@@ -1,0 +1,160 @@
+//! How much memory a handle gets, and where its parts lie.
+
+use symlane_device_api::collectives::{CollectivesHandle, LINK_SLOTS, MAX_CHANNELS, STAGE_UNIT};
+use symlane_device_api::comm::{
+    LL_SLOT_BYTES, LlA2aHandle, LsaBarrierHandle, RESOURCE_UNIT, ResourceHandle, ll_bytes, lsa_barrier_bytes,
+};
+
+use super::Shape;
+use super::forms::Forms;
+use crate::comm::Comm;
+use crate::dev_comm::{Grant, ResourceNeed};
+use crate::error::{Error, Result};
+
+const KIB: usize = 1 << 10;
+const MIB: usize = 1 << 20;
+
+/// What one rank spends, however many channels share it. Only very many ranks or channels make it more.
+struct Budget {
+    channels: usize,
+    /// A network is full sooner, and its longer rounds want larger chunks.
+    channels_across_teams: usize,
+    /// How many stripes of messages are worth having under way, over all peers.
+    stripes: usize,
+    low_latency: usize,
+    staging: usize,
+    links: usize,
+}
+
+const ON_GPU: Budget = Budget {
+    channels: 64,
+    channels_across_teams: 8,
+    stripes: 32,
+    low_latency: 2 * MIB,
+    staging: 16 * MIB,
+    links: 4 * MIB,
+};
+const ON_CPU: Budget = Budget {
+    channels: 4,
+    channels_across_teams: 2,
+    stripes: 8,
+    low_latency: 256 * KIB,
+    staging: MIB,
+    links: 512 * KIB,
+};
+
+/// A handle, less what its device communicator grants, and what to ask that for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layout {
+    pub handle: CollectivesHandle,
+    pub bytes: usize,
+    pub signals: usize,
+}
+
+impl Layout {
+    /// For the host's calls, whose launches have at most `most_blocks`.
+    pub(super) fn for_library(shape: Shape, most_blocks: u32, forms: &Forms) -> Self {
+        let budget = budget(shape);
+        let channels = if shape.one_team() { budget.channels } else { budget.channels_across_teams };
+        let channels = channels.min(most_blocks as usize);
+        Self::new(shape, channels, (budget.stripes / shape.ranks.max(4)).clamp(1, channels), forms)
+    }
+
+    /// For a user's kernel.
+    pub(crate) fn for_user(comm: &Comm, channels: i64) -> Result<Self> {
+        match usize::try_from(channels) {
+            Ok(channels @ 1..=MAX_CHANNELS) => {
+                Ok(Self::new(Shape::of(comm), channels, channels, comm.collectives.forms()))
+            }
+            _ => Err(Error::invalid_argument(format!("there can be 1 to {MAX_CHANNELS} channels, not {channels}"))),
+        }
+    }
+
+    fn new(shape: Shape, channels: usize, link_channels: usize, forms: &Forms) -> Self {
+        let (budget, ranks) = (budget(shape), shape.ranks);
+        let (areas, rings) = if shape.one_team() { (2, 1) } else { (6, 2) };
+        let whole_units = |bytes: usize| (bytes / STAGE_UNIT).max(1) * STAGE_UNIT;
+
+        let ll_blocks = if shape.one_team() { channels } else { 0 };
+        let ll_slots = (budget.low_latency / (channels * 2 * LL_SLOT_BYTES * ranks)).clamp(16, 512) * ranks;
+        let chunk_bytes = whole_units((budget.staging / (channels * areas)).min(256 * KIB) / ranks);
+        let staging_bytes = STAGE_UNIT + (1 + areas * ranks) * chunk_bytes;
+        let links = link_channels * ranks;
+        let slot_bytes =
+            STAGE_UNIT + whole_units((budget.links / (links * rings * LINK_SLOTS)).clamp(2 * KIB, 128 * KIB));
+        let link_bytes = STAGE_UNIT + rings * LINK_SLOTS * slot_bytes;
+
+        let ll_offset = lsa_barrier_bytes(shape.lsa_size, channels).next_multiple_of(RESOURCE_UNIT);
+        let staging_offset = (ll_offset + ll_bytes(ll_blocks, ll_slots)).next_multiple_of(STAGE_UNIT);
+        let links_offset = staging_offset + channels * staging_bytes;
+        let handle = CollectivesHandle {
+            n_channels: channels as u32,
+            n_link_channels: link_channels as u32,
+            barrier: LsaBarrierHandle {
+                buf_handle: ResourceHandle(0),
+                n_barriers: channels as i32,
+                n_ranks: shape.lsa_size as i32,
+            },
+            ll: LlA2aHandle {
+                buf_handle: ResourceHandle((ll_offset / RESOURCE_UNIT) as u32),
+                n_slots: ll_slots as u32,
+                n_blocks: ll_blocks as u32,
+            },
+            chunk_bytes: chunk_bytes as u32,
+            slot_bytes: slot_bytes as u32,
+            staging_offset: staging_offset as u64,
+            staging_bytes: staging_bytes as u64,
+            links_offset: links_offset as u64,
+            link_bytes: link_bytes as u64,
+            forms: forms.limits,
+            ..CollectivesHandle::ZERO
+        };
+        let signals = if shape.one_team() { 0 } else { 2 * (channels + links) };
+        Self { handle, bytes: links_offset + links * link_bytes, signals }
+    }
+
+    pub(crate) fn need(&self) -> ResourceNeed {
+        ResourceNeed { bytes: self.bytes, align: STAGE_UNIT, signals: self.signals, counters: 0 }
+    }
+
+    pub(super) fn granted(&self, grant: &Grant) -> CollectivesHandle {
+        CollectivesHandle { buf_handle: grant.buffer, signal0: grant.first_signal, ..self.handle }
+    }
+
+    /// The same as a kernel's argument.
+    pub(crate) fn granted_words(&self, grant: &Grant) -> Vec<u32> {
+        let handle = self.granted(grant);
+        // SAFETY: the handle is aligned numbers, with no padding.
+        unsafe { std::slice::from_raw_parts((&raw const handle).cast(), size_of_val(&handle) / 4) }.to_vec()
+    }
+}
+
+fn budget(shape: Shape) -> &'static Budget {
+    if shape.on_cpu { &ON_CPU } else { &ON_GPU }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn library(ranks: usize, lsa_size: usize, on_cpu: bool, most_blocks: u32) -> Layout {
+        Layout::for_library(Shape { ranks, lsa_size, on_cpu }, most_blocks, &Forms::defaults(ranks, lsa_size))
+    }
+
+    #[test]
+    fn memory_stays_within_what_the_manual_says() {
+        for (ranks, lsa_size) in [(1, 1), (2, 2), (5, 5), (8, 8), (64, 64), (2, 1), (16, 8), (64, 1), (512, 8)] {
+            assert!(library(ranks, lsa_size, false, u32::MAX).bytes <= 32 * MIB, "{ranks} in teams of {lsa_size}");
+        }
+        assert!(library(64, 1, true, u32::MAX).bytes <= 3 * MIB);
+    }
+
+    #[test]
+    fn channels_keep_to_the_limit_on_blocks() {
+        for most in [1, 3, 16] {
+            let handle = library(2, 2, false, most).handle;
+            assert_eq!(handle.n_channels, most);
+            assert!((1..=most).contains(&handle.n_link_channels));
+        }
+    }
+}

@@ -1,0 +1,146 @@
+// The collectives as device functions, inside kernels of the test's own.
+#include <symlane/collectives.h>
+
+#include "trial.h"
+
+using namespace collectives;
+using namespace conformance;
+
+namespace {
+
+struct Channels {
+  symlaneCollectivesHandle handle{};
+  ncclDevResourceRequirements resource{};
+  DevComm dev;
+
+  Channels(Rank& rank, int count) : dev(rank, requirements(rank, count)) {}
+
+  ncclDevCommRequirements requirements(Rank& rank, int count) {
+    REQUIRE(symlaneCollectivesCreateRequirement(rank.comm, count, &handle, &resource));
+    ncclDevCommRequirements wanted = noRequirements();
+    wanted.resourceRequirementsList = &resource;
+    if (rank.lsaCount < rank.count) wanted.ginConnectionType = NCCL_GIN_CONNECTION_FULL;
+    return wanted;
+  }
+};
+
+struct Task {
+  Kind kind;
+  Op op;
+  int root;
+  float scalar;
+  size_t count;
+  symlaneForm form;
+};
+
+// Each wave takes a part of every piece, on a channel of its own.
+__global__ void byWaves(Probe /*probe*/, ncclDevComm comm, symlaneCollectivesHandle handle, Task task,
+                        ncclSymPtr<float> in, ncclSymPtr<float> out) {
+  const ncclCoopWarp wave;
+  const unsigned waves = blockDim.x / wave.size(), channel = blockIdx.x * waves + threadIdx.x / wave.size();
+  const size_t first = task.count * channel / (waves * gridDim.x);
+  const size_t count = task.count * (channel + 1) / (waves * gridDim.x) - first;
+  const auto op = task.op == kPreMulSum ? symlane::preMulSum(task.scalar) : static_cast<ncclRedOp_t>(task.op);
+  const symlane::Collectives collectives(wave, comm, handle, channel, task.form);
+  switch (task.kind) {
+    case kAllReduce:
+      return collectives.allReduce(in + first, out + first, count, op);
+    case kReduceScatter:
+      return collectives.reduceScatter(in + first, out + first, count, op, task.count);
+    case kAllGather:
+      return collectives.allGather(in + first, out + first, count, task.count);
+    case kAllToAll:
+      return collectives.allToAll(in + first, out + first, count, task.count);
+    case kBroadcast:
+      return collectives.broadcast(in + first, out + first, count, task.root);
+    case kReduce:
+      return collectives.reduce(in + first, out + first, count, task.root, op);
+  }
+}
+
+// Makes its input, reduces it and checks the result, over and over, with no synchronisation of its own. Each thread
+// checks elements that another wrote.
+__global__ void fused(Probe probe, ncclDevComm comm, symlaneCollectivesHandle handle, ncclSymPtr<uint64_t> rows,
+                      size_t width, int rounds) {
+  const ncclSymPtr<uint64_t> row = rows + blockIdx.x * width;
+  uint64_t* const values = row.localPtr();
+  for (int round = 0; round < rounds; round++) {
+    if (threadIdx.x == round * 7 % blockDim.x && comm.rank == round % comm.nRanks) probe.dawdle(20);
+    for (size_t i = threadIdx.x; i < width; i += blockDim.x) values[width - 1 - i] = stamp(round, comm.rank, i);
+    const symlane::Collectives collectives(ncclCoopCta(), comm, handle, blockIdx.x, symlaneForm(round % 4));
+    collectives.allReduce(row, row, width);
+    for (size_t i = threadIdx.x; i < width; i += blockDim.x) {
+      uint64_t sum = 0;
+      for (int rank = 0; rank < comm.nRanks; rank++) sum += stamp(round, rank, i);
+      DEVICE_EXPECT_EQ(values[width - 1 - i], sum);
+    }
+  }
+}
+
+// Passes a block's words round the ring until they are home, and then to the last rank and back.
+__global__ void relay(Probe probe, ncclDevComm comm, symlaneCollectivesHandle handle, uint32_t* words, size_t count) {
+  const symlane::Collectives collectives(ncclCoopCta(), comm, handle, blockIdx.x);
+  const int ranks = comm.nRanks, me = comm.rank, last = ranks - 1;
+  uint32_t* const halves[] = {words + 2 * count * blockIdx.x, words + 2 * count * blockIdx.x + count};
+  const auto word = [&](int rank, size_t i) { return uint32_t(stamp(rank, blockIdx.x, i)); };
+  for (size_t i = threadIdx.x; i < count; i += blockDim.x) halves[0][i] = word(me, i);
+  for (int hop = 1; hop <= ranks; hop++) {
+    collectives.sendRecv(halves[(hop - 1) % 2], count, (me + 1) % ranks, halves[hop % 2], count, (me + last) % ranks);
+    for (size_t i = threadIdx.x; i < count; i += blockDim.x) {
+      DEVICE_EXPECT_EQ(halves[hop % 2][i], word((me + ranks - hop) % ranks, i));
+    }
+  }
+  if (ranks == 1) return;
+  if (me == 0) collectives.send(halves[ranks % 2], count, last);
+  if (me != last) return;
+  collectives.recv(halves[0], count, 0);
+  for (size_t i = threadIdx.x; i < count; i += blockDim.x) DEVICE_EXPECT_EQ(halves[0][i], word(0, i));
+}
+
+}  // namespace
+
+CASE(in_kernel, every_collective_in_every_form, kAnyRanks) {
+  constexpr size_t kCount = 1203;
+  const Channels channels(rank, 2);
+  Trials trials(rank, kCount * 4 * rank.count);
+  int turn = 0;
+  for (const symlaneForm form : {symlaneFormLowLatency, symlaneFormOneShot, symlaneFormTwoShot}) {
+    for (const Kind kind : kKinds) {
+      for (const bool inPlace : {false, true}) {
+        const Arrangement arrangement{++turn % 5 == 0 ? kOffsetByRank : kWindow, inPlace, turn % 3, turn % 4};
+        trials.run({kind, kFloat, kCount, kOps[turn % 7 % 6]}, arrangement, [&](const Call& call, const Buffers& at) {
+          Task task{kind, call.op, call.root, 0, kCount, form};
+          const uint64_t scalar = call.scalar(rank.id);
+          std::memcpy(&task.scalar, &scalar, sizeof task.scalar);
+          rank.launch(byWaves, 1, 2 * rank.wave, channels.dev.handle, channels.handle, task,
+                      ncclSymPtr<float>(at.window, at.input), ncclSymPtr<float>(at.window, at.output));
+        });
+      }
+    }
+  }
+}
+
+CASE(in_kernel, fused_with_the_kernels_own_work, kAnyRanks) {
+  constexpr size_t kWidth = 777;
+  const Channels channels(rank, 2);
+  const Window rows(rank, 2 * kWidth * 8);
+  rank.launch(fused, 2, rank.size(64, 64, 256), channels.dev.handle, channels.handle,
+              ncclSymPtr<uint64_t>(rows.handle, 0), kWidth, rank.rounds(8, 16, 2000));
+  rank.settle();
+}
+
+CASE(in_kernel, sends_and_receives, kAnyRanks) {
+  const size_t count = rank.size(20'001, 100'001 / rank.count, 200'001);
+  const Channels channels(rank, 2);
+  const Buffer words(rank, count * 2 * 2 * 4);
+  rank.launch(relay, 2, 64, channels.dev.handle, channels.handle, words.as<uint32_t>(), count);
+  rank.settle();
+}
+
+CASE(in_kernel, a_count_of_channels_out_of_range_is_refused, kOnce) {
+  symlaneCollectivesHandle handle{};
+  ncclDevResourceRequirements resource{};
+  for (const int count : {0, SYMLANE_MAX_CHANNELS + 1}) {
+    EXPECT_REFUSAL(symlaneCollectivesCreateRequirement(rank.comm, count, &handle, &resource), rank.comm, "1 to 1024");
+  }
+}

@@ -1,0 +1,118 @@
+// The host's six collectives. SYMLANE_FORMS decides which forms these cases reach.
+#include "trial.h"
+
+using namespace collectives;
+using namespace conformance;
+
+CASE(collective, every_type_and_operator, kAnyRanks) {
+  constexpr size_t kCount = 83;
+  constexpr Kind kReducing[] = {kAllReduce, kReduceScatter, kReduce};
+  Trials trials(rank, kCount * 8 * rank.count);
+  int turn = 0;
+  for (const Type& type : kTypes) {
+    for (const Op op : kOps) {
+      trials.run({kReducing[turn++ % 3], type, kCount, op}, {kWindow, false, op % 3, op % 2});
+    }
+    turn++;
+  }
+}
+
+CASE(collective, odd_sizes_in_place_and_not, kAnyRanks) {
+  const size_t counts[] = {0, 1, 7, 1031};
+  Trials trials(rank, size_t{1031} * 4 * rank.count);
+  int turn = 0;
+  for (const Kind kind : kKinds) {
+    for (const size_t count : counts) {
+      for (const bool inPlace : {false, true}) {
+        const Type type = ++turn % 3 == 0 ? kFloat : turn % 3 == 1 ? kBfloat16 : kUint8;
+        trials.run({kind, type, count}, {turn % 4 < 2 ? kWindow : kPlain, inPlace, turn % 5, turn % 7});
+      }
+    }
+  }
+}
+
+// Several blocks, each with several rounds through its staging.
+CASE(collective, large, kAnyRanks) {
+  const size_t elements = rank.size(100'003, 300'007, 3'000'017);
+  Trials trials(rank, elements * 4);
+  for (const Kind kind : kKinds) {
+    Call call{kind, kInt32, elements};
+    if (call.inputHasPieces() || call.outputHasPieces()) call.count /= rank.count;
+    trials.run(call, {kWindow, kind % 2 == 0});
+    trials.run(call, {kPlain, kind % 2 == 1, 1, 2});
+  }
+}
+
+CASE(collective, ranks_disagree_on_where_buffers_are, kTwoRanks) {
+  const size_t count = 300'000 / 4 / rank.count * 2 + 1;
+  Trials trials(rank, count * 4 * rank.count);
+  for (const Kind kind : {kAllReduce, kReduceScatter, kAllGather, kAllToAll, kBroadcast}) {
+    for (const Placement placement : {kLastIsPlain, kLastInOtherWindow, kOffsetByRank}) {
+      trials.run({kind, kInt32, count}, {placement});
+    }
+  }
+  trials.run({kAllToAll, kInt32, count}, {kWindow, rank.isLast()});
+}
+
+CASE(collective, a_late_rank_is_waited_for, kTwoRanks) {
+  Trials trials(rank, size_t{1} << 20);
+  for (const size_t count : {size_t{5}, size_t{200'000} / rank.count}) {
+    trials.run({kAllReduce, kFloat, count}, {}, [&](const Call& call, const Buffers& at) {
+      rank.beLate();
+      enqueue(rank, call, at.base + at.input, at.base + at.output, rank.comm, rank.stream);
+    });
+  }
+}
+
+CASE(collective, narrow_floats_add_up_in_float, kThreeRanks) {
+  // 2048 + 1 + 1 in halves, and an average whose sum no half can hold. In teams of one, only the second step adds.
+  constexpr uint16_t k2048 = 0x6800, kOne = 0x3c00, k2050 = 0x6801, kLarge = 0x7a00;
+  const Buffer buffer(rank, 4);
+  buffer.write<uint16_t>(0, {uint16_t(rank.id == 0 ? k2048 : rank.id < 3 ? kOne : 0), kLarge});
+  REQUIRE(ncclAllReduce(buffer.data, buffer.data, 1, ncclFloat16, ncclSum, rank.comm, rank.stream));
+  REQUIRE(ncclAllReduce(buffer.data + 2, buffer.data + 2, 1, ncclFloat16, ncclAvg, rank.comm, rank.stream));
+  const std::vector<uint16_t> got = buffer.read<uint16_t>(0, 2);
+  if (rank.lsaCount != 2) EXPECT_EQ(got[0], k2050);
+  EXPECT(got[1] >= kLarge - 1 && got[1] <= kLarge + 1);
+}
+
+CASE(collective, a_nan_loses_to_a_number, kTwoRanks) {
+  const Buffer buffer(rank, 16);
+  for (const ncclRedOp_t op : {ncclMin, ncclMax}) {
+    buffer.write<float>(0, {rank.id == 0 ? NAN : 3.0F, rank.isLast() ? NAN : 3.0F, NAN});
+    REQUIRE(ncclAllReduce(buffer.data, buffer.data, 3, ncclFloat, op, rank.comm, rank.stream));
+    const std::vector<float> got = buffer.read<float>(0, 3);
+    EXPECT(got[0] == 3 && got[1] == 3 && std::isnan(got[2]));
+  }
+}
+
+CASE(collective, bad_arguments_are_refused, kAnyRanks) {
+  const Buffer buffer(rank, 4096);
+  char* const data = buffer.data;
+  ncclComm_t comm = rank.comm;
+  const auto allReduce = [&](void* in, void* out, size_t count, ncclDataType_t type, ncclRedOp_t op) {
+    return ncclAllReduce(in, out, count, type, op, comm, rank.stream);
+  };
+  EXPECT_REFUSAL(allReduce(nullptr, data, 1, ncclFloat, ncclSum), comm, "sendbuff", "null");
+  EXPECT_REFUSAL(allReduce(data, data + 65, 1, ncclFloat, ncclSum), comm, "recvbuff", "aligned");
+  EXPECT_REFUSAL(allReduce(data, data + 4, 2, ncclFloat, ncclSum), comm, "overlap");
+  EXPECT_REFUSAL(allReduce(data, data, SIZE_MAX / 2, ncclFloat, ncclSum), comm, "count");
+  EXPECT_REFUSAL(allReduce(data, data, 1, ncclNumTypes, ncclSum), comm, "datatype 12");
+  EXPECT_REFUSAL(allReduce(data, data, 1, ncclFloat, ncclNumOps), comm, "op 5");
+  EXPECT_REFUSAL(ncclBroadcast(data, data, 1, ncclFloat, rank.count, comm, rank.stream), comm, "root");
+  EXPECT_REFUSAL(ncclSend(data, 1, ncclFloat, -1, comm, rank.stream), comm, "peer is -1");
+  EXPECT_REFUSAL(ncclRecv(data, 1, ncclFloat, rank.id, comm, rank.stream), comm, "itself", "group");
+
+  ncclRedOp_t op = ncclSum;
+  float scalar = 2;
+  EXPECT_REFUSAL(ncclRedOpDestroy(op, comm), comm, "built-in");
+  EXPECT_REFUSAL(ncclRedOpCreatePreMulSum(&op, nullptr, ncclFloat, ncclScalarDevice, comm), comm, "scalar", "null");
+  REQUIRE(ncclRedOpCreatePreMulSum(&op, &scalar, ncclFloat, ncclScalarHostImmediate, comm));
+  EXPECT_REFUSAL(allReduce(data, data, 1, ncclInt32, op), comm, "made for datatype 7");
+  REQUIRE(ncclRedOpDestroy(op, comm));
+  EXPECT_REFUSAL(allReduce(data, data, 1, ncclFloat, op), comm, "live operator");
+  EXPECT_REFUSAL(ncclRedOpDestroy(op, comm), comm, "live operator");
+
+  // None of that has spoilt the communicator.
+  Trials(rank, 64).run({kAllReduce, kFloat, 16});
+}
