@@ -5,7 +5,8 @@ use std::fmt::Display;
 use super::device::driver_platform;
 use super::{Platform, Result};
 use crate::error::Context;
-use crate::settings::{GinBackend, Net, Settings};
+use crate::net;
+use crate::settings::{GinBackend, Settings};
 
 /// One thing that a job could use.
 pub struct Finding {
@@ -28,7 +29,7 @@ impl Finding {
 pub fn diagnose(platform: Platform) -> Result<[(&'static str, Vec<Finding>); 3]> {
     let settings = Settings::from_env()?;
     let devices = Platform::ALL.map(|each| Finding::new(each.name(), each == platform, devices(each)));
-    Ok([("Devices", devices.into()), ("GIN paths", gin_paths(&settings)), ("Networks", networks(&settings))])
+    Ok([("Devices", devices.into()), ("GIN paths", gin_paths(&settings)), ("Networks", networks(&settings)?)])
 }
 
 fn devices(platform: Platform) -> Result<String> {
@@ -60,6 +61,7 @@ fn gin_paths(settings: &Settings) -> Vec<Finding> {
     ]
 }
 
-fn networks(settings: &Settings) -> Vec<Finding> {
-    vec![Finding::new("tcp", settings.net.is_none_or(|net| net == Net::Tcp), always("built in"))]
+fn networks(settings: &Settings) -> Result<Vec<Finding>> {
+    let chosen = net::name(net::preferred(settings)?);
+    Ok(net::survey().into_iter().map(|(name, detail)| Finding::new(name, name == chosen, detail)).collect())
 }

@@ -1,13 +1,22 @@
-//! Choosing the transport, together with the other ranks.
+//! Choosing the transport, together with the other ranks, and telling what this host has.
 
-use super::{Config, Transport, staging, tcp};
+use std::time::{Duration, Instant};
+
+use super::{Config, Memory, Op, Place, Region, RegionId, Transport, libfabric, staging, tcp, verbs};
 use crate::bootstrap::Mesh;
 use crate::driver::Device;
-use crate::error::Result;
-use crate::settings::Settings;
+use crate::error::{Context, Error, Result};
+use crate::settings::{self, Net, Settings};
 
-/// Opens the best transport that all ranks have, and introduces them to each other. All ranks call it, within a
-/// [`Mesh::collective`].
+/// How long a network that nobody asked for has to carry its first bytes before TCP takes its place.
+const TRIAL_LIMIT: Duration = Duration::from_secs(15);
+const TRIAL_REGION: RegionId = RegionId::MAX;
+
+/// Gives every rank each rank's result.
+type AllGather<'a> = &'a dyn Fn(Result<Vec<u8>>) -> Result<Vec<Result<Vec<u8>>>>;
+
+/// Opens the transport that `SYMLANE_NET` names, or else the best that works on all ranks, and introduces the ranks to
+/// each other. All of them call it, within a [`Mesh::collective`].
 pub(crate) fn connect(mesh: &Mesh, settings: &Settings, device: &Device) -> Result<Box<dyn Transport>> {
     let config = Config {
         rank: mesh.rank(),
@@ -17,8 +26,200 @@ pub(crate) fn connect(mesh: &Mesh, settings: &Settings, device: &Device) -> Resu
         routes: (0..mesh.size()).map(|peer| mesh.route(peer)).collect(),
         gpu: staging::gpu(device),
     };
-    let mut transport = tcp::open(&config, tcp::stream_count()?)?;
-    let addresses = mesh.all_gather("network addresses", &transport.address())?;
-    transport.introduce(&addresses)?;
+    let wanted = if config.is_on_one_host() { settings.net.unwrap_or(Net::Tcp) } else { preferred(settings)? };
+    let transport = negotiate(&config, wanted, &open, &|mine| mesh.all_gather("network", &mine))?;
+    tracing::info!("rank {} reaches its peers by {}", config.rank, transport.describe());
     Ok(transport)
+}
+
+/// The transport that this host would use between hosts.
+pub(crate) fn preferred(settings: &Settings) -> Result<Net> {
+    if let Some(net) = settings.net {
+        return Ok(net);
+    }
+    if libfabric::provider_for_hardware().is_some() {
+        return Ok(Net::Libfabric);
+    }
+    if settings::number("NCCL_IB_DISABLE", 0..=1)? == Some(1) {
+        return Ok(Net::Tcp);
+    }
+    match verbs::port::usable_ports(settings.ib_hca.as_deref()) {
+        Ok(ports) if ports.iter().any(|port| !port.is_software) => Ok(Net::Verbs),
+        Err(error) if error.kind() == crate::ErrorKind::InvalidArgument => Err(error),
+        Err(error) if settings.ib_hca.is_some() => {
+            tracing::warn!("NCCL_IB_HCA is set, but TCP will be used: {error}");
+            Ok(Net::Tcp)
+        }
+        _ => Ok(Net::Tcp),
+    }
+}
+
+/// For each transport, what it would run on, or why it is off and how to turn it on. Nothing is sent.
+pub(crate) fn survey() -> Vec<(&'static str, Result<String>)> {
+    let tcp = tcp::stream_count().map(|streams| format!("built in; streams for each peer: up to {streams}"));
+    let ports = settings::text("NCCL_IB_HCA").and_then(|filter| verbs::port::usable_ports(filter.as_deref()));
+    let verbs = ports.map(|ports| ports.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "));
+    let libfabric = libfabric::providers().map(|names| format!("providers {}", names.join(", ")));
+    [Net::Tcp, Net::Verbs, Net::Libfabric].map(name).into_iter().zip([tcp, verbs, libfabric]).collect()
+}
+
+/// As `SYMLANE_NET` spells it.
+pub(crate) fn name(net: Net) -> &'static str {
+    match net {
+        Net::Tcp => "tcp",
+        Net::Verbs => "verbs",
+        Net::Libfabric => "libfabric",
+    }
+}
+
+fn open(config: &Config, net: Net) -> Result<Box<dyn Transport>> {
+    match net {
+        Net::Tcp => tcp::open(config, tcp::stream_count()?),
+        Net::Verbs => verbs::open(config),
+        Net::Libfabric if settings::text("FI_PROVIDER")?.is_some() => libfabric::open(config, None),
+        Net::Libfabric => libfabric::open(config, libfabric::provider_for_hardware()),
+    }
+}
+
+fn negotiate(
+    config: &Config,
+    wanted: Net,
+    open: &dyn Fn(&Config, Net) -> Result<Box<dyn Transport>>,
+    all_gather: AllGather<'_>,
+) -> Result<Box<dyn Transport>> {
+    // Every rank's bytes, or the first rank's failure. The outer error is that of the gathering itself.
+    let share = |mine| -> Result<Result<Vec<Vec<u8>>>> {
+        let results = all_gather(mine)?.into_iter().enumerate();
+        Ok(results.map(|(rank, result)| result.with_context(|| format!("on rank {rank}"))).collect())
+    };
+    let attempt = |net, with_trial: bool| -> Result<Result<Box<dyn Transport>>> {
+        let opened = open(config, net);
+        let addresses = share(opened.as_ref().map(|transport| transport.address()).map_err(Error::clone))?;
+        // The trial's word is declared first, so that it outlives the transport on every path.
+        let word = Box::new(std::sync::atomic::AtomicU64::new(0));
+        let (addresses, mut transport) = match addresses.and_then(|addresses| Ok((addresses, opened?))) {
+            Ok(both) => both,
+            Err(why) => return Ok(Err(why)),
+        };
+        let introduced = transport.introduce(&addresses);
+        if !with_trial {
+            return Ok(introduced.map(|()| transport));
+        }
+        let region = Region { address: word.as_ptr() as usize, len: 8, memory: Memory::Host, nic_may_add: false };
+        // SAFETY: the word outlives the transport unless the region has been released.
+        let keys = share(introduced.and_then(|()| unsafe { transport.register(TRIAL_REGION, region) }))?;
+        let has_arrived = || word.load(std::sync::atomic::Ordering::Acquire) != 0;
+        let tried = keys.and_then(|keys| try_ring(config, &mut *transport, &keys, has_arrived));
+        let verdict = share(tried.map(|()| Vec::new()))?;
+        Ok(verdict.and_then(|_| transport.release(TRIAL_REGION)).map(|()| transport))
+    };
+
+    let wishes = share(Ok(vec![wanted as u8, config.settings.net.is_some().into()]))??;
+    let (is_unanimous, is_demanded) =
+        (wishes.iter().all(|wish| wish[0] == wishes[0][0]), wishes.iter().any(|wish| wish[1] == 1));
+    if is_demanded && !is_unanimous {
+        let other = wishes.iter().position(|wish| wish[0] != wishes[0][0]).unwrap_or_default();
+        return Err(Error::invalid_usage(format!(
+            "ranks 0 and {other} disagree on SYMLANE_NET; set it alike on all ranks"
+        )));
+    }
+    if is_demanded {
+        return attempt(wanted, false)?.with_context(|| format!("SYMLANE_NET={} cannot be used", name(wanted)));
+    }
+    let better = match (is_unanimous, wanted) {
+        (true, Net::Tcp) => return attempt(Net::Tcp, false)?,
+        (true, _) => attempt(wanted, true)?.with_context(|| format!("{} does not work", name(wanted))),
+        (false, _) => Err(Error::system("the hosts do not all have the same kind of RDMA network")),
+    };
+    match better {
+        // A setting that makes no sense is refused, not worked around.
+        Err(why) if why.kind() != crate::ErrorKind::InvalidArgument => {
+            if config.rank == 0 {
+                tracing::warn!("using TCP, which is slower: {why}");
+            }
+            attempt(Net::Tcp, false)?
+        }
+        outcome => outcome,
+    }
+}
+
+/// Signals the next rank and waits for the previous one. A NIC can be up and yet lead nowhere.
+fn try_ring(
+    config: &Config,
+    transport: &mut dyn Transport,
+    keys: &[Vec<u8>],
+    has_arrived: impl Fn() -> bool,
+) -> Result<()> {
+    let (next, deadline) = ((config.rank + 1) % config.ranks, Instant::now() + TRIAL_LIMIT);
+    transport.publish(TRIAL_REGION, keys)?;
+    transport.post(next, &[Op::Add { to: Place { region: TRIAL_REGION, offset: 0 }, value: 1 }])?;
+    // One more turn after the last lets a provider acknowledge what has arrived.
+    let mut quiet_turns = 0;
+    while quiet_turns < 2 {
+        if Instant::now() > deadline {
+            return Err(Error::timeout(format!("nothing got through {} in {TRIAL_LIMIT:?}", transport.describe())));
+        }
+        if !transport.progress(&mut Vec::new())? {
+            transport.sleep(Duration::from_millis(1));
+        }
+        quiet_turns += usize::from(has_arrived() && transport.is_idle());
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Barrier, Mutex};
+
+    use super::*;
+    use crate::bootstrap::Secret;
+    use crate::net::testing::config;
+
+    /// What each of three ranks ends up with. TCP with two streams plays the better network.
+    fn outcomes(wishes: [Net; 3], demanded: bool, better: fn(&Config) -> Result<Box<dyn Transport>>) -> Vec<String> {
+        let (secret, barrier, slots) =
+            (Secret::random().unwrap(), Barrier::new(3), Mutex::new(vec![Ok(Vec::new()); 3]));
+        let run = |rank: usize| {
+            let all_gather = |mine| {
+                slots.lock().unwrap()[rank] = mine;
+                barrier.wait();
+                let all = slots.lock().unwrap().clone();
+                barrier.wait();
+                Ok(all)
+            };
+            let mut config = config(rank, 3, &secret);
+            config.settings.net = demanded.then_some(wishes[rank]);
+            let open = |config: &Config, net| if net == Net::Tcp { tcp::open(config, 1) } else { better(config) };
+            let outcome = negotiate(&config, wishes[rank], &open, &all_gather);
+            outcome.map_or_else(|error| error.to_string(), |transport| transport.describe())
+        };
+        std::thread::scope(|scope| {
+            [0, 1, 2].map(|rank| scope.spawn(move || run(rank))).map(|rank| rank.join().unwrap())
+        })
+        .into()
+    }
+
+    const BETTER: [&str; 3] = ["tcp on 127.0.0.1 (2 streams)"; 3];
+    const FALLBACK: [&str; 3] = ["tcp on 127.0.0.1 (1 stream)"; 3];
+
+    fn missing_on_rank_1(config: &Config) -> Result<Box<dyn Transport>> {
+        if config.rank == 1 { Err(Error::system("no port is usable")) } else { tcp::open(config, 2) }
+    }
+
+    #[test]
+    fn the_better_network_is_taken_only_if_it_works_for_all() {
+        let leads_nowhere = |config: &Config| tcp::open(&Config { secret: Secret::random()?, ..config.clone() }, 2);
+        assert_eq!(outcomes([Net::Verbs; 3], false, |config| tcp::open(config, 2)), BETTER);
+        assert_eq!(outcomes([Net::Verbs, Net::Tcp, Net::Verbs], false, |config| tcp::open(config, 2)), FALLBACK);
+        assert_eq!(outcomes([Net::Verbs; 3], false, missing_on_rank_1), FALLBACK);
+        assert_eq!(outcomes([Net::Verbs; 3], false, leads_nowhere), FALLBACK);
+    }
+
+    #[test]
+    fn a_network_that_was_asked_for_is_never_replaced() {
+        let refusal = "SYMLANE_NET=verbs cannot be used: on rank 1: no port is usable";
+        assert_eq!(outcomes([Net::Verbs; 3], true, missing_on_rank_1), [refusal; 3]);
+        let disagreement = "ranks 0 and 2 disagree on SYMLANE_NET; set it alike on all ranks";
+        assert_eq!(outcomes([Net::Tcp, Net::Tcp, Net::Verbs], true, missing_on_rank_1), [disagreement; 3]);
+    }
 }

@@ -16,7 +16,7 @@ pub(super) fn decode_all<T: DeserializeOwned>(transport: &str, addresses: &[Vec<
         let (theirs, rest): (&str, _) = postcard::take_from_bytes(bytes).map_err(malformed)?;
         if theirs != transport {
             return Err(Error::invalid_usage(format!(
-                "rank {rank} uses {theirs} and this rank uses {transport}; set SYMLANE_NET alike on all ranks"
+                "rank {rank} uses {theirs} and this rank uses {transport}; set SYMLANE_NET and FI_PROVIDER alike on all ranks"
             )));
         }
         postcard::from_bytes(rest).map_err(malformed)

@@ -11,29 +11,34 @@
 //! - An [`Op::Add`], an [`Op::Store`] or an [`Op::Flush`] takes effect after everything before it.
 //! - An [`Op::Get`] sees the puts and adds before it.
 
+pub(crate) mod c_types;
 mod choice;
 #[cfg(test)]
 mod conformance;
 mod exchange;
 mod framed;
+mod libfabric;
+pub(crate) mod nearness;
 mod op;
+mod rdma;
 mod regions;
 mod routed;
 mod staging;
 mod tcp;
 #[cfg(test)]
 pub(crate) mod testing;
+pub(crate) mod verbs;
 mod waker;
 
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub(crate) use choice::connect;
+pub(crate) use choice::{connect, name, preferred, survey};
 pub(crate) use op::{Completion, Memory, Op, Place, Region, RegionId};
+pub(crate) use staging::{Gpu, gpu};
 pub(crate) use waker::Waker;
 
-use self::staging::Gpu;
 use crate::bootstrap::Secret;
 use crate::error::Result;
 use crate::settings::Settings;

@@ -35,7 +35,7 @@ fn transfers(network: &Network, run: fn(&mut Job, usize, &Window, &Window, &[(u6
     }
 }
 
-pub(super) fn puts_of_any_size_and_alignment_touch_only_their_bytes(network: &Network) {
+pub(in crate::net) fn puts_of_any_size_and_alignment_touch_only_their_bytes(network: &Network) {
     transfers(network, |job, peer, source, target, moves| {
         let put = |&(to, from, len)| Op::Put { to: target.at(to), from: source.at(from), len };
         job.flush(0, peer, &moves.iter().map(put).collect::<Vec<_>>());
@@ -43,7 +43,7 @@ pub(super) fn puts_of_any_size_and_alignment_touch_only_their_bytes(network: &Ne
     });
 }
 
-pub(super) fn gets_of_any_size_and_alignment_touch_only_their_bytes(network: &Network) {
+pub(in crate::net) fn gets_of_any_size_and_alignment_touch_only_their_bytes(network: &Network) {
     transfers(network, |job, peer, source, target, moves| {
         let get = |&(to, from, len)| Op::Get { to: target.at(to), from: source.at(from), len };
         job.notify(0, peer, &moves.iter().map(get).collect::<Vec<_>>());
@@ -51,7 +51,7 @@ pub(super) fn gets_of_any_size_and_alignment_touch_only_their_bytes(network: &Ne
     });
 }
 
-pub(super) fn values_of_every_length_arrive_bit_for_bit(network: &Network) {
+pub(in crate::net) fn values_of_every_length_arrive_bit_for_bit(network: &Network) {
     let mut job = Job::new(network, 2);
     for kind in [Kind::Host, Kind::Device] {
         let window = job.window(kind, 32);
@@ -66,7 +66,7 @@ pub(super) fn values_of_every_length_arrive_bit_for_bit(network: &Network) {
     }
 }
 
-pub(super) fn scattered_small_puts_all_arrive(network: &Network) {
+pub(in crate::net) fn scattered_small_puts_all_arrive(network: &Network) {
     let count = network.sized(20_000, 2000);
     let (mut job, mut dice) = (Job::new(network, 2), Dice(2));
     for (source_kind, target_kind) in [PAIRS[0], PAIRS[3]] {
@@ -86,7 +86,7 @@ pub(super) fn scattered_small_puts_all_arrive(network: &Network) {
     assert!((job.gpu.copies() as u64) < count / 2, "{} device copies for {count} puts", job.gpu.copies());
 }
 
-pub(super) fn offsets_past_4_gib_do_not_wrap(network: &Network) {
+pub(in crate::net) fn offsets_past_4_gib_do_not_wrap(network: &Network) {
     let mut job = Job::new(network, 2);
     // A NIC would pin all of a host window, and the emulator has less memory than that.
     for &kind in &[Kind::Device, Kind::Host][..network.sized(2, 1) as usize] {
@@ -109,7 +109,7 @@ pub(super) fn offsets_past_4_gib_do_not_wrap(network: &Network) {
     }
 }
 
-pub(super) fn every_rank_reaches_every_rank(network: &Network) {
+pub(in crate::net) fn every_rank_reaches_every_rank(network: &Network) {
     all_to_all(network, network.sized(5, 3) as usize, network.sized(300_000, 20_000));
 }
 

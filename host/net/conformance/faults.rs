@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use crate::net::testing::{Job, Kind, Network, PATIENCE, pattern};
 use crate::net::{Op, Place};
 
-pub(super) fn operations_outside_their_regions_are_refused(network: &Network) {
+pub(in crate::net) fn operations_outside_their_regions_are_refused(network: &Network) {
     let mut job = Job::new(network, 2);
     let window = job.uneven_window(Kind::Host, &[8192, 4096]);
     let (at, unknown) = (|offset| window.at(offset), Place { region: 77, offset: 0 });
@@ -33,7 +33,7 @@ pub(super) fn operations_outside_their_regions_are_refused(network: &Network) {
     window.assert_holds(1, 0, &[&[0; 4095][..], &window.read(0, 8191, 1), &[0; 4096]].concat());
 }
 
-pub(super) fn a_released_window_is_left_alone(network: &Network) {
+pub(in crate::net) fn a_released_window_is_left_alone(network: &Network) {
     for kind in [Kind::Host, Kind::Device] {
         let mut job = Job::new(network, 2);
         let (window, signals) = (job.window(kind, 1 << 16), job.window(Kind::Host, 8));
@@ -57,7 +57,7 @@ pub(super) fn a_released_window_is_left_alone(network: &Network) {
     }
 }
 
-pub(super) fn a_dead_peer_is_named_and_the_others_go_on(network: &Network) {
+pub(in crate::net) fn a_dead_peer_is_named_and_the_others_go_on(network: &Network) {
     let (mut job, len) = (Job::new(network, 4), network.sized(2 << 20, 1 << 16));
     let window = job.window(Kind::Host, 2 * len);
     let put = Op::Put { to: window.at(len), from: window.at(0), len };
@@ -83,7 +83,7 @@ pub(super) fn a_dead_peer_is_named_and_the_others_go_on(network: &Network) {
     assert!(job.completions[0].is_empty());
 }
 
-pub(super) fn a_rank_may_leave_as_soon_as_it_has_drained(network: &Network) {
+pub(in crate::net) fn a_rank_may_leave_as_soon_as_it_has_drained(network: &Network) {
     for len in [8, network.sized(3 << 20, 200_000)] {
         let mut job = Job::new(network, 2);
         let (window, signals) = (job.window(Kind::Device, len), job.window(Kind::Host, 8));
@@ -104,7 +104,7 @@ pub(super) fn a_rank_may_leave_as_soon_as_it_has_drained(network: &Network) {
     }
 }
 
-pub(super) fn sleep_ends_on_traffic_or_a_wake_and_not_before(network: &Network) {
+pub(in crate::net) fn sleep_ends_on_traffic_or_a_wake_and_not_before(network: &Network) {
     let mut job = Job::new(network, 2);
     let (window, signals) = (job.window(Kind::Host, 1 << 16), job.window(Kind::Host, 8));
     let mut sleeper = job.transports[1].take().unwrap();

@@ -1,12 +1,10 @@
 //! The one suite that every transport passes.
 
 pub(super) mod data;
-mod faults;
-mod order;
+pub(super) mod faults;
+pub(super) mod order;
 
 use super::testing::Network;
-
-pub(super) type Case = fn(&Network);
 
 /// Calls `$each!` with its own arguments and then all the cases.
 macro_rules! with_cases {
@@ -34,13 +32,18 @@ macro_rules! with_cases {
     };
 }
 
+#[cfg(feature = "toolchain-tests")]
+pub(super) use with_cases;
+
 macro_rules! list {
     ($($module:ident::$case:ident),*) => {
-        pub(super) const CASES: &[(&str, Case)] = &[$((stringify!($case), $module::$case)),*];
+        #[cfg(feature = "toolchain-tests")]
+        pub(super) const CASES: &[(&str, fn(&Network))] = &[$((stringify!($case), $module::$case)),*];
     };
 }
 with_cases!(list!());
 
+/// Makes a module with a test for each case.
 macro_rules! tests {
     ($name:ident, $network:expr; $($module:ident::$case:ident),*) => {
         mod $name {
@@ -48,12 +51,14 @@ macro_rules! tests {
             $(
                 #[test]
                 fn $case() {
-                    $module::$case(&$network);
+                    $crate::net::conformance::$module::$case(&$network);
                 }
             )*
         }
     };
 }
+#[cfg(feature = "toolchain-tests")]
+pub(super) use tests;
 
 with_cases!(tests!(tcp_one_stream, Network::on_loopback(|config| crate::net::tcp::open(config, 1));));
 with_cases!(tests!(tcp_three_streams, Network::on_loopback(|config| crate::net::tcp::open(config, 3));));

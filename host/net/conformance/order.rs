@@ -7,7 +7,7 @@ use crate::net::{Completion, Op};
 
 const SIGNAL_KINDS: [Kind; 4] = [Kind::Host, Kind::NicSignals, Kind::Device, Kind::Mirrored];
 
-pub(super) fn a_signal_never_shows_before_its_data(network: &Network) {
+pub(in crate::net) fn a_signal_never_shows_before_its_data(network: &Network) {
     let (mut job, mut dice) = (Job::new(network, 2), Dice(4));
     let large = network.sized(700_000, 70_000);
     let lengths: Vec<u64> = (0..24).map(|index| 1 + dice.below([8, 5000, large][index % 3])).collect();
@@ -38,7 +38,7 @@ pub(super) fn a_signal_never_shows_before_its_data(network: &Network) {
     }
 }
 
-pub(super) fn signals_show_in_order_across_kinds_of_memory(network: &Network) {
+pub(in crate::net) fn signals_show_in_order_across_kinds_of_memory(network: &Network) {
     let (mut job, mut dice) = (Job::new(network, 2), Dice(5));
     let tables = SIGNAL_KINDS.map(|kind| job.window(kind, 16));
     let order: Vec<u64> = (0..network.sized(400, 60)).map(|_| dice.below(8)).collect();
@@ -66,7 +66,7 @@ pub(super) fn signals_show_in_order_across_kinds_of_memory(network: &Network) {
     });
 }
 
-pub(super) fn adds_from_all_ranks_sum_and_wrap(network: &Network) {
+pub(in crate::net) fn adds_from_all_ranks_sum_and_wrap(network: &Network) {
     let (mut job, rounds) = (Job::new(network, 3), network.sized(1500, 100));
     let values = [1, u64::MAX, (1 << 63) + (1 << 32) + 3];
     for kind in SIGNAL_KINDS {
@@ -81,7 +81,7 @@ pub(super) fn adds_from_all_ranks_sum_and_wrap(network: &Network) {
     }
 }
 
-pub(super) fn a_source_may_be_overwritten_once_notified(network: &Network) {
+pub(in crate::net) fn a_source_may_be_overwritten_once_notified(network: &Network) {
     let (mut job, large) = (Job::new(network, 2), network.sized(1_200_000, 100_000));
     for kind in [Kind::Host, Kind::Device] {
         let lengths = [8, 3000, large].repeat(3);
@@ -96,7 +96,7 @@ pub(super) fn a_source_may_be_overwritten_once_notified(network: &Network) {
     }
 }
 
-pub(super) fn a_get_sees_earlier_puts_and_is_done_before_a_later_signal(network: &Network) {
+pub(in crate::net) fn a_get_sees_earlier_puts_and_is_done_before_a_later_signal(network: &Network) {
     let (mut job, large) = (Job::new(network, 2), network.sized(1_200_000, 100_000));
     for (source_kind, kind) in [(Kind::Host, Kind::Host), (Kind::Device, Kind::Host), (Kind::Host, Kind::Device)] {
         let (source, middle, back) = (job.window(source_kind, large), job.window(kind, large), job.window(kind, large));
@@ -114,7 +114,7 @@ pub(super) fn a_get_sees_earlier_puts_and_is_done_before_a_later_signal(network:
     }
 }
 
-pub(super) fn completions_come_once_and_in_order(network: &Network) {
+pub(in crate::net) fn completions_come_once_and_in_order(network: &Network) {
     let (mut job, mut dice, count) = (Job::new(network, 3), Dice(6), network.sized(3000, 200));
     let (large, kinds) = (network.sized(400_000, 20_000), [Kind::Host, Kind::Device]);
     let windows = kinds.map(|kind| job.window(kind, 2 * large));
@@ -134,7 +134,7 @@ pub(super) fn completions_come_once_and_in_order(network: &Network) {
     }
 }
 
-pub(super) fn a_stopped_peer_pushes_back_and_holds_up_nobody_else(network: &Network) {
+pub(in crate::net) fn a_stopped_peer_pushes_back_and_holds_up_nobody_else(network: &Network) {
     let mut job = Job::new(network, 3);
     let (window, signals) = (job.window(Kind::Device, 4096), job.window(Kind::Host, 8));
     let add = Op::Add { to: signals.at(0), value: 1 };

@@ -146,7 +146,7 @@ impl Builder {
 }
 
 /// The records of a batch, each with its data. Nothing in `batch` is trusted.
-pub(super) fn decode(batch: &[u8]) -> Result<impl Iterator<Item = Result<(Record, &[u8])>>> {
+pub(in crate::net) fn decode(batch: &[u8]) -> Result<impl Iterator<Item = Result<(Record, &[u8])>>> {
     let (header, body) = batch.split_first_chunk().ok_or_else(|| Error::remote("a batch has no header"))?;
     if batch_len(header) != batch.len() as u64 {
         return Err(Error::remote(format!("a batch of {} bytes claims to have {}", batch.len(), batch_len(header))));

@@ -12,6 +12,9 @@ use crate::error::{Context, Result};
 /// copy engines like.
 const LEAD: usize = 256 - 8;
 
+/// The bytes just in front of a buffer that a wire may use for itself.
+pub(in crate::net) const ENVELOPE_BYTES: usize = 16;
+
 pub(in crate::net) struct Pool {
     free: Vec<Buffer>,
     extent: (usize, usize),
@@ -73,6 +76,11 @@ impl Buffer {
         // SAFETY: the slot is this handle's alone and `_memory` keeps it mapped. Whoever lends it to a copy engine or
         // a NIC holds the handle until that is done.
         unsafe { std::slice::from_raw_parts(self.address as *const u8, self.len) }
+    }
+
+    pub(in crate::net) fn envelope(&mut self) -> &mut [u8; ENVELOPE_BYTES] {
+        // SAFETY: as in `message`; these bytes are in the lead of the same slot.
+        unsafe { &mut *((self.address - ENVELOPE_BYTES) as *mut _) }
     }
 
     /// The whole buffer, whatever `len` is.

@@ -22,7 +22,7 @@ struct DriverGpu {
 }
 
 /// The device as a transport needs it, unless the CPU reaches its memory anyway.
-pub(in crate::net) fn gpu(device: &Device) -> Option<Arc<dyn Gpu>> {
+pub(crate) fn gpu(device: &Device) -> Option<Arc<dyn Gpu>> {
     (!device.host_can_access()).then(|| Arc::new(DriverGpu { device: *device, streams: Mutex::default() }) as _)
 }
 

@@ -10,9 +10,9 @@ use std::ptr::NonNull;
 
 #[cfg(test)]
 pub(super) use buffers::Pages;
-pub(super) use buffers::{Buffer, Pool};
+pub(super) use buffers::{Buffer, ENVELOPE_BYTES, Pool};
 pub(super) use copier::{Copier, Ticket};
-pub(super) use driver::gpu;
+pub(crate) use driver::gpu;
 pub(crate) use runs::{Piece, Run};
 
 use crate::error::Result;

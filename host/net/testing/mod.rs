@@ -16,7 +16,7 @@ use crate::bootstrap::Secret;
 use crate::error::{Error, Result};
 use crate::settings::Settings;
 
-pub(super) const PATIENCE: Duration = Duration::from_secs(240);
+pub(super) const PATIENCE: Duration = Duration::from_secs(90);
 
 pub(crate) fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }

@@ -1,0 +1,365 @@
+//! One reliable, unconnected endpoint.
+//!
+//! Providers promise little order and several refuse fences, so every operation asks for a completion that means
+//! delivery, and the layer above waits for those wherever order matters.
+
+use std::ffi::c_int;
+use std::os::fd::BorrowedFd;
+use std::ptr::null_mut;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::Duration;
+
+use super::provider::Offer;
+use super::siblings::Siblings;
+use super::sys::{self, Opaque, Owned, checked, entry, meaning};
+use crate::bootstrap::random;
+use crate::error::{Error, Result};
+use crate::net::Config;
+use crate::net::rdma::nic::{Abilities, Access, Action, Alarm, Local, Nic, NicEvent, Registered, Remote, Work};
+use crate::net::rdma::{BATCH_BYTES, RECEIVE_BUFFERS};
+use crate::net::staging::{ENVELOPE_BYTES, Gpu, Vendor};
+
+/// The most operations under way, to all peers together and to one.
+const TOTAL_DEPTH: usize = 1024;
+const PEER_DEPTH: usize = 64;
+
+#[derive(Clone, Copy)]
+enum Meaning {
+    Work { peer: usize, number: u64 },
+    Receive { slot: usize },
+}
+
+/// An operation's context, whose start belongs to the provider while the operation runs.
+#[repr(C)]
+struct Context {
+    scratch: sys::Scratch,
+    meaning: Meaning,
+}
+
+/// A registration. The endpoint can end it too, since one that is bound to the endpoint must end first.
+pub(super) type Guard = Arc<Mutex<Option<Owned<sys::Mr>>>>;
+
+/// The objects are closed in the order of the fields.
+pub(super) struct Endpoint {
+    endpoint: Option<Arc<Owned<sys::Ep>>>,
+    addresses: Arc<Owned<sys::Av>>,
+    completions: Arc<Owned<sys::Cq>>,
+    domain: Arc<Owned<sys::Domain>>,
+    fabric: Arc<Owned<sys::Fabric>>,
+    _siblings: Option<Siblings>,
+    offer: Offer,
+    name: Vec<u8>,
+    peers: Vec<u64>,
+    bound: Vec<Weak<Mutex<Option<Owned<sys::Mr>>>>>,
+    /// Never resized, and touched only through `as_mut_ptr`, since the provider holds pointers into it.
+    contexts: Vec<Context>,
+    free_contexts: Vec<usize>,
+    wait_descriptor: Option<c_int>,
+    abilities: Abilities,
+    reaches_gpu: bool,
+}
+
+impl Endpoint {
+    pub(super) fn new(offer: Offer, config: &Config) -> Result<Self> {
+        let (library, info, none) = (sys::library()?, offer.raw(), null_mut());
+        let (ranks, context_count) = (config.ranks, RECEIVE_BUFFERS + TOTAL_DEPTH);
+        // SAFETY: each object is made from open ones. On failure the locals, and later the fields, close in reverse.
+        unsafe {
+            let longest = ((*(*info).ep_attr).max_msg_size as u64).min(1 << 30);
+            if longest < (ENVELOPE_BYTES + BATCH_BYTES) as u64 {
+                return Err(Error::system(format!("{} takes messages of only {longest} bytes", offer.provider())));
+            }
+            let fabric = Owned::open("fi_fabric", |out| (library.fi_fabric)((*info).fabric_attr, out, none))?;
+            let domain =
+                Owned::open("fi_domain", |out| entry((*(*fabric.raw()).ops).domain)(fabric.raw(), info, out, none))?;
+            let ops = &*(*domain.raw()).ops;
+            let open_queue = |wait_obj| {
+                let mut wanted =
+                    sys::CqAttr { size: context_count, format: sys::FI_CQ_FORMAT_MSG, wait_obj, ..Default::default() };
+                Owned::open("fi_cq_open", |out| entry(ops.cq_open)(domain.raw(), &mut wanted, out, none))
+            };
+            let mut descriptor: c_int = -1;
+            let completions = open_queue(sys::FI_WAIT_FD)
+                .and_then(|queue| queue.control(sys::FI_GETWAIT, (&raw mut descriptor).cast()).map(|()| queue))
+                .or_else(|_| open_queue(sys::FI_WAIT_NONE))?;
+            let mut wanted = sys::AvAttr { r#type: offer.domain().av_type, count: ranks, ..Default::default() };
+            let addresses = Owned::open("fi_av_open", |out| entry(ops.av_open)(domain.raw(), &mut wanted, out, none))?;
+            let endpoint = Owned::open("fi_endpoint", |out| entry(ops.endpoint)(domain.raw(), info, out, none))?;
+            endpoint.bind(&completions, sys::FI_SEND | sys::FI_RECV)?;
+            endpoint.bind(&addresses, 0)?;
+            let reaches_gpu = (*info).caps & sys::FI_HMEM != 0 && !offer.is_software() && forbid_copying(&endpoint);
+            endpoint.control(sys::FI_ENABLE, none)?;
+            let (mut name, mut len) = (vec![0; 512], 512);
+            checked(entry((*(*endpoint.raw()).cm).getname)(endpoint.fid(), name.as_mut_ptr(), &mut len), "fi_getname")?;
+            name.truncate(len);
+            let idle = |_| Context { scratch: sys::Scratch::default(), meaning: Meaning::Receive { slot: 0 } };
+            let objects =
+                (Arc::new(endpoint), Arc::new(addresses), Arc::new(completions), Arc::new(domain), Arc::new(fabric));
+            let siblings =
+                offer.is_shared_memory().then(|| Siblings::keep_open(&config.secret, Box::new(objects.clone())));
+            let (endpoint, addresses, completions, domain, fabric) = objects;
+            // The shm provider never answers a write to a key that is gone, which would hang the writer.
+            let one_sided = !offer.is_shared_memory();
+            Ok(Self {
+                _siblings: siblings,
+                endpoint: Some(endpoint),
+                addresses,
+                completions,
+                domain,
+                fabric,
+                offer,
+                name,
+                peers: vec![sys::FI_ADDR_UNSPEC; ranks],
+                bound: Vec::new(),
+                contexts: (0..context_count).map(idle).collect(),
+                // The first contexts are those of the receive buffers.
+                free_contexts: (RECEIVE_BUFFERS..context_count).collect(),
+                wait_descriptor: (descriptor >= 0).then_some(descriptor),
+                abilities: Abilities {
+                    in_order: false,
+                    one_sided,
+                    values: false,
+                    adds: false,
+                    longest,
+                    depth: PEER_DEPTH,
+                },
+                reaches_gpu,
+            })
+        }
+    }
+
+    fn endpoint(&self) -> Result<&Owned<sys::Ep>> {
+        self.endpoint.as_deref().ok_or_else(|| Error::system("the libfabric endpoint is closed"))
+    }
+
+    fn prepare(&mut self, index: usize, meaning: Meaning) -> Opaque {
+        assert!(index < self.contexts.len());
+        // SAFETY: the context is in range and no operation has it.
+        unsafe {
+            let context = self.contexts.as_mut_ptr().add(index);
+            (*context).meaning = meaning;
+            context.cast()
+        }
+    }
+
+    /// Takes a context back. Providers also report failures of their own, with none of ours.
+    fn conclude(&mut self, context: Opaque) -> Option<Meaning> {
+        let offset = (context as usize).wrapping_sub(self.contexts.as_mut_ptr() as usize);
+        let index = Some(offset / size_of::<Context>()).filter(|&index| index < self.contexts.len())?;
+        self.free_contexts.extend(Some(index).filter(|&index| index >= RECEIVE_BUFFERS));
+        // SAFETY: the context is in range.
+        Some(unsafe { (*self.contexts.as_mut_ptr().add(index)).meaning })
+    }
+
+    /// # Safety
+    /// As for [`Nic::post`].
+    unsafe fn start(&self, addr: u64, work: &Work, context: Opaque) -> Result<isize> {
+        let (endpoint, mut key) = (self.endpoint()?.raw(), work.local.key as Opaque);
+        let (msg_iov, desc) =
+            (&libc::iovec { iov_base: work.local.address as Opaque, iov_len: work.len }, &raw mut key);
+        let rma = |call: unsafe extern "C" fn(_, *const sys::MsgRma, _) -> isize, remote: Remote, flags| {
+            let rma_iov = &sys::RmaIov { addr: remote.address, len: work.len, key: remote.key };
+            let message =
+                sys::MsgRma { msg_iov, desc, iov_count: 1, addr, rma_iov, rma_iov_count: 1, context, data: 0 };
+            // SAFETY: the caller's promise; the descriptions are read during the call.
+            unsafe { call(endpoint, &message, flags) }
+        };
+        let delivered = sys::FI_COMPLETION | sys::FI_DELIVERY_COMPLETE;
+        // SAFETY: the same, and the endpoint is open.
+        unsafe {
+            Ok(match work.action {
+                Action::Send => {
+                    let message = sys::Msg { msg_iov, desc, iov_count: 1, addr, context, data: 0 };
+                    entry((*(*endpoint).msg).sendmsg)(endpoint, &message, delivered)
+                }
+                Action::Write(remote) => rma(entry((*(*endpoint).rma).writemsg), remote, delivered),
+                Action::Read(remote) => rma(entry((*(*endpoint).rma).readmsg), remote, sys::FI_COMPLETION),
+                Action::WriteValue(..) | Action::Add(..) => unreachable!("the abilities rule it out"),
+            })
+        }
+    }
+
+    fn take_failure(&mut self) -> Result<Option<NicEvent>> {
+        let (queue, mut failure) = (self.completions.raw(), sys::CqError::default());
+        // SAFETY: the queue is open.
+        let count = unsafe { entry((*(*queue).ops).readerr)(queue, &mut failure, 0) };
+        if !was_taken(count, "fi_cq_readerr")? {
+            return Ok(None);
+        }
+        let cause = format!("{} (provider code {})", meaning(failure.err as isize), failure.prov_errno);
+        Ok(match self.conclude(failure.op_context) {
+            Some(Meaning::Work { peer, .. }) => {
+                let why = format!("a transfer with rank {peer} failed on {}: {cause}", self.describe());
+                Some(NicEvent::Failed { peer, why: Error::remote(why) })
+            }
+            Some(Meaning::Receive { slot }) => Some(NicEvent::Received { slot, len: 0 }),
+            None => {
+                tracing::debug!("{}: {cause}", self.describe());
+                None
+            }
+        })
+    }
+}
+
+/// Tells the provider to reach the GPU only directly, and returns whether it will. One without the option always does.
+fn forbid_copying(endpoint: &Owned<sys::Ep>) -> bool {
+    let (wanted, option) = (sys::FI_HMEM_P2P_REQUIRED, sys::FI_OPT_FI_HMEM_P2P);
+    // SAFETY: the endpoint is open, and the option takes an int.
+    let code = unsafe {
+        let set = entry((*(*endpoint.raw()).ops).setopt);
+        set(endpoint.fid(), sys::FI_OPT_ENDPOINT, option, (&raw const wanted).cast(), size_of_val(&wanted))
+    };
+    matches!(-code, 0 | libc::ENOPROTOOPT | libc::ENOSYS)
+}
+
+/// Whether a call went through, or must be made again after some progress.
+fn was_taken(code: isize, call: &str) -> Result<bool> {
+    if code == -sys::FI_EAGAIN { Ok(false) } else { checked(code.min(0) as c_int, call).map(|()| true) }
+}
+
+impl Nic for Endpoint {
+    type Guard = Guard;
+
+    fn kind(&self) -> String {
+        format!("libfabric {}", self.offer.provider())
+    }
+
+    fn describe(&self) -> String {
+        format!("{} on {}", self.kind(), self.offer.domain_name())
+    }
+
+    fn abilities(&self) -> Abilities {
+        self.abilities
+    }
+
+    unsafe fn register(
+        &mut self,
+        address: usize,
+        len: u64,
+        gpu: Option<&dyn Gpu>,
+        access: Access,
+    ) -> Result<Registered<Guard>> {
+        if gpu.is_some() && !self.reaches_gpu {
+            return Err(Error::system(format!("{} does not reach GPU memory", self.kind())));
+        }
+        let (mode, key_bits) = (self.offer.domain().mr_mode, 8 * self.offer.domain().mr_key_size.clamp(1, 8));
+        let for_peers = if access == Access::Peers { sys::FI_REMOTE_READ | sys::FI_REMOTE_WRITE } else { 0 };
+        let range = libc::iovec { iov_base: address as Opaque, iov_len: len as usize };
+        let mut wanted = sys::MrAttr { mr_iov: &range, iov_count: 1, ..Default::default() };
+        wanted.access = sys::FI_SEND | sys::FI_RECV | sys::FI_READ | sys::FI_WRITE | for_peers;
+        // Where we choose the key, it is all that keeps a stranger out.
+        wanted.requested_key = u64::from_ne_bytes(random()?) >> (65 - key_bits);
+        if let Some(gpu) = gpu {
+            wanted.iface = if gpu.vendor() == Vendor::Nvidia { sys::FI_HMEM_CUDA } else { sys::FI_HMEM_ROCR };
+            wanted.device = gpu.ordinal() as u64;
+        }
+        // SAFETY: the caller's promise. `close` ends a bound registration before the endpoint.
+        let (region, sys::Mr { mem_desc, key, .. }) = unsafe {
+            let register = entry((*(*self.domain.raw()).mr).regattr);
+            let region = Owned::open("fi_mr_regattr", |out| register(self.domain.fid(), &wanted, 0, out))?;
+            if mode & sys::FI_MR_ENDPOINT != 0 {
+                region.bind(self.endpoint()?, 0)?;
+                region.control(sys::FI_ENABLE, null_mut())?;
+            }
+            let fields = *region.raw();
+            (Arc::new(Mutex::new(Some(region))), fields)
+        };
+        if access == Access::Peers && key == sys::FI_KEY_NOTAVAIL {
+            return Err(Error::system(format!("{} gave no key for the memory", self.kind())));
+        }
+        if mode & sys::FI_MR_ENDPOINT != 0 {
+            self.bound.retain(|region| region.strong_count() > 0);
+            self.bound.push(Arc::downgrade(&region));
+        }
+        let remote = Remote { address: if mode & sys::FI_MR_VIRT_ADDR != 0 { address as u64 } else { 0 }, key };
+        Ok(Registered {
+            local: Local { address, key: mem_desc as usize, is_host: gpu.is_none() },
+            remote,
+            _guard: region,
+        })
+    }
+
+    fn open(&mut self, _: usize) -> Result<Vec<u8>> {
+        Ok(self.name.clone())
+    }
+
+    fn join(&mut self, peer: usize, theirs: &[u8]) -> Result<()> {
+        // The provider reads a whole address of its format, which may be a string, whatever the peer sent.
+        let (table, padded) = (self.addresses.raw(), [theirs, &[0; 512]].concat());
+        // SAFETY: the table is open.
+        let count =
+            unsafe { entry((*(*table).ops).insert)(table, padded.as_ptr(), 1, &mut self.peers[peer], 0, null_mut()) };
+        checked(if count == 0 { -libc::EADDRNOTAVAIL } else { count }, "fi_av_insert")
+    }
+
+    fn abandon(&mut self, _: usize) -> bool {
+        self.endpoint.is_none()
+    }
+
+    fn close(&mut self) {
+        for region in self.bound.drain(..).filter_map(|region| region.upgrade()) {
+            region.lock().unwrap_or_else(PoisonError::into_inner).take();
+        }
+        self.endpoint = None;
+    }
+
+    unsafe fn post(&mut self, peer: usize, work: &[Work]) -> Result<usize> {
+        for (taken, work) in work.iter().enumerate() {
+            let Some(&index) = self.free_contexts.last() else { return Ok(taken) };
+            let context = self.prepare(index, Meaning::Work { peer, number: work.number });
+            // SAFETY: the caller's promise.
+            match was_taken(unsafe { self.start(self.peers[peer], work, context) }?, "libfabric refused it") {
+                Ok(true) => drop(self.free_contexts.pop()),
+                // What has started is counted first; the refusal comes again at the next turn.
+                Err(error) if taken == 0 => return Err(error),
+                _ => return Ok(taken),
+            }
+        }
+        Ok(work.len())
+    }
+
+    unsafe fn receive(&mut self, slot: usize, buffer: Local, len: usize) -> Result<bool> {
+        let Ok(endpoint) = self.endpoint().map(Owned::raw) else { return Ok(false) };
+        let (context, key) = (self.prepare(slot, Meaning::Receive { slot }), buffer.key as Opaque);
+        // SAFETY: the caller's promise.
+        let code = unsafe {
+            entry((*(*endpoint).msg).recv)(endpoint, buffer.address as Opaque, len, key, sys::FI_ADDR_UNSPEC, context)
+        };
+        was_taken(code, "fi_recv")
+    }
+
+    fn poll(&mut self, events: &mut Vec<NicEvent>) -> Result<()> {
+        if self.endpoint.is_none() {
+            return Ok(());
+        }
+        let (queue, mut found) = (self.completions.raw(), [sys::CqEntry::default(); 32]);
+        // SAFETY: there is room for that many. Reading also drives a provider that needs it.
+        let count = unsafe { entry((*(*queue).ops).read)(queue, found.as_mut_ptr(), found.len()) };
+        if count == -sys::FI_EAVAIL {
+            events.extend(self.take_failure()?);
+        } else if was_taken(count, "fi_cq_read")? {
+            events.extend(found[..count as usize].iter().filter_map(|entry| {
+                Some(match self.conclude(entry.op_context)? {
+                    Meaning::Work { peer, number } => NicEvent::Done { peer, number },
+                    Meaning::Receive { slot } => NicEvent::Received { slot, len: entry.len },
+                })
+            }));
+        }
+        Ok(())
+    }
+
+    fn arm(&mut self) -> bool {
+        let (fabric, has_descriptor) = (self.fabric.raw(), self.alarm().descriptor.is_some());
+        // SAFETY: both objects are open.
+        !has_descriptor
+            || unsafe { entry((*(*fabric).ops).trywait)(fabric, &mut self.completions.fid(), 1) } != -libc::EAGAIN
+    }
+
+    fn alarm(&self) -> Alarm<'_> {
+        // SAFETY: the descriptor belongs to the completion queue.
+        let descriptor =
+            self.wait_descriptor.filter(|_| self.endpoint.is_some()).map(|raw| unsafe { BorrowedFd::borrow_raw(raw) });
+        // Not all that a provider does for peers shows on its descriptor.
+        Alarm { descriptor, limit: Duration::from_millis(if descriptor.is_some() { 10 } else { 1 }) }
+    }
+}

@@ -1,0 +1,44 @@
+//! How near two PCI devices are to each other.
+
+use std::path::{Path, PathBuf};
+
+/// Where a device sits in the machine. The default is nowhere in particular.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Seat {
+    /// The root complex and the bridges above the device.
+    path: PathBuf,
+    numa_node: Option<usize>,
+}
+
+impl Seat {
+    /// The seat of the device with an address such as `0000:1b:00.0`.
+    pub(crate) fn of_pci(address: Option<&str>) -> Self {
+        address.map_or_else(Self::default, |address| Self::of(&Path::new("/sys/bus/pci/devices").join(address)))
+    }
+
+    /// The seat of a device's folder in sysfs, or of a link to it.
+    pub(crate) fn of(device: &Path) -> Self {
+        let path = device.canonicalize().unwrap_or_default();
+        let numa_node =
+            std::fs::read_to_string(device.join("numa_node")).ok().and_then(|text| text.trim().parse().ok());
+        Self { path: path.strip_prefix("/sys/devices").unwrap_or(&path).to_owned(), numa_node }
+    }
+
+    #[cfg(test)]
+    pub(super) fn at(path: &str, numa_node: usize) -> Self {
+        Self { path: path.into(), numa_node: Some(numa_node) }
+    }
+
+    /// Larger is nearer: more bridges in common, and failing that the same NUMA node.
+    pub(crate) fn nearness(&self, other: &Self) -> (usize, bool) {
+        let shared = self.path.iter().zip(&other.path).take_while(|(ours, theirs)| ours == theirs).count();
+        (shared, self.numa_node.is_some() && self.numa_node == other.numa_node)
+    }
+}
+
+/// One of the candidates with the highest score. Ranks take equal ones in turn, which spreads a host's load.
+pub(super) fn best_for_rank<T, S: Ord>(candidates: Vec<T>, rank: usize, score: impl Fn(&T) -> S) -> Option<T> {
+    let top = candidates.iter().map(&score).max()?;
+    let mut best: Vec<T> = candidates.into_iter().filter(|candidate| score(candidate) == top).collect();
+    Some(best.swap_remove(rank % best.len()))
+}

@@ -1,0 +1,154 @@
+//! The narrow interface that verbs and libfabric each implement.
+
+use std::os::fd::BorrowedFd;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::net::staging::Gpu;
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::net) struct Abilities {
+    /// Whether a peer's work takes effect and completes in order, so that one completion stands for all before it.
+    pub in_order: bool,
+    /// Whether peers may read and write registered memory.
+    pub one_sided: bool,
+    /// Whether it takes [`Action::WriteValue`].
+    pub values: bool,
+    /// Whether it takes [`Action::Add`].
+    pub adds: bool,
+    /// The most bytes in one read or write.
+    pub longest: u64,
+    /// The most work that may be under way to one peer.
+    pub depth: usize,
+}
+
+/// Registered memory on this rank.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::net) struct Local {
+    pub address: usize,
+    pub key: usize,
+    pub is_host: bool,
+}
+
+/// Registered memory as a peer names it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(in crate::net) struct Remote {
+    pub address: u64,
+    pub key: u64,
+}
+
+/// Memory that the NIC knows until the guard is dropped.
+pub(in crate::net) struct Registered<Guard> {
+    pub local: Local,
+    pub remote: Remote,
+    pub _guard: Guard,
+}
+
+/// Who may use registered memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    ThisRank,
+    Peers,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::net) enum Action {
+    /// To one of the peer's receive buffers.
+    Send,
+    Write(Remote),
+    WriteValue(Remote, [u8; 8]),
+    Read(Remote),
+    /// The old value lands in the work's local memory.
+    Add(Remote, u64),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::net) struct Work {
+    /// Counts one peer's work.
+    pub number: u64,
+    pub action: Action,
+    pub local: Local,
+    pub len: usize,
+}
+
+pub(in crate::net) enum NicEvent {
+    /// The work has taken effect at the peer.
+    Done {
+        peer: usize,
+        number: u64,
+    },
+    Failed {
+        peer: usize,
+        why: Error,
+    },
+    /// A receive buffer is back, with no bytes if its message was lost.
+    Received {
+        slot: usize,
+        len: usize,
+    },
+}
+
+/// How to sleep until a NIC has events.
+pub(in crate::net) struct Alarm<'a> {
+    pub descriptor: Option<BorrowedFd<'a>>,
+    /// How long the NIC may be left alone even so.
+    pub limit: Duration,
+}
+
+pub(in crate::net) trait Nic: Send {
+    /// Must be dropped after [`close`](Self::close) or while no work names its memory, and before the NIC.
+    type Guard: Send;
+
+    /// The same on all ranks that can talk to each other, such as `verbs` or `libfabric efa`.
+    fn kind(&self) -> String;
+
+    /// The kind, and the device under it.
+    fn describe(&self) -> String;
+
+    fn abilities(&self) -> Abilities;
+
+    /// Registers host memory, or memory of `gpu`.
+    ///
+    /// # Safety
+    /// The range must stay mapped until the guard is dropped.
+    unsafe fn register(
+        &mut self,
+        address: usize,
+        len: u64,
+        gpu: Option<&dyn Gpu>,
+        access: Access,
+    ) -> Result<Registered<Self::Guard>>;
+
+    /// Makes our end of a connection, and returns what the peer needs to join it.
+    fn open(&mut self, peer: usize) -> Result<Vec<u8>>;
+
+    /// Joins our end to the peer's.
+    fn join(&mut self, peer: usize, theirs: &[u8]) -> Result<()>;
+
+    /// Gives up a connection. Returns whether its work is sure to touch no more memory.
+    fn abandon(&mut self, peer: usize) -> bool;
+
+    /// Stops all work and receiving for good.
+    fn close(&mut self);
+
+    /// Starts as much of the work as there is room for, and returns how much.
+    ///
+    /// # Safety
+    /// The local memory must stay registered until the work has ended.
+    unsafe fn post(&mut self, peer: usize, work: &[Work]) -> Result<usize>;
+
+    /// Offers a buffer for any peer's next message. Returns false if there is no room now.
+    ///
+    /// # Safety
+    /// The buffer must stay registered and unused until it is back.
+    unsafe fn receive(&mut self, slot: usize, buffer: Local, len: usize) -> Result<bool>;
+
+    fn poll(&mut self, events: &mut Vec<NicEvent>) -> Result<()>;
+
+    /// Prepares for sleep. Poll once more afterwards, for what came just before.
+    fn arm(&mut self) -> bool;
+
+    fn alarm(&self) -> Alarm<'_>;
+}

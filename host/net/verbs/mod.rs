@@ -1,0 +1,19 @@
+//! InfiniBand and RoCE through libibverbs: a reliable queue pair to each peer, and one completion queue and one
+//! receive queue for all of them.
+
+pub(crate) mod adapter;
+pub(crate) mod port;
+mod queues;
+pub(crate) mod sys;
+#[cfg(all(test, feature = "toolchain-tests"))]
+mod tests;
+
+use self::adapter::Adapter;
+use self::queues::Queues;
+use super::{Config, Transport, rdma};
+use crate::error::Result;
+
+pub(super) fn open(config: &Config) -> Result<Box<dyn Transport>> {
+    let adapter = Adapter::open(&config.settings, config.gpu.as_deref(), config.rank, config.ip())?;
+    rdma::open(config, Queues::new(adapter, config.ranks)?)
+}

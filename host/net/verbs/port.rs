@@ -1,0 +1,199 @@
+//! The choice of device, port and GID.
+
+use std::net::{IpAddr, Ipv6Addr};
+use std::path::PathBuf;
+
+use super::adapter::Context;
+use super::sys::{self, PortAttr};
+use crate::error::{Error, Result};
+use crate::net::nearness::{Seat, best_for_rank};
+
+/// An active port.
+#[derive(Clone)]
+pub(crate) struct Port {
+    pub device: String,
+    pub number: u8,
+    pub attributes: PortAttr,
+    pub gigabits: u32,
+    /// Whether the kernel plays the NIC, which is slower than TCP.
+    pub is_software: bool,
+    seat: Seat,
+}
+
+impl Port {
+    pub(crate) fn is_ethernet(&self) -> bool {
+        self.attributes.link_layer == sys::IBV_LINK_LAYER_ETHERNET
+    }
+
+    fn read(&self, file: &str) -> String {
+        let path = device_folder(&self.device).join(format!("ports/{}/{file}", self.number));
+        std::fs::read_to_string(path).unwrap_or_default()
+    }
+}
+
+impl std::fmt::Display for Port {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}:{} ", self.device, self.number)?;
+        match (self.is_software, self.is_ethernet()) {
+            (true, _) => write!(out, "(Soft-RoCE)"),
+            (false, true) => write!(out, "(RoCE, {} Gb/s)", self.gigabits),
+            (false, false) => write!(out, "(InfiniBand, {} Gb/s)", self.gigabits),
+        }
+    }
+}
+
+fn device_folder(device: &str) -> PathBuf {
+    PathBuf::from("/sys/class/infiniband").join(device)
+}
+
+/// The active ports that `filter`, which is `NCCL_IB_HCA`, lets through: at least one, or an error that says why not.
+pub(crate) fn usable_ports(filter: Option<&str>) -> Result<Vec<Port>> {
+    let parsed = filter.map(Filter::parse).transpose()?;
+    let (mut ports, mut passed_over) = (Vec::new(), Vec::new());
+    for (device, context) in Context::open_each(|_| true)? {
+        let context = match context {
+            Ok(context) => context,
+            Err(why) => {
+                passed_over.push(why.to_string());
+                continue;
+            }
+        };
+        for number in 1..=context.attributes().phys_port_cnt {
+            let attributes = context.port(number)?;
+            if parsed.as_ref().is_some_and(|filter| !filter.allows(&device, number)) {
+                passed_over.push(format!("{device}:{number} does not match NCCL_IB_HCA={}", filter.unwrap_or("")));
+            } else if attributes.state != sys::IBV_PORT_ACTIVE {
+                passed_over.push(format!("{device}:{number} is down"));
+            } else {
+                // Only a software device names a parent interface.
+                let (folder, device) = (device_folder(&device), device.clone());
+                let (is_software, seat) = (folder.join("parent").exists(), Seat::of(&folder.join("device")));
+                let port = Port { device, number, attributes, gigabits: 0, is_software, seat };
+                let rate = port.read("rate").split([' ', '.']).next().and_then(|rate| rate.parse().ok());
+                ports.push(Port { gigabits: rate.unwrap_or(0), ..port });
+            }
+        }
+    }
+    match (&ports[..], &passed_over[..]) {
+        ([], []) => Err(Error::system("there is no InfiniBand or RoCE device; a container needs /dev/infiniband")),
+        ([], _) => Err(Error::system(format!("no port is usable: {}", passed_over.join("; ")))),
+        _ => Ok(ports),
+    }
+}
+
+/// The port nearest the GPU among the fastest of the best kind. Slower ports tend to lead to other networks.
+pub(crate) fn choose_port(ports: Vec<Port>, gpu: &Seat, rank: usize) -> Option<Port> {
+    best_for_rank(ports, rank, |port| (!port.is_software, !port.is_ethernet(), port.gigabits, port.seat.nearness(gpu)))
+}
+
+/// The GID that `wanted`, which is `NCCL_IB_GID_INDEX`, names, or else the likeliest to reach other hosts.
+pub(super) fn choose_gid(context: &Context, port: &Port, wanted: Option<u8>, ip: IpAddr) -> Result<(u8, Ipv6Addr)> {
+    let indices = (0..=u8::MAX).take(port.attributes.gid_tbl_len.max(0) as usize);
+    let entry = |index| Some((index, context.gid(port.number, index).filter(|gid| !gid.is_unspecified())?));
+    let table: Vec<(u8, Ipv6Addr)> = indices.filter_map(entry).collect();
+    let is_v2 = |index| port.read(&format!("gid_attrs/types/{index}")).contains("v2");
+    let chosen = match wanted {
+        Some(wanted) => table.iter().find(|&&(index, _)| index == wanted),
+        None if port.is_ethernet() => table.iter().rev().max_by_key(|&&(index, gid)| gid_score(gid, is_v2(index), ip)),
+        None => table.first(),
+    };
+    chosen.copied().ok_or_else(|| {
+        let known: Vec<_> = table.iter().map(|(index, gid)| format!("{index} ({})", gid.to_canonical())).collect();
+        match wanted {
+            Some(wanted) => Error::invalid_argument(format!(
+                "NCCL_IB_GID_INDEX is {wanted}, but {port} has only these: {}",
+                known.join(", ")
+            )),
+            None => Error::system(format!("{port} has no GID; give its interface an IP address")),
+        }
+    })
+}
+
+/// RoCE v2 can be routed, and so can all but link-local addresses.
+fn gid_score(gid: Ipv6Addr, is_v2: bool, ip: IpAddr) -> impl Ord {
+    (is_v2, gid.to_canonical() == ip, gid.to_canonical().is_ipv4(), !gid.is_unicast_link_local())
+}
+
+/// Name prefixes, each with an optional `:port`. `^` in front excludes them, and `=` after that wants whole names.
+struct Filter {
+    exclude: bool,
+    exact: bool,
+    entries: Vec<(String, Option<u8>)>,
+}
+
+impl Filter {
+    fn parse(text: &str) -> Result<Self> {
+        let plain = text.to_ascii_lowercase().replace(char::is_whitespace, "");
+        let (exclude, rest) = plain.strip_prefix('^').map_or((false, &*plain), |rest| (true, rest));
+        let (exact, rest) = rest.strip_prefix('=').map_or((false, rest), |rest| (true, rest));
+        let entry = |entry: &str| match entry.split_once(':') {
+            Some((name, port)) => Some((name.to_owned(), Some(port.parse().ok()?))),
+            None => Some((entry.to_owned(), None)),
+        };
+        let entries: Option<Vec<_>> = rest.split(',').filter(|entry| !entry.is_empty()).map(entry).collect();
+        let entries = entries.filter(|entries| !entries.is_empty()).ok_or_else(|| {
+            Error::invalid_argument(format!("NCCL_IB_HCA is {text:?}; it must be a list such as mlx5_0,mlx5_1:1"))
+        })?;
+        Ok(Self { exclude, exact, entries })
+    }
+
+    fn allows(&self, device: &str, port: u8) -> bool {
+        let device = device.to_ascii_lowercase();
+        let is_named = |name: &String| if self.exact { device == *name } else { device.starts_with(name) };
+        self.exclude != self.entries.iter().any(|(name, only)| is_named(name) && only.is_none_or(|only| only == port))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn allowed(filter: &str) -> Vec<usize> {
+        let (filter, ports) =
+            (Filter::parse(filter).unwrap(), [("mlx5_1", 1), ("mlx5_1", 2), ("mlx5_10", 1), ("bnxt_re0", 1)]);
+        (0..4).filter(|&index| filter.allows(ports[index].0, ports[index].1)).collect()
+    }
+
+    #[test]
+    fn the_filter_takes_prefixes_ports_whole_names_and_exclusions() {
+        assert_eq!(allowed("MLX5_1"), [0, 1, 2]);
+        assert_eq!(allowed("=mlx5_1"), [0, 1]);
+        assert_eq!(allowed(" mlx5_1:2 , bnxt"), [1, 3]);
+        assert_eq!(allowed("^=mlx5_1:1,mlx5_10"), [1, 3]);
+        for nonsense in ["^", "mlx5:first", "mlx5:300"] {
+            assert!(Filter::parse(nonsense).is_err_and(|error| error.message().contains("NCCL_IB_HCA")), "{nonsense}");
+        }
+    }
+
+    #[test]
+    fn the_nearest_of_the_fast_ports_is_chosen_and_equals_are_shared_out() {
+        let port = |device: &str, gigabits, seat| {
+            let attributes = PortAttr { link_layer: sys::IBV_LINK_LAYER_ETHERNET, ..PortAttr::default() };
+            Port { device: device.into(), number: 1, attributes, gigabits, is_software: false, seat }
+        };
+        let ports = vec![
+            port("slow", 25, Seat::at("root0/switch0/bridge0/nic", 0)),
+            port("a", 400, Seat::at("root0/switch0/bridge1/nic", 0)),
+            port("b", 400, Seat::at("root0/switch1/bridge0/nic", 0)),
+            port("c", 400, Seat::at("root1/switch0/bridge0/nic", 1)),
+        ];
+        let chosen = |gpu: Seat, rank| choose_port(ports.clone(), &gpu, rank).unwrap().device;
+        assert_eq!(chosen(Seat::at("root0/switch0/bridge0/gpu", 0), 1), "a");
+        assert_eq!(chosen(Seat::at("root0/switch1/bridge1/gpu", 0), 0), "b");
+        assert_eq!(chosen(Seat::at("root2/gpu", 1), 0), "c");
+        assert_eq!([0, 1, 2, 3].map(|rank| chosen(Seat::default(), rank)), ["a", "b", "c", "a"]);
+    }
+
+    #[test]
+    fn routable_gids_rank_first() {
+        let ip = "192.0.2.7".parse().unwrap();
+        let worst_first = [
+            ("::ffff:192.0.2.7", false),
+            ("fe80::1", true),
+            ("2001:db8::1", true),
+            ("::ffff:198.51.100.1", true),
+            ("::ffff:192.0.2.7", true),
+        ];
+        assert!(worst_first.map(|(gid, is_v2)| gid_score(gid.parse().unwrap(), is_v2, ip)).is_sorted_by(|a, b| a < b));
+    }
+}

@@ -1,0 +1,342 @@
+//! The queues of the verbs transport.
+
+use std::ffi::c_int;
+use std::os::fd::BorrowedFd;
+use std::ptr::null_mut;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::adapter::{Adapter, Registration, checked, made};
+use super::sys::{self, AtomicTarget, ContextOps, Opaque, QpCap, QpInitAttr, RdmaTarget, RecvWr, SendWr, Sge, Wc};
+use crate::error::{Context, Error, Result};
+use crate::net::Gpu;
+use crate::net::c_types::text;
+use crate::net::rdma::RECEIVE_BUFFERS;
+use crate::net::rdma::nic::{Abilities, Access, Action, Alarm, Local, Nic, NicEvent, Registered, Remote, Work};
+
+const DEPTH: usize = 256;
+
+/// What we ask for. Some devices allow less, or none.
+const INLINE_BYTES: [u32; 3] = [128, 32, 0];
+
+/// The last request of a chain asks for a completion, and so does one in this many, which frees the queue in steps.
+const COMPLETION_SPACING: u64 = 64;
+
+/// A request's id holds its peer above the low bits of its number. This peer marks a receive.
+const RECEIVE: u64 = u32::MAX as u64;
+
+/// The device's own events are looked at once in this many polls.
+const DEVICE_EVENT_POLLS: u32 = 4096;
+
+struct Pair {
+    raw: *mut sys::Qp,
+    /// The number of its latest request.
+    latest: u64,
+    is_abandoned: bool,
+}
+
+pub(super) struct Queues {
+    adapter: Arc<Adapter>,
+    ops: ContextOps,
+    channel: *mut sys::CompChannel,
+    completions: Opaque,
+    receives: Opaque,
+    pairs: Vec<Option<Pair>>,
+    abilities: Abilities,
+    inline_bytes: u32,
+    requests: Vec<(SendWr, Sge)>,
+    polls: u32,
+}
+
+// SAFETY: no verbs object is tied to a thread.
+unsafe impl Send for Queues {}
+
+fn make_non_blocking(descriptor: c_int) -> Result<()> {
+    // SAFETY: the descriptor belongs to a verbs object that the caller holds.
+    rustix::io::ioctl_fionbio(unsafe { BorrowedFd::borrow_raw(descriptor) }, true).context("cannot watch the NIC")
+}
+
+impl Queues {
+    pub(super) fn new(adapter: Arc<Adapter>, ranks: usize) -> Result<Self> {
+        let (functions, context, limits) = (adapter.functions(), adapter.context.raw(), *adapter.context.attributes());
+        // A failed pair completes every request, so the completion queue must hold them all.
+        let depth =
+            DEPTH.min(limits.max_qp_wr as usize).min((limits.max_cqe as usize).saturating_sub(RECEIVE_BUFFERS) / ranks);
+        if depth < 2 || limits.max_srq == 0 {
+            return Err(Error::system(format!("{adapter} lacks the queues for {ranks} ranks")));
+        }
+        let longest = u64::from(adapter.port.attributes.max_msg_sz).min(1 << 30);
+        let mut queues = Self {
+            // SAFETY: the context is open.
+            ops: unsafe { (*context).ops },
+            channel: null_mut(),
+            completions: null_mut(),
+            receives: null_mut(),
+            pairs: (0..ranks).map(|_| None).collect(),
+            abilities: Abilities {
+                in_order: true,
+                one_sided: true,
+                values: false,
+                adds: adapter.has_atomics(),
+                longest,
+                depth,
+            },
+            inline_bytes: 0,
+            requests: Vec::new(),
+            polls: 0,
+            adapter,
+        };
+        let entries = (ranks * depth + RECEIVE_BUFFERS) as c_int;
+        let attr = sys::SrqAttr { max_wr: RECEIVE_BUFFERS as u32, max_sge: 1, srq_limit: 0 };
+        // SAFETY: each object is made from live ones, and dropping `queues` destroys those that exist.
+        unsafe {
+            make_non_blocking((*context).async_fd)?;
+            queues.channel = made((functions.ibv_create_comp_channel)(context), "ibv_create_comp_channel")?.as_ptr();
+            make_non_blocking((*queues.channel).fd)?;
+            let completions = (functions.ibv_create_cq)(context, entries, null_mut(), queues.channel, 0);
+            queues.completions = made(completions, "ibv_create_cq")?.as_ptr();
+            let receives = (functions.ibv_create_srq)(
+                queues.adapter.domain(),
+                &mut sys::SrqInitAttr { attr, ..Default::default() },
+            );
+            queues.receives = made(receives, "ibv_create_srq")?.as_ptr();
+        }
+        // Only making a pair shows how much inline data the device takes.
+        let mut trial = Err(Error::internal("no size was tried"));
+        for bytes in INLINE_BYTES {
+            queues.inline_bytes = bytes;
+            trial = queues.make_pair();
+            if trial.is_ok() {
+                break;
+            }
+        }
+        // SAFETY: the pair was just made.
+        unsafe { (functions.ibv_destroy_qp)(trial?) };
+        queues.abilities.values = queues.inline_bytes >= 8;
+        Ok(queues)
+    }
+
+    fn make_pair(&self) -> Result<*mut sys::Qp> {
+        let (max_send_wr, max_inline_data) = (self.abilities.depth as u32, self.inline_bytes);
+        let mut attributes = QpInitAttr {
+            send_cq: self.completions,
+            recv_cq: self.completions,
+            srq: self.receives,
+            cap: QpCap { max_send_wr, max_send_sge: 1, max_inline_data, ..QpCap::default() },
+            qp_type: sys::IBV_QPT_RC,
+            ..QpInitAttr::default()
+        };
+        // SAFETY: the domain and the queues are alive.
+        let pair = unsafe { (self.adapter.functions().ibv_create_qp)(self.adapter.domain(), &mut attributes) };
+        Ok(made(pair, "ibv_create_qp")?.as_ptr())
+    }
+
+    fn request(&self, peer: usize, work: &Work, is_last: bool) -> (SendWr, Sge) {
+        let mut request =
+            SendWr { wr_id: (peer as u64) << 32 | u64::from(work.number as u32), num_sge: 1, ..SendWr::default() };
+        let mut data = Sge { addr: work.local.address as u64, length: work.len as u32, lkey: work.local.key as u32 };
+        let rdma =
+            |remote: &Remote| sys::Target { rdma: RdmaTarget { remote_addr: remote.address, rkey: remote.key as u32 } };
+        // The CPU copies inline data, so it must be able to read it.
+        let fits_inline = work.local.is_host && work.len <= self.inline_bytes as usize;
+        let is_inline;
+        (request.opcode, request.wr, is_inline) = match &work.action {
+            Action::Send => (sys::IBV_WR_SEND, request.wr, fits_inline),
+            Action::Write(remote) => (sys::IBV_WR_RDMA_WRITE, rdma(remote), fits_inline),
+            Action::WriteValue(remote, bytes) => {
+                data.addr = bytes.as_ptr() as u64;
+                (sys::IBV_WR_RDMA_WRITE, rdma(remote), true)
+            }
+            Action::Read(remote) => (sys::IBV_WR_RDMA_READ, rdma(remote), false),
+            &Action::Add(Remote { address, key }, value) => {
+                let atomic = AtomicTarget { remote_addr: address, compare_add: value, swap: 0, rkey: key as u32 };
+                (sys::IBV_WR_ATOMIC_FETCH_AND_ADD, sys::Target { atomic }, false)
+            }
+        };
+        let is_signalled = is_last || work.number.is_multiple_of(COMPLETION_SPACING);
+        request.send_flags =
+            (u32::from(is_inline) * sys::IBV_SEND_INLINE) | (u32::from(is_signalled) * sys::IBV_SEND_SIGNALED);
+        (request, data)
+    }
+
+    fn event(&self, completion: &Wc) -> Option<NicEvent> {
+        let (peer, low_bits, succeeded) =
+            (completion.wr_id >> 32, completion.wr_id as u32, completion.status == sys::IBV_WC_SUCCESS);
+        if peer == RECEIVE {
+            return Some(NicEvent::Received {
+                slot: low_bits as usize,
+                len: if succeeded { completion.byte_len as usize } else { 0 },
+            });
+        }
+        let peer = peer as usize;
+        let latest = self.pairs.get(peer)?.as_ref().filter(|pair| !pair.is_abandoned)?.latest;
+        if succeeded {
+            return Some(NicEvent::Done { peer, number: latest - u64::from((latest as u32).wrapping_sub(low_bits)) });
+        }
+        let meaning = match completion.status {
+            sys::IBV_WC_RETRY_EXC_ERR => {
+                "; it has died, or no path leads there (see NCCL_IB_HCA and NCCL_IB_GID_INDEX)"
+            }
+            sys::IBV_WC_REM_ACCESS_ERR => "; it may have deregistered the window",
+            _ => "",
+        };
+        // SAFETY: the function returns a constant string.
+        let status = unsafe { text((self.adapter.functions().ibv_wc_status_str)(completion.status)) };
+        let (port, code) = (&self.adapter.port, completion.vendor_err);
+        let why = format!("a transfer with rank {peer} failed on {port}: {status} (vendor code {code:#x}){meaning}");
+        Some(NicEvent::Failed { peer, why: Error::remote(why) })
+    }
+
+    /// Some failures bring no completion, only an event of the device.
+    fn check_device(&self) -> Result<()> {
+        let (functions, mut event) = (self.adapter.functions(), sys::AsyncEvent::default());
+        // SAFETY: the context is open and does not block, and each event is acknowledged once.
+        unsafe {
+            while (functions.ibv_get_async_event)(self.adapter.context.raw(), &mut event) == 0 {
+                let (kind, name) = (event.event_type, text((functions.ibv_event_type_str)(event.event_type)));
+                (functions.ibv_ack_async_event)(&mut event);
+                if matches!(kind, sys::IBV_EVENT_CQ_ERR | sys::IBV_EVENT_DEVICE_FATAL | sys::IBV_EVENT_SRQ_ERR) {
+                    return Err(Error::system(format!("{} has failed: {name}", self.adapter.port)));
+                }
+                tracing::debug!("{}: {name}", self.adapter.port);
+            }
+        }
+        Ok(())
+    }
+}
+
+const OFFERED: &str = "every provider has this call";
+
+impl Nic for Queues {
+    type Guard = Registration;
+
+    fn kind(&self) -> String {
+        "verbs".into()
+    }
+
+    fn describe(&self) -> String {
+        format!("verbs on {}", self.adapter)
+    }
+
+    fn abilities(&self) -> Abilities {
+        self.abilities
+    }
+
+    unsafe fn register(
+        &mut self,
+        address: usize,
+        len: u64,
+        gpu: Option<&dyn Gpu>,
+        access: Access,
+    ) -> Result<Registered<Registration>> {
+        // SAFETY: the caller's promise.
+        let guard = unsafe { self.adapter.register(address, len, gpu, access == Access::Peers) }?;
+        let (ours, theirs) = guard.keys();
+        let local = Local { address, key: ours as usize, is_host: gpu.is_none() };
+        Ok(Registered { local, remote: Remote { address: address as u64, key: theirs.into() }, _guard: guard })
+    }
+
+    fn open(&mut self, peer: usize) -> Result<Vec<u8>> {
+        let raw = self.make_pair()?;
+        self.pairs[peer] = Some(Pair { raw, latest: 0, is_abandoned: false });
+        // SAFETY: the pair was just made.
+        Ok(postcard::to_stdvec(&self.adapter.end(unsafe { (*raw).qp_num })).expect("an end is plain data"))
+    }
+
+    fn join(&mut self, peer: usize, theirs: &[u8]) -> Result<()> {
+        let theirs =
+            postcard::from_bytes(theirs).map_err(|_| Error::remote("its queue pair's address is malformed"))?;
+        let pair = self.pairs[peer].as_ref().expect("our end is opened first");
+        // SAFETY: the pair lives until `close`.
+        unsafe { self.adapter.join(pair.raw, &theirs) }
+    }
+
+    fn abandon(&mut self, peer: usize) -> bool {
+        // Destroying the pair would also drop the completions that return shared receive buffers.
+        self.pairs[peer].as_mut().is_none_or(|pair| {
+            pair.is_abandoned = true;
+            let mut attributes = sys::QpAttr { qp_state: sys::IBV_QPS_ERR, ..Default::default() };
+            // SAFETY: the pair lives until `close`.
+            unsafe { (self.adapter.functions().ibv_modify_qp)(pair.raw, &mut attributes, sys::IBV_QP_STATE) == 0 }
+        })
+    }
+
+    fn close(&mut self) {
+        for pair in self.pairs.iter_mut().filter_map(Option::take) {
+            // SAFETY: this was its only owner.
+            unsafe { (self.adapter.functions().ibv_destroy_qp)(pair.raw) };
+        }
+    }
+
+    unsafe fn post(&mut self, peer: usize, work: &[Work]) -> Result<usize> {
+        let mut requests = std::mem::take(&mut self.requests);
+        requests.clear();
+        requests.extend(work.iter().enumerate().map(|(index, one)| self.request(peer, one, index + 1 == work.len())));
+        let mut first = null_mut();
+        for (request, data) in requests.iter_mut().rev() {
+            (request.next, request.sg_list) = (first, data);
+            first = request;
+        }
+        let pair = self.pairs[peer].as_mut().expect("work starts only on a joined connection");
+        pair.latest = work.last().map_or(pair.latest, |last| last.number);
+        // SAFETY: the chain and its inline data are read during the call; the rest is the caller's promise.
+        let code = unsafe { self.ops.post_send.expect(OFFERED)(pair.raw, first, &mut null_mut()) };
+        self.requests = requests;
+        checked(code, "ibv_post_send").map(|()| work.len())
+    }
+
+    unsafe fn receive(&mut self, slot: usize, buffer: Local, len: usize) -> Result<bool> {
+        let mut data = Sge { addr: buffer.address as u64, length: len as u32, lkey: buffer.key as u32 };
+        let mut request =
+            RecvWr { wr_id: RECEIVE << 32 | slot as u64, next: null_mut(), sg_list: &mut data, num_sge: 1 };
+        // SAFETY: the caller's promise.
+        let code = unsafe { self.ops.post_srq_recv.expect(OFFERED)(self.receives, &mut request, &mut null_mut()) };
+        checked(code, "ibv_post_srq_recv").map(|()| true)
+    }
+
+    fn poll(&mut self, events: &mut Vec<NicEvent>) -> Result<()> {
+        let mut found = [Wc::default(); 32];
+        // SAFETY: there is room for that many.
+        let count =
+            unsafe { self.ops.poll_cq.expect(OFFERED)(self.completions, found.len() as c_int, found.as_mut_ptr()) };
+        checked(count.min(0), "ibv_poll_cq")?;
+        events.extend(found[..count as usize].iter().filter_map(|completion| self.event(completion)));
+        self.polls = (self.polls + 1) % DEVICE_EVENT_POLLS;
+        if self.polls == 0 { self.check_device() } else { Ok(()) }
+    }
+
+    fn arm(&mut self) -> bool {
+        let functions = self.adapter.functions();
+        // SAFETY: the channel and the queue are alive, and each event is acknowledged once.
+        unsafe {
+            while (functions.ibv_get_cq_event)(self.channel, &mut null_mut(), &mut null_mut()) == 0 {
+                (functions.ibv_ack_cq_events)(self.completions, 1);
+            }
+            self.ops.req_notify_cq.expect(OFFERED)(self.completions, 0) == 0
+        }
+    }
+
+    fn alarm(&self) -> Alarm<'_> {
+        // SAFETY: the channel lives as long as `self`.
+        Alarm { descriptor: Some(unsafe { BorrowedFd::borrow_raw((*self.channel).fd) }), limit: Duration::MAX }
+    }
+}
+
+impl Drop for Queues {
+    fn drop(&mut self) {
+        self.close();
+        let functions = self.adapter.functions();
+        // SAFETY: each object is ours, and is destroyed after those that use it.
+        unsafe {
+            if !self.receives.is_null() {
+                (functions.ibv_destroy_srq)(self.receives);
+            }
+            if !self.completions.is_null() {
+                (functions.ibv_destroy_cq)(self.completions);
+            }
+            if !self.channel.is_null() {
+                (functions.ibv_destroy_comp_channel)(self.channel);
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! The conformance suite over the kernel's Soft-RoCE. The test starts an emulated machine and runs itself there.
+
+use std::net::{IpAddr, Ipv4Addr};
+use std::process::Command;
+use std::time::Instant;
+
+use super::open;
+use crate::bootstrap::Secret;
+use crate::net::conformance::CASES;
+use crate::net::testing::{Job, Kind, Network, config, pattern};
+use crate::net::{Op, preferred, survey};
+use crate::settings::{Net, Settings};
+
+const SOFT_ROCE: Network = Network { open, ip: IpAddr::V4(Ipv4Addr::LOCALHOST), emulated: true };
+
+#[test]
+fn conforms_over_soft_roce() {
+    const LAST_WORDS: &str = "all cases passed in the guest";
+
+    if std::env::var_os("SYMLANE_TEST_IN_GUEST").is_some() {
+        let own: [(&str, fn(&Network)); 2] =
+            [("choice", port_and_gid_are_found_or_refused), ("nic", the_nic_works_alone)];
+        for (name, case) in own.iter().chain(CASES) {
+            let start = Instant::now();
+            case(&SOFT_ROCE);
+            println!("{name}: {:.1?}", start.elapsed());
+        }
+        return println!("{LAST_WORDS}");
+    }
+    let mut guest = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/soft-roce"));
+    let output =
+        guest.arg(std::env::current_exe().unwrap()).args(["conforms_over_soft_roce", "--nocapture"]).output().unwrap();
+    let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    println!("{log}");
+    assert!(output.status.success() && log.contains(LAST_WORDS));
+}
+
+fn port_and_gid_are_found_or_refused(_: &Network) {
+    let describe = |change: fn(&mut Settings)| {
+        let mut config = config(0, 1, &Secret::random().unwrap());
+        change(&mut config.settings);
+        open(&config).map_or_else(|error| error.to_string(), |transport| transport.describe())
+    };
+    assert_eq!(describe(|_| {}), "verbs on rxe0:1 (Soft-RoCE), GID 1 (192.0.2.1)");
+    assert!(describe(|settings| settings.ib_gid_index = Some(9)).ends_with(", 1 (192.0.2.1)"));
+    assert!(
+        describe(|settings| settings.ib_hca = Some("mlx5".into())).ends_with("rxe0:1 does not match NCCL_IB_HCA=mlx5")
+    );
+    assert_eq!(survey()[1], ("verbs", Ok("rxe0:1 (Soft-RoCE)".into())));
+    assert_eq!(preferred(&Settings::from_env().unwrap()), Ok(Net::Tcp));
+}
+
+/// Registered memory needs nothing of the peer's CPU, which also shows that these do not travel as frames.
+fn the_nic_works_alone(network: &Network) {
+    let mut job = Job::new(network, 2);
+    let window = job.window(Kind::NicSignals, 1 << 16);
+    job.flush(0, 1, &[Op::Add { to: window.at(0), value: 1 }]);
+    job.stopped = vec![1];
+    window.write(0, 64, &pattern(0, 9000));
+    let ops = [
+        Op::Put { to: window.at(64), from: window.at(64), len: 9000 },
+        Op::PutInline { to: window.at(8), bytes: 7u64.to_ne_bytes(), len: 8 },
+        Op::Get { to: window.at(20_000), from: window.at(64), len: 9000 },
+        Op::Add { to: window.at(0), value: 2 },
+    ];
+    job.flush(0, 1, &ops);
+    window.assert_holds(0, 20_000, &pattern(0, 9000));
+    assert_eq!([window.word(1, 0), window.word(1, 1)], [3, 7]);
+}
