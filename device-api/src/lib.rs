@@ -17,6 +17,7 @@ pub mod gin_host;
 mod hash;
 pub mod host_api;
 pub mod kernel;
+pub mod shown_devices;
 pub mod watch;
 
 /// The generated headers.
@@ -29,6 +30,7 @@ pub const HEADERS: &[declare::Header] = &[
     gdaki::HEADER,
     gin::HEADER, gin_host::HEADER,
     host_api::HEADER,
+    shown_devices::HEADER,
     watch::HEADER,
 ];
 

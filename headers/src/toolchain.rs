@@ -125,6 +125,13 @@ fn find_cpu() -> Result<Option<Toolchain>> {
     let whole = tool.to_command();
     // `cc` silences every warning when asked to add none of its own.
     let arguments = whole.get_args().filter(|&argument| argument != "-w");
-    let command = [whole.get_program()].into_iter().chain(arguments).map(OsString::from).collect();
+    let mut command: Vec<_> = [whole.get_program()].into_iter().chain(arguments).map(OsString::from).collect();
+    // `__activemask` tells branches apart by their return addresses, so a call must not be copied into each branch.
+    let one_call_site: &[&str] = if tool.is_like_clang() {
+        &["-Xclang", "-fconvergent-functions"]
+    } else {
+        &["-fno-thread-jumps", "-fno-unswitch-loops", "-fno-split-paths"]
+    };
+    command.extend(one_call_site.iter().map(OsString::from));
     Ok(Some(Toolchain { platform: Platform::Cpu, compiler, command, rocm: None }))
 }

@@ -155,8 +155,10 @@ fn dynamic_shared(tokens: &Tokens, keyword: usize) -> Option<Vec<Edit>> {
     loop {
         let bytes = tokens.bytes(at);
         if tokens.is_word(at) && tokens.is(at + 1, "[") && tokens.is(at + 2, "]") {
-            edits.push(edit(bytes.start..bytes.start, "(*const "));
-            edits.extend([edit(tokens.bytes(at + 1), ")"), edit(tokens.bytes(at + 2), "")]);
+            // Compilers warn of parentheses that are not needed.
+            let (before, after) = if tokens.is(at + 3, "[") { ("(*const ", ")") } else { ("*const ", "") };
+            edits.push(edit(bytes.start..bytes.start, before));
+            edits.extend([edit(tokens.bytes(at + 1), after), edit(tokens.bytes(at + 2), "")]);
             needs_initializer = true;
         } else if (tokens.is(at, ",") || tokens.is(at, ";")) && std::mem::take(&mut needs_initializer) {
             edits.push(edit(bytes.start..bytes.start, " = ::symlane::cpu::DynamicShared{}"));
@@ -233,7 +235,7 @@ mod tests {
     fn dynamic_shared_memory_becomes_a_pointer() {
         assert_eq!(
             translated("{ extern alignas(16) __shared__ P<A, B> a[], b[][4]; __shared__ int c; }"),
-            "{ static alignas(16) thread_local P<A, B> (*const a) = ::symlane::cpu::DynamicShared{}, \
+            "{ static alignas(16) thread_local P<A, B> *const a = ::symlane::cpu::DynamicShared{}, \
              (*const b)[4] = ::symlane::cpu::DynamicShared{}; thread_local int c; }"
         );
     }

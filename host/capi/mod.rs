@@ -10,6 +10,7 @@ mod dev_comm;
 mod errors;
 mod init;
 mod requirements;
+mod shown_devices;
 mod slot;
 mod window;
 

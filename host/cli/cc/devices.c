@@ -1,6 +1,6 @@
 // Shows a GPU program SYMLANE_DEVICES devices, dealt out over the real ones. `symlane cc` links this file with --wrap
 // for each call below, and without the variable every call goes straight through.
-#include <stdlib.h>
+#include <symlane/abi/shown_devices.h>
 
 #if defined(SYMLANE_PLATFORM_HIP)
 #include <hip/hip_runtime_api.h>
@@ -22,39 +22,33 @@ typedef enum cudaDeviceAttr Attribute;
   API(Error_t) REAL(name)(__VA_ARGS__); \
   API(Error_t) PREFIXED(__wrap_, API(name))(__VA_ARGS__)
 
-static _Thread_local int chosenDevice;
-
-// 0 when the real devices are shown. The library refuses a value that is not a count.
-static int shownCount(void) {
-  const char* setting = getenv("SYMLANE_DEVICES");
-  return setting != NULL ? (int)strtol(setting, NULL, 10) : 0;
-}
-
 WRAP(GetDeviceCount, int* count) {
+  if (symlane_shown_devices() < 0) return API(ErrorInvalidValue);
   const API(Error_t) error = REAL(GetDeviceCount)(count);
-  if (error == API(Success) && shownCount() > 0) *count = shownCount();
+  if (error == API(Success) && symlane_shown_devices() > 0) *count = symlane_shown_devices();
   return error;
 }
 
 // A device that is not shown becomes one that the runtime refuses.
 static int realDevice(int device) {
   int count = 0;
-  if (shownCount() <= 0 || REAL(GetDeviceCount)(&count) != API(Success) || count == 0) return device;
-  return device >= 0 && device < shownCount() ? device % count : count;
+  if (symlane_shown_devices() <= 0 || REAL(GetDeviceCount)(&count) != API(Success) || count == 0) return device;
+  return device >= 0 && device < symlane_shown_devices() ? device % count : count;
 }
 
 static int shareADevice(int one, int other) { return one != other && realDevice(one) == realDevice(other); }
 
 WRAP(SetDevice, int device) {
   const API(Error_t) error = REAL(SetDevice)(realDevice(device));
-  if (error == API(Success)) chosenDevice = device;
+  if (error == API(Success)) symlane_choose_shown_device(device);
   return error;
 }
 
 WRAP(GetDevice, int* device) {
   const API(Error_t) error = REAL(GetDevice)(device);
   // The library may have made another device current since the program last chose one.
-  if (error == API(Success) && realDevice(chosenDevice) == *device) *device = chosenDevice;
+  if (error == API(Success) && realDevice(symlane_chosen_shown_device()) == *device)
+    *device = symlane_chosen_shown_device();
   return error;
 }
 
@@ -77,6 +71,14 @@ WRAP(DeviceCanAccessPeer, int* can, int device, int peer) {
 }
 
 WRAP(DeviceEnablePeerAccess, int peer, unsigned flags) {
-  if (shareADevice(chosenDevice, peer)) return API(Success);
+  if (shareADevice(symlane_chosen_shown_device(), peer)) return API(Success);
   return REAL(DeviceEnablePeerAccess)(realDevice(peer), flags);
+}
+
+WRAP(MemcpyPeer, void* to, int toDevice, const void* from, int fromDevice, size_t bytes) {
+  return REAL(MemcpyPeer)(to, realDevice(toDevice), from, realDevice(fromDevice), bytes);
+}
+
+WRAP(MemcpyPeerAsync, void* to, int toDevice, const void* from, int fromDevice, size_t bytes, API(Stream_t) stream) {
+  return REAL(MemcpyPeerAsync)(to, realDevice(toDevice), from, realDevice(fromDevice), bytes, stream);
 }

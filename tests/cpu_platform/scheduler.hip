@@ -1,0 +1,136 @@
+// What the CPU platform's scheduler does under load, under chaos and when a kernel is wrong. The argument picks a case.
+#include <hip/hip_runtime.h>
+#include <string.h>
+
+#include "expect.h"
+
+__global__ void meetEveryBlock(unsigned* arrived, unsigned blocks, unsigned rounds) {
+  for (unsigned round = 1; round <= rounds; round++) {
+    __syncthreads();
+    if (threadIdx.x == 0) atomicAdd(arrived, 1);
+    while (__atomic_load_n(arrived, __ATOMIC_RELAXED) < round * blocks) symlane::cpu::relax();
+  }
+}
+
+__global__ void countBlocks(unsigned* count) {
+  __syncthreads();
+  if (threadIdx.x == 0) atomicAdd(count, 1);
+}
+
+void meetAcrossStreams(unsigned streams, unsigned blocks, unsigned threads) {
+  unsigned* arrived = pinned<unsigned>();
+  for (unsigned i = 0; i < streams; i++) {
+    hipStream_t stream = nullptr;
+    OK(hipStreamCreate(&stream));
+    meetEveryBlock<<<blocks, threads, 0, stream>>>(arrived, streams * blocks, 3);
+  }
+  finishKernels();
+  REQUIRE(*arrived == 3 * streams * blocks);
+}
+
+void launchMuch() {
+  unsigned* count = pinned<unsigned>();
+  countBlocks<<<50000, 2>>>(count);
+  for (int i = 0; i < 2000; i++) countBlocks<<<2, 64>>>(count);
+  finishKernels();
+  REQUIRE(*count == 54000);
+}
+
+// Right only if lanes run in ascending order.
+__global__ void forgetsABarrier(unsigned* wrong) {
+  __shared__ unsigned value;
+  if (threadIdx.x == 0) value = 7;
+  if (value != 7) *wrong = 1;
+}
+
+__global__ void notesWhenItStarts(unsigned* clock, unsigned* started) { started[blockIdx.x] = atomicAdd(clock, 1); }
+
+void relyOnOrder() {
+  const unsigned blocks = 4000;
+  unsigned *wrong = pinned<unsigned>(), *started = pinned<unsigned>(blocks), early = 0;
+  forgetsABarrier<<<1, 256>>>(wrong);
+  notesWhenItStarts<<<blocks, 1>>>(pinned<unsigned>(), started);
+  finishKernels();
+  // In ascending order, a block can overtake only those that are resident.
+  for (unsigned i = 0; i < blocks; i++) early += started[i] + SYMLANE_CPU_RESIDENT_BLOCKS < i ? 1 : 0;
+  printf("lanes %s, blocks %s\n", *wrong != 0 ? "shuffled" : "in order", early != 0 ? "shuffled" : "in order");
+}
+
+__global__ void splitBarrier() {
+  if (threadIdx.x < 8) {
+    __syncwarp(0xffff);
+  } else {
+    __syncthreads();
+  }
+}
+
+// The other blocks wait for one that never comes.
+__global__ void trapInOneBlock(unsigned* flag) {
+  if (blockIdx.x == 1 && threadIdx.x == 3) __trap();
+  while (atomicAdd(flag, 0) == 0) {
+  }
+}
+
+__global__ void leaveOutOwnLane() { __syncwarp(0xff); }
+__global__ void storeTo(volatile int* address) { *address = 1; }
+
+__global__ void useMuchStack() {
+  volatile char large[300000];
+  for (volatile char& byte : large) byte = 1;
+  __syncthreads();
+}
+
+// The failure stays until the device is reset, after which kernels run again.
+void expectFailure() {
+  REQUIRE(hipDeviceSynchronize() == hipErrorLaunchFailure && hipStreamQuery(nullptr) == hipErrorLaunchFailure);
+  printf("the host was told: %s\n", hipGetErrorString(hipGetLastError()));
+  OK(hipDeviceReset());
+  meetAcrossStreams(1, 2, 64);
+}
+
+void misuseTheHostCalls() {
+  const auto report = [] { puts(hipGetErrorString(hipGetLastError())); };
+  splitBarrier<<<1, dim3(32, 33)>>>();
+  report();
+  splitBarrier<<<0, 1>>>();
+  report();
+  splitBarrier<<<1, 1, 1 << 20>>>();
+  report();
+  hipStream_t stream = nullptr;
+  OK(hipStreamCreate(&stream));
+  OK(hipStreamDestroy(stream));
+  splitBarrier<<<1, 1, 0, stream>>>();
+  report();
+}
+
+int main(int argc, char** argv) {
+  const auto asked = [=](const char* name) { return argc == 2 && strcmp(argv[1], name) == 0; };
+  if (asked("ranks")) {
+    meetAcrossStreams(8, 16, 512);
+  } else if (asked("resident")) {
+    meetAcrossStreams(1, SYMLANE_CPU_RESIDENT_BLOCKS, 2);
+  } else if (asked("much")) {
+    launchMuch();
+  } else if (asked("order")) {
+    relyOnOrder();
+  } else if (asked("deadlock")) {
+    splitBarrier<<<1, 64>>>();
+    expectFailure();
+  } else if (asked("trap")) {
+    trapInOneBlock<<<100000, 32>>>(pinned<unsigned>());
+    expectFailure();
+  } else if (asked("mask")) {
+    leaveOutOwnLane<<<1, 9>>>();
+    expectFailure();
+  } else if (asked("address")) {
+    storeTo<<<1, 1>>>(reinterpret_cast<int*>(64));
+  } else if (asked("overflow") || asked("large-stack")) {
+    if (asked("large-stack")) OK(hipDeviceSetLimit(hipLimitStackSize, 300000));
+    useMuchStack<<<1, 4>>>();
+  } else {
+    REQUIRE(asked("misuse"));
+    misuseTheHostCalls();
+  }
+  finishKernels();
+  puts("PASSED");
+}
