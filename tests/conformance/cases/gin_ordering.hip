@@ -94,7 +94,7 @@ __global__ void reuseSource(Probe probe, Ring ring, size_t words, int rounds) {
     }
     if (round % kProofs == kFlush) gin.flush(block);
     if (round % kProofs == kFlushAsync) {
-      ncclGinRequest_t request;
+      ncclGinRequest_t request{};
       gin.flushAsync(ring.world(), ring.next(), &request, block);
       gin.wait(request, block);
     }

@@ -176,7 +176,7 @@ CASE(gin, shadows, kAnyRanks) {
 constexpr uint32_t kPool = 4096;
 
 // Thread c uses context c, and the highest signal and counter.
-__global__ void useEveryContext(Probe probe, Ring ring) {
+__global__ void useEveryContext(Probe, Ring ring) {
   const int context = int(threadIdx.x);
   const ncclGin gin{ring.comm, context};
   *ring.local(2 * context) = stamp(ring.comm.rank, context);
@@ -269,7 +269,7 @@ __global__ void timedWaits(Probe probe, Ring ring) {
   DEVICE_EXPECT_EQ(gin.waitSignal(group, ring.window, 8 * index, 1, 64, kAcquire, kEndless), ncclSuccess);
   DEVICE_EXPECT_EQ(gin.waitCounter(group, index, 1, 56, kAcquire, kEndless), ncclSuccess);
   DEVICE_EXPECT_EQ(gin.waitSignal(group, index, 1, 64, kAcquire, 0), ncclSuccess);  // already met
-  ncclGinRequest_t request;
+  ncclGinRequest_t request{};
   gin.flushAsync(ring.world(), ring.next(), &request, group);
   DEVICE_EXPECT_EQ(gin.wait(request, group, ncclGin_None{}, kAcquire, kEndless), ncclSuccess);
   DEVICE_EXPECT_EQ(gin.flush(group, kAcquire, ncclGin_None{}, kEndless), ncclSuccess);

@@ -151,7 +151,7 @@ __global__ void everyCall(Probe probe, Ring ring, int rounds) {
     if (round % 2) {
       gin.flush(group);
     } else {
-      ncclGinRequest_t request;
+      ncclGinRequest_t request{};
       gin.flushAsync(ring.world(), ring.previous(), &request, group);
       gin.wait(request, group);
     }

@@ -36,6 +36,7 @@ CASE(refusals, bad_requirements, kAnyRanks) {
   };
   invalid("lsaBarrierCount", [](auto& wanted) { wanted.lsaBarrierCount = -1; });
   invalid("INITIALIZER", [](auto& wanted) { wanted.magic = 0; });
+  invalid("headers", [](auto& wanted) { wanted.symlaneAbiHash ^= 1; });
   invalid("ginConnectionType", [](auto& wanted) { wanted.ginSignalCount = 1; });
   invalid("ginConnectionType", [](auto& wanted) { wanted.ginCounterCount = 1; });
   invalid("ginConnectionType", [](auto& wanted) { wanted.railGinBarrierCount = 1; });
@@ -86,7 +87,6 @@ CASE(refusals, ranks_disagree_on_requirements, kTwoRanks) {
   differ("ginConnectionType", [](auto& wanted) { wanted.ginConnectionType = NCCL_GIN_CONNECTION_RAIL; });
   differ("lsaMultimem", [](auto& wanted) { wanted.lsaMultimem = true; });
   differ("bufferSize", [](auto& wanted) { wanted.resourceRequirementsList->bufferSize = 4096; });
-  differ("version", [](auto& wanted) { wanted.version = NCCL_VERSION(2, 29, 0); });
 }
 
 CASE(refusals, ranks_disagree_on_flags_or_order, kTwoRanks) {
@@ -103,8 +103,7 @@ CASE(refusals, ranks_disagree_on_flags_or_order, kTwoRanks) {
   ncclDevComm dev;
   const ncclResult_t result = rank.isLast() ? ncclDevCommCreate(comm.handle, &wanted, &dev)
                                             : ncclCommWindowRegister(comm.handle, memory.data, 4096, &window, 0);
-  expectDisagreement(rank, result, comm.handle, "ncclDevCommCreate");
-  expectDisagreement(rank, result, comm.handle, "ncclCommWindowRegister");
+  expectDisagreement(rank, result, comm.handle, "order of calls");
 }
 
 CASE(refusals, ranks_disagree_on_their_number, kTwoRanks) {
