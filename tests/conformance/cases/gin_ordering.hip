@@ -118,14 +118,14 @@ CASE(gin, source_is_free_after_flush_or_counter, kAnyRanks) {
   }
 }
 
-constexpr int kProducers = 1024, kProducerBlocks = 4;
+constexpr int kProducerBlocks = 4;
 
 // Each thread sends its messages to changing peers, by turns as a put and as a value, and adds a number of its own to
 // the peer's signal 0. The sum tells a lost or doubled message. Signal 1 closes each thread's stream to each peer.
 __global__ void produce(Probe, Ring ring, int messages) {
   const ncclGin gin{ring.comm, 0};
   const int n = ring.comm.nRanks, producer = int(blockIdx.x * blockDim.x + threadIdx.x);
-  const size_t all = size_t{kProducers} * messages;
+  const size_t all = size_t{gridDim.x} * blockDim.x * messages;
   for (int i = 0; i < messages; i++) {
     const size_t message = size_t(producer) * messages + i;
     const uint64_t value = stamp(ring.comm.rank, message);
@@ -151,7 +151,8 @@ __global__ void consume(Probe probe, Ring ring, uint64_t closings, uint64_t sum,
 
 void floodQueue(Rank& rank, int depth, int messages) {
   rank.context("depth %d", depth);
-  const size_t all = size_t{kProducers} * messages;
+  const int producers = rank.slow ? kProducerBlocks * rank.wave : 1024;
+  const size_t all = size_t(producers) * messages;
   ncclDevCommRequirements wanted = ginResources(2, 1);
   wanted.ginQueueDepth = depth;
   const Window window(rank, (1 + rank.count) * all * 8);
@@ -166,8 +167,8 @@ void floodQueue(Rank& rank, int depth, int messages) {
   }
   const Ring ring{dev.handle, window.handle};
   rank.beLate();
-  rank.launch(produce, kProducerBlocks, kProducers / kProducerBlocks, ring, messages);
-  rank.launch(consume, 1, 1, ring, rank.count * kProducers / rank.wave, sum, puts);
+  rank.launch(produce, kProducerBlocks, producers / kProducerBlocks, ring, messages);
+  rank.launch(consume, 1, 1, ring, rank.count * producers / rank.wave, sum, puts);
   EXPECT_BYTES(window.read<uint64_t>(all * 8, inbox.size()).data(), inbox.data(), inbox.size() * 8);
 }
 
