@@ -155,7 +155,7 @@ shared_struct! {
         /// The transport: tcp (or Socket), verbs (or IB), or libfabric. `SYMLANE_NET` overrides it.
         net_name: *const Char,
         split_share: i32,
-        /// The default for `ginTrafficClass`.
+        /// The traffic class of RDMA connections. `NCCL_IB_TC` overrides it.
         traffic_class: i32,
         /// A name for the log.
         comm_name: *const Char,
@@ -243,8 +243,10 @@ shared_struct! {
         pad2: Padding<3>,
         /// 0 leaves the depth to the library.
         gin_queue_depth: i32,
+        /// Has no effect: device communicators share their communicator's connections, and its `trafficClass`.
         gin_traffic_class: i32,
         world_gin_barrier_count: i32,
+        /// Strong and VA signals are always there, so these two have no effect.
         gin_strong_signals_required: bool,
         gin_va_signals_required: bool,
         pad3: Padding<2>,

@@ -64,7 +64,7 @@ macro_rules! setters {
     ($($(#[doc = $doc:literal])* $name:ident($value:ident: $ty:ty) => $($field:ident).+;)*) => { $(
         $(#[doc = $doc])*
         pub fn $name(mut self, $value: $ty) -> Self {
-            self.needs.$($field).+ = $value.into();
+            self.needs.$($field).+ = $value;
             self
         }
     )* };
@@ -99,8 +99,6 @@ impl Requirements {
         counters(count: usize) => gin.counters;
         /// The operations that a context can have queued.
         queue_depth(depth: usize) => gin.queue_depth;
-        /// The network's traffic class.
-        traffic_class(class: u8) => gin.traffic_class;
     }
 
     /// A buffer at the same offset on every rank, as an `ncclDevResourceHandle`. `align` is a power of two.

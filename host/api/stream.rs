@@ -27,8 +27,14 @@ use crate::sync::lock;
 pub struct Stream {
     pub(crate) inner: StreamRef,
     _owned: Option<driver::Stream>,
-    /// By address, each with the count of uses at its last one.
-    held: Mutex<(u64, BTreeMap<usize, (u64, Arc<Owner>)>)>,
+    held: Mutex<Held>,
+}
+
+#[derive(Default)]
+struct Held {
+    uses: u64,
+    /// By address, each with what `uses` was at its last use.
+    owners: BTreeMap<usize, (u64, Arc<Owner>)>,
 }
 
 impl Stream {
@@ -82,11 +88,12 @@ impl Stream {
     /// waiting for their peers and their results mean nothing.
     pub fn synchronize(&self) -> Result<()> {
         named("Stream::synchronize", || {
-            let queued = lock(&self.held).0;
+            let queued = lock(&self.held).uses;
             self.inner.synchronize()?;
             let mut held = lock(&self.held);
             let done: BTreeMap<_, _>;
-            (done, held.1) = std::mem::take(&mut held.1).into_iter().partition(|(_, (used, _))| *used <= queued);
+            (done, held.owners) =
+                std::mem::take(&mut held.owners).into_iter().partition(|(_, (used, _))| *used <= queued);
             drop(held);
             done.values().filter_map(|(_, owner)| owner.comm.as_ref()).try_for_each(|comm| comm.check())
         })
@@ -94,15 +101,15 @@ impl Stream {
 
     /// Keeps `owner` alive for the work queued so far. Call it after queueing, while still borrowing the owner.
     pub(crate) fn hold(&self, owner: &Arc<Owner>) {
-        let (uses, held) = &mut *lock(&self.held);
+        let Held { uses, owners } = &mut *lock(&self.held);
         *uses += 1;
-        held.insert(Arc::as_ptr(owner).addr(), (*uses, owner.clone()));
+        owners.insert(Arc::as_ptr(owner).addr(), (*uses, owner.clone()));
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        let held = std::mem::take(&mut lock(&self.held).1);
+        let held = std::mem::take(&mut lock(&self.held).owners);
         // A stream in capture cannot be waited for, and its graph is the caller's to look after.
         if !held.is_empty() && self.inner.capture_id() == Ok(None) {
             let _ = self.inner.synchronize();

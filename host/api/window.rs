@@ -44,7 +44,7 @@ impl Communicator {
 
     fn register_outcome<T: Element>(&self, buffer: Result<Buffer<T>>) -> Result<Window<T>> {
         let range = || buffer.clone().map(|buffer| (buffer.address(), buffer.bytes(), WindowFlags::COLL_SYMMETRIC));
-        let inner = self.inner.register_checked(range)?;
+        let inner = self.inner.register_window(range)?;
         let buffer = buffer?;
         let owner = Owner::new((inner.clone(), buffer.owner.clone()), Some(&self.inner));
         Ok(Window { inner, buffer: buffer.owned_by(owner) })

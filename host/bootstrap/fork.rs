@@ -21,8 +21,10 @@ impl NotInherited {
     pub(super) fn new(socket: RawFd) -> Self {
         static HANDLERS: Once = Once::new();
 
-        // SAFETY: the handlers are plain functions, and the C library forgets them if this library is unloaded.
-        HANDLERS.call_once(|| drop(unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) }));
+        HANDLERS.call_once(|| {
+            // SAFETY: the handlers are plain functions, and the C library forgets them if this library is unloaded.
+            unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
+        });
         lock(&LINKS).insert(socket);
         Self(socket)
     }

@@ -44,7 +44,7 @@ pub(super) struct Part {
     pub parcel: Result<Parcel>,
 }
 
-pub(super) type NoteHandler = Arc<dyn Fn(usize, &[u8]) + Send + Sync>;
+pub(crate) type NoteHandler = dyn Fn(usize, &[u8]) + Send + Sync;
 
 pub(super) struct Inbox {
     name: DoorName,
@@ -60,7 +60,7 @@ struct State {
     left: Vec<bool>,
     /// The peers that may still take what this rank's kernels write for good data.
     unaware: Vec<bool>,
-    on_note: Option<NoteHandler>,
+    on_note: Option<Arc<NoteHandler>>,
 }
 
 #[derive(Default)]
@@ -138,7 +138,7 @@ impl Inbox {
         lock(&self.state).left[peer]
     }
 
-    pub(super) fn set_note_handler(&self, handler: NoteHandler) {
+    pub(super) fn set_note_handler(&self, handler: Arc<NoteHandler>) {
         lock(&self.state).on_note = Some(handler);
     }
 

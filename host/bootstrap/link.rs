@@ -18,7 +18,7 @@ use socket2::Socket;
 
 use super::fork::NotInherited;
 use super::interfaces::canonical_ip;
-use super::wire::{Decoder, Descriptors};
+use super::wire::{Decoder, Descriptors, Frame};
 use crate::error::{Context, Error, Result};
 use crate::sync::lock;
 
@@ -34,7 +34,7 @@ pub(super) struct Link {
 
 #[derive(Default)]
 struct Outbox {
-    frames: VecDeque<(Arc<[u8]>, Vec<Arc<OwnedFd>>)>,
+    frames: VecDeque<(Frame, Vec<Arc<OwnedFd>>)>,
     /// How much of the first frame has gone.
     sent: usize,
 }
@@ -68,7 +68,7 @@ impl Link {
     }
 
     /// Queues a frame and sends what fits. A broken connection shows when receiving, after its last messages.
-    pub(super) fn send(&self, frame: Arc<[u8]>, descriptors: Vec<Arc<OwnedFd>>) -> Result<()> {
+    pub(super) fn send(&self, frame: Frame, descriptors: Vec<Arc<OwnedFd>>) -> Result<()> {
         lock(&self.outbox).frames.push_back((frame, descriptors));
         self.flush()
     }

@@ -135,11 +135,14 @@ impl Meeting for RootMeeting {
     }
 }
 
+/// Takes this rank's bytes, and fills the second argument with every rank's.
+pub(crate) type AllGather<'a> = dyn FnMut(&[u8], &mut [u8]) -> Result<()> + 'a;
+
 /// Meets through one call of the caller's all-gather. That carries the secret too, so it must be private to the job.
 pub(crate) struct CallerMeeting<'a> {
     pub rank: usize,
     pub size: usize,
-    pub all_gather: &'a mut dyn FnMut(&[u8], &mut [u8]) -> Result<()>,
+    pub all_gather: &'a mut AllGather<'a>,
 }
 
 impl CallerMeeting<'_> {

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 
 use super::agree::agree_on;
 use super::card::Card;
-use super::inbox::{Inbox, Message, Parcel};
+use super::inbox::{Inbox, Message, NoteHandler, Parcel};
 use super::link::Link;
 use super::secret::Secret;
 use super::service::Service;
@@ -97,20 +97,16 @@ impl Mesh {
         u64::from_be_bytes(self.cards[0].door.name)
     }
 
-    pub(crate) fn share_host(&self, one: usize, other: usize) -> bool {
-        self.cards[one].door.host == self.cards[other].door.host
-    }
-
     pub(crate) fn same_host(&self, peer: usize) -> bool {
         self.share_host(self.rank, peer)
     }
 
-    pub(crate) fn same_process(&self, peer: usize) -> bool {
-        matches!(self.routes[peer], Route::Memory(_))
+    pub(crate) fn share_host(&self, one: usize, other: usize) -> bool {
+        self.cards[one].door.host == self.cards[other].door.host
     }
 
-    pub(crate) fn all_local(&self) -> bool {
-        (0..self.size()).all(|peer| self.same_host(peer))
+    pub(crate) fn same_process(&self, peer: usize) -> bool {
+        matches!(self.routes[peer], Route::Memory(_))
     }
 
     /// Our address and the peer's, known to reach each other. Loopback within a host.
@@ -129,7 +125,7 @@ impl Mesh {
     }
 
     /// The handler gets the sender's rank and the note. It runs on any thread, the sender's too, and must not block.
-    pub(crate) fn on_note(&self, handler: Box<dyn Fn(usize, &[u8]) + Send + Sync>) {
+    pub(crate) fn on_note(&self, handler: Box<NoteHandler>) {
         self.inbox.set_note_handler(handler.into());
     }
 

@@ -24,7 +24,9 @@ pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
 }
 
 /// A message ready for any number of sockets.
-pub(super) fn frame(message: &impl Serialize, with_fds: bool) -> Result<Arc<[u8]>> {
+pub(super) type Frame = Arc<[u8]>;
+
+pub(super) fn frame(message: &impl Serialize, with_fds: bool) -> Result<Frame> {
     let body = encode(message);
     check_length(body.len())?;
     Ok([&(body.len() as u32).to_le_bytes()[..], &[u8::from(with_fds)], &body].concat().into())

@@ -58,14 +58,10 @@ pub(super) unsafe fn read(config: *const Config) -> Result<Option<Choices>> {
     let options = Options {
         max_ctas: max_ctas.map(|most| most as u32),
         net: net.as_deref().map(transport).transpose()?,
-        traffic_class: traffic_class(config.traffic_class, "trafficClass")?,
+        traffic_class: option(config.traffic_class, "trafficClass", -1, 255)?.and_then(|class| class.try_into().ok()),
         name,
     };
     Ok(Some(Choices { blocking: option(config.blocking, "blocking", 0, 1)? != Some(0), options }))
-}
-
-pub(super) fn traffic_class(value: i32, name: &str) -> Result<Option<u8>> {
-    Ok(option(value, name, -1, 255)?.and_then(|class| class.try_into().ok()))
 }
 
 fn option(value: i32, name: &str, least: i32, most: i32) -> Result<Option<i32>> {

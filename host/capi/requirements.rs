@@ -106,9 +106,6 @@ fn plain_needs(given: &Requirements) -> Result<Needs> {
             counters: count(given.gin_counter_count, "ginCounterCount")?,
             exclusive_contexts: given.gin_exclusive_contexts,
             queue_depth: count(given.gin_queue_depth, "ginQueueDepth")?,
-            traffic_class: config::traffic_class(given.gin_traffic_class, "ginTrafficClass")?,
-            strong_signals: given.gin_strong_signals_required,
-            va_signals: given.gin_va_signals_required,
             ..GinNeeds::default()
         },
         ..Needs::default()

@@ -191,7 +191,11 @@ impl Slot {
             let mut state = lock(&self.state);
             let Some(job) = state.queue.pop_front() else { return state.has_worker = false };
             drop(state);
-            self.end(catch_panic(job).inspect_err(|error| drop(report(error.clone()))));
+            let outcome = catch_panic(job);
+            if let Err(error) = &outcome {
+                report(error.clone());
+            }
+            self.end(outcome);
         }
     }
 

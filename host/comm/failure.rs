@@ -63,11 +63,6 @@ impl Failure {
         self.error().map_or(Ok(()), Err)
     }
 
-    /// Whether the failure is another rank's.
-    pub(crate) fn is_from_peer(&self) -> bool {
-        self.first.get().is_some_and(|(_, origin)| *origin == Origin::Peer)
-    }
-
     /// Fails the communicator on every rank, and logs why.
     pub(crate) fn fail(&self, error: Error) {
         self.record(error, Origin::Own);

@@ -105,6 +105,7 @@ impl Comm {
         failure: Arc<Failure>,
     ) -> Result<Arc<Self>> {
         settings.max_ctas = settings.max_ctas.or(options.max_ctas);
+        settings.traffic_class = settings.traffic_class.or(options.traffic_class);
         settings.net = settings.net.or(options.net);
         // Kept out here, so that a half-made communicator leaves only after the peers have been told why.
         let mut kept = None;

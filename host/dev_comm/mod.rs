@@ -59,7 +59,6 @@ impl Comm {
         let mut view = self.view_with_pools(&needs, &mut arena)?;
         let resources = needs.grant(&mut arena)?;
         needs.check_connection(self.size / self.lsa_size)?;
-        needs.gin.traffic_class = needs.gin.traffic_class.or(self.options.traffic_class);
         let uses_gin = needs.gin.connection != Connection::None;
         let gin_room = uses_gin.then(|| arena.take(gin::resource_bytes(self, &needs)?.max(1), 0)).transpose()?;
         let needs_trial = arena.bytes > 0 && !lock(&self.registry).lsa_proven;

@@ -51,9 +51,6 @@ pub(crate) struct GinNeeds {
     pub exclusive_contexts: bool,
     /// 0 leaves it to the library.
     pub queue_depth: usize,
-    pub traffic_class: Option<u8>,
-    pub strong_signals: bool,
-    pub va_signals: bool,
     /// The library's own device communicator, which may never be used.
     pub dormant: bool,
 }
@@ -67,9 +64,6 @@ impl Default for GinNeeds {
             counters: 0,
             exclusive_contexts: false,
             queue_depth: 0,
-            traffic_class: None,
-            strong_signals: true,
-            va_signals: true,
             dormant: false,
         }
     }

@@ -49,7 +49,6 @@ pub(crate) struct Window {
     pub size: usize,
     /// The size on each world rank.
     pub sizes: Vec<u64>,
-    pub flags: WindowFlags,
     /// What kernels read, but for `multicast`, which teams fill in later: see [`Self::multimem_pointer`].
     pub view: device_api::Window,
     /// The device address of that, which is the `ncclWindow_t`.
@@ -65,12 +64,9 @@ pub(crate) struct Window {
 
 impl Comm {
     /// Registers the user's range, together with every other rank.
-    pub(crate) fn register_window(&self, address: u64, size: usize, flags: WindowFlags) -> Result<Arc<Window>> {
-        self.register_checked(|| Ok((address, size, flags)))
-    }
-
-    /// The same with arguments that may turn out bad, which the other ranks then hear.
-    pub(crate) fn register_checked(
+    ///
+    /// `arguments` gives the address, the size and the flags. If it fails, the other ranks hear why.
+    pub(crate) fn register_window(
         &self,
         arguments: impl FnOnce() -> Result<(u64, usize, WindowFlags)>,
     ) -> Result<Arc<Window>> {
@@ -176,7 +172,6 @@ impl Comm {
             address,
             size,
             sizes,
-            flags,
             view,
             handle,
             _gin: gin_guard,

@@ -171,7 +171,8 @@ int main(int argc, char** argv) {
     const char* name;
     void (*play)();
   } scenes[] = {
-      {"join", joinTwice},       {"dev_comm", createDevComm}, {"outlive", outliveRankZero}, {"non_blocking", nonBlocking},
+      {"join", joinTwice},          {"dev_comm", createDevComm},
+      {"outlive", outliveRankZero}, {"non_blocking", nonBlocking},
 #ifdef WITH_MPI
       {"beside_mpi", besideMpi},
 #endif

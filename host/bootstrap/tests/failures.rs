@@ -30,7 +30,6 @@ fn every_peer_knows_of_a_failure_before_any_wait_is_ended() {
     }
     let error = failures[4].error().unwrap();
     assert_eq!((error.kind(), error.message()), (ErrorKind::Timeout, "rank 1 failed: stuck"));
-    assert!(failures[4].is_from_peer() && !failures[1].is_from_peer());
 }
 
 #[test]

@@ -127,17 +127,19 @@ fn an_abort_ends_the_wait_for_other_ranks() {
 
 #[test]
 fn a_callers_all_gather_that_misdelivers_is_named() {
-    let meet = |all_gather: &mut dyn FnMut(&[u8], &mut [u8]) -> Result<()>| {
-        message_of(connect(&mut CallerMeeting { rank: 0, size: 2, all_gather }, &settings(LONG), &Arc::default()))
-    };
-    let mut only_own = |mine: &[u8], all: &mut [u8]| {
+    fn meet(mut all_gather: impl FnMut(&[u8], &mut [u8]) -> Result<()>) -> String {
+        let meeting = &mut CallerMeeting { rank: 0, size: 2, all_gather: &mut all_gather };
+        message_of(connect(meeting, &settings(LONG), &Arc::default()))
+    }
+
+    let only_own = |mine: &[u8], all: &mut [u8]| {
         all[..mine.len()].copy_from_slice(mine);
         Ok(())
     };
-    assert!(meet(&mut only_own).contains("did not deliver the bytes of rank 1"));
-    let mut own_twice = |mine: &[u8], all: &mut [u8]| {
+    assert!(meet(only_own).contains("did not deliver the bytes of rank 1"));
+    let own_twice = |mine: &[u8], all: &mut [u8]| {
         all.copy_from_slice(&mine.repeat(2));
         Ok(())
     };
-    assert!(meet(&mut own_twice).contains("part 1 came from a caller with rank 0"));
+    assert!(meet(own_twice).contains("part 1 came from a caller with rank 0"));
 }

@@ -134,7 +134,7 @@ impl Adapter {
     /// Opens the port that suits the settings and lies nearest the GPU. `ip` is ours for other hosts.
     pub(crate) fn open(settings: &Settings, gpu: Option<&dyn Gpu>, rank: usize, ip: IpAddr) -> Result<Arc<Self>> {
         let service_level = settings::number("NCCL_IB_SL", 0..=15)?.unwrap_or(0);
-        let traffic_class = settings::number("NCCL_IB_TC", 0..=255)?.unwrap_or(0);
+        let traffic_class = settings.traffic_class.unwrap_or(0);
         let timeout = settings::number("NCCL_IB_TIMEOUT", 0..=31)?.unwrap_or(20);
         let seat = Seat::of_pci(gpu.and_then(Gpu::pci_address).as_deref());
         let port = choose_port(usable_ports(settings.ib_hca.as_deref())?, &seat, rank).expect("there is a usable port");

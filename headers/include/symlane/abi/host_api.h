@@ -146,7 +146,7 @@ typedef struct ncclConfig {
   /* The transport: tcp (or Socket), verbs (or IB), or libfabric. `SYMLANE_NET` overrides it. */
   const char* netName;
   int splitShare;
-  /* The default for `ginTrafficClass`. */
+  /* The traffic class of RDMA connections. `NCCL_IB_TC` overrides it. */
   int trafficClass;
   /* A name for the log. */
   const char* commName;
@@ -277,8 +277,10 @@ typedef struct ncclDevCommRequirements {
   bool ginExclusiveContexts;
   /* 0 leaves the depth to the library. */
   int ginQueueDepth;
+  /* Has no effect: device communicators share their communicator's connections, and its `trafficClass`. */
   int ginTrafficClass;
   int worldGinBarrierCount;
+  /* Strong and VA signals are always there, so these two have no effect. */
   bool ginStrongSignalsRequired;
   bool ginVaSignalsRequired;
   /* Set by the initialiser, so that the library can refuse kernels built with other headers. */
