@@ -68,8 +68,7 @@ impl Compiler {
                 let translated = scratch.join(name).with_extension("ii");
                 fs::write(&translated, text).map_err(Error::io("write", &translated))?;
                 let mut command = self.command();
-                // Clang would report the preprocessor's flags as unused.
-                command.args(["-Wno-unused-command-line-argument", "-x", "c++-cpp-output"]).arg(translated);
+                command.args(["-Wno-unknown-pragmas", "-x", "c++-cpp-output"]).arg(translated);
                 command
             }
             None => self.command_for(source),

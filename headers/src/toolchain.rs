@@ -133,5 +133,9 @@ fn find_cpu() -> Result<Option<Toolchain>> {
         &["-fno-thread-jumps", "-fno-unswitch-loops", "-fno-split-paths"]
     };
     command.extend(one_call_site.iter().map(OsString::from));
+    if tool.is_like_clang() {
+        // Translated source is compiled with the preprocessor's flags still given.
+        command.push("-Wno-unused-command-line-argument".into());
+    }
     Ok(Some(Toolchain { platform: Platform::Cpu, compiler, command, rocm: None }))
 }

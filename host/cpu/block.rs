@@ -103,6 +103,10 @@ impl Block {
         self.live == 0
     }
 
+    pub(super) fn has_ready_lanes(&self) -> bool {
+        self.ready_count > 0
+    }
+
     /// Makes the next lane current. Returns false if none can run.
     #[inline(always)]
     pub(super) fn advance(&mut self) -> bool {

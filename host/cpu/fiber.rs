@@ -83,6 +83,11 @@ unsafe extern "C" fn begin() {
     naked_asm!(".cfi_startproc", ".cfi_undefined x30", "blr x19", "brk #1", ".cfi_endproc")
 }
 
+pub(super) fn on_valgrind() -> bool {
+    const IS_RUNNING: usize = 0x1001;
+    ask_valgrind(IS_RUNNING, 0, 0) != 0
+}
+
 /// Makes one of Valgrind's client requests. Without Valgrind the instructions do nothing, and the answer is 0.
 pub(super) fn ask_valgrind(request: usize, first: usize, second: usize) -> usize {
     let words = [request, first, second, 0, 0, 0];

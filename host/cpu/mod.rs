@@ -17,12 +17,13 @@ mod idle;
 mod lanes;
 mod memory;
 mod pool;
+mod preempt;
 mod random;
 mod stacks;
 mod stream;
 mod wave;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use crate::sync::lock;
 
 pub(crate) use device::{current_device, device_count, set_device, shown_devices, synchronize_device};
 pub(crate) use event::Event;
@@ -35,8 +36,3 @@ pub(crate) use symlane_device_api::cpu_runtime::{MULTIPROCESSORS, RESIDENT_BLOCK
 pub(crate) const CLOCK_HZ: u64 = 1_000_000_000;
 
 type Result<T> = std::result::Result<T, Failure>;
-
-/// No task runs under these locks, so a poisoned one still guards whole data.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use symlane_device_api::cpu::MAX_THREADS;
 
-use super::fiber::ask_valgrind;
+use super::fiber::{ask_valgrind, on_valgrind};
 
 /// Below each stack. It is a whole number of pages of any size, and as far apart as compilers put their probes.
 const GUARD_BYTES: usize = 64 << 10;
@@ -17,7 +17,6 @@ static PROTECTED_GUARDS_LEFT: AtomicUsize = AtomicUsize::new(8192);
 /// How much of an unprotected guard is searched for writes after each block.
 const WATCHED_BYTES: usize = 1024;
 
-const VALGRIND_IS_RUNNING: usize = 0x1001;
 const VALGRIND_REGISTER_STACK: usize = 0x1501;
 const VALGRIND_DEREGISTER_STACK: usize = 0x1502;
 
@@ -91,7 +90,7 @@ impl Stacks {
         let slot = self.opened;
         assert!(slot < MAX_THREADS as usize, "a lane holds one stack at most");
         let guard = self.base.wrapping_add(slot * self.slot_bytes).cast();
-        let on_valgrind = ask_valgrind(VALGRIND_IS_RUNNING, 0, 0) != 0;
+        let on_valgrind = on_valgrind();
         let spend = |left: usize| left.checked_sub(1);
         // SAFETY: the slot lies in our mapping, and nothing has used it.
         unsafe {

@@ -63,6 +63,11 @@ fn huge_grids_and_thousands_of_launches_finish() {
 }
 
 #[test]
+fn a_lane_that_polls_without_switching_loses_its_turn() {
+    scheduler("poll").run().success().says("PASSED");
+}
+
+#[test]
 fn chaos_shuffles_lanes_and_blocks() {
     scheduler("order").run().success().says("lanes in order, blocks in order");
     scheduler("order").env("SYMLANE_CHAOS", "1").run().success().says("lanes shuffled, blocks shuffled");

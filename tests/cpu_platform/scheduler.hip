@@ -36,6 +36,16 @@ void launchMuch() {
   REQUIRE(*count == 54000);
 }
 
+// Each lane waits for a later one without ever switching, in the midst of arithmetic that must survive that.
+__global__ void pollWithoutSwitching(volatile unsigned* flags) {
+  double sum = threadIdx.x + 0.5;
+  unsigned long long turns = 0;
+  for (; threadIdx.x + 1 < blockDim.x && flags[blockDim.x - 1] == 0; turns++) sum += 1;
+  flags[threadIdx.x] = 1;
+  EXPECT(sum == double(turns) + threadIdx.x + 0.5);
+  __syncthreads();
+}
+
 // Right only if lanes run in ascending order.
 __global__ void forgetsABarrier(unsigned* wrong) {
   __shared__ unsigned value;
@@ -111,6 +121,8 @@ int main(int argc, char** argv) {
     meetAcrossStreams(1, SYMLANE_CPU_RESIDENT_BLOCKS, 2);
   } else if (asked("much")) {
     launchMuch();
+  } else if (asked("poll")) {
+    pollWithoutSwitching<<<1, 300>>>(pinned<unsigned>(300));
   } else if (asked("order")) {
     relyOnOrder();
   } else if (asked("deadlock")) {

@@ -1,9 +1,8 @@
 //! The launch, and the calls that a running lane makes.
 
 use std::ffi::{CStr, c_int, c_void};
-use std::sync::OnceLock;
-use std::time::Instant;
 
+use rustix::time::{ClockId, clock_gettime};
 use symlane_device_api::cpu::{Launch, WaveOp, calls};
 use symlane_device_api::declare::Char;
 
@@ -12,39 +11,37 @@ use crate::cpu::grid::Kernel;
 use crate::cpu::lanes::Running;
 use crate::cpu::wave::Request;
 
-/// Exports each function, and checks it against its declaration.
-macro_rules! lane_calls {
-    ($(fn $name:ident($($parameter:ident: $ty:ty),*) $(-> $result:ty)? $body:block)*) => { $(
+/// Exports calls that may switch lanes, and checks each against its declaration. `$lane` is the caller.
+macro_rules! switching_calls {
+    ($lane:ident: $(fn $name:ident($($parameter:ident: $ty:ty),*) -> $result:ty $body:block)*) => { $(
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name($($parameter: $ty),*) $(-> $result)? $body
+        unsafe extern "C" fn $name($($parameter: $ty),*) -> $result {
+            let $lane = Running::get();
+            $lane.leave_kernel();
+            let result = $body;
+            $lane.resume_kernel();
+            result
+        }
         const _: calls::$name = $name;
     )* };
 }
 
-lane_calls! {
-    fn symlane_cpu_launch(launch: *const Launch, stream: *mut c_void) -> u32 {
-        // SAFETY: our headers fill the launch in.
-        errors::answer(|| unsafe { Kernel::adopt(*launch) }?.enqueue(&stream_at(stream)?)).0
-    }
-
-    fn symlane_cpu_yield() {
-        let lane = Running::get();
+switching_calls! { lane:
+    fn symlane_cpu_yield() -> () {
         lane.worker().block.progress();
         lane.take_turns();
     }
 
-    fn symlane_cpu_relax(fresh: bool) {
-        Running::get().relax(fresh);
+    fn symlane_cpu_relax(fresh: bool) -> () {
+        lane.relax(fresh);
     }
 
     fn symlane_cpu_sync_block(vote: bool) -> u32 {
-        let lane = Running::get();
         lane.worker().block.arrive_at_block_barrier(vote);
         lane.suspend() as u32
     }
 
-    fn symlane_cpu_named_barrier(id: i32, threads: i32) {
-        let lane = Running::get();
+    fn symlane_cpu_named_barrier(id: i32, threads: i32) -> () {
         if let Err(reason) = lane.worker().block.arrive_at_named_barrier(id, threads) {
             lane.fail(reason);
         }
@@ -52,7 +49,6 @@ lane_calls! {
     }
 
     fn symlane_cpu_wave_masked(mask: u64, op: WaveOp, value: u64, source: u32) -> u64 {
-        let lane = Running::get();
         if let Err(reason) = lane.worker().block.arrive_with_mask(Request { group: mask, line: 0, op, value, source }) {
             lane.fail(reason);
         }
@@ -60,36 +56,51 @@ lane_calls! {
     }
 
     fn symlane_cpu_wave_lockstep(line: u32, op: WaveOp, value: u64, source: u32) -> u64 {
-        gather(Request { group: op.0 as u64, line, op, value, source }, true)
+        gather(lane, Request { group: op.0 as u64, line, op, value, source }, true)
     }
 
     fn symlane_cpu_active_mask(line: u32) -> u64 {
-        let block = &Running::get().worker().block;
+        let block = &lane.worker().block;
         let (_, value) = block.wave_of(block.current);
-        gather(Request { group: call_path(), line, op: WaveOp::OR, value, source: 0 }, false)
+        gather(lane, Request { group: call_path(), line, op: WaveOp::OR, value, source: 0 }, false)
     }
 
-    fn symlane_cpu_dynamic_shared() -> *mut c_void {
-        Running::get().worker().shared_memory().cast()
-    }
-
-    fn symlane_cpu_clock() -> i64 {
-        static START: OnceLock<Instant> = OnceLock::new();
-        START.get_or_init(Instant::now).elapsed().as_nanos() as i64
-    }
-
-    fn symlane_cpu_end_thread() {
-        Running::get().exit(false);
-    }
-
-    fn symlane_cpu_trap(reason: *const Char) {
-        // SAFETY: our headers pass a string literal.
-        Running::get().fail(unsafe { CStr::from_ptr(reason.cast()) }.to_string_lossy().into_owned());
+    fn symlane_cpu_end_thread() -> () {
+        lane.exit(false);
     }
 }
 
-fn gather(request: Request, lockstep: bool) -> u64 {
+#[unsafe(no_mangle)]
+unsafe extern "C" fn symlane_cpu_trap(reason: *const Char) {
     let lane = Running::get();
+    lane.leave_kernel();
+    // SAFETY: our headers pass a string.
+    lane.fail(unsafe { CStr::from_ptr(reason.cast()) }.to_string_lossy().into_owned());
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn symlane_cpu_launch(launch: *const Launch, stream: *mut c_void) -> u32 {
+    // SAFETY: our headers fill the launch in.
+    errors::answer(|| unsafe { Kernel::adopt(*launch) }?.enqueue(&stream_at(stream)?)).0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn symlane_cpu_dynamic_shared() -> *mut c_void {
+    Running::get().worker().shared_memory().cast()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn symlane_cpu_clock() -> i64 {
+    let now = clock_gettime(ClockId::Monotonic);
+    now.tv_sec * 1_000_000_000 + now.tv_nsec
+}
+
+const _: calls::symlane_cpu_trap = symlane_cpu_trap;
+const _: calls::symlane_cpu_launch = symlane_cpu_launch;
+const _: calls::symlane_cpu_dynamic_shared = symlane_cpu_dynamic_shared;
+const _: calls::symlane_cpu_clock = symlane_cpu_clock;
+
+fn gather(lane: Running, request: Request, lockstep: bool) -> u64 {
     lane.worker().block.begin_gathering(request);
     let mut turns = 0;
     while !lane.worker().block.try_gather(lockstep, turns) {

@@ -3,6 +3,8 @@
 //! A lane gets a stack only when it starts, and hands it on when it ends. A kernel that never switches therefore
 //! runs all its lanes on one stack.
 
+mod running;
+
 use std::cell::{Cell, RefCell};
 use std::ptr::null_mut;
 use std::time::Duration;
@@ -10,6 +12,8 @@ use std::time::Duration;
 use symlane_device_api::cpu::{Builtins, MAX_SHARED_BYTES};
 use symlane_device_api::cpu_runtime::Code;
 
+pub(super) use self::running::Running;
+use self::running::run_lanes;
 use super::Failure;
 use super::block::{Block, LANES};
 use super::crash::SignalStack;
@@ -17,6 +21,7 @@ use super::fiber::{self, Context};
 use super::grid::Grid;
 use super::idle::Idle;
 use super::memory::JUNK;
+use super::preempt::Preemption;
 use super::random::Random;
 use super::stacks::Stacks;
 
@@ -45,6 +50,9 @@ pub(super) struct Worker {
     /// The OS thread's own stack, while lanes run.
     home: Context,
     idle: Idle,
+    pub(super) preemption: Option<Preemption>,
+    /// Counts the passages between kernel code and ours, so it is odd while kernel code runs.
+    stretch: u64,
     /// Its address is cached by translated `extern __shared__` declarations, so it lasts as long as the thread.
     shared: *mut SharedMemory,
     _signal_stack: SignalStack,
@@ -122,6 +130,8 @@ impl Worker {
             stack_tops: [null_mut(); LANES],
             home: null_mut(),
             idle: Idle::new(),
+            preemption: Preemption::start(),
+            stretch: 0,
             shared: Box::into_raw(Box::<SharedMemory>::new_uninit()).cast(),
             _signal_stack: SignalStack::install(),
         }))
@@ -149,6 +159,9 @@ impl Worker {
             // SAFETY: the launch was checked to ask for no more than there is.
             unsafe { self.shared_memory().write_bytes(JUNK, launch.shared_bytes) };
             delay_sometimes(random, LATE_START_ODDS);
+        }
+        if let Some(preemption) = &mut self.preemption {
+            preemption.allow_in_code_around(grid.kernel.run as usize);
         }
         self.block.begin(threads, launch.wave, chaos);
     }
@@ -265,116 +278,4 @@ impl<F: Fn(&mut std::fmt::Formatter<'_>) -> std::fmt::Result> std::fmt::Display 
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.0(out)
     }
-}
-
-/// A fiber's life: it runs lanes for as long as the next one has not started elsewhere.
-extern "C" fn run_lanes() -> ! {
-    let lane = Running::get();
-    let kernel = &lane.worker().grid().kernel;
-    let (run, closure) = (kernel.run, kernel.launch.closure);
-    loop {
-        // SAFETY: the grid keeps the closure alive.
-        unsafe { run(closure) };
-        lane.exit(true);
-    }
-}
-
-/// The lane that is running on this thread.
-#[derive(Clone, Copy)]
-pub(super) struct Running(*mut Worker);
-
-impl Running {
-    pub(super) fn try_get() -> Option<Self> {
-        Some(Self(RUNNING.get())).filter(|running| !running.0.is_null())
-    }
-
-    #[inline(always)]
-    pub(super) fn get() -> Self {
-        let worker = RUNNING.get();
-        if worker as usize == 0 {
-            eprintln!("symlane: a device function was called outside a kernel");
-            std::process::abort();
-        }
-        Self(worker)
-    }
-
-    /// Callers must not keep the reference over a switch, or while they take another.
-    #[inline(always)]
-    pub(super) fn worker<'a>(self) -> &'a mut Worker {
-        // SAFETY: the worker outlives its lanes, one lane runs at a time, and none holds a reference meanwhile.
-        unsafe { &mut *self.0 }
-    }
-
-    /// Lets other lanes run, and returns the result of the operation that made this one ready again.
-    #[inline(always)]
-    pub(super) fn suspend(self) -> u64 {
-        let worker = self.worker();
-        let me = worker.block.current;
-        if !worker.advance() {
-            self.give_up();
-        }
-        if worker.block.current != me {
-            let next = worker.current_context();
-            // SAFETY: `next` was saved or prepared on this thread, and a lane is in the ready ring only once.
-            unsafe { fiber::switch(&raw mut (*self.0).contexts[me], next) };
-        }
-        self.worker().block.lanes[me].result
-    }
-
-    #[inline(always)]
-    pub(super) fn take_turns(self) {
-        let block = &mut self.worker().block;
-        block.make_ready(block.current);
-        self.suspend();
-    }
-
-    /// One turn of a wait.
-    #[inline(always)]
-    pub(super) fn relax(self, fresh: bool) {
-        let worker = self.worker();
-        if let Some(rounds) = worker.block.count_idle_turn(fresh) {
-            if worker.grid().device.has_failed() {
-                self.give_up();
-            }
-            worker.idle.rest(rounds);
-        }
-        self.take_turns();
-    }
-
-    /// Ends the lane. With `reuse_stack`, returns as the next lane if that has not started.
-    pub(super) fn exit(self, reuse_stack: bool) {
-        let worker = self.worker();
-        let (me, top) = (worker.block.current, worker.stack_tops[worker.block.current]);
-        worker.contexts[me] = null_mut();
-        worker.block.exit();
-        let next = if !worker.advance() {
-            worker.home
-        } else if reuse_stack && worker.contexts[worker.block.current] as usize == 0 {
-            worker.stack_tops[worker.block.current] = top;
-            return;
-        } else {
-            worker.current_context()
-        };
-        worker.stacks.give_back(top);
-        leave_for(next)
-    }
-
-    /// Fails the kernel because of something that this lane did.
-    pub(super) fn fail(self, reason: String) -> ! {
-        let worker = self.worker();
-        worker.fail_device(format!("{}: {reason}", worker.describe_lane()));
-        drop(reason);
-        self.give_up()
-    }
-
-    fn give_up(self) -> ! {
-        leave_for(self.worker().home)
-    }
-}
-
-fn leave_for(next: Context) -> ! {
-    let mut abandoned = null_mut();
-    // SAFETY: `next` is a suspended context of this thread. The frames left behind own nothing of ours.
-    unsafe { fiber::switch(&raw mut abandoned, next) };
-    unreachable!("an abandoned context is never resumed")
 }
