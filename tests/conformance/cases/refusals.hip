@@ -36,7 +36,6 @@ CASE(refusals, bad_requirements, kAnyRanks) {
   };
   invalid("lsaBarrierCount", [](auto& wanted) { wanted.lsaBarrierCount = -1; });
   invalid("INITIALIZER", [](auto& wanted) { wanted.magic = 0; });
-  invalid("headers", [](auto& wanted) { wanted.symlaneAbiHash ^= 1; });
   invalid("ginConnectionType", [](auto& wanted) { wanted.ginSignalCount = 1; });
   invalid("ginConnectionType", [](auto& wanted) { wanted.ginCounterCount = 1; });
   invalid("ginConnectionType", [](auto& wanted) { wanted.railGinBarrierCount = 1; });
@@ -44,6 +43,9 @@ CASE(refusals, bad_requirements, kAnyRanks) {
     wanted.ginConnectionType = NCCL_GIN_CONNECTION_RAIL;
     wanted.worldGinBarrierCount = 1;
   });
+  ncclDevCommRequirements foreign = noRequirements();
+  foreign.symlaneAbiHash ^= 1;
+  EXPECT_REFUSAL(ncclDevCommCreate(rank.comm, &foreign, &dev), rank.comm, "headers");
   proveWorks(rank, rank.comm);
 }
 
