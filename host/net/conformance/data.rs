@@ -67,7 +67,10 @@ pub(in crate::net) fn values_of_every_length_arrive_bit_for_bit(network: &Networ
 }
 
 pub(in crate::net) fn scattered_small_puts_all_arrive(network: &Network) {
-    let count = network.sized(20_000, 2000);
+    scatter(network, network.sized(20_000, 2000));
+}
+
+pub(in crate::net) fn scatter(network: &Network, count: u64) -> Job {
     let (mut job, mut dice) = (Job::new(network, 2), Dice(2));
     for (source_kind, target_kind) in [PAIRS[0], PAIRS[3]] {
         let (source, target) = (job.window(source_kind, 16 * count), job.window(target_kind, 16 * count));
@@ -83,7 +86,7 @@ pub(in crate::net) fn scattered_small_puts_all_arrive(network: &Network) {
         data.chunks_mut(16).for_each(|pair| pair[8..].fill(0));
         target.assert_holds(1, 0, &data);
     }
-    assert!((job.gpu.copies() as u64) < count / 2, "{} device copies for {count} puts", job.gpu.copies());
+    job
 }
 
 pub(in crate::net) fn offsets_past_4_gib_do_not_wrap(network: &Network) {

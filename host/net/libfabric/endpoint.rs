@@ -6,7 +6,7 @@
 use std::ffi::c_int;
 use std::os::fd::BorrowedFd;
 use std::ptr::null_mut;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use super::provider::Offer;
@@ -18,10 +18,13 @@ use crate::net::Config;
 use crate::net::rdma::nic::{Abilities, Access, Action, Alarm, Local, Nic, NicEvent, Registered, Remote, Work};
 use crate::net::rdma::{BATCH_BYTES, RECEIVE_BUFFERS};
 use crate::net::staging::{ENVELOPE_BYTES, Gpu, Vendor};
+use crate::sync::lock;
 
 /// The most operations under way, to all peers together and to one.
 const TOTAL_DEPTH: usize = 1024;
 const PEER_DEPTH: usize = 64;
+
+const DELIVERED: u64 = sys::FI_COMPLETION | sys::FI_DELIVERY_COMPLETE;
 
 #[derive(Clone, Copy)]
 enum Meaning {
@@ -57,6 +60,7 @@ pub(super) struct Endpoint {
     wait_descriptor: Option<c_int>,
     abilities: Abilities,
     reaches_gpu: bool,
+    send_flags: u64,
 }
 
 impl Endpoint {
@@ -98,8 +102,12 @@ impl Endpoint {
             let siblings =
                 offer.is_shared_memory().then(|| Siblings::keep_open(&config.secret, Box::new(objects.clone())));
             let (endpoint, addresses, completions, domain, fabric) = objects;
-            // The shm provider never answers a write to a key that is gone, which would hang the writer.
-            let one_sided = !offer.is_shared_memory();
+            // The shm provider takes answers strictly in order, and gets none from a rank that has left or for a key that
+            // is gone. So it is given only what needs no answer: messages that it copies to the peer at once.
+            let (one_sided, batch_bytes, send_flags) = match offer.is_shared_memory() {
+                true => (false, (*(*info).tx_attr).inject_size - ENVELOPE_BYTES, sys::FI_COMPLETION),
+                false => (true, BATCH_BYTES, DELIVERED),
+            };
             Ok(Self {
                 _siblings: siblings,
                 endpoint: Some(endpoint),
@@ -117,6 +125,7 @@ impl Endpoint {
                 wait_descriptor: (descriptor >= 0).then_some(descriptor),
                 abilities: Abilities {
                     in_order: false,
+                    batch_bytes,
                     one_sided,
                     values: false,
                     adds: false,
@@ -124,6 +133,7 @@ impl Endpoint {
                     depth: PEER_DEPTH,
                 },
                 reaches_gpu,
+                send_flags,
             })
         }
     }
@@ -164,15 +174,14 @@ impl Endpoint {
             // SAFETY: the caller's promise; the descriptions are read during the call.
             unsafe { call(endpoint, &message, flags) }
         };
-        let delivered = sys::FI_COMPLETION | sys::FI_DELIVERY_COMPLETE;
         // SAFETY: the same, and the endpoint is open.
         unsafe {
             Ok(match work.action {
                 Action::Send => {
                     let message = sys::Msg { msg_iov, desc, iov_count: 1, addr, context, data: 0 };
-                    entry((*(*endpoint).msg).sendmsg)(endpoint, &message, delivered)
+                    entry((*(*endpoint).msg).sendmsg)(endpoint, &message, self.send_flags)
                 }
-                Action::Write(remote) => rma(entry((*(*endpoint).rma).writemsg), remote, delivered),
+                Action::Write(remote) => rma(entry((*(*endpoint).rma).writemsg), remote, DELIVERED),
                 Action::Read(remote) => rma(entry((*(*endpoint).rma).readmsg), remote, sys::FI_COMPLETION),
                 Action::WriteValue(..) | Action::Add(..) => unreachable!("the abilities rule it out"),
             })
@@ -298,7 +307,7 @@ impl Nic for Endpoint {
 
     fn close(&mut self) {
         for region in self.bound.drain(..).filter_map(|region| region.upgrade()) {
-            region.lock().unwrap_or_else(PoisonError::into_inner).take();
+            lock(&region).take();
         }
         self.endpoint = None;
     }

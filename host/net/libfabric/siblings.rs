@@ -1,9 +1,10 @@
 //! The shm provider lets ranks of one process write into each other's own mappings, so a late message to a rank that has
 //! closed its endpoint would crash the sender. Such endpoints are therefore closed together, with the last of them.
 
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use crate::bootstrap::Secret;
+use crate::sync::lock;
 
 type Kept = Mutex<Vec<Box<dyn Send>>>;
 
@@ -16,7 +17,7 @@ impl Siblings {
     pub(super) fn keep_open(job: &Secret, objects: Box<dyn Send>) -> Self {
         static JOBS: Mutex<Vec<(Secret, Weak<Kept>)>> = Mutex::new(Vec::new());
 
-        let mut jobs = JOBS.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut jobs = lock(&JOBS);
         jobs.retain(|(_, kept)| kept.strong_count() > 0);
         let kept =
             jobs.iter().find(|(secret, _)| secret == job).and_then(|(_, kept)| kept.upgrade()).unwrap_or_else(|| {
@@ -24,7 +25,7 @@ impl Siblings {
                 jobs.push((job.clone(), Arc::downgrade(&kept)));
                 kept
             });
-        kept.lock().unwrap_or_else(PoisonError::into_inner).push(objects);
+        lock(&kept).push(objects);
         Self { _kept: kept }
     }
 }

@@ -47,6 +47,8 @@ pub(super) struct Fabric<N: Nic> {
     /// The receive buffers that the NIC holds, and those that it has yet to take.
     offered: Vec<Option<Buffer>>,
     spare: Pool,
+    /// Peers whose socket has closed, and whose last messages may still be with the NIC.
+    closing: Vec<(usize, Error)>,
     /// Regions that abandoned work may still touch.
     haunted: Vec<RegionId>,
     note_buffers: Pool,
@@ -80,6 +82,7 @@ impl<N: Nic> Fabric<N> {
             active: Vec::new(),
             offered: Vec::new(),
             spare: receives,
+            closing: Vec::new(),
             haunted: Vec::new(),
             note_buffers,
             unsent_notes: VecDeque::new(),
@@ -155,6 +158,7 @@ impl<N: Nic> Fabric<N> {
         if self.haunted.contains(&id) {
             self.nic.close();
             self.haunted.clear();
+            self.closing.clear();
             for peer in 0..self.connections.len() {
                 let why = format!("cannot reach rank {peer}: the network was closed to stop a failed transfer");
                 self.end(peer, Error::system(why));
@@ -245,11 +249,7 @@ impl<N: Nic> Fabric<N> {
                     }
                     self.sockets.recycle(buffer);
                 }
-                WireEvent::Closed { peer, why } => {
-                    // Its last messages came before it closed.
-                    while self.poll_nic()? {}
-                    self.end(peer, why);
-                }
+                WireEvent::Closed { peer, why } => self.closing.push((peer, why)),
                 WireEvent::Broken { peer, why } => self.break_off(peer, why),
             }
         }
@@ -287,7 +287,7 @@ impl<N: Nic> Fabric<N> {
     pub(super) fn sleep(&mut self, waker: &Waker, limit: Duration) {
         self.turns = 0;
         // An error that is passed over here comes again at the next turn.
-        let is_quiet = self.nic.arm() && self.poll_nic() == Ok(false);
+        let is_quiet = self.nic.arm() && self.poll_nic() == Ok(false) && self.closing.is_empty();
         if is_quiet && self.events.is_empty() && self.reports.is_empty() && self.unsent_notes.is_empty() {
             let (alarm, depth) = (self.nic.alarm(), self.nic.abilities().depth);
             // Nothing announces that a provider has room again, and some announce nothing at all.
@@ -313,7 +313,12 @@ impl<N: Nic> Wire for Fabric<N> {
     }
 
     fn poll(&mut self, events: &mut VecDeque<WireEvent>) -> Result<bool> {
-        let mut busy = self.tend() | self.poll_nic()?;
+        let (mut busy, nic_had_news) = (self.tend(), self.poll_nic()?);
+        // A NIC that has buffers and puts nothing in them holds nothing more.
+        if !nic_had_news && !self.closing.is_empty() && self.offered.iter().any(Option::is_some) {
+            std::mem::take(&mut self.closing).into_iter().for_each(|(peer, why)| self.end(peer, why));
+        }
+        busy |= nic_had_news;
         if self.turns == 0 || !self.unsent_notes.is_empty() {
             busy |= self.poll_sockets()?;
         }

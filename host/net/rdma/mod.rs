@@ -29,8 +29,8 @@ const SEND_BUFFERS: usize = 16;
 const LARGEST_FRAMED_PUT: u64 = 2048;
 
 pub(super) fn open<N: Nic + 'static>(config: &Config, nic: N) -> Result<Box<dyn Transport>> {
-    let gpu = config.gpu.as_deref();
-    let (sends, receives) = (Pool::new(gpu, SEND_BUFFERS, BATCH_BYTES)?, Pool::new(gpu, RECEIVE_BUFFERS, BATCH_BYTES)?);
+    let (gpu, bytes) = (config.gpu.as_deref(), nic.abilities().batch_bytes);
+    let (sends, receives) = (Pool::new(gpu, SEND_BUFFERS, bytes)?, Pool::new(gpu, RECEIVE_BUFFERS, bytes)?);
     let (sink_memory, waker) = (Pool::new(None, 1, 8)?, Waker::new()?);
     let (abilities, (address, len)) = (nic.abilities(), sink_memory.extent());
     let mut fabric = Fabric::new(config, nic, &sends, receives)?;

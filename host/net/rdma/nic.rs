@@ -20,6 +20,8 @@ pub(in crate::net) struct Abilities {
     pub adds: bool,
     /// The most bytes in one read or write.
     pub longest: u64,
+    /// The largest batch of frames that one message should carry.
+    pub batch_bytes: usize,
     /// The most work that may be under way to one peer.
     pub depth: usize,
 }

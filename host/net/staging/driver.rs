@@ -3,11 +3,12 @@
 use std::collections::VecDeque;
 use std::os::fd::OwnedFd;
 use std::ptr::NonNull;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::{CopyQueue, Direction, Gpu, HostMemory, Piece, Run, Vendor, Word};
 use crate::driver::{Copy2d, CopyOp, Device, Event, HostBuffer, Platform, Stream, Write};
 use crate::error::Result;
+use crate::sync::lock;
 
 /// Enough marks for every buffer of a pool, so that none is made while kernels run.
 const EVENTS: usize = 24;
@@ -32,7 +33,7 @@ impl Gpu for DriverGpu {
     }
 
     fn copy_queue(&self, mostly: Direction) -> Result<Box<dyn CopyQueue>> {
-        let streams = &mut self.streams.lock().unwrap_or_else(PoisonError::into_inner)[mostly as usize];
+        let streams = &mut lock(&self.streams)[mostly as usize];
         if streams.len() < STREAMS_PER_DIRECTION {
             streams.push(Arc::new(Stream::new(&self.device)?));
         }

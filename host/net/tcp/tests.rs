@@ -12,7 +12,7 @@ use super::greeting::Greeter;
 use super::sockets::SPARE_CALLERS;
 use super::{Address, SocketAddress, open};
 use crate::bootstrap::Secret;
-use crate::net::conformance::data::all_to_all;
+use crate::net::conformance::data::{all_to_all, scatter};
 use crate::net::framed::batch::{Builder, Record};
 use crate::net::testing::{Job, Kind, Network, config, pattern};
 use crate::net::{Op, exchange};
@@ -128,6 +128,12 @@ fn a_job_on_one_host_listens_only_on_loopback() {
     let port = address_of(&mut job, 0).port;
     let sockets = std::fs::read_to_string("/proc/thread-self/net/tcp").unwrap();
     assert!(sockets.contains(&format!(" 0100007F:{port:04X} 00000000:0000 0A ")), "{sockets}");
+}
+
+#[test]
+fn evenly_spaced_puts_in_any_order_take_few_device_copies() {
+    let copies = scatter(&ONE_STREAM, 20_000).gpu.copies();
+    assert!(copies < 2000, "{copies} device copies");
 }
 
 #[test]

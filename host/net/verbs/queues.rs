@@ -11,8 +11,8 @@ use super::sys::{self, AtomicTarget, ContextOps, Opaque, QpCap, QpInitAttr, Rdma
 use crate::error::{Context, Error, Result};
 use crate::net::Gpu;
 use crate::net::c_types::text;
-use crate::net::rdma::RECEIVE_BUFFERS;
 use crate::net::rdma::nic::{Abilities, Access, Action, Alarm, Local, Nic, NicEvent, Registered, Remote, Work};
+use crate::net::rdma::{BATCH_BYTES, RECEIVE_BUFFERS};
 
 const DEPTH: usize = 256;
 
@@ -75,6 +75,7 @@ impl Queues {
             pairs: (0..ranks).map(|_| None).collect(),
             abilities: Abilities {
                 in_order: true,
+                batch_bytes: BATCH_BYTES,
                 one_sided: true,
                 values: false,
                 adds: adapter.has_atomics(),

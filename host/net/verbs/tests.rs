@@ -7,8 +7,10 @@ use std::time::Instant;
 use super::open;
 use crate::bootstrap::Secret;
 use crate::net::conformance::CASES;
+use crate::net::conformance::data::puts_of_any_size_and_alignment_touch_only_their_bytes;
+use crate::net::conformance::order::a_signal_never_shows_before_its_data;
 use crate::net::testing::{Job, Kind, Network, config, pattern};
-use crate::net::{Op, preferred, survey};
+use crate::net::{Op, libfabric, preferred, survey};
 use crate::settings::{Net, Settings};
 
 const SOFT_ROCE: Network = Network { open, ip: IpAddr::V4(Ipv4Addr::LOCALHOST), emulated: true };
@@ -25,9 +27,16 @@ fn conforms_over_soft_roce() {
             case(&SOFT_ROCE);
             println!("{name}: {:.1?}", start.elapsed());
         }
+        // This provider wants local keys, its own remote keys and virtual addresses, which the software ones do not.
+        let open = |config: &_| libfabric::open(config, Some("verbs"));
+        for case in [puts_of_any_size_and_alignment_touch_only_their_bytes, a_signal_never_shows_before_its_data] {
+            case(&Network { open, ip: Ipv4Addr::new(192, 0, 2, 1).into(), emulated: true });
+        }
         return println!("{LAST_WORDS}");
     }
     let mut guest = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/soft-roce"));
+    // Queues for the default number of peers are more than the software device has.
+    guest.args(["env", "FI_UNIVERSE_SIZE=2"]);
     let output =
         guest.arg(std::env::current_exe().unwrap()).args(["conforms_over_soft_roce", "--nocapture"]).output().unwrap();
     let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
