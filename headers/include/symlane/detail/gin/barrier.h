@@ -72,7 +72,7 @@ SYMLANE_DEVICE ncclResult_t ncclBarrierSession<Coop>::advance(Coop coop, cuda::m
   namespace impl = symlane::detail::gin;
   impl::Barrier& outer = outer_.barrier_;
   const bool fenced = outer.exists() && fence != ncclGinFenceLevel::None;
-  const bool hasInner = innerRanks_ > 1 || !outer.exists();
+  const bool hasInner = innerRanks_ > (outer.exists() ? 1 : 0);
   // The inner half carries the stores of puts, and passes on to the outer half what the team has released.
   const bool passesOn = outer.ranks() > 1 && order != cuda::memory_order_relaxed;
   const cuda::memory_order innerOrder = fenced || passesOn ? cuda::memory_order_acq_rel : order;
@@ -88,7 +88,7 @@ SYMLANE_DEVICE ncclResult_t ncclBarrierSession<Coop>::advance(Coop coop, cuda::m
     inner_.arrive(coop, innerOrder);
     stage_ = Stage::Inner;
   }
-  if (stage_ == Stage::Inner) {
+  if (hasInner && stage_ == Stage::Inner) {
     const ncclResult_t result = impl::awaitInner(inner_, coop, innerOrder, deadline);
     if (result != ncclSuccess) return result;
     stage_ = Stage::Outer;

@@ -33,49 +33,57 @@ struct Share {
 
 // Copies `bytes` in units of Unit, which `load` makes from a source address. A thread has several loads in flight
 // before its first store, since one trip to memory for each would bound the speed.
-template <typename Unit, typename Load, typename Store>
+template <typename Unit, uint32_t inFlight, typename Load, typename Store>
 SYMLANE_DEVICE void copyUnits(uintptr_t to, uintptr_t from, size_t bytes, Share share, Load load, Store store) {
-  constexpr uint32_t kInFlight = 8;
   const uint32_t step = share.threads * sizeof(Unit), first = share.thread * sizeof(Unit);
+  // Below zero for a thread that has no part.
+  auto left = static_cast<int64_t>(bytes - first);
   to += first;
   from += first;
-  auto left = static_cast<int64_t>(bytes - first);
   SYMLANE_NO_UNROLL
-  for (; left > (kInFlight - 1) * step; left -= kInFlight * step, to += kInFlight * step, from += kInFlight * step) {
-    Unit units[kInFlight];
+  for (; left > 0; left -= inFlight * step) {
+    const auto rest = static_cast<uint32_t>(left < inFlight * step ? left : inFlight * step);
+    Unit units[inFlight];
+    // Loading the last unit again in place of one past the end leaves no branch between the loads, and walking the
+    // addresses keeps two of them in registers instead of two for each unit.
     SYMLANE_UNROLL
-    for (uint32_t i = 0; i < kInFlight; i++) units[i] = load(from + i * step);
+    for (uint32_t i = 0; i < inFlight; i++) {
+      units[i] = load(from);
+      if ((i + 1) * step < rest) from += step;
+    }
+    from += step;
     SYMLANE_UNROLL
-    for (uint32_t i = 0; i < kInFlight; i++) store(to + i * step, units[i]);
-  }
-  if (left <= 0) return;
-  const auto rest = static_cast<uint32_t>(left);
-  Unit units[kInFlight - 1];
-  // Loading the first unit again in place of one past the end leaves no branch between the loads.
-  SYMLANE_UNROLL
-  for (uint32_t i = 0; i < kInFlight - 1; i++) units[i] = load(from + (i * step < rest ? i * step : 0));
-  SYMLANE_UNROLL
-  for (uint32_t i = 0; i < kInFlight - 1; i++) {
-    if (i * step < rest) store(to + i * step, units[i]);
-  }
-}
-
-// A thread that copies alone is bound by its trips to memory, and has registers for few vectors in flight. One word
-// from each sector, which nothing waits for, brings the source into the nearest cache in a single trip.
-SYMLANE_DEVICE void fetchAhead(uintptr_t from, size_t bytes) {
-  constexpr uint32_t kSector = 32, kAtOnce = 8, kMostBytes = 16384;
-  const auto end = static_cast<uint32_t>(bytes < kMostBytes ? bytes : kMostBytes);
-  SYMLANE_NO_UNROLL
-  for (uint32_t at = 0; at + kAtOnce * kSector <= end; at += kAtOnce * kSector) {
-    SYMLANE_UNROLL
-    for (uint32_t i = 0; i < kAtOnce; i++) {
-      platform::loadRelaxed<platform::Scope::Block>(platform::globalPointer<uint32_t>(from + at) + i * kSector / 4);
+    for (uint32_t i = 0; i < inFlight; i++, to += step) {
+      if (i * step < rest) store(to, units[i]);
     }
   }
 }
 
+// A thread that copies alone is bound by its trips to memory, and has registers for few vectors in flight. So it first
+// loads one word of each sector, which brings a whole chunk into the nearest cache in one trip. It leaves the rest.
+SYMLANE_DEVICE void copyChunksAlone(uintptr_t& to, uintptr_t& from, size_t& bytes) {
+  constexpr uint32_t kSector = 32, kChunk = 1024, kInFlight = 8, kBatch = kInFlight * sizeof(platform::Vector);
+  SYMLANE_NO_UNROLL
+  for (; bytes >= kChunk; bytes -= kChunk) {
+    uint32_t seen = 0;
+    SYMLANE_UNROLL
+    for (uint32_t at = 0; at < kChunk; at += kSector) seen |= *platform::globalPointer<uint32_t>(from + at);
+    // Adds nothing, since no size has its top bit set, but a compiler drops loads whose values go unused.
+    from += seen & bytes >> 63;
+    SYMLANE_NO_UNROLL
+    for (uint32_t batch = 0; batch < kChunk / kBatch; batch++, to += kBatch, from += kBatch) {
+      platform::Vector units[kInFlight];
+      SYMLANE_UNROLL
+      for (size_t i = 0; i < kInFlight; i++) units[i] = platform::loadVector(platform::globalPointer<platform::Vector>(from) + i);
+      SYMLANE_UNROLL
+      for (size_t i = 0; i < kInFlight; i++) platform::storeVector(platform::globalPointer<platform::Vector>(to) + i, units[i]);
+    }
+  }
+}
+
+// As many in flight as leave a kernel within the 64 registers that a block of 1024 threads may have.
 SYMLANE_DEVICE void copyVectors(uintptr_t to, uintptr_t from, size_t bytes, Share share) {
-  copyUnits<platform::Vector>(
+  copyUnits<platform::Vector, 7>(
       to, from, bytes, share, [](uintptr_t at) { return platform::loadVector(platform::globalPointer<char>(at)); },
       [](uintptr_t at, const platform::Vector& unit) {
         platform::storeVector(platform::globalPointer<char>(at), unit);
@@ -89,7 +97,7 @@ SYMLANE_DEVICE void copyWords(uintptr_t to, uintptr_t from, size_t bytes, Share 
     const uint32_t* word = platform::globalPointer<uint32_t>(at);
     return platform::funnelShift(word[0], word[skew != 0 ? 1 : 0], static_cast<int>(8 * skew));
   };
-  copyUnits<uint32_t>(to, from - skew, bytes, share, load,
+  copyUnits<uint32_t, 6>(to, from - skew, bytes, share, load,
                       [](uintptr_t at, uint32_t unit) { *platform::globalPointer<uint32_t>(at) = unit; });
 }
 
@@ -106,11 +114,7 @@ SYMLANE_DEVICE void copyBytes(uintptr_t to, uintptr_t from, size_t bytes, Share 
     const size_t at = edge < head ? edge : edge + body;
     *platform::globalPointer<uint8_t>(to + at) = *platform::globalPointer<uint8_t>(from + at);
   }
-  if (wide && share.threads == 1) {
-    // With a constant step the addresses cost no instructions, which one thread alone issues slowly.
-    fetchAhead(from + head, body);
-    copyVectors(to + head, from + head, body, {0, 1});
-  } else if (wide) {
+  if (wide) {
     copyVectors(to + head, from + head, body, share);
   } else {
     copyWords(to + head, from + head, body, share);
@@ -122,6 +126,10 @@ SYMLANE_DEVICE void copyBytes(uintptr_t to, uintptr_t from, size_t bytes, Share 
 SYMLANE_DEVICE void copyAmongLanes(uintptr_t to, uintptr_t from, size_t bytes) {
   constexpr size_t kWorthSharing = 512;
   const platform::LaneMask lanes = platform::activeLanes();
+  if ((lanes & (lanes - 1)) == 0 && (to | from) % sizeof(platform::Vector) == 0) {
+    copyChunksAlone(to, from, bytes);
+    if (bytes == 0) return;
+  }
   platform::LaneMask owners = platform::ballot(lanes, bytes >= kWorthSharing);
   const Share together{static_cast<uint32_t>(platform::countLanes(lanes & platform::lanesBelow())),
                        static_cast<uint32_t>(platform::countLanes(lanes))};

@@ -29,7 +29,9 @@ inline constexpr uint64_t kLastOffset = (uint64_t{1} << SYMLANE_GIN_OFFSET_BITS)
 SYMLANE_DEVICE uint64_t clamped(uint64_t bytes) { return bytes < kLastOffset ? bytes : uint64_t{kLastOffset}; }
 
 SYMLANE_DEVICE uint64_t placeOf(Location location) {
-  return platform::loadConstant(&location.window->gin.place) | clamped(location.offset);
+  // Loaded here and not ahead of the caller's loops, where it would hold registers on the direct route too.
+  const uintptr_t place = platform::opaque(reinterpret_cast<uintptr_t>(&location.window->gin.place));
+  return platform::loadConstant(platform::globalPointer<uint64_t>(place)) | clamped(location.offset);
 }
 
 SYMLANE_DEVICE Command valueCommand(uint64_t head, uint64_t place, uint64_t value, uint64_t bytes = 0) {

@@ -106,13 +106,12 @@ SYMLANE_DEVICE void checkWord(Check check, Location word, int rank) {
 
 SYMLANE_DEVICE void checkRequest(Check check, const ncclDevComm& comm, const Request& request) {
   const Transfer& transfer = request.transfer;
-  // An empty transfer touches no window, so it may name none.
-  if (transfer.bytes != 0) {
-    check.range(transfer.remote.window, request.peer, transfer.remote.offset, transfer.bytes);
-    if (transfer.kind != Transfer::PutValue) {
-      check.range(transfer.local.window, comm.rank, transfer.local.offset, transfer.bytes);
-    }
-  }
+  // An empty transfer touches nothing, so it may start anywhere.
+  const auto checkRange = [&](Location range, int rank) {
+    check.range(range.window, rank, transfer.bytes == 0 ? 0 : range.offset, transfer.bytes);
+  };
+  if (transfer.kind != Transfer::Nothing) checkRange(transfer.remote, request.peer);
+  if (transfer.kind == Transfer::Put || transfer.kind == Transfer::Get) checkRange(transfer.local, comm.rank);
   if (request.signal.kind == Signal::Indexed) {
     check.below(symlaneRuleSignal, static_cast<int64_t>(request.signal.word.offset), comm.gin.signalCount,
                 request.peer);

@@ -83,12 +83,13 @@ SYMLANE_DEVICE void perform(Context context, Coop coop, Request request) {
   if (direct) {
     // Read ahead of the data, so that the usual answer, an idle engine, costs no trip to memory of its own.
     const bool follows = leads && signals && request.signal.strong;
-    const uint64_t tail = follows ? tailOf(comm.gin.engine) : 0, done = follows ? knownDone(comm.gin.engine) : 0;
+    const auto tail = static_cast<uint32_t>(follows ? tailOf(comm.gin.engine) : 0);
+ const auto done = static_cast<uint32_t>(follows ? knownDone(comm.gin.engine) : 0);
     if (moves) {
       engineBusy = moveDirectly(context, coop, request);
       if (signals || request.counter.wanted) gather(coop);
     }
-    engineBusy |= !hasReached(done, tail);
+    engineBusy |= done != tail;
   }
 
   if (leads) {
