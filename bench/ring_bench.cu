@@ -85,7 +85,8 @@ int main() {
     ncclResult_t outcome = ncclSuccess;
     check(ncclCommGetAsyncError(comms[0], &outcome));
     check(outcome);
-    std::printf("%-28s %d %10zu %10.3f M/s\n", "ring_rate", 1, bytes == 0 ? sizeof(uint64_t) : bytes, kCommands / micros);
+    std::printf("%-28s %d %10zu %10.3f M/s\n", "ring_rate", 1, bytes == 0 ? sizeof(uint64_t) : bytes,
+                kCommands / micros);
   }
 
   for (int rank = 0; rank < kRanks; rank++) {

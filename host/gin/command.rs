@@ -39,7 +39,14 @@ impl Command {
         self.has(CommandFlags::COUNTED).then(|| self.head_field(COUNTER_SHIFT, LAP_SHIFT) as usize)
     }
 
+    /// Whether it is one operation, after which nothing remains to do or to know.
+    pub(super) fn is_plain(&self) -> bool {
+        let kinds = [Operation::PUT, Operation::PUT_VALUE, Operation::ADD, Operation::STORE];
+        kinds.contains(&self.operation()) && !self.has(CommandFlags::COUNTED)
+    }
+
     /// What a transport does for it, if that is one operation.
+    #[inline(always)]
     pub(super) fn op(&self) -> Option<Op> {
         let [_, first, second, third] = self.0;
         let len = third & OFFSET_MASK;

@@ -77,6 +77,12 @@ impl Outbox {
         waiting.push(op);
     }
 
+    /// Where more operations to `peer` go, if it has an open receipt that already covers some.
+    pub(super) fn begun(&mut self, peer: usize) -> Option<&mut Vec<Op>> {
+        let peer = self.peers.get_mut(peer)?;
+        (peer.open.is_some() && !peer.waiting.is_empty()).then_some(&mut peer.waiting)
+    }
+
     /// Closes the open receipts with `ending`, a kind of completion, and shows each with its peer.
     pub(super) fn close(&mut self, ending: fn(u64) -> Op, mut closed: impl FnMut(usize, &Receipt)) {
         while let Some(peer) = self.open.pop() {

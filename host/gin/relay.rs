@@ -77,8 +77,18 @@ impl Relay {
             happened |= !released.is_empty();
             released.into_iter().try_for_each(|held| self.forward_held(held, serving))?;
         } else {
+            let tracing = serving.tracing;
             for (number, command) in commands {
-                self.forward(number, command, serving.now, serving)?;
+                // Most commands only join others to the same peer, and this loop bounds the rate of them all.
+                match serving.outbox.begun(command.peer()).filter(|_| command.is_plain() && !tracing) {
+                    Some(waiting) => {
+                        waiting.reserve(1);
+                        if let Some(op) = command.op() {
+                            waiting.push(op);
+                        }
+                    }
+                    None => self.forward(number, command, serving.now, serving)?,
+                }
             }
         }
         self.batch = batch;
@@ -105,6 +115,7 @@ impl Relay {
         self.report_done();
     }
 
+    #[inline(never)]
     fn forward(&mut self, number: u64, command: Command, since: Instant, serving: &mut Serving) -> Result<()> {
         let Some(op) = command.op() else { return self.deliver(number, command, since, serving) };
         let counter = self.counter_slot(command)?;

@@ -98,7 +98,9 @@ void farewell() {
   ncclWindow_t window = rank.window;
   if (rank.dev.rank == 1) {
     std::fill_n(rank.words, kWords, 7);
-    rank.run([=](const ncclGin& gin, ncclTeam world) { gin.put(world, 0, window, 0, window, 0, kBytes, ncclGin_SignalInc{0}); });
+    rank.run([=](const ncclGin& gin, ncclTeam world) {
+      gin.put(world, 0, window, 0, window, 0, kBytes, ncclGin_SignalInc{0});
+    });
   } else {
     REQUIRE(symlaneGinWaitSignal(&rank.dev, 0, 0, 1, kPatienceMs) == ncclSuccess);
     REQUIRE(std::count(rank.words, rank.words + kWords, 7) == kWords);

@@ -7,7 +7,7 @@ namespace symlane::detail::gin {
 
 // Up to 8 bytes, the first in the lowest bits. An aligned word is one access, so that it is never seen torn.
 SYMLANE_DEVICE uint64_t loadValue(uintptr_t from, uint32_t bytes) {
-  if (bytes == 8 && from % 8 == 0)
+  if (__builtin_expect(bytes == 8 && from % 8 == 0, 1))
     return platform::loadRelaxed<platform::Scope::Block>(platform::globalPointer<uint64_t>(from));
   if (bytes == 4 && from % 4 == 0)
     return platform::loadRelaxed<platform::Scope::Block>(platform::globalPointer<uint32_t>(from));
@@ -18,7 +18,8 @@ SYMLANE_DEVICE uint64_t loadValue(uintptr_t from, uint32_t bytes) {
 }
 
 SYMLANE_DEVICE void storeValue(uintptr_t to, uint64_t value, uint32_t bytes) {
-  if (bytes == 8 && to % 8 == 0) return platform::storeRelaxed(platform::globalPointer<uint64_t>(to), value);
+  if (__builtin_expect(bytes == 8 && to % 8 == 0, 1))
+    return platform::storeRelaxed(platform::globalPointer<uint64_t>(to), value);
   if (bytes == 4 && to % 4 == 0) {
     return platform::storeRelaxed(platform::globalPointer<uint32_t>(to), static_cast<uint32_t>(value));
   }
@@ -74,16 +75,18 @@ SYMLANE_DEVICE void copyChunksAlone(uintptr_t& to, uintptr_t& from, size_t& byte
     for (uint32_t batch = 0; batch < kChunk / kBatch; batch++, to += kBatch, from += kBatch) {
       platform::Vector units[kInFlight];
       SYMLANE_UNROLL
-      for (size_t i = 0; i < kInFlight; i++) units[i] = platform::loadVector(platform::globalPointer<platform::Vector>(from) + i);
+      for (size_t i = 0; i < kInFlight; i++)
+        units[i] = platform::loadVector(platform::globalPointer<platform::Vector>(from) + i);
       SYMLANE_UNROLL
-      for (size_t i = 0; i < kInFlight; i++) platform::storeVector(platform::globalPointer<platform::Vector>(to) + i, units[i]);
+      for (size_t i = 0; i < kInFlight; i++)
+        platform::storeVector(platform::globalPointer<platform::Vector>(to) + i, units[i]);
     }
   }
 }
 
 // As many in flight as leave a kernel within the 64 registers that a block of 1024 threads may have.
 SYMLANE_DEVICE void copyVectors(uintptr_t to, uintptr_t from, size_t bytes, Share share) {
-  copyUnits<platform::Vector, 7>(
+  copyUnits<platform::Vector, 5>(
       to, from, bytes, share, [](uintptr_t at) { return platform::loadVector(platform::globalPointer<char>(at)); },
       [](uintptr_t at, const platform::Vector& unit) {
         platform::storeVector(platform::globalPointer<char>(at), unit);
@@ -98,7 +101,7 @@ SYMLANE_DEVICE void copyWords(uintptr_t to, uintptr_t from, size_t bytes, Share 
     return platform::funnelShift(word[0], word[skew != 0 ? 1 : 0], static_cast<int>(8 * skew));
   };
   copyUnits<uint32_t, 6>(to, from - skew, bytes, share, load,
-                      [](uintptr_t at, uint32_t unit) { *platform::globalPointer<uint32_t>(at) = unit; });
+                         [](uintptr_t at, uint32_t unit) { *platform::globalPointer<uint32_t>(at) = unit; });
 }
 
 // Any size and any alignment.

@@ -27,6 +27,8 @@ SYMLANE_DEVICE uint64_t knownDone(const symlaneGinQueue& queue) {
 // would slow the very copies that they wait for.
 SYMLANE_DEVICE void refreshDone(const symlaneGinQueue& queue) {
   symlaneGinQueueDevice* device = queue.device;
+  // A crowd of waiters mostly loads, since atomics on this cache line would hold up the threads that take positions.
+  if (platform::loadRelaxed<Scope::Device>(&device->refreshing) != 0) return;
   if (platform::compareExchange<Scope::Device>(&device->refreshing, 0, 1) != 0) return;
   // Taking turns keeps the copy from going back. The acquire and the release pass on what the proxy completed.
   platform::acquireFence<Scope::Device>();

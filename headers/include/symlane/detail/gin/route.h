@@ -47,7 +47,7 @@ SYMLANE_DEVICE bool moveDirectly(Context context, Coop coop, const Request& requ
   if (transfer.bytes <= sizeof(uint64_t)) {
     const auto bytes = static_cast<uint32_t>(transfer.bytes);
     if (share.thread == 0) storeValue(to, loadValue(from, bytes), bytes);
-  } else if (suitsEngine(context, request.peer, transfer.bytes, share.threads)) {
+  } else if (__builtin_expect(suitsEngine(context, request.peer, transfer.bytes, share.threads), 0)) {
     if (share.thread == 0) {
       if (!request.released) platform::releaseFence();
       post(context.comm.watch, context.comm.gin.engine, request.peer, 1,
@@ -71,46 +71,53 @@ SYMLANE_DEVICE uint64_t* signalOn(Context context, int lsaRank, const Signal& si
       own + (static_cast<uintptr_t>(lsaRank - comm.lsaRank) << comm.resourceStrideShift));
 }
 
+SYMLANE_DEVICE void count(Context context, Counter counter) {
+  if (counter.wanted)
+    platform::addRelaxed<Scope::Device>(context.comm.gin.counters + context.counterSlot(counter.index), 1);
+}
+
+// Does a request to a rank of the LSA team. Returns whether this thread has yet to send its signal by the network,
+// whose adds are not atomic against a kernel's: where there is a network, it carries every signal.
+template <typename Coop>
+SYMLANE_DEVICE bool performDirectly(Context context, Coop coop, const Request& request) {
+  const symlaneGinQueue& engine = context.comm.gin.engine;
+  const bool leads = coop.thread_rank() == 0, signals = request.signal.kind != Signal::Nothing;
+  // Read ahead of the data, so that the usual answer, an idle engine, costs no trip to memory of its own.
+  const bool follows = leads && signals && request.signal.strong;
+  const auto tail = static_cast<uint32_t>(follows ? tailOf(engine) : 0);
+  const auto done = static_cast<uint32_t>(follows ? knownDone(engine) : 0);
+  const bool byEngine = request.transfer.bytes != 0 && moveDirectly(context, coop, request);
+  if (!signals && !request.counter.wanted) return false;
+  if (request.transfer.bytes != 0) gather(coop);
+  if (!leads) return false;
+
+  if (__builtin_expect(byEngine || done != tail, 0)) {
+    // After a failure no signal may claim that the data has landed.
+    if (awaitEngine(context, request.peer, false, NoDeadline()) != ncclSuccess) return false;
+  }
+  uint64_t* word = signals ? signalOn(context, context.lsaRankOf(request.peer), request.signal) : nullptr;
+  // Cumulative, so it covers the group's stores and those of earlier puts, whatever the caller has released.
+  platform::releaseFence();
+  if (signals && !context.hasNetwork()) platform::addRelaxed(word, request.signal.value);
+  count(context, request.counter);
+  return signals && context.hasNetwork();
+}
+
 // Carries out put, putValue, get and signal.
 template <typename Coop>
 SYMLANE_DEVICE void perform(Context context, Coop coop, Request request) {
-  const ncclDevComm& comm = context.comm;
-  const bool leads = coop.thread_rank() == 0, direct = context.isDirect(request.peer);
-  const bool signals = request.signal.kind != Signal::Nothing, moves = request.transfer.bytes != 0;
+  const bool direct = context.isDirect(request.peer), moves = request.transfer.bytes != 0;
+  bool sends = false;
   gather(coop);
-
-  bool engineBusy = false;
   if (direct) {
-    // Read ahead of the data, so that the usual answer, an idle engine, costs no trip to memory of its own.
-    const bool follows = leads && signals && request.signal.strong;
-    const auto tail = static_cast<uint32_t>(follows ? tailOf(comm.gin.engine) : 0);
- const auto done = static_cast<uint32_t>(follows ? knownDone(comm.gin.engine) : 0);
-    if (moves) {
-      engineBusy = moveDirectly(context, coop, request);
-      if (signals || request.counter.wanted) gather(coop);
-    }
-    engineBusy |= done != tail;
+    sends = performDirectly(context, coop, request);
+    request.released = true;
+  } else if (coop.thread_rank() == 0) {
+    if (!moves) count(context, request.counter);
+    sends = context.hasNetwork() && (moves || request.signal.kind != Signal::Nothing);
   }
-
-  if (leads) {
-    // A failed wait must not be followed by a signal that claims the data has landed.
-    bool sound = true;
-    if (direct && (signals || request.counter.wanted)) {
-      if (engineBusy) sound = awaitEngine(context, request.peer, false, NoDeadline()) == ncclSuccess;
-      // Cumulative, so it covers the group's stores and those of earlier puts, whatever the caller has released.
-      platform::releaseFence();
-      request.released = true;
-    }
-    if (request.counter.wanted && (direct || !moves)) {
-      platform::addRelaxed<Scope::Device>(comm.gin.counters + context.counterSlot(request.counter.index), 1);
-    }
-    // The network's adds are not atomic against a kernel's, so where there is a network it carries every signal.
-    if (context.hasNetwork()) {
-      if (sound && (signals || (moves && !direct))) send(context, request, moves && !direct);
-    } else if (sound && signals && direct) {
-      platform::addRelaxed(signalOn(context, context.lsaRankOf(request.peer), request.signal), request.signal.value);
-    }
-  }
+  // The hint keeps this long and slow part from between the instructions of a direct put.
+  if (__builtin_expect(sends, 0)) send(context, request, moves && !direct);
   gather(coop);
 }
 
