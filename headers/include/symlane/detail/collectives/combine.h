@@ -23,8 +23,10 @@ SYMLANE_DEVICE void reducePacks(Lane lane, Ranges from, Ranges to, size_t bytes,
   const size_t step = size_t(lane.count) * kPackBytes;
   const bool alignedOutput = reinterpret_cast<uintptr_t>(to.first) % kPackBytes == 0;
 
+  SYMLANE_NO_UNROLL
   for (size_t at = size_t(lane.index) * kPackBytes; at < bytes; at += kPacks * step) {
     Partials<T, kPackBytes / sizeof(T)> partials[kPacks] = {};
+    SYMLANE_NO_UNROLL
     for (int source = 0; source < from.count; source += 2) {
       const bool pair = source + 1 < from.count;
       Pack first[kPacks] = {}, second[kPacks] = {};
@@ -34,12 +36,17 @@ SYMLANE_DEVICE void reducePacks(Lane lane, Ranges from, Ranges to, size_t bytes,
         first[pack] = Pack::load(from[source] + at + pack * step);
         if (pair) second[pack] = Pack::load(from[source + 1] + at + pack * step);
       }
-      fold(partials, first, source == 0, arithmetic.op);
-      if (pair) fold(partials, second, false, arithmetic.op);
+      // A loop, so that there is one copy of the arithmetic.
+      SYMLANE_NO_UNROLL
+      for (int next = source; next <= source + int(pair); next++) {
+        fold(partials, first, next == 0, arithmetic.op);
+        __builtin_memcpy(first, second, sizeof first);
+      }
     }
 
     Pack results[kPacks];
     finish(results, partials, arithmetic);
+    SYMLANE_NO_UNROLL
     for (int target = 0; target < to.count; target++) {
       SYMLANE_UNROLL
       for (int pack = 0; pack < kPacks; pack++) {
@@ -52,29 +59,37 @@ SYMLANE_DEVICE void reducePacks(Lane lane, Ranges from, Ranges to, size_t bytes,
 // Combines the sources in their order. A target may be one of them, since each element is read and written by one
 // thread. Strides are multiples of a pack.
 template <typename T>
-__device__ __attribute__((noinline)) void reduceAs(Lane lane, Ranges from, Ranges to, size_t bytes,
-                                                   Arithmetic arithmetic) {
+SYMLANE_DEVICE void reduceAs(Lane lane, Ranges from, Ranges to, size_t bytes, Arithmetic arithmetic) {
   const size_t head = least(bytes, -reinterpret_cast<uintptr_t>(from.first) % kPackBytes);
   const size_t body = (bytes - head) / kPackBytes * kPackBytes;
 #if defined(SYMLANE_PLATFORM_CPU)
   constexpr int kPacks = 1;
 #else
-  constexpr int kPacks = sizeof(T) == 1 ? 2 : 4;
+  constexpr int kPacks = sizeof(T) < 4 ? sizeof(T) : 4;  // sixteen partial results
 #endif
   reducePacks<T, kPacks>(lane, from + head, to + head, body, arithmetic);
 
   using One = Elements<T, 1>;
+  SYMLANE_NO_UNROLL
   for (size_t edge = lane.index * sizeof(T); edge < bytes - body; edge += lane.count * sizeof(T)) {
     const size_t at = edge < head ? edge : edge + body;
     Partials<T, 1> partial[1] = {};
+    SYMLANE_NO_UNROLL
     for (int source = 0; source < from.count; source++) {
       const One value[] = {One::load(from[source] + at)};
       fold(partial, value, source == 0, arithmetic.op);
     }
     One result[1];
     finish(result, partial, arithmetic);
+    SYMLANE_NO_UNROLL
     for (int target = 0; target < to.count; target++) result[0].store(to[target] + at, true);
   }
+}
+
+template <typename Types>
+__device__ __attribute__((noinline)) void reduce(Types types, Lane lane, Ranges from, Ranges to, size_t bytes,
+                                                 Arithmetic arithmetic) {
+  types.visit([&](auto type) { reduceAs<typename decltype(type)::Type>(lane, from, to, bytes, arithmetic); });
 }
 
 // A call's operator, and its element type as `Types` knows it.
@@ -97,8 +112,7 @@ struct Reduction {
 
   template <typename Coop>
   SYMLANE_DEVICE void apply(Coop coop, Ranges from, Ranges to, size_t bytes, Arithmetic arithmetic) const {
-    const Lane lane{coop.thread_rank(), coop.size()};
-    types.visit([&](auto type) { reduceAs<typename decltype(type)::Type>(lane, from, to, bytes, arithmetic); });
+    reduce(types, {coop.thread_rank(), coop.size()}, from, to, bytes, arithmetic);
   }
 
   // Copies a part of this rank's input, scaled if the operator says so.

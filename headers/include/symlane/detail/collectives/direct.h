@@ -50,10 +50,12 @@ template <typename Coop>
 SYMLANE_DEVICE bool allClaim(const Channel<Coop>& channel, Exchange<Coop>& exchange, const Claim& mine) {
   const Lane lane = channel.lane();
   const Ranges outboxes = exchange.lsaOutboxes(sizeof(Claim));
+  SYMLANE_NO_UNROLL
   for (int peer = lane.index; peer < outboxes.count; peer += lane.count)
     *reinterpret_cast<Claim*>(outboxes[peer]) = mine;
   const Ranges claims = exchange.finishLsa(sizeof(Claim));
   uint64_t difference = 0;
+  SYMLANE_NO_UNROLL
   for (int peer = 0; peer < claims.count; peer++)
     difference |= mine.difference(*reinterpret_cast<Claim*>(claims[peer]));
   return difference == 0 && mine.bytes != Claim::kNone;
@@ -80,6 +82,7 @@ SYMLANE_DEVICE void runDirect(const Channel<Coop>& channel, Exchange<Coop>& exch
     copy(channel.coop, call.input.data, onAllPeers(call.output, ranks) + mine, call.bytes);
   } else {
     const Ranges outputs = onAllPeers(call.output, ranks);
+    SYMLANE_NO_UNROLL
     for (int step = 1; step <= ranks && hasInput(call, me); step++) {
       const int peer = (me + step) % ranks;
       char* const to = outputs[peer] + (isShared ? pieces.start(peer) : mine);

@@ -8,6 +8,16 @@
 
 namespace symlane::detail::coll {
 
+// Not inlined, because a put is long and only calls across teams need one. `comm` is a copy, since a reference would
+// make every kernel move its parameter to the stack, whether or not it comes here.
+template <typename Coop>
+__device__ __attribute__((noinline)) void putOnRail(Coop coop, const ncclDevComm comm, int context, int team, size_t to,
+                                                    size_t from, size_t bytes, ncclGinSignal_t signal) {
+  ncclGin(comm, context)
+      .put(ncclTeamRail(comm), team, comm.resourceWindow, to, comm.resourceWindow, from, bytes,
+           ncclGin_WeakSignalInc{signal}, ncclGin_None{}, coop);
+}
+
 template <typename Coop>
 class Exchange {
  public:
@@ -54,15 +64,15 @@ class Exchange {
     const uint64_t round = rounds_.rail++;
     // One signal for each half, or a quick peer's next round could pass for a slow peer's present one.
     const auto signal = ncclGinSignal_t(channel_.handle.signal0 + 2 * channel_.index + round % 2);
-    const size_t inbox = area(kRailInbox, round);
+    const size_t inbox = area(kRailInbox, round), outbox = area(kRailOutbox, round);
+    const size_t mySlot = inbox + rail.rank * slotBytes;
+    SYMLANE_NO_UNROLL
     for (int step = 1; step < rail.nRanks; step++) {
       const int team = (rail.rank + step) % rail.nRanks;
-      gin.put(rail, team, channel_.symmetric(inbox + rail.rank * slotBytes),
-              channel_.symmetric(area(kRailOutbox, round) + team * outboxStride), bytesFor(team),
-              ncclGin_WeakSignalInc{signal}, ncclGin_None{}, channel_.coop);
+      putOnRail(channel_.coop, channel_.comm, int(gin.contextId), team, channel_.symmetric(mySlot).offset,
+                channel_.symmetric(outbox + team * outboxStride).offset, bytesFor(team), signal);
     }
-    copy(channel_.coop, channel_.local(area(kRailOutbox, round) + rail.rank * outboxStride),
-         only(channel_.local(inbox + rail.rank * slotBytes)), bytesFor(rail.rank));
+    copy(channel_.coop, channel_.local(outbox + rail.rank * outboxStride), only(channel_.local(mySlot)), bytesFor(rail.rank));
     gin.waitSignal(channel_.coop, signal, (round / 2 + 1) * (rail.nRanks - 1));
     return {channel_.local(inbox), slotBytes, rail.nRanks};
   }

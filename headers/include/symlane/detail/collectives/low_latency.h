@@ -79,9 +79,12 @@ class LowLatency {
   SYMLANE_DEVICE void run() {
     const Lane lane = channel_.lane();
     const size_t epochBytes = channel_.handle.ll.nSlots / uint32_t(ranks()) * kWordBytes;
+    SYMLANE_NO_UNROLL
     for (size_t start = 0; start < call_.bytes; start += epochBytes) {
       const int words = int((least(epochBytes, call_.bytes - start) + kWordBytes - 1) / kWordBytes);
+      SYMLANE_NO_UNROLL
       for (int word = lane.index; word < words; word += lane.count) send(start + word * kWordBytes, word, words);
+      SYMLANE_NO_UNROLL
       for (int word = lane.index; word < words; word += lane.count) receive(start + word * kWordBytes, word, words);
       session_.endEpoch(channel_.coop);
     }
@@ -121,6 +124,7 @@ class LowLatency {
     const int begin = fromRootAlone ? call_.root : 0;
     const int end = fromRootAlone ? begin + 1 : ranks();
     WordReducer reducer;
+    SYMLANE_NO_UNROLL
     for (int first = begin; first < end; first += WordReducer::kBatch) {
       const int count = int(least(WordReducer::kBatch, end - first));
       uint64_t values[WordReducer::kBatch] = {};

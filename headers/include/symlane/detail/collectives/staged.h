@@ -31,6 +31,7 @@ class Staged {
   }
 
   SYMLANE_DEVICE void run() {
+    SYMLANE_NO_UNROLL
     for (at_ = 0; at_ < pieces_.bytes; at_ += channel_.handle.chunkBytes) {
       pitch_ = wholeUnits(least(channel_.handle.chunkBytes, pieces_.bytes - at_));
       if (call_.kind == symlaneAllToAll) {
@@ -62,6 +63,7 @@ class Staged {
     const int ranks = channel_.comm.nRanks;
     const bool sameForAll = pieces_.stride == 0 && teams_ == 1 && call_.kind != symlaneReduce;
     const int steps = !hasInput(call_, me()) ? 0 : sameForAll ? 1 : ranks;
+    SYMLANE_NO_UNROLL
     for (int step = 1; step <= steps; step++) {
       const int rank = (me() + step) % ranks;
       const Ranges to = sameForAll ? outboxes : only(outboxes[rank % members_] + rank / members_ * pitch_);
@@ -83,6 +85,7 @@ class Staged {
     const Ranges inboxes = spreadInput();
     const bool teamHasInput = reduces(call_) || team_ == call_.root / members_;
     const auto bytesFor = [&](int team) { return teamHasInput ? size(onMyRail(team)) : 0; };
+    SYMLANE_NO_UNROLL
     for (int team = 0; team < teams_; team++) {
       char* const to = teams_ == 1 ? myPiece : exchange_.railOutbox() + team * pitch_;
       merge(inboxes + team * pitch_, call_.root % members_, to, bytesFor(team), true, teams_ == 1);
@@ -102,6 +105,7 @@ class Staged {
 
     Ranges outboxes = exchange_.lsaOutboxes(teams_ * pitch_);
     if (toRootAlone) outboxes = only(outboxes[call_.root % members_]);
+    SYMLANE_NO_UNROLL
     for (int team = 0; team < teams_ && wants(team_); team++) {
       copy(channel_.coop, railPieces[team], outboxes + team * pitch_, size(onMyRail(team)));
     }
@@ -113,6 +117,7 @@ class Staged {
   SYMLANE_DEVICE void transpose() {
     Ranges inboxes = spreadInput();
     if (teams_ > 1) {
+      SYMLANE_NO_UNROLL
       for (int place = 0; place < channel_.comm.nRanks; place++) {
         char* const from = inboxes[place % members_] + place / members_ * pitch_;
         copy(channel_.coop, from, only(exchange_.railOutbox() + place * pitch_), size(me()));
@@ -125,6 +130,7 @@ class Staged {
 
   // Copies every rank's piece from an inbox to the output.
   SYMLANE_DEVICE void collect(char* inbox, size_t teamStride, size_t memberStride) const {
+    SYMLANE_NO_UNROLL
     for (int rank = 0; rank < channel_.comm.nRanks; rank++) {
       char* const from = inbox + rank / members_ * teamStride + rank % members_ * memberStride;
       copy(channel_.coop, from, only(call_.output.data + pieces_.start(rank) + at_), size(rank));
