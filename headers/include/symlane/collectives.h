@@ -7,7 +7,7 @@
 //   requirements.resourceRequirementsList = &resource;
 //   ncclDevCommCreate(comm, &requirements, &devComm);
 //
-//   // kernel
+//   // kernel, with __launch_bounds__ if its blocks have more than 256 threads
 //   symlane::Collectives collectives(ncclCoopCta(), devComm, handle, blockIdx.x);
 //   collectives.allReduce(row, row, width);
 #pragma once

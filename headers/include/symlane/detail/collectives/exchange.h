@@ -72,7 +72,8 @@ class Exchange {
       putOnRail(channel_.coop, channel_.comm, int(gin.contextId), team, channel_.symmetric(mySlot).offset,
                 channel_.symmetric(outbox + team * outboxStride).offset, bytesFor(team), signal);
     }
-    copy(channel_.coop, channel_.local(outbox + rail.rank * outboxStride), only(channel_.local(mySlot)), bytesFor(rail.rank));
+    copy(channel_.coop, channel_.local(outbox + rail.rank * outboxStride), only(channel_.local(mySlot)),
+         bytesFor(rail.rank));
     gin.waitSignal(channel_.coop, signal, (round / 2 + 1) * (rail.nRanks - 1));
     return {channel_.local(inbox), slotBytes, rail.nRanks};
   }
