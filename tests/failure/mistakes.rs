@@ -1,0 +1,74 @@
+//! Wrong kernels, and the messages that lead to their fixes.
+
+use std::fs;
+use std::process::Command;
+
+use super::program;
+use crate::support::{Outcome, Run, repo, symlane};
+
+/// Seconds. It also bounds set-up, on a loaded machine.
+const TIMEOUT: &str = "4";
+
+/// Runs a mistake, and its fix. The phrases must be in the report and on the debugging page.
+#[track_caller]
+fn is_caught(mistake: &str, flags: &[&str], phrases: &[&str]) -> Outcome {
+    let command = || {
+        let mut command = symlane();
+        command.args(["run", "-n", "2"]).args(flags).arg(program("wrong_kernels")).arg(mistake);
+        command
+    };
+    command().arg("fixed").run().success().never_says("ERROR").never_says("WARN");
+    let page = fs::read_to_string(repo("docs/debugging.md")).unwrap();
+    phrases.iter().fold(command().env("SYMLANE_TIMEOUT", TIMEOUT).run().failure(), |outcome, phrase| {
+        assert!(page.contains(phrase), "docs/debugging.md lacks {phrase:?}: {outcome}");
+        outcome.says(phrase)
+    })
+}
+
+#[test]
+fn missing_barrier_arrival() {
+    let wait = "on rank 0, block 2 waits for rank 1 at LSA barrier 2 (wanted epoch 1, saw 0)";
+    is_caught("missing-arrival", &[], &[wait, "rank 1 has not arrived", "rank 1 skipped LSA barrier 2"]);
+}
+
+#[test]
+fn signal_count_one_short() {
+    let wait = "block 0 waits for signal 3 of context 0 (wanted 2, saw 1)";
+    is_caught("signal-one-short", &[], &[wait, "stuck too", "the signal is 1 short and nothing is in flight"]);
+}
+
+#[test]
+fn source_reused_before_flush() {
+    is_caught("source-reused", &["--chaos", "1"], &["changed before the put had read it: call flush"]);
+}
+
+#[test]
+fn weak_signal_taken_for_strong() {
+    is_caught("weak-for-strong", &["--chaos", "1"], &["use a strong one to cover earlier puts"]).says("values are wrong");
+}
+
+#[test]
+fn put_past_the_end_of_the_window() {
+    let limit = "the access ends at byte 6144, past the end of the window, which has 4096 bytes on rank 0";
+    is_caught("put-past-the-end", &[], &["put in block 0, thread 0", limit]);
+}
+
+#[test]
+fn barrier_index_out_of_range() {
+    is_caught("barrier-index", &[], &["ncclLsaBarrierSession in block 4", "barrier index 4 is out of range: 4 reserved"]);
+}
+
+#[test]
+fn each_broken_rule_is_named_and_touches_nothing() {
+    Command::new(program("violations")).run().success().says("PASSED");
+}
+
+#[test]
+fn each_stall_is_explained() {
+    let stalls = program("stalls");
+    let scenarios = ["every-kind", "crossed-barriers", "crossed-communicators", "slow-but-alive", "large-grid"];
+    let start = |scenario| Command::new(&stalls).arg(scenario).env("SYMLANE_TIMEOUT", TIMEOUT).start();
+    for running in scenarios.map(start) {
+        running.finish().success().says("PASSED");
+    }
+}

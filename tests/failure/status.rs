@@ -1,0 +1,97 @@
+//! `symlane status` and `--trace`.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use rustix::process::Signal;
+use serde_json::Value;
+
+use super::job::{Job, await_step};
+use crate::support::{Outcome, Run, Running, scratch, symlane, wait_until};
+
+fn status_of(rank: &Running, flags: &[&str]) -> Outcome {
+    symlane().arg("status").arg(rank.pid().as_raw_pid().to_string()).args(flags).run()
+}
+
+#[test]
+fn status_shows_who_waits_for_what_and_who_is_stopped() {
+    let job = Job::new(3, "signal").victim(1).set("NCCL_LSA_TEAM_SIZE", 1).set("SYMLANE_TIMEOUT", 0);
+    let ranks = job.start();
+    await_step(&ranks, Some(1));
+    job.open_gate();
+    let wait = "block 0 waits for signal 0 of context 0 (wanted 3, saw 2)";
+    wait_until("two ranks wait", || status_of(&ranks[0], &[]).success().stdout.matches(wait).count() == 2);
+    let shown = status_of(&ranks[2], &[]).says("3 of 3 ranks here").says("peers: ranks 0, 2 on this host");
+    shown.says("no kernel is waiting").says("GIN over tcp").says("slots in use");
+
+    ranks[1].signal(Signal::STOP);
+    let listed: Value = serde_json::from_str(&status_of(&ranks[0], &["--json"]).success().stdout).unwrap();
+    assert_eq!(listed[0]["waits"][0]["what"], wait, "{listed}");
+    assert_eq!(listed[1]["error"], "no answer; the process may be stopped", "{listed}");
+
+    let pid = ranks[0].pid().as_raw_pid().to_string();
+    drop(ranks);
+    symlane().args(["status", &pid]).run().failure().says("has no rank");
+}
+
+/// Needs root, to be someone else.
+#[cfg(feature = "toolchain-tests")]
+#[test]
+fn a_rank_tells_other_users_nothing() {
+    use std::io::Read;
+    use std::os::linux::net::SocketAddrExt;
+    use std::os::unix::net::{SocketAddr, UnixStream};
+
+    let job = Job::new(1, "gate");
+    let ranks = job.start();
+    await_step(&ranks, None);
+    let ours = format!("symlane-status/0/{}/", ranks[0].pid().as_raw_pid());
+    let sockets = fs::read_to_string("/proc/net/unix").unwrap();
+    let name = sockets.split(['@', '\n']).find(|name| name.starts_with(&ours)).expect("the rank's socket");
+    let answer_to = |user| {
+        let ask = || {
+            rustix::thread::set_thread_uid(rustix::process::Uid::from_raw(user)).unwrap();
+            let mut answer = String::new();
+            let mut connection = UnixStream::connect_addr(&SocketAddr::from_abstract_name(name).unwrap()).unwrap();
+            connection.read_to_string(&mut answer).map(|_| answer).unwrap()
+        };
+        std::thread::scope(|scope| scope.spawn(ask).join().unwrap())
+    };
+    assert!(answer_to(0).contains("\"rank\":0"));
+    assert_eq!(answer_to(65534), "");
+}
+
+#[test]
+fn one_trace_holds_every_ranks_operations_and_waits() {
+    let folder = scratch();
+    let file = folder.path().join("trace.json");
+    fs::write(&file, "left by an earlier job").unwrap();
+    let job = Job::new(3, "signal").victim(1).set("NCCL_LSA_TEAM_SIZE", 1).set("SYMLANE_TRACE", file.display());
+    let mut ranks = job.start();
+    await_step(&ranks, Some(1));
+    job.open_gate();
+    wait_until("two ranks wait", || status_of(&ranks[0], &[]).stdout.matches("waits for signal").count() == 2);
+    drop(ranks.remove(1));
+    ranks.into_iter().for_each(|rank| drop(rank.finish().success()));
+
+    let events: Vec<Value> = serde_json::from_str(&(fs::read_to_string(&file).unwrap() + "]")).unwrap();
+    let phase = |phase: &'static str| events.iter().filter(move |event| event["ph"] == phase);
+    let key = |event: &Value| format!("{} {}", event["pid"], event["id2"]);
+    let ends: BTreeMap<_, _> = phase("e").map(|end| (key(end), end["ts"].as_f64())).collect();
+    assert_eq!(ends.len(), phase("b").count());
+    assert!(phase("b").all(|start| start["ts"].as_f64() <= ends[&key(start)]));
+    for rank in [0, 2] {
+        let title = format!("rank {rank} of");
+        let named = |event: &&Value| event["args"]["name"].as_str().is_some_and(|name| name.starts_with(&title));
+        let track = &phase("M").find(named).expect("a track for the rank")["pid"];
+        let has = |field: &str, value: &str| phase("b").any(|event| event["pid"] == *track && event[field] == value);
+        assert!(has("cat", "proxy") && has("name", "wait: signal 0 of context 0"), "rank {rank}: {events:?}");
+    }
+}
+
+#[test]
+fn a_trace_that_cannot_be_written_fails_set_up() {
+    let folder = scratch();
+    let job = Job::new(1, "gate").set("SYMLANE_TRACE", folder.path().join("missing/trace.json").display());
+    job.start_rank(0).finish().failure().says("SYMLANE_TRACE: cannot write");
+}

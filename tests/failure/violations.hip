@@ -1,0 +1,124 @@
+// Breaks each rule of the checked build in turn. The report must name the call and the limit, reach the peer, and come
+// before any store.
+#include <algorithm>
+
+#include "job.h"
+
+namespace {
+
+enum class Fault {
+  LsaPeer, LsaRange, ReduceRange, BarrierIndex, BarrierTeam, BarrierInUse, LlBlock, LlElement, LlSlots, LlNotSent,
+  NoMultimem, GinContext, GinPeer, PutTarget, PutSource, PutWrapsAround, GetRange, Signal, AwaitedSignal, Counter,
+  VaSignal, GinBarrierIndex,
+};
+
+using Barrier = ncclLsaBarrierSession<ncclCoopThread>;
+using Channel = ncclLLA2ASession<ncclCoopThread>;
+
+__device__ void breakLsaRule(const Rank& rank, Fault fault) {
+  const ncclCoopThread thread;
+  const ncclTeam lsa = ncclTeamLsa(rank.comm);
+  const auto arrive = [&](ncclTeam team, uint32_t index, bool multimem) {
+    Barrier{thread, rank.comm, team, rank.comm.lsaBarrier, index, multimem}.arrive(thread, cuda::memory_order_relaxed);
+  };
+  switch (fault) {
+    case Fault::LsaPeer: *static_cast<int*>(ncclGetLsaPointer(rank.window, 0, 2)) = 1; break;
+    case Fault::LsaRange: *static_cast<int*>(ncclGetLsaPointer(rank.window, kWindowBytes + 8, 1)) = 1; break;
+    case Fault::ReduceRange: ncclLsaReduceSumCopy<int>(thread, rank.window, 0, rank.window, 4000, size_t{100}, lsa); break;
+    case Fault::BarrierIndex: arrive(lsa, kReserved, false); break;
+    case Fault::BarrierTeam: arrive(ncclTeam{1, 0, 1}, 0, false); break;
+    case Fault::NoMultimem: arrive(lsa, 0, true); break;
+    case Fault::BarrierInUse: {
+      const Barrier first{thread, rank.comm, ncclTeamTagLsa(), 2};
+      arrive(lsa, 2, false);
+      break;
+    }
+    case Fault::LlBlock: Channel(thread, rank.comm, lsa, rank.ll, kReserved, kReserved).send(1, 0, 1); break;
+    case Fault::LlElement: Channel(thread, rank.comm, lsa, rank.ll, 0, kReserved).send(1, kReserved, 1); break;
+    case Fault::LlSlots: Channel(thread, rank.comm, lsa, rank.ll, 0, 1000).send(1, 999, 1); break;
+    case Fault::LlNotSent: {
+      Channel channel{thread, rank.comm, lsa, rank.ll, 0, kReserved};
+      channel.send(0, 0, 1);
+      channel.recv<int>(0);
+      channel.endEpoch(thread);
+      break;
+    }
+    default: break;
+  }
+}
+
+__device__ void breakGinRule(const Rank& rank, Fault fault) {
+  const ncclTeam world = ncclTeamWorld(rank.comm);
+  const ncclGin gin{rank.comm, fault == Fault::GinContext ? 77 : 0};
+  const auto put = [&](int peer, size_t to, size_t from, size_t bytes, uint32_t signal, uint32_t counter) {
+    gin.put(world, peer, rank.window, to, rank.window, from, bytes, ncclGin_SignalInc{signal}, ncclGin_CounterInc{counter});
+  };
+  switch (fault) {
+    case Fault::GinContext: put(1, 8, 0, 8, 0, 0); break;
+    case Fault::GinPeer: put(2, 8, 0, 8, 0, 0); break;
+    case Fault::PutTarget: put(1, kWindowBytes - 4, 0, 8, 0, 0); break;
+    case Fault::PutSource: put(1, 0, 0, kWindowBytes + 1, 0, 0); break;
+    case Fault::PutWrapsAround: put(1, ~size_t{0} - 7, 0, 16, 0, 0); break;
+    case Fault::Signal: put(1, 8, 0, 8, kReserved + 1000, 0); break;
+    case Fault::Counter: put(1, 8, 0, 8, 0, kReserved + 1000); break;
+    case Fault::GetRange: gin.get(world, 0, rank.window, 0, rank.window, kWindowBytes, 8); break;
+    case Fault::AwaitedSignal: gin.waitSignal(ncclCoopThread(), kReserved + 1000, 1); break;
+    case Fault::VaSignal: gin.signal(world, 1, ncclGin_VASignalInc{rank.window, 12}); break;
+    case Fault::GinBarrierIndex: ncclGinBarrier(ncclCoopThread(), gin, ncclTeamTagWorld(), kReserved); break;
+    default: break;
+  }
+}
+
+__global__ void breakRule(Rank rank, Fault fault) {
+  // Something for a wrong copy to carry.
+  rank.words()[0] = ~uint64_t{0};
+  breakLsaRule(rank, fault);
+  breakGinRule(rank, fault);
+  rank.words()[1] = 1;
+}
+
+// Ends only because the communicator fails.
+__global__ void bystander(Rank rank) { ncclGin(rank.comm, 0).waitSignal(ncclCoopThread(), 1, 1); }
+
+}  // namespace
+
+int main() {
+  const std::vector<std::pair<Fault, std::vector<std::string>>> cases = {
+      {Fault::LsaPeer, {"ncclGetLsaPointer", "2 is out of range", "has 2 ranks"}},
+      {Fault::LsaRange, {"ncclGetLsaPointer", "4104", "4096 bytes on rank 1"}},
+      {Fault::ReduceRange, {"byte 4400", "4096 bytes"}},
+      {Fault::BarrierIndex, {"ncclLsaBarrierSession", "barrier index 4", "4 reserved"}},
+      {Fault::BarrierTeam, {"ncclLsaBarrierSession", "made for a team of 2"}},
+      {Fault::BarrierInUse, {"ncclLsaBarrierSession", "index 2 is in use"}},
+      {Fault::NoMultimem, {"no multimem handle"}},
+      {Fault::LlBlock, {"ncclLLA2ASession", "block 4", "4 reserved"}},
+      {Fault::LlElement, {"send", "element 4", "has 4"}},
+      {Fault::LlSlots, {"ncclLLA2ACalcSlots"}},
+      {Fault::LlNotSent, {"endEpoch", "nothing was sent to team rank 1"}},
+      {Fault::GinContext, {"ncclGin", "context 77"}},
+      {Fault::GinPeer, {"put", "peer 2", "has 2 ranks"}},
+      {Fault::PutTarget, {"put", "byte 4100", "4096 bytes on rank 1"}},
+      {Fault::PutSource, {"put", "byte 4097", "4096 bytes"}},
+      {Fault::PutWrapsAround, {"put", "past the end of the window"}},
+      {Fault::GetRange, {"get", "byte 4104", "4096 bytes on rank 0"}},
+      {Fault::Signal, {"put", "signal 1004", "ginSignalCount"}},
+      {Fault::AwaitedSignal, {"waitSignal", "signal 1004"}},
+      {Fault::Counter, {"put", "counter 1004", "ginCounterCount"}},
+      {Fault::VaSignal, {"signal", "offset 12 is not a multiple of 8"}},
+      {Fault::GinBarrierIndex, {"ncclGinBarrier", "barrier index 4", "4 reserved"}},
+  };
+  for (const auto& [fault, phrases] : cases) {
+    Pair pair;
+    pair.start();
+    pair.jobs[1].launch(bystander, 1, 1);
+    pair.jobs[0].launch(breakRule, 1, 1, fault);
+    requireError(pair.jobs[0], ncclInvalidUsage, phrases);
+    requireError(pair.jobs[1], ncclRemoteError, {"rank 0", phrases.back()});
+    for (int i = 0; i < 2; i++) {
+      const std::vector<uint64_t> words = pair.jobs[i].words();
+      REQUIRE(std::all_of(words.begin() + (i == 0 ? 1 : 0), words.end(), [](uint64_t word) { return word == 0; }));
+    }
+    pair.abort();
+  }
+  std::printf("%zu broken rules: PASSED\n", cases.size());
+}
