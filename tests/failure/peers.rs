@@ -3,7 +3,7 @@
 use std::time::Duration;
 use std::{env, fs, thread};
 
-use proptest::prelude::{Rng, RngCore};
+use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use rustix::process::Signal;
 
@@ -69,7 +69,7 @@ fn a_peer_that_never_joins_is_named_at_the_timeout() {
 
 #[test]
 fn a_dead_data_path_fails_set_up() {
-    for (fault, lsa_size) in [("dead_lsa=1", 2), ("dead_net=1", 1)] {
+    for (fault, lsa_size) in [("dead_lsa=1", 2), ("gin_discard=true", 1)] {
         let job = Job::new(2, "gate").set("SYMLANE_TEST_FAULTS", fault).set("NCCL_LSA_TEAM_SIZE", lsa_size);
         let job = job.set("SYMLANE_TIMEOUT", SHORT_TIMEOUT);
         for rank in job.start().into_iter().map(Running::finish) {
@@ -107,7 +107,7 @@ fn a_random_rank_is_killed_at_a_random_moment() {
     for round in 0..rounds {
         let (victim, lsa_size) = (random.random_range(0..4), [1, 2, 4][random.random_range(0..3)]);
         // From before the rendezvous to well into the work.
-        let delay = Duration::from_micros(u64::from(random.next_u32()) % (1000 << random.random_range(2..9)));
+        let delay = Duration::from_micros(random.random_range(0..256_000) >> random.random_range(0..7));
         println!("round {round}: rank {victim} after {delay:?}, in teams of {lsa_size}");
         let job = Job::new(4, "soak").victim(victim).set("NCCL_LSA_TEAM_SIZE", lsa_size);
         let job = job.set("SYMLANE_TIMEOUT", SHORT_TIMEOUT);

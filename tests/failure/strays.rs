@@ -5,6 +5,7 @@ use std::fs;
 use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddr};
 
+use sha2::{Digest, Sha256};
 use socket2::{Domain, SockAddr, Socket, Type};
 
 use super::job::{Job, await_step};
@@ -52,7 +53,10 @@ fn strays_disturb_neither_the_rendezvous_nor_the_work() {
     // It has the right address and claims the missing rank, with a wrong secret.
     let impostor = Job::new(3, "gate").set("SYMLANE_TIMEOUT", 20);
     let mut id = fs::read(job.file("first")).unwrap();
-    id[SECRET_BYTE] ^= 1;
+    // The secret comes first, and a checksum last.
+    let (body, checksum) = id.split_at_mut(124);
+    body[0] ^= 1;
+    checksum.copy_from_slice(&Sha256::new_with_prefix("symlane id").chain_update(body).finalize()[..4]);
     fs::write(impostor.file("first"), id).unwrap();
     impostor.start_rank(2).finish().failure().says("secret");
 
