@@ -3,13 +3,14 @@
 //! A GPU driver waits for every running kernel before it frees either kind. So a dropped buffer is kept for the next
 //! of its size instead, and a process holds as much as it once needed at the same time.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::backend::released;
 use super::device::DeviceKey;
 use super::memory::whole_units;
 use super::{Device, Stream};
 use crate::error::{Context, Result};
+use crate::sync::lock;
 
 const PAGE: usize = 4096;
 
@@ -35,7 +36,7 @@ impl Block {
         let capacity = whole_units(len.max(1), step)?;
         let class = Class { device: device.key(), pinned, capacity };
         let spare = {
-            let mut spare = SPARE.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut spare = lock(&SPARE);
             // The oldest first: a kernel that outlives its communicator is least likely to be using that one.
             spare.iter().position(|(kept, _)| *kept == class).map(|at| spare.remove(at).1)
         };
@@ -51,7 +52,7 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        SPARE.lock().unwrap_or_else(PoisonError::into_inner).push((self.class, self.address));
+        lock(&SPARE).push((self.class, self.address));
     }
 }
 

@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_void};
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::ptr;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use rustix::fs::{MemfdFlags, SealFlags};
 use rustix::mm::{self, MapFlags, ProtFlags};
@@ -14,6 +14,7 @@ use super::backend::{Backing, Driver, Handle};
 use super::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Write};
 use crate::cpu::{self, DeviceRange, Event, Place, Stream};
 use crate::error::{Context, Error, Result};
+use crate::sync::lock;
 
 const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
 const RESERVED: MapFlags = MapFlags::PRIVATE.union(MapFlags::NORESERVE);
@@ -36,7 +37,7 @@ struct Mapping {
 
 fn mappings() -> MutexGuard<'static, BTreeMap<u64, Mapping>> {
     static MAPPINGS: Mutex<BTreeMap<u64, Mapping>> = Mutex::new(BTreeMap::new());
-    MAPPINGS.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&MAPPINGS)
 }
 
 fn file(memory: Handle) -> Arc<File> {

@@ -1,13 +1,14 @@
 //! Platforms, and the identity of their devices.
 
 use std::fmt;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
 use super::backend::Driver;
 use super::{cpu, cuda, hip, shown};
 use crate::error::{Error, Result};
+use crate::sync::lock;
 
 /// What kernels run on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -60,7 +61,7 @@ impl Platform {
     fn info(self, driver: &dyn Driver, real: usize) -> Result<&'static DeviceInfo> {
         static KNOWN: Mutex<Vec<(Platform, usize, &DeviceInfo)>> = Mutex::new(Vec::new());
 
-        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&KNOWN);
         if let Some(&(.., info)) = known.iter().find(|entry| (entry.0, entry.1) == (self, real)) {
             return Ok(info);
         }

@@ -1,12 +1,13 @@
 //! The library's own GPU kernels: code objects embedded in it, loaded and launched through the driver.
 
 use std::ffi::{CStr, c_void};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::backend::Handle;
 use super::device::DeviceKey;
 use super::{Device, StreamRef};
 use crate::error::{Context, Result};
+use crate::sync::lock;
 
 /// A code object on one GPU. It stays loaded, since captured graphs may use it and unloading waits for kernels.
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +24,7 @@ impl Module {
         static LOADED: Mutex<Vec<(Key, Handle)>> = Mutex::new(Vec::new());
 
         let key = (device.key(), image.as_ptr() as usize);
-        let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut loaded = lock(&LOADED);
         if let Some(&(_, handle)) = loaded.iter().find(|entry| entry.0 == key) {
             return Ok(Self { device: *device, handle });
         }

@@ -2,12 +2,13 @@
 
 use std::ffi::c_void;
 use std::ops::Deref;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::backend::{Handle, released};
 use super::device::DeviceKey;
 use super::{Device, Platform};
 use crate::error::Result;
+use crate::sync::lock;
 
 /// One copy between any two of host and device memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,7 +140,7 @@ pub(crate) struct Stream(StreamRef);
 impl Stream {
     pub(crate) fn new(device: &Device) -> Result<Self> {
         let spare = {
-            let mut spare = SPARE.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut spare = lock(&SPARE);
             let found = spare.iter().rposition(|kept| kept.0 == device.key());
             found.map(|at| spare.remove(at).1)
         };
@@ -161,7 +162,7 @@ impl Drop for Stream {
         let StreamRef { device, handle } = self.0;
         // A CPU stream is a thread, which should end with its owner.
         if device.platform() != Platform::Cpu && self.capture_id() == Ok(None) && self.is_idle() == Ok(true) {
-            let mut spare = SPARE.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut spare = lock(&SPARE);
             if spare.len() < MOST_SPARE {
                 return spare.push((device.key(), handle));
             }

@@ -1,1 +1,87 @@
-//! drivers
+//! The GPU drivers without a GPU: against the real HIP runtime as far as it goes, and against strict stand-ins.
+
+#![cfg(feature = "toolchain-tests")]
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use crate::support::{Platform, Program, Run, compiler, hip_runtime_dir, include_dir, lib_dir, ranks, repo, tool};
+
+/// Builds the stand-in under `soname`, and the client that is linked with it.
+fn build_client(platform: Platform, soname: &str, vendor_include: &Path) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("stand-in-{}", platform.name()));
+    std::fs::create_dir_all(&folder).unwrap();
+    let compile = || {
+        let mut command = compiler(Platform::Cpu);
+        command.current_dir(repo("tests/drivers")).args(["-std=c++17", "-Wall", "-Wextra", "-Werror", "-pthread"]);
+        command.arg("-isystem").arg(vendor_include).args((platform == Platform::Hip).then_some("-D__HIP_PLATFORM_AMD__"));
+        command
+    };
+    let (library, client) = (folder.join(soname), folder.join("client"));
+    let sources = ["memory", "streams", "controls", platform.name()].map(|name| format!("stand_in/{name}.cpp"));
+    let mut command = compile();
+    command.args(sources).args(["-shared", "-fPIC", &format!("-Wl,-soname,{soname}"), "-o"]).arg(&library).run().success();
+    let mut command = compile();
+    command.arg("client.cpp").arg("-I").arg(include_dir()).arg(&library).arg("-L").arg(lib_dir()).arg("-lsymlane");
+    command.arg(format!("-Wl,-rpath,{}:{}", folder.display(), lib_dir().display())).arg("-o").arg(&client).run().success();
+    client
+}
+
+static HIP_CLIENT: LazyLock<PathBuf> = LazyLock::new(|| {
+    let rocm = env::var_os("ROCM_PATH").expect("ROCM_PATH names HIP's headers");
+    build_client(Platform::Hip, "libamdhip64.so.7", &Path::new(&rocm).join("include"))
+});
+
+static CUDA_CLIENT: LazyLock<PathBuf> = LazyLock::new(|| {
+    let nvcc = Path::new(tool("nvcc").get_program()).canonicalize().unwrap();
+    let toolkit = nvcc.ancestors().nth(2).expect("nvcc is in a bin folder");
+    let include = toolkit.join(format!("targets/{}-linux/include", env::consts::ARCH));
+    build_client(Platform::Cuda, "libcuda.so.1", &include)
+});
+
+fn threads(client: &Path) -> Command {
+    let mut command = Command::new(client);
+    command.arg("threads");
+    command
+}
+
+#[test]
+fn hip_follows_the_rules_of_each_release() {
+    for (version, flags) in [("603", "cached"), ("700", "uncached"), ("701", "uncached"), ("713", "uncached")] {
+        let expected = format!("teams of 4, no multicast, {flags} flags: PASSED");
+        threads(&HIP_CLIENT).env("STAND_IN_VERSION", version).run().success().says(&expected);
+        ranks(4, &*HIP_CLIENT).arg("process").env("STAND_IN_VERSION", version).run().success().says(&expected);
+    }
+}
+
+#[test]
+fn hip_devices_that_cannot_reach_each_other_form_separate_teams() {
+    threads(&HIP_CLIENT).env("STAND_IN_ISLAND", "2").run().success().says("teams of 2, no multicast");
+}
+
+#[test]
+fn multicast_is_set_up_and_taken_down_in_the_documented_order() {
+    threads(&CUDA_CLIENT).run().success().says("teams of 4, multicast");
+}
+
+#[test]
+fn a_refused_multicast_bind_names_the_fabric_manager() {
+    threads(&CUDA_CLIENT).env("STAND_IN_FAIL_BIND", "1").run().failure().says("fabric manager").never_says("broken rule");
+}
+
+#[test]
+fn the_real_hip_runtime_opens_and_has_every_call() {
+    let runtime = hip_runtime_dir().join("libamdhip64.so");
+    let symbols = tool("nm").arg("-D").arg(runtime).run().success().stdout;
+    let table = std::fs::read_to_string(repo("host/driver/hip/sys.rs")).unwrap();
+    let calls: Vec<_> = table.split("get(b\"").skip(1).filter_map(|rest| rest.split('\\').next()).collect();
+    assert!(calls.len() > 40, "{calls:?}");
+    calls.iter().for_each(|call| assert!(symbols.contains(&format!(" T {call}@")), "the runtime has no {call}"));
+
+    // With every GPU hidden, the runtime itself must be what says no.
+    let sample = Program::new("samples/all_reduce.hip").platform(Platform::Hip).flag("--offload-arch=gfx942").build();
+    let outcome = Command::new(sample).env("HIP_VISIBLE_DEVICES", "-1").run().failure();
+    outcome.says("HIP is not usable: hipGetDeviceCount gave hipErrorNoDevice");
+}

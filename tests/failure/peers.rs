@@ -3,7 +3,7 @@
 use std::time::Duration;
 use std::{env, fs, thread};
 
-use proptest::prelude::Rng;
+use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use rustix::process::Signal;
 

@@ -1,9 +1,10 @@
 //! What we keep count of ourselves because not every HIP runtime does.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use crate::driver::backend::{Backing, Handle};
+use crate::sync::lock;
 
 #[derive(Default)]
 pub(super) struct Ledger(Mutex<Entries>);
@@ -18,7 +19,7 @@ struct Entries {
 
 impl Ledger {
     fn entries(&self) -> MutexGuard<'_, Entries> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     pub(super) fn add_range(&self, address: u64, size: usize, memory: Option<Handle>) {

@@ -1,0 +1,178 @@
+// Takes the C API through a stand-in driver, during a capture and with the wrong device current.
+// Usage: client threads|process. One thread drives four devices, or `symlane run` starts a process for each.
+// The program's own loads and stores stand for those of kernels.
+#include <symlane/abi/comm.h>
+#include <nccl.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "stand_in/controls.h"
+
+#define REQUIRE(condition) \
+  ((condition) ? void() : (std::fprintf(stderr, "FAILED at line %d: %s\n%s\n", __LINE__, #condition, ncclGetLastError(nullptr)), std::_Exit(2)))
+#define REQUIRE_OK(call) REQUIRE((call) == ncclSuccess)
+
+namespace {
+
+constexpr size_t kMiB = size_t{1} << 20;
+constexpr size_t kAllocation = 6 * kMiB, kWindow = kMiB;
+
+struct Rank {
+  ncclComm_t comm = nullptr;
+  int rank = 0, device = 0;
+  ncclTeam lsa = {};
+  bool hasMulticast = false;
+  // From ncclMemAlloc, and from the program's own virtual memory calls.
+  char* memory[2] = {};
+  ncclWindow_t windows[2] = {};
+  ncclDevComm devComm = {};
+  ncclMultimemHandle evenOrOdd = {};
+
+  // Windows start at different offsets on different ranks.
+  char* start(int window) const { return memory[window] + 4096 + 2 * kMiB * (rank % 2); }
+};
+
+std::vector<Rank> ranks;
+
+void together(const std::function<void(Rank&)>& call) {
+  const int device = standInDevice();
+  REQUIRE_OK(ncclGroupStart());
+  for (Rank& rank : ranks) call(rank);
+  REQUIRE_OK(ncclGroupEnd());
+  REQUIRE(standInDevice() == device);
+}
+
+// Returns when every process has come this far.
+void meet() {
+  std::vector<ncclComm_t> none(ranks.size());
+  together([&](Rank& rank) { REQUIRE_OK(ncclCommSplit(rank.comm, NCCL_SPLIT_NOCOLOR, 0, &none[&rank - ranks.data()], nullptr)); });
+}
+
+void start(bool asThreads) {
+  std::vector<ncclComm_t> comms(asThreads ? 4 : 1);
+  standInSetDevice(3);
+  REQUIRE_OK(asThreads ? ncclCommInitAll(comms.data(), 4, nullptr) : symlaneCommInitFromEnv(comms.data()));
+  for (ncclComm_t comm : comms) {
+    Rank& rank = ranks.emplace_back();
+    ncclCommProperties properties = NCCL_COMM_PROPERTIES_INITIALIZER;
+    REQUIRE_OK(ncclCommQueryProperties(rank.comm = comm, &properties));
+    REQUIRE_OK(ncclCommUserRank(comm, &rank.rank));
+    REQUIRE_OK(ncclCommCuDevice(comm, &rank.device));
+    REQUIRE(rank.device == rank.rank && standInDevice() == (asThreads ? 3 : rank.device));
+    rank.lsa = ncclTeamLsa(comm);
+    rank.hasMulticast = properties.multimemSupport;
+  }
+  for (Rank& rank : ranks) {
+    standInSetDevice(rank.device);
+    REQUIRE_OK(ncclMemAlloc(reinterpret_cast<void**>(&rank.memory[0]), kAllocation - 1));
+    rank.memory[1] = static_cast<char*>(standInAllocate(rank.device, kAllocation, true));
+  }
+  standInSetDevice((ranks[0].device + 1) % 4);
+}
+
+void registerWindow(int window) {
+  together([&](Rank& rank) {
+    REQUIRE_OK(ncclCommWindowRegister(rank.comm, rank.start(window), kWindow, &rank.windows[window], 0));
+  });
+}
+
+void createDevComms() {
+  std::vector<ncclTeamRequirements> teams(4);
+  together([&](Rank& rank) {
+    ncclDevCommRequirements requirements = NCCL_DEV_COMM_REQUIREMENTS_INITIALIZER;
+    requirements.lsaMultimem = true;
+    requirements.lsaBarrierCount = requirements.ginSignalCount = 2;
+    requirements.ginConnectionType = NCCL_GIN_CONNECTION_FULL;
+    teams[rank.rank] = {nullptr, {rank.lsa.nRanks / 2, rank.lsa.rank / 2, 2}, true, &rank.evenOrOdd};
+    requirements.teamRequirementsList = &teams[rank.rank];
+    REQUIRE_OK(ncclDevCommCreate(rank.comm, &requirements, &rank.devComm));
+  });
+}
+
+void storesReachPeers(int window) {
+  for (const Rank& rank : ranks) {
+    for (int peer = 0; peer < rank.lsa.nRanks; peer++) {
+      void* word = nullptr;
+      REQUIRE_OK(ncclGetLsaDevicePointer(rank.windows[window], sizeof(uint64_t) * rank.lsa.rank, peer, &word));
+      standInStore(rank.device, word, 10 * rank.lsa.rank + peer);
+    }
+  }
+  meet();
+  for (const Rank& rank : ranks) {
+    void* own = nullptr;
+    REQUIRE_OK(ncclWinGetUserPtr(rank.comm, rank.windows[window], &own));
+    for (int peer = 0; peer < rank.lsa.nRanks; peer++) {
+      REQUIRE(standInLoad(rank.device, static_cast<uint64_t*>(own) + peer) == uint64_t(10 * peer + rank.lsa.rank));
+    }
+  }
+}
+
+void multicastReachesItsTeam(int window) {
+  const size_t last = kWindow - sizeof(uint64_t);
+  void *all = nullptr, *odd = nullptr;
+  REQUIRE_OK(ncclGetLsaMultimemDevicePointer(ranks[0].windows[window], last, &all));
+  REQUIRE(standInIsMulticast(all) == ranks[0].hasMulticast);
+  if (!ranks[0].hasMulticast) return;
+  REQUIRE_OK(ncclGetMultimemDevicePointer(ranks[3].windows[window], last, ranks[3].evenOrOdd, &odd));
+  standInStore(0, all, 5);
+  standInStore(3, odd, 7);
+  for (const Rank& rank : ranks) REQUIRE(standInLoad(rank.device, rank.start(window) + last) == (rank.rank % 2 ? 7U : 5U));
+}
+
+void refusalsAreClear() {
+  void* huge = nullptr;
+  REQUIRE(ncclMemAlloc(&huge, size_t{1} << 40) == ncclUnhandledCudaError);
+  REQUIRE(std::strstr(ncclGetLastError(nullptr), "MemCreate gave") != nullptr);
+  ncclWindow_t window = nullptr;
+  REQUIRE_OK(ncclGroupStart());
+  for (const Rank& rank : ranks) ncclCommWindowRegister(rank.comm, standInAllocate(rank.device, kMiB, false), kMiB, &window, 0);
+  REQUIRE(ncclGroupEnd() != ncclSuccess);
+  REQUIRE(std::strstr(ncclGetLastError(nullptr), "allocate it with ncclMemAlloc") != nullptr);
+}
+
+void collectivesLaunch() {
+  together([](Rank& rank) {
+    const auto stream = static_cast<symlaneStream_t>(standInStream(rank.device));
+    REQUIRE_OK(ncclAllReduce(rank.start(0), rank.start(0), 100, ncclFloat, ncclSum, rank.comm, stream));
+  });
+  REQUIRE(standInLaunches() >= static_cast<int>(ranks.size()));
+}
+
+void end() {
+  meet();
+  for (Rank& rank : ranks) {
+    REQUIRE_OK(ncclDevCommDestroy(rank.comm, &rank.devComm));
+    // The program's memory goes first, and ours last.
+    standInFree(rank.memory[1], kAllocation);
+    REQUIRE_OK(ncclCommWindowDeregister(rank.comm, rank.windows[1]));
+    REQUIRE_OK(ncclCommDestroy(rank.comm));
+    REQUIRE_OK(ncclMemFree(rank.memory[0]));
+  }
+  standInDevice();
+  standInRequireNothingLeft();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  standInCapture(true);
+  start(argc > 1 && std::string(argv[1]) == "threads");
+  // One window from before the multimem teams, and one from after.
+  registerWindow(0);
+  createDevComms();
+  registerWindow(1);
+  for (int window : {0, 1}) {
+    storesReachPeers(window);
+    multicastReachesItsTeam(window);
+  }
+  refusalsAreClear();
+  collectivesLaunch();
+  const std::string facts = "teams of " + std::to_string(ranks[0].lsa.nRanks) + (ranks[0].hasMulticast ? ", multicast" : ", no multicast");
+  end();
+  std::printf("%s, %s flags: PASSED\n", facts.c_str(), standInUncachedAllocations() > 0 ? "uncached" : "cached");
+}

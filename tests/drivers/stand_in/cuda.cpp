@@ -1,0 +1,278 @@
+// A stand-in for libcuda, on the real header, with GPUs that have multicast. STAND_IN_FAIL_BIND=1 refuses every bind.
+#include <cuda.h>
+
+#include <cstdio>
+#include <cstring>
+#include <utility>
+
+#include "controls.h"
+#include "model.h"
+
+using namespace model;
+
+namespace {
+
+// A context is its device plus one, and so are its modules and functions.
+thread_local std::vector<int> contexts;
+thread_local CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+
+uintptr_t number(const void* address) { return reinterpret_cast<uintptr_t>(address); }
+Event& eventOf(CUevent event) { return *reinterpret_cast<Event*>(event); }
+
+int current() {
+  require(!contexts.empty(), "the call needs a current context");
+  return contexts.back();
+}
+
+// Runs a call that needs a context, and that a capture would forbid in the default mode.
+template <typename Body>
+CUresult call(Body body) {
+  const auto held = lock();
+  current();
+  require(!capturing || captureMode == CU_STREAM_CAPTURE_MODE_RELAXED, "the call invalidates a capture");
+  body();
+  return CUDA_SUCCESS;
+}
+
+template <typename Pointer, typename Body>
+CUresult give(Pointer* out, Body body) {
+  return call([&] { *out = reinterpret_cast<Pointer>(body()); });
+}
+
+Object& multicastObject(CUmemGenericAllocationHandle handle) {
+  require(object(handle)->members != 0, "the handle is not a multicast object");
+  return *object(handle);
+}
+
+}  // namespace
+
+void standInSetDevice(int device) { contexts = {device}; }
+
+int standInDevice() {
+  require(captureMode == CU_STREAM_CAPTURE_MODE_GLOBAL, "the thread's capture mode was not put back");
+  require(contexts.size() == 1, "a context was left on the thread's stack");
+  return current();
+}
+
+CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
+CUresult cuDeviceGetCount(int* count) { return *count = kDevices, CUDA_SUCCESS; }
+CUresult cuDeviceGet(CUdevice* device, int ordinal) { return *device = ordinal, CUDA_SUCCESS; }
+CUresult cuDeviceGetName(char* name, int size, CUdevice) { return std::snprintf(name, size, "Stand-in GPU"), CUDA_SUCCESS; }
+CUresult cuDeviceGetPCIBusId(char* id, int size, CUdevice device) { return std::snprintf(id, size, "FFFF:%02X:00.0", device), CUDA_SUCCESS; }
+CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) { return *uuid = {{static_cast<char>(device)}}, CUDA_SUCCESS; }
+CUresult cuDeviceCanAccessPeer(int* can, CUdevice device, CUdevice peer) { return *can = device != peer, CUDA_SUCCESS; }
+CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode* mode) { return *mode = CU_MODULE_EAGER_LOADING, CUDA_SUCCESS; }
+CUresult cuGetErrorName(CUresult, const char** name) { return *name = "a refusal of the stand-in", CUDA_SUCCESS; }
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice) {
+  const std::map<CUdevice_attribute, int> values = {
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
+      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, 32},
+      {CU_DEVICE_ATTRIBUTE_WARP_SIZE, 32},
+      {CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED, 1},
+      {CU_DEVICE_ATTRIBUTE_MULTICAST_SUPPORTED, 1},
+  };
+  return *value = values.count(attribute) == 1 ? values.at(attribute) : 0, CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  return *context = reinterpret_cast<CUcontext>(uintptr_t{1} + device), CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice, unsigned*, int* active) { return *active = 1, CUDA_SUCCESS; }
+CUresult cuCtxGetId(CUcontext context, unsigned long long* id) { return *id = number(context), CUDA_SUCCESS; }
+CUresult cuCtxGetDevice(CUdevice* device) { return *device = current(), CUDA_SUCCESS; }
+CUresult cuCtxPushCurrent(CUcontext context) { return contexts.push_back(static_cast<int>(number(context)) - 1), CUDA_SUCCESS; }
+CUresult cuCtxPopCurrent(CUcontext*) { return current(), contexts.pop_back(), CUDA_SUCCESS; }
+CUresult cuCtxSetCurrent(CUcontext context) { return contexts.clear(), cuCtxPushCurrent(context); }
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) { return std::swap(*mode, captureMode), CUDA_SUCCESS; }
+
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  return *context = reinterpret_cast<CUcontext>(contexts.empty() ? 0 : uintptr_t{1} + current()), CUDA_SUCCESS;
+}
+
+CUresult cuMemGetAllocationGranularity(size_t* unit, const CUmemAllocationProp*, CUmemAllocationGranularity_flags) {
+  return *unit = kGranularity, CUDA_SUCCESS;
+}
+
+CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t size, const CUmemAllocationProp* properties, unsigned long long) {
+  if (size > size_t{64} << 30) return CUDA_ERROR_OUT_OF_MEMORY;
+  const bool shareable = properties->requestedHandleTypes == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
+  return call([&] { *handle = create(properties->location.id, size, shareable); });
+}
+
+CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
+  return call([&] { release(handle); });
+}
+
+CUresult cuMemExportToShareableHandle(void* out, CUmemGenericAllocationHandle handle, CUmemAllocationHandleType, unsigned long long) {
+  return call([&] { *static_cast<int*>(out) = exportDescriptor(handle); });
+}
+
+CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle* handle, void* shared, CUmemAllocationHandleType) {
+  return call([&] { *handle = importDescriptor(static_cast<int>(number(shared))); });
+}
+
+CUresult cuMemAddressReserve(CUdeviceptr* address, size_t size, size_t alignment, CUdeviceptr, unsigned long long) {
+  return call([&] { *address = reserve(size, alignment); });
+}
+
+CUresult cuMemAddressFree(CUdeviceptr address, size_t size) {
+  return call([&] { unreserve(address, size); });
+}
+
+CUresult cuMemMap(CUdeviceptr address, size_t size, size_t offset, CUmemGenericAllocationHandle handle, unsigned long long) {
+  return call([&] { map(address, size, offset, handle); });
+}
+
+CUresult cuMemSetAccess(CUdeviceptr address, size_t size, const CUmemAccessDesc* access, size_t) {
+  return call([&] { allow(address, size, access->location.id); });
+}
+
+CUresult cuMemUnmap(CUdeviceptr address, size_t size) {
+  return call([&] { unmap(address, size); });
+}
+
+CUresult cuMemGetAddressRange(CUdeviceptr* base, size_t* size, CUdeviceptr address) {
+  const auto held = lock();
+  const Mapping* mapping = mappingAt(address);
+  return mapping == nullptr ? CUDA_ERROR_NOT_FOUND : call([&] { *base = mapping->base, *size = mapping->size; });
+}
+
+CUresult cuMemRetainAllocationHandle(CUmemGenericAllocationHandle* handle, void* address) {
+  const auto held = lock();
+  const Mapping* mapping = mappingAt(number(address));
+  if (mapping == nullptr || mapping->handle == 0) return CUDA_ERROR_INVALID_VALUE;
+  return call([&] { *handle = retain(number(address), true); });
+}
+
+CUresult cuMulticastGetGranularity(size_t* unit, const CUmulticastObjectProp*, CUmulticastGranularity_flags) {
+  return *unit = kGranularity, CUDA_SUCCESS;
+}
+
+CUresult cuMulticastCreate(CUmemGenericAllocationHandle* handle, const CUmulticastObjectProp* properties) {
+  require(properties->numDevices >= 2 && properties->flags == 0, "a multicast object needs two devices, and no flags");
+  require(properties->handleTypes == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, "the object must be shareable");
+  return call([&] { *handle = createMulticast(properties->numDevices, properties->size); });
+}
+
+CUresult cuMulticastAddDevice(CUmemGenericAllocationHandle handle, CUdevice device) {
+  return call([&] {
+    Object& team = multicastObject(handle);
+    require(team.joined.size() < team.members && team.joined.insert(device).second, "each member is added once");
+  });
+}
+
+CUresult cuMulticastBindMem(CUmemGenericAllocationHandle handle, size_t at, CUmemGenericAllocationHandle memoryHandle,
+                            size_t offset, size_t size, unsigned long long flags) {
+  if (setting("FAIL_BIND", 0) != 0) return CUDA_ERROR_SYSTEM_NOT_READY;
+  return call([&] {
+    Object& team = multicastObject(handle);
+    const auto memory = object(memoryHandle);
+    require(team.joined.size() == team.members, "a bind blocks until every device has been added");
+    require(team.joined.count(memory->device) == 1 && memory->shareable, "the memory must be a member's, and shareable");
+    require(offset % kGranularity == 0 && size <= memory->size - offset, "the range must be aligned, within the memory");
+    require(at == 0 && size == team.size && flags == 0, "the stand-in binds only whole objects");
+    require(team.bindings.insert({memory->device, {memory, offset}}).second, "each member binds once");
+  });
+}
+
+CUresult cuMulticastUnbind(CUmemGenericAllocationHandle handle, CUdevice device, size_t at, size_t size) {
+  return call([&] {
+    Object& team = multicastObject(handle);
+    require(at == 0 && size == team.size && team.bindings.erase(device) == 1, "an unbind must match its bind");
+  });
+}
+
+CUresult cuMemHostAlloc(void** address, size_t size, unsigned) {
+  return give(address, [&] { return allocatePlain(-1, size); });
+}
+
+CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
+  return call([&] { *address = allocatePlain(current(), size); });
+}
+
+CUresult cuCtxGetStreamPriorityRange(int* lowest, int* highest) { return *lowest = 0, *highest = -5, CUDA_SUCCESS; }
+
+CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int) {
+  require(flags == CU_STREAM_NON_BLOCKING, "a blocking stream waits for the default stream");
+  return give(stream, [] { return createStream(current()); });
+}
+
+CUresult cuStreamDestroy(CUstream stream) {
+  return call([&] { destroyStream(number(stream)); });
+}
+
+CUresult cuStreamQuery(CUstream stream) {
+  bool idle = false;
+  return call([&] { idle = isIdle(number(stream)); }), idle ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
+
+CUresult cuStreamSynchronize(CUstream stream) {
+  return call([&] { drain(number(stream)); });
+}
+
+CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus* status) { return *status = CU_STREAM_CAPTURE_STATUS_NONE, CUDA_SUCCESS; }
+
+// There is no cuMemcpyBatchAsync, as in drivers before CUDA 13.
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
+  return call([&] { copy(current(), number(stream), to, from, size); });
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char byte, size_t size, CUstream stream) {
+  const auto fill = [=, device = current()] { std::memset(reach(device, to, size), byte, size); };
+  return call([&] { enqueue(current(), number(stream), fill); });
+}
+
+CUresult cuStreamBatchMemOp(CUstream stream, unsigned count, CUstreamBatchMemOpParams* operations, unsigned) {
+  require(count < 256, "a batch has fewer than 256 operations");
+  return call([&] {
+    for (unsigned i = 0; i < count; i++) {
+      const auto& write = operations[i].writeValue;
+      store(current(), number(stream), write.address, write.value64, write.operation == CU_STREAM_MEM_OP_WRITE_VALUE_64 ? 8 : 4);
+    }
+  });
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned) {
+  return give(event, [] { return new Event{current()}; });
+}
+
+CUresult cuEventDestroy(CUevent event) {
+  return call([&] { delete &eventOf(event); });
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  return call([&] { eventOf(event).record(current(), number(stream)); });
+}
+
+CUresult cuEventQuery(CUevent event) {
+  bool reached = false;
+  return call([&] { reached = *eventOf(event).reached; }), reached ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
+
+CUresult cuEventSynchronize(CUevent event) {
+  return call([&] {
+    if (!*eventOf(event).reached) drain(eventOf(event).stream);
+  });
+}
+
+CUresult cuStreamWaitEvent(CUstream, CUevent event, unsigned) { return cuEventSynchronize(event); }
+
+CUresult cuModuleLoadData(CUmodule* module, const void*) {
+  return give(module, [] { return uintptr_t{1} + current(); });
+}
+
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char*) {
+  return give(function, [&] { return number(module); });
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction, int, size_t) { return *blocks = 1, CUDA_SUCCESS; }
+
+CUresult cuLaunchKernel(CUfunction function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                        CUstream stream, void**, void**) {
+  require(number(function) == uintptr_t{1} + current(), "a kernel must be launched in its module's context");
+  return call([&] { enqueue(current(), number(stream), [] {}), launches++; });
+}

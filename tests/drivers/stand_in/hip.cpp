@@ -1,0 +1,287 @@
+// A stand-in for libamdhip64, on the real header. STAND_IN_VERSION (603, 701, ...) picks a release's behaviour.
+// Calls that wait for the whole device are left out, so a library that makes one gets an error.
+#include <hip/hip_runtime_api.h>
+
+#include <cstdio>
+#include <cstring>
+#include <utility>
+
+#include "controls.h"
+#include "model.h"
+
+using namespace model;
+
+namespace {
+
+constexpr int kUncached = 0x40000000;
+const int version = setting("VERSION", 603);
+thread_local int current = 0;
+thread_local hipStreamCaptureMode captureMode = hipStreamCaptureModeGlobal;
+thread_local hipError_t lastError = hipSuccess;
+
+uintptr_t number(const void* address) { return reinterpret_cast<uintptr_t>(address); }
+Event& eventOf(hipEvent_t event) { return *reinterpret_cast<Event*>(event); }
+hipError_t refuse(hipError_t error) { return lastError = error; }
+
+// Runs a call that a capture would forbid in the default mode.
+template <typename Body>
+hipError_t call(Body body) {
+  const auto held = lock();
+  require(!capturing || captureMode == hipStreamCaptureModeRelaxed, "the call invalidates a capture");
+  body();
+  return hipSuccess;
+}
+
+template <typename Pointer, typename Body>
+hipError_t give(Pointer* out, Body body) {
+  return call([&] { *out = reinterpret_cast<Pointer>(body()); });
+}
+
+void checkProperties(const hipMemAllocationProp* properties) {
+  require(properties->location.type == hipMemLocationTypeDevice, "memory must be on a device");
+  require(properties->location.id == current, "the runtime allocates on the current device, whatever the location");
+}
+
+}  // namespace
+
+void standInSetDevice(int device) { current = device; }
+
+int standInDevice() {
+  require(captureMode == hipStreamCaptureModeGlobal, "the thread's capture mode was not put back");
+  require(lastError == hipSuccess, "an error was left for the program to find");
+  return current;
+}
+
+hipError_t hipGetDeviceCount(int* count) { return *count = kDevices, hipSuccess; }
+hipError_t hipRuntimeGetVersion(int* out) { return *out = version / 100 * 10000000 + version % 100 * 100000, hipSuccess; }
+hipError_t hipGetDevice(int* device) { return *device = current, hipSuccess; }
+hipError_t hipGetLastError() { return std::exchange(lastError, hipSuccess); }
+const char* hipGetErrorName(hipError_t error) { return error == hipErrorOutOfMemory ? "hipErrorOutOfMemory" : "other"; }
+
+hipError_t hipSetDevice(int device) {
+  require(device >= 0 && device < kDevices, "there is no such device");
+  return current = device, hipSuccess;
+}
+
+hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode* mode) { return std::swap(*mode, captureMode), hipSuccess; }
+
+// Every card has the same UUID, as consumer cards do.
+hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int) {
+  *properties = {};
+  std::snprintf(properties->name, sizeof properties->name, "Stand-in GPU");
+  std::snprintf(properties->gcnArchName, sizeof properties->gcnArchName, "gfx942:sramecc+:xnack-");
+  properties->multiProcessorCount = 304;
+  properties->maxThreadsPerMultiProcessor = 2048;
+  properties->warpSize = 64;
+  return hipSuccess;
+}
+
+hipError_t hipDeviceGetPCIBusId(char* id, int size, int device) {
+  return std::snprintf(id, size, "FFFF:%02X:00.0", 0xa0 + device), hipSuccess;
+}
+
+hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int) {
+  require(attribute == hipDeviceAttributeVirtualMemoryManagementSupported, "the stand-in has no such attribute");
+  return *value = 1, hipSuccess;
+}
+
+// With STAND_IN_ISLAND=2, devices reach each other only in pairs.
+hipError_t hipDeviceCanAccessPeer(int* can, int device, int peer) {
+  const int island = setting("ISLAND", kDevices);
+  return *can = device != peer && device / island == peer / island, hipSuccess;
+}
+
+hipError_t hipMemGetAllocationGranularity(size_t* unit, const hipMemAllocationProp* properties,
+                                          hipMemAllocationGranularity_flags) {
+  return checkProperties(properties), *unit = kGranularity, hipSuccess;
+}
+
+hipError_t hipMemCreate(hipMemGenericAllocationHandle_t* handle, size_t size, const hipMemAllocationProp* properties,
+                        unsigned long long flags) {
+  checkProperties(properties);
+  const bool uncached = static_cast<int>(properties->type) == kUncached && version >= 700;
+  if (flags != 0 || (properties->type != hipMemAllocationTypePinned && !uncached)) return refuse(hipErrorInvalidValue);
+  if (size > size_t{64} << 30) return refuse(hipErrorOutOfMemory);
+  return give(handle, [&] {
+    uncachedAllocations += uncached;
+    return create(current, size, properties->requestedHandleType == hipMemHandleTypePosixFileDescriptor);
+  });
+}
+
+hipError_t hipMemRelease(hipMemGenericAllocationHandle_t handle) {
+  return call([&] { release(number(handle)); });
+}
+
+hipError_t hipMemExportToShareableHandle(void* out, hipMemGenericAllocationHandle_t handle,
+                                         hipMemAllocationHandleType type, unsigned long long flags) {
+  require(type == hipMemHandleTypePosixFileDescriptor && flags == 0, "only descriptors can be exported");
+  return call([&] { *static_cast<int*>(out) = exportDescriptor(number(handle)); });
+}
+
+hipError_t hipMemImportFromShareableHandle(hipMemGenericAllocationHandle_t* handle, void* shared,
+                                           hipMemAllocationHandleType type) {
+  require(type == hipMemHandleTypePosixFileDescriptor, "only descriptors can be imported");
+  const bool byValue = number(shared) < 1 << 20;
+  require(byValue == (version >= 701), "a descriptor is passed by address before 7.1, and by value from then on");
+  return give(handle, [&] { return importDescriptor(byValue ? static_cast<int>(number(shared)) : *static_cast<int*>(shared)); });
+}
+
+hipError_t hipMemAddressReserve(void** address, size_t size, size_t alignment, void*, unsigned long long) {
+  return give(address, [&] { return reserve(size, alignment); });
+}
+
+hipError_t hipMemAddressFree(void* address, size_t size) {
+  return call([&] { unreserve(number(address), size); });
+}
+
+hipError_t hipMemMap(void* address, size_t size, size_t offset, hipMemGenericAllocationHandle_t handle, unsigned long long) {
+  return call([&] { map(number(address), size, offset, number(handle)); });
+}
+
+hipError_t hipMemSetAccess(void* address, size_t size, const hipMemAccessDesc* access, size_t count) {
+  require(count == 1 && access->flags == hipMemAccessFlagsProtReadWrite, "windows are read and written");
+  return call([&] {
+    const int island = setting("ISLAND", kDevices), owner = mappingAt(number(address))->object->device;
+    require(owner < 0 || owner / island == access->location.id / island, "the device cannot reach that peer");
+    allow(number(address), size, access->location.id);
+  });
+}
+
+hipError_t hipMemUnmap(void* address, size_t size) {
+  return call([&] { unmap(number(address), size); });
+}
+
+hipError_t hipMemGetAddressRange(hipDeviceptr_t* base, size_t* size, hipDeviceptr_t address) {
+  const auto held = lock();
+  const Mapping* mapping = mappingAt(number(address));
+  if (mapping == nullptr) return refuse(hipErrorNotFound);
+  return *base = reinterpret_cast<void*>(mapping->base), *size = mapping->size, hipSuccess;
+}
+
+hipError_t hipMemGetAccess(unsigned long long* flags, const hipMemLocation* location, void* address) {
+  const auto held = lock();
+  const Mapping* mapping = mappingAt(number(address));
+  if (mapping == nullptr || mapping->handle == 0) return refuse(hipErrorInvalidValue);
+  return *flags = mapping->allowed.count(location->id) * hipMemAccessFlagsProtReadWrite, hipSuccess;
+}
+
+hipError_t hipMemRetainAllocationHandle(hipMemGenericAllocationHandle_t* handle, void* address) {
+  return give(handle, [&] {
+    const Mapping* mapping = mappingAt(number(address));
+    require(mapping != nullptr && mapping->handle != 0, "the runtime crashes when asked to retain plain memory");
+    return retain(number(address), version >= 713);
+  });
+}
+
+hipError_t hipHostMalloc(void** address, size_t size, unsigned flags) {
+  require((flags & hipHostMallocCoherent) != 0, "running kernels see the host's stores only in coherent memory");
+  return give(address, [&] { return allocatePlain(-1, size); });
+}
+
+hipError_t hipExtMallocWithFlags(void** address, size_t size, unsigned) {
+  return give(address, [&] { return allocatePlain(current, size); });
+}
+
+hipError_t hipDeviceGetStreamPriorityRange(int* lowest, int* highest) { return *lowest = 1, *highest = -1, hipSuccess; }
+
+hipError_t hipStreamCreateWithPriority(hipStream_t* stream, unsigned flags, int) {
+  require(flags == hipStreamNonBlocking, "a blocking stream waits for the default stream");
+  return give(stream, [] { return createStream(current); });
+}
+
+hipError_t hipStreamDestroy(hipStream_t stream) {
+  return call([&] { destroyStream(number(stream)); });
+}
+
+hipError_t hipStreamQuery(hipStream_t stream) {
+  bool idle = false;
+  return (void)call([&] { idle = isIdle(number(stream)); }), idle ? hipSuccess : hipErrorNotReady;
+}
+
+hipError_t hipStreamSynchronize(hipStream_t stream) {
+  return call([&] { drain(number(stream)); });
+}
+
+hipError_t hipStreamGetCaptureInfo(hipStream_t, hipStreamCaptureStatus* status, unsigned long long*) {
+  return *status = hipStreamCaptureStatusNone, hipSuccess;
+}
+
+hipError_t hipMemcpyAsync(void* to, const void* from, size_t size, hipMemcpyKind kind, hipStream_t stream) {
+  return call([&] {
+    const auto onDevice = [](const void* address) { return mappingAt(number(address)) != nullptr && !mappingAt(number(address))->pinned; };
+    require(kind == hipMemcpyDefault || (kind == hipMemcpyDeviceToDeviceNoCU && onDevice(to) && onDevice(from)),
+            "the kind of a copy must suit its addresses");
+    copy(current, number(stream), number(to), number(from), size);
+  });
+}
+
+hipError_t hipMemcpy2DAsync(void* to, size_t toPitch, const void* from, size_t fromPitch, size_t width, size_t rows,
+                            hipMemcpyKind, hipStream_t stream) {
+  require(width <= toPitch && width <= fromPitch, "a pitch must be at least the width");
+  return call([&] {
+    for (size_t row = 0; row < rows; row++) {
+      copy(current, number(stream), number(to) + row * toPitch, number(from) + row * fromPitch, width);
+    }
+  });
+}
+
+hipError_t hipMemsetAsync(void* to, int byte, size_t size, hipStream_t stream) {
+  const auto fill = [=, device = current] { std::memset(reach(device, number(to), size), byte, size); };
+  return call([&] { enqueue(current, number(stream), fill); });
+}
+
+hipError_t hipStreamWriteValue32(hipStream_t stream, void* address, uint32_t value, unsigned) {
+  return call([&] { store(current, number(stream), number(address), value, sizeof value); });
+}
+
+hipError_t hipStreamWriteValue64(hipStream_t stream, void* address, uint64_t value, unsigned) {
+  return call([&] { store(current, number(stream), number(address), value, sizeof value); });
+}
+
+hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned) {
+  return give(event, [] { return new Event{current}; });
+}
+
+hipError_t hipEventDestroy(hipEvent_t event) {
+  return call([&] { delete &eventOf(event); });
+}
+
+hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
+  return call([&] { eventOf(event).record(current, number(stream)); });
+}
+
+hipError_t hipEventQuery(hipEvent_t event) {
+  bool reached = false;
+  return (void)call([&] { reached = *eventOf(event).reached; }), reached ? hipSuccess : hipErrorNotReady;
+}
+
+hipError_t hipEventSynchronize(hipEvent_t event) {
+  return call([&] {
+    if (!*eventOf(event).reached) drain(eventOf(event).stream);
+  });
+}
+
+hipError_t hipStreamWaitEvent(hipStream_t, hipEvent_t event, unsigned) { return hipEventSynchronize(event); }
+
+// A module is its device plus one, and so is each of its functions.
+hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
+  const auto startsWith = [&](const char* magic) { return std::memcmp(image, magic, std::strlen(magic)) == 0; };
+  require(startsWith("__CLANG_OFFLOAD_BUNDLE__") || startsWith("CCOB") || startsWith("\177ELF"), "not a code object");
+  return give(module, [] { return uintptr_t{1} + current; });
+}
+
+hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char*) {
+  return give(function, [&] { return number(module); });
+}
+
+hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, hipFunction_t, int, size_t) {
+  return *blocks = 1, hipSuccess;
+}
+
+hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
+                                 unsigned bz, unsigned, hipStream_t stream, void** arguments, void** extra) {
+  require(number(function) == uintptr_t{1} + current, "a kernel must be launched on its module's device");
+  require(gx * gy * gz > 0 && bx * by * bz > 0 && bx * by * bz <= 1024, "the launch has no valid shape");
+  require((arguments == nullptr) != (extra == nullptr), "arguments are passed in exactly one way");
+  return call([&] { enqueue(current, number(stream), [] {}), launches++; });
+}

@@ -1,0 +1,110 @@
+// A strict model of a host's GPUs, under the stand-ins for both vendors' libraries. It runs no kernels.
+//
+// A call that breaks a documented rule ends the process with the rule's text. Device addresses fault when the host
+// touches them, fresh memory holds junk, and streams run late, so that a missing wait gives wrong data.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <vector>
+
+namespace model {
+
+inline constexpr int kDevices = 4;
+inline constexpr size_t kGranularity = size_t{2} << 20;
+
+void require(bool holds, const char* rule);
+// A number from the environment variable STAND_IN_<name>.
+int setting(const char* name, int otherwise);
+
+// Held for the whole of each call.
+std::unique_lock<std::recursive_mutex> lock();
+// Set by the test's program: some stream is in a capture of the global kind.
+extern bool capturing;
+extern int launches;
+extern int uncachedAllocations;
+
+// An allocation, or a multicast object.
+struct Object {
+  int descriptor = -1;
+  size_t size = 0;
+  char* bytes = nullptr;
+  // -1 for a multicast object, or for memory from another process.
+  int device = -1;
+  bool shareable = true;
+
+  size_t members = 0;
+  std::set<int> joined;
+  struct Binding {
+    std::shared_ptr<Object> memory;
+    size_t offset;
+  };
+  std::map<int, Binding> bindings;
+
+  Object(int descriptor, size_t size);
+  Object(const Object&) = delete;
+  Object& operator=(const Object&) = delete;
+  ~Object();
+};
+
+using Handle = uintptr_t;
+
+Handle create(int device, size_t size, bool shareable);
+Handle createMulticast(size_t members, size_t size);
+std::shared_ptr<Object> object(Handle handle);
+void release(Handle handle);
+int exportDescriptor(Handle handle);
+Handle importDescriptor(int descriptor);
+
+uintptr_t reserve(size_t size, size_t alignment);
+void unreserve(uintptr_t address, size_t size);
+void map(uintptr_t address, size_t size, size_t offset, Handle handle);
+void allow(uintptr_t address, size_t size, int device);
+void unmap(uintptr_t address, size_t size);
+// Memory that no virtual memory call knows: for one device, or pinned on the host if `device` is -1.
+uintptr_t allocatePlain(int device, size_t size);
+
+struct Mapping {
+  uintptr_t base = 0;
+  size_t size = 0;
+  std::shared_ptr<Object> object;
+  // Zero for plain memory.
+  Handle handle = 0;
+  std::set<int> allowed;
+  bool pinned = false;
+};
+
+// Null for an address that is neither mapped nor pinned.
+Mapping* mappingAt(uintptr_t address);
+// The handle that is mapped there, with one more reference if `counts`.
+Handle retain(uintptr_t address, bool counts);
+// Where the model keeps a range that `device` accesses.
+char* reach(int device, uintptr_t address, size_t size);
+
+Handle createStream(int device);
+void destroyStream(Handle stream);
+// `device` is the caller's current one. Stream 0 is that device's default stream.
+void enqueue(int device, Handle stream, std::function<void()> work);
+void copy(int device, Handle stream, uintptr_t to, uintptr_t from, size_t size);
+void store(int device, Handle stream, uintptr_t address, uint64_t value, size_t size);
+bool isIdle(Handle stream);
+void drain(Handle stream);
+
+// A point in a stream.
+struct Event {
+  int device;
+  Handle stream = 0;
+  std::shared_ptr<bool> reached = std::make_shared<bool>(true);
+
+  void record(int current, Handle in);
+};
+
+// Fails unless every handle, mapping and reservation has been given back.
+void requireNothingLeft();
+
+}  // namespace model
