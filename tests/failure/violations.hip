@@ -18,19 +18,19 @@ using Channel = ncclLLA2ASession<ncclCoopThread>;
 __device__ void breakLsaRule(const Rank& rank, Fault fault) {
   const ncclCoopThread thread;
   const ncclTeam lsa = ncclTeamLsa(rank.comm);
-  const auto arrive = [&](ncclTeam team, uint32_t index, bool multimem) {
-    Barrier{thread, rank.comm, team, rank.comm.lsaBarrier, index, multimem}.arrive(thread, cuda::memory_order_relaxed);
+  const auto arrive = [&](ncclTeam team, uint32_t index) {
+    Barrier{thread, rank.comm, team, rank.comm.lsaBarrier, index}.arrive(thread, cuda::memory_order_relaxed);
   };
   switch (fault) {
     case Fault::LsaPeer: *static_cast<int*>(ncclGetLsaPointer(rank.window, 0, 2)) = 1; break;
     case Fault::LsaRange: *static_cast<int*>(ncclGetLsaPointer(rank.window, kWindowBytes + 8, 1)) = 1; break;
     case Fault::ReduceRange: ncclLsaReduceSumCopy<int>(thread, rank.window, 0, rank.window, 4000, size_t{100}, lsa); break;
-    case Fault::BarrierIndex: arrive(lsa, kReserved, false); break;
-    case Fault::BarrierTeam: arrive(ncclTeam{1, 0, 1}, 0, false); break;
-    case Fault::NoMultimem: arrive(lsa, 0, true); break;
+    case Fault::BarrierIndex: arrive(lsa, kReserved); break;
+    case Fault::BarrierTeam: arrive(ncclTeam{1, 0, 1}, 0); break;
+    case Fault::NoMultimem: ncclGetLsaMultimemPointer(rank.window, 0, rank.comm); break;
     case Fault::BarrierInUse: {
       const Barrier first{thread, rank.comm, ncclTeamTagLsa(), 2};
-      arrive(lsa, 2, false);
+      arrive(lsa, 2);
       break;
     }
     case Fault::LlBlock: Channel(thread, rank.comm, lsa, rank.ll, kReserved, kReserved).send(1, 0, 1); break;

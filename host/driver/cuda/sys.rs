@@ -40,12 +40,6 @@ pub struct CUarray_st {
 pub type CUarray = *mut CUarray_st;
 #[repr(C)]
 #[derive(Copy, Clone)]
-pub struct CUmipmappedArray_st {
-    _unused: [u8; 0],
-}
-pub type CUmipmappedArray = *mut CUmipmappedArray_st;
-#[repr(C)]
-#[derive(Copy, Clone)]
 pub struct CUevent_st {
     _unused: [u8; 0],
 }
@@ -68,18 +62,6 @@ pub struct CUgraphNode_st {
     _unused: [u8; 0],
 }
 pub type CUgraphNode = *mut CUgraphNode_st;
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct CUmemPoolHandle_st {
-    _unused: [u8; 0],
-}
-pub type CUmemoryPool = *mut CUmemPoolHandle_st;
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct CUgraphDeviceUpdatableNode_st {
-    _unused: [u8; 0],
-}
-pub type CUgraphDeviceNode = *mut CUgraphDeviceUpdatableNode_st;
 #[repr(C)]
 #[derive(Default, Copy, Clone)]
 pub struct CUuuid_st {
@@ -221,60 +203,6 @@ impl Default for CUstreamBatchMemOpParams_union {
 }
 pub type CUstreamBatchMemOpParams_v1 = CUstreamBatchMemOpParams_union;
 pub type CUstreamBatchMemOpParams = CUstreamBatchMemOpParams_v1;
-pub const CU_AD_FORMAT_UNSIGNED_INT8: CUarray_format_enum = 1;
-pub const CU_AD_FORMAT_UNSIGNED_INT16: CUarray_format_enum = 2;
-pub const CU_AD_FORMAT_UNSIGNED_INT32: CUarray_format_enum = 3;
-pub const CU_AD_FORMAT_SIGNED_INT8: CUarray_format_enum = 8;
-pub const CU_AD_FORMAT_SIGNED_INT16: CUarray_format_enum = 9;
-pub const CU_AD_FORMAT_SIGNED_INT32: CUarray_format_enum = 10;
-pub const CU_AD_FORMAT_HALF: CUarray_format_enum = 16;
-pub const CU_AD_FORMAT_FLOAT: CUarray_format_enum = 32;
-pub const CU_AD_FORMAT_NV12: CUarray_format_enum = 176;
-pub const CU_AD_FORMAT_UNORM_INT8X1: CUarray_format_enum = 192;
-pub const CU_AD_FORMAT_UNORM_INT8X2: CUarray_format_enum = 193;
-pub const CU_AD_FORMAT_UNORM_INT8X4: CUarray_format_enum = 194;
-pub const CU_AD_FORMAT_UNORM_INT16X1: CUarray_format_enum = 195;
-pub const CU_AD_FORMAT_UNORM_INT16X2: CUarray_format_enum = 196;
-pub const CU_AD_FORMAT_UNORM_INT16X4: CUarray_format_enum = 197;
-pub const CU_AD_FORMAT_SNORM_INT8X1: CUarray_format_enum = 198;
-pub const CU_AD_FORMAT_SNORM_INT8X2: CUarray_format_enum = 199;
-pub const CU_AD_FORMAT_SNORM_INT8X4: CUarray_format_enum = 200;
-pub const CU_AD_FORMAT_SNORM_INT16X1: CUarray_format_enum = 201;
-pub const CU_AD_FORMAT_SNORM_INT16X2: CUarray_format_enum = 202;
-pub const CU_AD_FORMAT_SNORM_INT16X4: CUarray_format_enum = 203;
-pub const CU_AD_FORMAT_BC1_UNORM: CUarray_format_enum = 145;
-pub const CU_AD_FORMAT_BC1_UNORM_SRGB: CUarray_format_enum = 146;
-pub const CU_AD_FORMAT_BC2_UNORM: CUarray_format_enum = 147;
-pub const CU_AD_FORMAT_BC2_UNORM_SRGB: CUarray_format_enum = 148;
-pub const CU_AD_FORMAT_BC3_UNORM: CUarray_format_enum = 149;
-pub const CU_AD_FORMAT_BC3_UNORM_SRGB: CUarray_format_enum = 150;
-pub const CU_AD_FORMAT_BC4_UNORM: CUarray_format_enum = 151;
-pub const CU_AD_FORMAT_BC4_SNORM: CUarray_format_enum = 152;
-pub const CU_AD_FORMAT_BC5_UNORM: CUarray_format_enum = 153;
-pub const CU_AD_FORMAT_BC5_SNORM: CUarray_format_enum = 154;
-pub const CU_AD_FORMAT_BC6H_UF16: CUarray_format_enum = 155;
-pub const CU_AD_FORMAT_BC6H_SF16: CUarray_format_enum = 156;
-pub const CU_AD_FORMAT_BC7_UNORM: CUarray_format_enum = 157;
-pub const CU_AD_FORMAT_BC7_UNORM_SRGB: CUarray_format_enum = 158;
-pub const CU_AD_FORMAT_P010: CUarray_format_enum = 159;
-pub const CU_AD_FORMAT_P016: CUarray_format_enum = 161;
-pub const CU_AD_FORMAT_NV16: CUarray_format_enum = 162;
-pub const CU_AD_FORMAT_P210: CUarray_format_enum = 163;
-pub const CU_AD_FORMAT_P216: CUarray_format_enum = 164;
-pub const CU_AD_FORMAT_YUY2: CUarray_format_enum = 165;
-pub const CU_AD_FORMAT_Y210: CUarray_format_enum = 166;
-pub const CU_AD_FORMAT_Y216: CUarray_format_enum = 167;
-pub const CU_AD_FORMAT_AYUV: CUarray_format_enum = 168;
-pub const CU_AD_FORMAT_Y410: CUarray_format_enum = 169;
-pub const CU_AD_FORMAT_Y416: CUarray_format_enum = 177;
-pub const CU_AD_FORMAT_Y444_PLANAR8: CUarray_format_enum = 178;
-pub const CU_AD_FORMAT_Y444_PLANAR10: CUarray_format_enum = 179;
-pub const CU_AD_FORMAT_YUV444_8bit_SemiPlanar: CUarray_format_enum = 180;
-pub const CU_AD_FORMAT_YUV444_16bit_SemiPlanar: CUarray_format_enum = 181;
-pub const CU_AD_FORMAT_UNORM_INT_101010_2: CUarray_format_enum = 80;
-pub const CU_AD_FORMAT_MAX: CUarray_format_enum = 2147483647;
-pub type CUarray_format_enum = ::std::os::raw::c_uint;
-pub use self::CUarray_format_enum as CUarray_format;
 pub const CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: CUdevice_attribute_enum = 1;
 pub const CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X: CUdevice_attribute_enum = 2;
 pub const CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y: CUdevice_attribute_enum = 3;
@@ -431,97 +359,12 @@ pub const CU_DEVICE_ATTRIBUTE_ONLY_PARTIAL_HOST_NATIVE_ATOMIC_SUPPORTED: CUdevic
 pub const CU_DEVICE_ATTRIBUTE_MAX: CUdevice_attribute_enum = 148;
 pub type CUdevice_attribute_enum = ::std::os::raw::c_uint;
 pub use self::CUdevice_attribute_enum as CUdevice_attribute;
-#[repr(C)]
-#[derive(Default, Copy, Clone)]
-pub struct CUdevprop_st {
-    pub maxThreadsPerBlock: ::std::os::raw::c_int,
-    pub maxThreadsDim: [::std::os::raw::c_int; 3usize],
-    pub maxGridSize: [::std::os::raw::c_int; 3usize],
-    pub sharedMemPerBlock: ::std::os::raw::c_int,
-    pub totalConstantMemory: ::std::os::raw::c_int,
-    pub SIMDWidth: ::std::os::raw::c_int,
-    pub memPitch: ::std::os::raw::c_int,
-    pub regsPerBlock: ::std::os::raw::c_int,
-    pub clockRate: ::std::os::raw::c_int,
-    pub textureAlign: ::std::os::raw::c_int,
-}
-pub type CUdevprop_v1 = CUdevprop_st;
-pub type CUdevprop = CUdevprop_v1;
 pub const CU_MEMORYTYPE_HOST: CUmemorytype_enum = 1;
 pub const CU_MEMORYTYPE_DEVICE: CUmemorytype_enum = 2;
 pub const CU_MEMORYTYPE_ARRAY: CUmemorytype_enum = 3;
 pub const CU_MEMORYTYPE_UNIFIED: CUmemorytype_enum = 4;
 pub type CUmemorytype_enum = ::std::os::raw::c_uint;
 pub use self::CUmemorytype_enum as CUmemorytype;
-pub const CU_JIT_MAX_REGISTERS: CUjit_option_enum = 0;
-pub const CU_JIT_THREADS_PER_BLOCK: CUjit_option_enum = 1;
-pub const CU_JIT_WALL_TIME: CUjit_option_enum = 2;
-pub const CU_JIT_INFO_LOG_BUFFER: CUjit_option_enum = 3;
-pub const CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES: CUjit_option_enum = 4;
-pub const CU_JIT_ERROR_LOG_BUFFER: CUjit_option_enum = 5;
-pub const CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES: CUjit_option_enum = 6;
-pub const CU_JIT_OPTIMIZATION_LEVEL: CUjit_option_enum = 7;
-pub const CU_JIT_TARGET_FROM_CUCONTEXT: CUjit_option_enum = 8;
-pub const CU_JIT_TARGET: CUjit_option_enum = 9;
-pub const CU_JIT_FALLBACK_STRATEGY: CUjit_option_enum = 10;
-pub const CU_JIT_GENERATE_DEBUG_INFO: CUjit_option_enum = 11;
-pub const CU_JIT_LOG_VERBOSE: CUjit_option_enum = 12;
-pub const CU_JIT_GENERATE_LINE_INFO: CUjit_option_enum = 13;
-pub const CU_JIT_CACHE_MODE: CUjit_option_enum = 14;
-pub const CU_JIT_NEW_SM3X_OPT: CUjit_option_enum = 15;
-pub const CU_JIT_FAST_COMPILE: CUjit_option_enum = 16;
-pub const CU_JIT_GLOBAL_SYMBOL_NAMES: CUjit_option_enum = 17;
-pub const CU_JIT_GLOBAL_SYMBOL_ADDRESSES: CUjit_option_enum = 18;
-pub const CU_JIT_GLOBAL_SYMBOL_COUNT: CUjit_option_enum = 19;
-pub const CU_JIT_LTO: CUjit_option_enum = 20;
-pub const CU_JIT_FTZ: CUjit_option_enum = 21;
-pub const CU_JIT_PREC_DIV: CUjit_option_enum = 22;
-pub const CU_JIT_PREC_SQRT: CUjit_option_enum = 23;
-pub const CU_JIT_FMA: CUjit_option_enum = 24;
-pub const CU_JIT_REFERENCED_KERNEL_NAMES: CUjit_option_enum = 25;
-pub const CU_JIT_REFERENCED_KERNEL_COUNT: CUjit_option_enum = 26;
-pub const CU_JIT_REFERENCED_VARIABLE_NAMES: CUjit_option_enum = 27;
-pub const CU_JIT_REFERENCED_VARIABLE_COUNT: CUjit_option_enum = 28;
-pub const CU_JIT_OPTIMIZE_UNUSED_DEVICE_VARIABLES: CUjit_option_enum = 29;
-pub const CU_JIT_POSITION_INDEPENDENT_CODE: CUjit_option_enum = 30;
-pub const CU_JIT_MIN_CTA_PER_SM: CUjit_option_enum = 31;
-pub const CU_JIT_MAX_THREADS_PER_BLOCK: CUjit_option_enum = 32;
-pub const CU_JIT_OVERRIDE_DIRECTIVE_VALUES: CUjit_option_enum = 33;
-pub const CU_JIT_SPLIT_COMPILE: CUjit_option_enum = 34;
-pub const CU_JIT_NUM_OPTIONS: CUjit_option_enum = 35;
-pub type CUjit_option_enum = ::std::os::raw::c_uint;
-pub use self::CUjit_option_enum as CUjit_option;
-pub const CU_RESOURCE_TYPE_ARRAY: CUresourcetype_enum = 0;
-pub const CU_RESOURCE_TYPE_MIPMAPPED_ARRAY: CUresourcetype_enum = 1;
-pub const CU_RESOURCE_TYPE_LINEAR: CUresourcetype_enum = 2;
-pub const CU_RESOURCE_TYPE_PITCH2D: CUresourcetype_enum = 3;
-pub type CUresourcetype_enum = ::std::os::raw::c_uint;
-pub use self::CUresourcetype_enum as CUresourcetype;
-pub const CU_ACCESS_PROPERTY_NORMAL: CUaccessProperty_enum = 0;
-pub const CU_ACCESS_PROPERTY_STREAMING: CUaccessProperty_enum = 1;
-pub const CU_ACCESS_PROPERTY_PERSISTING: CUaccessProperty_enum = 2;
-pub type CUaccessProperty_enum = ::std::os::raw::c_uint;
-pub use self::CUaccessProperty_enum as CUaccessProperty;
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct CUaccessPolicyWindow_st {
-    pub base_ptr: *mut ::std::os::raw::c_void,
-    pub num_bytes: usize,
-    pub hitRatio: f32,
-    pub hitProp: CUaccessProperty,
-    pub missProp: CUaccessProperty,
-}
-impl Default for CUaccessPolicyWindow_st {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-pub type CUaccessPolicyWindow_v1 = CUaccessPolicyWindow_st;
-pub type CUaccessPolicyWindow = CUaccessPolicyWindow_v1;
 #[repr(C)]
 #[derive(Default, Copy, Clone)]
 pub struct CUgraphEdgeData_st {
@@ -531,177 +374,6 @@ pub struct CUgraphEdgeData_st {
     pub reserved: [::std::os::raw::c_uchar; 5usize],
 }
 pub type CUgraphEdgeData = CUgraphEdgeData_st;
-pub const CU_SYNC_POLICY_AUTO: CUsynchronizationPolicy_enum = 1;
-pub const CU_SYNC_POLICY_SPIN: CUsynchronizationPolicy_enum = 2;
-pub const CU_SYNC_POLICY_YIELD: CUsynchronizationPolicy_enum = 3;
-pub const CU_SYNC_POLICY_BLOCKING_SYNC: CUsynchronizationPolicy_enum = 4;
-pub type CUsynchronizationPolicy_enum = ::std::os::raw::c_uint;
-pub use self::CUsynchronizationPolicy_enum as CUsynchronizationPolicy;
-pub const CU_CLUSTER_SCHEDULING_POLICY_DEFAULT: CUclusterSchedulingPolicy_enum = 0;
-pub const CU_CLUSTER_SCHEDULING_POLICY_SPREAD: CUclusterSchedulingPolicy_enum = 1;
-pub const CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING: CUclusterSchedulingPolicy_enum = 2;
-pub type CUclusterSchedulingPolicy_enum = ::std::os::raw::c_uint;
-pub use self::CUclusterSchedulingPolicy_enum as CUclusterSchedulingPolicy;
-pub const CU_LAUNCH_MEM_SYNC_DOMAIN_DEFAULT: CUlaunchMemSyncDomain_enum = 0;
-pub const CU_LAUNCH_MEM_SYNC_DOMAIN_REMOTE: CUlaunchMemSyncDomain_enum = 1;
-pub type CUlaunchMemSyncDomain_enum = ::std::os::raw::c_uint;
-pub use self::CUlaunchMemSyncDomain_enum as CUlaunchMemSyncDomain;
-#[repr(C)]
-#[derive(Default, Copy, Clone)]
-pub struct CUlaunchMemSyncDomainMap_st {
-    pub default_: ::std::os::raw::c_uchar,
-    pub remote: ::std::os::raw::c_uchar,
-}
-pub type CUlaunchMemSyncDomainMap = CUlaunchMemSyncDomainMap_st;
-pub const CU_LAUNCH_ATTRIBUTE_IGNORE: CUlaunchAttributeID_enum = 0;
-pub const CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW: CUlaunchAttributeID_enum = 1;
-pub const CU_LAUNCH_ATTRIBUTE_COOPERATIVE: CUlaunchAttributeID_enum = 2;
-pub const CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY: CUlaunchAttributeID_enum = 3;
-pub const CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION: CUlaunchAttributeID_enum = 4;
-pub const CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE: CUlaunchAttributeID_enum = 5;
-pub const CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION: CUlaunchAttributeID_enum = 6;
-pub const CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT: CUlaunchAttributeID_enum = 7;
-pub const CU_LAUNCH_ATTRIBUTE_PRIORITY: CUlaunchAttributeID_enum = 8;
-pub const CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP: CUlaunchAttributeID_enum = 9;
-pub const CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN: CUlaunchAttributeID_enum = 10;
-pub const CU_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION: CUlaunchAttributeID_enum = 11;
-pub const CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT: CUlaunchAttributeID_enum = 12;
-pub const CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE: CUlaunchAttributeID_enum = 13;
-pub const CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT: CUlaunchAttributeID_enum = 14;
-pub const CU_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING: CUlaunchAttributeID_enum = 16;
-pub type CUlaunchAttributeID_enum = ::std::os::raw::c_uint;
-pub use self::CUlaunchAttributeID_enum as CUlaunchAttributeID;
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub union CUlaunchAttributeValue_union {
-    pub pad: [::std::os::raw::c_char; 64usize],
-    pub accessPolicyWindow: CUaccessPolicyWindow,
-    pub cooperative: ::std::os::raw::c_int,
-    pub syncPolicy: CUsynchronizationPolicy,
-    pub clusterDim: CUlaunchAttributeValue_union__bindgen_ty_1,
-    pub clusterSchedulingPolicyPreference: CUclusterSchedulingPolicy,
-    pub programmaticStreamSerializationAllowed: ::std::os::raw::c_int,
-    pub programmaticEvent: CUlaunchAttributeValue_union__bindgen_ty_2,
-    pub launchCompletionEvent: CUlaunchAttributeValue_union__bindgen_ty_3,
-    pub priority: ::std::os::raw::c_int,
-    pub memSyncDomainMap: CUlaunchMemSyncDomainMap,
-    pub memSyncDomain: CUlaunchMemSyncDomain,
-    pub preferredClusterDim: CUlaunchAttributeValue_union__bindgen_ty_4,
-    pub deviceUpdatableKernelNode: CUlaunchAttributeValue_union__bindgen_ty_5,
-    pub sharedMemCarveout: ::std::os::raw::c_uint,
-    pub nvlinkUtilCentricScheduling: ::std::os::raw::c_uint,
-}
-#[repr(C)]
-#[derive(Default, Copy, Clone)]
-pub struct CUlaunchAttributeValue_union__bindgen_ty_1 {
-    pub x: ::std::os::raw::c_uint,
-    pub y: ::std::os::raw::c_uint,
-    pub z: ::std::os::raw::c_uint,
-}
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct CUlaunchAttributeValue_union__bindgen_ty_2 {
-    pub event: CUevent,
-    pub flags: ::std::os::raw::c_int,
-    pub triggerAtBlockStart: ::std::os::raw::c_int,
-}
-impl Default for CUlaunchAttributeValue_union__bindgen_ty_2 {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct CUlaunchAttributeValue_union__bindgen_ty_3 {
-    pub event: CUevent,
-    pub flags: ::std::os::raw::c_int,
-}
-impl Default for CUlaunchAttributeValue_union__bindgen_ty_3 {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-#[repr(C)]
-#[derive(Default, Copy, Clone)]
-pub struct CUlaunchAttributeValue_union__bindgen_ty_4 {
-    pub x: ::std::os::raw::c_uint,
-    pub y: ::std::os::raw::c_uint,
-    pub z: ::std::os::raw::c_uint,
-}
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct CUlaunchAttributeValue_union__bindgen_ty_5 {
-    pub deviceUpdatable: ::std::os::raw::c_int,
-    pub devNode: CUgraphDeviceNode,
-}
-impl Default for CUlaunchAttributeValue_union__bindgen_ty_5 {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-impl Default for CUlaunchAttributeValue_union {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-pub type CUlaunchAttributeValue = CUlaunchAttributeValue_union;
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct CUlaunchAttribute_st {
-    pub id: CUlaunchAttributeID,
-    pub pad: [::std::os::raw::c_char; 4usize],
-    pub value: CUlaunchAttributeValue,
-}
-impl Default for CUlaunchAttribute_st {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-pub type CUlaunchAttribute = CUlaunchAttribute_st;
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct CUlaunchConfig_st {
-    pub gridDimX: ::std::os::raw::c_uint,
-    pub gridDimY: ::std::os::raw::c_uint,
-    pub gridDimZ: ::std::os::raw::c_uint,
-    pub blockDimX: ::std::os::raw::c_uint,
-    pub blockDimY: ::std::os::raw::c_uint,
-    pub blockDimZ: ::std::os::raw::c_uint,
-    pub sharedMemBytes: ::std::os::raw::c_uint,
-    pub hStream: CUstream,
-    pub attrs: *mut CUlaunchAttribute,
-    pub numAttrs: ::std::os::raw::c_uint,
-}
-impl Default for CUlaunchConfig_st {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-pub type CUlaunchConfig = CUlaunchConfig_st;
 pub const CU_STREAM_CAPTURE_STATUS_NONE: CUstreamCaptureStatus_enum = 0;
 pub const CU_STREAM_CAPTURE_STATUS_ACTIVE: CUstreamCaptureStatus_enum = 1;
 pub const CU_STREAM_CAPTURE_STATUS_INVALIDATED: CUstreamCaptureStatus_enum = 2;
@@ -712,28 +384,6 @@ pub const CU_STREAM_CAPTURE_MODE_THREAD_LOCAL: CUstreamCaptureMode_enum = 1;
 pub const CU_STREAM_CAPTURE_MODE_RELAXED: CUstreamCaptureMode_enum = 2;
 pub type CUstreamCaptureMode_enum = ::std::os::raw::c_uint;
 pub use self::CUstreamCaptureMode_enum as CUstreamCaptureMode;
-pub const CU_EXEC_AFFINITY_TYPE_SM_COUNT: CUexecAffinityType_enum = 0;
-pub const CU_EXEC_AFFINITY_TYPE_MAX: CUexecAffinityType_enum = 1;
-pub type CUexecAffinityType_enum = ::std::os::raw::c_uint;
-pub use self::CUexecAffinityType_enum as CUexecAffinityType;
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct CUlibraryHostUniversalFunctionAndDataTable_st {
-    pub functionTable: *mut ::std::os::raw::c_void,
-    pub functionWindowSize: usize,
-    pub dataTable: *mut ::std::os::raw::c_void,
-    pub dataWindowSize: usize,
-}
-impl Default for CUlibraryHostUniversalFunctionAndDataTable_st {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-pub type CUlibraryHostUniversalFunctionAndDataTable = CUlibraryHostUniversalFunctionAndDataTable_st;
 pub const CUDA_SUCCESS: cudaError_enum = 0;
 pub const CUDA_ERROR_INVALID_VALUE: cudaError_enum = 1;
 pub const CUDA_ERROR_OUT_OF_MEMORY: cudaError_enum = 2;
@@ -837,30 +487,6 @@ pub const CUDA_ERROR_KEY_ROTATION: cudaError_enum = 916;
 pub const CUDA_ERROR_UNKNOWN: cudaError_enum = 999;
 pub type cudaError_enum = ::std::os::raw::c_uint;
 pub use self::cudaError_enum as CUresult;
-pub const CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK: CUdevice_P2PAttribute_enum = 1;
-pub const CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED: CUdevice_P2PAttribute_enum = 2;
-pub const CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED: CUdevice_P2PAttribute_enum = 3;
-pub const CU_DEVICE_P2P_ATTRIBUTE_ACCESS_ACCESS_SUPPORTED: CUdevice_P2PAttribute_enum = 4;
-pub const CU_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED: CUdevice_P2PAttribute_enum = 4;
-pub const CU_DEVICE_P2P_ATTRIBUTE_ONLY_PARTIAL_NATIVE_ATOMIC_SUPPORTED: CUdevice_P2PAttribute_enum = 5;
-pub type CUdevice_P2PAttribute_enum = ::std::os::raw::c_uint;
-pub use self::CUdevice_P2PAttribute_enum as CUdevice_P2PAttribute;
-pub const CU_ATOMIC_OPERATION_INTEGER_ADD: CUatomicOperation_enum = 0;
-pub const CU_ATOMIC_OPERATION_INTEGER_MIN: CUatomicOperation_enum = 1;
-pub const CU_ATOMIC_OPERATION_INTEGER_MAX: CUatomicOperation_enum = 2;
-pub const CU_ATOMIC_OPERATION_INTEGER_INCREMENT: CUatomicOperation_enum = 3;
-pub const CU_ATOMIC_OPERATION_INTEGER_DECREMENT: CUatomicOperation_enum = 4;
-pub const CU_ATOMIC_OPERATION_AND: CUatomicOperation_enum = 5;
-pub const CU_ATOMIC_OPERATION_OR: CUatomicOperation_enum = 6;
-pub const CU_ATOMIC_OPERATION_XOR: CUatomicOperation_enum = 7;
-pub const CU_ATOMIC_OPERATION_EXCHANGE: CUatomicOperation_enum = 8;
-pub const CU_ATOMIC_OPERATION_CAS: CUatomicOperation_enum = 9;
-pub const CU_ATOMIC_OPERATION_FLOAT_ADD: CUatomicOperation_enum = 10;
-pub const CU_ATOMIC_OPERATION_FLOAT_MIN: CUatomicOperation_enum = 11;
-pub const CU_ATOMIC_OPERATION_FLOAT_MAX: CUatomicOperation_enum = 12;
-pub const CU_ATOMIC_OPERATION_MAX: CUatomicOperation_enum = 13;
-pub type CUatomicOperation_enum = ::std::os::raw::c_uint;
-pub use self::CUatomicOperation_enum as CUatomicOperation;
 #[repr(C)]
 #[derive(Copy, Clone)]
 pub struct CUDA_MEMCPY2D_st {
@@ -931,106 +557,6 @@ pub const CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD: CUmemRangeHandleType_enum = 1;
 pub const CU_MEM_RANGE_HANDLE_TYPE_MAX: CUmemRangeHandleType_enum = 2147483647;
 pub type CUmemRangeHandleType_enum = ::std::os::raw::c_uint;
 pub use self::CUmemRangeHandleType_enum as CUmemRangeHandleType;
-pub const CU_ARRAY_SPARSE_SUBRESOURCE_TYPE_SPARSE_LEVEL: CUarraySparseSubresourceType_enum = 0;
-pub const CU_ARRAY_SPARSE_SUBRESOURCE_TYPE_MIPTAIL: CUarraySparseSubresourceType_enum = 1;
-pub type CUarraySparseSubresourceType_enum = ::std::os::raw::c_uint;
-pub use self::CUarraySparseSubresourceType_enum as CUarraySparseSubresourceType;
-pub const CU_MEM_OPERATION_TYPE_MAP: CUmemOperationType_enum = 1;
-pub const CU_MEM_OPERATION_TYPE_UNMAP: CUmemOperationType_enum = 2;
-pub type CUmemOperationType_enum = ::std::os::raw::c_uint;
-pub use self::CUmemOperationType_enum as CUmemOperationType;
-pub const CU_MEM_HANDLE_TYPE_GENERIC: CUmemHandleType_enum = 0;
-pub type CUmemHandleType_enum = ::std::os::raw::c_uint;
-pub use self::CUmemHandleType_enum as CUmemHandleType;
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct CUarrayMapInfo_st {
-    pub resourceType: CUresourcetype,
-    pub resource: CUarrayMapInfo_st__bindgen_ty_1,
-    pub subresourceType: CUarraySparseSubresourceType,
-    pub subresource: CUarrayMapInfo_st__bindgen_ty_2,
-    pub memOperationType: CUmemOperationType,
-    pub memHandleType: CUmemHandleType,
-    pub memHandle: CUarrayMapInfo_st__bindgen_ty_3,
-    pub offset: ::std::os::raw::c_ulonglong,
-    pub deviceBitMask: ::std::os::raw::c_uint,
-    pub flags: ::std::os::raw::c_uint,
-    pub reserved: [::std::os::raw::c_uint; 2usize],
-}
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub union CUarrayMapInfo_st__bindgen_ty_1 {
-    pub mipmap: CUmipmappedArray,
-    pub array: CUarray,
-}
-impl Default for CUarrayMapInfo_st__bindgen_ty_1 {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub union CUarrayMapInfo_st__bindgen_ty_2 {
-    pub sparseLevel: CUarrayMapInfo_st__bindgen_ty_2__bindgen_ty_1,
-    pub miptail: CUarrayMapInfo_st__bindgen_ty_2__bindgen_ty_2,
-}
-#[repr(C)]
-#[derive(Default, Copy, Clone)]
-pub struct CUarrayMapInfo_st__bindgen_ty_2__bindgen_ty_1 {
-    pub level: ::std::os::raw::c_uint,
-    pub layer: ::std::os::raw::c_uint,
-    pub offsetX: ::std::os::raw::c_uint,
-    pub offsetY: ::std::os::raw::c_uint,
-    pub offsetZ: ::std::os::raw::c_uint,
-    pub extentWidth: ::std::os::raw::c_uint,
-    pub extentHeight: ::std::os::raw::c_uint,
-    pub extentDepth: ::std::os::raw::c_uint,
-}
-#[repr(C)]
-#[derive(Default, Copy, Clone)]
-pub struct CUarrayMapInfo_st__bindgen_ty_2__bindgen_ty_2 {
-    pub layer: ::std::os::raw::c_uint,
-    pub offset: ::std::os::raw::c_ulonglong,
-    pub size: ::std::os::raw::c_ulonglong,
-}
-impl Default for CUarrayMapInfo_st__bindgen_ty_2 {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub union CUarrayMapInfo_st__bindgen_ty_3 {
-    pub memHandle: CUmemGenericAllocationHandle,
-}
-impl Default for CUarrayMapInfo_st__bindgen_ty_3 {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-impl Default for CUarrayMapInfo_st {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-pub type CUarrayMapInfo_v1 = CUarrayMapInfo_st;
-pub type CUarrayMapInfo = CUarrayMapInfo_v1;
 #[repr(C)]
 #[derive(Copy, Clone)]
 pub struct CUmemLocation_st {
@@ -1137,64 +663,10 @@ impl Default for CUmemcpyAttributes_st {
 }
 pub type CUmemcpyAttributes_v1 = CUmemcpyAttributes_st;
 pub type CUmemcpyAttributes = CUmemcpyAttributes_v1;
-pub const CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT: CUgraphMem_attribute_enum = 0;
-pub const CU_GRAPH_MEM_ATTR_USED_MEM_HIGH: CUgraphMem_attribute_enum = 1;
-pub const CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT: CUgraphMem_attribute_enum = 2;
-pub const CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH: CUgraphMem_attribute_enum = 3;
-pub type CUgraphMem_attribute_enum = ::std::os::raw::c_uint;
-pub use self::CUgraphMem_attribute_enum as CUgraphMem_attribute;
-pub const CU_DEVICE_NUMA_CONFIG_NONE: CUdeviceNumaConfig_enum = 0;
-pub const CU_DEVICE_NUMA_CONFIG_NUMA_NODE: CUdeviceNumaConfig_enum = 1;
-pub type CUdeviceNumaConfig_enum = ::std::os::raw::c_uint;
-pub use self::CUdeviceNumaConfig_enum as CUdeviceNumaConfig;
 pub const CU_MODULE_EAGER_LOADING: CUmoduleLoadingMode_enum = 1;
 pub const CU_MODULE_LAZY_LOADING: CUmoduleLoadingMode_enum = 2;
 pub type CUmoduleLoadingMode_enum = ::std::os::raw::c_uint;
 pub use self::CUmoduleLoadingMode_enum as CUmoduleLoadingMode;
-pub const CU_DEV_RESOURCE_TYPE_INVALID: CUdevResourceType = 0;
-pub const CU_DEV_RESOURCE_TYPE_SM: CUdevResourceType = 1;
-pub type CUdevResourceType = ::std::os::raw::c_uint;
-#[repr(C)]
-#[derive(Default, Copy, Clone)]
-pub struct CUdevSmResource_st {
-    pub smCount: ::std::os::raw::c_uint,
-    pub minSmPartitionSize: ::std::os::raw::c_uint,
-    pub smCoscheduledAlignment: ::std::os::raw::c_uint,
-}
-pub type CUdevSmResource = CUdevSmResource_st;
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct CUdevResource_st {
-    pub type_: CUdevResourceType,
-    pub _internal_padding: [::std::os::raw::c_uchar; 92usize],
-    pub __bindgen_anon_1: CUdevResource_st__bindgen_ty_1,
-}
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub union CUdevResource_st__bindgen_ty_1 {
-    pub sm: CUdevSmResource,
-    pub _oversize: [::std::os::raw::c_uchar; 48usize],
-}
-impl Default for CUdevResource_st__bindgen_ty_1 {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-impl Default for CUdevResource_st {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-pub type CUdevResource_v1 = CUdevResource_st;
-pub type CUdevResource = CUdevResource_v1;
 extern crate libloading;
 pub struct Table {
     __library: ::libloading::Library,
@@ -1215,54 +687,10 @@ pub struct Table {
     >,
     pub cuDeviceGetUuid_v2:
         Result<unsafe extern "C" fn(uuid: *mut CUuuid, dev: CUdevice) -> CUresult, ::libloading::Error>,
-    pub cuDeviceGetLuid: Result<
-        unsafe extern "C" fn(
-            luid: *mut ::std::os::raw::c_char,
-            deviceNodeMask: *mut ::std::os::raw::c_uint,
-            dev: CUdevice,
-        ) -> CUresult,
-        ::libloading::Error,
-    >,
-    pub cuDeviceGetTexture1DLinearMaxWidth: Result<
-        unsafe extern "C" fn(
-            maxWidthInElements: *mut usize,
-            format: CUarray_format,
-            numChannels: ::std::os::raw::c_uint,
-            dev: CUdevice,
-        ) -> CUresult,
-        ::libloading::Error,
-    >,
     pub cuDeviceGetAttribute: Result<
         unsafe extern "C" fn(pi: *mut ::std::os::raw::c_int, attrib: CUdevice_attribute, dev: CUdevice) -> CUresult,
         ::libloading::Error,
     >,
-    pub cuDeviceGetHostAtomicCapabilities: Result<
-        unsafe extern "C" fn(
-            capabilities: *mut ::std::os::raw::c_uint,
-            operations: *const CUatomicOperation,
-            count: ::std::os::raw::c_uint,
-            dev: CUdevice,
-        ) -> CUresult,
-        ::libloading::Error,
-    >,
-    pub cuDeviceGetNvSciSyncAttributes: Result<
-        unsafe extern "C" fn(
-            nvSciSyncAttrList: *mut ::std::os::raw::c_void,
-            dev: CUdevice,
-            flags: ::std::os::raw::c_int,
-        ) -> CUresult,
-        ::libloading::Error,
-    >,
-    pub cuDeviceGetMemPool:
-        Result<unsafe extern "C" fn(pool: *mut CUmemoryPool, dev: CUdevice) -> CUresult, ::libloading::Error>,
-    pub cuDeviceGetDefaultMemPool:
-        Result<unsafe extern "C" fn(pool_out: *mut CUmemoryPool, dev: CUdevice) -> CUresult, ::libloading::Error>,
-    pub cuDeviceGetExecAffinitySupport: Result<
-        unsafe extern "C" fn(pi: *mut ::std::os::raw::c_int, type_: CUexecAffinityType, dev: CUdevice) -> CUresult,
-        ::libloading::Error,
-    >,
-    pub cuDeviceGetProperties:
-        Result<unsafe extern "C" fn(prop: *mut CUdevprop, dev: CUdevice) -> CUresult, ::libloading::Error>,
     pub cuDevicePrimaryCtxRetain:
         Result<unsafe extern "C" fn(pctx: *mut CUcontext, dev: CUdevice) -> CUresult, ::libloading::Error>,
     pub cuDevicePrimaryCtxGetState: Result<
@@ -1278,14 +706,11 @@ pub struct Table {
     pub cuCtxSetCurrent: Result<unsafe extern "C" fn(ctx: CUcontext) -> CUresult, ::libloading::Error>,
     pub cuCtxGetCurrent: Result<unsafe extern "C" fn(pctx: *mut CUcontext) -> CUresult, ::libloading::Error>,
     pub cuCtxGetDevice: Result<unsafe extern "C" fn(device: *mut CUdevice) -> CUresult, ::libloading::Error>,
-    pub cuCtxGetDevice_v2:
-        Result<unsafe extern "C" fn(device: *mut CUdevice, ctx: CUcontext) -> CUresult, ::libloading::Error>,
     pub cuCtxGetId: Result<
         unsafe extern "C" fn(ctx: CUcontext, ctxId: *mut ::std::os::raw::c_ulonglong) -> CUresult,
         ::libloading::Error,
     >,
     pub cuCtxSynchronize: Result<unsafe extern "C" fn() -> CUresult, ::libloading::Error>,
-    pub cuCtxSynchronize_v2: Result<unsafe extern "C" fn(ctx: CUcontext) -> CUresult, ::libloading::Error>,
     pub cuCtxGetStreamPriorityRange: Result<
         unsafe extern "C" fn(
             leastPriority: *mut ::std::os::raw::c_int,
@@ -1297,24 +722,10 @@ pub struct Table {
         unsafe extern "C" fn(module: *mut CUmodule, image: *const ::std::os::raw::c_void) -> CUresult,
         ::libloading::Error,
     >,
-    pub cuModuleLoadDataEx: Result<
-        unsafe extern "C" fn(
-            module: *mut CUmodule,
-            image: *const ::std::os::raw::c_void,
-            numOptions: ::std::os::raw::c_uint,
-            options: *mut CUjit_option,
-            optionValues: *mut *mut ::std::os::raw::c_void,
-        ) -> CUresult,
-        ::libloading::Error,
-    >,
     pub cuModuleGetLoadingMode:
         Result<unsafe extern "C" fn(mode: *mut CUmoduleLoadingMode) -> CUresult, ::libloading::Error>,
     pub cuModuleGetFunction: Result<
         unsafe extern "C" fn(hfunc: *mut CUfunction, hmod: CUmodule, name: *const ::std::os::raw::c_char) -> CUresult,
-        ::libloading::Error,
-    >,
-    pub cuModuleGetFunctionCount: Result<
-        unsafe extern "C" fn(count: *mut ::std::os::raw::c_uint, mod_: CUmodule) -> CUresult,
         ::libloading::Error,
     >,
     pub cuMemAlloc_v2:
@@ -1337,10 +748,6 @@ pub struct Table {
             p: *mut ::std::os::raw::c_void,
             Flags: ::std::os::raw::c_uint,
         ) -> CUresult,
-        ::libloading::Error,
-    >,
-    pub cuDeviceGetByPCIBusId: Result<
-        unsafe extern "C" fn(dev: *mut CUdevice, pciBusId: *const ::std::os::raw::c_char) -> CUresult,
         ::libloading::Error,
     >,
     pub cuDeviceGetPCIBusId: Result<
@@ -1428,14 +835,6 @@ pub struct Table {
             offset: usize,
             handle: CUmemGenericAllocationHandle,
             flags: ::std::os::raw::c_ulonglong,
-        ) -> CUresult,
-        ::libloading::Error,
-    >,
-    pub cuMemMapArrayAsync: Result<
-        unsafe extern "C" fn(
-            mapInfoList: *mut CUarrayMapInfo,
-            count: ::std::os::raw::c_uint,
-            hStream: CUstream,
         ) -> CUresult,
         ::libloading::Error,
     >,
@@ -1551,10 +950,6 @@ pub struct Table {
     >,
     pub cuEventRecord:
         Result<unsafe extern "C" fn(hEvent: CUevent, hStream: CUstream) -> CUresult, ::libloading::Error>,
-    pub cuEventRecordWithFlags: Result<
-        unsafe extern "C" fn(hEvent: CUevent, hStream: CUstream, flags: ::std::os::raw::c_uint) -> CUresult,
-        ::libloading::Error,
-    >,
     pub cuEventQuery: Result<unsafe extern "C" fn(hEvent: CUevent) -> CUresult, ::libloading::Error>,
     pub cuEventSynchronize: Result<unsafe extern "C" fn(hEvent: CUevent) -> CUresult, ::libloading::Error>,
     pub cuEventDestroy_v2: Result<unsafe extern "C" fn(hEvent: CUevent) -> CUresult, ::libloading::Error>,
@@ -1583,23 +978,6 @@ pub struct Table {
         ) -> CUresult,
         ::libloading::Error,
     >,
-    pub cuLaunchKernelEx: Result<
-        unsafe extern "C" fn(
-            config: *const CUlaunchConfig,
-            f: CUfunction,
-            kernelParams: *mut *mut ::std::os::raw::c_void,
-            extra: *mut *mut ::std::os::raw::c_void,
-        ) -> CUresult,
-        ::libloading::Error,
-    >,
-    pub cuDeviceGetGraphMemAttribute: Result<
-        unsafe extern "C" fn(
-            device: CUdevice,
-            attr: CUgraphMem_attribute,
-            value: *mut ::std::os::raw::c_void,
-        ) -> CUresult,
-        ::libloading::Error,
-    >,
     pub cuOccupancyMaxActiveBlocksPerMultiprocessor: Result<
         unsafe extern "C" fn(
             numBlocks: *mut ::std::os::raw::c_int,
@@ -1609,41 +987,8 @@ pub struct Table {
         ) -> CUresult,
         ::libloading::Error,
     >,
-    pub cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags: Result<
-        unsafe extern "C" fn(
-            numBlocks: *mut ::std::os::raw::c_int,
-            func: CUfunction,
-            blockSize: ::std::os::raw::c_int,
-            dynamicSMemSize: usize,
-            flags: ::std::os::raw::c_uint,
-        ) -> CUresult,
-        ::libloading::Error,
-    >,
     pub cuDeviceCanAccessPeer: Result<
         unsafe extern "C" fn(canAccessPeer: *mut ::std::os::raw::c_int, dev: CUdevice, peerDev: CUdevice) -> CUresult,
-        ::libloading::Error,
-    >,
-    pub cuDeviceGetP2PAttribute: Result<
-        unsafe extern "C" fn(
-            value: *mut ::std::os::raw::c_int,
-            attrib: CUdevice_P2PAttribute,
-            srcDevice: CUdevice,
-            dstDevice: CUdevice,
-        ) -> CUresult,
-        ::libloading::Error,
-    >,
-    pub cuDeviceGetP2PAtomicCapabilities: Result<
-        unsafe extern "C" fn(
-            capabilities: *mut ::std::os::raw::c_uint,
-            operations: *const CUatomicOperation,
-            count: ::std::os::raw::c_uint,
-            srcDevice: CUdevice,
-            dstDevice: CUdevice,
-        ) -> CUresult,
-        ::libloading::Error,
-    >,
-    pub cuDeviceGetDevResource: Result<
-        unsafe extern "C" fn(device: CUdevice, resource: *mut CUdevResource, type_: CUdevResourceType) -> CUresult,
         ::libloading::Error,
     >,
 }
@@ -1666,15 +1011,7 @@ impl Table {
         let cuDeviceGetCount = __library.get(b"cuDeviceGetCount\0").map(|sym| *sym);
         let cuDeviceGetName = __library.get(b"cuDeviceGetName\0").map(|sym| *sym);
         let cuDeviceGetUuid_v2 = __library.get(b"cuDeviceGetUuid_v2\0").map(|sym| *sym);
-        let cuDeviceGetLuid = __library.get(b"cuDeviceGetLuid\0").map(|sym| *sym);
-        let cuDeviceGetTexture1DLinearMaxWidth = __library.get(b"cuDeviceGetTexture1DLinearMaxWidth\0").map(|sym| *sym);
         let cuDeviceGetAttribute = __library.get(b"cuDeviceGetAttribute\0").map(|sym| *sym);
-        let cuDeviceGetHostAtomicCapabilities = __library.get(b"cuDeviceGetHostAtomicCapabilities\0").map(|sym| *sym);
-        let cuDeviceGetNvSciSyncAttributes = __library.get(b"cuDeviceGetNvSciSyncAttributes\0").map(|sym| *sym);
-        let cuDeviceGetMemPool = __library.get(b"cuDeviceGetMemPool\0").map(|sym| *sym);
-        let cuDeviceGetDefaultMemPool = __library.get(b"cuDeviceGetDefaultMemPool\0").map(|sym| *sym);
-        let cuDeviceGetExecAffinitySupport = __library.get(b"cuDeviceGetExecAffinitySupport\0").map(|sym| *sym);
-        let cuDeviceGetProperties = __library.get(b"cuDeviceGetProperties\0").map(|sym| *sym);
         let cuDevicePrimaryCtxRetain = __library.get(b"cuDevicePrimaryCtxRetain\0").map(|sym| *sym);
         let cuDevicePrimaryCtxGetState = __library.get(b"cuDevicePrimaryCtxGetState\0").map(|sym| *sym);
         let cuCtxPushCurrent_v2 = __library.get(b"cuCtxPushCurrent_v2\0").map(|sym| *sym);
@@ -1682,21 +1019,16 @@ impl Table {
         let cuCtxSetCurrent = __library.get(b"cuCtxSetCurrent\0").map(|sym| *sym);
         let cuCtxGetCurrent = __library.get(b"cuCtxGetCurrent\0").map(|sym| *sym);
         let cuCtxGetDevice = __library.get(b"cuCtxGetDevice\0").map(|sym| *sym);
-        let cuCtxGetDevice_v2 = __library.get(b"cuCtxGetDevice_v2\0").map(|sym| *sym);
         let cuCtxGetId = __library.get(b"cuCtxGetId\0").map(|sym| *sym);
         let cuCtxSynchronize = __library.get(b"cuCtxSynchronize\0").map(|sym| *sym);
-        let cuCtxSynchronize_v2 = __library.get(b"cuCtxSynchronize_v2\0").map(|sym| *sym);
         let cuCtxGetStreamPriorityRange = __library.get(b"cuCtxGetStreamPriorityRange\0").map(|sym| *sym);
         let cuModuleLoadData = __library.get(b"cuModuleLoadData\0").map(|sym| *sym);
-        let cuModuleLoadDataEx = __library.get(b"cuModuleLoadDataEx\0").map(|sym| *sym);
         let cuModuleGetLoadingMode = __library.get(b"cuModuleGetLoadingMode\0").map(|sym| *sym);
         let cuModuleGetFunction = __library.get(b"cuModuleGetFunction\0").map(|sym| *sym);
-        let cuModuleGetFunctionCount = __library.get(b"cuModuleGetFunctionCount\0").map(|sym| *sym);
         let cuMemAlloc_v2 = __library.get(b"cuMemAlloc_v2\0").map(|sym| *sym);
         let cuMemGetAddressRange_v2 = __library.get(b"cuMemGetAddressRange_v2\0").map(|sym| *sym);
         let cuMemHostAlloc = __library.get(b"cuMemHostAlloc\0").map(|sym| *sym);
         let cuMemHostGetDevicePointer_v2 = __library.get(b"cuMemHostGetDevicePointer_v2\0").map(|sym| *sym);
-        let cuDeviceGetByPCIBusId = __library.get(b"cuDeviceGetByPCIBusId\0").map(|sym| *sym);
         let cuDeviceGetPCIBusId = __library.get(b"cuDeviceGetPCIBusId\0").map(|sym| *sym);
         let cuMemHostRegister_v2 = __library.get(b"cuMemHostRegister_v2\0").map(|sym| *sym);
         let cuMemHostUnregister = __library.get(b"cuMemHostUnregister\0").map(|sym| *sym);
@@ -1710,7 +1042,6 @@ impl Table {
         let cuMemCreate = __library.get(b"cuMemCreate\0").map(|sym| *sym);
         let cuMemRelease = __library.get(b"cuMemRelease\0").map(|sym| *sym);
         let cuMemMap = __library.get(b"cuMemMap\0").map(|sym| *sym);
-        let cuMemMapArrayAsync = __library.get(b"cuMemMapArrayAsync\0").map(|sym| *sym);
         let cuMemUnmap = __library.get(b"cuMemUnmap\0").map(|sym| *sym);
         let cuMemSetAccess = __library.get(b"cuMemSetAccess\0").map(|sym| *sym);
         let cuMemExportToShareableHandle = __library.get(b"cuMemExportToShareableHandle\0").map(|sym| *sym);
@@ -1732,22 +1063,14 @@ impl Table {
         let cuStreamDestroy_v2 = __library.get(b"cuStreamDestroy_v2\0").map(|sym| *sym);
         let cuEventCreate = __library.get(b"cuEventCreate\0").map(|sym| *sym);
         let cuEventRecord = __library.get(b"cuEventRecord\0").map(|sym| *sym);
-        let cuEventRecordWithFlags = __library.get(b"cuEventRecordWithFlags\0").map(|sym| *sym);
         let cuEventQuery = __library.get(b"cuEventQuery\0").map(|sym| *sym);
         let cuEventSynchronize = __library.get(b"cuEventSynchronize\0").map(|sym| *sym);
         let cuEventDestroy_v2 = __library.get(b"cuEventDestroy_v2\0").map(|sym| *sym);
         let cuStreamBatchMemOp_v2 = __library.get(b"cuStreamBatchMemOp_v2\0").map(|sym| *sym);
         let cuLaunchKernel = __library.get(b"cuLaunchKernel\0").map(|sym| *sym);
-        let cuLaunchKernelEx = __library.get(b"cuLaunchKernelEx\0").map(|sym| *sym);
-        let cuDeviceGetGraphMemAttribute = __library.get(b"cuDeviceGetGraphMemAttribute\0").map(|sym| *sym);
         let cuOccupancyMaxActiveBlocksPerMultiprocessor =
             __library.get(b"cuOccupancyMaxActiveBlocksPerMultiprocessor\0").map(|sym| *sym);
-        let cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags =
-            __library.get(b"cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags\0").map(|sym| *sym);
         let cuDeviceCanAccessPeer = __library.get(b"cuDeviceCanAccessPeer\0").map(|sym| *sym);
-        let cuDeviceGetP2PAttribute = __library.get(b"cuDeviceGetP2PAttribute\0").map(|sym| *sym);
-        let cuDeviceGetP2PAtomicCapabilities = __library.get(b"cuDeviceGetP2PAtomicCapabilities\0").map(|sym| *sym);
-        let cuDeviceGetDevResource = __library.get(b"cuDeviceGetDevResource\0").map(|sym| *sym);
         Ok(Table {
             __library,
             cuGetErrorName,
@@ -1756,15 +1079,7 @@ impl Table {
             cuDeviceGetCount,
             cuDeviceGetName,
             cuDeviceGetUuid_v2,
-            cuDeviceGetLuid,
-            cuDeviceGetTexture1DLinearMaxWidth,
             cuDeviceGetAttribute,
-            cuDeviceGetHostAtomicCapabilities,
-            cuDeviceGetNvSciSyncAttributes,
-            cuDeviceGetMemPool,
-            cuDeviceGetDefaultMemPool,
-            cuDeviceGetExecAffinitySupport,
-            cuDeviceGetProperties,
             cuDevicePrimaryCtxRetain,
             cuDevicePrimaryCtxGetState,
             cuCtxPushCurrent_v2,
@@ -1772,21 +1087,16 @@ impl Table {
             cuCtxSetCurrent,
             cuCtxGetCurrent,
             cuCtxGetDevice,
-            cuCtxGetDevice_v2,
             cuCtxGetId,
             cuCtxSynchronize,
-            cuCtxSynchronize_v2,
             cuCtxGetStreamPriorityRange,
             cuModuleLoadData,
-            cuModuleLoadDataEx,
             cuModuleGetLoadingMode,
             cuModuleGetFunction,
-            cuModuleGetFunctionCount,
             cuMemAlloc_v2,
             cuMemGetAddressRange_v2,
             cuMemHostAlloc,
             cuMemHostGetDevicePointer_v2,
-            cuDeviceGetByPCIBusId,
             cuDeviceGetPCIBusId,
             cuMemHostRegister_v2,
             cuMemHostUnregister,
@@ -1800,7 +1110,6 @@ impl Table {
             cuMemCreate,
             cuMemRelease,
             cuMemMap,
-            cuMemMapArrayAsync,
             cuMemUnmap,
             cuMemSetAccess,
             cuMemExportToShareableHandle,
@@ -1822,20 +1131,13 @@ impl Table {
             cuStreamDestroy_v2,
             cuEventCreate,
             cuEventRecord,
-            cuEventRecordWithFlags,
             cuEventQuery,
             cuEventSynchronize,
             cuEventDestroy_v2,
             cuStreamBatchMemOp_v2,
             cuLaunchKernel,
-            cuLaunchKernelEx,
-            cuDeviceGetGraphMemAttribute,
             cuOccupancyMaxActiveBlocksPerMultiprocessor,
-            cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
             cuDeviceCanAccessPeer,
-            cuDeviceGetP2PAttribute,
-            cuDeviceGetP2PAtomicCapabilities,
-            cuDeviceGetDevResource,
         })
     }
     pub unsafe fn cuGetErrorName(&self, error: CUresult, pStr: *mut *const ::std::os::raw::c_char) -> CUresult {
@@ -1861,28 +1163,6 @@ impl Table {
     pub unsafe fn cuDeviceGetUuid_v2(&self, uuid: *mut CUuuid, dev: CUdevice) -> CUresult {
         (self.cuDeviceGetUuid_v2.as_ref().expect("Expected function, got error."))(uuid, dev)
     }
-    pub unsafe fn cuDeviceGetLuid(
-        &self,
-        luid: *mut ::std::os::raw::c_char,
-        deviceNodeMask: *mut ::std::os::raw::c_uint,
-        dev: CUdevice,
-    ) -> CUresult {
-        (self.cuDeviceGetLuid.as_ref().expect("Expected function, got error."))(luid, deviceNodeMask, dev)
-    }
-    pub unsafe fn cuDeviceGetTexture1DLinearMaxWidth(
-        &self,
-        maxWidthInElements: *mut usize,
-        format: CUarray_format,
-        numChannels: ::std::os::raw::c_uint,
-        dev: CUdevice,
-    ) -> CUresult {
-        (self.cuDeviceGetTexture1DLinearMaxWidth.as_ref().expect("Expected function, got error."))(
-            maxWidthInElements,
-            format,
-            numChannels,
-            dev,
-        )
-    }
     pub unsafe fn cuDeviceGetAttribute(
         &self,
         pi: *mut ::std::os::raw::c_int,
@@ -1890,49 +1170,6 @@ impl Table {
         dev: CUdevice,
     ) -> CUresult {
         (self.cuDeviceGetAttribute.as_ref().expect("Expected function, got error."))(pi, attrib, dev)
-    }
-    pub unsafe fn cuDeviceGetHostAtomicCapabilities(
-        &self,
-        capabilities: *mut ::std::os::raw::c_uint,
-        operations: *const CUatomicOperation,
-        count: ::std::os::raw::c_uint,
-        dev: CUdevice,
-    ) -> CUresult {
-        (self.cuDeviceGetHostAtomicCapabilities.as_ref().expect("Expected function, got error."))(
-            capabilities,
-            operations,
-            count,
-            dev,
-        )
-    }
-    pub unsafe fn cuDeviceGetNvSciSyncAttributes(
-        &self,
-        nvSciSyncAttrList: *mut ::std::os::raw::c_void,
-        dev: CUdevice,
-        flags: ::std::os::raw::c_int,
-    ) -> CUresult {
-        (self.cuDeviceGetNvSciSyncAttributes.as_ref().expect("Expected function, got error."))(
-            nvSciSyncAttrList,
-            dev,
-            flags,
-        )
-    }
-    pub unsafe fn cuDeviceGetMemPool(&self, pool: *mut CUmemoryPool, dev: CUdevice) -> CUresult {
-        (self.cuDeviceGetMemPool.as_ref().expect("Expected function, got error."))(pool, dev)
-    }
-    pub unsafe fn cuDeviceGetDefaultMemPool(&self, pool_out: *mut CUmemoryPool, dev: CUdevice) -> CUresult {
-        (self.cuDeviceGetDefaultMemPool.as_ref().expect("Expected function, got error."))(pool_out, dev)
-    }
-    pub unsafe fn cuDeviceGetExecAffinitySupport(
-        &self,
-        pi: *mut ::std::os::raw::c_int,
-        type_: CUexecAffinityType,
-        dev: CUdevice,
-    ) -> CUresult {
-        (self.cuDeviceGetExecAffinitySupport.as_ref().expect("Expected function, got error."))(pi, type_, dev)
-    }
-    pub unsafe fn cuDeviceGetProperties(&self, prop: *mut CUdevprop, dev: CUdevice) -> CUresult {
-        (self.cuDeviceGetProperties.as_ref().expect("Expected function, got error."))(prop, dev)
     }
     pub unsafe fn cuDevicePrimaryCtxRetain(&self, pctx: *mut CUcontext, dev: CUdevice) -> CUresult {
         (self.cuDevicePrimaryCtxRetain.as_ref().expect("Expected function, got error."))(pctx, dev)
@@ -1960,17 +1197,11 @@ impl Table {
     pub unsafe fn cuCtxGetDevice(&self, device: *mut CUdevice) -> CUresult {
         (self.cuCtxGetDevice.as_ref().expect("Expected function, got error."))(device)
     }
-    pub unsafe fn cuCtxGetDevice_v2(&self, device: *mut CUdevice, ctx: CUcontext) -> CUresult {
-        (self.cuCtxGetDevice_v2.as_ref().expect("Expected function, got error."))(device, ctx)
-    }
     pub unsafe fn cuCtxGetId(&self, ctx: CUcontext, ctxId: *mut ::std::os::raw::c_ulonglong) -> CUresult {
         (self.cuCtxGetId.as_ref().expect("Expected function, got error."))(ctx, ctxId)
     }
     pub unsafe fn cuCtxSynchronize(&self) -> CUresult {
         (self.cuCtxSynchronize.as_ref().expect("Expected function, got error."))()
-    }
-    pub unsafe fn cuCtxSynchronize_v2(&self, ctx: CUcontext) -> CUresult {
-        (self.cuCtxSynchronize_v2.as_ref().expect("Expected function, got error."))(ctx)
     }
     pub unsafe fn cuCtxGetStreamPriorityRange(
         &self,
@@ -1985,22 +1216,6 @@ impl Table {
     pub unsafe fn cuModuleLoadData(&self, module: *mut CUmodule, image: *const ::std::os::raw::c_void) -> CUresult {
         (self.cuModuleLoadData.as_ref().expect("Expected function, got error."))(module, image)
     }
-    pub unsafe fn cuModuleLoadDataEx(
-        &self,
-        module: *mut CUmodule,
-        image: *const ::std::os::raw::c_void,
-        numOptions: ::std::os::raw::c_uint,
-        options: *mut CUjit_option,
-        optionValues: *mut *mut ::std::os::raw::c_void,
-    ) -> CUresult {
-        (self.cuModuleLoadDataEx.as_ref().expect("Expected function, got error."))(
-            module,
-            image,
-            numOptions,
-            options,
-            optionValues,
-        )
-    }
     pub unsafe fn cuModuleGetLoadingMode(&self, mode: *mut CUmoduleLoadingMode) -> CUresult {
         (self.cuModuleGetLoadingMode.as_ref().expect("Expected function, got error."))(mode)
     }
@@ -2011,9 +1226,6 @@ impl Table {
         name: *const ::std::os::raw::c_char,
     ) -> CUresult {
         (self.cuModuleGetFunction.as_ref().expect("Expected function, got error."))(hfunc, hmod, name)
-    }
-    pub unsafe fn cuModuleGetFunctionCount(&self, count: *mut ::std::os::raw::c_uint, mod_: CUmodule) -> CUresult {
-        (self.cuModuleGetFunctionCount.as_ref().expect("Expected function, got error."))(count, mod_)
     }
     pub unsafe fn cuMemAlloc_v2(&self, dptr: *mut CUdeviceptr, bytesize: usize) -> CUresult {
         (self.cuMemAlloc_v2.as_ref().expect("Expected function, got error."))(dptr, bytesize)
@@ -2041,13 +1253,6 @@ impl Table {
         Flags: ::std::os::raw::c_uint,
     ) -> CUresult {
         (self.cuMemHostGetDevicePointer_v2.as_ref().expect("Expected function, got error."))(pdptr, p, Flags)
-    }
-    pub unsafe fn cuDeviceGetByPCIBusId(
-        &self,
-        dev: *mut CUdevice,
-        pciBusId: *const ::std::os::raw::c_char,
-    ) -> CUresult {
-        (self.cuDeviceGetByPCIBusId.as_ref().expect("Expected function, got error."))(dev, pciBusId)
     }
     pub unsafe fn cuDeviceGetPCIBusId(
         &self,
@@ -2150,14 +1355,6 @@ impl Table {
         flags: ::std::os::raw::c_ulonglong,
     ) -> CUresult {
         (self.cuMemMap.as_ref().expect("Expected function, got error."))(ptr, size, offset, handle, flags)
-    }
-    pub unsafe fn cuMemMapArrayAsync(
-        &self,
-        mapInfoList: *mut CUarrayMapInfo,
-        count: ::std::os::raw::c_uint,
-        hStream: CUstream,
-    ) -> CUresult {
-        (self.cuMemMapArrayAsync.as_ref().expect("Expected function, got error."))(mapInfoList, count, hStream)
     }
     pub unsafe fn cuMemUnmap(&self, ptr: CUdeviceptr, size: usize) -> CUresult {
         (self.cuMemUnmap.as_ref().expect("Expected function, got error."))(ptr, size)
@@ -2309,14 +1506,6 @@ impl Table {
     pub unsafe fn cuEventRecord(&self, hEvent: CUevent, hStream: CUstream) -> CUresult {
         (self.cuEventRecord.as_ref().expect("Expected function, got error."))(hEvent, hStream)
     }
-    pub unsafe fn cuEventRecordWithFlags(
-        &self,
-        hEvent: CUevent,
-        hStream: CUstream,
-        flags: ::std::os::raw::c_uint,
-    ) -> CUresult {
-        (self.cuEventRecordWithFlags.as_ref().expect("Expected function, got error."))(hEvent, hStream, flags)
-    }
     pub unsafe fn cuEventQuery(&self, hEvent: CUevent) -> CUresult {
         (self.cuEventQuery.as_ref().expect("Expected function, got error."))(hEvent)
     }
@@ -2363,23 +1552,6 @@ impl Table {
             extra,
         )
     }
-    pub unsafe fn cuLaunchKernelEx(
-        &self,
-        config: *const CUlaunchConfig,
-        f: CUfunction,
-        kernelParams: *mut *mut ::std::os::raw::c_void,
-        extra: *mut *mut ::std::os::raw::c_void,
-    ) -> CUresult {
-        (self.cuLaunchKernelEx.as_ref().expect("Expected function, got error."))(config, f, kernelParams, extra)
-    }
-    pub unsafe fn cuDeviceGetGraphMemAttribute(
-        &self,
-        device: CUdevice,
-        attr: CUgraphMem_attribute,
-        value: *mut ::std::os::raw::c_void,
-    ) -> CUresult {
-        (self.cuDeviceGetGraphMemAttribute.as_ref().expect("Expected function, got error."))(device, attr, value)
-    }
     pub unsafe fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
         &self,
         numBlocks: *mut ::std::os::raw::c_int,
@@ -2394,22 +1566,6 @@ impl Table {
             dynamicSMemSize,
         )
     }
-    pub unsafe fn cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
-        &self,
-        numBlocks: *mut ::std::os::raw::c_int,
-        func: CUfunction,
-        blockSize: ::std::os::raw::c_int,
-        dynamicSMemSize: usize,
-        flags: ::std::os::raw::c_uint,
-    ) -> CUresult {
-        (self.cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags.as_ref().expect("Expected function, got error."))(
-            numBlocks,
-            func,
-            blockSize,
-            dynamicSMemSize,
-            flags,
-        )
-    }
     pub unsafe fn cuDeviceCanAccessPeer(
         &self,
         canAccessPeer: *mut ::std::os::raw::c_int,
@@ -2417,40 +1573,5 @@ impl Table {
         peerDev: CUdevice,
     ) -> CUresult {
         (self.cuDeviceCanAccessPeer.as_ref().expect("Expected function, got error."))(canAccessPeer, dev, peerDev)
-    }
-    pub unsafe fn cuDeviceGetP2PAttribute(
-        &self,
-        value: *mut ::std::os::raw::c_int,
-        attrib: CUdevice_P2PAttribute,
-        srcDevice: CUdevice,
-        dstDevice: CUdevice,
-    ) -> CUresult {
-        (self.cuDeviceGetP2PAttribute.as_ref().expect("Expected function, got error."))(
-            value, attrib, srcDevice, dstDevice,
-        )
-    }
-    pub unsafe fn cuDeviceGetP2PAtomicCapabilities(
-        &self,
-        capabilities: *mut ::std::os::raw::c_uint,
-        operations: *const CUatomicOperation,
-        count: ::std::os::raw::c_uint,
-        srcDevice: CUdevice,
-        dstDevice: CUdevice,
-    ) -> CUresult {
-        (self.cuDeviceGetP2PAtomicCapabilities.as_ref().expect("Expected function, got error."))(
-            capabilities,
-            operations,
-            count,
-            srcDevice,
-            dstDevice,
-        )
-    }
-    pub unsafe fn cuDeviceGetDevResource(
-        &self,
-        device: CUdevice,
-        resource: *mut CUdevResource,
-        type_: CUdevResourceType,
-    ) -> CUresult {
-        (self.cuDeviceGetDevResource.as_ref().expect("Expected function, got error."))(device, resource, type_)
     }
 }

@@ -74,39 +74,6 @@ pub const hipDeviceMallocFinegrained: u32 = 1;
 pub const hipHostRegisterPortable: u32 = 1;
 pub const hipHostRegisterMapped: u32 = 2;
 pub const hipHostRegisterIoMemory: u32 = 4;
-pub const hipJitOptionMaxRegisters: hipJitOption = 0;
-pub const hipJitOptionThreadsPerBlock: hipJitOption = 1;
-pub const hipJitOptionWallTime: hipJitOption = 2;
-pub const hipJitOptionInfoLogBuffer: hipJitOption = 3;
-pub const hipJitOptionInfoLogBufferSizeBytes: hipJitOption = 4;
-pub const hipJitOptionErrorLogBuffer: hipJitOption = 5;
-pub const hipJitOptionErrorLogBufferSizeBytes: hipJitOption = 6;
-pub const hipJitOptionOptimizationLevel: hipJitOption = 7;
-pub const hipJitOptionTargetFromContext: hipJitOption = 8;
-pub const hipJitOptionTarget: hipJitOption = 9;
-pub const hipJitOptionFallbackStrategy: hipJitOption = 10;
-pub const hipJitOptionGenerateDebugInfo: hipJitOption = 11;
-pub const hipJitOptionLogVerbose: hipJitOption = 12;
-pub const hipJitOptionGenerateLineInfo: hipJitOption = 13;
-pub const hipJitOptionCacheMode: hipJitOption = 14;
-pub const hipJitOptionSm3xOpt: hipJitOption = 15;
-pub const hipJitOptionFastCompile: hipJitOption = 16;
-pub const hipJitOptionGlobalSymbolNames: hipJitOption = 17;
-pub const hipJitOptionGlobalSymbolAddresses: hipJitOption = 18;
-pub const hipJitOptionGlobalSymbolCount: hipJitOption = 19;
-pub const hipJitOptionLto: hipJitOption = 20;
-pub const hipJitOptionFtz: hipJitOption = 21;
-pub const hipJitOptionPrecDiv: hipJitOption = 22;
-pub const hipJitOptionPrecSqrt: hipJitOption = 23;
-pub const hipJitOptionFma: hipJitOption = 24;
-pub const hipJitOptionPositionIndependentCode: hipJitOption = 25;
-pub const hipJitOptionMinCTAPerSM: hipJitOption = 26;
-pub const hipJitOptionMaxThreadsPerBlock: hipJitOption = 27;
-pub const hipJitOptionOverrideDirectiveValues: hipJitOption = 28;
-pub const hipJitOptionNumOptions: hipJitOption = 29;
-pub const hipJitOptionIRtoISAOptExt: hipJitOption = 10000;
-pub const hipJitOptionIRtoISAOptCountExt: hipJitOption = 10001;
-pub type hipJitOption = ::std::os::raw::c_uint;
 #[repr(C)]
 #[repr(align(4))]
 #[derive(Default, Copy, Clone)]
@@ -721,73 +688,6 @@ pub type hipDeviceAttribute_t = ::std::os::raw::c_uint;
 pub type __uint32_t = ::std::os::raw::c_uint;
 pub type __uint64_t = ::std::os::raw::c_ulong;
 pub type hipDeviceptr_t = *mut ::std::os::raw::c_void;
-pub const hipChannelFormatKindSigned: hipChannelFormatKind = 0;
-pub const hipChannelFormatKindUnsigned: hipChannelFormatKind = 1;
-pub const hipChannelFormatKindFloat: hipChannelFormatKind = 2;
-pub const hipChannelFormatKindNone: hipChannelFormatKind = 3;
-pub type hipChannelFormatKind = ::std::os::raw::c_uint;
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct hipChannelFormatDesc {
-    pub x: ::std::os::raw::c_int,
-    pub y: ::std::os::raw::c_int,
-    pub z: ::std::os::raw::c_int,
-    pub w: ::std::os::raw::c_int,
-    pub f: hipChannelFormatKind,
-}
-impl Default for hipChannelFormatDesc {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct hipArray {
-    _unused: [u8; 0],
-}
-pub type hipArray_t = *mut hipArray;
-pub const HIP_AD_FORMAT_UNSIGNED_INT8: hipArray_Format = 1;
-pub const HIP_AD_FORMAT_UNSIGNED_INT16: hipArray_Format = 2;
-pub const HIP_AD_FORMAT_UNSIGNED_INT32: hipArray_Format = 3;
-pub const HIP_AD_FORMAT_SIGNED_INT8: hipArray_Format = 8;
-pub const HIP_AD_FORMAT_SIGNED_INT16: hipArray_Format = 9;
-pub const HIP_AD_FORMAT_SIGNED_INT32: hipArray_Format = 10;
-pub const HIP_AD_FORMAT_HALF: hipArray_Format = 16;
-pub const HIP_AD_FORMAT_FLOAT: hipArray_Format = 32;
-pub type hipArray_Format = ::std::os::raw::c_uint;
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct hipMipmappedArray {
-    pub data: *mut ::std::os::raw::c_void,
-    pub desc: hipChannelFormatDesc,
-    pub type_: ::std::os::raw::c_uint,
-    pub width: ::std::os::raw::c_uint,
-    pub height: ::std::os::raw::c_uint,
-    pub depth: ::std::os::raw::c_uint,
-    pub min_mipmap_level: ::std::os::raw::c_uint,
-    pub max_mipmap_level: ::std::os::raw::c_uint,
-    pub flags: ::std::os::raw::c_uint,
-    pub format: hipArray_Format,
-    pub num_channels: ::std::os::raw::c_uint,
-}
-impl Default for hipMipmappedArray {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-pub const hipResourceTypeArray: hipResourceType = 0;
-pub const hipResourceTypeMipmappedArray: hipResourceType = 1;
-pub const hipResourceTypeLinear: hipResourceType = 2;
-pub const hipResourceTypePitch2D: hipResourceType = 3;
-pub type hipResourceType = ::std::os::raw::c_uint;
 pub const hipMemcpyHostToHost: hipMemcpyKind = 0;
 pub const hipMemcpyHostToDevice: hipMemcpyKind = 1;
 pub const hipMemcpyDeviceToHost: hipMemcpyKind = 2;
@@ -865,18 +765,6 @@ pub const hipMemHandleTypePosixFileDescriptor: hipMemAllocationHandleType = 1;
 pub const hipMemHandleTypeWin32: hipMemAllocationHandleType = 2;
 pub const hipMemHandleTypeWin32Kmt: hipMemAllocationHandleType = 4;
 pub type hipMemAllocationHandleType = ::std::os::raw::c_uint;
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct ihipGraph {
-    _unused: [u8; 0],
-}
-pub type hipGraph_t = *mut ihipGraph;
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct hipGraphNode {
-    _unused: [u8; 0],
-}
-pub type hipGraphNode_t = *mut hipGraphNode;
 pub const hipStreamCaptureModeGlobal: hipStreamCaptureMode = 0;
 pub const hipStreamCaptureModeThreadLocal: hipStreamCaptureMode = 1;
 pub const hipStreamCaptureModeRelaxed: hipStreamCaptureMode = 2;
@@ -919,101 +807,6 @@ pub type hipMemGenericAllocationHandle_t = *mut ihipMemGenericAllocationHandle;
 pub const hipMemAllocationGranularityMinimum: hipMemAllocationGranularity_flags = 0;
 pub const hipMemAllocationGranularityRecommended: hipMemAllocationGranularity_flags = 1;
 pub type hipMemAllocationGranularity_flags = ::std::os::raw::c_uint;
-pub const hipMemHandleTypeGeneric: hipMemHandleType = 0;
-pub type hipMemHandleType = ::std::os::raw::c_uint;
-pub const hipMemOperationTypeMap: hipMemOperationType = 1;
-pub const hipMemOperationTypeUnmap: hipMemOperationType = 2;
-pub type hipMemOperationType = ::std::os::raw::c_uint;
-pub const hipArraySparseSubresourceTypeSparseLevel: hipArraySparseSubresourceType = 0;
-pub const hipArraySparseSubresourceTypeMiptail: hipArraySparseSubresourceType = 1;
-pub type hipArraySparseSubresourceType = ::std::os::raw::c_uint;
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct hipArrayMapInfo {
-    pub resourceType: hipResourceType,
-    pub resource: hipArrayMapInfo__bindgen_ty_1,
-    pub subresourceType: hipArraySparseSubresourceType,
-    pub subresource: hipArrayMapInfo__bindgen_ty_2,
-    pub memOperationType: hipMemOperationType,
-    pub memHandleType: hipMemHandleType,
-    pub memHandle: hipArrayMapInfo__bindgen_ty_3,
-    pub offset: ::std::os::raw::c_ulonglong,
-    pub deviceBitMask: ::std::os::raw::c_uint,
-    pub flags: ::std::os::raw::c_uint,
-    pub reserved: [::std::os::raw::c_uint; 2usize],
-}
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub union hipArrayMapInfo__bindgen_ty_1 {
-    pub mipmap: hipMipmappedArray,
-    pub array: hipArray_t,
-}
-impl Default for hipArrayMapInfo__bindgen_ty_1 {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub union hipArrayMapInfo__bindgen_ty_2 {
-    pub sparseLevel: hipArrayMapInfo__bindgen_ty_2__bindgen_ty_1,
-    pub miptail: hipArrayMapInfo__bindgen_ty_2__bindgen_ty_2,
-}
-#[repr(C)]
-#[derive(Default, Copy, Clone)]
-pub struct hipArrayMapInfo__bindgen_ty_2__bindgen_ty_1 {
-    pub level: ::std::os::raw::c_uint,
-    pub layer: ::std::os::raw::c_uint,
-    pub offsetX: ::std::os::raw::c_uint,
-    pub offsetY: ::std::os::raw::c_uint,
-    pub offsetZ: ::std::os::raw::c_uint,
-    pub extentWidth: ::std::os::raw::c_uint,
-    pub extentHeight: ::std::os::raw::c_uint,
-    pub extentDepth: ::std::os::raw::c_uint,
-}
-#[repr(C)]
-#[derive(Default, Copy, Clone)]
-pub struct hipArrayMapInfo__bindgen_ty_2__bindgen_ty_2 {
-    pub layer: ::std::os::raw::c_uint,
-    pub offset: ::std::os::raw::c_ulonglong,
-    pub size: ::std::os::raw::c_ulonglong,
-}
-impl Default for hipArrayMapInfo__bindgen_ty_2 {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub union hipArrayMapInfo__bindgen_ty_3 {
-    pub memHandle: hipMemGenericAllocationHandle_t,
-}
-impl Default for hipArrayMapInfo__bindgen_ty_3 {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-impl Default for hipArrayMapInfo {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
 extern crate libloading;
 pub struct Table {
     __library: ::libloading::Library,
@@ -1045,10 +838,6 @@ pub struct Table {
         unsafe extern "C" fn(prop: *mut hipDeviceProp_tR0600, deviceId: ::std::os::raw::c_int) -> hipError_t,
         ::libloading::Error,
     >,
-    pub hipGetDeviceFlags:
-        Result<unsafe extern "C" fn(flags: *mut ::std::os::raw::c_uint) -> hipError_t, ::libloading::Error>,
-    pub hipSetDeviceFlags:
-        Result<unsafe extern "C" fn(flags: ::std::os::raw::c_uint) -> hipError_t, ::libloading::Error>,
     pub hipGetLastError: Result<unsafe extern "C" fn() -> hipError_t, ::libloading::Error>,
     pub hipGetErrorName:
         Result<unsafe extern "C" fn(hip_error: hipError_t) -> *const ::std::os::raw::c_char, ::libloading::Error>,
@@ -1094,10 +883,6 @@ pub struct Table {
     >,
     pub hipEventCreateWithFlags: Result<
         unsafe extern "C" fn(event: *mut hipEvent_t, flags: ::std::os::raw::c_uint) -> hipError_t,
-        ::libloading::Error,
-    >,
-    pub hipEventRecordWithFlags: Result<
-        unsafe extern "C" fn(event: hipEvent_t, stream: hipStream_t, flags: ::std::os::raw::c_uint) -> hipError_t,
         ::libloading::Error,
     >,
     pub hipEventRecord:
@@ -1195,16 +980,6 @@ pub struct Table {
         unsafe extern "C" fn(module: *mut hipModule_t, image: *const ::std::os::raw::c_void) -> hipError_t,
         ::libloading::Error,
     >,
-    pub hipModuleLoadDataEx: Result<
-        unsafe extern "C" fn(
-            module: *mut hipModule_t,
-            image: *const ::std::os::raw::c_void,
-            numOptions: ::std::os::raw::c_uint,
-            options: *mut hipJitOption,
-            optionValues: *mut *mut ::std::os::raw::c_void,
-        ) -> hipError_t,
-        ::libloading::Error,
-    >,
     pub hipModuleLaunchKernel: Result<
         unsafe extern "C" fn(
             f: hipFunction_t,
@@ -1230,32 +1005,11 @@ pub struct Table {
         ) -> hipError_t,
         ::libloading::Error,
     >,
-    pub hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags: Result<
-        unsafe extern "C" fn(
-            numBlocks: *mut ::std::os::raw::c_int,
-            f: hipFunction_t,
-            blockSize: ::std::os::raw::c_int,
-            dynSharedMemPerBlk: usize,
-            flags: ::std::os::raw::c_uint,
-        ) -> hipError_t,
-        ::libloading::Error,
-    >,
     pub hipStreamGetCaptureInfo: Result<
         unsafe extern "C" fn(
             stream: hipStream_t,
             pCaptureStatus: *mut hipStreamCaptureStatus,
             pId: *mut ::std::os::raw::c_ulonglong,
-        ) -> hipError_t,
-        ::libloading::Error,
-    >,
-    pub hipStreamGetCaptureInfo_v2: Result<
-        unsafe extern "C" fn(
-            stream: hipStream_t,
-            captureStatus_out: *mut hipStreamCaptureStatus,
-            id_out: *mut ::std::os::raw::c_ulonglong,
-            graph_out: *mut hipGraph_t,
-            dependencies_out: *mut *const hipGraphNode_t,
-            numDependencies_out: *mut usize,
         ) -> hipError_t,
         ::libloading::Error,
     >,
@@ -1327,14 +1081,6 @@ pub struct Table {
         ) -> hipError_t,
         ::libloading::Error,
     >,
-    pub hipMemMapArrayAsync: Result<
-        unsafe extern "C" fn(
-            mapInfoList: *mut hipArrayMapInfo,
-            count: ::std::os::raw::c_uint,
-            stream: hipStream_t,
-        ) -> hipError_t,
-        ::libloading::Error,
-    >,
     pub hipMemRelease:
         Result<unsafe extern "C" fn(handle: hipMemGenericAllocationHandle_t) -> hipError_t, ::libloading::Error>,
     pub hipMemRetainAllocationHandle: Result<
@@ -1355,65 +1101,6 @@ pub struct Table {
     >,
     pub hipMemUnmap:
         Result<unsafe extern "C" fn(ptr: *mut ::std::os::raw::c_void, size: usize) -> hipError_t, ::libloading::Error>,
-    pub hipMemsetAsync_spt: Result<
-        unsafe extern "C" fn(
-            dst: *mut ::std::os::raw::c_void,
-            value: ::std::os::raw::c_int,
-            sizeBytes: usize,
-            stream: hipStream_t,
-        ) -> hipError_t,
-        ::libloading::Error,
-    >,
-    pub hipMemcpyAsync_spt: Result<
-        unsafe extern "C" fn(
-            dst: *mut ::std::os::raw::c_void,
-            src: *const ::std::os::raw::c_void,
-            sizeBytes: usize,
-            kind: hipMemcpyKind,
-            stream: hipStream_t,
-        ) -> hipError_t,
-        ::libloading::Error,
-    >,
-    pub hipMemcpy2DAsync_spt: Result<
-        unsafe extern "C" fn(
-            dst: *mut ::std::os::raw::c_void,
-            dpitch: usize,
-            src: *const ::std::os::raw::c_void,
-            spitch: usize,
-            width: usize,
-            height: usize,
-            kind: hipMemcpyKind,
-            stream: hipStream_t,
-        ) -> hipError_t,
-        ::libloading::Error,
-    >,
-    pub hipStreamQuery_spt: Result<unsafe extern "C" fn(stream: hipStream_t) -> hipError_t, ::libloading::Error>,
-    pub hipStreamSynchronize_spt: Result<unsafe extern "C" fn(stream: hipStream_t) -> hipError_t, ::libloading::Error>,
-    pub hipStreamWaitEvent_spt: Result<
-        unsafe extern "C" fn(stream: hipStream_t, event: hipEvent_t, flags: ::std::os::raw::c_uint) -> hipError_t,
-        ::libloading::Error,
-    >,
-    pub hipEventRecord_spt:
-        Result<unsafe extern "C" fn(event: hipEvent_t, stream: hipStream_t) -> hipError_t, ::libloading::Error>,
-    pub hipStreamGetCaptureInfo_spt: Result<
-        unsafe extern "C" fn(
-            stream: hipStream_t,
-            pCaptureStatus: *mut hipStreamCaptureStatus,
-            pId: *mut ::std::os::raw::c_ulonglong,
-        ) -> hipError_t,
-        ::libloading::Error,
-    >,
-    pub hipStreamGetCaptureInfo_v2_spt: Result<
-        unsafe extern "C" fn(
-            stream: hipStream_t,
-            captureStatus_out: *mut hipStreamCaptureStatus,
-            id_out: *mut ::std::os::raw::c_ulonglong,
-            graph_out: *mut hipGraph_t,
-            dependencies_out: *mut *const hipGraphNode_t,
-            numDependencies_out: *mut usize,
-        ) -> hipError_t,
-        ::libloading::Error,
-    >,
 }
 impl Table {
     pub unsafe fn new<P>(path: P) -> Result<Self, ::libloading::Error>
@@ -1436,8 +1123,6 @@ impl Table {
         let hipGetDeviceCount = __library.get(b"hipGetDeviceCount\0").map(|sym| *sym);
         let hipDeviceGetAttribute = __library.get(b"hipDeviceGetAttribute\0").map(|sym| *sym);
         let hipGetDevicePropertiesR0600 = __library.get(b"hipGetDevicePropertiesR0600\0").map(|sym| *sym);
-        let hipGetDeviceFlags = __library.get(b"hipGetDeviceFlags\0").map(|sym| *sym);
-        let hipSetDeviceFlags = __library.get(b"hipSetDeviceFlags\0").map(|sym| *sym);
         let hipGetLastError = __library.get(b"hipGetLastError\0").map(|sym| *sym);
         let hipGetErrorName = __library.get(b"hipGetErrorName\0").map(|sym| *sym);
         let hipStreamCreateWithPriority = __library.get(b"hipStreamCreateWithPriority\0").map(|sym| *sym);
@@ -1449,7 +1134,6 @@ impl Table {
         let hipStreamWriteValue32 = __library.get(b"hipStreamWriteValue32\0").map(|sym| *sym);
         let hipStreamWriteValue64 = __library.get(b"hipStreamWriteValue64\0").map(|sym| *sym);
         let hipEventCreateWithFlags = __library.get(b"hipEventCreateWithFlags\0").map(|sym| *sym);
-        let hipEventRecordWithFlags = __library.get(b"hipEventRecordWithFlags\0").map(|sym| *sym);
         let hipEventRecord = __library.get(b"hipEventRecord\0").map(|sym| *sym);
         let hipEventDestroy = __library.get(b"hipEventDestroy\0").map(|sym| *sym);
         let hipEventSynchronize = __library.get(b"hipEventSynchronize\0").map(|sym| *sym);
@@ -1466,14 +1150,10 @@ impl Table {
         let hipMemGetAddressRange = __library.get(b"hipMemGetAddressRange\0").map(|sym| *sym);
         let hipModuleGetFunction = __library.get(b"hipModuleGetFunction\0").map(|sym| *sym);
         let hipModuleLoadData = __library.get(b"hipModuleLoadData\0").map(|sym| *sym);
-        let hipModuleLoadDataEx = __library.get(b"hipModuleLoadDataEx\0").map(|sym| *sym);
         let hipModuleLaunchKernel = __library.get(b"hipModuleLaunchKernel\0").map(|sym| *sym);
         let hipModuleOccupancyMaxActiveBlocksPerMultiprocessor =
             __library.get(b"hipModuleOccupancyMaxActiveBlocksPerMultiprocessor\0").map(|sym| *sym);
-        let hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags =
-            __library.get(b"hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags\0").map(|sym| *sym);
         let hipStreamGetCaptureInfo = __library.get(b"hipStreamGetCaptureInfo\0").map(|sym| *sym);
-        let hipStreamGetCaptureInfo_v2 = __library.get(b"hipStreamGetCaptureInfo_v2\0").map(|sym| *sym);
         let hipThreadExchangeStreamCaptureMode = __library.get(b"hipThreadExchangeStreamCaptureMode\0").map(|sym| *sym);
         let hipMemAddressFree = __library.get(b"hipMemAddressFree\0").map(|sym| *sym);
         let hipMemAddressReserve = __library.get(b"hipMemAddressReserve\0").map(|sym| *sym);
@@ -1483,20 +1163,10 @@ impl Table {
         let hipMemGetAllocationGranularity = __library.get(b"hipMemGetAllocationGranularity\0").map(|sym| *sym);
         let hipMemImportFromShareableHandle = __library.get(b"hipMemImportFromShareableHandle\0").map(|sym| *sym);
         let hipMemMap = __library.get(b"hipMemMap\0").map(|sym| *sym);
-        let hipMemMapArrayAsync = __library.get(b"hipMemMapArrayAsync\0").map(|sym| *sym);
         let hipMemRelease = __library.get(b"hipMemRelease\0").map(|sym| *sym);
         let hipMemRetainAllocationHandle = __library.get(b"hipMemRetainAllocationHandle\0").map(|sym| *sym);
         let hipMemSetAccess = __library.get(b"hipMemSetAccess\0").map(|sym| *sym);
         let hipMemUnmap = __library.get(b"hipMemUnmap\0").map(|sym| *sym);
-        let hipMemsetAsync_spt = __library.get(b"hipMemsetAsync_spt\0").map(|sym| *sym);
-        let hipMemcpyAsync_spt = __library.get(b"hipMemcpyAsync_spt\0").map(|sym| *sym);
-        let hipMemcpy2DAsync_spt = __library.get(b"hipMemcpy2DAsync_spt\0").map(|sym| *sym);
-        let hipStreamQuery_spt = __library.get(b"hipStreamQuery_spt\0").map(|sym| *sym);
-        let hipStreamSynchronize_spt = __library.get(b"hipStreamSynchronize_spt\0").map(|sym| *sym);
-        let hipStreamWaitEvent_spt = __library.get(b"hipStreamWaitEvent_spt\0").map(|sym| *sym);
-        let hipEventRecord_spt = __library.get(b"hipEventRecord_spt\0").map(|sym| *sym);
-        let hipStreamGetCaptureInfo_spt = __library.get(b"hipStreamGetCaptureInfo_spt\0").map(|sym| *sym);
-        let hipStreamGetCaptureInfo_v2_spt = __library.get(b"hipStreamGetCaptureInfo_v2_spt\0").map(|sym| *sym);
         Ok(Table {
             __library,
             hipRuntimeGetVersion,
@@ -1507,8 +1177,6 @@ impl Table {
             hipGetDeviceCount,
             hipDeviceGetAttribute,
             hipGetDevicePropertiesR0600,
-            hipGetDeviceFlags,
-            hipSetDeviceFlags,
             hipGetLastError,
             hipGetErrorName,
             hipStreamCreateWithPriority,
@@ -1520,7 +1188,6 @@ impl Table {
             hipStreamWriteValue32,
             hipStreamWriteValue64,
             hipEventCreateWithFlags,
-            hipEventRecordWithFlags,
             hipEventRecord,
             hipEventDestroy,
             hipEventSynchronize,
@@ -1537,12 +1204,9 @@ impl Table {
             hipMemGetAddressRange,
             hipModuleGetFunction,
             hipModuleLoadData,
-            hipModuleLoadDataEx,
             hipModuleLaunchKernel,
             hipModuleOccupancyMaxActiveBlocksPerMultiprocessor,
-            hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
             hipStreamGetCaptureInfo,
-            hipStreamGetCaptureInfo_v2,
             hipThreadExchangeStreamCaptureMode,
             hipMemAddressFree,
             hipMemAddressReserve,
@@ -1552,20 +1216,10 @@ impl Table {
             hipMemGetAllocationGranularity,
             hipMemImportFromShareableHandle,
             hipMemMap,
-            hipMemMapArrayAsync,
             hipMemRelease,
             hipMemRetainAllocationHandle,
             hipMemSetAccess,
             hipMemUnmap,
-            hipMemsetAsync_spt,
-            hipMemcpyAsync_spt,
-            hipMemcpy2DAsync_spt,
-            hipStreamQuery_spt,
-            hipStreamSynchronize_spt,
-            hipStreamWaitEvent_spt,
-            hipEventRecord_spt,
-            hipStreamGetCaptureInfo_spt,
-            hipStreamGetCaptureInfo_v2_spt,
         })
     }
     pub unsafe fn hipRuntimeGetVersion(&self, runtimeVersion: *mut ::std::os::raw::c_int) -> hipError_t {
@@ -1605,12 +1259,6 @@ impl Table {
         deviceId: ::std::os::raw::c_int,
     ) -> hipError_t {
         (self.hipGetDevicePropertiesR0600.as_ref().expect("Expected function, got error."))(prop, deviceId)
-    }
-    pub unsafe fn hipGetDeviceFlags(&self, flags: *mut ::std::os::raw::c_uint) -> hipError_t {
-        (self.hipGetDeviceFlags.as_ref().expect("Expected function, got error."))(flags)
-    }
-    pub unsafe fn hipSetDeviceFlags(&self, flags: ::std::os::raw::c_uint) -> hipError_t {
-        (self.hipSetDeviceFlags.as_ref().expect("Expected function, got error."))(flags)
     }
     pub unsafe fn hipGetLastError(&self) -> hipError_t {
         (self.hipGetLastError.as_ref().expect("Expected function, got error."))()
@@ -1673,14 +1321,6 @@ impl Table {
     }
     pub unsafe fn hipEventCreateWithFlags(&self, event: *mut hipEvent_t, flags: ::std::os::raw::c_uint) -> hipError_t {
         (self.hipEventCreateWithFlags.as_ref().expect("Expected function, got error."))(event, flags)
-    }
-    pub unsafe fn hipEventRecordWithFlags(
-        &self,
-        event: hipEvent_t,
-        stream: hipStream_t,
-        flags: ::std::os::raw::c_uint,
-    ) -> hipError_t {
-        (self.hipEventRecordWithFlags.as_ref().expect("Expected function, got error."))(event, stream, flags)
     }
     pub unsafe fn hipEventRecord(&self, event: hipEvent_t, stream: hipStream_t) -> hipError_t {
         (self.hipEventRecord.as_ref().expect("Expected function, got error."))(event, stream)
@@ -1798,22 +1438,6 @@ impl Table {
     ) -> hipError_t {
         (self.hipModuleLoadData.as_ref().expect("Expected function, got error."))(module, image)
     }
-    pub unsafe fn hipModuleLoadDataEx(
-        &self,
-        module: *mut hipModule_t,
-        image: *const ::std::os::raw::c_void,
-        numOptions: ::std::os::raw::c_uint,
-        options: *mut hipJitOption,
-        optionValues: *mut *mut ::std::os::raw::c_void,
-    ) -> hipError_t {
-        (self.hipModuleLoadDataEx.as_ref().expect("Expected function, got error."))(
-            module,
-            image,
-            numOptions,
-            options,
-            optionValues,
-        )
-    }
     pub unsafe fn hipModuleLaunchKernel(
         &self,
         f: hipFunction_t,
@@ -1856,19 +1480,6 @@ impl Table {
             dynSharedMemPerBlk,
         )
     }
-    pub unsafe fn hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
-        &self,
-        numBlocks: *mut ::std::os::raw::c_int,
-        f: hipFunction_t,
-        blockSize: ::std::os::raw::c_int,
-        dynSharedMemPerBlk: usize,
-        flags: ::std::os::raw::c_uint,
-    ) -> hipError_t {
-        (self
-            .hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags
-            .as_ref()
-            .expect("Expected function, got error."))(numBlocks, f, blockSize, dynSharedMemPerBlk, flags)
-    }
     pub unsafe fn hipStreamGetCaptureInfo(
         &self,
         stream: hipStream_t,
@@ -1876,24 +1487,6 @@ impl Table {
         pId: *mut ::std::os::raw::c_ulonglong,
     ) -> hipError_t {
         (self.hipStreamGetCaptureInfo.as_ref().expect("Expected function, got error."))(stream, pCaptureStatus, pId)
-    }
-    pub unsafe fn hipStreamGetCaptureInfo_v2(
-        &self,
-        stream: hipStream_t,
-        captureStatus_out: *mut hipStreamCaptureStatus,
-        id_out: *mut ::std::os::raw::c_ulonglong,
-        graph_out: *mut hipGraph_t,
-        dependencies_out: *mut *const hipGraphNode_t,
-        numDependencies_out: *mut usize,
-    ) -> hipError_t {
-        (self.hipStreamGetCaptureInfo_v2.as_ref().expect("Expected function, got error."))(
-            stream,
-            captureStatus_out,
-            id_out,
-            graph_out,
-            dependencies_out,
-            numDependencies_out,
-        )
     }
     pub unsafe fn hipThreadExchangeStreamCaptureMode(&self, mode: *mut hipStreamCaptureMode) -> hipError_t {
         (self.hipThreadExchangeStreamCaptureMode.as_ref().expect("Expected function, got error."))(mode)
@@ -1976,14 +1569,6 @@ impl Table {
     ) -> hipError_t {
         (self.hipMemMap.as_ref().expect("Expected function, got error."))(ptr, size, offset, handle, flags)
     }
-    pub unsafe fn hipMemMapArrayAsync(
-        &self,
-        mapInfoList: *mut hipArrayMapInfo,
-        count: ::std::os::raw::c_uint,
-        stream: hipStream_t,
-    ) -> hipError_t {
-        (self.hipMemMapArrayAsync.as_ref().expect("Expected function, got error."))(mapInfoList, count, stream)
-    }
     pub unsafe fn hipMemRelease(&self, handle: hipMemGenericAllocationHandle_t) -> hipError_t {
         (self.hipMemRelease.as_ref().expect("Expected function, got error."))(handle)
     }
@@ -2005,82 +1590,5 @@ impl Table {
     }
     pub unsafe fn hipMemUnmap(&self, ptr: *mut ::std::os::raw::c_void, size: usize) -> hipError_t {
         (self.hipMemUnmap.as_ref().expect("Expected function, got error."))(ptr, size)
-    }
-    pub unsafe fn hipMemsetAsync_spt(
-        &self,
-        dst: *mut ::std::os::raw::c_void,
-        value: ::std::os::raw::c_int,
-        sizeBytes: usize,
-        stream: hipStream_t,
-    ) -> hipError_t {
-        (self.hipMemsetAsync_spt.as_ref().expect("Expected function, got error."))(dst, value, sizeBytes, stream)
-    }
-    pub unsafe fn hipMemcpyAsync_spt(
-        &self,
-        dst: *mut ::std::os::raw::c_void,
-        src: *const ::std::os::raw::c_void,
-        sizeBytes: usize,
-        kind: hipMemcpyKind,
-        stream: hipStream_t,
-    ) -> hipError_t {
-        (self.hipMemcpyAsync_spt.as_ref().expect("Expected function, got error."))(dst, src, sizeBytes, kind, stream)
-    }
-    pub unsafe fn hipMemcpy2DAsync_spt(
-        &self,
-        dst: *mut ::std::os::raw::c_void,
-        dpitch: usize,
-        src: *const ::std::os::raw::c_void,
-        spitch: usize,
-        width: usize,
-        height: usize,
-        kind: hipMemcpyKind,
-        stream: hipStream_t,
-    ) -> hipError_t {
-        (self.hipMemcpy2DAsync_spt.as_ref().expect("Expected function, got error."))(
-            dst, dpitch, src, spitch, width, height, kind, stream,
-        )
-    }
-    pub unsafe fn hipStreamQuery_spt(&self, stream: hipStream_t) -> hipError_t {
-        (self.hipStreamQuery_spt.as_ref().expect("Expected function, got error."))(stream)
-    }
-    pub unsafe fn hipStreamSynchronize_spt(&self, stream: hipStream_t) -> hipError_t {
-        (self.hipStreamSynchronize_spt.as_ref().expect("Expected function, got error."))(stream)
-    }
-    pub unsafe fn hipStreamWaitEvent_spt(
-        &self,
-        stream: hipStream_t,
-        event: hipEvent_t,
-        flags: ::std::os::raw::c_uint,
-    ) -> hipError_t {
-        (self.hipStreamWaitEvent_spt.as_ref().expect("Expected function, got error."))(stream, event, flags)
-    }
-    pub unsafe fn hipEventRecord_spt(&self, event: hipEvent_t, stream: hipStream_t) -> hipError_t {
-        (self.hipEventRecord_spt.as_ref().expect("Expected function, got error."))(event, stream)
-    }
-    pub unsafe fn hipStreamGetCaptureInfo_spt(
-        &self,
-        stream: hipStream_t,
-        pCaptureStatus: *mut hipStreamCaptureStatus,
-        pId: *mut ::std::os::raw::c_ulonglong,
-    ) -> hipError_t {
-        (self.hipStreamGetCaptureInfo_spt.as_ref().expect("Expected function, got error."))(stream, pCaptureStatus, pId)
-    }
-    pub unsafe fn hipStreamGetCaptureInfo_v2_spt(
-        &self,
-        stream: hipStream_t,
-        captureStatus_out: *mut hipStreamCaptureStatus,
-        id_out: *mut ::std::os::raw::c_ulonglong,
-        graph_out: *mut hipGraph_t,
-        dependencies_out: *mut *const hipGraphNode_t,
-        numDependencies_out: *mut usize,
-    ) -> hipError_t {
-        (self.hipStreamGetCaptureInfo_v2_spt.as_ref().expect("Expected function, got error."))(
-            stream,
-            captureStatus_out,
-            id_out,
-            graph_out,
-            dependencies_out,
-            numDependencies_out,
-        )
     }
 }
