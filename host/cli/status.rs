@@ -144,7 +144,7 @@ fn describe(status: &Status) -> Vec<String> {
 
 fn describe_gin(gin: &GinStatus) -> Vec<String> {
     let mut lines = vec![format!("GIN over {}: {} in flight", gin.transport, gin.in_flight())];
-    for queue in &gin.queues {
+    for queue in gin.queues.iter().filter(|queue| queue.posted != 0) {
         lines.push(format!(
             "  {}: {} of {} slots in use, {} done",
             queue.name,

@@ -1,8 +1,8 @@
 // Takes the C API through a stand-in driver, during a capture and with the wrong device current.
 // Usage: client threads|process. One thread drives four devices, or `symlane run` starts a process for each.
 // The program's own loads and stores stand for those of kernels.
-#include <symlane/abi/comm.h>
 #include <nccl.h>
+#include <symlane/abi/comm.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -13,8 +13,11 @@
 
 #include "stand_in/controls.h"
 
-#define REQUIRE(condition) \
-  ((condition) ? void() : (std::fprintf(stderr, "FAILED at line %d: %s\n%s\n", __LINE__, #condition, ncclGetLastError(nullptr)), std::_Exit(2)))
+#define REQUIRE(condition)                                                                                      \
+  ((condition)                                                                                                  \
+       ? void()                                                                                                 \
+       : (std::fprintf(stderr, "FAILED at line %d: %s\n%s\n", __LINE__, #condition, ncclGetLastError(nullptr)), \
+          std::_Exit(2)))
 #define REQUIRE_OK(call) REQUIRE((call) == ncclSuccess)
 
 namespace {
@@ -50,7 +53,9 @@ void together(const std::function<void(Rank&)>& call) {
 // Returns when every process has come this far.
 void meet() {
   std::vector<ncclComm_t> none(ranks.size());
-  together([&](Rank& rank) { REQUIRE_OK(ncclCommSplit(rank.comm, NCCL_SPLIT_NOCOLOR, 0, &none[&rank - ranks.data()], nullptr)); });
+  together([&](Rank& rank) {
+    REQUIRE_OK(ncclCommSplit(rank.comm, NCCL_SPLIT_NOCOLOR, 0, &none[&rank - ranks.data()], nullptr));
+  });
 }
 
 void start(bool asThreads) {
@@ -121,7 +126,8 @@ void multicastReachesItsTeam(int window) {
   REQUIRE_OK(ncclGetMultimemDevicePointer(ranks[3].windows[window], last, ranks[3].evenOrOdd, &odd));
   standInStore(0, all, 5);
   standInStore(3, odd, 7);
-  for (const Rank& rank : ranks) REQUIRE(standInLoad(rank.device, rank.start(window) + last) == (rank.rank % 2 ? 7U : 5U));
+  for (const Rank& rank : ranks)
+    REQUIRE(standInLoad(rank.device, rank.start(window) + last) == (rank.rank % 2 ? 7U : 5U));
 }
 
 void refusalsAreClear() {
@@ -130,7 +136,8 @@ void refusalsAreClear() {
   REQUIRE(std::strstr(ncclGetLastError(nullptr), "MemCreate gave") != nullptr);
   ncclWindow_t window = nullptr;
   REQUIRE_OK(ncclGroupStart());
-  for (const Rank& rank : ranks) ncclCommWindowRegister(rank.comm, standInAllocate(rank.device, kMiB, false), kMiB, &window, 0);
+  for (const Rank& rank : ranks)
+    ncclCommWindowRegister(rank.comm, standInAllocate(rank.device, kMiB, false), kMiB, &window, 0);
   REQUIRE(ncclGroupEnd() != ncclSuccess);
   REQUIRE(std::strstr(ncclGetLastError(nullptr), "allocate it with ncclMemAlloc") != nullptr);
 }
@@ -172,7 +179,8 @@ int main(int argc, char** argv) {
   }
   refusalsAreClear();
   collectivesLaunch();
-  const std::string facts = "teams of " + std::to_string(ranks[0].lsa.nRanks) + (ranks[0].hasMulticast ? ", multicast" : ", no multicast");
+  const std::string facts =
+      "teams of " + std::to_string(ranks[0].lsa.nRanks) + (ranks[0].hasMulticast ? ", multicast" : ", no multicast");
   end();
   std::printf("%s, %s flags: PASSED\n", facts.c_str(), standInUncachedAllocations() > 0 ? "uncached" : "cached");
 }

@@ -16,16 +16,29 @@ fn build_client(platform: Platform, soname: &str, vendor_include: &Path) -> Path
     let compile = || {
         let mut command = compiler(Platform::Cpu);
         command.current_dir(repo("tests/drivers")).args(["-std=c++17", "-Wall", "-Wextra", "-Werror", "-pthread"]);
-        command.arg("-isystem").arg(vendor_include).args((platform == Platform::Hip).then_some("-D__HIP_PLATFORM_AMD__"));
+        command
+            .arg("-isystem")
+            .arg(vendor_include)
+            .args((platform == Platform::Hip).then_some("-D__HIP_PLATFORM_AMD__"));
         command
     };
     let (library, client) = (folder.join(soname), folder.join("client"));
     let sources = ["memory", "streams", "controls", platform.name()].map(|name| format!("stand_in/{name}.cpp"));
     let mut command = compile();
-    command.args(sources).args(["-shared", "-fPIC", &format!("-Wl,-soname,{soname}"), "-o"]).arg(&library).run().success();
+    command
+        .args(sources)
+        .args(["-shared", "-fPIC", &format!("-Wl,-soname,{soname}"), "-o"])
+        .arg(&library)
+        .run()
+        .success();
     let mut command = compile();
     command.arg("client.cpp").arg("-I").arg(include_dir()).arg(&library).arg("-L").arg(lib_dir()).arg("-lsymlane");
-    command.arg(format!("-Wl,-rpath,{}:{}", folder.display(), lib_dir().display())).arg("-o").arg(&client).run().success();
+    command
+        .arg(format!("-Wl,-rpath,{}:{}", folder.display(), lib_dir().display()))
+        .arg("-o")
+        .arg(&client)
+        .run()
+        .success();
     client
 }
 
@@ -68,7 +81,12 @@ fn multicast_is_set_up_and_taken_down_in_the_documented_order() {
 
 #[test]
 fn a_refused_multicast_bind_names_the_fabric_manager() {
-    threads(&CUDA_CLIENT).env("STAND_IN_FAIL_BIND", "1").run().failure().says("fabric manager").never_says("broken rule");
+    threads(&CUDA_CLIENT)
+        .env("STAND_IN_FAIL_BIND", "1")
+        .run()
+        .failure()
+        .says("fabric manager")
+        .never_says("broken rule");
 }
 
 #[test]

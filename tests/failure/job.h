@@ -10,8 +10,11 @@
 #include <string>
 #include <vector>
 
-#define REQUIRE(condition) \
-  ((condition) ? void() : (std::fprintf(stderr, "FAILED at %s:%d: %s\n%s\n", __FILE__, __LINE__, #condition, ncclGetLastError(nullptr)), std::_Exit(2)))
+#define REQUIRE(condition)                                                                          \
+  ((condition) ? void()                                                                             \
+               : (std::fprintf(stderr, "FAILED at %s:%d: %s\n%s\n", __FILE__, __LINE__, #condition, \
+                               ncclGetLastError(nullptr)),                                          \
+                  std::_Exit(2)))
 #define REQUIRE_OK(call) REQUIRE(static_cast<int>(call) == 0)
 
 // A window has 4096 bytes, and its allocation as many again to show stores that overshoot.

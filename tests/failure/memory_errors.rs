@@ -12,7 +12,12 @@ fn the_samples_are_clean_under_valgrind() {
         // The all-reduce stays within a team; the others then go through the proxy and TCP.
         let lsa_size = if sample.ends_with(ours[0]) { "2" } else { "1" };
         let mut command = ranks(2, tool("valgrind").get_program());
-        command.args(["--error-exitcode=9", "--leak-check=full", "--errors-for-leak-kinds=definite", "--fair-sched=yes"]);
+        command.args([
+            "--error-exitcode=9",
+            "--leak-check=full",
+            "--errors-for-leak-kinds=definite",
+            "--fair-sched=yes",
+        ]);
         command.arg(Program::new(sample).build()).env("NCCL_LSA_TEAM_SIZE", lsa_size);
         command.run().success().says("PASSED").says("ERROR SUMMARY: 0 errors");
     }

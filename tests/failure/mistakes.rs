@@ -44,7 +44,8 @@ fn source_reused_before_flush() {
 
 #[test]
 fn weak_signal_taken_for_strong() {
-    is_caught("weak-for-strong", &["--chaos", "1"], &["use a strong one to cover earlier puts"]).says("values are wrong");
+    is_caught("weak-for-strong", &["--chaos", "1"], &["use a strong one to cover earlier puts"])
+        .says("values are wrong");
 }
 
 #[test]
@@ -55,7 +56,11 @@ fn put_past_the_end_of_the_window() {
 
 #[test]
 fn barrier_index_out_of_range() {
-    is_caught("barrier-index", &[], &["ncclLsaBarrierSession in block 4", "barrier index 4 is out of range: 4 reserved"]);
+    is_caught(
+        "barrier-index",
+        &[],
+        &["ncclLsaBarrierSession in block 4", "barrier index 4 is out of range: 4 reserved"],
+    );
 }
 
 #[test]

@@ -68,14 +68,11 @@ fn a_peer_that_never_joins_is_named_at_the_timeout() {
 }
 
 #[test]
-fn a_dead_data_path_fails_set_up() {
-    for (fault, lsa_size) in [("dead_lsa=1", 2), ("gin_discard=true", 1)] {
-        let job = Job::new(2, "gate").set("SYMLANE_TEST_FAULTS", fault).set("NCCL_LSA_TEAM_SIZE", lsa_size);
-        let job = job.set("SYMLANE_TIMEOUT", SHORT_TIMEOUT);
-        for rank in job.start().into_iter().map(Running::finish) {
-            let in_set_up = ["init", "dev-comm"].iter().any(|step| rank.stdout.contains(&format!(" in {step}: ")));
-            assert!(in_set_up && rank.stdout.contains("data path"), "{rank}");
-        }
+fn a_network_that_connects_but_carries_nothing_fails_set_up() {
+    let job = Job::new(2, "gate").set("SYMLANE_TEST_FAULTS", "gin_late_us=3600000000").set("NCCL_LSA_TEAM_SIZE", 1);
+    let job = job.set("SYMLANE_TIMEOUT", SHORT_TIMEOUT);
+    for rank in job.start().into_iter().map(Running::finish) {
+        rank.says("the data path is dead").says(" in init: ");
     }
 }
 

@@ -27,13 +27,15 @@ __global__ void waitForEverything(Rank rank) {
   if (blockIdx.x == 0) gin.waitCounter(thread, 2, 7);
   if (blockIdx.x == 1) gin.waitSignal(thread, rank.window, 64, 9);
   if (blockIdx.x == 2) ncclGinBarrier(thread, gin, ncclTeamTagWorld(), 3);
-  if (blockIdx.x == 3) ncclLLA2ASession<ncclCoopThread>{thread, rank.comm, ncclTeamLsa(rank.comm), rank.ll, 1, 4}.recv<int>(2);
+  if (blockIdx.x == 3)
+    ncclLLA2ASession<ncclCoopThread>{thread, rank.comm, ncclTeamLsa(rank.comm), rank.ll, 1, 4}.recv<int>(2);
 }
 
 // Every block waits for the last, which cannot start while the others hold their places.
 __global__ void waitForLastBlock(Rank rank) {
   const ncclGin gin{rank.comm, 0};
-  if (blockIdx.x == gridDim.x - 1) gin.signal(ncclTeamWorld(rank.comm), rank.comm.rank, ncclGin_SignalInc{0}, ncclCoopCta());
+  if (blockIdx.x == gridDim.x - 1)
+    gin.signal(ncclTeamWorld(rank.comm), rank.comm.rank, ncclGin_SignalInc{0}, ncclCoopCta());
   gin.waitSignal(ncclCoopCta(), 0, 1);
 }
 
@@ -78,7 +80,8 @@ void crossedCommunicators(Pair& pair) {
 // Together the waits outlast the timeout, though none does alone.
 void slowButAlive(Pair& pair) {
   const auto start = std::chrono::steady_clock::now();
-  while (std::chrono::steady_clock::now() - start < std::chrono::duration<double>(1.5 * std::stod(std::getenv("SYMLANE_TIMEOUT")))) {
+  while (std::chrono::steady_clock::now() - start <
+         std::chrono::duration<double>(1.5 * std::stod(std::getenv("SYMLANE_TIMEOUT")))) {
     pair.jobs[0].launch(barrier, 1, 1, 0);
     std::this_thread::sleep_for(std::chrono::milliseconds(200));
     pair.jobs[1].launch(barrier, 1, 1, 0);

@@ -13,10 +13,12 @@ use crate::support::{Running, wait_until};
 
 /// The listeners that these processes own. TCP ports are reached on loopback.
 fn listeners(ranks: &[Running]) -> Vec<SockAddr> {
-    let descriptors = ranks.iter().flat_map(|rank| fs::read_dir(format!("/proc/{}/fd", rank.pid().as_raw_pid())).unwrap());
+    let descriptors =
+        ranks.iter().flat_map(|rank| fs::read_dir(format!("/proc/{}/fd", rank.pid().as_raw_pid())).unwrap());
     let owned: BTreeSet<_> = descriptors.filter_map(|entry| fs::read_link(entry.ok()?.path()).ok()).collect();
     let is_ours = |inode: &str| owned.contains(std::path::Path::new(&format!("socket:[{inode}]")));
-    let tables = ["unix", "tcp", "tcp6"].map(|table| fs::read_to_string(format!("/proc/net/{table}")).unwrap_or_default());
+    let tables =
+        ["unix", "tcp", "tcp6"].map(|table| fs::read_to_string(format!("/proc/net/{table}")).unwrap_or_default());
     let address = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
         [_, _, _, "00010000", _, _, inode, name] if is_ours(inode) => SockAddr::unix(name.replacen('@', "\0", 1)).ok(),
         [_, local, _, "0A", _, _, _, _, _, inode, ..] if is_ours(inode) => {

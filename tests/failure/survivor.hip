@@ -29,7 +29,8 @@ __global__ void storeAndMeet(Rank rank, int round) {
   for (int peer = 0; peer < rank.comm.lsaSize; peer++) {
     static_cast<uint64_t*>(ncclGetLsaPointer(rank.window, 0, peer))[kByStore + rank.comm.rank] = rank.words()[kSource];
   }
-  ncclLsaBarrierSession<ncclCoopThread>{thread, rank.comm, ncclTeamTagLsa(), 0}.sync(thread, cuda::memory_order_acq_rel);
+  ncclLsaBarrierSession<ncclCoopThread>{thread, rank.comm, ncclTeamTagLsa(), 0}.sync(thread,
+                                                                                     cuda::memory_order_acq_rel);
 }
 
 __global__ void exchangeLl(Rank rank, int round) {
@@ -57,7 +58,9 @@ __global__ void getAndFlush(Rank rank, int) {
   gin.flush(ncclCoopThread());
 }
 
-__global__ void meetOverGin(Rank rank, int) { ncclGinBarrier(ncclCoopThread(), ncclGin{rank.comm, 0}, ncclTeamTagWorld(), 0); }
+__global__ void meetOverGin(Rank rank, int) {
+  ncclGinBarrier(ncclCoopThread(), ncclGin{rank.comm, 0}, ncclTeamTagWorld(), 0);
+}
 
 // Far more than any queue and socket hold, so it blocks once the peer has stopped reading.
 __global__ void flood(Rank rank, int peer) {
@@ -69,7 +72,8 @@ __global__ void flood(Rank rank, int peer) {
 }
 
 void waitUntil(const std::function<bool()>& condition) {
-  for (const auto deadline = Clock::now() + kPatience; !condition(); std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
+  for (const auto deadline = Clock::now() + kPatience; !condition();
+       std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
     REQUIRE(Clock::now() < deadline);
   }
 }

@@ -7,9 +7,28 @@
 namespace {
 
 enum class Fault {
-  LsaPeer, LsaRange, ReduceRange, BarrierIndex, BarrierTeam, BarrierInUse, LlBlock, LlElement, LlSlots, LlNotSent,
-  NoMultimem, GinContext, GinPeer, PutTarget, PutSource, PutWrapsAround, GetRange, Signal, AwaitedSignal, Counter,
-  VaSignal, GinBarrierIndex,
+  LsaPeer,
+  LsaRange,
+  ReduceRange,
+  BarrierIndex,
+  BarrierTeam,
+  BarrierInUse,
+  LlBlock,
+  LlElement,
+  LlSlots,
+  LlNotSent,
+  NoMultimem,
+  GinContext,
+  GinPeer,
+  PutTarget,
+  PutSource,
+  PutWrapsAround,
+  GetRange,
+  Signal,
+  AwaitedSignal,
+  Counter,
+  VaSignal,
+  GinBarrierIndex,
 };
 
 using Barrier = ncclLsaBarrierSession<ncclCoopThread>;
@@ -22,20 +41,38 @@ __device__ void breakLsaRule(const Rank& rank, Fault fault) {
     Barrier{thread, rank.comm, team, rank.comm.lsaBarrier, index}.arrive(thread, cuda::memory_order_relaxed);
   };
   switch (fault) {
-    case Fault::LsaPeer: *static_cast<int*>(ncclGetLsaPointer(rank.window, 0, 2)) = 1; break;
-    case Fault::LsaRange: *static_cast<int*>(ncclGetLsaPointer(rank.window, kWindowBytes + 8, 1)) = 1; break;
-    case Fault::ReduceRange: ncclLsaReduceSumCopy<int>(thread, rank.window, 0, rank.window, 4000, size_t{100}, lsa); break;
-    case Fault::BarrierIndex: arrive(lsa, kReserved); break;
-    case Fault::BarrierTeam: arrive(ncclTeam{1, 0, 1}, 0); break;
-    case Fault::NoMultimem: ncclGetLsaMultimemPointer(rank.window, 0, rank.comm); break;
+    case Fault::LsaPeer:
+      *static_cast<int*>(ncclGetLsaPointer(rank.window, 0, 2)) = 1;
+      break;
+    case Fault::LsaRange:
+      *static_cast<int*>(ncclGetLsaPointer(rank.window, kWindowBytes + 8, 1)) = 1;
+      break;
+    case Fault::ReduceRange:
+      ncclLsaReduceSumCopy<int>(thread, rank.window, 0, rank.window, 4000, size_t{100}, lsa);
+      break;
+    case Fault::BarrierIndex:
+      arrive(lsa, kReserved);
+      break;
+    case Fault::BarrierTeam:
+      arrive(ncclTeam{1, 0, 1}, 0);
+      break;
+    case Fault::NoMultimem:
+      ncclGetLsaMultimemPointer(rank.window, 0, rank.comm);
+      break;
     case Fault::BarrierInUse: {
       const Barrier first{thread, rank.comm, ncclTeamTagLsa(), 2};
       arrive(lsa, 2);
       break;
     }
-    case Fault::LlBlock: Channel(thread, rank.comm, lsa, rank.ll, kReserved, kReserved).send(1, 0, 1); break;
-    case Fault::LlElement: Channel(thread, rank.comm, lsa, rank.ll, 0, kReserved).send(1, kReserved, 1); break;
-    case Fault::LlSlots: Channel(thread, rank.comm, lsa, rank.ll, 0, 1000).send(1, 999, 1); break;
+    case Fault::LlBlock:
+      Channel(thread, rank.comm, lsa, rank.ll, kReserved, kReserved).send(1, 0, 1);
+      break;
+    case Fault::LlElement:
+      Channel(thread, rank.comm, lsa, rank.ll, 0, kReserved).send(1, kReserved, 1);
+      break;
+    case Fault::LlSlots:
+      Channel(thread, rank.comm, lsa, rank.ll, 0, 1000).send(1, 999, 1);
+      break;
     case Fault::LlNotSent: {
       Channel channel{thread, rank.comm, lsa, rank.ll, 0, kReserved};
       channel.send(0, 0, 1);
@@ -43,7 +80,8 @@ __device__ void breakLsaRule(const Rank& rank, Fault fault) {
       channel.endEpoch(thread);
       break;
     }
-    default: break;
+    default:
+      break;
   }
 }
 
@@ -51,21 +89,45 @@ __device__ void breakGinRule(const Rank& rank, Fault fault) {
   const ncclTeam world = ncclTeamWorld(rank.comm);
   const ncclGin gin{rank.comm, fault == Fault::GinContext ? 77 : 0};
   const auto put = [&](int peer, size_t to, size_t from, size_t bytes, uint32_t signal, uint32_t counter) {
-    gin.put(world, peer, rank.window, to, rank.window, from, bytes, ncclGin_SignalInc{signal}, ncclGin_CounterInc{counter});
+    gin.put(world, peer, rank.window, to, rank.window, from, bytes, ncclGin_SignalInc{signal},
+            ncclGin_CounterInc{counter});
   };
   switch (fault) {
-    case Fault::GinContext: put(1, 8, 0, 8, 0, 0); break;
-    case Fault::GinPeer: put(2, 8, 0, 8, 0, 0); break;
-    case Fault::PutTarget: put(1, kWindowBytes - 4, 0, 8, 0, 0); break;
-    case Fault::PutSource: put(1, 0, 0, kWindowBytes + 1, 0, 0); break;
-    case Fault::PutWrapsAround: put(1, ~size_t{0} - 7, 0, 16, 0, 0); break;
-    case Fault::Signal: put(1, 8, 0, 8, kReserved + 1000, 0); break;
-    case Fault::Counter: put(1, 8, 0, 8, 0, kReserved + 1000); break;
-    case Fault::GetRange: gin.get(world, 0, rank.window, 0, rank.window, kWindowBytes, 8); break;
-    case Fault::AwaitedSignal: gin.waitSignal(ncclCoopThread(), kReserved + 1000, 1); break;
-    case Fault::VaSignal: gin.signal(world, 1, ncclGin_VASignalInc{rank.window, 12}); break;
-    case Fault::GinBarrierIndex: ncclGinBarrier(ncclCoopThread(), gin, ncclTeamTagWorld(), kReserved); break;
-    default: break;
+    case Fault::GinContext:
+      put(1, 8, 0, 8, 0, 0);
+      break;
+    case Fault::GinPeer:
+      put(2, 8, 0, 8, 0, 0);
+      break;
+    case Fault::PutTarget:
+      put(1, kWindowBytes - 4, 0, 8, 0, 0);
+      break;
+    case Fault::PutSource:
+      put(1, 0, 0, kWindowBytes + 1, 0, 0);
+      break;
+    case Fault::PutWrapsAround:
+      put(1, ~size_t{0} - 7, 0, 16, 0, 0);
+      break;
+    case Fault::Signal:
+      put(1, 8, 0, 8, kReserved + 1000, 0);
+      break;
+    case Fault::Counter:
+      put(1, 8, 0, 8, 0, kReserved + 1000);
+      break;
+    case Fault::GetRange:
+      gin.get(world, 0, rank.window, 0, rank.window, kWindowBytes, 8);
+      break;
+    case Fault::AwaitedSignal:
+      gin.waitSignal(ncclCoopThread(), kReserved + 1000, 1);
+      break;
+    case Fault::VaSignal:
+      gin.signal(world, 1, ncclGin_VASignalInc{rank.window, 12});
+      break;
+    case Fault::GinBarrierIndex:
+      ncclGinBarrier(ncclCoopThread(), gin, ncclTeamTagWorld(), kReserved);
+      break;
+    default:
+      break;
   }
 }
 

@@ -31,7 +31,8 @@ __global__ void sourceReused(Rank rank, bool fixed) {
   const ncclGin gin{rank.comm, 0};
   for (uint64_t i = 0; i < kRounds; i++) {
     rank.words()[kSource] = i + 1;
-    gin.put(ncclTeamWorld(rank.comm), rank.next(), word(rank, kTarget + i), word(rank, kSource), 1, ncclGin_SignalInc{0});
+    gin.put(ncclTeamWorld(rank.comm), rank.next(), word(rank, kTarget + i), word(rank, kSource), 1,
+            ncclGin_SignalInc{0});
     if (fixed) gin.flush(ncclCoopThread());
   }
   gin.waitSignal(ncclCoopThread(), 0, kRounds);
@@ -81,9 +82,12 @@ struct Mistake {
 
 int main(int argc, char** argv) {
   const std::map<std::string, Mistake> mistakes = {
-      {"missing-arrival", {missingArrival, kReserved, 64}}, {"signal-one-short", {signalOneShort, 1, 1}},
-      {"source-reused", {sourceReused, 1, 1}},              {"weak-for-strong", {weakForStrong, 1, 1}},
-      {"put-past-the-end", {putPastTheEnd, 1, 1}},          {"barrier-index", {barrierIndex, kReserved + 1, 64}},
+      {"missing-arrival", {missingArrival, kReserved, 64}},
+      {"signal-one-short", {signalOneShort, 1, 1}},
+      {"source-reused", {sourceReused, 1, 1}},
+      {"weak-for-strong", {weakForStrong, 1, 1}},
+      {"put-past-the-end", {putPastTheEnd, 1, 1}},
+      {"barrier-index", {barrierIndex, kReserved + 1, 64}},
   };
   REQUIRE(argc > 1 && mistakes.count(argv[1]) == 1);
   const Mistake mistake = mistakes.at(argv[1]);

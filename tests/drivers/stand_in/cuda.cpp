@@ -57,8 +57,12 @@ int standInDevice() {
 CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
 CUresult cuDeviceGetCount(int* count) { return *count = kDevices, CUDA_SUCCESS; }
 CUresult cuDeviceGet(CUdevice* device, int ordinal) { return *device = ordinal, CUDA_SUCCESS; }
-CUresult cuDeviceGetName(char* name, int size, CUdevice) { return std::snprintf(name, size, "Stand-in GPU"), CUDA_SUCCESS; }
-CUresult cuDeviceGetPCIBusId(char* id, int size, CUdevice device) { return std::snprintf(id, size, "FFFF:%02X:00.0", device), CUDA_SUCCESS; }
+CUresult cuDeviceGetName(char* name, int size, CUdevice) {
+  return std::snprintf(name, size, "Stand-in GPU"), CUDA_SUCCESS;
+}
+CUresult cuDeviceGetPCIBusId(char* id, int size, CUdevice device) {
+  return std::snprintf(id, size, "FFFF:%02X:00.0", device), CUDA_SUCCESS;
+}
 CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) { return *uuid = {{static_cast<char>(device)}}, CUDA_SUCCESS; }
 CUresult cuDeviceCanAccessPeer(int* can, CUdevice device, CUdevice peer) { return *can = device != peer, CUDA_SUCCESS; }
 CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode* mode) { return *mode = CU_MODULE_EAGER_LOADING, CUDA_SUCCESS; }
@@ -84,10 +88,14 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
 CUresult cuDevicePrimaryCtxGetState(CUdevice, unsigned*, int* active) { return *active = 1, CUDA_SUCCESS; }
 CUresult cuCtxGetId(CUcontext context, unsigned long long* id) { return *id = number(context), CUDA_SUCCESS; }
 CUresult cuCtxGetDevice(CUdevice* device) { return *device = current(), CUDA_SUCCESS; }
-CUresult cuCtxPushCurrent(CUcontext context) { return contexts.push_back(static_cast<int>(number(context)) - 1), CUDA_SUCCESS; }
+CUresult cuCtxPushCurrent(CUcontext context) {
+  return contexts.push_back(static_cast<int>(number(context)) - 1), CUDA_SUCCESS;
+}
 CUresult cuCtxPopCurrent(CUcontext*) { return current(), contexts.pop_back(), CUDA_SUCCESS; }
 CUresult cuCtxSetCurrent(CUcontext context) { return contexts.clear(), cuCtxPushCurrent(context); }
-CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) { return std::swap(*mode, captureMode), CUDA_SUCCESS; }
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  return std::swap(*mode, captureMode), CUDA_SUCCESS;
+}
 
 CUresult cuCtxGetCurrent(CUcontext* context) {
   return *context = reinterpret_cast<CUcontext>(contexts.empty() ? 0 : uintptr_t{1} + current()), CUDA_SUCCESS;
@@ -97,7 +105,8 @@ CUresult cuMemGetAllocationGranularity(size_t* unit, const CUmemAllocationProp*,
   return *unit = kGranularity, CUDA_SUCCESS;
 }
 
-CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t size, const CUmemAllocationProp* properties, unsigned long long) {
+CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t size, const CUmemAllocationProp* properties,
+                     unsigned long long) {
   if (size > size_t{64} << 30) return CUDA_ERROR_OUT_OF_MEMORY;
   const bool shareable = properties->requestedHandleTypes == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
   return call([&] { *handle = create(properties->location.id, size, shareable); });
@@ -107,7 +116,8 @@ CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
   return call([&] { release(handle); });
 }
 
-CUresult cuMemExportToShareableHandle(void* out, CUmemGenericAllocationHandle handle, CUmemAllocationHandleType, unsigned long long) {
+CUresult cuMemExportToShareableHandle(void* out, CUmemGenericAllocationHandle handle, CUmemAllocationHandleType,
+                                      unsigned long long) {
   return call([&] { *static_cast<int*>(out) = exportDescriptor(handle); });
 }
 
@@ -123,7 +133,8 @@ CUresult cuMemAddressFree(CUdeviceptr address, size_t size) {
   return call([&] { unreserve(address, size); });
 }
 
-CUresult cuMemMap(CUdeviceptr address, size_t size, size_t offset, CUmemGenericAllocationHandle handle, unsigned long long) {
+CUresult cuMemMap(CUdeviceptr address, size_t size, size_t offset, CUmemGenericAllocationHandle handle,
+                  unsigned long long) {
   return call([&] { map(address, size, offset, handle); });
 }
 
@@ -172,8 +183,10 @@ CUresult cuMulticastBindMem(CUmemGenericAllocationHandle handle, size_t at, CUme
     Object& team = multicastObject(handle);
     const auto memory = object(memoryHandle);
     require(team.joined.size() == team.members, "a bind blocks until every device has been added");
-    require(team.joined.count(memory->device) == 1 && memory->shareable, "the memory must be a member's, and shareable");
-    require(offset % kGranularity == 0 && size <= memory->size - offset, "the range must be aligned, within the memory");
+    require(team.joined.count(memory->device) == 1 && memory->shareable,
+            "the memory must be a member's, and shareable");
+    require(offset % kGranularity == 0 && size <= memory->size - offset,
+            "the range must be aligned, within the memory");
     require(at == 0 && size == team.size && flags == 0, "the stand-in binds only whole objects");
     require(team.bindings.insert({memory->device, {memory, offset}}).second, "each member binds once");
   });
@@ -214,7 +227,9 @@ CUresult cuStreamSynchronize(CUstream stream) {
   return call([&] { drain(number(stream)); });
 }
 
-CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus* status) { return *status = CU_STREAM_CAPTURE_STATUS_NONE, CUDA_SUCCESS; }
+CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus* status) {
+  return *status = CU_STREAM_CAPTURE_STATUS_NONE, CUDA_SUCCESS;
+}
 
 // There is no cuMemcpyBatchAsync, as in drivers before CUDA 13.
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
@@ -231,7 +246,8 @@ CUresult cuStreamBatchMemOp(CUstream stream, unsigned count, CUstreamBatchMemOpP
   return call([&] {
     for (unsigned i = 0; i < count; i++) {
       const auto& write = operations[i].writeValue;
-      store(current(), number(stream), write.address, write.value64, write.operation == CU_STREAM_MEM_OP_WRITE_VALUE_64 ? 8 : 4);
+      store(current(), number(stream), write.address, write.value64,
+            write.operation == CU_STREAM_MEM_OP_WRITE_VALUE_64 ? 8 : 4);
     }
   });
 }
@@ -269,7 +285,9 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char*)
   return give(function, [&] { return number(module); });
 }
 
-CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction, int, size_t) { return *blocks = 1, CUDA_SUCCESS; }
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction, int, size_t) {
+  return *blocks = 1, CUDA_SUCCESS;
+}
 
 CUresult cuLaunchKernel(CUfunction function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                         CUstream stream, void**, void**) {

@@ -53,7 +53,9 @@ int standInDevice() {
 }
 
 hipError_t hipGetDeviceCount(int* count) { return *count = kDevices, hipSuccess; }
-hipError_t hipRuntimeGetVersion(int* out) { return *out = version / 100 * 10000000 + version % 100 * 100000, hipSuccess; }
+hipError_t hipRuntimeGetVersion(int* out) {
+  return *out = version / 100 * 10000000 + version % 100 * 100000, hipSuccess;
+}
 hipError_t hipGetDevice(int* device) { return *device = current, hipSuccess; }
 hipError_t hipGetLastError() { return std::exchange(lastError, hipSuccess); }
 const char* hipGetErrorName(hipError_t error) { return error == hipErrorOutOfMemory ? "hipErrorOutOfMemory" : "other"; }
@@ -63,7 +65,9 @@ hipError_t hipSetDevice(int device) {
   return current = device, hipSuccess;
 }
 
-hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode* mode) { return std::swap(*mode, captureMode), hipSuccess; }
+hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode* mode) {
+  return std::swap(*mode, captureMode), hipSuccess;
+}
 
 // Every card has the same UUID, as consumer cards do.
 hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int) {
@@ -123,7 +127,9 @@ hipError_t hipMemImportFromShareableHandle(hipMemGenericAllocationHandle_t* hand
   require(type == hipMemHandleTypePosixFileDescriptor, "only descriptors can be imported");
   const bool byValue = number(shared) < 1 << 20;
   require(byValue == (version >= 701), "a descriptor is passed by address before 7.1, and by value from then on");
-  return give(handle, [&] { return importDescriptor(byValue ? static_cast<int>(number(shared)) : *static_cast<int*>(shared)); });
+  return give(handle, [&] {
+    return importDescriptor(byValue ? static_cast<int>(number(shared)) : *static_cast<int*>(shared));
+  });
 }
 
 hipError_t hipMemAddressReserve(void** address, size_t size, size_t alignment, void*, unsigned long long) {
@@ -134,7 +140,8 @@ hipError_t hipMemAddressFree(void* address, size_t size) {
   return call([&] { unreserve(number(address), size); });
 }
 
-hipError_t hipMemMap(void* address, size_t size, size_t offset, hipMemGenericAllocationHandle_t handle, unsigned long long) {
+hipError_t hipMemMap(void* address, size_t size, size_t offset, hipMemGenericAllocationHandle_t handle,
+                     unsigned long long) {
   return call([&] { map(number(address), size, offset, number(handle)); });
 }
 
@@ -208,7 +215,9 @@ hipError_t hipStreamGetCaptureInfo(hipStream_t, hipStreamCaptureStatus* status, 
 
 hipError_t hipMemcpyAsync(void* to, const void* from, size_t size, hipMemcpyKind kind, hipStream_t stream) {
   return call([&] {
-    const auto onDevice = [](const void* address) { return mappingAt(number(address)) != nullptr && !mappingAt(number(address))->pinned; };
+    const auto onDevice = [](const void* address) {
+      return mappingAt(number(address)) != nullptr && !mappingAt(number(address))->pinned;
+    };
     require(kind == hipMemcpyDefault || (kind == hipMemcpyDeviceToDeviceNoCU && onDevice(to) && onDevice(from)),
             "the kind of a copy must suit its addresses");
     copy(current, number(stream), number(to), number(from), size);
@@ -278,8 +287,9 @@ hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, hipFu
   return *blocks = 1, hipSuccess;
 }
 
-hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
-                                 unsigned bz, unsigned, hipStream_t stream, void** arguments, void** extra) {
+hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
+                                 unsigned by, unsigned bz, unsigned, hipStream_t stream, void** arguments,
+                                 void** extra) {
   require(number(function) == uintptr_t{1} + current, "a kernel must be launched on its module's device");
   require(gx * gy * gz > 0 && bx * by * bz > 0 && bx * by * bz <= 1024, "the launch has no valid shape");
   require((arguments == nullptr) != (extra == nullptr), "arguments are passed in exactly one way");
