@@ -1,1 +1,48 @@
-//! machine_code
+//! Reads the instructions that the headers compile to. No AMD GPU and no multicast switch has run them, and ranks that
+//! share one GPU would get by with weaker scopes, so this is what holds the code that separate GPUs need.
+#![cfg(feature = "toolchain-tests")]
+
+mod amd;
+mod nvidia;
+
+use crate::support::{Platform, Program};
+
+fn kernels(platform: Platform) -> Program {
+    Program::new("tests/machine_code/kernels.hip").platform(platform)
+}
+
+/// One kernel's instructions, in the order in which they are laid out.
+#[derive(Debug)]
+struct Code(Vec<String>);
+
+impl Code {
+    /// A pattern is a mnemonic, or its start and a `*`, and then modifiers that the instruction must have.
+    fn matches(instruction: &str, pattern: &str) -> bool {
+        let (mut wanted, mut words) = (pattern.split(' '), instruction.split([' ', '\t', ',']));
+        let (mnemonic, first) = (wanted.next().unwrap(), words.next().unwrap_or_default());
+        let named = mnemonic.strip_suffix('*').map_or(first == mnemonic, |start| first.starts_with(start));
+        named && wanted.all(|modifier| words.clone().any(|word| word == modifier))
+    }
+
+    fn count(&self, pattern: &str) -> usize {
+        self.0.iter().filter(|instruction| Self::matches(instruction, pattern)).count()
+    }
+
+    fn has_in_order(&self, patterns: &[&str]) -> bool {
+        let mut rest = self.0.iter();
+        patterns.iter().all(|pattern| rest.any(|instruction| Self::matches(instruction, pattern)))
+    }
+
+    /// From the first `start` up to the next `end`, or to the last instruction.
+    fn between(&self, start: &str, end: &str) -> Self {
+        let from = self.0.iter().skip_while(|instruction| !Self::matches(instruction, start));
+        let part = Self(from.take_while(|instruction| !Self::matches(instruction, end)).cloned().collect());
+        assert!(!part.0.is_empty(), "no {start} in {self:#?}");
+        part
+    }
+
+    #[track_caller]
+    fn assert_in_order(&self, patterns: &[&str]) {
+        assert!(self.has_in_order(patterns), "wanted {patterns:?} in {self:#?}");
+    }
+}

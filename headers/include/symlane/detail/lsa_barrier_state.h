@@ -51,7 +51,8 @@ class LsaBarrier {
     epoch_++;
     const int thread = static_cast<int>(coop.thread_rank());
     if (thread >= team_.nRanks - 1) return;
-    if (multicast_ != 0) platform::aliasFence();
+    // One alias fence on the way from a writer to a reader is enough, for either kind of address at either end.
+    if (release && multicast_ != 0) platform::aliasFence();
     // The group's writes come before the sync above, and a release is cumulative, so this fence covers them all.
     if (release) platform::releaseFence();
     if constexpr (platform::kMulticast) {
@@ -78,7 +79,6 @@ class LsaBarrier {
       } else {
         result = waitForEach(thread, static_cast<int>(coop.size()), acquire, deadline);
       }
-      if (multicast_ != 0) platform::aliasFence();
     }
     // The sync passes what the polling threads acquired on to the rest.
     return concludeWait(coop, result, deadline);
