@@ -143,6 +143,7 @@ pub(crate) fn start_logging() -> Result<()> {
         let subscriber = tracing_subscriber::fmt()
             .with_max_level(level)
             .without_time()
+            .with_ansi(false)
             .with_target(false)
             .with_writer(|| PrefixedStderr)
             .finish();

@@ -97,7 +97,7 @@ mod real {
     use std::path::{Path, PathBuf};
 
     use super::*;
-    use crate::support::{Outcome, Program, tool};
+    use crate::support::{Outcome, Program, repo, tool};
 
     fn open_mpi(program: &Path) -> Command {
         let mut command = tool("mpirun");
@@ -127,6 +127,20 @@ mod real {
         for rank in 0..3 {
             assert_eq!(outcome.stdout.matches(&format!("rank {rank} of 3 ")).count(), times, "{}", outcome.stdout);
         }
+    }
+
+    #[test]
+    fn hosts_with_several_interfaces_find_the_one_that_works() {
+        let run = |interfaces: &str, timeout: &str| {
+            let (mut command, shared) = (tool("unshare"), scratch());
+            command.args(["--net", "--mount"]).arg(repo("tests/host/awkward_hosts.sh")).arg(scenes()).arg("join");
+            command.env("NCCL_SOCKET_IFNAME", interfaces).env("SYMLANE_TIMEOUT", timeout);
+            command.env("SYMLANE_JOB_DIR", shared.path()).run()
+        };
+        for interfaces in ["", "^ib"] {
+            assert_eq!(run(interfaces, "60").success().stdout.matches("LSA teams of 2").count(), 8);
+        }
+        run("ib", "3").failure().says("NCCL_SOCKET_IFNAME chooses the network").never_says("PASSED");
     }
 
     #[test]
