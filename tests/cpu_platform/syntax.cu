@@ -65,7 +65,7 @@ int main() {
     add<<<1, 1>>>(number, nullptr);
   overloaded<<<1, 1>>>(number);
   hipLaunchKernelGGL(HIP_KERNEL_NAME(library::scale<2, int>), 1, 1, 0, nullptr, number);
-  overloaded < < < 4 >> 2, dim3{1, 1} >>> (number, 3.5f);
+  overloaded<<<(4 >> 2), dim3{1, 1}>>>(number, 3.5f);
   Dispatcher().run(number);
   finishKernels();
   REQUIRE(*number == ((2 * 3 + 1) * 2 + 10) * 2 + 3 + 100);
