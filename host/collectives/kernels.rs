@@ -30,13 +30,17 @@ pub(super) struct Kernels {
 
 impl Kernels {
     pub(super) fn load(device: &Device) -> Result<Self> {
-        let code = match device.platform() {
-            Platform::Cpu => return Self::linked().ok_or_else(|| not_built("cpu", "a C++ compiler (set CXX)")),
-            Platform::Hip if HIP_CODE.0.is_empty() => return Err(not_built("hip", "ROCm (set ROCM_PATH)")),
-            Platform::Cuda if CUDA_CODE.0.is_empty() => return Err(not_built("cuda", "nvcc (set CUDA_HOME)")),
-            Platform::Hip => &HIP_CODE.0,
-            Platform::Cuda => &CUDA_CODE.0,
-        };
+        match device.platform() {
+            Platform::Cpu => Self::linked().ok_or_else(|| not_built("cpu", "a C++ compiler (set CXX)")),
+            Platform::Hip => Self::embedded(device, &HIP_CODE.0, "hip", "ROCm (set ROCM_PATH)"),
+            Platform::Cuda => Self::embedded(device, &CUDA_CODE.0, "cuda", "nvcc (set CUDA_HOME)"),
+        }
+    }
+
+    fn embedded(device: &Device, code: &'static [u8], platform: &str, compiler: &str) -> Result<Self> {
+        if code.is_empty() {
+            return Err(not_built(platform, compiler));
+        }
         let module = Module::load(device, code).map_err(|error| {
             let target = &device.info().architecture;
             Error::invalid_usage(format!("{error}; build symlane again with {target} in SYMLANE_ARCH"))
@@ -130,4 +134,18 @@ unsafe fn launch_on_cpu(
     // SAFETY: a refusal is a constant C string.
     let refusal = unsafe { CStr::from_ptr(refusal.cast()) };
     Err(Error::driver(format!("cannot launch the kernel: {}", refusal.to_string_lossy())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ErrorKind;
+
+    #[test]
+    fn a_build_without_the_compiler_says_what_it_lacked() {
+        let device = Platform::Cpu.device(0).unwrap();
+        let error = Kernels::embedded(&device, &[], "cuda", "nvcc").err().unwrap();
+        assert_eq!(error.kind(), ErrorKind::InvalidUsage);
+        assert!(error.message().contains("without a compiler for the cuda platform"), "{error}");
+    }
 }

@@ -126,5 +126,11 @@ class Collectives {
   symlaneForm form_;
 };
 
+#if defined(SYMLANE_PLATFORM_HIP)
+// Clang deduces nothing from a call with `blockIdx.x` among its typed arguments, since in HIP that is a property.
+template <typename Coop>
+Collectives(Coop, ...) -> Collectives<Coop>;  // NOLINT(cert-dcl50-cpp,modernize-avoid-variadic-functions)
+#endif
+
 }  // namespace symlane
 #endif
