@@ -116,7 +116,8 @@ shared_struct! {
         signals_table as "signals_table": WordTable,
     }
 
-    /// The part of a queue in pinned host memory. The commands follow it.
+    /// The part of a queue in pinned host memory. The first halves of all commands follow it, and then the second
+    /// halves, so that what the lanes of a wave store together crosses the bus as whole cache lines.
     pub struct QueueHost as "symlaneGinQueueHost" {
         /// Every command before this position is complete.
         done: u64,

@@ -95,7 +95,7 @@ impl Shared<AtomicU64> for QueueMemory {
         &self.words.as_ref()[offset_of!(QueueHost, asleep) / WORD]
     }
 
-    fn slots(&self) -> &[[AtomicU64; COMMAND_WORDS]] {
+    fn halves(&self) -> &[[AtomicU64; COMMAND_WORDS / 2]] {
         self.words.as_ref()[Self::HEADER_WORDS..].as_chunks().0
     }
 }

@@ -35,8 +35,8 @@ impl Word for AtomicU64 {
 pub(super) trait Shared<W> {
     fn done(&self) -> &W;
     fn asleep(&self) -> &W;
-    /// A power of two of commands.
-    fn slots(&self) -> &[[W; COMMAND_WORDS]];
+    /// The first halves of a power of two of commands, and then the second halves.
+    fn halves(&self) -> &[[W; COMMAND_WORDS / 2]];
 }
 
 /// Takes commands in order. It numbers them from zero, wherever their positions start.
@@ -64,7 +64,7 @@ impl<M: Shared<W>, W: Word> Ring<M, W> {
     }
 
     pub(super) fn depth(&self) -> u64 {
-        self.memory.slots().len() as u64
+        self.memory.halves().len() as u64 / 2
     }
 
     /// How many commands have been taken, and so the number of the next.
@@ -114,16 +114,18 @@ impl<M: Shared<W>, W: Word> Ring<M, W> {
         self.memory.asleep().store(0, Ordering::Relaxed);
     }
 
-    fn slot(&self, number: u64) -> (&[W; COMMAND_WORDS], u64) {
+    fn slot(&self, number: u64) -> ([&W; COMMAND_WORDS], u64) {
         let (position, depth) = (self.position(number), self.depth());
         let lap = if position & depth == 0 { 0 } else { LAP };
-        (&self.memory.slots()[(position & (depth - 1)) as usize], lap)
+        let (halves, index) = (self.memory.halves(), (position & (depth - 1)) as usize);
+        let ([head, first], [second, third]) = (&halves[index], &halves[index + depth as usize]);
+        ([head, first, second, third], lap)
     }
 
     /// Each word is written once a lap, so four words of the right lap are one whole command.
     fn peek(&self, number: u64) -> Option<Words> {
         let (slot, lap) = self.slot(number);
-        let words = slot.each_ref().map(|word| word.load(Ordering::Relaxed) ^ lap);
+        let words = slot.map(|word| word.load(Ordering::Relaxed) ^ lap);
         (words.iter().fold(0, |any, word| any | word) & LAP == 0).then_some(words)
     }
 }

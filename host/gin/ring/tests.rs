@@ -30,7 +30,7 @@ struct Model {
     tail: AtomicU64,
     done: AtomicU64,
     asleep: AtomicU64,
-    slots: [[AtomicU64; COMMAND_WORDS]; DEPTH as usize],
+    halves: [[AtomicU64; COMMAND_WORDS / 2]; 2 * DEPTH as usize],
     /// What a put reads. Loom fails the test if two threads touch it without order.
     source: UnsafeCell<u64>,
 }
@@ -47,8 +47,8 @@ impl Shared<AtomicU64> for Arc<Model> {
         &self.asleep
     }
 
-    fn slots(&self) -> &[[AtomicU64; COMMAND_WORDS]] {
-        &self.slots
+    fn halves(&self) -> &[[AtomicU64; COMMAND_WORDS / 2]] {
+        &self.halves
     }
 }
 
@@ -67,7 +67,8 @@ impl Model {
             thread::yield_now();
         }
         let lap = (position / DEPTH % 2) * LAP;
-        self.slots[(position % DEPTH) as usize].iter().for_each(|word| word.store(tag | lap, Relaxed));
+        let halves = self.halves.iter().skip((position % DEPTH) as usize).step_by(DEPTH as usize);
+        halves.flatten().for_each(|word| word.store(tag | lap, Relaxed));
     }
 
     fn flush(&self) {

@@ -100,7 +100,7 @@ SYMLANE_DEVICE void copyWords(uintptr_t to, uintptr_t from, size_t bytes, Share 
     const uint32_t* word = platform::globalPointer<uint32_t>(at);
     return platform::funnelShift(word[0], word[skew != 0 ? 1 : 0], static_cast<int>(8 * skew));
   };
-  copyUnits<uint32_t, 6>(to, from - skew, bytes, share, load,
+  copyUnits<uint32_t, 4>(to, from - skew, bytes, share, load,
                          [](uintptr_t at, uint32_t unit) { *platform::globalPointer<uint32_t>(at) = unit; });
 }
 

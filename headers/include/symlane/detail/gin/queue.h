@@ -30,10 +30,13 @@ SYMLANE_DEVICE void refreshDone(const symlaneGinQueue& queue) {
   // A crowd of waiters mostly loads, since atomics on this cache line would hold up the threads that take positions.
   if (platform::loadRelaxed<Scope::Device>(&device->refreshing) != 0) return;
   if (platform::compareExchange<Scope::Device>(&device->refreshing, 0, 1) != 0) return;
-  // Taking turns keeps the copy from going back. The acquire and the release pass on what the proxy completed.
-  platform::acquireFence<Scope::Device>();
-  platform::storeRelease<Scope::Device>(&device->done, platform::loadAcquire(&queue.host->done));
-  platform::storeRelease<Scope::Device>(&device->refreshing, 0);
+  const uint64_t known = knownDone(queue), done = platform::loadAcquire(&queue.host->done);
+  if (!hasReached(known, done)) {
+    // The acquire and this release pass on what the proxy completed. The exchange keeps the copy from going back.
+    platform::releaseFence<Scope::Device>();
+    platform::compareExchange<Scope::Device>(&device->done, known, done);
+  }
+  platform::storeRelaxed<Scope::Device>(&device->refreshing, 0);
 }
 
 // Waits until every command before `position` is complete.
@@ -56,10 +59,10 @@ SYMLANE_DEVICE void publish(const symlaneGinQueue& queue, uint64_t position, con
   constexpr uint64_t kLap = uint64_t{1} << SYMLANE_GIN_LAP_SHIFT;
   const uint64_t lap = position >> queue.depthShift << SYMLANE_GIN_LAP_SHIFT;
   const uint32_t index = static_cast<uint32_t>(position) & ((1U << queue.depthShift) - 1);
-  uint64_t* slot = (reinterpret_cast<Command*>(queue.host + 1) + index)->words;
+  uint64_t* slot = reinterpret_cast<uint64_t*>(queue.host + 1) + size_t{2} * index;
   SYMLANE_UNROLL
   for (int word = 0; word < SYMLANE_GIN_COMMAND_WORDS; word += 2) {
-    platform::storePairRelaxed(slot + word, (command.words[word] & ~kLap) | lap,
+    platform::storePairRelaxed(slot + (static_cast<uint32_t>(word) << queue.depthShift), (command.words[word] & ~kLap) | lap,
                                (command.words[word + 1] & ~kLap) | lap);
   }
 #if defined(SYMLANE_PLATFORM_CPU)
