@@ -118,7 +118,8 @@ typedef struct ncclGinGdakiGPUContext {
 SYMLANE_ASSERT_SIZE(ncclGinGdakiGPUContext, 8);
 SYMLANE_ASSERT_OFFSET(ncclGinGdakiGPUContext, signals_table, 0);
 
-/* The part of a queue in pinned host memory. The commands follow it. */
+/* The part of a queue in pinned host memory. The first halves of all commands follow it, and then the second
+ * halves, so that what the lanes of a wave store together crosses the bus as whole cache lines. */
 typedef struct symlaneGinQueueHost {
   /* Every command before this position is complete. */
   uint64_t done;

@@ -62,8 +62,8 @@ SYMLANE_DEVICE void publish(const symlaneGinQueue& queue, uint64_t position, con
   uint64_t* slot = reinterpret_cast<uint64_t*>(queue.host + 1) + size_t{2} * index;
   SYMLANE_UNROLL
   for (int word = 0; word < SYMLANE_GIN_COMMAND_WORDS; word += 2) {
-    platform::storePairRelaxed(slot + (static_cast<uint32_t>(word) << queue.depthShift), (command.words[word] & ~kLap) | lap,
-                               (command.words[word + 1] & ~kLap) | lap);
+    platform::storePairRelaxed(slot + (static_cast<uint32_t>(word) << queue.depthShift),
+                               (command.words[word] & ~kLap) | lap, (command.words[word + 1] & ~kLap) | lap);
   }
 #if defined(SYMLANE_PLATFORM_CPU)
   // The proxy sets `asleep`, fences and looks at the ring, so one of us sees the other.

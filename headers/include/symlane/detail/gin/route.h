@@ -17,10 +17,13 @@ SYMLANE_DEVICE void gather(Coop coop) {
   coop.sync();
 }
 
-// The engine takes some microseconds to start, in which a large group moves much.
+// The engine takes some microseconds to start, in which a large group moves much. It beats a few blocks soon after,
+// but many blocks that each copy for themselves only much later.
 SYMLANE_DEVICE bool suitsEngine(Context context, int peer, size_t bytes, uint32_t threads) {
   const symlaneDevGin& gin = context.comm.gin;
-  if (bytes < gin.engineBytes * (threads < 8 ? 1 : threads / 8)) return false;
+  if (bytes < gin.engineBytes) return false;
+  const uint32_t weight = threads >= 32 && platform::gridBlocks() <= 4 ? 4 : threads / 8;
+  if (bytes < gin.engineBytes * weight) return false;
   return (gin.sameGpu >> context.lsaRankOf(peer) & 1) == 0 || platform::gridBlocks() <= gin.smallGrid;
 }
 
