@@ -27,7 +27,7 @@ pub(crate) fn connect(mesh: &Mesh, settings: &Settings, device: &Device) -> Resu
         gpu: staging::gpu(device),
     };
     let wanted = if config.is_on_one_host() { settings.net.unwrap_or(Net::Tcp) } else { preferred(settings)? };
-    let transport = negotiate(&config, wanted, &open, &|mine| mesh.all_gather("network", &mine))?;
+    let transport = negotiate(&config, wanted, open, &|mine| mesh.all_gather("network", &mine))?;
     tracing::info!("rank {} reaches its peers by {}", config.rank, transport.describe());
     Ok(transport)
 }
@@ -84,7 +84,7 @@ fn open(config: &Config, net: Net) -> Result<Box<dyn Transport>> {
 fn negotiate(
     config: &Config,
     wanted: Net,
-    open: &dyn Fn(&Config, Net) -> Result<Box<dyn Transport>>,
+    open: impl Fn(&Config, Net) -> Result<Box<dyn Transport>>,
     all_gather: AllGather<'_>,
 ) -> Result<Box<dyn Transport>> {
     // Every rank's bytes, or the first rank's failure. The outer error is that of the gathering itself.
@@ -190,7 +190,7 @@ mod tests {
             let mut config = config(rank, 3, &secret);
             config.settings.net = demanded.then_some(wishes[rank]);
             let open = |config: &Config, net| if net == Net::Tcp { tcp::open(config, 1) } else { better(config) };
-            let outcome = negotiate(&config, wishes[rank], &open, &all_gather);
+            let outcome = negotiate(&config, wishes[rank], open, &all_gather);
             outcome.map_or_else(|error| error.to_string(), |transport| transport.describe())
         };
         std::thread::scope(|scope| {

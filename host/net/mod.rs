@@ -32,7 +32,7 @@ mod waker;
 
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub(crate) use choice::{connect, name, preferred, survey};
 pub(crate) use op::{Completion, Memory, Op, Place, Region, RegionId};
@@ -90,7 +90,7 @@ pub(crate) trait Transport: Send {
 
     /// Closes a region: once this returns its memory is not touched again. A peer's later puts and signals to it
     /// are dropped, or fail at the peer if a NIC carries them; anything else that names it fails.
-    /// [`drain`](Self::drain) first if operations of this rank may be queued.
+    /// Wait for [`is_idle`](Self::is_idle) first if operations of this rank may be queued.
     fn release(&mut self, id: RegionId) -> Result<()>;
 
     /// Queues operations to `peer` and returns how many of them, from the front, were taken. Fewer than all is
@@ -117,21 +117,7 @@ pub(crate) trait Transport: Send {
     /// How many operations to `peer`, or batches of them, have not yet left this rank or await an answer.
     fn backlog(&self, peer: usize) -> usize;
 
-    /// Whether nothing is queued or under way, for this rank or on behalf of a peer.
+    /// Whether nothing is queued or under way, for this rank or on behalf of a peer. A transport that is dropped
+    /// then has lost nothing.
     fn is_idle(&self) -> bool;
-
-    /// Makes progress until the transport is idle or `limit` has passed, and returns whether it is idle. Call it
-    /// before dropping a transport, so that the last operations leave.
-    fn drain(&mut self, limit: Duration, completions: &mut Vec<Completion>) -> Result<bool> {
-        let deadline = Instant::now() + limit;
-        let mut first_error = None;
-        while !self.is_idle() && Instant::now() < deadline {
-            match self.progress(completions) {
-                Ok(true) => {}
-                Ok(false) => self.sleep(Duration::from_millis(1)),
-                Err(error) => first_error = first_error.or(Some(error)),
-            }
-        }
-        first_error.map_or(Ok(self.is_idle()), Err)
-    }
 }

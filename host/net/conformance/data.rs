@@ -7,8 +7,11 @@ use crate::net::testing::{Dice, Job, Kind, Network, Window, pattern};
 const PAIRS: [(Kind, Kind); 4] =
     [(Kind::Host, Kind::Host), (Kind::Host, Kind::Device), (Kind::Device, Kind::Host), (Kind::Device, Kind::Device)];
 
+/// To, from and length.
+type Move = (u64, u64, u64);
+
 /// Lays transfers of many lengths side by side with odd gaps, and compares the whole destination.
-fn transfers(network: &Network, run: fn(&mut Job, usize, &Window, &Window, &[(u64, u64, u64)]) -> (usize, usize)) {
+fn transfers(network: &Network, run: impl Fn(&mut Job, usize, &Window, &Window, &[Move]) -> (usize, usize)) {
     let large = network.sized(3 << 20, 300_000) + 5;
     let around = |size: u64| [size - 33, size - 32, size - 1, size, size + 1];
     let limits = [64, 1024, 4096, 16 << 10, 64 << 10, network.sized(256 << 10, 128)];

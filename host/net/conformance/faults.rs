@@ -83,7 +83,7 @@ pub(in crate::net) fn a_dead_peer_is_named_and_the_others_go_on(network: &Networ
     assert!(job.completions[0].is_empty());
 }
 
-pub(in crate::net) fn a_rank_may_leave_as_soon_as_it_has_drained(network: &Network) {
+pub(in crate::net) fn a_rank_may_leave_as_soon_as_it_is_idle(network: &Network) {
     for len in [8, network.sized(3 << 20, 200_000)] {
         let mut job = Job::new(network, 2);
         let (window, signals) = (job.window(Kind::Device, len), job.window(Kind::Host, 8));
@@ -94,9 +94,17 @@ pub(in crate::net) fn a_rank_may_leave_as_soon_as_it_has_drained(network: &Netwo
             &[Op::Put { to: window.at(0), from: window.at(0), len }, Op::Add { to: signals.at(0), value: 1 }],
         );
         let mut leaver = job.transports[0].take().unwrap();
-        let leaving = std::thread::spawn(move || leaver.drain(PATIENCE, &mut Vec::new()));
+        let leaving = std::thread::spawn(move || {
+            let deadline = Instant::now() + PATIENCE;
+            while !leaver.is_idle() && Instant::now() < deadline {
+                if !leaver.progress(&mut Vec::new()).unwrap() {
+                    leaver.sleep(Duration::from_millis(1));
+                }
+            }
+            leaver.is_idle()
+        });
         job.run_until(|_| leaving.is_finished() && signals.word(1, 0) == 1);
-        assert_eq!(leaving.join().unwrap(), Ok(true));
+        assert!(leaving.join().unwrap());
         window.assert_holds(1, 0, &pattern(len, len));
         // The one who stays sees no error, and can still ask about its own sources.
         job.run_for(Duration::from_millis(120));

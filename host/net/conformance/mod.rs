@@ -26,7 +26,7 @@ macro_rules! with_cases {
             faults::operations_outside_their_regions_are_refused,
             faults::a_released_window_is_left_alone,
             faults::a_dead_peer_is_named_and_the_others_go_on,
-            faults::a_rank_may_leave_as_soon_as_it_has_drained,
+            faults::a_rank_may_leave_as_soon_as_it_is_idle,
             faults::sleep_ends_on_traffic_or_a_wake_and_not_before
         );
     };
@@ -35,10 +35,14 @@ macro_rules! with_cases {
 #[cfg(feature = "toolchain-tests")]
 pub(super) use with_cases;
 
+/// A name, and what runs under it.
+#[cfg(feature = "toolchain-tests")]
+pub(super) type Case = (&'static str, fn(&Network));
+
 macro_rules! list {
     ($($module:ident::$case:ident),*) => {
         #[cfg(feature = "toolchain-tests")]
-        pub(super) const CASES: &[(&str, fn(&Network))] = &[$((stringify!($case), $module::$case)),*];
+        pub(super) const CASES: &[Case] = &[$((stringify!($case), $module::$case)),*];
     };
 }
 with_cases!(list!());

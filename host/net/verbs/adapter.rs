@@ -185,16 +185,9 @@ impl Adapter {
                 register(self.domain, offset, len as usize, address as u64, buffer.as_raw_fd(), access)
             })
         };
-        let raw = by_dma_buf().map_or_else(
-            // SAFETY: the caller's promise.
-            || {
-                made(
-                    unsafe { (self.functions().ibv_reg_mr)(self.domain, address as _, len as usize, access) },
-                    "ibv_reg_mr",
-                )
-            },
-            Ok,
-        );
+        // SAFETY: the caller's promise.
+        let by_address = || unsafe { (self.functions().ibv_reg_mr)(self.domain, address as _, len as usize, access) };
+        let raw = by_dma_buf().map_or_else(|| made(by_address(), "ibv_reg_mr"), Ok);
         let raw = if gpu.is_some() {
             raw.context("the NIC reaches the GPU neither by dma-buf nor by peer memory")
         } else {

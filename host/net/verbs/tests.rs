@@ -6,9 +6,9 @@ use std::time::Instant;
 
 use super::open;
 use crate::bootstrap::Secret;
-use crate::net::conformance::CASES;
 use crate::net::conformance::data::puts_of_any_size_and_alignment_touch_only_their_bytes;
 use crate::net::conformance::order::a_signal_never_shows_before_its_data;
+use crate::net::conformance::{CASES, Case};
 use crate::net::testing::{Job, Kind, Network, config, pattern};
 use crate::net::{Op, libfabric, preferred, survey};
 use crate::settings::{Net, Settings};
@@ -20,8 +20,7 @@ fn conforms_over_soft_roce() {
     const LAST_WORDS: &str = "all cases passed in the guest";
 
     if std::env::var_os("SYMLANE_TEST_IN_GUEST").is_some() {
-        let own: [(&str, fn(&Network)); 2] =
-            [("choice", port_and_gid_are_found_or_refused), ("nic", the_nic_works_alone)];
+        let own: [Case; 2] = [("choice", port_and_gid_are_found_or_refused), ("nic", the_nic_works_alone)];
         for (name, case) in own.iter().chain(CASES) {
             let start = Instant::now();
             case(&SOFT_ROCE);
