@@ -69,7 +69,6 @@ pub(super) trait Driver: Send + Sync {
     /// The module stays loaded for the life of the process.
     fn load_module(&self, device: usize, image: &'static [u8]) -> Result<Handle>;
     fn function(&self, device: usize, module: Handle, name: &CStr) -> Result<Handle>;
-    fn blocks_per_multiprocessor(&self, device: usize, function: Handle, threads: u32, shared: usize) -> Result<u32>;
     fn launch(
         &self,
         device: usize,

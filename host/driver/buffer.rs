@@ -192,3 +192,25 @@ impl Drop for HostRegistration {
         released(self.device.driver.unregister_host(self.device.real, self.host_address));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::driver::Platform;
+
+    #[test]
+    fn a_dropped_buffer_is_reused_and_starts_as_zeros_again() {
+        // A size that no other test takes from the shared pool.
+        let (device, len) = (Platform::Cpu.device(0).unwrap(), 13 * STAGE_BYTES / 8 + 5);
+        let pattern: Vec<u8> = (0..len).map(|index| (index % 251) as u8).collect();
+        let contents = |buffer: &DeviceBuffer| {
+            let mut bytes = vec![1; len];
+            // SAFETY: the buffer has `len` bytes.
+            unsafe { device.download(&mut bytes, buffer.address()) }.unwrap();
+            (buffer.address(), bytes)
+        };
+        let (address, bytes) = contents(&DeviceBuffer::holding(&device, &pattern).unwrap());
+        assert!(bytes == pattern);
+        assert!(contents(&DeviceBuffer::zeroed(&device, len).unwrap()) == (address, vec![0; len]));
+    }
+}

@@ -293,16 +293,6 @@ impl Driver for Cpu {
         no_modules()
     }
 
-    fn blocks_per_multiprocessor(
-        &self,
-        _device: usize,
-        _function: Handle,
-        _threads: u32,
-        _shared: usize,
-    ) -> Result<u32> {
-        no_modules()
-    }
-
     fn launch(&self, _device: usize, _stream: Handle, _function: Handle, _: &Launch, _: &[*mut c_void]) -> Result<()> {
         no_modules()
     }

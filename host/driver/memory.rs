@@ -132,3 +132,39 @@ pub(super) fn whole_units(size: usize, unit: usize) -> Result<usize> {
         .filter(|&rounded| rounded > 0 && isize::try_from(rounded).is_ok())
         .ok_or_else(|| Error::invalid_argument(format!("{size} bytes is not a size that can be allocated")))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::os::fd::AsFd;
+
+    use super::*;
+    use crate::driver::Platform;
+
+    #[test]
+    fn mappings_of_one_allocation_share_its_bytes_and_outlive_its_handles() {
+        let device = Platform::Cpu.device(0).unwrap();
+        let unit = device.granularity();
+        let own = Memory::new(&device, unit + 1, Caching::Cached).unwrap();
+        let imported = Memory::import(&device, own.export().unwrap().as_fd(), own.size()).unwrap();
+        let mut range = Reservation::aligned(&device, 5 * unit, 2 << 20).unwrap();
+        assert!(range.address().is_multiple_of(2 << 20));
+        range.map(0, &own).unwrap();
+        assert!(range.map(4 * unit, &imported).is_err() && range.map(3 * unit - 1, &imported).is_err());
+        range.map(3 * unit, &imported).unwrap();
+        drop((own, imported));
+
+        let at = |offset: usize| range.address() + offset as u64;
+        let mut read = [0; 3];
+        // SAFETY: both ranges are mapped, and are this test's alone.
+        unsafe { device.upload(at(unit), b"abc").and_then(|()| device.download(&mut read, at(4 * unit))) }.unwrap();
+        assert_eq!(&read, b"abc");
+        let (retained, base) = Memory::retain(&device, at(2 * unit - 1)).unwrap().unwrap();
+        assert_eq!((retained.size(), base), (2 * unit, at(0)));
+        assert!(Memory::retain(&device, at(2 * unit)).unwrap().is_none());
+    }
+
+    #[test]
+    fn sizes_that_cannot_be_allocated_are_refused() {
+        assert!([0, usize::MAX, usize::MAX / 2].iter().all(|&size| whole_units(size, 4096).is_err()));
+    }
+}

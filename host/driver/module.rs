@@ -57,13 +57,6 @@ pub(crate) struct Function {
 }
 
 impl Function {
-    /// How many blocks of this shape the device runs at the same time.
-    pub(crate) fn resident_blocks(&self, threads: u32, shared_bytes: usize) -> Result<u32> {
-        let Device { driver, real, .. } = self.device;
-        let each = driver.blocks_per_multiprocessor(real, self.handle, threads, shared_bytes)?;
-        Ok(each * self.device.info().multiprocessors)
-    }
-
     /// # Safety
     /// `args` must point at one value for each of the kernel's parameters, and the kernel must be sound with them.
     pub(crate) unsafe fn launch(&self, stream: &StreamRef, shape: &Launch, args: &[*mut c_void]) -> Result<()> {

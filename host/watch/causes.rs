@@ -55,20 +55,28 @@ impl Setup {
 
 /// The surest first.
 pub(super) fn find(stall: &Stall<'_>) -> Vec<String> {
-    let mut causes = Vec::from_iter(large_grid(stall));
-    causes.extend(stall.own_waits().first().and_then(|wait| wrong_protocol(stall, wait)));
-    causes.extend(held_launch(stall));
-    causes.extend(lazy_loading(stall));
-    causes
+    let held = Held::find(stall);
+    let causes = [
+        held.as_ref().and_then(Held::by_blocking_launches),
+        large_grid(stall),
+        stall.own_waits().first().and_then(|wait| wrong_protocol(stall, wait)),
+        lazy_loading(stall),
+        held.as_ref().and_then(Held::by_shared_queue),
+        held.as_ref().map(Held::by_order_of_calls),
+    ];
+    causes.into_iter().flatten().collect()
 }
 
 fn large_grid(stall: &Stall<'_>) -> Option<String> {
+    let awaited = stall.awaited();
     let excess = |(rank, answer): (usize, &Snapshot)| {
         let Snapshot { waits, setup, .. } = answer;
         let wait = waits.iter().max_by_key(|wait| wait.grid_blocks)?;
-        // A rival that is not waiting is presumably held back with a grid like this one.
+        // A rival that is awaited but not waiting is presumably held back with a grid like this one.
         let grid_of = |other: &Snapshot| other.waits.first().unwrap_or(wait).grid_blocks;
-        let rivals = || stall.answers().filter(|(other, them)| *other == rank || setup.competes_with(&them.setup));
+        let has_grid = |other, them: &Snapshot| !them.waits.is_empty() || awaited.contains(&other);
+        let is_rival = |other, them: &Snapshot| setup.competes_with(&them.setup) && has_grid(other, them);
+        let rivals = || stall.answers().filter(|(other, them)| *other == rank || is_rival(*other, them));
         let blocks: u64 = rivals().map(|(_, them)| u64::from(grid_of(them))).sum();
         let (threads, most) = (wait.block_threads, setup.device.most_resident_blocks(wait.block_threads));
         let sure = blocks > u64::from(most);
@@ -84,7 +92,7 @@ fn large_grid(stall: &Stall<'_>) -> Option<String> {
         );
         Some((sure, cause))
     };
-    let suspects = stall.answers().filter(|(rank, _)| *rank == stall.rank || stall.awaited().contains(rank));
+    let suspects = stall.answers().filter(|(rank, _)| *rank == stall.rank || awaited.contains(rank));
     suspects.take(8).filter_map(excess).min_by_key(|(sure, _)| !sure).map(|(_, cause)| cause)
 }
 
@@ -149,30 +157,47 @@ fn absent_peer(stall: &Stall<'_>, wait: &Wait) -> Option<String> {
     }
 }
 
-/// Ways in which one rank's waiting kernel keeps another rank of its process from starting.
-fn held_launch(stall: &Stall<'_>) -> Vec<String> {
-    let waiting = || stall.answers().filter(|(_, answer)| !answer.waits.is_empty());
-    let pair = stall.answers().filter(|(_, answer)| answer.waits.is_empty()).find_map(|(idle, held)| {
-        let (_, holder) = waiting().find(|(_, holder)| holder.setup.process == held.setup.process)?;
-        Some((idle, &held.setup, &holder.setup))
-    });
-    let Some((idle, held, holder)) = pair else { return Vec::new() };
-    let blocking = held.blocking_launches.iter().map(|setting| {
+/// A rank that has no kernel waiting, in the same process as one that has and may keep it from starting.
+struct Held<'a> {
+    rank: usize,
+    setup: &'a Setup,
+    holder: &'a Setup,
+}
+
+impl<'a> Held<'a> {
+    fn find(stall: &Stall<'a>) -> Option<Self> {
+        let awaited = stall.awaited();
+        let matters = |rank| awaited.is_empty() || awaited.contains(&rank);
+        let mut idle = stall.answers().filter(|(rank, answer)| matters(*rank) && answer.is_idle());
+        idle.find_map(|(rank, Snapshot { setup, .. })| {
+            let mut waiting = stall.answers().map(|(_, answer)| answer).filter(|answer| !answer.waits.is_empty());
+            Some(Self { rank, setup, holder: &waiting.find(|other| other.setup.process == setup.process)?.setup })
+        })
+    }
+
+    fn by_blocking_launches(&self) -> Option<String> {
+        let (rank, setting) = (self.rank, self.setup.blocking_launches.as_ref()?);
+        Some(format!(
+            "{setting} makes a launch wait for its kernel, so rank {rank} of the same process cannot launch; unset it"
+        ))
+    }
+
+    fn by_shared_queue(&self) -> Option<String> {
+        let (setting, count) = self.setup.few_queues.as_ref().filter(|_| self.setup.competes_with(self.holder))?;
+        Some(format!(
+            "rank {} shares a GPU with a waiting rank, and their streams may share a hardware queue (of {count}); \
+             set {setting}={ENOUGH_QUEUES}",
+            self.rank
+        ))
+    }
+
+    fn by_order_of_calls(&self) -> String {
         format!(
-            "{setting} makes a launch wait for its kernel, so rank {idle} of the same process cannot launch; unset it"
+            "rank {} shares a process with a waiting rank. Give each rank its own stream, and launch for all of them \
+             in turn, before any call that waits for the device (a synchronise, a free, or a launch into a full queue)",
+            self.rank
         )
-    });
-    let queues = held.few_queues.iter().filter(|_| held.competes_with(holder)).map(|(setting, count)| {
-        format!(
-            "rank {idle} shares a GPU with a waiting rank, and their streams may share a hardware queue, of which \
-             there are {count}; set {setting}={ENOUGH_QUEUES}"
-        )
-    });
-    let order = format!(
-        "rank {idle} shares a process with a waiting rank. Give each rank its own stream, and launch for all of them in \
-         turn, before any call that waits for the device (a synchronise, a free, or a launch into a full queue)"
-    );
-    blocking.chain(queues).chain([order]).collect()
+    }
 }
 
 fn lazy_loading(stall: &Stall<'_>) -> Option<String> {

@@ -25,7 +25,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 #[derive(Serialize, Deserialize)]
 enum Note {
     Question,
-    Answer(Snapshot),
+    Answer(Box<Snapshot>),
 }
 
 /// How other threads reach the patrol.
@@ -118,12 +118,12 @@ impl Patrol {
         for (sender, note) in self.mailbox.take() {
             match (note, &mut self.inquiry) {
                 (Note::Question, _) => askers.push(sender),
-                (Note::Answer(snapshot), Some(inquiry)) => drop(inquiry.answers.insert(sender, snapshot)),
+                (Note::Answer(snapshot), Some(inquiry)) => drop(inquiry.answers.insert(sender, *snapshot)),
                 (Note::Answer(_), None) => {}
             }
         }
         if !askers.is_empty() {
-            self.send(askers, &Note::Answer(self.rank.snapshot()));
+            self.send(askers, &Note::Answer(Box::new(self.rank.snapshot())));
         }
     }
 

@@ -50,6 +50,12 @@ pub(super) struct Snapshot {
     pub setup: Setup,
 }
 
+impl Snapshot {
+    pub(super) fn is_idle(&self) -> bool {
+        self.waits.is_empty() && self.elsewhere.is_none()
+    }
+}
+
 impl Rank {
     pub(super) fn new(
         mesh: &Arc<Mesh>,

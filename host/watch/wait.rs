@@ -87,6 +87,9 @@ impl fmt::Display for Wait {
             WaitKind::QUEUE | WaitKind::FLUSH => "position ",
             _ => "",
         };
+        if self.kind() == WaitKind::LL_SLOT {
+            return write!(out, " (wanted epoch {wanted}, saw only older data)");
+        }
         write!(out, " (wanted {unit}{wanted}, saw {seen})")
     }
 }

@@ -42,7 +42,7 @@ fn build_client(platform: Platform, soname: &str, vendor_include: &Path) -> Path
     client
 }
 
-static HIP_CLIENT: LazyLock<PathBuf> = LazyLock::new(|| {
+pub static HIP_CLIENT: LazyLock<PathBuf> = LazyLock::new(|| {
     let rocm = env::var_os("ROCM_PATH").expect("ROCM_PATH names HIP's headers");
     build_client(Platform::Hip, "libamdhip64.so.7", &Path::new(&rocm).join("include"))
 });

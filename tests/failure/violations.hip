@@ -7,6 +7,7 @@
 namespace {
 
 enum class Fault {
+  None,
   LsaPeer,
   LsaRange,
   ReduceRange,
@@ -132,6 +133,7 @@ __device__ void breakGinRule(const Rank& rank, Fault fault) {
 }
 
 __global__ void breakRule(Rank rank, Fault fault) {
+  if (fault == Fault::None) return;
   // Something for a wrong copy to carry.
   rank.words()[0] = ~uint64_t{0};
   breakLsaRule(rank, fault);
@@ -172,6 +174,9 @@ int main() {
   for (const auto& [fault, phrases] : cases) {
     Pair pair;
     pair.start();
+    // A GPU may wait for running kernels to make room for a new kernel's stack.
+    pair.jobs[0].launch(breakRule, 1, 1, Fault::None);
+    REQUIRE_OK(pair.jobs[0].outcome());
     pair.jobs[1].launch(bystander, 1, 1);
     pair.jobs[0].launch(breakRule, 1, 1, fault);
     requireError(pair.jobs[0], ncclInvalidUsage, phrases);

@@ -310,12 +310,6 @@ impl Driver for Cuda {
         Ok(function as Handle)
     }
 
-    fn blocks_per_multiprocessor(&self, device: usize, function: Handle, threads: u32, shared: usize) -> Result<u32> {
-        let (mut blocks, threads) = (0, threads as i32);
-        on!(self, cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut blocks, function as _, threads, shared), device)?;
-        Ok(blocks as u32)
-    }
-
     fn launch(
         &self,
         device: usize,

@@ -978,15 +978,6 @@ pub struct Table {
         ) -> CUresult,
         ::libloading::Error,
     >,
-    pub cuOccupancyMaxActiveBlocksPerMultiprocessor: Result<
-        unsafe extern "C" fn(
-            numBlocks: *mut ::std::os::raw::c_int,
-            func: CUfunction,
-            blockSize: ::std::os::raw::c_int,
-            dynamicSMemSize: usize,
-        ) -> CUresult,
-        ::libloading::Error,
-    >,
     pub cuDeviceCanAccessPeer: Result<
         unsafe extern "C" fn(canAccessPeer: *mut ::std::os::raw::c_int, dev: CUdevice, peerDev: CUdevice) -> CUresult,
         ::libloading::Error,
@@ -1068,8 +1059,6 @@ impl Table {
         let cuEventDestroy_v2 = __library.get(b"cuEventDestroy_v2\0").map(|sym| *sym);
         let cuStreamBatchMemOp_v2 = __library.get(b"cuStreamBatchMemOp_v2\0").map(|sym| *sym);
         let cuLaunchKernel = __library.get(b"cuLaunchKernel\0").map(|sym| *sym);
-        let cuOccupancyMaxActiveBlocksPerMultiprocessor =
-            __library.get(b"cuOccupancyMaxActiveBlocksPerMultiprocessor\0").map(|sym| *sym);
         let cuDeviceCanAccessPeer = __library.get(b"cuDeviceCanAccessPeer\0").map(|sym| *sym);
         Ok(Table {
             __library,
@@ -1136,7 +1125,6 @@ impl Table {
             cuEventDestroy_v2,
             cuStreamBatchMemOp_v2,
             cuLaunchKernel,
-            cuOccupancyMaxActiveBlocksPerMultiprocessor,
             cuDeviceCanAccessPeer,
         })
     }
@@ -1550,20 +1538,6 @@ impl Table {
             hStream,
             kernelParams,
             extra,
-        )
-    }
-    pub unsafe fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
-        &self,
-        numBlocks: *mut ::std::os::raw::c_int,
-        func: CUfunction,
-        blockSize: ::std::os::raw::c_int,
-        dynamicSMemSize: usize,
-    ) -> CUresult {
-        (self.cuOccupancyMaxActiveBlocksPerMultiprocessor.as_ref().expect("Expected function, got error."))(
-            numBlocks,
-            func,
-            blockSize,
-            dynamicSMemSize,
         )
     }
     pub unsafe fn cuDeviceCanAccessPeer(

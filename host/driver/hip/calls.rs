@@ -299,15 +299,6 @@ impl Driver for Hip {
         Ok(function as Handle)
     }
 
-    fn blocks_per_multiprocessor(&self, device: usize, function: Handle, threads: u32, shared: usize) -> Result<u32> {
-        let (_entered, mut blocks) = (self.enter(device)?, 0);
-        call!(
-            self,
-            hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(&mut blocks, function as _, threads as _, shared)
-        )?;
-        Ok(blocks as u32)
-    }
-
     fn launch(
         &self,
         device: usize,

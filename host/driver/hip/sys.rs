@@ -996,15 +996,6 @@ pub struct Table {
         ) -> hipError_t,
         ::libloading::Error,
     >,
-    pub hipModuleOccupancyMaxActiveBlocksPerMultiprocessor: Result<
-        unsafe extern "C" fn(
-            numBlocks: *mut ::std::os::raw::c_int,
-            f: hipFunction_t,
-            blockSize: ::std::os::raw::c_int,
-            dynSharedMemPerBlk: usize,
-        ) -> hipError_t,
-        ::libloading::Error,
-    >,
     pub hipStreamGetCaptureInfo: Result<
         unsafe extern "C" fn(
             stream: hipStream_t,
@@ -1151,8 +1142,6 @@ impl Table {
         let hipModuleGetFunction = __library.get(b"hipModuleGetFunction\0").map(|sym| *sym);
         let hipModuleLoadData = __library.get(b"hipModuleLoadData\0").map(|sym| *sym);
         let hipModuleLaunchKernel = __library.get(b"hipModuleLaunchKernel\0").map(|sym| *sym);
-        let hipModuleOccupancyMaxActiveBlocksPerMultiprocessor =
-            __library.get(b"hipModuleOccupancyMaxActiveBlocksPerMultiprocessor\0").map(|sym| *sym);
         let hipStreamGetCaptureInfo = __library.get(b"hipStreamGetCaptureInfo\0").map(|sym| *sym);
         let hipThreadExchangeStreamCaptureMode = __library.get(b"hipThreadExchangeStreamCaptureMode\0").map(|sym| *sym);
         let hipMemAddressFree = __library.get(b"hipMemAddressFree\0").map(|sym| *sym);
@@ -1205,7 +1194,6 @@ impl Table {
             hipModuleGetFunction,
             hipModuleLoadData,
             hipModuleLaunchKernel,
-            hipModuleOccupancyMaxActiveBlocksPerMultiprocessor,
             hipStreamGetCaptureInfo,
             hipThreadExchangeStreamCaptureMode,
             hipMemAddressFree,
@@ -1464,20 +1452,6 @@ impl Table {
             stream,
             kernelParams,
             extra,
-        )
-    }
-    pub unsafe fn hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
-        &self,
-        numBlocks: *mut ::std::os::raw::c_int,
-        f: hipFunction_t,
-        blockSize: ::std::os::raw::c_int,
-        dynSharedMemPerBlk: usize,
-    ) -> hipError_t {
-        (self.hipModuleOccupancyMaxActiveBlocksPerMultiprocessor.as_ref().expect("Expected function, got error."))(
-            numBlocks,
-            f,
-            blockSize,
-            dynSharedMemPerBlk,
         )
     }
     pub unsafe fn hipStreamGetCaptureInfo(

@@ -285,10 +285,6 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char*)
   return give(function, [&] { return number(module); });
 }
 
-CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction, int, size_t) {
-  return *blocks = 1, CUDA_SUCCESS;
-}
-
 CUresult cuLaunchKernel(CUfunction function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                         CUstream stream, void**, void**) {
   require(number(function) == uintptr_t{1} + current(), "a kernel must be launched in its module's context");

@@ -283,10 +283,6 @@ hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, con
   return give(function, [&] { return number(module); });
 }
 
-hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, hipFunction_t, int, size_t) {
-  return *blocks = 1, hipSuccess;
-}
-
 hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
                                  unsigned by, unsigned bz, unsigned, hipStream_t stream, void** arguments,
                                  void** extra) {
