@@ -48,6 +48,7 @@ fn cargo(folder: &Path, arguments: &[&str]) -> Outcome {
         .args(arguments)
         .env("CARGO_HOME", shared("home"))
         .env("CARGO_TARGET_DIR", shared("target"));
+    command.env("CARGO_INCREMENTAL", "0").env("CARGO_PROFILE_DEV_DEBUG", "0");
     command.env("SYMLANE_PLATFORM", "cpu").env_remove("SYMLANE_NVCC").env_remove("SYMLANE_HIPCC");
     command.run_within(BUILD_DEADLINE).success()
 }
