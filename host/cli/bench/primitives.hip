@@ -38,6 +38,7 @@ struct Job {
   ncclWindow_t output;
   size_t words;
   int rounds;
+  int places;  // How many puts fit side by side in a window.
 };
 
 __host__ __device__ uint32_t inputOf(int rank, size_t index) {
@@ -110,11 +111,13 @@ __global__ void __launch_bounds__(kThreads) streamLoop(Job job, uint64_t before)
   const ncclCoopCta block;
   const ncclTeam world = ncclTeamWorld(job.comm);
   const int last = world.nRanks - 1;
+  const size_t bytes = job.words * sizeof(uint32_t);
   const ncclGin gin{job.comm, 0};
   if (world.rank == last) gin.waitSignal(block, kStreamSignal, before + 1);
   if (world.rank != 0) return;
   for (int round = static_cast<int>(threadIdx.x); round < job.rounds; round += static_cast<int>(blockDim.x)) {
-    gin.put(world, last, job.output, 0, job.input, 0, job.words * sizeof(uint32_t));
+    const size_t offset = round % job.places * bytes;
+    gin.put(world, last, job.output, offset, job.input, offset, bytes);
   }
   gin.signal(world, last, ncclGin_SignalInc{kStreamSignal}, block);
   gin.flush(block);
@@ -155,6 +158,7 @@ class Rank {
     setUp();
     for (const Case& next : plan_.cases) {
       job_.words = next.bytes / sizeof(uint32_t);
+      job_.places = static_cast<int>(words_.size() / std::max<size_t>(job_.words, 1));
       check(hipMemsetAsync(output_, 0xff, next.bytes, stream_));
       const double micros = microsPerRound(next.name);
       verify(next.name);
@@ -175,7 +179,7 @@ class Rank {
     check(hipStreamCreateWithFlags(&stream_, hipStreamNonBlocking));
     check(ncclCommInitRank(&comm_, plan_.ranks, plan_.id, rank_));
 
-    size_t bytes = 4096;
+    size_t bytes = size_t{1} << 20;
     for (const Case& next : plan_.cases) bytes = std::max(bytes, next.bytes);
     check(ncclMemAlloc(&input_, bytes));
     check(ncclMemAlloc(&output_, bytes));
