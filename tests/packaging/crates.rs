@@ -8,6 +8,7 @@ use std::process::Command;
 use std::time::Duration;
 use std::{env, fs};
 
+use crate::drivers::HIP_CLIENT;
 use crate::support::{Outcome, Run, files_under, ranks, repo, scratch, tool};
 
 const BUILD_DEADLINE: Duration = Duration::from_secs(2400);
@@ -48,7 +49,7 @@ fn cargo(folder: &Path, arguments: &[&str]) -> Outcome {
         .args(arguments)
         .env("CARGO_HOME", shared("home"))
         .env("CARGO_TARGET_DIR", shared("target"));
-    command.env("CARGO_INCREMENTAL", "0").env("CARGO_PROFILE_DEV_DEBUG", "0");
+    command.env("HIP_PATH", shared("rocm")).env("CARGO_INCREMENTAL", "0").env("CARGO_PROFILE_DEV_DEBUG", "0");
     command.env("SYMLANE_PLATFORM", "cpu").env_remove("SYMLANE_NVCC").env_remove("SYMLANE_HIPCC");
     command.run_within(BUILD_DEADLINE).success()
 }
@@ -80,6 +81,27 @@ fn run_outside_crate(source: &str, options: &[&str]) {
     fs::copy(repo("Cargo.lock"), folder.path().join("Cargo.lock")).unwrap();
     cargo(folder.path(), &[&["build"], options].concat());
     ranks(3, shared("target/debug/symlane-sample")).run().success().says("PASSED");
+}
+
+/// Runs a crate that uses the hip-sys feature, with the stand-in as ROCm's library.
+fn run_hip_sys_client(source: &str, options: &[&str]) {
+    let (folder, rocm) = (scratch(), shared("rocm"));
+    let _ = fs::remove_dir_all(&rocm);
+    fs::create_dir_all(rocm.join("lib")).unwrap();
+    symlink(Path::new(&env::var_os("ROCM_PATH").unwrap()).join("include"), rocm.join("include")).unwrap();
+    symlink(HIP_CLIENT.with_file_name("libamdhip64.so.7"), rocm.join("lib/libamdhip64.so")).unwrap();
+    let manifest = format!(
+        r#"package = {{ name = "hip-sys-client", edition = "2024" }}
+           bin = [{{ name = "hip-sys-client", path = {:?} }}]
+           dependencies = {{ hip-sys = "0.1", symlane = {{ {source}, features = ["hip-sys"] }} }}"#,
+        repo("tests/packaging/hip_sys_client.rs")
+    );
+    fs::write(folder.path().join("Cargo.toml"), manifest).unwrap();
+    fs::copy(repo("Cargo.lock"), folder.path().join("Cargo.lock")).unwrap();
+    cargo(folder.path(), &[&["build"], options].concat());
+    let mut client = Command::new(shared("target/debug/hip-sys-client"));
+    client.env("LD_LIBRARY_PATH", HIP_CLIENT.parent().unwrap());
+    client.run().success().says("copied [7, 7, 0]").says("is not a HIP device");
 }
 
 /// An installed command must need nothing but itself.
@@ -115,6 +137,7 @@ fn packages_and_a_git_url_each_give_a_dependency_and_a_command() {
         folder.path(),
         &[&["install", "--debug", "--locked", "--path", &package, "--root", &root], &patched[..]].concat(),
     );
+    run_hip_sys_client(&format!("version = {VERSION:?}"), &patched);
 
     let url = format!("file://{}", at("checkout"));
     run_outside_crate(&format!("git = {url:?}"), &[]);
