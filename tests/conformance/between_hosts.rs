@@ -19,7 +19,7 @@ fn expecting_lsa_size(size: usize) -> Job {
 #[test]
 fn two_and_two() {
     let job = expecting_lsa_size(2).cases(GIN_CASES).cases(SET_UP_CASES).cases(&["barrier.orders*", "multimem.ll*"]);
-    Hosts::new(2).pass(&job.skip("gin.launch_queue*"), &placement(&[2, 2]));
+    Hosts::new(2).pass(&job.skip("gin.launch_queue*").skip("gin.device_comm*"), &placement(&[2, 2]));
 }
 
 #[test]

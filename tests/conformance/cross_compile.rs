@@ -33,10 +33,10 @@ macro_rules! whole_suite_for {
 whole_suite_for!(compile_for_amd: gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1201);
 whole_suite_for!(compile_for_nvidia: sm_80 sm_90 sm_100);
 
-/// The host's half is the same for all targets, so only one compiles it.
+/// The host's half is the same for all targets, so only gfx942 compiles it. That one also has fp8 types of its own.
 fn compile_for_amd(target: &str) {
-    let device_only = (target != "gfx942").then_some("--cuda-device-only");
-    for_amd(whole_suite(target)).flag(format!("--offload-arch={target}")).flags(device_only).build();
+    let flag = if target == "gfx942" { "-DCONFORMANCE_FNUZ" } else { "--cuda-device-only" };
+    for_amd(whole_suite(target)).flag(format!("--offload-arch={target}")).flag(flag).build();
 }
 
 fn compile_for_nvidia(target: &str) {

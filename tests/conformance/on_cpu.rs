@@ -4,7 +4,7 @@ use std::fs;
 use std::time::Duration;
 
 use super::{GIN_CASES, Job, checked_wide_suite, suite};
-use crate::support::{Run, scratch};
+use crate::support::{Outcome, Run, scratch};
 
 const DEVICE_CASES: &[&str] = &["teams.*", "pointers.*", "groups.*", "barrier.*", "ll_a2a.*", "reduce*", "multimem.*"];
 const HOST_CASES: &[&str] = &["setup.*", "refusals.*", "lifetime.*"];
@@ -88,12 +88,14 @@ fn under_chaos() {
 /// Fails step 1, 2, 3 and so on, until set-up has no step of that number.
 #[test]
 fn each_step_of_set_up_may_fail() {
-    let fails_at = |step: usize| {
-        let job = with_faults(&format!("any@{step}")).env("SYMLANE_TIMEOUT", "5").cases(&["faults.*"]);
-        job.pass().stdout.contains("injected fault")
+    let run = |step: usize| {
+        with_faults(&format!("any@{step}")).env("SYMLANE_TIMEOUT", "5").cases(&["faults.*"]).command().run()
     };
-    let failed = (1..500).take_while(|&step| fails_at(step)).count();
-    assert!((10..499).contains(&failed), "{failed} steps failed");
+    // The first steps make the harness's own communicator.
+    let in_harness = |outcome: &Outcome| outcome.stdout.contains("rank.hip") && outcome.stdout.contains("injected");
+    let outcomes = (1..500).map(run).skip_while(in_harness).map(|outcome| outcome.success().says("PASSED"));
+    let failed = outcomes.take_while(|outcome| outcome.stdout.contains("injected fault")).count();
+    assert!((10..400).contains(&failed), "{failed} steps failed");
 }
 
 #[test]

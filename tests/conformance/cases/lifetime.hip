@@ -129,6 +129,8 @@ CASE(faults, failed_set_up_leaves_nothing, kByName) {
     if (all.memory) REQUIRE(ncclMemFree(all.memory));
     if (attempt == 1) EXPECT_EQ(result, ncclSuccess);
     expectBackAt(rank, start);
+    const std::vector<ncclResult_t> results = rank.gather(result);
+    if (std::count(results.begin(), results.end(), ncclSuccess) == rank.count) break;
   }
 }
 

@@ -16,6 +16,7 @@ struct NumberType {
   int bytes;
   bool isSigned;
   int exponentBits;  // 0 for an integer
+  bool fnuz = false;  // AMD's fp8 formats, whose exponent bias is one higher
 
   // An input. Floating-point inputs are whole numbers that use every bit of precision but add up exactly in the
   // promised accumulator. So a sum has one right answer, which rounding after each term misses.
@@ -33,7 +34,7 @@ struct NumberType {
     if (exponentBits) {
       double result = toDouble(values[0]);
       for (int i = 1; i < count; i++) result = combine(result, toDouble(values[i]), operation);
-      return fromDouble(result);
+      return fromDouble(fnuz && exponentBits == 4 ? std::fmin(std::fmax(result, -240), 240) : result);
     }
     uint64_t result = values[0];
     const uint64_t flip = isSigned ? 1ULL << (8 * bytes - 1) : 0;  // makes signed numbers compare as unsigned
@@ -51,7 +52,7 @@ struct NumberType {
  private:
   uint64_t mask() const { return ~0ULL >> (64 - 8 * bytes); }
   int fractionBits() const { return 8 * bytes - 1 - exponentBits; }
-  int bias() const { return (1 << (exponentBits - 1)) - 1; }
+  int bias() const { return (1 << (exponentBits - 1)) - (fnuz ? 0 : 1); }
   uint64_t fromInteger(int64_t value) const {
     return exponentBits ? fromDouble(double(value)) : uint64_t(value) & mask();
   }

@@ -114,15 +114,22 @@ __global__ void tryForm(Probe, Trials trials) {
 
 using Half = __half;
 using Bfloat = __hip_bfloat16;
+#if defined(CONFORMANCE_FNUZ)  // for gfx942, where HIP has only these fp8 types
+constexpr bool kFnuz = true;
+using E4M3 = __hip_fp8_e4m3_fnuz;
+using E5M2 = __hip_fp8_e5m2_fnuz;
+#else
+constexpr bool kFnuz = false;
 using E4M3 = __hip_fp8_e4m3;
 using E5M2 = __hip_fp8_e5m2;
+#endif
 
 template <typename T>
 inline constexpr NumberType kNumber{T(-1) < T(0) ? "signed" : "unsigned", sizeof(T), T(-1) < T(0), 0};
 template <>
-inline constexpr NumberType kNumber<E4M3>{"e4m3", 1, true, 4};
+inline constexpr NumberType kNumber<E4M3>{"e4m3", 1, true, 4, kFnuz};
 template <>
-inline constexpr NumberType kNumber<E5M2>{"e5m2", 1, true, 5};
+inline constexpr NumberType kNumber<E5M2>{"e5m2", 1, true, 5, kFnuz};
 template <>
 inline constexpr NumberType kNumber<Half>{"half", 2, true, 5};
 template <>
