@@ -15,7 +15,7 @@ struct NumberType {
   const char* name;
   int bytes;
   bool isSigned;
-  int exponentBits;  // 0 for an integer
+  int exponentBits;   // 0 for an integer
   bool fnuz = false;  // AMD's fp8 formats, whose exponent bias is one higher
 
   // An input. Floating-point inputs are whole numbers that use every bit of precision but add up exactly in the

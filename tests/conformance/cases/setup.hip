@@ -22,6 +22,8 @@ CASE(setup, windows_inside_an_allocation, kAnyRanks) {
   const DevComm dev(rank, lsaBarriers(1));
   const Window whole(rank, kBytes);
   const int rounds = int(rank.size(6, 60, CONFORMANCE_SYMLANE && !rank.isProcess ? 60 : 6));
+  // Looking takes a descriptor, so only one rank of a process does it.
+  const auto look = [&] { return rank.isProcess || rank.id == 0 ? Usage::now() : Usage(); };
   Usage early;
   for (int round = 0; round < rounds; round++) {
     rank.context("round %d", round);
@@ -45,10 +47,10 @@ CASE(setup, windows_inside_an_allocation, kAnyRanks) {
     }
     for (int i = 0; i < 3; i++) REQUIRE(ncclCommWindowDeregister(rank.comm, windows[(round + i) % 3]));
     rank.meet();
-    if (round == 2) early = Usage::now();
+    if (round == 2) early = look();
     rank.meet();
   }
-  const Usage late = Usage::now();
+  const Usage late = look();
   EXPECT(late.addressBytes - early.addressBytes < long{256} << 20);
   EXPECT(late.descriptors <= early.descriptors);
 }

@@ -91,7 +91,10 @@ class Barrier {
 
   SYMLANE_DEVICE void arriveAt(int peer, uint64_t epoch, bool fenced) const {
     const uint32_t word = wordOf(team_.rank, epoch);
-    if (context_.isDirect(peer)) return platform::storeRelaxed(inboxOf(context_.lsaRankOf(peer)) + word, epoch);
+    // Where there is a network it carries every signal, and a fenced arrival must not overtake those.
+    if (context_.isDirect(peer) && !(fenced && context_.hasNetwork())) {
+      return platform::storeRelaxed(inboxOf(context_.lsaRankOf(peer)) + word, epoch);
+    }
     const Follows fencing = allContexts_ ? Follows::AllContexts : Follows::Context;
     sendArrival(context_, peer, offset_ + word * sizeof epoch, epoch, fenced ? fencing : Follows::Nothing);
   }
