@@ -154,7 +154,7 @@ shared_struct! {
         signals: DevicePtr<u64>,
         shadows: DevicePtr<u64>,
         counters: DevicePtr<u64>,
-        /// In host memory, or null: what the proxy has counted. A counter is the sum of its two words.
+        /// What the network has counted, or null; in host memory for the proxy. A counter is the sum of its two words.
         proxy_counters: DevicePtr<u64>,
         /// In host memory, or null: the proxy's copy of `signals`, which it adds to and then writes to the device.
         signal_mirror: DevicePtr<u64>,

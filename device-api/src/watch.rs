@@ -146,5 +146,14 @@ shared_struct! {
 pub const HEADER: Header = Header {
     file: "watch.h",
     includes: &[],
-    items: &[LIMITS, WaitKind::ITEM, Rule::ITEM, Place::ITEM, WaitRecord::ITEM, Violation::ITEM, Board::ITEM, Watch::ITEM],
+    items: &[
+        LIMITS,
+        WaitKind::ITEM,
+        Rule::ITEM,
+        Place::ITEM,
+        WaitRecord::ITEM,
+        Violation::ITEM,
+        Board::ITEM,
+        Watch::ITEM,
+    ],
 };

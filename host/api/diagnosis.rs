@@ -5,6 +5,7 @@ use std::fmt::Display;
 use super::device::driver_platform;
 use super::{Platform, Result};
 use crate::error::Context;
+use crate::gin;
 use crate::net;
 use crate::settings::{GinBackend, Settings};
 
@@ -58,6 +59,7 @@ fn gin_paths(settings: &Settings) -> Vec<Finding> {
     vec![
         Finding::new("direct", true, always("inside an LSA team, kernels store the data themselves")),
         Finding::new("proxy", !gdaki, always("between teams, a host thread drives the network")),
+        Finding::new("gdaki", gdaki, gin::survey_gdaki(settings)),
     ]
 }
 

@@ -17,7 +17,7 @@ use super::regions::{WindowGuard, table_region, window_region};
 use super::relay::{Counters, Relay};
 use super::ring::Ring;
 use super::work::Queues;
-use super::{CommGin, State};
+use super::{CommGin, State, gdaki};
 use crate::comm::Comm;
 use crate::dev_comm::{Connection, Needs};
 use crate::driver::Platform;
@@ -34,6 +34,7 @@ pub(crate) struct DevCommGuard {
     pub(super) state: Arc<State>,
     id: u64,
     table: Option<WindowGuard>,
+    pairs: Option<gdaki::Queues>,
 }
 
 /// The resource window, as GIN sets it up.
@@ -57,10 +58,15 @@ impl CommGin {
     ) -> Result<DevCommGuard> {
         let state = &self.0;
         let site = Site { state, proxy: state.proxy(comm)?, needs, window, layout: Layout::new(comm, needs, offset)? };
-        let mut guard = DevCommGuard { state: state.clone(), id: view.id, table: None };
+        let mut guard = DevCommGuard { state: state.clone(), id: view.id, table: None, pairs: None };
         let mut gin = site.tables()?;
         let mut queues = Queues { engine: site.engine(comm, &mut gin)?, relay: None, dormant: needs.gin.dormant };
-        if state.needs_network() {
+        if let Some(nic) = state.gdaki() {
+            let wishes = gdaki::Wishes { layout: &site.layout, window, needs };
+            let pairs = guard.pairs.insert(nic.queues(comm, state, &wishes)?);
+            (gin.backend, gin.gdaki) = (Backend::GDAKI, DevicePtr::new(pairs.view.address()));
+            gin.proxy_counters = DevicePtr::new(pairs.counters.address());
+        } else if state.needs_network() {
             state.connect(site.proxy)?;
             guard.table = site.open_signals(&mut gin)?;
             queues.relay = Some(site.relay(view.id, &mut gin)?);

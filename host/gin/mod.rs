@@ -3,7 +3,7 @@
 //! ```text
 //! kernel ── LSA peer ─────────────────────────────► its own stores
 //!        ├─ LSA peer, large ─► queue ─► engine ───► a copy engine
-//!        └─ any other peer ──► queue ─► relay ─► outbox ─► transport
+//!        └─ any other peer ──► queue ─► relay ─► outbox ─► transport, or with GDAKI straight to the NIC
 //! ```
 //! Nothing starts before the first device communicator that asks for GIN, and the transport only if one needs it.
 
@@ -13,6 +13,7 @@ mod command;
 mod create;
 mod engine;
 mod faulty;
+mod gdaki;
 mod layout;
 mod outbox;
 mod pinned;
@@ -30,6 +31,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 pub(crate) use create::DevCommGuard;
+pub(crate) use gdaki::survey as survey_gdaki;
 pub(crate) use layout::resource_bytes;
 pub(crate) use regions::WindowGuard;
 use symlane_device_api::host_api::GinType;
@@ -57,6 +59,8 @@ struct State {
     lsa_size: usize,
     /// Zero for never.
     engine_bytes: u64,
+    /// With `SYMLANE_GIN=gdaki`. The proxy then serves only the copy engine.
+    nic: Option<Arc<gdaki::Nic>>,
     proxy: OnceLock<Proxy>,
     /// Every live window and signal table. Take this lock before the proxy's.
     regions: Mutex<BTreeMap<RegionId, Region>>,
@@ -74,6 +78,8 @@ impl CommGin {
         lsa_size: usize,
     ) -> Result<Self> {
         let engine_bytes = settings::number("SYMLANE_GIN_ENGINE_BYTES", 0..=layout::MOST_WINDOW_BYTES)?;
+        let nic =
+            (settings.gin == Some(GinBackend::Gdaki)).then(|| gdaki::Nic::open(mesh, settings, device)).transpose()?;
         Ok(Self(Arc::new(State {
             mesh: mesh.clone(),
             failure: failure.clone(),
@@ -81,6 +87,7 @@ impl CommGin {
             settings: settings.clone(),
             lsa_size,
             engine_bytes: engine_bytes.unwrap_or(DEFAULT_ENGINE_BYTES),
+            nic,
             proxy: OnceLock::new(),
             regions: Mutex::default(),
             is_connected: AtomicBool::new(false),
@@ -112,6 +119,11 @@ impl CommGin {
 impl State {
     /// How long giving something up waits for a peer that has stopped reading.
     const LINGER: Duration = Duration::from_secs(5);
+
+    /// The NIC that kernels drive themselves, if any peer needs one.
+    fn gdaki(&self) -> Option<&Arc<gdaki::Nic>> {
+        self.nic.as_ref().filter(|_| self.needs_network())
+    }
 
     fn is_chaotic(&self) -> bool {
         self.settings.chaos_seed.is_some()

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::gin::{LAP_SHIFT, OFFSET_BITS, WindowGin};
 
 use super::command::place_of;
 use super::layout::MOST_WINDOW_BYTES;
 use super::outbox::Outbox;
 use super::proxy::Proxy;
-use super::{CommGin, State, faulty};
+use super::{CommGin, State, faulty, gdaki};
 use crate::comm::Comm;
 use crate::error::{Error, Result};
 use crate::net::{self, Memory, Region, RegionId};
@@ -32,6 +33,7 @@ pub(super) fn table_region(resource_window_id: u64) -> RegionId {
 pub(crate) struct WindowGuard {
     state: Arc<State>,
     id: RegionId,
+    keys: Option<gdaki::Keys>,
 }
 
 impl CommGin {
@@ -49,8 +51,12 @@ impl CommGin {
         let memory = if comm.device.host_can_access() { Memory::Host } else { Memory::Device };
         // A signal may arrive after its window has gone, which a NIC would not forgive.
         let region = Region { address: address as usize, len: sizes[comm.rank], memory, nic_may_add: false };
-        let guard = self.0.open(window_region(id), region)?;
-        Ok((WindowGin { place: place_of(guard.id), ..WindowGin::ZERO }, guard))
+        let mut guard = self.0.open(window_region(id), region)?;
+        // SAFETY: the window stays mapped until its guard is dropped.
+        let register = |nic: &Arc<gdaki::Nic>| unsafe { nic.register(&self.0.mesh, address, sizes[comm.rank]) };
+        guard.keys = self.0.gdaki().map(register).transpose()?;
+        let gdaki = DevicePtr::new(guard.keys.as_ref().map_or(0, |keys| keys.regions.address()));
+        Ok((WindowGin { place: place_of(guard.id), gdaki }, guard))
     }
 }
 
@@ -63,7 +69,7 @@ impl State {
         }
         regions.insert(id, region);
         drop(regions);
-        let guard = WindowGuard { state: self.clone(), id };
+        let guard = WindowGuard { state: self.clone(), id, keys: None };
         if let Some(proxy) = self.proxy.get().filter(|_| self.is_connected.load(Ordering::Relaxed)) {
             self.share(proxy, &[id])?;
         }

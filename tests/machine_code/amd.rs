@@ -42,7 +42,13 @@ const TARGETS: [Target; 6] = [
     Target { name: "gfx950", handshake: GFX942, scopes_differ: true },
     Target {
         name: "gfx1030",
-        handshake: &["s_waitcnt_vscnt", "s_barrier", "global_store_dword", "global_load_dword glc dlc", "buffer_gl1_inv"],
+        handshake: &[
+            "s_waitcnt_vscnt",
+            "s_barrier",
+            "global_store_dword",
+            "global_load_dword glc dlc",
+            "buffer_gl1_inv",
+        ],
         scopes_differ: false,
     },
     Target {
@@ -123,7 +129,11 @@ fn reduce_copy_uses_wide_global_accesses_and_nothing_uses_scratch() {
         for name in ["sumFloat", "sumHalf"] {
             let code = assembly.kernel(name);
             assert!(code.count("global_load_dwordx4") + code.count("global_load_b128") >= 8, "{} {name}", target.name);
-            assert!(code.count("global_store_dwordx4") + code.count("global_store_b128") >= 4, "{} {name}", target.name);
+            assert!(
+                code.count("global_store_dwordx4") + code.count("global_store_b128") >= 4,
+                "{} {name}",
+                target.name
+            );
             assert_eq!(code.count("flat_*"), 0, "{} {name}", target.name);
         }
         let sizes: Vec<_> = assembly.0.lines().filter_map(|line| line.strip_prefix("; ScratchSize: ")).collect();

@@ -5,8 +5,7 @@ use super::{Code, kernels};
 use crate::support::{Platform, Run, tool};
 
 const TARGETS: [&str; 3] = ["sm_80", "sm_90", "sm_100a"];
-const HANDSHAKE: &[&str] =
-    &["BAR.SYNC*", "MEMBAR.ALL.SYS", "STG.E.STRONG.SYS", "LDG.E.STRONG.SYS", "CCTL.IVALL"];
+const HANDSHAKE: &[&str] = &["BAR.SYNC*", "MEMBAR.ALL.SYS", "STG.E.STRONG.SYS", "LDG.E.STRONG.SYS", "CCTL.IVALL"];
 
 fn cubin(target: &str) -> PathBuf {
     kernels(Platform::Cuda).flags(["-cubin", &format!("-arch={target}")]).build()
@@ -22,7 +21,8 @@ fn dump(target: &str, flags: &[&str]) -> String {
 fn sass(target: &str, kernel: &str) -> Code {
     let listing = dump(target, &["-sass", "-fun", kernel]);
     let instructions = listing.lines().filter_map(|line| line.split_once("*/")?.1.split_once(';'));
-    let unpredicated = |text: &str| text.split_whitespace().skip_while(|word| word.starts_with('@')).collect::<Vec<_>>().join(" ");
+    let unpredicated =
+        |text: &str| text.split_whitespace().skip_while(|word| word.starts_with('@')).collect::<Vec<_>>().join(" ");
     Code(instructions.map(|(text, _)| unpredicated(text)).collect())
 }
 

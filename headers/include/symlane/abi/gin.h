@@ -172,7 +172,7 @@ typedef struct symlaneDevGin {
   uint64_t* signals;
   uint64_t* shadows;
   uint64_t* counters;
-  /* In host memory, or null: what the proxy has counted. A counter is the sum of its two words. */
+  /* What the network has counted, or null; in host memory for the proxy. A counter is the sum of its two words. */
   uint64_t* proxyCounters;
   /* In host memory, or null: the proxy's copy of `signals`, which it adds to and then writes to the device. */
   uint64_t* signalMirror;

@@ -13,8 +13,8 @@ inline constexpr bool kChecked = false;
 #endif
 
 // Records the rank's first violation, ends every wait on it, and ends this thread before it makes the access.
-__device__ inline __attribute__((noinline)) void violate(symlaneWatch* watch, const char* call, symlaneRule rule,
-                                                         int64_t value, int64_t limit, int peer) {
+SYMLANE_OUTLINED void violate(symlaneWatch* watch, const char* call, symlaneRule rule, int64_t value, int64_t limit,
+                              int peer) {
   if (platform::compareExchange<Scope::Device>(&watch->violationClaim, 0, 1) == 0) {
     symlaneViolation& violation = boardOf(watch)->violation;
     violation.peer = peer;

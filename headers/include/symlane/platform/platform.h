@@ -30,11 +30,13 @@
 // Forcing these inline would only make programs slower to compile.
 #define SYMLANE_DEVICE inline
 #define SYMLANE_HOST_DEVICE inline
+#define SYMLANE_OUTLINED inline
 #define SYMLANE_UNROLL
 #define SYMLANE_NO_UNROLL
 #else
 #define SYMLANE_DEVICE __device__ __forceinline__
 #define SYMLANE_HOST_DEVICE __host__ __device__ __forceinline__
+#define SYMLANE_OUTLINED __device__ inline __attribute__((noinline))
 #define SYMLANE_UNROLL _Pragma("unroll")
 #define SYMLANE_NO_UNROLL _Pragma("unroll 1")
 #endif

@@ -1,6 +1,7 @@
 // Everything that leaves by the network: the one place where back ends differ. One thread makes each of these calls.
 #pragma once
 
+#include <symlane/detail/gdaki/requests.h>
 #include <symlane/detail/gin/copy.h>
 #include <symlane/detail/gin/queue.h>
 #include <symlane/detail/gin/request.h>
@@ -74,6 +75,7 @@ SYMLANE_DEVICE Command signalCommand(Context context, const Request& request, bo
 
 // Sends the request's signal, and with `withTransfer` its transfer and counter. The group has synchronised.
 SYMLANE_DEVICE void send(Context context, const Request& request, bool withTransfer) {
+  if (gdaki::serves(context)) return gdaki::sendRequest(context, request, withTransfer);
   const bool withSignal = request.signal.kind != Signal::Nothing;
   const Command signal = withSignal ? signalCommand(context, request, withTransfer) : Command{};
   const Command first = withTransfer ? transferCommand(context, request) : signal;
@@ -85,23 +87,34 @@ SYMLANE_DEVICE void send(Context context, const Request& request, bool withTrans
 
 // Stores `value` at byte `offset` of the peer's resource window.
 SYMLANE_DEVICE void sendArrival(Context context, int peer, size_t offset, uint64_t value, Follows follows) {
+  if (gdaki::serves(context)) {
+    return gdaki::sendArrival(context, peer, offset, value, follows != Follows::Nothing,
+                              follows == Follows::AllContexts);
+  }
   const uint64_t head = headOf(symlaneGinStore, flagsFor(follows), context, peer);
   post(context.comm.watch, context.comm.gin.network, peer, 1,
        valueCommand(head, context.comm.gin.resourcePlace + offset, value));
 }
 
 // Names what has been sent so far to `peer`, or with -1 to anyone.
-SYMLANE_DEVICE uint64_t markSent(Context context, int /*peer*/) { return tailOf(context.comm.gin.network); }
+SYMLANE_DEVICE uint64_t markSent(Context context, int peer) {
+  return gdaki::serves(context) ? static_cast<uint32_t>(peer) : tailOf(context.comm.gin.network);
+}
 
 // Waits until the marked puts have read their sources and the marked gets have landed.
 template <typename Limit>
 SYMLANE_DEVICE ncclResult_t awaitSent(Context context, uint64_t mark, bool acquire, Limit deadline) {
+  if (gdaki::serves(context)) {
+    return gdaki::settle(gdaki::addressOf(context), static_cast<int>(mark), gdaki::Proof::GetsLanded, deadline);
+  }
   return awaitDone(context.comm.watch, context.comm.gin.network, mark, -1, acquire, deadline);
 }
 
 // Waits until all that has been sent on the context has also landed at its peers.
 template <typename Limit>
 SYMLANE_DEVICE ncclResult_t awaitDelivery(Context context, Limit deadline) {
+  if (gdaki::serves(context))
+    return gdaki::settle(gdaki::addressOf(context), -1, gdaki::Proof::PutsDelivered, deadline);
   post(context.comm.watch, context.comm.gin.network, -1, 1, {{headOf(symlaneGinDeliver, 0, context, 0), 0, 0, 0}});
   return awaitSent(context, markSent(context, -1), true, deadline);
 }
@@ -110,26 +123,33 @@ SYMLANE_DEVICE ncclResult_t awaitDelivery(Context context, Limit deadline) {
 class SentCount {
  public:
   SYMLANE_DEVICE SentCount(Context context, ncclGinCounter_t counter)
-      : queue_(context.comm.gin.network), word_(context.comm.gin.proxyCounters + context.counterSlot(counter)) {}
+      : context_(context), word_(context.comm.gin.proxyCounters + context.counterSlot(counter)) {}
 
   SYMLANE_DEVICE uint64_t read(bool acquire) const {
+    if (gdaki::serves(context_)) gdaki::count(gdaki::addressOf(context_), context_.id);
     return acquire ? platform::loadAcquire(word_) : platform::loadRelaxed(word_);
   }
 
-  // The word is in host memory. The proxy raises it before `done`, so it is worth a read only when that has moved.
+  // The proxy's word is in host memory. It raises it before `done`, so it is worth a read only when that has moved.
   SYMLANE_DEVICE uint64_t poll(bool acquire) {
-    if (polled_) refreshDone(queue_);
-    const uint64_t done = platform::loadAcquire<Scope::Device>(&queue_.device->done);
+    if (gdaki::serves(context_)) return read(acquire);
+    const symlaneGinQueue& queue = context_.comm.gin.network;
+    if (polled_) refreshDone(queue);
+    const uint64_t done = platform::loadAcquire<Scope::Device>(&queue.device->done);
     if (!polled_ || done != done_) count_ = read(acquire);
     polled_ = true;
     done_ = done;
     return count_;
   }
 
-  SYMLANE_DEVICE void reset() const { platform::storeRelaxed(word_, 0); }
+  SYMLANE_DEVICE void reset() const {
+    // What is complete must be counted now, or it would be counted after the reset.
+    if (gdaki::serves(context_)) gdaki::count(gdaki::addressOf(context_), context_.id);
+    platform::storeRelaxed(word_, 0);
+  }
 
  private:
-  const symlaneGinQueue& queue_;
+  Context context_;
   uint64_t* word_;
   bool polled_ = false;
   uint64_t done_ = 0, count_ = 0;

@@ -1,0 +1,48 @@
+// GIN's requests in the terms of the GDAKI back end.
+#pragma once
+
+#include <symlane/detail/gdaki/nic.h>
+#include <symlane/detail/gin/request.h>
+
+namespace symlane::detail::gdaki {
+
+SYMLANE_DEVICE bool serves(gin::Context context) { return context.comm.gin.backend == symlaneGinBackendGdaki; }
+SYMLANE_DEVICE uintptr_t addressOf(gin::Context context) { return reinterpret_cast<uintptr_t>(context.comm.gin.gdaki); }
+
+SYMLANE_DEVICE uintptr_t regionsOf(ncclWindow_t window) {
+  return platform::loadConstant(reinterpret_cast<const uintptr_t*>(&window->gin.gdaki));
+}
+
+// The NIC keeps a pair's order, so every signal is strong. Whoever rings the doorbell releases the source data.
+SYMLANE_DEVICE void sendRequest(gin::Context context, const gin::Request& request, bool withTransfer) {
+  using gin::Signal, gin::Transfer;
+  const Transfer& transfer = request.transfer;
+  const Signal& signal = request.signal;
+  const bool byValue = transfer.kind == Transfer::PutValue, indexed = signal.kind == Signal::Indexed;
+  const uint32_t operation = transfer.kind == Transfer::Get
+                                 ? SYMLANE_MLX5_OPCODE_READ
+                                 : SYMLANE_MLX5_OPCODE_WRITE | (byValue ? SYMLANE_MLX5_INLINE : 0);
+  const auto counter = static_cast<uint32_t>(
+      withTransfer && request.counter.wanted ? context.counterSlot(request.counter.index) + 1 : 0);
+  const uintptr_t signalWindow =
+      signal.kind == Signal::Nothing ? 0 : regionsOf(indexed ? context.comm.resourceWindow : signal.word.window);
+  const uint64_t signalOffset =
+      indexed ? nicAt(addressOf(context)).signals +
+                    context.signalSlot(static_cast<uint32_t>(signal.word.offset)) * sizeof(uint64_t)
+              : signal.word.offset;
+  send(addressOf(context), request.peer, context.id, operation, withTransfer ? regionsOf(transfer.remote.window) : 0,
+       transfer.remote.offset, withTransfer && !byValue ? regionsOf(transfer.local.window) : 0,
+       byValue ? transfer.value : transfer.local.offset, withTransfer ? transfer.bytes : 0, counter, signalWindow,
+       signalOffset, signal.value);
+}
+
+// A fenced arrival follows the pair's gets too. Other contexts may have other pairs, which must have finished.
+SYMLANE_DEVICE void sendArrival(gin::Context context, int peer, size_t offset, uint64_t value, bool fenced,
+                                bool allContexts) {
+  if (allContexts && settle(addressOf(context), peer, Proof::PutsDelivered, NoDeadline()) != ncclSuccess) return;
+  const uint32_t operation = SYMLANE_MLX5_OPCODE_WRITE | SYMLANE_MLX5_INLINE | (fenced ? SYMLANE_MLX5_FENCE : 0);
+  send(addressOf(context), peer, context.id, operation, regionsOf(context.comm.resourceWindow), offset, 0, value,
+       sizeof value, 0, 0, 0, 0);
+}
+
+}  // namespace symlane::detail::gdaki

@@ -1,0 +1,112 @@
+//! GDAKI's host side: it opens the NIC, registers windows and sets up queue pairs, which kernels then drive alone.
+
+mod pair;
+mod queues;
+mod rings;
+mod steward;
+mod sys;
+
+use std::net::{IpAddr, Ipv4Addr};
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
+
+pub(super) use queues::{Queues, Wishes};
+use symlane_device_api::gdaki::Region;
+
+use self::steward::Links;
+use crate::bootstrap::Mesh;
+use crate::driver::{Device, DeviceBuffer};
+use crate::error::{Context, Error, Result};
+use crate::net::verbs::adapter::{Adapter, Registration};
+use crate::net::{self, Gpu};
+use crate::settings::Settings;
+use crate::sync::lock;
+use crate::window::Window;
+
+/// One rank's mlx5 port in a communicator.
+pub(super) struct Nic {
+    adapter: Arc<Adapter>,
+    device: Device,
+    gpu: Option<Arc<dyn Gpu>>,
+    /// The pairs of every device communicator, any of which may be reading a window.
+    live: Mutex<Vec<Weak<Links>>>,
+}
+
+/// Keeps a window known to the NIC. Drop it before the memory goes.
+pub(super) struct Keys {
+    nic: Arc<Nic>,
+    _registration: Registration,
+    /// A `Region` for each rank.
+    pub regions: DeviceBuffer,
+}
+
+fn open_adapter(settings: &Settings, gpu: Option<&dyn Gpu>, rank: usize, ip: IpAddr) -> Result<Arc<Adapter>> {
+    let adapter = Adapter::open(settings, gpu, rank, ip)?;
+    // SAFETY: the context is open, and so its device is valid.
+    if !unsafe { (sys::library()?.mlx5dv_is_supported)((*adapter.context.raw()).device) } {
+        return Err(Error::system(format!("{} is not a ConnectX (mlx5) NIC; see NCCL_IB_HCA", adapter.port)));
+    }
+    if !adapter.has_atomics() {
+        return Err(Error::system(format!("{} has no atomic operations, which signals need", adapter.port)));
+    }
+    Ok(adapter)
+}
+
+/// What GDAKI would use on this machine, or what it lacks.
+pub(crate) fn survey(settings: &Settings) -> Result<String> {
+    let adapter = open_adapter(settings, None, 0, Ipv4Addr::LOCALHOST.into())?;
+    Ok(format!("with SYMLANE_GIN=gdaki, kernels drive {} themselves", adapter.port))
+}
+
+impl Nic {
+    /// Involves no peer. The error says what this machine lacks.
+    pub(super) fn open(mesh: &Mesh, settings: &Settings, device: &Device) -> Result<Arc<Self>> {
+        let open = || {
+            if settings.chaos_seed.is_some() {
+                return Err(Error::invalid_argument("chaos mode works through the proxy"));
+            }
+            let (gpu, rank) = (net::gpu(device), mesh.rank());
+            let elsewhere = (0..mesh.size()).find(|&peer| !mesh.same_host(peer)).unwrap_or(rank);
+            let adapter = open_adapter(settings, gpu.as_deref(), rank, mesh.route(elsewhere).0)?;
+            Ok(Arc::new(Self { adapter, device: *device, gpu, live: Mutex::default() }))
+        };
+        open().context("SYMLANE_GIN=gdaki cannot be used, though SYMLANE_GIN=proxy can")
+    }
+
+    /// Within a collective call.
+    ///
+    /// # Safety
+    /// The range must stay mapped until the result is dropped.
+    pub(super) unsafe fn register(self: &Arc<Self>, mesh: &Mesh, address: u64, len: u64) -> Result<Keys> {
+        // SAFETY: the caller's promise.
+        let registration = unsafe { self.adapter.register(address as usize, len, self.gpu.as_deref(), true) }?;
+        let all = mesh.all_gather("GDAKI keys", &(address, registration.keys()))?;
+        let region = |(address, (local_key, remote_key))| Region { address, local_key, remote_key };
+        let regions = upload(&self.device, &all.into_iter().map(region).collect::<Vec<_>>())?;
+        Ok(Keys { nic: self.clone(), _registration: registration, regions })
+    }
+
+    fn region(&self, window: &Window, rank: usize) -> Result<Region> {
+        let mut bytes = [0; size_of::<Region>()];
+        // SAFETY: the window's table has a region for each rank, and any bytes are a region.
+        unsafe {
+            self.device.download(&mut bytes, window.view.gin.gdaki.0 + (rank * size_of::<Region>()) as u64)?;
+            Ok(std::mem::transmute::<[u8; size_of::<Region>()], Region>(bytes))
+        }
+    }
+}
+
+impl Drop for Keys {
+    fn drop(&mut self) {
+        // Other kernels may keep the queues busy for ever, and what was posted for this window completes much sooner.
+        const DRAIN: Duration = Duration::from_secs(1);
+
+        let live: Vec<_> = lock(&self.nic.live).iter().filter_map(Weak::upgrade).collect();
+        live.iter().for_each(|links| links.settle(DRAIN));
+    }
+}
+
+fn upload<T: symlane_device_api::declare::Declared>(device: &Device, values: &[T]) -> Result<DeviceBuffer> {
+    // SAFETY: a declared struct has no hidden padding, so every byte is initialised.
+    DeviceBuffer::holding(device, unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) })
+}

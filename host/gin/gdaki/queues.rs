@@ -1,0 +1,187 @@
+//! The pairs of one device communicator: making and joining them, and describing them to kernels.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use symlane_device_api::declare::DevicePtr;
+use symlane_device_api::gdaki::{Nic as NicView, Queue, Slot};
+
+use super::pair::Pair;
+use super::rings::Cursor;
+use super::steward::{Link, Links, Steward};
+use super::{Nic, upload};
+use crate::comm::Comm;
+use crate::dev_comm::{Connection, Needs};
+use crate::driver::{DeviceBuffer, HostBuffer, HostKind, HostRegistration};
+use crate::error::{Error, Result};
+use crate::faults::knob;
+use crate::gin::State;
+use crate::gin::layout::Layout;
+use crate::sync::lock;
+use crate::window::Window;
+
+/// Further contexts share pairs, since each costs pinned memory for every peer.
+const MOST_LANES: usize = 4;
+const DEFAULT_DEPTH: usize = 256;
+/// The provider reserves up to four entries for each request, and a NIC takes 32,768.
+const MOST_DEPTH: usize = 8192;
+const MOST_PIECE_SHIFT: u32 = 30;
+
+pub(in crate::gin) struct Wishes<'a> {
+    pub layout: &'a Layout,
+    pub window: &'a Window,
+    pub needs: &'a Needs,
+}
+
+/// Fields drop in this order: the thread, the pairs, and then the memory that kernels used.
+pub(in crate::gin) struct Queues {
+    _steward: Steward,
+    links: Arc<Links>,
+    _tables: [DeviceBuffer; 2],
+    pub counters: DeviceBuffer,
+    pub view: DeviceBuffer,
+}
+
+impl Nic {
+    /// Within a collective call.
+    pub(in crate::gin) fn queues(&self, comm: &Comm, state: &State, wishes: &Wishes) -> Result<Queues> {
+        let Wishes { layout, window, needs } = wishes;
+        let lanes = 1 << layout.contexts.min(MOST_LANES).ilog2();
+        let depth = layout.queue_depth.min(if needs.gin.queue_depth != 0 { MOST_DEPTH } else { DEFAULT_DEPTH });
+        let links = self.connect(comm, state, wishes, lanes, depth)?;
+        let probed = self.try_path(state, &links, wishes)?;
+
+        let slots = DeviceBuffer::zeroed(&self.device, links.all.len() * depth * size_of::<Slot>())?;
+        let mut queues = vec![Queue::ZERO; comm.size * lanes];
+        for (index, link) in links.all.iter().enumerate() {
+            let slots = slots.address() + (index * depth * size_of::<Slot>()) as u64;
+            queues[link.peer * lanes + index % lanes] = describe(link, slots, depth, index == probed);
+        }
+        let queues = upload(&self.device, &queues)?;
+        let counters =
+            DeviceBuffer::zeroed(&self.device, (layout.contexts * needs.gin.counters).max(1) * size_of::<u64>())?;
+        let longest = self.adapter.port.attributes.max_msg_sz.max(1).ilog2().min(MOST_PIECE_SHIFT);
+        let view = NicView {
+            queues: DevicePtr::new(queues.address()),
+            resources: DevicePtr::new(window.view.gin.gdaki.0),
+            signals: layout.signals as u64,
+            scratch: layout.scratch as u64,
+            counters: DevicePtr::new(counters.address()),
+            watch: window.view.watch,
+            stray_peer: DevicePtr::new(links.stray_peer.address()),
+            piece_shift: longest,
+            rank: comm.rank as u32,
+            ranks: comm.size as u32,
+            lanes: lanes as u32,
+        };
+        let (view, links) = (upload(&self.device, &[view])?, Arc::new(links));
+        let mut live = lock(&self.live);
+        live.retain(|links| links.strong_count() > 0);
+        live.push(Arc::downgrade(&links));
+        Ok(Queues { _steward: Steward::start(links.clone())?, links, _tables: [slots, queues], counters, view })
+    }
+
+    fn connect(&self, comm: &Comm, state: &State, wishes: &Wishes, lanes: usize, depth: usize) -> Result<Links> {
+        // Signals take the NIC even within the LSA team, as its adds are not atomic against a kernel's.
+        let on_rail = |peer: usize| peer % comm.lsa_size == comm.rank % comm.lsa_size;
+        let in_team = |peer: usize| peer / comm.lsa_size == comm.rank / comm.lsa_size;
+        let peers = (0..comm.size)
+            .filter(|&peer| wishes.needs.gin.connection != Connection::Rail || on_rail(peer) || in_team(peer));
+        let (mut all, mut pages, mut ends) = (Vec::new(), HashMap::new(), vec![Vec::new(); comm.size]);
+        for peer in peers.flat_map(|peer| std::iter::repeat_n(peer, lanes)) {
+            let pair = Pair::new(&self.adapter, &self.device, depth as u32)?;
+            ends[peer].push(pair.end());
+            let page = page_of(&pair);
+            let doorbell_page = pages.entry(page).or_insert_with(|| self.map_doorbell(page)).clone();
+            all.push(Link { peer, doorbell_page, pair });
+        }
+        let theirs = state.mesh.all_gather("GDAKI queue pairs", &ends)?;
+        for (index, link) in all.iter().enumerate() {
+            let end = theirs[link.peer].get(comm.rank).and_then(|ends| ends.get(index % lanes));
+            link.pair
+                .join(end.ok_or_else(|| Error::remote(format!("rank {} made too few queue pairs", link.peer)))?)?;
+        }
+        // Nobody sends before every pair can receive.
+        state.mesh.all_gather("GDAKI joined", &())?;
+        let ringer = if all.iter().all(|link| link.doorbell_page.is_some()) { "kernels" } else { "a host thread" };
+        tracing::info!("rank {}: GIN reaches other teams by GDAKI on {}, rung by {ringer}", comm.rank, self.adapter);
+        let stray_peer = HostBuffer::new(&self.device, size_of::<u64>())?;
+        Ok(Links {
+            all,
+            stray_peer,
+            rank: comm.rank,
+            port: self.adapter.port.to_string(),
+            failure: state.failure.clone(),
+        })
+    }
+
+    fn map_doorbell(&self, page: usize) -> Option<Arc<HostRegistration>> {
+        let kind = match knob::<String>("gdaki_doorbell").as_deref() {
+            Some("refused") => return None,
+            // A model's doorbell is ordinary memory.
+            Some("memory") => HostKind::Memory,
+            _ => HostKind::Io,
+        };
+        // SAFETY: the provider keeps the page mapped while a pair uses it, and each link drops this before its pair.
+        let mapping = unsafe { HostRegistration::new(&self.device, page as *mut u8, rustix::param::page_size(), kind) };
+        mapping.inspect_err(|error| tracing::debug!("the GPU cannot map a doorbell: {error}")).ok().map(Arc::new)
+    }
+
+    /// Writes once to the next rank on the rail, so that a dead path fails here. Returns the link that it used.
+    fn try_path(&self, state: &State, links: &Links, wishes: &Wishes) -> Result<usize> {
+        let peer = (links.rank + state.lsa_size) % state.mesh.size();
+        let index = links.all.iter().position(|link| link.peer == peer).expect("the rail is always connected");
+        let (link, region) = (&links.all[index], self.region(wishes.window, peer)?);
+        link.pair.probe(region.address + wishes.layout.scratch as u64, region.remote_key);
+        let (started, mut cursor) = (Instant::now(), Cursor::default());
+        while cursor.completed == 0 {
+            state.failure.check()?;
+            links
+                .advance(link, &mut cursor)
+                .map_err(|error| Error::remote(format!("the data path is dead: {error}")))?;
+            if state.settings.timeout.is_some_and(|limit| started.elapsed() >= limit) {
+                let Links { rank, port, .. } = links;
+                return Err(Error::timeout(format!(
+                    "the data path is dead: rank {peer} did not answer rank {rank} on {port}"
+                )));
+            }
+            std::thread::sleep(Duration::from_micros(50));
+        }
+        Ok(index)
+    }
+}
+
+fn page_of(pair: &Pair) -> usize {
+    pair.send.bf.reg as usize / rustix::param::page_size() * rustix::param::page_size()
+}
+
+fn describe(link: &Link, slots: u64, depth: usize, was_probed: bool) -> Queue {
+    let Link { pair, doorbell_page, .. } = link;
+    let doorbell =
+        doorbell_page.as_ref().map(|page| page.address() + (pair.send.bf.reg as usize - page_of(pair)) as u64);
+    // The probe's completion is left for kernels to read like any other.
+    let posted = u64::from(was_probed);
+    Queue {
+        entries: DevicePtr::new(pair.send.sq.buf as u64),
+        entry_record: DevicePtr::new(pair.entry_record_address()),
+        completions: DevicePtr::new(pair.completions.buf as u64),
+        completion_record: DevicePtr::new(pair.completions.dbrec as u64),
+        doorbell: DevicePtr::new(doorbell.unwrap_or(0)),
+        slots: DevicePtr::new(slots),
+        pair_number: pair.number(),
+        entry_mask: pair.send.sq.wqe_cnt - 1,
+        completion_shift: pair.completions.cqe_cnt.ilog2(),
+        slot_mask: depth as u32 - 1,
+        tail: posted,
+        rung: posted,
+        ..Queue::ZERO
+    }
+}
+
+impl Drop for Queues {
+    fn drop(&mut self) {
+        // A kernel may end without a flush, and its last signal must still leave.
+        self.links.settle(State::LINGER);
+    }
+}

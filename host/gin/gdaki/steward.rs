@@ -1,0 +1,120 @@
+//! The thread that looks after one device communicator's pairs. It turns error completions into the communicator's
+//! error, and rings the doorbells that the GPU cannot map.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use super::pair::Pair;
+use super::rings::Cursor;
+use crate::comm::Failure;
+use crate::driver::{HostBuffer, HostRegistration};
+use crate::error::{Context, Error, Result};
+
+const LOOK_EVERY: Duration = Duration::from_millis(20);
+/// After a doorbell it spins this long for the next, and then looks only now and then.
+const STAY_ALERT: Duration = Duration::from_millis(2);
+const DOZE: Duration = Duration::from_millis(2);
+
+pub(super) struct Link {
+    pub peer: usize,
+    /// The GPU's mapping of the doorbell's page, which pairs may share. It goes before the pair.
+    pub doorbell_page: Option<Arc<HostRegistration>>,
+    pub pair: Pair,
+}
+
+pub(super) struct Links {
+    pub all: Vec<Link>,
+    /// The word behind `Nic::stray_peer`.
+    pub stray_peer: HostBuffer,
+    pub rank: usize,
+    pub port: String,
+    pub failure: Arc<Failure>,
+}
+
+impl Links {
+    pub(super) fn advance(&self, link: &Link, cursor: &mut Cursor) -> Result<()> {
+        cursor.advance(&link.pair).map_err(|fault| {
+            let Self { rank, port, .. } = self;
+            Error::remote(format!("a transfer of rank {rank} with rank {} failed on {port}: {fault}", link.peer))
+        })
+    }
+
+    fn look(&self, cursors: &mut [Cursor]) -> Result<()> {
+        // SAFETY: the buffer is an aligned word, which kernels store atomically.
+        let stray = unsafe { AtomicU64::from_ptr(self.stray_peer.as_ptr().cast()) }.load(Ordering::Relaxed);
+        if stray != 0 {
+            return Err(Error::invalid_usage(format!(
+                "a kernel of rank {} addressed rank {}, which is not among its GIN connections",
+                self.rank, stray as i32
+            )));
+        }
+        self.all.iter().zip(cursors).try_for_each(|(link, cursor)| self.advance(link, cursor))
+    }
+
+    /// Waits, for at most `limit`, until what has been posted so far is complete or has failed.
+    pub(super) fn settle(&self, limit: Duration) {
+        let started = Instant::now();
+        for link in &self.all {
+            let (posted, mut cursor) = (link.pair.posted(), Cursor::at(&link.pair));
+            while cursor.advance(&link.pair).is_ok() && (cursor.completed.wrapping_sub(posted) as i16) < 0 {
+                if self.failure.has_failed() || started.elapsed() >= limit {
+                    return;
+                }
+                thread::sleep(Duration::from_micros(100));
+            }
+        }
+    }
+
+    fn serve(&self, stop: &AtomicBool) {
+        let mut cursors = vec![Cursor::default(); self.all.len()];
+        let unmapped = self.all.iter().filter(|link| link.doorbell_page.is_none());
+        let mut rung: Vec<_> = unmapped.map(|link| (&link.pair, link.pair.posted())).collect();
+        let (mut looked, mut rang) = (Instant::now(), Instant::now());
+        while !stop.load(Ordering::Relaxed) {
+            for (pair, last) in &mut rung {
+                let posted = pair.posted();
+                if posted != std::mem::replace(last, posted) {
+                    pair.ring(posted);
+                    rang = Instant::now();
+                }
+            }
+            if looked.elapsed() >= LOOK_EVERY {
+                looked = Instant::now();
+                if let Err(error) = self.look(&mut cursors) {
+                    return self.failure.fail(error);
+                }
+            }
+            match (rung.is_empty(), rang.elapsed() < STAY_ALERT) {
+                (true, _) => thread::park_timeout(LOOK_EVERY),
+                (false, true) => thread::yield_now(),
+                (false, false) => thread::park_timeout(DOZE),
+            }
+        }
+    }
+}
+
+pub(super) struct Steward {
+    stop: Arc<AtomicBool>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Steward {
+    pub(super) fn start(links: Arc<Links>) -> Result<Self> {
+        let stop = Arc::new(AtomicBool::new(false));
+        let (builder, stopped) = (thread::Builder::new().name("symlane-gdaki".into()), stop.clone());
+        let thread = builder.spawn(move || links.serve(&stopped)).context("cannot start GDAKI's thread")?;
+        Ok(Self { stop, thread: Some(thread) })
+    }
+}
+
+impl Drop for Steward {
+    fn drop(&mut self) {
+        self.stop.store(true, Ordering::Relaxed);
+        if let Some(thread) = self.thread.take() {
+            thread.thread().unpark();
+            let _ = thread.join();
+        }
+    }
+}
