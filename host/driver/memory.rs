@@ -1,10 +1,16 @@
 //! Virtual memory: allocations without an address, and address ranges to map them in.
 
 use std::os::fd::{BorrowedFd, OwnedFd};
+use std::sync::Mutex;
 
 use super::Device;
 use super::backend::{Handle, released};
 use crate::error::{Context, Error, Result};
+use crate::sync::lock;
+
+/// Ranks that are threads map and unmap the same allocation at the same moment, and NVIDIA's driver corrupts the heap
+/// when they do. Handles cannot tell us which allocations are the same, so one lock serves all.
+static MAPPINGS: Mutex<()> = Mutex::new(());
 
 /// Whether the device may cache an allocation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +62,7 @@ impl Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
+        let _alone = lock(&MAPPINGS);
         released(self.device.driver.release_memory(self.device.real, self.handle));
     }
 }
@@ -102,6 +109,7 @@ impl Reservation {
             )));
         }
         let address = self.address + offset as u64;
+        let _alone = lock(&MAPPINGS);
         device.driver.map(device.real, address, memory.size, memory.handle).context("cannot map memory")?;
         self.mapped.push((address, memory.size));
         device.driver.allow_access(device.real, address, memory.size).with_context(|| {
@@ -113,6 +121,7 @@ impl Reservation {
 impl Drop for Reservation {
     fn drop(&mut self) {
         let Device { driver, real, .. } = self.device;
+        let _alone = lock(&MAPPINGS);
         for &(address, size) in &self.mapped {
             released(driver.unmap(real, address, size));
         }
