@@ -63,23 +63,22 @@ SYMLANE_DEVICE void copyUnits(uintptr_t to, uintptr_t from, size_t bytes, Share 
 // A thread that copies alone is bound by its trips to memory, and has registers for few vectors in flight. So it first
 // loads one word of each sector, which brings a whole chunk into the nearest cache in one trip. It leaves the rest.
 SYMLANE_DEVICE void copyChunksAlone(uintptr_t& to, uintptr_t& from, size_t& bytes) {
-  constexpr uint32_t kSector = 32, kChunk = 1024, kInFlight = 8, kBatch = kInFlight * sizeof(platform::Vector);
+  constexpr uint32_t kSector = 32, kChunk = 1024, kInFlight = 4, kVectors = kChunk / sizeof(platform::Vector);
   SYMLANE_NO_UNROLL
-  for (; bytes >= kChunk; bytes -= kChunk) {
+  for (; bytes >= kChunk; bytes -= kChunk, to += kChunk, from += kChunk) {
     uint32_t seen = 0;
     SYMLANE_UNROLL
     for (uint32_t at = 0; at < kChunk; at += kSector) seen |= *platform::globalPointer<uint32_t>(from + at);
     // Adds nothing, since no size has its top bit set, but a compiler drops loads whose values go unused.
     from += seen & bytes >> 63;
-    SYMLANE_NO_UNROLL
-    for (uint32_t batch = 0; batch < kChunk / kBatch; batch++, to += kBatch, from += kBatch) {
-      platform::Vector units[kInFlight];
-      SYMLANE_UNROLL
-      for (size_t i = 0; i < kInFlight; i++)
-        units[i] = platform::loadVector(platform::globalPointer<platform::Vector>(from) + i);
-      SYMLANE_UNROLL
-      for (size_t i = 0; i < kInFlight; i++)
-        platform::storeVector(platform::globalPointer<platform::Vector>(to) + i, units[i]);
+    const auto* source = platform::globalPointer<platform::Vector>(from);
+    auto* target = platform::globalPointer<platform::Vector>(to);
+    // Each store frees its registers for a later load, so that a few are in flight all the time.
+    platform::Vector units[kInFlight];
+    SYMLANE_UNROLL
+    for (uint32_t i = 0; i < kVectors + kInFlight; i++) {
+      if (i >= kInFlight) platform::storeVector(target + (i - kInFlight), units[i % kInFlight]);
+      if (i < kVectors) units[i % kInFlight] = platform::loadVector(source + i);
     }
   }
 }
