@@ -22,9 +22,6 @@ CASE(setup, windows_inside_an_allocation, kAnyRanks) {
   const DevComm dev(rank, lsaBarriers(1));
   const Window whole(rank, kBytes);
   const int rounds = int(rank.size(6, 60, CONFORMANCE_SYMLANE && !rank.isProcess ? 60 : 6));
-  // Looking takes a descriptor, so only one rank of a process does it.
-  const auto look = [&] { return rank.isProcess || rank.id == 0 ? Usage::now() : Usage(); };
-  Usage early;
   for (int round = 0; round < rounds; round++) {
     rank.context("round %d", round);
     const size_t first = kPage * (1 + stamp(round) % 700);
@@ -47,12 +44,31 @@ CASE(setup, windows_inside_an_allocation, kAnyRanks) {
     }
     for (int i = 0; i < 3; i++) REQUIRE(ncclCommWindowDeregister(rank.comm, windows[(round + i) % 3]));
     rank.meet();
+  }
+}
+
+// No kernel runs meanwhile, because the CPU platform reserves addresses for stacks as it needs them.
+CASE(setup, released_windows_give_their_addresses_back, kAnyRanks) {
+  constexpr size_t kBytes = size_t{64} << 20;
+  // Looking takes a descriptor, so only one rank of a process does it.
+  const auto look = [&] { return rank.isProcess || rank.id == 0 ? Usage::now() : Usage(); };
+  char* memory = nullptr;
+  REQUIRE(ncclMemAlloc(reinterpret_cast<void**>(&memory), kBytes));
+  Usage early;
+  for (size_t round = 0; round < rank.size(12, 100, 20); round++) {
+    ncclWindow_t window = nullptr;
+    REQUIRE(ncclCommWindowRegister(rank.comm, memory + 4096 * round, 4096, &window, NCCL_WIN_COLL_SYMMETRIC));
+    rank.meet();
+    REQUIRE(ncclCommWindowDeregister(rank.comm, window));
+    rank.meet();
     if (round == 2) early = look();
     rank.meet();
   }
   const Usage late = look();
   EXPECT(late.addressBytes - early.addressBytes < long{256} << 20);
   EXPECT(late.descriptors <= early.descriptors);
+  rank.meet();
+  REQUIRE(ncclMemFree(memory));
 }
 
 CASE(setup, split, kTwoRanks) {
