@@ -23,6 +23,11 @@ shared_constants! { MLX5 {
     COMPLETION_COUNT_MASK as "SYMLANE_MLX5_COMPLETION_COUNT_MASK": u32 = 0xff_ffff,
 } }
 
+shared_constants! { COMPLAINTS {
+    /// The kernel was compiled without `SYMLANE_GDAKI`.
+    NOT_BUILT_IN as "SYMLANE_GDAKI_NOT_BUILT_IN": u64 = 1,
+} }
+
 shared_struct! {
     /// A local range. In an add, the first of an entry's two holds the addend instead.
     pub struct Segment as "symlaneMlx5Segment" {
@@ -109,8 +114,9 @@ shared_struct! {
         scratch: u64,
         counters: DevicePtr<u64>,
         watch: DevicePtr<Watch>,
-        /// In host memory: a kernel that names a rank it has no queue for leaves it here, with bit 32 set.
-        stray_peer: DevicePtr<u64>,
+        /// In host memory: a kernel that names a rank it has no queue for leaves it here, with bit 32 set. Or it
+        /// leaves `SYMLANE_GDAKI_NOT_BUILT_IN`.
+        complaint: DevicePtr<u64>,
         /// The most bytes in one entry are 1 << this.
         piece_shift: u32,
         rank: u32,
@@ -123,5 +129,15 @@ shared_struct! {
 pub const HEADER: Header = Header {
     file: "gdaki.h",
     includes: &["symlane/abi/watch.h"],
-    items: &[MLX5, Segment::ITEM, Entry::ITEM, Completion::ITEM, Region::ITEM, Slot::ITEM, Queue::ITEM, Nic::ITEM],
+    items: &[
+        MLX5,
+        COMPLAINTS,
+        Segment::ITEM,
+        Entry::ITEM,
+        Completion::ITEM,
+        Region::ITEM,
+        Slot::ITEM,
+        Queue::ITEM,
+        Nic::ITEM,
+    ],
 };

@@ -61,11 +61,14 @@ impl CommGin {
         let mut guard = DevCommGuard { state: state.clone(), id: view.id, table: None, pairs: None };
         let mut gin = site.tables()?;
         let mut queues = Queues { engine: site.engine(comm, &mut gin)?, relay: None, dormant: needs.gin.dormant };
-        if let Some(nic) = state.gdaki() {
+        // The library's own kernels are built without GDAKI.
+        if let Some(nic) = state.gdaki().filter(|_| !needs.gin.dormant) {
             let wishes = gdaki::Wishes { layout: &site.layout, window, needs };
             let pairs = guard.pairs.insert(nic.queues(comm, state, &wishes)?);
             (gin.backend, gin.gdaki) = (Backend::GDAKI, DevicePtr::new(pairs.view.address()));
             gin.proxy_counters = DevicePtr::new(pairs.counters.address());
+            // A kernel built without GDAKI looks at this queue when it flushes, and finds it empty.
+            gin.network.device = site.pointer(site.layout.network_queue);
         } else if state.needs_network() {
             state.connect(site.proxy)?;
             guard.table = site.open_signals(&mut gin)?;

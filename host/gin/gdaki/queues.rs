@@ -69,7 +69,7 @@ impl Nic {
             scratch: layout.scratch as u64,
             counters: DevicePtr::new(counters.address()),
             watch: window.view.watch,
-            stray_peer: DevicePtr::new(links.stray_peer.address()),
+            complaint: DevicePtr::new(links.complaint.address()),
             piece_shift: longest,
             rank: comm.rank as u32,
             ranks: comm.size as u32,
@@ -106,10 +106,10 @@ impl Nic {
         state.mesh.all_gather("GDAKI joined", &())?;
         let ringer = if all.iter().all(|link| link.doorbell_page.is_some()) { "kernels" } else { "a host thread" };
         tracing::info!("rank {}: GIN reaches other teams by GDAKI on {}, rung by {ringer}", comm.rank, self.adapter);
-        let stray_peer = HostBuffer::new(&self.device, size_of::<u64>())?;
+        let complaint = HostBuffer::new(&self.device, size_of::<u64>())?;
         Ok(Links {
             all,
-            stray_peer,
+            complaint,
             rank: comm.rank,
             port: self.adapter.port.to_string(),
             failure: state.failure.clone(),

@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use symlane_device_api::gdaki::NOT_BUILT_IN;
+
 use super::pair::Pair;
 use super::rings::Cursor;
 use crate::comm::Failure;
@@ -26,8 +28,8 @@ pub(super) struct Link {
 
 pub(super) struct Links {
     pub all: Vec<Link>,
-    /// The word behind `Nic::stray_peer`.
-    pub stray_peer: HostBuffer,
+    /// The word behind `Nic::complaint`.
+    pub complaint: HostBuffer,
     pub rank: usize,
     pub port: String,
     pub failure: Arc<Failure>,
@@ -43,11 +45,16 @@ impl Links {
 
     fn look(&self, cursors: &mut [Cursor]) -> Result<()> {
         // SAFETY: the buffer is an aligned word, which kernels store atomically.
-        let stray = unsafe { AtomicU64::from_ptr(self.stray_peer.as_ptr().cast()) }.load(Ordering::Relaxed);
-        if stray != 0 {
+        let complaint = unsafe { AtomicU64::from_ptr(self.complaint.as_ptr().cast()) }.load(Ordering::Relaxed);
+        if complaint == NOT_BUILT_IN {
+            return Err(Error::invalid_usage(
+                "with SYMLANE_GIN=gdaki, GPU kernels must be compiled with -DSYMLANE_GDAKI",
+            ));
+        }
+        if complaint != 0 {
             return Err(Error::invalid_usage(format!(
                 "a kernel of rank {} addressed rank {}, which is not among its GIN connections",
-                self.rank, stray as i32
+                self.rank, complaint as i32
             )));
         }
         self.all.iter().zip(cursors).try_for_each(|(link, cursor)| self.advance(link, cursor))

@@ -26,6 +26,9 @@ struct symlaneWatch;
 /* A completion queue's record counts in these low bits. */
 #define SYMLANE_MLX5_COMPLETION_COUNT_MASK 16777215
 
+/* The kernel was compiled without `SYMLANE_GDAKI`. */
+#define SYMLANE_GDAKI_NOT_BUILT_IN 1
+
 /* A local range. In an add, the first of an entry's two holds the addend instead. */
 typedef struct symlaneMlx5Segment {
   uint32_t bytes;
@@ -158,8 +161,9 @@ typedef struct symlaneGdakiNic {
   uint64_t scratch;
   uint64_t* counters;
   struct symlaneWatch* watch;
-  /* In host memory: a kernel that names a rank it has no queue for leaves it here, with bit 32 set. */
-  uint64_t* strayPeer;
+  /* In host memory: a kernel that names a rank it has no queue for leaves it here, with bit 32 set. Or it
+   * leaves `SYMLANE_GDAKI_NOT_BUILT_IN`. */
+  uint64_t* complaint;
   /* The most bytes in one entry are 1 << this. */
   uint32_t pieceShift;
   uint32_t rank;
@@ -173,7 +177,7 @@ SYMLANE_ASSERT_OFFSET(symlaneGdakiNic, signals, 16);
 SYMLANE_ASSERT_OFFSET(symlaneGdakiNic, scratch, 24);
 SYMLANE_ASSERT_OFFSET(symlaneGdakiNic, counters, 32);
 SYMLANE_ASSERT_OFFSET(symlaneGdakiNic, watch, 40);
-SYMLANE_ASSERT_OFFSET(symlaneGdakiNic, strayPeer, 48);
+SYMLANE_ASSERT_OFFSET(symlaneGdakiNic, complaint, 48);
 SYMLANE_ASSERT_OFFSET(symlaneGdakiNic, pieceShift, 56);
 SYMLANE_ASSERT_OFFSET(symlaneGdakiNic, rank, 60);
 SYMLANE_ASSERT_OFFSET(symlaneGdakiNic, ranks, 64);

@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0xffa3d1e695ebe6b5ull
+#define SYMLANE_ABI_HASH 0x0bf35635673c669bull

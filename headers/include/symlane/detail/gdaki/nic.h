@@ -18,7 +18,7 @@ SYMLANE_OUTLINED void send(uintptr_t nicAddress, int peer, uint32_t context, uin
   symlaneGdakiQueue* queue =
       follow(nic.queues) + (static_cast<uint32_t>(peer) * nic.lanes + (context & (nic.lanes - 1)));
   if (static_cast<uint32_t>(peer) >= nic.ranks || queue->entries == nullptr) {
-    return platform::storeRelaxed(follow(nic.strayPeer), halves(peer, 1));
+    return platform::storeRelaxed(follow(nic.complaint), halves(peer, 1));
   }
   const auto place = [](uintptr_t window, uint64_t offset) {
     return Place{platform::globalPointer<symlaneGdakiRegion>(window), offset};

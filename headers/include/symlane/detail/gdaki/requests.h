@@ -6,7 +6,25 @@
 
 namespace symlane::detail::gdaki {
 
-SYMLANE_DEVICE bool serves(gin::Context context) { return context.comm.gin.backend == symlaneGinBackendGdaki; }
+// Building entries takes some 40 registers, which a GPU kernel should not pay unless it asks to.
+#if defined(SYMLANE_GDAKI) || defined(SYMLANE_PLATFORM_CPU)
+inline constexpr bool kBuiltIn = true;
+#else
+inline constexpr bool kBuiltIn = false;
+#endif
+
+SYMLANE_DEVICE bool serves(gin::Context context) {
+  return kBuiltIn && context.comm.gin.backend == symlaneGinBackendGdaki;
+}
+
+// Whether the communicator needs GDAKI and this kernel lacks it. The host is then told, and fails the communicator.
+SYMLANE_DEVICE bool isMissing(gin::Context context) {
+  if (kBuiltIn || context.comm.gin.backend != symlaneGinBackendGdaki) return false;
+  platform::storeRelaxed(follow(nicAt(reinterpret_cast<uintptr_t>(context.comm.gin.gdaki)).complaint),
+                         SYMLANE_GDAKI_NOT_BUILT_IN);
+  return true;
+}
+
 SYMLANE_DEVICE uintptr_t addressOf(gin::Context context) { return reinterpret_cast<uintptr_t>(context.comm.gin.gdaki); }
 
 SYMLANE_DEVICE uintptr_t regionsOf(ncclWindow_t window) {

@@ -75,6 +75,7 @@ SYMLANE_DEVICE Command signalCommand(Context context, const Request& request, bo
 
 // Sends the request's signal, and with `withTransfer` its transfer and counter. The group has synchronised.
 SYMLANE_DEVICE void send(Context context, const Request& request, bool withTransfer) {
+  if (gdaki::isMissing(context)) return;
   if (gdaki::serves(context)) return gdaki::sendRequest(context, request, withTransfer);
   const bool withSignal = request.signal.kind != Signal::Nothing;
   const Command signal = withSignal ? signalCommand(context, request, withTransfer) : Command{};
@@ -87,6 +88,7 @@ SYMLANE_DEVICE void send(Context context, const Request& request, bool withTrans
 
 // Stores `value` at byte `offset` of the peer's resource window.
 SYMLANE_DEVICE void sendArrival(Context context, int peer, size_t offset, uint64_t value, Follows follows) {
+  if (gdaki::isMissing(context)) return;
   if (gdaki::serves(context)) {
     return gdaki::sendArrival(context, peer, offset, value, follows != Follows::Nothing,
                               follows == Follows::AllContexts);
@@ -113,6 +115,7 @@ SYMLANE_DEVICE ncclResult_t awaitSent(Context context, uint64_t mark, bool acqui
 // Waits until all that has been sent on the context has also landed at its peers.
 template <typename Limit>
 SYMLANE_DEVICE ncclResult_t awaitDelivery(Context context, Limit deadline) {
+  if (gdaki::isMissing(context)) return ncclRemoteError;
   if (gdaki::serves(context))
     return gdaki::settle(gdaki::addressOf(context), -1, gdaki::Proof::PutsDelivered, deadline);
   post(context.comm.watch, context.comm.gin.network, -1, 1, {{headOf(symlaneGinDeliver, 0, context, 0), 0, 0, 0}});
@@ -132,7 +135,7 @@ class SentCount {
 
   // The proxy's word is in host memory. It raises it before `done`, so it is worth a read only when that has moved.
   SYMLANE_DEVICE uint64_t poll(bool acquire) {
-    if (gdaki::serves(context_)) return read(acquire);
+    if (context_.comm.gin.backend == symlaneGinBackendGdaki) return read(acquire);
     const symlaneGinQueue& queue = context_.comm.gin.network;
     if (polled_) refreshDone(queue);
     const uint64_t done = platform::loadAcquire<Scope::Device>(&queue.device->done);

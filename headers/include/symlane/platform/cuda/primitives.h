@@ -24,7 +24,9 @@ SYMLANE_DEVICE void syncLanes(LaneMask lanes) { __syncwarp(lanes); }
 
 // Hardware barrier 0 belongs to __syncthreads.
 SYMLANE_DEVICE void syncWaves(int id, int waves) {
-  asm volatile("barrier.sync %0, %1;" ::"r"(id + 1), "r"(waves * waveSize()) : "memory");
+  // A span is whole warps. Gathering each first allows the aligned barrier, which counts a warp once.
+  __syncwarp();
+  asm volatile("barrier.sync.aligned %0, %1;" ::"r"(id + 1), "r"(waves * waveSize()) : "memory");
 }
 
 SYMLANE_DEVICE void initWaveBarriers() {}
