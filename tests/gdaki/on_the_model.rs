@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use crate::conformance::{GIN_CASES, Job, checked_wide_suite, suite, with_cases};
-use crate::support::{Platform, Run, compiler, files_under, repo};
+use crate::support::{Platform, Program, Run, compiler, files_under, repo};
 
 /// A folder in which the model goes by the names of both libraries.
 fn model() -> &'static Path {
@@ -69,4 +69,12 @@ fn set_up_finds_a_dead_path_and_a_foreign_nic() {
     let fails_with = |name, value| own_cases().env(name, value).cases(&["gdaki.through*"]).command().run().failure();
     fails_with("MODEL_NIC_FAIL_AT", "0").says("the data path is dead");
     fails_with("MODEL_NIC_FOREIGN", "1").says("is not a ConnectX (mlx5) NIC");
+}
+
+#[test]
+fn it_compiles_for_the_gpus() {
+    let cases = || Program::new("tests/gdaki/cases.hip").flag("-DSYMLANE_GDAKI");
+    cases().platform(Platform::Cuda).flags(["-arch=sm_90", "-cubin"]).build();
+    let targets = "--offload-arch=gfx90a,gfx942,gfx950,gfx1030,gfx1100,gfx1201";
+    cases().platform(Platform::Hip).flags([targets, "--cuda-device-only", "-O1", "-c"]).build();
 }

@@ -12,7 +12,8 @@
 // Memory     globalPointer<T>(address), loadConstant(word), funnelShift(low, high, bits), and loadVector and
 // storeVector
 //            for the 16 aligned bytes of a Vector
-// Registers  opaque(value) is `value`, but what follows from it is worked out here and not ahead of a loop
+// Registers  swapBytes(word); opaque(value) is `value`, but what follows from it is worked out here and not ahead of a
+// loop
 #pragma once
 
 #include <stddef.h>

@@ -20,12 +20,14 @@ SYMLANE_OUTLINED void send(uintptr_t nicAddress, int peer, uint32_t context, uin
   if (static_cast<uint32_t>(peer) >= nic.ranks || queue->entries == nullptr) {
     return platform::storeRelaxed(follow(nic.complaint), halves(peer, 1));
   }
-  const auto place = [](uintptr_t window, uint64_t offset) {
-    return Place{platform::globalPointer<symlaneGdakiRegion>(window), offset};
-  };
   post(nic, *queue, peer,
-       {operation, place(remoteWindow, remoteOffset), place(localWindow, localOffset), bytes, counter,
-        place(signalWindow, signalOffset), addend});
+       {operation,
+        {remoteWindow, remoteOffset},
+        {localWindow, localOffset},
+        bytes,
+        counter,
+        {signalWindow, signalOffset},
+        addend});
   // The get's position was taken before the release that marked its slot ready, and so before this.
   if (operation == SYMLANE_MLX5_OPCODE_READ) platform::addRelaxed<Scope::Device>(&queue->gets, 1);
 }

@@ -8,8 +8,12 @@ namespace symlane::detail::gdaki {
 
 // A byte of a window, on whichever rank.
 struct Place {
-  const symlaneGdakiRegion* regions;
+  uintptr_t regions;
   uint64_t offset;
+
+  SYMLANE_DEVICE const symlaneGdakiRegion& on(uint32_t rank) const {
+    return platform::globalPointer<symlaneGdakiRegion>(regions)[rank];
+  }
 };
 
 struct Work {
@@ -24,7 +28,9 @@ struct Work {
 
 inline constexpr uint32_t kOpcodeMask = 0x1f;
 
-SYMLANE_DEVICE Place scratchOf(const symlaneGdakiNic& nic) { return {follow(nic.resources), nic.scratch}; }
+SYMLANE_DEVICE Place scratchOf(const symlaneGdakiNic& nic) {
+  return {reinterpret_cast<uintptr_t>(nic.resources), nic.scratch};
+}
 
 SYMLANE_DEVICE uint64_t halves(uint32_t first, uint32_t second) { return uint64_t{second} << 32 | first; }
 
@@ -41,7 +47,7 @@ SYMLANE_DEVICE void fill(const symlaneGdakiNic& nic, symlaneGdakiQueue& queue, i
   work.bytes -= bytes;
   const uint32_t counter = work.bytes == 0 ? work.counter : 0;
   // A signal's completion serves for the put before it.
-  const bool covered = work.bytes == 0 && work.signal.regions != nullptr && counter == 0;
+  const bool covered = work.bytes == 0 && work.signal.regions != 0 && counter == 0;
   const uint32_t flags = (work.operation & SYMLANE_MLX5_FENCE) | (covered ? 0 : SYMLANE_MLX5_WANTS_COMPLETION);
   const uint32_t index = static_cast<uint32_t>(position) & 0xffff;
 
@@ -50,7 +56,7 @@ SYMLANE_DEVICE void fill(const symlaneGdakiNic& nic, symlaneGdakiQueue& queue, i
       entry,
       halves(bigEndian(index << 8 | (work.operation & kOpcodeMask)), bigEndian(queue.pairNumber << 8 | (adds ? 4 : 3))),
       bigEndian(flags));
-  const symlaneGdakiRegion& remote = work.remote.regions[peer];
+  const symlaneGdakiRegion& remote = work.remote.on(peer);
   platform::storePairRelaxed(entry + 2, bigEndian(remote.address + work.remote.offset), bigEndian(remote.remoteKey));
   if (adds) platform::storePairRelaxed(entry + 4, bigEndian(work.addend), 0);
   if ((work.operation & SYMLANE_MLX5_INLINE) != 0) {
@@ -58,7 +64,7 @@ SYMLANE_DEVICE void fill(const symlaneGdakiNic& nic, symlaneGdakiQueue& queue, i
     platform::storePairRelaxed(entry + 4, halves(bigEndian(SYMLANE_MLX5_INLINE | bytes), static_cast<uint32_t>(value)),
                                value >> 32);
   } else {
-    const symlaneGdakiRegion& local = work.local.regions[nic.rank];
+    const symlaneGdakiRegion& local = work.local.on(nic.rank);
     platform::storePairRelaxed(entry + (adds ? 6 : 4), halves(bigEndian(bytes), bigEndian(local.localKey)),
                                bigEndian(local.address + work.local.offset));
   }
@@ -78,7 +84,7 @@ SYMLANE_DEVICE void fill(const symlaneGdakiNic& nic, symlaneGdakiQueue& queue, i
 SYMLANE_DEVICE uint64_t post(const symlaneGdakiNic& nic, symlaneGdakiQueue& queue, int peer, Work work) {
   const platform::LaneMask lanes = platform::activeLanes();
   const uint64_t pieces = (work.bytes + (uint64_t{1} << nic.pieceShift) - 1) >> nic.pieceShift;
-  const uint32_t count = static_cast<uint32_t>(pieces) + (work.signal.regions != nullptr ? 1 : 0);
+  const uint32_t count = static_cast<uint32_t>(pieces) + (work.signal.regions != 0 ? 1 : 0);
   uint64_t position = platform::fetchAdd<Scope::Device>(&queue.tail, count);
   const uint64_t end = position + count;
   const Awaited what{symlaneWaitQueue, SYMLANE_GIN_NETWORK_QUEUE, peer};

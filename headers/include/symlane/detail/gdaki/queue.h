@@ -7,9 +7,7 @@
 
 namespace symlane::detail::gdaki {
 
-SYMLANE_DEVICE uint32_t bigEndian(uint32_t value) {
-  return value << 24 | (value & 0xff00) << 8 | (value >> 8 & 0xff00) | value >> 24;
-}
+SYMLANE_DEVICE uint32_t bigEndian(uint32_t value) { return platform::swapBytes(value); }
 
 SYMLANE_DEVICE uint64_t bigEndian(uint64_t value) {
   return uint64_t{bigEndian(static_cast<uint32_t>(value))} << 32 | bigEndian(static_cast<uint32_t>(value >> 32));

@@ -131,6 +131,8 @@ T opaque(T value) {
   return value;
 }
 
+inline uint32_t swapBytes(uint32_t word) { return __builtin_bswap32(word); }
+
 inline uint32_t funnelShift(uint32_t low, uint32_t high, int bits) {
   return static_cast<uint32_t>((uint64_t{high} << 32 | low) >> bits);
 }

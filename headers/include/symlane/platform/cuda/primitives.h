@@ -208,6 +208,8 @@ SYMLANE_DEVICE uint32_t opaque(uint32_t value) {
   return value;
 }
 
+SYMLANE_DEVICE uint32_t swapBytes(uint32_t word) { return __byte_perm(word, 0, 0x0123); }
+
 SYMLANE_DEVICE uint32_t funnelShift(uint32_t low, uint32_t high, int bits) { return __funnelshift_r(low, high, bits); }
 
 }  // namespace symlane::platform

@@ -211,6 +211,8 @@ SYMLANE_DEVICE T opaque(T value) {
   return value;
 }
 
+SYMLANE_DEVICE uint32_t swapBytes(uint32_t word) { return __builtin_bswap32(word); }
+
 SYMLANE_DEVICE uint32_t funnelShift(uint32_t low, uint32_t high, int bits) {
   return __builtin_amdgcn_alignbit(high, low, static_cast<uint32_t>(bits));
 }
