@@ -10,13 +10,14 @@ pub(super) const SETTING: &str = "SYMLANE_FORMS";
 const KIB: u64 = 1 << 10;
 
 /// By [`Collective`]: its name, and the most bytes that may reach one rank in the low-latency and the one-shot form.
+/// Where each rank has its own piece, one-shot would only add a copy to what two-shot does.
 const TABLE: [(&str, u64, u64); COLLECTIVE_KINDS] = [
-    ("all-reduce", 256 * KIB, 512 * KIB),
-    ("reduce-scatter", 256 * KIB, 512 * KIB),
-    ("all-gather", 256 * KIB, 512 * KIB),
-    ("all-to-all", 256 * KIB, 512 * KIB),
-    ("broadcast", 256 * KIB, 1024 * KIB),
-    ("reduce", 256 * KIB, 4096 * KIB),
+    ("all-reduce", 512 * KIB, 1024 * KIB),
+    ("reduce-scatter", 512 * KIB, 512 * KIB),
+    ("all-gather", 512 * KIB, 512 * KIB),
+    ("all-to-all", 512 * KIB, 512 * KIB),
+    ("broadcast", 1024 * KIB, 4096 * KIB),
+    ("reduce", 512 * KIB, 4096 * KIB),
 ];
 
 /// The limits for one communicator.

@@ -33,7 +33,7 @@ CASE(collective, odd_sizes_in_place_and_not, kAnyRanks) {
 
 // Several blocks, each with several rounds through its staging.
 CASE(collective, large, kAnyRanks) {
-  const size_t elements = rank.size(100'003, 300'007, 3'000'017);
+  const size_t elements = rank.size(150'001, 300'007, 3'000'017);
   Trials trials(rank, elements * 4);
   for (const Kind kind : kKinds) {
     Call call{kind, kInt32, elements};
@@ -43,20 +43,21 @@ CASE(collective, large, kAnyRanks) {
   }
 }
 
+// Windows matter only to the two-shot form, which this reaches with SYMLANE_FORMS=two-shot.
 CASE(collective, ranks_disagree_on_where_buffers_are, kTwoRanks) {
-  const size_t count = 300'000 / 4 / rank.count * 2 + 1;
-  Trials trials(rank, count * 4 * rank.count);
+  constexpr size_t kCount = 9001;
+  Trials trials(rank, kCount * 4 * rank.count);
   for (const Kind kind : {kAllReduce, kReduceScatter, kAllGather, kAllToAll, kBroadcast}) {
     for (const Placement placement : {kLastIsPlain, kLastInOtherWindow, kOffsetByRank}) {
-      trials.run({kind, kInt32, count}, {placement});
+      trials.run({kind, kInt32, kCount}, {placement});
     }
   }
-  trials.run({kAllToAll, kInt32, count}, {kWindow, rank.isLast()});
+  trials.run({kAllToAll, kInt32, kCount}, {kWindow, rank.isLast()});
 }
 
 CASE(collective, a_late_rank_is_waited_for, kTwoRanks) {
   Trials trials(rank, size_t{1} << 20);
-  for (const size_t count : {size_t{5}, size_t{200'000} / rank.count}) {
+  for (const size_t count : {size_t{5}, size_t{270'000} / rank.count}) {
     trials.run({kAllReduce, kFloat, count}, {}, [&](const Call& call, const Buffers& at) {
       rank.beLate();
       enqueue(rank, call, at.base + at.input, at.base + at.output, rank.comm, rank.stream);

@@ -15,7 +15,7 @@ const SOURCES: [&str; 4] = [
 ];
 
 /// The cases whose path depends on the table of forms.
-const BY_FORM: &[&str] = &["collective.every*", "collective.odd*"];
+const BY_FORM: &[&str] = &["collective.every*", "collective.odd*", "collective.ranks_disagree*"];
 
 fn program() -> Program {
     with_cases(&SOURCES).flags(["-O1", "-Wall", "-Wextra", "-Werror"])
@@ -46,7 +46,9 @@ fn ranks_as_processes() {
 #[test]
 fn each_form_at_every_size() {
     cases().threads(&[3, 11]).env("SYMLANE_FORMS", "low-latency").cases(BY_FORM).pass();
-    cases().threads(&[2]).env("SYMLANE_FORMS", "low-latency").cases(&["collective.large"]).slow().pass();
+    for form in ["low-latency", "one-shot", "two-shot"] {
+        cases().threads(&[3]).env("SYMLANE_FORMS", form).cases(&["collective.large"]).slow().pass();
+    }
     for form in ["One-Shot", " two-shot "] {
         cases().threads(&[1, 2, 3, 5, 8]).env("SYMLANE_FORMS", form).cases(BY_FORM).pass();
         cases().threads(&[4]).lsa_size(2).env("SYMLANE_FORMS", form).cases(&["collective.*"]).slow().pass();

@@ -10,7 +10,7 @@ namespace {
 
 // Sizes that get each of the three forms by default.
 std::vector<size_t> countsForEachForm(const Rank& rank) {
-  return {3, size_t{300'000} / 4 / rank.count, size_t{600'000} / 4 / rank.count};
+  return {3, size_t{530'000} / 4 / rank.count, size_t{1'050'000} / 4 / rank.count};
 }
 
 // Rank r starts with i + r in element i. The maximum over the ranks is then i + ranks - 1 everywhere.
