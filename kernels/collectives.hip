@@ -43,7 +43,8 @@ extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
 extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
     symlaneCollectiveWithBarriers(const symlaneCollectiveLaunch launch) {
   const Channel<ncclCoopCta> channel{{}, launch.comm, launch.handle, blockIdx.x};
-  runWithBarriers(channel, launch.form, blockPart(launch), reductionOf(launch));
+  const Lane inGrid{int(blockIdx.x * blockDim.x + threadIdx.x), int(gridDim.x * blockDim.x)};
+  runWithBarriers(channel, launch.form, blockPart(launch), reductionOf(launch), {inGrid, launch.call});
 }
 
 extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)

@@ -65,7 +65,7 @@ SYMLANE_DEVICE void reduceAs(Lane lane, Ranges from, Ranges to, size_t bytes, Ar
 #if defined(SYMLANE_PLATFORM_CPU)
   constexpr int kPacks = 1;
 #else
-  constexpr int kPacks = sizeof(T) < 4 ? sizeof(T) : 4;  // sixteen partial results
+  constexpr int kPacks = sizeof(T) == 1 ? 1 : 2;  // more loads in flight make an H200 slower
 #endif
   reducePacks<T, kPacks>(lane, from + head, to + head, body, arithmetic);
 

@@ -66,35 +66,46 @@ SYMLANE_DEVICE Ranges onAllPeers(const symlaneOperand& operand, int ranks) {
   return {first, size_t{1} << operand.window->strideShift, ranks};
 }
 
-template <typename Coop, typename Types>
-SYMLANE_DEVICE void runDirect(const Channel<Coop>& channel, Exchange<Coop>& exchange, const symlaneCollectiveCall& call,
-                              const Reduction<Types>& reduction) {
-  const int ranks = channel.comm.nRanks, me = channel.comm.rank;
-  const bool isShared = call.kind == symlaneAllReduce || call.kind == symlaneBroadcast;
-  const Pieces pieces = isShared ? shares(call.bytes, ranks) : Pieces{call.stride, call.bytes, SIZE_MAX};
-  const size_t mine = pieces.start(me);
+// The threads that reduce a call together, and that call. In a user's kernel they are the group. In the library's they
+// are the whole grid, since memory is quicker when all sweep one range together. That is sound there because the
+// buffers are ready before a kernel starts and in use until it ends, and all its blocks find the same claims equal.
+struct Crew {
+  Lane lane;
+  const symlaneCollectiveCall& call;
+};
 
-  if (reduces(call)) {
-    const Ranges to = isShared ? onAllPeers(call.output, ranks) + mine : only(call.output.data);
-    reduction.apply(channel.coop, onAllPeers(call.input, ranks) + mine, to, pieces.size(me),
-                    reduction.step(true, true));
-  } else if (call.kind == symlaneAllGather) {
-    copy(channel.coop, call.input.data, onAllPeers(call.output, ranks) + mine, call.bytes);
-  } else {
-    const Ranges outputs = onAllPeers(call.output, ranks);
-    SYMLANE_NO_UNROLL
-    for (int step = 1; step <= ranks && hasInput(call, me); step++) {
-      const int peer = (me + step) % ranks;
-      char* const to = outputs[peer] + (isShared ? pieces.start(peer) : mine);
-      copy(channel.coop, call.input.data + pieces.start(peer), only(to), pieces.size(peer));
-    }
-    if (isShared) {
-      // The root has dealt out the shares, and now each rank passes its own on.
-      exchange.meet();
-      copy(channel.coop, call.output.data + mine, outputs + mine, pieces.size(me));
-    }
+template <typename Types>
+SYMLANE_DEVICE void reduceDirectly(const ncclDevComm& comm, Crew crew, const Reduction<Types>& reduction) {
+  const symlaneCollectiveCall& call = crew.call;
+  const bool toAll = call.kind == symlaneAllReduce;
+  const Pieces pieces = toAll ? shares(call.bytes, comm.nRanks) : Pieces{call.stride, call.bytes, SIZE_MAX};
+  const size_t mine = pieces.start(comm.rank);
+  const Ranges to = toAll ? onAllPeers(call.output, comm.nRanks) + mine : only(call.output.data);
+  reduce(reduction.types, crew.lane, onAllPeers(call.input, comm.nRanks) + mine, to, pieces.size(comm.rank),
+         reduction.step(true, true));
+}
+
+template <typename Coop>
+SYMLANE_DEVICE void copyDirectly(const Channel<Coop>& channel, Exchange<Coop>& exchange,
+                                 const symlaneCollectiveCall& call) {
+  const int ranks = channel.comm.nRanks, me = channel.comm.rank;
+  const bool isBroadcast = call.kind == symlaneBroadcast;
+  const Pieces pieces = isBroadcast ? shares(call.bytes, ranks) : Pieces{call.stride, call.bytes, SIZE_MAX};
+  const size_t mine = pieces.start(me);
+  const Ranges outputs = onAllPeers(call.output, ranks);
+  if (call.kind == symlaneAllGather) return copy(channel.coop, call.input.data, outputs + mine, call.bytes);
+
+  SYMLANE_NO_UNROLL
+  for (int step = 1; step <= ranks && hasInput(call, me); step++) {
+    const int peer = (me + step) % ranks;
+    char* const to = outputs[peer] + (isBroadcast ? pieces.start(peer) : mine);
+    copy(channel.coop, call.input.data + pieces.start(peer), only(to), pieces.size(peer));
   }
-  exchange.meet();
+  if (isBroadcast) {
+    // The root has dealt out the shares, and now each rank passes its own on.
+    exchange.meet();
+    copy(channel.coop, call.output.data + mine, outputs + mine, pieces.size(me));
+  }
 }
 
 }  // namespace symlane::detail::coll

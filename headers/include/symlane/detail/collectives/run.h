@@ -12,7 +12,7 @@ namespace symlane::detail::coll {
 // The one-shot or the two-shot form. The group must synchronise before it next uses the channel or the output.
 template <typename Coop, typename Types>
 SYMLANE_DEVICE void runWithBarriers(const Channel<Coop>& channel, symlaneForm form, const symlaneCollectiveCall& call,
-                                    const Reduction<Types>& reduction) {
+                                    const Reduction<Types>& reduction, Crew crew) {
   if (channel.comm.nRanks == 1) {
     if (call.input.data == call.output.data && reduction.op.scales == 0) return;
     reduction.contribute(channel.coop, call.input.data, only(call.output.data), call.bytes);
@@ -21,7 +21,12 @@ SYMLANE_DEVICE void runWithBarriers(const Channel<Coop>& channel, symlaneForm fo
   Exchange<Coop> exchange(channel);
   if (form == symlaneFormTwoShot && mayGoDirect(channel, call, reduction.op) &&
       allClaim(channel, exchange, claimFor(call))) {
-    runDirect(channel, exchange, call, reduction);
+    if (reduces(call)) {
+      reduceDirectly(channel.comm, crew, reduction);
+    } else {
+      copyDirectly(channel, exchange, call);
+    }
+    exchange.meet();
   } else {
     Staged<Coop, Types>(channel, exchange, call, reduction, form).run();
   }
@@ -43,7 +48,7 @@ SYMLANE_DEVICE void run(const Channel<Coop>& channel, symlaneForm form, const sy
   if (form == symlaneFormLowLatency && channel.oneTeam()) {
     LowLatency<Coop, Types>(channel, call, reduction).run();
   } else {
-    runWithBarriers(channel, form, call, reduction);
+    runWithBarriers(channel, form, call, reduction, {channel.lane(), call});
   }
   channel.coop.sync();
 }
