@@ -7,7 +7,7 @@ use super::case_sources;
 use crate::support::{Platform, Program, Run, compiler, include_dir, scratch, stock_nccl};
 
 const OTHER_AMD_TARGETS: &str = "gfx803 gfx900 gfx906 gfx908 gfx90c gfx1010 gfx1011 gfx1012 gfx1031 gfx1032 gfx1033 \
-    gfx1034 gfx1035 gfx1036 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153 gfx1200 gfx1250";
+    gfx1034 gfx1035 gfx1036 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153 gfx1200";
 
 /// All cases as one unit, so that the vendor's headers are read once for each target.
 fn whole_suite(target: &str) -> PathBuf {
@@ -50,7 +50,10 @@ fn compile_for_nvidia(target: &str) {
 #[test]
 fn a_small_unit_for_the_other_amd_targets() {
     let targets = OTHER_AMD_TARGETS.split_whitespace().map(|target| format!("--offload-arch={target}"));
-    for_amd("tests/conformance/small_unit.hip").flag("--cuda-device-only").flags(targets).build();
+    let unit = for_amd("tests/conformance/small_unit.hip").flag("--cuda-device-only");
+    unit.clone().flags(targets).build();
+    // The compiler knows this target, but the device bitcode that CI has is older.
+    unit.flags(["--offload-arch=gfx1250", "-nogpulib"]).build();
 }
 
 /// Our folder comes second, and supplies only the HIP names.

@@ -12,7 +12,8 @@ struct Place {
   uint64_t offset;
 
   SYMLANE_DEVICE const symlaneGdakiRegion& on(uint32_t rank) const {
-    return platform::globalPointer<symlaneGdakiRegion>(regions)[rank];
+    // Opaque, because nvcc does not terminate once it sees that this may be a constant null.
+    return platform::globalPointer<symlaneGdakiRegion>(platform::opaque(regions))[rank];
   }
 };
 

@@ -177,14 +177,14 @@ SYMLANE_DEVICE T* globalPointer(uintptr_t address) {
 
 template <typename T>
 SYMLANE_DEVICE T loadConstant(const T* word) {
-  // Not volatile, so that the compiler may share one load among many calls.
+  // Volatile, or the compiler hoists the load out of the very test that says whether `word` exists.
   if constexpr (sizeof(T) == 4) {
     T value;
-    asm("ld.global.nc.b32 %0, [%1];" : "=r"(value) : "l"(__cvta_generic_to_global(word)));
+    asm volatile("ld.global.nc.b32 %0, [%1];" : "=r"(value) : "l"(__cvta_generic_to_global(word)));
     return value;
   } else {
     T value;
-    asm("ld.global.nc.b64 %0, [%1];" : "=l"(value) : "l"(__cvta_generic_to_global(word)));
+    asm volatile("ld.global.nc.b64 %0, [%1];" : "=l"(value) : "l"(__cvta_generic_to_global(word)));
     return value;
   }
 }
