@@ -89,8 +89,8 @@ impl<T: Number> Op<'_, T> {
             Self::Max => Combine::BuiltIn(RedOp::MAX),
             Self::Min => Combine::BuiltIn(RedOp::MIN),
             Self::Average => Combine::BuiltIn(RedOp::AVG),
-            // SAFETY: a number is one element of its data type.
             Self::PreMulSum(scalar) => {
+                // SAFETY: a number is one element of its data type.
                 unsafe { Combine::with_scalar(std::ptr::from_ref(scalar).cast(), T::DATA_TYPE) }?
             }
             Self::PreMulSumBy(scalar) if scalar.len() == 1 => Combine::PreMulSumAt(scalar.address()),

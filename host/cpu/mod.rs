@@ -32,7 +32,4 @@ pub(crate) use memory::{DeviceRange, Place, allocate, free};
 pub(crate) use stream::Stream;
 pub(crate) use symlane_device_api::cpu_runtime::{MULTIPROCESSORS, RESIDENT_BLOCKS};
 
-/// `clock64` counts nanoseconds.
-pub(crate) const CLOCK_HZ: u64 = 1_000_000_000;
-
 type Result<T> = std::result::Result<T, Failure>;
