@@ -29,6 +29,7 @@ class Float8 {
     uint32_t size = (bits << kDropped) + kRebias;
     if (bits < 1U << fractionBits) size = detail::asBits<uint32_t>(float(bits) * (1 / kSmallestPerOne));
     // Only e5m2 has room for an infinity between its largest number and its NaNs.
+    // NOLINTNEXTLINE(misc-redundant-expression): constant for one of the two formats only
     if (bits > largest) size = bits == largest + 1 && bits != kSize ? kFloatInfinity : ~kFloatSign;
     return detail::asBits<float>((uint32_t{bits_} << 24 & kFloatSign) | size);
   }

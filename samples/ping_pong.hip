@@ -18,7 +18,7 @@ namespace {
 
 constexpr int kWords = 64;
 constexpr int kRounds = 100;
-constexpr size_t kBytes = 2 * kWords * sizeof(unsigned);
+constexpr size_t kBytes = sizeof(unsigned) * 2 * kWords;
 constexpr ncclGinSignal_t kArrived = 0;
 
 // The window holds an inbox and then an outbox.

@@ -38,8 +38,8 @@ __global__ void byWaves(Probe /*probe*/, ncclDevComm comm, symlaneCollectivesHan
                         ncclSymPtr<float> in, ncclSymPtr<float> out) {
   const ncclCoopWarp wave;
   const unsigned waves = blockDim.x / wave.size(), channel = blockIdx.x * waves + threadIdx.x / wave.size();
-  const size_t first = task.count * channel / (waves * gridDim.x);
-  const size_t count = task.count * (channel + 1) / (waves * gridDim.x) - first;
+  const size_t first = task.count * channel / (size_t(waves) * gridDim.x);
+  const size_t count = task.count * (channel + 1) / (size_t(waves) * gridDim.x) - first;
   const auto op = task.op == kPreMulSum ? symlane::preMulSum(task.scalar) : static_cast<ncclRedOp_t>(task.op);
   const symlane::Collectives collectives(wave, comm, handle, channel, task.form);
   switch (task.kind) {

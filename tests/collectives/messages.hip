@@ -80,7 +80,9 @@ class Traffic {
 // `each` messages from every rank to every rank, itself included, of up to `most` bytes.
 std::vector<Message> allPairs(int ranks, int each, size_t most) {
   std::vector<Message> messages;
-  for (int index = 0; index < each * ranks * ranks; index++) {
+  const int count = each * ranks * ranks;
+  messages.reserve(count);
+  for (int index = 0; index < count; index++) {
     messages.push_back({index / ranks % ranks, index % ranks, stamp(index) % (most + 1)});
   }
   return messages;

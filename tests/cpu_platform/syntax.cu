@@ -56,7 +56,7 @@ struct Dispatcher {
 int main() {
   const Owner owner;
   int* number = owner;
-  add<<<1, 1>>>(owner, NULL, 2);
+  add<<<1, 1>>>(owner, NULL, 2);  // NOLINT(modernize-use-nullptr): NULL must convert at a launch too
   library::triple(number);
   LAUNCH_ONE(add, number, nullptr);
   if (number != nullptr)

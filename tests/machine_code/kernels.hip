@@ -3,7 +3,8 @@
 
 namespace {
 
-__device__ __forceinline__ void publish(const ncclDevComm& comm, ncclWindow_t window, cuda::memory_order order, bool multimem = false) {
+__device__ __forceinline__ void publish(const ncclDevComm& comm, ncclWindow_t window, cuda::memory_order order,
+                                        bool multimem = false) {
   ncclLsaBarrierSession<ncclCoopCta> barrier{ncclCoopCta(), comm, ncclTeamTagLsa(), blockIdx.x, multimem};
   auto* data = static_cast<uint16_t*>(ncclGetLsaPointer(window, 0, 1));
   data[threadIdx.x] = 1;
@@ -15,8 +16,12 @@ __device__ __forceinline__ void publish(const ncclDevComm& comm, ncclWindow_t wi
 
 extern "C" {
 
-__global__ void barrierAcqRel(ncclDevComm comm, ncclWindow_t window) { publish(comm, window, cuda::memory_order_acq_rel); }
-__global__ void barrierRelaxed(ncclDevComm comm, ncclWindow_t window) { publish(comm, window, cuda::memory_order_relaxed); }
+__global__ void barrierAcqRel(ncclDevComm comm, ncclWindow_t window) {
+  publish(comm, window, cuda::memory_order_acq_rel);
+}
+__global__ void barrierRelaxed(ncclDevComm comm, ncclWindow_t window) {
+  publish(comm, window, cuda::memory_order_relaxed);
+}
 
 // The control: the same hand-over at device scope, which the assertions on the barrier must reject.
 __global__ void deviceScope(uint16_t* data, uint32_t* flags) {
@@ -46,16 +51,21 @@ __global__ void sumHalf(ncclDevComm comm, ncclSymPtr<__half> in, ncclSymPtr<__ha
 }
 
 #if defined(SYMLANE_PLATFORM_CUDA)
-__global__ void multimemBarrier(ncclDevComm comm, ncclWindow_t window) { publish(comm, window, cuda::memory_order_acq_rel, true); }
+__global__ void multimemBarrier(ncclDevComm comm, ncclWindow_t window) {
+  publish(comm, window, cuda::memory_order_acq_rel, true);
+}
 
 __global__ void multimemBroadcast(ncclDevComm comm) {
-  ncclLLA2ASession<ncclCoopCta> session{ncclCoopCta(), comm, ncclTeamLsa(comm), comm.lsaLLA2A, 0, 1024, true, comm.lsaMultimem};
+  ncclLLA2ASession<ncclCoopCta> session{ncclCoopCta(), comm, ncclTeamLsa(comm), comm.lsaLLA2A, 0,
+                                        1024,          true, comm.lsaMultimem};
   session.bcast(static_cast<int>(threadIdx.x), threadIdx.x);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define MULTIMEM_SUM(name, T) \
-  __global__ void name(T* in, T* out, int count) { ncclMultimemReduceSumCopy<T, ncclCoopThread, int, 1>(ncclCoopThread(), in, out, count); }
+#define MULTIMEM_SUM(name, T)                                                               \
+  __global__ void name(T* in, T* out, int count) {                                          \
+    ncclMultimemReduceSumCopy<T, ncclCoopThread, int, 1>(ncclCoopThread(), in, out, count); \
+  }
 // NOLINTEND(bugprone-macro-parentheses)
 MULTIMEM_SUM(multimemFloat, float)
 MULTIMEM_SUM(multimemDouble, double)

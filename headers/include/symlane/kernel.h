@@ -23,7 +23,7 @@ struct KernelSignature {
 };
 
 template <typename... Parameters>
-KernelSignature<Parameters...> signatureOf(void (*)(Parameters...));
+KernelSignature<Parameters...> signatureOf(void (*)(Parameters...)) noexcept;
 
 #if defined(SYMLANE_PLATFORM_HIP)
 inline constexpr symlaneKernelPlatform kKernelPlatform = symlaneKernelHip;

@@ -43,14 +43,14 @@ __global__ void exchange(Probe probe, Exchange job, int rounds) {
     const auto buffer = rows + (1 + round % 2 * team.nRanks) * kLargestGroup;
     if (isLastMember(group) && int(round / 4 % 8) == team.rank) probe.dawdle(10);
     for (int peer = 0; peer < team.nRanks; peer++)
-      buffer.peerPtr(team, peer)[team.rank * kLargestGroup] = stamp(round, job.comm.rank, me);
+      buffer.peerPtr(team, peer)[size_t(team.rank) * kLargestGroup] = stamp(round, job.comm.rank, me);
     if (round % 4 < 2) barrier.arrive(group, cuda::memory_order_release);
     if (round % 4 == 0) barrier.wait(group, cuda::memory_order_acquire);
     if (round % 4 == 1) DEVICE_EXPECT_EQ(barrier.wait(group, cuda::memory_order_acquire, kEndless), ncclSuccess);
     if (round % 4 == 2) barrier.sync(group, cuda::memory_order_acq_rel);
     if (round % 4 == 3) DEVICE_EXPECT_EQ(barrier.sync(group, cuda::memory_order_acq_rel, kEndless), ncclSuccess);
     for (int peer = 0; peer < team.nRanks; peer++)
-      DEVICE_EXPECT_EQ(buffer.localPtr()[peer * kLargestGroup],
+      DEVICE_EXPECT_EQ(buffer.localPtr()[size_t(peer) * kLargestGroup],
                        stamp(round, ncclTeamRankToWorld(job.comm, team, peer), me));
   }
   *rows.localPtr() = round;

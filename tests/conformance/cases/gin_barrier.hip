@@ -142,7 +142,7 @@ __global__ void separatePools(Probe probe, Ring ring, ncclLsaBarrierHandle inner
   const ncclTeam team = pool == 0 || pool == 5 ? lsa : pool == 1 ? rail : ring.world();
   const uint64_t launch = launches[pool];
   for (uint64_t round = launch * (pool + 1); round < (launch + 1) * (pool + 1); round++) {
-    const auto word = [&](int from) { return (pool * 2 + round % 2) * n + from; };
+    const auto word = [&](int from) { return (size_t(pool) * 2 + round % 2) * n + from; };
     for (int peer = int(threadIdx.x); peer < team.nRanks; peer += int(blockDim.x)) {
       const bool near = pool != 1 && pool != 2 && ncclTeamRankIsMember(lsa, team, peer);
       if (near)

@@ -43,7 +43,7 @@ __global__ void everyAction(Probe probe, Ring ring) {
   gin.waitSignal(ncclCoopThread(), 7, 1);
   for (uint32_t i = 0; i < 6; i++) {
     DEVICE_EXPECT_EQ(gin.readSignal(i), i < 3 ? 4 : 4 * kLarge);
-    DEVICE_EXPECT_EQ(gin.readSignal(ring.window, 8 * i), i < 3 ? 4 : 4 * kLarge);
+    DEVICE_EXPECT_EQ(gin.readSignal(ring.window, sizeof(uint64_t) * i), i < 3 ? 4 : 4 * kLarge);
   }
   DEVICE_EXPECT_EQ(gin.readSignal(6), 0);
   DEVICE_EXPECT_EQ(gin.readSignal(3, 20), 4 * kLarge % (1 << 20));
@@ -54,7 +54,7 @@ __global__ void everyAction(Probe probe, Ring ring) {
   gin.resetCounter(0);
   DEVICE_EXPECT_EQ(gin.readCounter(0), 0);
   for (uint32_t i = 0; i < 8; i++) gin.resetSignal(i);
-  for (uint32_t i = 0; i < 6; i++) gin.resetSignal(ring.window, 8 * i);
+  for (uint32_t i = 0; i < 6; i++) gin.resetSignal(ring.window, sizeof(uint64_t) * i);
 }
 
 // The second launch counts from zero again, which proves the resets.
@@ -179,9 +179,9 @@ constexpr uint32_t kPool = 4096;
 __global__ void useEveryContext(Probe, Ring ring) {
   const int context = int(threadIdx.x);
   const ncclGin gin{ring.comm, context};
-  *ring.local(2 * context) = stamp(ring.comm.rank, context);
+  *ring.local(size_t{2} * context) = stamp(ring.comm.rank, context);
   for (int i = 0; i <= context % 3; i++)
-    gin.put(ring.world(), ring.next(), ring.at(2 * context + 1), ring.at(2 * context), 1,
+    gin.put(ring.world(), ring.next(), ring.at(size_t{2} * context + 1), ring.at(size_t{2} * context), 1,
             ncclGin_SignalAdd{kPool - 1, uint64_t(context) + 1}, ncclGin_CounterInc{kPool - 1});
   gin.flush(ncclCoopThread());
 }
@@ -194,7 +194,7 @@ __global__ void checkEveryContext(Probe probe, Ring ring) {
   gin.waitCounter(ncclCoopThread(), kPool - 1, puts);
   DEVICE_EXPECT_EQ(gin.readSignal(kPool - 1), puts * (context + 1));
   DEVICE_EXPECT_EQ(gin.readCounter(kPool - 1), puts);
-  DEVICE_EXPECT_EQ(*ring.local(2 * context + 1), stamp(ring.previous(), context));
+  DEVICE_EXPECT_EQ(*ring.local(size_t{2} * context + 1), stamp(ring.previous(), context));
   DEVICE_EXPECT(gin.readSignal(0) == 0 && gin.readCounter(0) == 0 && *gin.getSignalShadowPtr(kPool - 1) == 0);
 #if CONFORMANCE_SYMLANE
   // DeepEP reads signals this way.
@@ -260,13 +260,14 @@ __global__ void timedWaits(Probe probe, Ring ring) {
   const uint32_t index = By::index();
   constexpr auto kAcquire = cuda::memory_order_acquire;
   DEVICE_EXPECT_EQ(gin.waitSignal(group, index, 2, 64, kAcquire, kBrief), ncclTimeout);
-  DEVICE_EXPECT_EQ(gin.waitSignal(group, ring.window, 8 * index, 2, 64, kAcquire, kBrief), ncclTimeout);
+  DEVICE_EXPECT_EQ(gin.waitSignal(group, ring.window, sizeof(uint64_t) * index, 2, 64, kAcquire, kBrief), ncclTimeout);
   DEVICE_EXPECT_EQ(gin.waitCounter(group, index, 1, 56, kAcquire, kBrief), ncclTimeout);
   gin.put(ring.world(), ring.next(), ring.at(2), ring.at(3), 1, ncclGin_SignalInc{index}, ncclGin_CounterInc{index},
           group);
-  gin.signal(ring.world(), ring.next(), ncclGin_VASignalInc{ring.window, 8 * index}, group);
+  gin.signal(ring.world(), ring.next(), ncclGin_VASignalInc{ring.window, sizeof(uint64_t) * index}, group);
   DEVICE_EXPECT_EQ(gin.waitSignal(group, index, 1, 64, kAcquire, kEndless), ncclSuccess);
-  DEVICE_EXPECT_EQ(gin.waitSignal(group, ring.window, 8 * index, 1, 64, kAcquire, kEndless), ncclSuccess);
+  DEVICE_EXPECT_EQ(gin.waitSignal(group, ring.window, sizeof(uint64_t) * index, 1, 64, kAcquire, kEndless),
+                   ncclSuccess);
   DEVICE_EXPECT_EQ(gin.waitCounter(group, index, 1, 56, kAcquire, kEndless), ncclSuccess);
   DEVICE_EXPECT_EQ(gin.waitSignal(group, index, 1, 64, kAcquire, 0), ncclSuccess);  // already met
   ncclGinRequest_t request{};

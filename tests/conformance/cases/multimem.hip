@@ -25,10 +25,12 @@ CASE(multimem, sums_and_copies, kAnyRanks) {
 FORM(BothPtr, kTeam, kAlternate,
      ncclMultimemReduceSumCopy<T>(group, c.from, c.multimem, c.to, c.alternateMultimem, c.count));
 // Arithmetic on the pointer to a window's first byte must keep it a multimem pointer.
+// NOLINTBEGIN(bugprone-sizeof-expression): the offsets are in bytes
 FORM(BothRaw, kTeam, kTeam,
      ncclMultimemReduceSumCopy<T>(
          group, static_cast<T*>(ncclGetLsaMultimemPointer(c.from.window, 0, c.comm)) + c.from.offset / sizeof(T),
          static_cast<T*>(ncclGetMultimemPointer(c.to.window, 0, c.multimem)) + c.to.offset / sizeof(T), c.count));
+// NOLINTEND(bugprone-sizeof-expression)
 FORM(BothWindow, kTeam, kTeam,
      ncclMultimemReduceSumCopy<T>(group, c.from.window, c.from.offset, c.multimem, c.to.window, c.to.offset, c.multimem,
                                   c.count));
@@ -85,7 +87,7 @@ __global__ void broadcastWords(Probe, ncclDevComm comm, ncclDevResourceHandle bu
   const int way = int(threadIdx.x);
   words[way] = stamp(comm.rank, way);
   ncclMultimemCopy<uint64_t>(ncclCoopThread(), words + way,
-                             static_cast<uint64_t*>(ways[way]) + comm.lsaRank * kWays + way, 1);
+                             static_cast<uint64_t*>(ways[way]) + size_t(comm.lsaRank) * kWays + way, 1);
 }
 
 __global__ void checkWords(Probe probe, ncclDevComm comm, ncclDevResourceHandle buffer, const uint64_t* window) {

@@ -101,7 +101,7 @@ __global__ void storeEveryWay(Probe probe, ncclDevComm comm, ncclWindow_t window
                              symmetric.lsaPtr(peer),
                              symmetric.peerPtr(world),
                              symmetric.peerPtr(ncclTeamLsa(comm), peer),
-                             fromHost[2 * peer],
+                             fromHost[size_t{2} * peer],
                              fromHost[2 * peer + 1]};
   for (int way = 0; way < kWays; way++) static_cast<uint64_t*>(ways[way])[way] = stamp(comm.rank, world, way);
   // The user's pointer and the window's may differ, but they show the same memory.

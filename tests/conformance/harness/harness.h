@@ -166,7 +166,7 @@ class Memory {
   }
   template <typename T>
   void write(size_t offset, const std::vector<T>& values) const {
-    writeBytes(offset, values.data(), values.size() * sizeof(T));
+    writeBytes(offset, static_cast<const void*>(values.data()), values.size() * sizeof(T));
   }
   void readBytes(size_t offset, void* to, size_t count) const;
   void writeBytes(size_t offset, const void* from, size_t count) const;

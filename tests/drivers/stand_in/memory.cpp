@@ -28,7 +28,7 @@ struct Tables {
   std::map<uintptr_t, size_t> reservations;
   std::map<uintptr_t, Mapping> mappings;
   std::map<ino_t, std::weak_ptr<Object>> files;
-}& tables = *new Tables;
+}& tables = *new Tables;  // NOLINT(bugprone-throwing-static-initialization): without memory the test may end
 
 struct stat statusOf(int descriptor) {
   struct stat status = {};
@@ -81,7 +81,7 @@ void require(bool holds, const char* rule) {
   std::_Exit(70);
 }
 
-int setting(const char* name, int otherwise) {
+int setting(const char* name, int otherwise) noexcept {
   const char* value = std::getenv((std::string("STAND_IN_") + name).c_str());
   return value == nullptr ? otherwise : std::stoi(value);
 }

@@ -20,7 +20,7 @@ inline constexpr size_t kGranularity = size_t{2} << 20;
 
 void require(bool holds, const char* rule);
 // A number from the environment variable STAND_IN_<name>.
-int setting(const char* name, int otherwise);
+int setting(const char* name, int otherwise) noexcept;
 
 // Held for the whole of each call.
 std::unique_lock<std::recursive_mutex> lock();

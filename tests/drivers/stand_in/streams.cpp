@@ -14,6 +14,7 @@ struct Stream {
   std::deque<std::function<void()>> pending;
 };
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): without memory the test may end
 auto& streams = *new std::map<Handle, Stream>;
 
 Stream& find(Handle stream) {

@@ -51,7 +51,8 @@ extern "C" {
 
 ibv_device** ibv_get_device_list(int* count) {
   static ibv_device device = [] {
-    ibv_device made{};
+    ibv_device made{};  // NOLINT(bugprone-invalid-enum-default-initialization): node_type follows
+    made.node_type = IBV_NODE_CA;
     made.transport_type = IBV_TRANSPORT_IB;
     snprintf(made.name, sizeof made.name, "model_0");
     return made;

@@ -41,9 +41,10 @@ SYMLANE_DEVICE void copyUnits(uintptr_t to, uintptr_t from, size_t bytes, Share 
   auto left = static_cast<int64_t>(bytes - first);
   to += first;
   from += first;
+  const uint32_t perTurn = inFlight * step;
   SYMLANE_NO_UNROLL
-  for (; left > 0; left -= inFlight * step) {
-    const auto rest = static_cast<uint32_t>(left < inFlight * step ? left : inFlight * step);
+  for (; left > 0; left -= perTurn) {
+    const auto rest = static_cast<uint32_t>(left < perTurn ? left : perTurn);
     Unit units[inFlight];
     // Loading the last unit again in place of one past the end leaves no branch between the loads, and walking the
     // addresses keeps two of them in registers instead of two for each unit.

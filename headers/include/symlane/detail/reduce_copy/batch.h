@@ -44,19 +44,21 @@ struct Batch {
       } else {
         SYMLANE_UNROLL
         for (int u = 0; u < units; u++) {
-          if (stores(u)) storeUnit(to + u * spacing, in[u]);
+          if (stores(u)) storeUnit(to + offsetOf(u), in[u]);
         }
       }
     }
   }
 
  private:
+  // A batch spans a few units for each thread of a group, so 32 bits are enough.
+  SYMLANE_DEVICE uint32_t offsetOf(int u) const { return u * spacing; }
   SYMLANE_DEVICE bool stores(int u) const { return u < present && (u > 0 || storesFirst); }
 
   SYMLANE_DEVICE void load(const char* from, Unit (&out)[units]) const {
     SYMLANE_UNROLL
     for (int u = 0; u < units; u++) {
-      if (u < present) out[u] = loadUnit<Unit>(from + u * spacing);
+      if (u < present) out[u] = loadUnit<Unit>(from + offsetOf(u));
     }
   }
 
@@ -107,7 +109,7 @@ struct Batch {
       Unit in[units] = {};
       SYMLANE_UNROLL
       for (int u = 0; u < units; u++) {
-        if (u < present) in[u] = platform::multicastSum<T, Unit>(from + u * spacing);
+        if (u < present) in[u] = platform::multicastSum<T, Unit>(from + offsetOf(u));
       }
       fold(in, op, first, totals);
     } else if constexpr (platform::kMulticast) {
@@ -120,7 +122,7 @@ struct Batch {
     if constexpr (platform::kMulticast) {
       SYMLANE_UNROLL
       for (int u = 0; u < units; u++) {
-        if (stores(u)) platform::multicastStore(to + u * spacing, in[u]);
+        if (stores(u)) platform::multicastStore(to + offsetOf(u), in[u]);
       }
     }
   }

@@ -1,6 +1,7 @@
 /* HIP's host calls on the CPU. The library has the basic ones; the others are written here in terms of those.
  * Valid C. */
 #pragma once
+/* NOLINTBEGIN(modernize-use-nullptr): C has none */
 
 #include <string.h>
 
@@ -96,3 +97,4 @@ static inline hipError_t hipMemcpy2D(void* to, size_t toPitch, const void* from,
 #ifdef __cplusplus
 #include <symlane/platform/cpu/overloads.h>
 #endif
+/* NOLINTEND(modernize-use-nullptr) */

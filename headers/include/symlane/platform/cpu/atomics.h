@@ -29,6 +29,7 @@ T updateAtomically(T* address, Change change) {
 template <typename T>
 T wrappingAdd(T a, T b) {
   if constexpr (std::is_integral_v<T>) {
+    // NOLINTNEXTLINE(bugprone-misplaced-widening-cast): no T is wider than the sum
     return static_cast<T>(static_cast<uint64_t>(a) + static_cast<uint64_t>(b));
   } else {
     return a + b;

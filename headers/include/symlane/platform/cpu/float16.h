@@ -44,6 +44,7 @@ struct alignas(4) Float16x2 {
 };
 
 // Comparisons, and arithmetic with other types, go through the conversion to float.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators
 #define SYMLANE_FLOAT16_OPERATOR(op, assign)                            \
   template <typename F>                                                 \
   Float16<F> operator op(Float16<F> a, Float16<F> b) {                  \
@@ -61,6 +62,7 @@ struct alignas(4) Float16x2 {
   Float16x2<F>& operator assign(Float16x2<F>& a, Float16x2<F> b) {      \
     return a = a op b;                                                  \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 SYMLANE_FLOAT16_OPERATOR(+, +=)
 SYMLANE_FLOAT16_OPERATOR(-, -=)
 SYMLANE_FLOAT16_OPERATOR(*, *=)

@@ -1,5 +1,6 @@
 /* What a device of the CPU platform says about itself. Valid C. */
 #pragma once
+/* NOLINTBEGIN(modernize-use-nullptr): C has none */
 
 #include <string.h>
 
@@ -92,3 +93,4 @@ static inline hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t 
   *value = values[attribute];
   return hipSuccess;
 }
+/* NOLINTEND(modernize-use-nullptr) */

@@ -127,7 +127,8 @@ SYMLANE_VECTOR_TYPES(double, double)
 struct dim3 {
   unsigned x, y, z;
 
-  constexpr dim3(unsigned width = 1, unsigned height = 1, unsigned depth = 1) : x(width), y(height), z(depth) {}
+  constexpr dim3(unsigned width = 1, unsigned height = 1, unsigned depth = 1) noexcept
+      : x(width), y(height), z(depth) {}
   constexpr dim3(uint3 sizes) : x(sizes.x), y(sizes.y), z(sizes.z) {}
   constexpr operator uint3() const { return {x, y, z}; }
 };

@@ -5,6 +5,7 @@
 #include <cuda_fp16.h>
 #include <cuda_fp8.h>
 
+// NOLINTBEGIN(bugprone-branch-clone): it takes any two asm statements for the same
 namespace symlane::platform {
 
 inline constexpr bool kMulticast = true;
@@ -132,3 +133,4 @@ SYMLANE_DEVICE void multicastSignal(uintptr_t address, Word value) {
 SYMLANE_DEVICE void aliasFence() { asm volatile("fence.proxy.alias;" ::: "memory"); }
 
 }  // namespace symlane::platform
+// NOLINTEND(bugprone-branch-clone)

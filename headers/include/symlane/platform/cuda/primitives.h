@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 #include <stdio.h>
 
+// NOLINTBEGIN(bugprone-branch-clone): it takes any two asm statements for the same
 namespace symlane::platform {
 
 using LaneMask = uint32_t;
@@ -140,7 +141,9 @@ SYMLANE_DEVICE void releaseFence() {
 }
 
 template <Scope scope = Scope::System>
-SYMLANE_DEVICE void acquireFence(){SYMLANE_PTX_SCOPED(SYMLANE_PTX_FENCE, ".acquire")}
+SYMLANE_DEVICE void acquireFence() {
+  SYMLANE_PTX_SCOPED(SYMLANE_PTX_FENCE, ".acquire")
+}
 #undef SYMLANE_PTX_FENCE
 #undef SYMLANE_PTX_SWAP
 #undef SYMLANE_PTX_UPDATE
@@ -150,8 +153,7 @@ SYMLANE_DEVICE void acquireFence(){SYMLANE_PTX_SCOPED(SYMLANE_PTX_FENCE, ".acqui
 #undef SYMLANE_PTX_SCOPED
 
 // A release in PTX covers all that a block barrier has ordered before it.
-SYMLANE_DEVICE void finishStores() {
-}
+SYMLANE_DEVICE void finishStores() {}
 
 // Without one-sided fences, an acquire fence costs as much as a release, and acquire loads are the cheaper way.
 template <typename T>
@@ -213,3 +215,4 @@ SYMLANE_DEVICE uint32_t swapBytes(uint32_t word) { return __byte_perm(word, 0, 0
 SYMLANE_DEVICE uint32_t funnelShift(uint32_t low, uint32_t high, int bits) { return __funnelshift_r(low, high, bits); }
 
 }  // namespace symlane::platform
+// NOLINTEND(bugprone-branch-clone)
