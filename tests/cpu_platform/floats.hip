@@ -80,7 +80,9 @@ int main() {
 #endif
   REQUIRE(__hip_cvt_float_to_fp8(500, __HIP_NOSAT, __HIP_E4M3) == 0x7f);
   REQUIRE(__hip_cvt_float_to_fp8(-1e6f, __HIP_NOSAT, __HIP_E5M2) == 0xfc);
+#if !defined(SYMLANE_PLATFORM_HIP)  // AMD's type has no constructor from 64 bits
   REQUIRE(bitsOf<__hip_bfloat16>((257ll << 54) + 1) == bitsOf<__hip_bfloat16>(258ll << 54));
+#endif
   arithmetic<<<1, 1>>>(1);
   finishKernels();
   puts("PASSED");
