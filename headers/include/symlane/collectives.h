@@ -24,7 +24,7 @@ namespace symlane {
 // How elements of type T are combined: ncclSum, ncclProd, ncclMax, ncclMin or ncclAvg, or what `preMulSum` returns.
 template <typename T>
 struct Operator : symlaneOperator {
-  SYMLANE_DEVICE Operator(ncclRedOp_t op) : symlaneOperator{op, 0, 0} {}
+  SYMLANE_DEVICE Operator(ncclRedOp_t builtIn) : symlaneOperator{builtIn, 0, 0} {}
 };
 
 // The sum after each rank has multiplied its input by its own `scalar`.
