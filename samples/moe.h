@@ -97,9 +97,11 @@ struct Plan {
 #pragma unroll
       for (int i = 0; i < kGroup; i++) {
         const int index = at + i * step;
-        if (index >= last) break;
+        if (index >= last) continue;
+        // By its words, or clang keeps the group on the stack.
+        const Chunk chunk = make_uint4(chunks[i].x, chunks[i].y, chunks[i].z, chunks[i].w);
         for (Chunk* row : rows[index / batch.chunks]) {
-          if (row != nullptr) row[index % batch.chunks] = chunks[i];
+          if (row != nullptr) row[index % batch.chunks] = chunk;
         }
       }
     }

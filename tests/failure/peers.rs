@@ -27,12 +27,22 @@ const STEPS: [(&str, usize); 10] = [
     ("all-reduce", 3),
 ];
 
+/// On a busy machine, threads run on for a while after the signal.
+fn await_stop(rank: &Running) {
+    let is_stopped = |thread: fs::DirEntry| {
+        fs::read_to_string(thread.path().join("status")).map_or(true, |status| status.contains("(stopped)"))
+    };
+    let threads = format!("/proc/{}/task", rank.pid().as_raw_nonzero());
+    wait_until("the victim stops", || fs::read_dir(&threads).unwrap().flatten().all(is_stopped));
+}
+
 /// The victim is stopped before the others take the step, or it would serve their gets and drain their queues.
 fn lose(job: &Job, signal: Signal) -> Vec<String> {
     let mut ranks = job.start();
     await_step(&ranks, Some(VICTIM));
     let victim = ranks.remove(VICTIM);
     victim.signal(Signal::STOP);
+    await_stop(&victim);
     job.open_gate();
     thread::sleep(Duration::from_millis(300));
     victim.signal(signal);

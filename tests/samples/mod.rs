@@ -65,12 +65,14 @@ mod machine_code {
         });
     }
 
+    /// Scalar registers that move to lanes of a vector register never reach memory, and are not counted.
     #[test]
-    fn no_sample_spills_or_has_a_stack_on_gfx942() {
+    fn no_sample_spills_to_memory_or_has_a_stack_on_gfx942() {
         let flags =
             ["-x", "hip", "--cuda-device-only", "--offload-arch=gfx942", "-Rpass-analysis=kernel-resource-usage"];
         assert_all_zero(Platform::Hip, &flags, |line| {
-            let after = ["ScratchSize [bytes/lane]: ", "Spill: "].into_iter().filter_map(|name| line.split_once(name));
+            let after =
+                ["ScratchSize [bytes/lane]: ", "VGPRs Spill: "].into_iter().filter_map(|name| line.split_once(name));
             after.filter_map(|(_, rest)| rest.split_whitespace().next()).collect()
         });
     }
