@@ -123,8 +123,16 @@ impl Door {
                         self.unproven.drain(..self.unproven.len().saturating_sub(MOST_UNPROVEN));
                     }
                     Err(error) if is_transient(&error) || error.kind() == ErrorKind::ConnectionAborted => break,
+                    // The error comes again in the next turn, when those just admitted can be told of it.
+                    Err(_) if !admitted.is_empty() => break,
                     // Strangers may be what has used up the descriptors.
-                    Err(_) if self.unproven.pop_front().is_some() => break,
+                    Err(error) if self.unproven.pop_front().is_some() => {
+                        // It may as well have been a rank, whose own error cannot name this cause.
+                        static SAID: std::sync::Once = std::sync::Once::new();
+                        let cause = Err::<(), _>(error).context("had to drop a caller");
+                        SAID.call_once(|| drop(cause.inspect_err(|cause| tracing::warn!("{cause}"))));
+                        break;
+                    }
                     Err(error) => return Err(error).context("cannot accept a connection"),
                 }
             }

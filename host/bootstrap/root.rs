@@ -142,10 +142,11 @@ impl Root {
         let mut root = Self { door, secret, process, stop, open_at, lobby: Vec::new(), meetings: Vec::new() };
         let thread = std::thread::Builder::new().name("symlane-root".into()).spawn(move || {
             if let Err(error) = root.serve().context("the meeting place failed") {
+                // First, as a rank that hears of it may end the process.
+                tracing::error!("{error}");
                 let frame = wire::frame(&FromRoot::Failed(error.clone()), false);
                 root.lobby.iter().for_each(|link| drop(frame.clone().and_then(|frame| link.send(frame, Vec::new()))));
                 root.meetings.iter_mut().for_each(|meeting| meeting.fail(error.clone()));
-                tracing::error!("{error}");
             }
         });
         Ok((id, thread.context("cannot start a thread")?))
