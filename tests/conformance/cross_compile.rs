@@ -52,8 +52,8 @@ fn a_small_unit_for_the_other_amd_targets() {
     let targets = OTHER_AMD_TARGETS.split_whitespace().map(|target| format!("--offload-arch={target}"));
     let unit = for_amd("tests/conformance/small_unit.hip").flag("--cuda-device-only");
     unit.clone().flags(targets).build();
-    // The compiler knows this target, but the device bitcode that CI has is older.
-    unit.flags(["--offload-arch=gfx1250", "-nogpulib"]).build();
+    // The compiler knows this target, but the device bitcode that CI has is older, so it stops at assembly.
+    unit.flags(["--offload-arch=gfx1250", "-nogpulib", "-S", "-Wno-unused-command-line-argument"]).build();
 }
 
 /// Our folder comes second, and supplies only the HIP names.
