@@ -74,10 +74,11 @@ impl Links {
         }
     }
 
-    fn serve(&self, stop: &AtomicBool) {
+    /// `posted` is what each link had been rung for before any kernel knew of it.
+    fn serve(&self, stop: &AtomicBool, posted: Vec<u16>) {
         let mut cursors = vec![Cursor::default(); self.all.len()];
-        let unmapped = self.all.iter().filter(|link| link.doorbell_page.is_none());
-        let mut rung: Vec<_> = unmapped.map(|link| (&link.pair, link.pair.posted())).collect();
+        let unmapped = self.all.iter().zip(posted).filter(|(link, _)| link.doorbell_page.is_none());
+        let mut rung: Vec<_> = unmapped.map(|(link, posted)| (&link.pair, posted)).collect();
         let (mut looked, mut rang) = (Instant::now(), Instant::now());
         while !stop.load(Ordering::Relaxed) {
             for (pair, last) in &mut rung {
@@ -110,8 +111,10 @@ pub(super) struct Steward {
 impl Steward {
     pub(super) fn start(links: Arc<Links>) -> Result<Self> {
         let stop = Arc::new(AtomicBool::new(false));
+        // Not on the new thread, which a kernel's first entry may overtake.
+        let posted = links.all.iter().map(|link| link.pair.posted()).collect();
         let (builder, stopped) = (thread::Builder::new().name("symlane-gdaki".into()), stop.clone());
-        let thread = builder.spawn(move || links.serve(&stopped)).context("cannot start GDAKI's thread")?;
+        let thread = builder.spawn(move || links.serve(&stopped, posted)).context("cannot start GDAKI's thread")?;
         Ok(Self { stop, thread: Some(thread) })
     }
 }
