@@ -39,12 +39,12 @@ fn compile_for_amd(target: &str) {
     for_amd(whole_suite(target)).flag(format!("--offload-arch={target}")).flag(flag).build();
 }
 
+/// File by file, as on a GPU machine: nvcc takes far longer over one large unit.
 fn compile_for_nvidia(target: &str) {
     let stage = if target == "sm_90" { "-c" } else { "-cubin" };
-    Program::new(whole_suite(target))
-        .platform(Platform::Cuda)
-        .flags([&format!("-arch={target}"), "-Werror", stage])
-        .build();
+    for source in case_sources("") {
+        Program::new(source).platform(Platform::Cuda).flags([&format!("-arch={target}"), "-Werror", stage]).build();
+    }
 }
 
 #[test]
