@@ -45,12 +45,17 @@ fn meet(meeting: &mut dyn Meeting, settings: &Settings, failure: &Arc<Failure>) 
     let mut patience = Patience::new(settings.timeout, &mut news);
     let neighbours: Vec<_> =
         cards.iter().filter(|card| card.process == own.process).map(|card| card.door.name).collect();
-    let routes = link_up(&cards, rank, &mut door, &secret, settings, &mut patience);
+    let mut links = Vec::new();
+    let routes = link_up(&cards, rank, &mut door, &secret, settings, &mut patience, &mut links);
     routes.and_then(|routes| Mesh::start(rank, cards, routes, secret, inbox, settings.timeout)).inspect_err(|error| {
         // Ranks in this process may be past the meeting, and have no socket whose closing would tell them.
         let news = Message::Failed(if error.is_remote() { error.clone() } else { error.on_rank(rank) });
         for inbox in neighbours.iter().filter(|name| **name != own.door.name).filter_map(Inbox::find) {
             inbox.deliver(rank, news.clone(), Ok(Parcel::default()));
+        }
+        // The others would take the closing for this rank's death, and blame it.
+        for link in &links {
+            let _ = wire::frame(&news, false).and_then(|frame| link.send(frame, Vec::new()));
         }
     })
 }
@@ -88,6 +93,7 @@ fn read_cards(offers: &[Vec<u8>], size: usize) -> Result<Vec<Card>> {
     Ok(cards)
 }
 
+/// Each link that it makes is also left in `links`, even if it then fails.
 fn link_up(
     cards: &[Card],
     rank: usize,
@@ -95,7 +101,13 @@ fn link_up(
     secret: &Secret,
     settings: &Settings,
     patience: &mut Patience<'_>,
+    links: &mut Vec<Arc<Link>>,
 ) -> Result<Vec<Route>> {
+    let mut route_over = |socket| {
+        let link = Arc::new(Link::new(socket));
+        links.push(link.clone());
+        Route::Socket(link)
+    };
     let own = &cards[rank];
     if cards[rank..].iter().any(|card| card.door.host != own.door.host) {
         door.open_to_network()?;
@@ -106,9 +118,7 @@ fn link_up(
         let route = if card.process == own.process {
             Inbox::find(&card.door.name).map(Route::Memory)
         } else if card.rank < rank {
-            dialer
-                .dial(&card.door, &card.describe(), patience)?
-                .map(|socket| Route::Socket(Arc::new(Link::new(socket))))
+            dialer.dial(&card.door, &card.describe(), patience)?.map(&mut route_over)
         } else {
             routes.push(None);
             continue;
@@ -128,7 +138,7 @@ fn link_up(
         patience.slice(&mut door.poll_fds(), &awaited)?;
         for (socket, peer) in door.admit(secret)? {
             if let Some(route @ None) = routes.get_mut(peer as usize) {
-                *route = Some(Route::Socket(Arc::new(Link::new(socket))));
+                *route = Some(route_over(socket));
             }
         }
     }
