@@ -66,6 +66,7 @@ impl Job {
     }
 
     /// The program as the last argument of `wrapper`, such as `prlimit` or `valgrind`. Ranks are then threads.
+    #[cfg(feature = "toolchain-tests")]
     pub fn under(&self, mut wrapper: Command) -> Command {
         wrapper.arg(&self.program);
         self.complete(wrapper)
