@@ -126,8 +126,9 @@ fn a_random_rank_is_killed_at_a_random_moment() {
         killed.signal(Signal::KILL);
         assert!(killed.finish().never_says("FAILED").status.code().is_none());
         for rank in ranks {
-            // Before the ranks have met, they know rank 0 only as the maker of the id.
-            if victim == 0 { drop(rank.finish().success().says("PASSED")) } else { drop(survives(rank, victim)) }
+            // Which rank the error names is checked call by call, above. Here a survivor's abort may be heard of first,
+            // and before the ranks have met they know rank 0 only as the maker of the id.
+            rank.finish().success().says("error ").says("PASSED");
         }
         let sockets = fs::read_to_string("/proc/net/unix").unwrap();
         assert!(!pids.iter().any(|pid| sockets.contains(&format!("/{pid}/"))), "{sockets}");
