@@ -57,9 +57,12 @@ pub fn describe(status: ExitStatus) -> String {
     }
 }
 
-/// Owns every child of this process. They stay in our process group, so the terminal and debuggers work as usual.
+/// Owns the children that this process gets from now on. They stay in our process group, so the terminal and debuggers
+/// work as usual.
 pub struct Supervisor {
     signals: Signals,
+    /// Children inherited from the shell, such as the `tee` of `2> >(tee log)`. They are not part of the job.
+    bystanders: Vec<Pid>,
 }
 
 impl Supervisor {
@@ -67,19 +70,19 @@ impl Supervisor {
         // Orphaned descendants become our children, so none can slip away.
         process::set_child_subreaper(Some(process::getpid()))?;
         let endings = [SIGINT, SIGTERM, SIGQUIT].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP));
-        Ok(Self { signals: Signals::new(endings.chain([SIGCHLD]))? })
+        Ok(Self { signals: Signals::new(endings.chain([SIGCHLD]))?, bystanders: descendants(&[]) })
     }
 
     /// Runs the commands until all have succeeded, one has failed, or we are interrupted.
     pub fn run(&mut self, commands: impl IntoIterator<Item = Command>) -> Result<Ending> {
         let ending = commands.into_iter().map(spawn).collect::<Result<Vec<_>>>().map(|pids| self.watch(&pids));
         if let Ok(Ending::Failed(..)) = ending {
-            reap_for(TIME_TO_REPORT, || ());
+            self.reap_for(TIME_TO_REPORT, &[]);
         }
         // A stopped process acts on SIGTERM only once it is continued.
-        signal_descendants(&[Signal::TERM, Signal::CONT]);
-        if !reap_for(TIME_TO_TERMINATE, || ()) && !reap_for(TIME_TO_DIE, || signal_descendants(&[Signal::KILL])) {
-            let pids: Vec<_> = descendants().iter().map(|pid| pid.as_raw_nonzero()).collect();
+        signal_each(&descendants(&self.bystanders), &[Signal::TERM, Signal::CONT]);
+        if !self.reap_for(TIME_TO_TERMINATE, &[]) && !self.reap_for(TIME_TO_DIE, &[Signal::KILL]) {
+            let pids: Vec<_> = descendants(&self.bystanders).iter().map(|pid| pid.as_raw_nonzero()).collect();
             eprintln!("symlane: processes {pids:?} were killed but have not ended");
         }
         ending
@@ -103,6 +106,20 @@ impl Supervisor {
         }
         Ending::Success
     }
+
+    /// Reaps the job's processes, and keeps sending them `signals`, until none is left, which it reports, or time is up.
+    fn reap_for(&self, limit: Duration, signals: &[Signal]) -> bool {
+        let deadline = Instant::now() + limit;
+        loop {
+            while let Ok(Some(_)) = process::wait(WaitOptions::NOHANG) {}
+            let left = descendants(&self.bystanders);
+            if left.is_empty() || Instant::now() >= deadline {
+                return left.is_empty();
+            }
+            signal_each(&left, signals);
+            thread::sleep(Duration::from_millis(10));
+        }
+    }
 }
 
 /// Whether we were started with `signal` ignored, as by nohup.
@@ -125,28 +142,15 @@ fn spawn(mut command: Command) -> Result<Pid> {
     Ok(Pid::from_child(&child))
 }
 
-/// Reaps children until there are none, which it reports, or the time is up.
-fn reap_for(limit: Duration, each_round: impl Fn()) -> bool {
-    let deadline = Instant::now() + limit;
-    loop {
-        match process::wait(WaitOptions::NOHANG) {
-            Ok(Some(_)) => continue,
-            Ok(None) if Instant::now() >= deadline => return false,
-            Ok(None) => each_round(),
-            Err(_) => return true,
-        }
-        thread::sleep(Duration::from_millis(10));
-    }
-}
-
-fn signal_descendants(signals: &[Signal]) {
-    for pid in descendants() {
+fn signal_each(pids: &[Pid], signals: &[Signal]) {
+    for &pid in pids {
         // It may have ended since it was listed.
         signals.iter().for_each(|&signal| _ = process::kill_process(pid, signal));
     }
 }
 
-fn descendants() -> Vec<Pid> {
+/// All our descendants, but for `spared` and theirs.
+fn descendants(spared: &[Pid]) -> Vec<Pid> {
     let with_parent = |entry: fs::DirEntry| {
         let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
         let stat = String::from_utf8_lossy(&fs::read(entry.path().join("stat")).ok()?).into_owned();
@@ -157,7 +161,7 @@ fn descendants() -> Vec<Pid> {
     let mut family = vec![process::getpid()];
     let mut next = 0;
     while let Some(&parent) = family.get(next) {
-        family.extend(all.iter().filter(|(_, of)| *of == parent).map(|(pid, _)| *pid));
+        family.extend(all.iter().filter(|(pid, of)| *of == parent && !spared.contains(pid)).map(|(pid, _)| *pid));
         next += 1;
     }
     family.split_off(1)

@@ -83,8 +83,8 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Bench(arguments) => bench::bench(&arguments)?,
         Command::Completions { shell } => print(completions(shell))?,
         Command::Install { dir } => prefix::install(&dir)?,
-        Command::Path { folder: Folder::Include } => println!("{}", Sdk::locate()?.include_dir.display()),
-        Command::Path { folder: Folder::Lib } => println!("{}", Sdk::locate()?.lib_dir.display()),
+        Command::Path { folder: Folder::Include } => print(format!("{}\n", Sdk::locate()?.include_dir.display()))?,
+        Command::Path { folder: Folder::Lib } => print(format!("{}\n", Sdk::locate()?.lib_dir.display()))?,
     }
     Ok(ExitCode::SUCCESS)
 }

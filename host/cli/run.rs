@@ -6,6 +6,7 @@ use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use clap::value_parser;
+use rustix::fs::{Access, access};
 use symlane_headers::{Platform, is_source};
 
 use crate::cc;
@@ -74,7 +75,8 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         if !matches!(ending, Ending::Success) {
             return Ok(ending.exit_code());
         }
-    } else if target.is_file() && target.is_relative() && !is_on_path(target) {
+    } else if target.is_file() && access(target, Access::EXEC_OK).is_ok() {
+        // The user's own `sum` or `test` is meant, not the system's.
         program = Path::new(".").join(target);
     }
 
@@ -114,10 +116,6 @@ pub fn gpu_sharing_settings() -> impl Iterator<Item = (&'static str, OsString)> 
     let settings =
         [("CUDA_MODULE_LOADING", "EAGER"), ("CUDA_DEVICE_MAX_CONNECTIONS", "32"), ("GPU_MAX_HW_QUEUES", "32")];
     settings.into_iter().filter(|(name, _)| env::var_os(name).is_none()).map(|(name, value)| (name, value.into()))
-}
-
-fn is_on_path(name: &Path) -> bool {
-    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(name).is_file())
 }
 
 impl Arguments {

@@ -110,3 +110,22 @@ fn nonsense_is_refused_with_its_cause() {
         symlane().arg("run").args(arguments.split(' ')).run().failure().says(cause);
     }
 }
+
+#[test]
+fn the_process_that_takes_the_output_is_no_part_of_the_job() {
+    let folder = scratch();
+    // The reader finishes only once the command has ended, and says whether it was signalled instead.
+    let script = "exec \"$0\" run -n 2 echo line > >(trap 'echo cut >end' TERM; cat >log && echo whole >end)";
+    let mut bash = Command::new("bash");
+    let job = bash.current_dir(&folder).args(["-c", script]).arg(symlane().get_program()).start();
+    let read = |name| fs::read_to_string(folder.path().join(name)).unwrap_or_default();
+    wait_until("the reader has ended", || job.has_ended() && !read("end").is_empty());
+    assert_eq!([read("end"), read("log")], ["whole\n", "line\nline\n"]);
+}
+
+#[test]
+fn a_program_in_the_current_folder_wins_over_the_systems() {
+    let folder = scratch();
+    std::os::unix::fs::symlink("/bin/echo", folder.path().join("sum")).unwrap();
+    ranks(1, "sum").arg("mine").current_dir(&folder).run().success().says("mine");
+}
