@@ -17,8 +17,8 @@ fn main() {
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     thread::scope(|scope| {
         scope.spawn(|| report(link_cpu_kernels()));
-        scope.spawn(|| report(write_code_object(Platform::Hip, &out_dir.join("collectives.hip.bin"))));
-        scope.spawn(|| report(write_code_object(Platform::Cuda, &out_dir.join("collectives.cuda.bin"))));
+        scope.spawn(|| report(write_code_object(Platform::Hip, "SYMLANE_HIPCC", &out_dir)));
+        scope.spawn(|| report(write_code_object(Platform::Cuda, "SYMLANE_NVCC", &out_dir)));
     });
 }
 
@@ -42,8 +42,29 @@ fn link_cpu_kernels() -> Result<(), Error> {
     Ok(())
 }
 
-/// Leaves the file empty where there is no compiler.
-fn write_code_object(platform: Platform, file: &Path) -> Result<(), Error> {
-    fs::write(file, []).expect("OUT_DIR is writable");
-    kernels_for(platform)?.code_object(file)
+/// Leaves the file empty where there is no compiler, or where `SYMLANE_PLATFORM` names another platform. A compiler
+/// that nobody asked for may be broken without stopping the build, since its user may want only the CPU.
+fn write_code_object(platform: Platform, compiler_setting: &str, out_dir: &Path) -> Result<(), Error> {
+    let file = out_dir.join(format!("collectives.{platform}.bin"));
+    let leave_empty = || fs::write(&file, []).expect("OUT_DIR is writable");
+    leave_empty();
+    let only = setting("SYMLANE_PLATFORM").map(|name| name.parse::<Platform>()).transpose()?;
+    if only.is_some_and(|only| only != platform) {
+        return Ok(());
+    }
+    let is_asked_for = only.is_some() || setting(compiler_setting).is_some();
+    match kernels_for(platform)?.code_object(&file) {
+        Err(error) if !is_asked_for => {
+            leave_empty();
+            println!("cargo::warning=this build has no collectives for {platform}: {error}");
+            println!("cargo::warning=SYMLANE_PLATFORM={platform} shows the compiler's messages");
+            Ok(())
+        }
+        outcome => outcome,
+    }
+}
+
+fn setting(name: &str) -> Option<String> {
+    println!("cargo::rerun-if-env-changed={name}");
+    env::var(name).ok().filter(|value| !value.trim().is_empty())
 }

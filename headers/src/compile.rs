@@ -159,9 +159,12 @@ impl Compiler {
             // Kernels pun types freely, and their lanes run on small stacks with one guard page.
             Platform::Cpu => command.args(["-pthread", "-fno-strict-aliasing", "-fstack-clash-protection"]),
         };
-        // nvcc refuses a flag that is given twice.
+        // CXXFLAGS are in the command already, and nvcc refuses a flag that is given twice.
+        let given = command.get_args().chain(self.flags.iter().map(OsString::as_os_str));
+        let given: Vec<_> =
+            given.filter(|flag| !flag.as_encoded_bytes().starts_with(b"-stdlib")).map(Into::into).collect();
         for (default, spellings) in [(standard, ["-std", "--std"]), ("-O2", ["-O", "--optimize"])] {
-            if !any_starts_with(&self.flags, &spellings) {
+            if !any_starts_with(&given, &spellings) {
                 command.arg(default);
             }
         }

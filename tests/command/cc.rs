@@ -97,3 +97,12 @@ fn the_samples_link_for_both_vendors() {
         tool("nm").arg("-D").arg(library).run().success().says("T layerForward").never_says(" nccl");
     }
 }
+
+#[test]
+fn cxxflags_win_over_the_defaults() {
+    let folder = scratch();
+    let source = "#if defined(__OPTIMIZE__) || __cplusplus < 202002L\n#error overridden\n#endif\n";
+    fs::write(folder.path().join("flags.hip"), source).unwrap();
+    cc(folder.path(), &["-c", "flags.hip"]).run().failure().says("overridden");
+    cc(folder.path(), &["-c", "flags.hip"]).env("CXXFLAGS", "-O0 -std=c++20").run().success();
+}
