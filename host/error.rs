@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// The result of every call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What sort of failure an [`Error`] is. Each kind is one of the C API's result codes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// The GPU driver refused a call (`ncclUnhandledCudaError`).
@@ -35,12 +35,10 @@ pub enum ErrorKind {
 /// let error = "not an id".parse::<symlane::UniqueId>().unwrap_err();
 /// assert_eq!(error.kind(), ErrorKind::InvalidArgument);
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
     message: String,
-    // A peer's call is not ours, so it does not travel.
-    #[serde(skip)]
     call: Option<&'static str>,
 }
 
@@ -123,6 +121,32 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl From<symlane_headers::Error> for Error {
+    fn from(error: symlane_headers::Error) -> Self {
+        let is_invalid = matches!(error, symlane_headers::Error::Invalid(_));
+        if is_invalid { Self::invalid_argument(error) } else { Self::system(error) }
+    }
+}
+
+// These two are how an error travels between ranks, and no part of the API. A peer's call is not ours, so it stays.
+#[doc(hidden)]
+impl Serialize for Error {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.kind as u8, &self.message).serialize(serializer)
+    }
+}
+
+#[doc(hidden)]
+impl<'de> Deserialize<'de> for Error {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        use ErrorKind::{Driver, Internal, InvalidArgument, InvalidUsage, Remote, System, Timeout};
+
+        let (code, message) = <(u8, String)>::deserialize(deserializer)?;
+        let kinds = [Driver, System, Internal, InvalidArgument, InvalidUsage, Timeout];
+        Ok(Self::new(kinds.into_iter().find(|&kind| kind as u8 == code).unwrap_or(Remote), message))
+    }
+}
 
 /// An error that [`Context`] can turn into ours.
 pub(crate) trait Cause {

@@ -13,6 +13,9 @@ struct Group {
     depth: usize,
     jobs: BTreeMap<usize, Vec<Job>>,
     hooks: Vec<fn() -> Result<()>>,
+    closings: BTreeMap<usize, Vec<Job>>,
+    /// The first call that was refused on the spot. Many programs look only at the result of the group's end.
+    refusal: Option<Error>,
     /// Whether a job only starts its work, for a non-blocking communicator.
     has_background: bool,
 }
@@ -28,6 +31,13 @@ pub(crate) enum Progress {
     Background,
 }
 
+/// When a deferred job runs: before the hooks, which launch the group's collectives, or after them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Phase {
+    SetUp,
+    Closing,
+}
+
 pub(crate) fn start() {
     GROUP.with_borrow_mut(|group| group.depth += 1);
 }
@@ -37,14 +47,22 @@ pub(crate) fn is_open() -> bool {
 }
 
 /// Runs `job` at the group's end. Jobs with one key run in order, and those of different keys side by side.
-pub(crate) fn defer(key: usize, job: Job, progress: Progress) {
+pub(crate) fn defer(phase: Phase, key: usize, job: Job, progress: Progress) {
     GROUP.with_borrow_mut(|group| {
-        group.jobs.entry(key).or_default().push(job);
+        let jobs = if phase == Phase::SetUp { &mut group.jobs } else { &mut group.closings };
+        jobs.entry(key).or_default().push(job);
         group.has_background |= progress == Progress::Background;
     });
 }
 
-/// Runs `hook` on this thread at the group's end, after the jobs, whether or not they succeed. It may be given often.
+/// Makes the open group, if there is one, end with `error`.
+pub(crate) fn note_refusal(error: &Error) {
+    if is_open() {
+        GROUP.with_borrow_mut(|group| _ = group.refusal.get_or_insert_with(|| error.clone()));
+    }
+}
+
+/// Runs `hook` on this thread at the group's end, whether or not the jobs succeed. It may be given often.
 pub(crate) fn at_end(hook: fn() -> Result<()>) {
     GROUP.with_borrow_mut(|group| {
         if !group.hooks.iter().any(|known| std::ptr::fn_addr_eq(*known, hook)) {
@@ -61,8 +79,9 @@ pub(crate) fn end() -> Result<Progress> {
         Ok::<_, Error>(if group.depth == 0 { std::mem::take(group) } else { Group::default() })
     })?;
     let in_order = |jobs: Vec<Job>| move || jobs.into_iter().map(|job| job()).fold(Ok(()), Result::and);
-    let outcome = side_by_side(group.jobs.into_values().map(in_order)).map(drop);
-    group.hooks.into_iter().map(|hook| hook()).fold(outcome, Result::and)?;
+    let run = |jobs: BTreeMap<usize, Vec<Job>>| side_by_side(jobs.into_values().map(in_order)).map(drop);
+    let outcome = group.refusal.map_or(Ok(()), Err).and(run(group.jobs));
+    group.hooks.into_iter().map(|hook| hook()).fold(outcome, Result::and).and(run(group.closings))?;
     Ok(if group.has_background { Progress::Background } else { Progress::Done })
 }
 
@@ -110,7 +129,7 @@ mod tests {
                 meet.wait();
                 Ok(())
             };
-            defer(key, Box::new(job), Progress::Done);
+            defer(Phase::SetUp, key, Box::new(job), Progress::Done);
         }
         assert_eq!(end(), Ok(Progress::Done));
         assert!(log.lock().unwrap().is_empty(), "an inner end runs nothing");
@@ -128,8 +147,8 @@ mod tests {
         }
 
         start();
-        defer(0, Box::new(|| Err(Error::remote("echo"))), Progress::Done);
-        defer(1, Box::new(|| Err(Error::invalid_argument("cause"))), Progress::Done);
+        defer(Phase::SetUp, 0, Box::new(|| Err(Error::remote("echo"))), Progress::Done);
+        defer(Phase::SetUp, 1, Box::new(|| Err(Error::invalid_argument("cause"))), Progress::Done);
         at_end(hook);
         at_end(hook);
         assert_eq!(end().unwrap_err().message(), "cause");

@@ -46,6 +46,11 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    /// For a rank whose own settings are bad, and that goes to the meeting only to say so.
+    pub(crate) fn for_giving_up() -> Self {
+        Self { timeout: Some(Duration::from_secs(2)), ..Self::default() }
+    }
+
     /// Reads and checks every setting, and starts logging at the level asked for.
     pub(crate) fn from_env() -> Result<Self> {
         start_logging()?;

@@ -21,6 +21,8 @@ pub type LaunchFunction =
 shared_struct! {
     /// An exported kernel. All that it points to lives as long as the program.
     pub struct Kernel as "symlaneKernel" {
+        /// `SYMLANE_ABI_HASH` where it was compiled. It stays first in every version.
+        abi_hash: u64,
         platform: KernelPlatform,
         parameter_count: u32,
         /// The size in bytes of each parameter.

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <symlane/abi/hash.h>
 #include <symlane/abi/host_api.h>
+#include <symlane/abi/version.h>
 #include <symlane/platform/select.h>
 
 #if defined(SYMLANE_PLATFORM_CUDA)

@@ -11,7 +11,14 @@ const BANNER: &str = "/* @generated from symlane-device-api by `cargo run -p sym
 /// The name and text of each file under `symlane/abi/`.
 pub fn generated_headers() -> Vec<(&'static str, String)> {
     let hash = format!("{BANNER}\n#define SYMLANE_ABI_HASH {ABI_HASH:#018x}ull\n");
-    HEADERS.iter().map(|header| (header.file, header_text(header))).chain([("hash.h", hash)]).collect()
+    let version = format!(
+        "{BANNER}\n#define SYMLANE_VERSION_MAJOR {}\n#define SYMLANE_VERSION_MINOR {}\n#define SYMLANE_VERSION_PATCH {}\n",
+        env!("CARGO_PKG_VERSION_MAJOR"),
+        env!("CARGO_PKG_VERSION_MINOR"),
+        env!("CARGO_PKG_VERSION_PATCH")
+    );
+    let declared = HEADERS.iter().map(|header| (header.file, header_text(header)));
+    declared.chain([("hash.h", hash), ("version.h", version)]).collect()
 }
 
 fn header_text(header: &Header) -> String {

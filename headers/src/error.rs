@@ -12,6 +12,7 @@ pub(crate) type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     /// The platform's compiler is not installed.
     #[error("no compiler for the {platform} platform was found; {}", platform.how_to_get_a_compiler())]
+    #[non_exhaustive]
     NoCompiler {
         /// The platform that was asked for.
         platform: Platform,
@@ -21,6 +22,7 @@ pub enum Error {
     Invalid(String),
     /// The compiler ran and failed. Its own messages have gone to standard error.
     #[error("{} failed on {} ({status})", compiler.display(), input.display())]
+    #[non_exhaustive]
     Failed {
         /// The compiler.
         compiler: PathBuf,
@@ -31,6 +33,7 @@ pub enum Error {
     },
     /// A file could not be read or written, or a program could not be started.
     #[error("cannot {action} {}: {cause}", path.display())]
+    #[non_exhaustive]
     Io {
         /// What was tried, such as `read`.
         action: &'static str,

@@ -14,6 +14,7 @@ use crate::Error;
 /// # Ok::<(), symlane_headers::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Platform {
     /// AMD GPUs.
     Hip,
@@ -25,6 +26,7 @@ pub enum Platform {
 
 impl Platform {
     /// Every platform, in the order in which detection tries them.
+    #[doc(hidden)]
     pub const ALL: [Self; 3] = [Self::Hip, Self::Cuda, Self::Cpu];
 
     /// The name that `--platform` takes.

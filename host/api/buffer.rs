@@ -34,7 +34,8 @@ pub(super) fn bytes_of<T: Element>(values: &[T]) -> &[u8] {
 /// Elements in device memory. A kernel takes one as a `T*`.
 ///
 /// A clone or a [`slice`](Self::slice) is another view of the same memory, which lives until its last view, window and
-/// queued use are gone. The host only ever copies in and out, and those copies wait for no stream.
+/// queued use are gone. The host only ever copies in and out, and those copies wait for no stream. Elements
+/// that a stream or another thread writes at the same time get unspecified values.
 ///
 /// ```
 /// use symlane::{Buffer, Device, Platform};

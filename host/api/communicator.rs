@@ -96,6 +96,13 @@ impl Communicator {
 
     /// Together with every rank, makes a communicator for each `color`, whose ranks are ordered by `key` and then as
     /// here. A rank with no colour joins none.
+    ///
+    /// ```
+    /// let world = symlane::Communicator::from_env(symlane::Platform::Cpu)?;
+    /// let pair = world.split(Some(world.rank() as u32 / 2), 0)?.unwrap();
+    /// assert_eq!(pair.rank(), world.rank() % 2);
+    /// # Ok::<(), symlane::Error>(())
+    /// ```
     pub fn split(&self, color: Option<u32>, key: i32) -> Result<Option<Self>> {
         let choice = Ok((color, key, self.inner.options.clone()));
         named("Communicator::split", || Ok(self.inner.split(choice, Arc::default())?.map(Self::wrap)))
@@ -170,6 +177,14 @@ pub struct Team(pub(super) device_api::Team);
 
 // SAFETY: it is three `i32`s.
 unsafe impl Element for Team {}
+
+impl PartialEq for Team {
+    fn eq(&self, other: &Self) -> bool {
+        (self.size(), self.rank(), self.stride()) == (other.size(), other.rank(), other.stride())
+    }
+}
+
+impl Eq for Team {}
 
 impl Team {
     /// The number of members.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use symlane_device_api::comm::ll_slots;
 use symlane_device_api::gin::gin_barrier_bytes;
@@ -31,6 +32,7 @@ use crate::dev_comm::{self, Needs, ResourceNeed, barrier_pool_bytes, ll_pool_byt
 #[must_use]
 pub struct Requirements {
     needs: Needs,
+    tickets: Vec<u64>,
     /// The first mistake, which is reported when the requirements are used.
     error: Option<Error>,
 }
@@ -38,6 +40,8 @@ pub struct Requirements {
 /// Claims a resource's [`Handle`] from the device communicator that was made with its [`Requirements`].
 #[derive(Clone, Copy, Debug)]
 pub struct Ticket {
+    /// Never given twice in a process.
+    serial: u64,
     index: usize,
     kind: Kind,
 }
@@ -136,7 +140,7 @@ impl Requirements {
     /// Multimem for a part of the LSA team, as an `ncclMultimemHandle`.
     pub fn add_multimem(&mut self, team: Team) -> Ticket {
         self.needs.multimem_teams.push(team.0);
-        Ticket { index: self.needs.multimem_teams.len() - 1, kind: Kind::Multimem }
+        self.issue(self.needs.multimem_teams.len() - 1, Kind::Multimem)
     }
 
     /// What `symlane::Collectives` needs for `channels` groups at a time, as a `symlaneCollectivesHandle`. With several
@@ -158,7 +162,15 @@ impl Requirements {
     fn add(&mut self, kind: Kind, need: Result<ResourceNeed>) -> Ticket {
         self.error = self.error.take().or(need.clone().err());
         self.needs.resources.push(need.unwrap_or_default());
-        Ticket { index: self.needs.resources.len() - 1, kind }
+        self.issue(self.needs.resources.len() - 1, kind)
+    }
+
+    fn issue(&mut self, index: usize, kind: Kind) -> Ticket {
+        static ISSUED: AtomicU64 = AtomicU64::new(0);
+
+        let serial = ISSUED.fetch_add(1, Ordering::Relaxed);
+        self.tickets.push(serial);
+        Ticket { serial, index, kind }
     }
 }
 
@@ -179,14 +191,19 @@ pub struct DevComm {
     // Dropped first, so that the owner decides the order of what is left.
     pub(crate) inner: Arc<dev_comm::DevComm>,
     pub(crate) owner: Arc<Owner>,
+    tickets: Arc<[u64]>,
 }
 
 impl Communicator {
     /// Together with every rank, makes a device communicator.
     pub fn dev_comm(&self, requirements: &Requirements) -> Result<DevComm> {
         let needs = requirements.error.clone().map_or_else(|| Ok(requirements.needs.clone()), Err);
-        let inner = named("Communicator::dev_comm", || self.inner.create_dev_comm_checked(needs))?;
-        Ok(DevComm { owner: Owner::new(inner.clone(), Some(&self.inner)), inner })
+        let inner = named("Communicator::dev_comm", || self.inner.create_dev_comm(needs))?;
+        Ok(DevComm {
+            owner: Owner::new(inner.clone(), Some(&self.inner)),
+            inner,
+            tickets: requirements.tickets[..].into(),
+        })
     }
 }
 
@@ -198,19 +215,22 @@ impl DevComm {
 
     /// The handle of a resource that its requirements added.
     pub fn handle(&self, ticket: Ticket) -> Result<Handle> {
-        let grant = self.inner.resources.get(ticket.index);
+        if !self.tickets.contains(&ticket.serial) {
+            return Err(Error::invalid_argument("the ticket is from other requirements").in_call("DevComm::handle"));
+        }
+        let grant = || &self.inner.resources[ticket.index];
         let words = match ticket.kind {
-            Kind::Buffer => grant.map(|grant| vec![grant.buffer.0]),
-            Kind::Pool(second, third) => grant.map(|grant| vec![grant.buffer.0, second, third]),
-            Kind::Signals => grant.map(|grant| vec![grant.first_signal]),
-            Kind::Counters => grant.map(|grant| vec![grant.first_counter]),
-            Kind::Collectives(layout) => grant.map(|grant| layout.granted_words(grant)),
-            Kind::Multimem => (self.inner.multimem.get(ticket.index)).map(|team| {
+            Kind::Buffer => vec![grant().buffer.0],
+            Kind::Pool(second, third) => vec![grant().buffer.0, second, third],
+            Kind::Signals => vec![grant().first_signal],
+            Kind::Counters => vec![grant().first_counter],
+            Kind::Collectives(layout) => layout.granted_words(grant()),
+            Kind::Multimem => {
+                let team = self.inner.multimem[ticket.index];
                 vec![u32::from_ne_bytes([team.n_ranks, team.first_lsa_rank, team.stride, team.multicast_slot])]
-            }),
+            }
         };
-        let foreign = || Error::invalid_argument("the ticket is from other requirements").in_call("DevComm::handle");
-        Ok(Handle { words: words.ok_or_else(foreign)?, owner: self.owner.clone() })
+        Ok(Handle { words, owner: self.owner.clone() })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Devices.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use super::{Platform, Result, named};
 use crate::{driver, settings};
@@ -24,6 +25,7 @@ pub(crate) fn driver_platform(platform: Platform) -> driver::Platform {
         Platform::Hip => driver::Platform::Hip,
         Platform::Cuda => driver::Platform::Cuda,
         Platform::Cpu => driver::Platform::Cpu,
+        _ => unreachable!("symlane-headers has this crate's version"),
     }
 }
 
@@ -74,6 +76,12 @@ impl Device {
     /// Makes it the calling thread's device for HIP or CUDA code of your own. Nothing in this crate needs that.
     pub fn make_current(&self) -> Result<()> {
         named("Device::make_current", || self.inner.make_current())
+    }
+}
+
+impl Hash for Device {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.platform(), self.ordinal()).hash(state);
     }
 }
 

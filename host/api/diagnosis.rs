@@ -37,7 +37,7 @@ fn devices(platform: Platform) -> Result<String> {
     let remedy = match platform {
         Platform::Hip => "it takes an AMD GPU and ROCm 6 or 7",
         Platform::Cuda => "it takes an NVIDIA GPU and its driver",
-        Platform::Cpu => "correct the setting",
+        _ => "correct the setting",
     };
     let platform = driver_platform(platform);
     let describe = |ordinal| {

@@ -4,14 +4,17 @@ use std::ffi::{CStr, c_void};
 use std::fmt;
 use std::sync::Arc;
 
+use symlane_device_api::ABI_HASH;
 use symlane_device_api::kernel::{self as device_api, KernelPlatform};
 
 use super::buffer::bytes_of;
 use super::{Buffer, Element, Error, Owner, Platform, Result, Stream, named};
+use crate::driver::StreamRef;
 
 /// The [`Kernel`] that `SYMLANE_EXPORT_KERNEL(name)` exported from the code that your build script compiled.
 ///
-/// Write `symlane::kernel!(all_reduce)`. A name that was not exported is an error when the program is linked.
+/// Write `symlane::kernel!(all_reduce)`. A name that was not exported is an error when the program is linked. The crate
+/// in `samples/rust` builds a kernel and launches it.
 #[macro_export]
 macro_rules! kernel {
     ($name:ident) => {{
@@ -54,6 +57,11 @@ impl Kernel {
     }
 
     fn check(&self, platform: Platform, arguments: &[Passed<'_>]) -> Result<()> {
+        if self.0.abi_hash != ABI_HASH {
+            return Err(Error::invalid_usage(
+                "the kernel was compiled with another version of symlane-headers than this symlane's",
+            ));
+        }
         // SAFETY: an exported kernel has a size for each parameter.
         let sizes = unsafe { std::slice::from_raw_parts(self.0.parameter_sizes, self.0.parameter_count as usize) };
         let differs = |at: &usize| sizes[*at] as usize != arguments[*at].bytes.len();
@@ -155,23 +163,32 @@ impl Stream {
         named("Stream::launch", || {
             let arguments: Vec<Passed<'_>> = arguments.iter().map(|argument| argument.pass()).collect();
             kernel.check(self.device().platform(), &arguments)?;
-            let launch = kernel.0.launch.ok_or_else(|| Error::invalid_argument("this is not an exported kernel"))?;
             self.inner.device().make_current()?;
             let mut pointers: Vec<*mut c_void> = arguments.iter().map(|passed| passed.bytes.as_ptr() as _).collect();
-            let Launch { grid, block, shared_bytes } = shape;
             // SAFETY: there is a value of the right size for each parameter, and the caller vouches for the rest.
-            let refusal =
-                unsafe { launch(grid.as_ptr(), block.as_ptr(), shared_bytes, self.as_raw(), pointers.as_mut_ptr()) };
-            if !refusal.is_null() {
-                // SAFETY: a refusal is a constant string.
-                let why = unsafe { CStr::from_ptr(refusal.cast()) }.to_string_lossy();
-                let name = kernel.name();
-                return Err(Error::driver(format!(
-                    "kernel {name} cannot run as {grid:?} blocks of {block:?} threads: {why}"
-                )));
-            }
+            unsafe { launch_exported(kernel.0, &self.inner, shape, &mut pointers) }?;
             arguments.iter().filter_map(|passed| passed.owner).for_each(|owner| self.hold(owner));
             Ok(())
         })
     }
+}
+
+/// # Safety
+/// `arguments` must point to a value for each parameter, with which the kernel is sound.
+pub(crate) unsafe fn launch_exported(
+    kernel: &'static device_api::Kernel,
+    stream: &StreamRef,
+    Launch { grid, block, shared_bytes }: Launch,
+    arguments: &mut [*mut c_void],
+) -> Result<()> {
+    let launch = kernel.launch.ok_or_else(|| Error::invalid_argument("this is not an exported kernel"))?;
+    // SAFETY: the caller vouches for the arguments, which the function copies.
+    let refusal = unsafe { launch(grid.as_ptr(), block.as_ptr(), shared_bytes, stream.raw(), arguments.as_mut_ptr()) };
+    if refusal.is_null() {
+        return Ok(());
+    }
+    // SAFETY: a refusal is a constant string.
+    let why = unsafe { CStr::from_ptr(refusal.cast()) }.to_string_lossy();
+    let name = Kernel(kernel).name();
+    Err(Error::driver(format!("kernel {name} cannot run as {grid:?} blocks of {block:?} threads: {why}")))
 }

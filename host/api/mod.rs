@@ -19,6 +19,7 @@ pub use buffer::{Buffer, Element};
 pub use communicator::{Communicator, Team};
 pub use dev_comm::{DevComm, Handle, Requirements, Ticket};
 pub use device::Device;
+pub(crate) use kernel::launch_exported;
 pub use kernel::{Kernel, KernelArg, Launch};
 pub use stream::Stream;
 pub use symlane_headers::Platform;

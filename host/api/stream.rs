@@ -5,9 +5,11 @@ use std::ffi::c_void;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use super::{Buffer, Device, Element, Owner, Result, named};
+use super::{Buffer, Device, Element, Error, Owner, Result, named};
+use crate::comm::Comm;
 use crate::driver::{self, StreamRef};
 use crate::sync::lock;
+use crate::window::Window;
 
 /// A queue of work on a device, done in order.
 ///
@@ -68,6 +70,7 @@ impl Stream {
     pub fn copy<T: Element>(&self, from: &Buffer<T>, to: &Buffer<T>) -> Result<()> {
         named("Stream::copy", || {
             to.check_len(from.len())?;
+            self.check_reach(from).and(self.check_reach(to))?;
             // SAFETY: both ranges are held until the stream has passed the copy.
             let queued = unsafe { self.inner.copy(to.address(), from.address(), to.bytes()) };
             self.hold(&from.owner);
@@ -78,10 +81,21 @@ impl Stream {
 
     /// Queues the zeroing of a buffer.
     pub fn zero<T: Element>(&self, buffer: &Buffer<T>) -> Result<()> {
-        // SAFETY: the range is held until the stream has passed the fill.
-        let queued = named("Stream::zero", || unsafe { self.inner.fill(buffer.address(), 0, buffer.bytes()) });
-        self.hold(&buffer.owner);
-        queued
+        named("Stream::zero", || {
+            self.check_reach(buffer)?;
+            // SAFETY: the range is held until the stream has passed the fill.
+            let queued = unsafe { self.inner.fill(buffer.address(), 0, buffer.bytes()) };
+            self.hold(&buffer.owner);
+            queued
+        })
+    }
+
+    fn check_reach<T: Element>(&self, buffer: &Buffer<T>) -> Result<()> {
+        let (ours, theirs) = (self.device(), buffer.device());
+        if ours.platform() != theirs.platform() {
+            return Err(Error::invalid_argument(format!("the stream is on {ours}, and a buffer on {theirs}")));
+        }
+        Ok(())
     }
 
     /// Waits for the queued work. It fails if a communicator that the work used has failed, since kernels then stop
@@ -101,9 +115,18 @@ impl Stream {
 
     /// Keeps `owner` alive for the work queued so far. Call it after queueing, while still borrowing the owner.
     pub(crate) fn hold(&self, owner: &Arc<Owner>) {
+        self.hold_at(Arc::as_ptr(owner).addr(), owner.clone());
+    }
+
+    /// The same for a window that the library has found by itself.
+    pub(crate) fn hold_window(&self, window: Arc<Window>, comm: &Arc<Comm>) {
+        self.hold_at(Arc::as_ptr(&window).addr(), Owner::new(window, Some(comm)));
+    }
+
+    fn hold_at(&self, address: usize, owner: Arc<Owner>) {
         let Held { uses, owners } = &mut *lock(&self.held);
         *uses += 1;
-        owners.insert(Arc::as_ptr(owner).addr(), (*uses, owner.clone()));
+        owners.insert(address, (*uses, owner));
     }
 }
 

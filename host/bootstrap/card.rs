@@ -48,7 +48,7 @@ pub(super) fn host_id() -> Result<HostId> {
 
     let boot = BOOT.get_or_init(|| std::fs::read("/proc/sys/kernel/random/boot_id").unwrap_or_default());
     let network = std::fs::read_link("/proc/thread-self/ns/net").unwrap_or_default();
-    let name = settings::text("NCCL_HOSTID")?.unwrap_or_else(hostname);
+    let name = settings::text("NCCL_HOSTID")?.unwrap_or_else(hostname).to_lowercase();
     #[cfg(test)]
     let name = format!("{name}{}", super::tests::POSE.get().host);
     let digest = Secret::from_phrase(boot).sign(&[network.as_os_str().as_encoded_bytes(), name.as_bytes()]);

@@ -4,10 +4,10 @@ use symlane_device_api::comm::Team;
 use symlane_device_api::host_api::{CommHandle, GinType, Properties, Status, VERSION_CODE};
 
 use super::slot::Slot;
-use super::{Out, config, deferrable_entry, entry, export};
+use super::{Out, config, deferrable_entry, entry, export, result_code};
 use crate::comm::Comm;
-use crate::error::Result;
-use crate::group;
+use crate::error::{Error, Result};
+use crate::group::{self, Phase, Progress};
 
 /// # Safety
 /// `place` is null or valid for writing.
@@ -93,13 +93,7 @@ export! {
     }
 
     fn ncclCommFinalize(comm: CommHandle) -> Status {
-        deferrable_entry("ncclCommFinalize", || {
-            Slot::find(comm)?.submit("ncclCommFinalize", |slot| {
-                let comm = slot.finalize()?;
-                comm.collectives.shutdown();
-                comm.check()
-            })
-        })
+        deferrable_entry("ncclCommFinalize", || Slot::find(comm)?.finalize())
     }
 
     fn ncclCommDestroy(comm: CommHandle) -> Status {
@@ -107,9 +101,8 @@ export! {
             if !group::is_open() || comm.0.is_null() {
                 return close(comm, false);
             }
-            // After whatever the group has already deferred for this communicator.
             let slot = Slot::find(comm)?;
-            group::defer(comm.0.addr(), Box::new(move || slot.close()), group::Progress::Done);
+            group::defer(Phase::Closing, comm.0.addr(), Box::new(move || slot.close()), Progress::Done);
             Ok(())
         })
     }
@@ -126,7 +119,9 @@ export! {
     }
 
     fn ncclGroupEnd() -> Status {
-        deferrable_entry("ncclGroupEnd", group::end)
+        // The error of a deferred call keeps that call's name.
+        let name = |error: Error| if error.call().is_some() { error } else { error.in_call("ncclGroupEnd") };
+        result_code(group::catch_panic(group::end).map_err(name))
     }
 
     fn ncclTeamWorld(comm: CommHandle) -> Team {

@@ -48,7 +48,7 @@ export! {
             let request = unsafe { requirements::read(given).and_then(|read| Ok((read, Out::new(view, "outDevComm")?))) };
             Slot::find(comm)?.submit("ncclDevCommCreate", move |slot| {
                 let needs = request.as_ref().map(|((needs, _), _)| needs.clone()).map_err(Error::clone);
-                let dev_comm = slot.comm_for_work()?.create_dev_comm_checked(needs)?;
+                let dev_comm = slot.comm_for_work()?.create_dev_comm(needs)?;
                 slot.with_owned(|owned| owned.dev_comms.insert(dev_comm.view.id, dev_comm.clone()))?;
                 let ((_, outputs), out) = request?;
                 outputs.fill(&dev_comm);

@@ -10,7 +10,7 @@ use super::slot::Slot;
 use super::{Out, deferrable_entry, entry, export, null_argument, window};
 use crate::bootstrap::{CallerMeeting, Reach, UniqueId, open_once};
 use crate::comm::{Comm, Failure};
-use crate::driver::Platform;
+use crate::driver::{Device, Platform};
 use crate::error::{Error, Result};
 use crate::group::{Progress, side_by_side};
 use crate::settings::Settings;
@@ -51,6 +51,15 @@ export_per_platform! {
 unsafe fn cleared(comm: *mut CommHandle, name: &str) -> Result<Out<CommHandle>> {
     // SAFETY: the C API's contract.
     unsafe { Out::new(comm, name) }.inspect(|out| out.set(NO_COMM))
+}
+
+/// A bad config takes the device's place, so that it is carried to the meeting and the other ranks need not wait.
+unsafe fn choices_and_device(platform: Platform, config: *const Config) -> (Choices, Result<Device>) {
+    // SAFETY: the C API's contract.
+    match unsafe { config::read(config) } {
+        Ok(choices) => (choices.unwrap_or_default(), platform.current_device()),
+        Err(error) => (Choices::default(), Err(error)),
+    }
 }
 
 /// Gives a handle its communicator. If there is none, a blocking handle is taken back; another reports the error.
@@ -94,10 +103,9 @@ unsafe fn init_rank_config(
 ) -> Result<Progress> {
     let call = if config.is_null() { "ncclCommInitRank" } else { "ncclCommInitRankConfig" };
     // SAFETY: the C API's contract.
-    let (out, choices) = unsafe { (cleared(comm, "comm")?, config::read(config)?.unwrap_or_default()) };
+    let (out, (choices, device)) = unsafe { (cleared(comm, "comm")?, choices_and_device(platform, config)) };
     let seat = Comm::seat(rank, size)?;
     let id = UniqueId::from_bytes(&id.internal.map(|byte| byte.0 as u8))?;
-    let device = platform.current_device();
     let slot = Slot::open(choices.blocking);
     out.set(slot.handle());
     slot.submit(call, move |slot| {
@@ -145,7 +153,7 @@ unsafe fn init_from_all_gather(
     config: *mut Config,
 ) -> Result<Progress> {
     // SAFETY: the C API's contract.
-    let (out, choices) = unsafe { (cleared(comm, "comm")?, config::read(config)?.unwrap_or_default()) };
+    let (out, (choices, device)) = unsafe { (cleared(comm, "comm")?, choices_and_device(platform, config)) };
     let (rank, size) = Comm::seat(rank, size)?;
     let gather = gather.0.ok_or_else(|| null_argument("allGather"))?;
     let mut all_gather = |mine: &[u8], all: &mut [u8]| {
@@ -157,7 +165,7 @@ unsafe fn init_from_all_gather(
     };
     let meeting = &mut CallerMeeting { rank, size, all_gather: &mut all_gather };
     init_now(&out, choices.blocking, |failure| {
-        Comm::from_meeting(meeting, platform.current_device(), Settings::from_env(), choices.options, failure)
+        Comm::from_meeting(meeting, device, Settings::from_env(), choices.options, failure)
     })
 }
 

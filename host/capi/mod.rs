@@ -24,7 +24,7 @@ use self::slot::Slot;
 use crate::comm::Comm;
 use crate::dev_comm::DevComm;
 use crate::error::{Error, Result};
-use crate::group::{Progress, catch_panic};
+use crate::group::{self, Progress, catch_panic};
 
 /// Defines exported functions, and checks each against its prototype in the header.
 macro_rules! export {
@@ -39,22 +39,30 @@ use export;
 
 /// Runs the body of a call, and turns its outcome into a result code and the last error.
 pub(crate) fn entry(call: &'static str, body: impl FnOnce() -> Result<()>) -> Status {
-    deferrable_entry(call, || body().map(|()| Progress::Done))
+    result_code(catch_panic(body).map(|()| Progress::Done).map_err(|error| error.in_call(call)))
 }
 
-fn deferrable_entry(call: &'static str, body: impl FnOnce() -> Result<Progress>) -> Status {
-    match catch_panic(body) {
+/// The same for a call that a group holds back. Its refusal is also the result of the group.
+pub(crate) fn deferrable_entry(call: &'static str, body: impl FnOnce() -> Result<Progress>) -> Status {
+    result_code(catch_panic(body).map_err(|error| error.in_call(call)).inspect_err(group::note_refusal))
+}
+
+fn result_code(outcome: Result<Progress>) -> Status {
+    match outcome {
         Ok(Progress::Done) => Status::SUCCESS,
         Ok(Progress::Background) => Status::IN_PROGRESS,
-        // A group's error already names the deferred call that had it.
-        Err(error) if call == "ncclGroupEnd" && error.call().is_some() => errors::report(error),
-        Err(error) => errors::report(error.in_call(call)),
+        Err(error) => errors::report(error),
     }
 }
 
 /// The communicator that a handle names, if it is ready for work.
 pub(crate) fn comm(handle: CommHandle) -> Result<Arc<Comm>> {
     Slot::find(handle)?.comm_for_work()
+}
+
+/// The same for giving something back, which still works once it is finalized.
+pub(crate) fn comm_for_clean_up(handle: CommHandle) -> Result<Arc<Comm>> {
+    Slot::find(handle)?.comm()
 }
 
 /// The device communicator that `view` is a copy of.
@@ -87,7 +95,7 @@ impl<T> Out<T> {
     }
 }
 
-fn null_argument(name: &str) -> Error {
+pub(crate) fn null_argument(name: &str) -> Error {
     Error::invalid_argument(format!("{name} is null"))
 }
 

@@ -13,7 +13,7 @@ use super::errors::{report, status_of};
 use crate::comm::{Comm, Failure};
 use crate::dev_comm::DevComm;
 use crate::error::{Context, Error, Result};
-use crate::group::{self, Job, Progress, catch_panic};
+use crate::group::{self, Job, Phase, Progress, catch_panic};
 use crate::sync::{lock, wait};
 use crate::window::Window;
 
@@ -43,6 +43,8 @@ pub(super) struct Slot {
 struct State {
     comm: Option<Arc<Comm>>,
     owned: Owned,
+    /// From the call on, whereas `finalized` is set when its turn has come.
+    is_finalizing: bool,
     finalized: bool,
     queue: VecDeque<Job>,
     /// Jobs that have been started in the background and have not ended.
@@ -130,10 +132,15 @@ impl Slot {
         self.comm()
     }
 
-    pub(super) fn finalize(&self) -> Result<Arc<Comm>> {
-        let comm = self.comm_for_work()?;
-        lock(&self.state).finalized = true;
-        Ok(comm)
+    /// Waits for the queued collectives, and refuses further work.
+    pub(super) fn finalize(self: &Arc<Self>) -> Result<Progress> {
+        lock(&self.state).is_finalizing = true;
+        self.submit_in(Phase::Closing, "ncclCommFinalize", |slot| {
+            let comm = slot.comm_for_work()?;
+            lock(&slot.state).finalized = true;
+            comm.collectives.shutdown();
+            comm.check()
+        })
     }
 
     /// Fills the slot with the outcome of its initialisation.
@@ -159,6 +166,15 @@ impl Slot {
         call: &'static str,
         work: impl FnOnce(&Arc<Self>) -> Result<()> + Send + 'static,
     ) -> Result<Progress> {
+        self.submit_in(Phase::SetUp, call, work)
+    }
+
+    fn submit_in(
+        self: &Arc<Self>,
+        phase: Phase,
+        call: &'static str,
+        work: impl FnOnce(&Arc<Self>) -> Result<()> + Send + 'static,
+    ) -> Result<Progress> {
         let slot = self.clone();
         let mut job: Job = Box::new(move || work(&slot).map_err(|error| error.in_call(call)));
         let progress = if self.blocking { Progress::Done } else { Progress::Background };
@@ -167,7 +183,7 @@ impl Slot {
             job = Box::new(move || slot.enqueue(job));
         }
         if group::is_open() {
-            group::defer(self.number, job, progress);
+            group::defer(phase, self.number, job, progress);
             return Ok(Progress::Done);
         }
         job().map(|()| progress)
@@ -230,7 +246,8 @@ impl Slot {
         let mut state = self.open_state()?;
         self.status.store(CLOSED, Ordering::Release);
         lock(&SLOTS).remove(&self.number);
-        if state.unfinished > 0 {
+        // A finalize is the last job, and waits only for this rank's collectives, which a destroy also lets finish.
+        if state.unfinished > usize::from(state.is_finalizing) {
             drop(state);
             self.failure.abort();
             state = lock(&self.state);

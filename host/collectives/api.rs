@@ -190,8 +190,10 @@ impl Communicator {
         if !is_mine(stream.inner.device()) || !buffers.iter().all(|buffer| is_mine(&buffer.device().inner)) {
             return Err(Error::invalid_argument(format!("the stream and the buffers must be on {}", self.device())));
         }
-        // SAFETY: the work lies within the buffers, which the stream holds until it has passed it.
-        let queued = unsafe { launch_now(&self.inner, stream.inner, work) };
+        let mut windows = Vec::new();
+        // SAFETY: the work lies within the buffers and windows, which the stream holds until it has passed it.
+        let queued = unsafe { launch_now(&self.inner, stream.inner, work, &mut windows) };
+        windows.into_iter().for_each(|window| stream.hold_window(window, &self.inner));
         buffers.iter().for_each(|buffer| stream.hold(&buffer.owner));
         stream.hold(&self.owner);
         queued

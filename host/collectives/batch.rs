@@ -8,7 +8,8 @@ use super::messages::{self, Transfer};
 use crate::comm::Comm;
 use crate::driver::StreamRef;
 use crate::error::Result;
-use crate::group;
+use crate::group::{self, Progress};
+use crate::window::Window;
 
 pub(super) enum Work {
     Collective(Call),
@@ -34,23 +35,23 @@ thread_local! {
 }
 
 /// # Safety
-/// The work's buffers, and the stream, must stay valid until the stream has passed it.
-pub(super) unsafe fn submit(comm: &Arc<Comm>, stream: StreamRef, work: Work) -> Result<()> {
+/// The work's buffers, their windows and the stream must stay valid until the stream has passed it.
+pub(super) unsafe fn submit(comm: &Arc<Comm>, stream: StreamRef, work: Work) -> Result<Progress> {
     if !group::is_open() {
         // SAFETY: the same promise.
-        return unsafe { launch_now(comm, stream, [work]) };
+        return unsafe { launch_now(comm, stream, [work], &mut Vec::new()) }.map(|()| Progress::Done);
     }
     OPEN.with_borrow_mut(|open| {
         let batch = open.get_or_insert_with(|| {
-            group::at_end(|| OPEN.take().map_or(Ok(()), Batch::launch));
+            group::at_end(|| OPEN.take().map_or(Ok(()), |batch| batch.launch(&mut Vec::new())));
             Batch::default()
         });
         batch.add(comm, stream, work);
     });
-    Ok(())
+    Ok(Progress::Done)
 }
 
-/// Launches the work as a group of its own.
+/// Launches the work as a group of its own, and adds to `windows` those through which its kernels reach the buffers.
 ///
 /// # Safety
 /// As for [`submit`].
@@ -58,10 +59,11 @@ pub(super) unsafe fn launch_now(
     comm: &Arc<Comm>,
     stream: StreamRef,
     work: impl IntoIterator<Item = Work>,
+    windows: &mut Vec<Arc<Window>>,
 ) -> Result<()> {
     let mut batch = Batch::default();
     work.into_iter().for_each(|work| batch.add(comm, stream, work));
-    batch.launch()
+    batch.launch(windows)
 }
 
 impl Batch {
@@ -87,18 +89,22 @@ impl Batch {
         &mut self.transfers[index]
     }
 
-    /// Launches never wait, so one thread can make them for any number of ranks.
-    fn launch(self) -> Result<()> {
-        self.transfers.iter().try_for_each(|it| messages::check_own_messages(it.comm.rank, &it.list))?;
+    /// Launches never wait, so one thread can make them for any number of ranks. One that fails holds no other back,
+    /// since peers wait for those.
+    fn launch(self, windows: &mut Vec<Arc<Window>>) -> Result<()> {
+        let mut outcome = Ok(());
         for (comm, stream, call) in &self.collectives {
             // SAFETY: whoever added the work vouched for the buffers.
-            launch_on(comm, |engine| unsafe { call.launch(comm, engine, stream) })?;
+            outcome = outcome.and(launch_on(comm, |engine| unsafe { call.launch(comm, engine, stream, windows) }));
         }
         for Transfers { comm, streams, list } in &self.transfers {
-            // SAFETY: whoever added the work vouched for the buffers.
-            launch_on(comm, |engine| unsafe { messages::launch(comm, engine, streams, list) })?;
+            let launched = messages::check_own_messages(comm.rank, list).and_then(|()| {
+                // SAFETY: whoever added the work vouched for the buffers.
+                launch_on(comm, |engine| unsafe { messages::launch(comm, engine, streams, list) })
+            });
+            outcome = outcome.and(launched);
         }
-        Ok(())
+        outcome
     }
 }
 

@@ -1,6 +1,7 @@
 //! One collective: its checks, and the launch that carries it out.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use symlane_device_api::collectives::{
     Collective, CollectiveCall, CollectiveLaunch, Form, LAUNCH_THREADS, Operand, Operator, STAGE_UNIT,
@@ -15,6 +16,7 @@ use super::{Engine, Shape};
 use crate::comm::Comm;
 use crate::driver::StreamRef;
 use crate::error::{Error, Result};
+use crate::window::Window;
 
 /// A collective as the user gave it. Buffers are device addresses.
 #[derive(Clone, Copy, Debug)]
@@ -107,8 +109,14 @@ impl Call {
     }
 
     /// # Safety
-    /// The call's buffers must stay valid until the stream has passed it.
-    pub(super) unsafe fn launch(&self, comm: &Comm, engine: &mut Engine, stream: &StreamRef) -> Result<()> {
+    /// The call's buffers, and what it adds to `windows`, must stay valid until the stream has passed it.
+    pub(super) unsafe fn launch(
+        &self,
+        comm: &Comm,
+        engine: &mut Engine,
+        stream: &StreamRef,
+        windows: &mut Vec<Arc<Window>>,
+    ) -> Result<()> {
         let Request { kind, data_type, root, .. } = self.request;
         let form = comm.collectives.forms().choose(kind, self.bytes);
         let (grid, block_bytes) = divide(Shape::of(comm), engine.handle.n_channels, kind, form, self.bytes);
@@ -117,7 +125,7 @@ impl Call {
             Combine::PreMulSum(scalar) => (Operator { op: RedOp::SUM, scales: 1, scalar }, 0),
             Combine::PreMulSumAt(address) => (Operator { op: RedOp::SUM, scales: 1, scalar: 0 }, address),
         };
-        let [input, output] = [&self.input, &self.output].map(|range| operand(comm, range, form));
+        let [input, output] = [&self.input, &self.output].map(|range| operand(comm, range, form, windows));
         let argument = CollectiveLaunch {
             call: CollectiveCall { input, output, bytes: self.bytes, stride: self.bytes, kind, root: root as i32 },
             block_bytes,
@@ -136,10 +144,11 @@ impl Call {
 }
 
 /// Only the two-shot form has a use for windows.
-fn operand(comm: &Comm, range: &Range<u64>, form: Form) -> Operand {
+fn operand(comm: &Comm, range: &Range<u64>, form: Form, used: &mut Vec<Arc<Window>>) -> Operand {
     let wanted = form == Form::TWO_SHOT && !range.is_empty();
     let place = wanted.then(|| comm.find_window(range.start, (range.end - range.start) as usize)).flatten();
-    let (window, offset) = place.map_or((0, 0), |(window, offset)| (window.handle, offset as u64));
+    let (window, offset) = place.as_ref().map_or((0, 0), |(window, offset)| (window.handle, *offset as u64));
+    used.extend(place.map(|(window, _)| window));
     Operand { data: DevicePtr::new(range.start), window: WindowHandle(DevicePtr::new(window)), offset }
 }
 

@@ -12,7 +12,7 @@ use super::call::{Request, check_buffer};
 use super::layout::Layout;
 use super::messages::{Direction, Transfer};
 use super::operators::Combine;
-use crate::capi::{self, entry};
+use crate::capi::{self, deferrable_entry, entry, null_argument};
 use crate::driver::StreamRef;
 use crate::error::{Error, Result};
 use crate::sync::lock;
@@ -32,7 +32,7 @@ macro_rules! collectives {
             comm: CommHandle,
             stream: Stream,
         ) -> Status {
-            entry(stringify!($name), || {
+            deferrable_entry(stringify!($name), || {
                 let comm = capi::comm(comm)?;
                 let combine = lock(&comm.collectives.operators).find($op, data_type)?;
                 let (kind, input, output) = (Collective::$kind, sendbuff as u64, recvbuff as u64);
@@ -66,7 +66,7 @@ macro_rules! transfers {
             comm: CommHandle,
             stream: Stream,
         ) -> Status {
-            entry(stringify!($name), || {
+            deferrable_entry(stringify!($name), || {
                 let comm = capi::comm(comm)?;
                 let transfer = Transfer::new(&comm, Direction::$direction, buffer as u64, count, data_type, peer.into())?;
                 // SAFETY: the C caller keeps the stream and the buffer valid until the work is done.
@@ -113,7 +113,7 @@ const _: calls::ncclRedOpDestroy = symlane_ncclRedOpDestroy;
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn symlane_ncclRedOpDestroy(op: RedOp, comm: CommHandle) -> Status {
-    entry("ncclRedOpDestroy", || lock(&capi::comm(comm)?.collectives.operators).destroy(op))
+    entry("ncclRedOpDestroy", || lock(&capi::comm_for_clean_up(comm)?.collectives.operators).destroy(op))
 }
 
 const _: collectives::calls::symlaneCollectivesCreateRequirement = symlane_symlaneCollectivesCreateRequirement;
@@ -147,5 +147,5 @@ unsafe extern "C" fn symlane_symlaneCollectivesCreateRequirement(
 }
 
 fn non_null<T>(name: &str, pointer: *mut T) -> Result<()> {
-    if pointer.is_null() { Err(Error::invalid_argument(format!("{name} is null"))) } else { Ok(()) }
+    if pointer.is_null() { Err(null_argument(name)) } else { Ok(()) }
 }

@@ -5,6 +5,7 @@ use std::ffi::{CStr, c_void};
 use symlane_device_api::collectives::{CollectiveLaunch, Form, MessageLaunch};
 use symlane_device_api::kernel::Kernel as CpuKernel;
 
+use crate::api::{self, launch_exported};
 use crate::driver::{Device, Function, Launch, Module, Platform, StreamRef};
 use crate::error::{Error, Result};
 
@@ -112,28 +113,11 @@ impl Kernel {
             // SAFETY: the same promise.
             Self::Gpu(function) => unsafe { function.launch(stream, &shape, &arguments) },
             // SAFETY: the same promise.
-            Self::Cpu(kernel) => unsafe { launch_on_cpu(kernel, stream, &shape, &mut arguments) },
+            Self::Cpu(kernel) => unsafe {
+                launch_exported(kernel, stream, api::Launch::new_3d(shape.grid, shape.block), &mut arguments)
+            },
         }
     }
-}
-
-/// # Safety
-/// As for [`Function::launch`].
-unsafe fn launch_on_cpu(
-    kernel: &CpuKernel,
-    stream: &StreamRef,
-    shape: &Launch,
-    arguments: &mut [*mut c_void],
-) -> Result<()> {
-    let launch = kernel.launch.expect("an exported kernel has a launch function");
-    // SAFETY: the caller vouches for the arguments, which the function copies.
-    let refusal = unsafe { launch(shape.grid.as_ptr(), shape.block.as_ptr(), 0, stream.raw(), arguments.as_mut_ptr()) };
-    if refusal.is_null() {
-        return Ok(());
-    }
-    // SAFETY: a refusal is a constant C string.
-    let refusal = unsafe { CStr::from_ptr(refusal.cast()) };
-    Err(Error::driver(format!("cannot launch the kernel: {}", refusal.to_string_lossy())))
 }
 
 #[cfg(test)]

@@ -17,7 +17,6 @@ mod order;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use serde::{Deserialize, Serialize};
 use symlane_device_api::collectives::CollectivesHandle;
 
 use self::forms::Forms;
@@ -70,24 +69,16 @@ impl CommState {
     }
 }
 
-/// What each rank brings to the choice of a layout, which must be the same on all.
-#[derive(Serialize, Deserialize)]
-struct Offer {
-    fields: Fields,
-    max_ctas: Option<u32>,
-}
-
 /// The last step of making a communicator.
 pub(crate) fn init(comm: &Arc<Comm>) -> Result<()> {
     let forms = Forms::from_env(comm.size, comm.lsa_size)?;
-    let offer = Offer { fields: Fields::new().with(forms::SETTING, forms.setting()), max_ctas: comm.max_ctas() };
+    let choice = Fields::new().with(forms::SETTING, forms.setting());
     // Loading may wait for running kernels, so it is done before any rank can have launched one of these.
     let kernels = Kernels::load(&comm.device);
-    let offers = comm.mesh.all_gather("setting up collectives", &offer)?;
-    agree(offers.iter().map(|offer| &offer.fields))?;
+    agree(&comm.mesh.all_gather("setting up collectives", &choice)?)?;
 
-    let layout = Layout::for_library(Shape::of(comm), most_blocks(comm, &offers), &forms);
-    let dev_comm = comm.create_dev_comm(&needs(comm, &layout))?;
+    let layout = Layout::for_library(Shape::of(comm), most_blocks(comm), &forms);
+    let dev_comm = comm.create_dev_comm(Ok(needs(comm, &layout)))?;
     let handle = layout.granted(&dev_comm.resources[0]);
     tracing::debug!("collectives use {} channels and {} KiB", handle.n_channels, layout.bytes >> 10);
     *lock(&comm.collectives.engine) = Some(Engine { kernels, dev_comm, handle, order: Order::new(&comm.device)? });
@@ -96,13 +87,13 @@ pub(crate) fn init(comm: &Arc<Comm>) -> Result<()> {
 }
 
 /// The most blocks that every rank may launch. Blocks wait for their peers' blocks, so on a shared GPU all must fit.
-fn most_blocks(comm: &Comm, offers: &[Offer]) -> u32 {
+fn most_blocks(comm: &Comm) -> u32 {
     let share = |(rank, device): (usize, &DeviceInfo)| {
         let shares_it = |&other: &usize| comm.devices[other].uuid == device.uuid && comm.mesh.share_host(rank, other);
         device.multiprocessors / (0..comm.size).filter(shares_it).count() as u32
     };
     let shares = comm.devices.iter().enumerate().filter(|_| comm.device.platform() != Platform::Cpu).map(share);
-    shares.chain(offers.iter().filter_map(|offer| offer.max_ctas)).min().unwrap_or(u32::MAX).max(1)
+    shares.chain(comm.settings.max_ctas).min().unwrap_or(u32::MAX).max(1)
 }
 
 fn needs(comm: &Comm, layout: &Layout) -> Needs {

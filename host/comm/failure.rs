@@ -63,6 +63,15 @@ impl Failure {
         self.error().map_or(Ok(()), Err)
     }
 
+    /// The error, if there is one within [`Self::GRACE`].
+    pub(crate) fn await_briefly(&self) -> Option<Error> {
+        let started = Instant::now();
+        while !self.has_failed() && started.elapsed() < Self::GRACE {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        self.error()
+    }
+
     /// Fails the communicator on every rank, and logs why.
     pub(crate) fn fail(&self, error: Error) {
         self.record(error, Origin::Own);

@@ -46,18 +46,21 @@ impl Comm {
         failure: Arc<Failure>,
     ) -> Result<Arc<Self>> {
         let settings = Settings::from_env();
-        let mut meeting = RootMeeting::new(id, rank, size, settings.as_ref().unwrap_or(&Settings::default()));
+        let mut meeting = RootMeeting::new(id, rank, size, settings.as_ref().unwrap_or(&Settings::for_giving_up()));
         Self::from_meeting(&mut meeting, device, settings, options, failure)
     }
 
     /// Takes the device that goes with the local rank, and makes it current.
     pub(crate) fn from_env(platform: Platform, options: Options, failure: Arc<Failure>) -> Result<Arc<Self>> {
-        let settings = Settings::from_env()?;
+        let settings = Settings::from_env();
         let placement = Placement::from_env()?;
         let device = platform.device_count().and_then(|count| platform.device(placement.local_rank % count));
         let device = device.and_then(|device| device.make_current().map(|()| device));
-        let mut meeting = placement.meeting(&settings, &failure)?;
-        Self::from_meeting(&mut meeting, device, Ok(settings), options, failure)
+        let meeting = match &settings {
+            Ok(settings) => placement.meeting(settings, &failure),
+            Err(error) => placement.meeting(&Settings::for_giving_up(), &failure).map_err(|_| error.clone()),
+        };
+        Self::from_meeting(&mut meeting?, device, settings, options, failure)
     }
 
     /// A rank with no device or with bad settings still goes to the meeting, to spare the others the wait.
@@ -80,10 +83,12 @@ impl Comm {
         choice: Result<(Option<u32>, i32, Options)>,
         failure: Arc<Failure>,
     ) -> Result<Option<Arc<Self>>> {
+        let mut have_met = false;
         let child = self.mesh.collective("a split", || {
             let (color, key, options) = choice?;
             let settings = Settings::from_env()?;
             let choices = self.mesh.all_gather("a split", &(color, key))?;
+            have_met = true;
             if color.is_none() {
                 return SplitMeeting::stand_by(&self.mesh).map(|()| None);
             }
@@ -91,10 +96,13 @@ impl Comm {
             members.sort_by_key(|rank| choices[*rank].1);
             let mesh = bootstrap::connect(&mut SplitMeeting { parent: &self.mesh, members }, &settings, &failure)?;
             Ok(Some((mesh, settings, options)))
-        })?;
-        child
-            .map(|(mesh, settings, options)| Self::from_mesh(mesh, self.device, settings, options, failure))
-            .transpose()
+        });
+        let finish = |(mesh, settings, options)| Self::from_mesh(mesh, self.device, settings, options, failure);
+        // The child's links may show a death before ours do. Going on now, the caller would abort this communicator,
+        // and its peers would hear of that instead of the death.
+        child.and_then(|child| child.map(finish).transpose()).map_err(|error| {
+            (have_met && error.is_remote()).then(|| self.failure.await_briefly()).flatten().unwrap_or(error)
+        })
     }
 
     fn from_mesh(

@@ -49,10 +49,6 @@ impl Comm {
         first..first + self.lsa_size
     }
 
-    pub(crate) fn max_ctas(&self) -> Option<u32> {
-        self.settings.max_ctas
-    }
-
     /// Fails if the communicator has, or if a checked kernel has just broken a rule.
     pub(crate) fn check(&self) -> Result<()> {
         self.watch.poll();

@@ -40,13 +40,8 @@ pub(crate) struct DevComm {
 }
 
 impl Comm {
-    /// Makes a device communicator, together with every other rank.
-    pub(crate) fn create_dev_comm(&self, needs: &Needs) -> Result<Arc<DevComm>> {
-        self.create_dev_comm_checked(Ok(needs.clone()))
-    }
-
-    /// The same with needs that may have turned out bad, which the other ranks then hear.
-    pub(crate) fn create_dev_comm_checked(&self, needs: Result<Needs>) -> Result<Arc<DevComm>> {
+    /// Makes a device communicator, together with every other rank. If the needs have turned out bad, those hear so.
+    pub(crate) fn create_dev_comm(&self, needs: Result<Needs>) -> Result<Arc<DevComm>> {
         let dev_comm = Arc::new(self.mesh.collective("device communicator creation", || self.build_dev_comm(needs?))?);
         lock(&self.registry).lsa_proven |= dev_comm.window.is_some();
         lock(&LIVE).insert(dev_comm.view.id, Arc::downgrade(&dev_comm));

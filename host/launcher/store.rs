@@ -173,7 +173,7 @@ impl StandIn {
     }
 
     fn serve(listener: &TcpListener, stop: &AtomicBool, answers: &[u8]) -> Result<()> {
-        let mut stopped = || if stop.load(Ordering::Acquire) { Err(Error::internal("stopped")) } else { Ok(()) };
+        let mut stopped = || if stop.load(Ordering::Relaxed) { Err(Error::internal("stopped")) } else { Ok(()) };
         let mut patience = Patience::new(None, &mut stopped);
         // Callers are kept until they hang up, since closing on unread questions would reset the connection.
         let mut callers: Vec<TcpStream> = Vec::new();
@@ -195,7 +195,8 @@ impl StandIn {
 
 impl Drop for StandIn {
     fn drop(&mut self) {
-        self.stop.store(true, Ordering::Release);
+        // The flag publishes nothing, and the thread keeps looking at it.
+        self.stop.store(true, Ordering::Relaxed);
         // This wakes the thread.
         let _ = rustix::net::shutdown(&self.listener, rustix::net::Shutdown::Read);
         self.thread.take().map(JoinHandle::join);

@@ -49,7 +49,8 @@ impl Mailbox {
     }
 
     pub(super) fn close(&self) {
-        self.closed.store(true, Ordering::Release);
+        // The flag publishes nothing, and the patrol looks at it in every round.
+        self.closed.store(true, Ordering::Relaxed);
         self.ring();
     }
 
@@ -86,7 +87,7 @@ impl Patrol {
     }
 
     pub(super) fn run(mut self) {
-        while !self.mailbox.closed.load(Ordering::Acquire) {
+        while !self.mailbox.closed.load(Ordering::Relaxed) {
             let (has_notes, has_visitor) = self.sleep();
             if has_notes {
                 self.read_notes();

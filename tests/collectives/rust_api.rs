@@ -99,3 +99,28 @@ fn buffers_that_do_not_fit_are_refused() {
         assert!(error.kind() == ErrorKind::InvalidArgument && error.message().contains(words), "{error}");
     }
 }
+
+/// Rank 0's kernel is still waiting for the others when its window is dropped.
+#[test]
+fn a_window_may_be_dropped_under_a_collective_on_its_buffer() {
+    const LEN: usize = 1 << 19;
+    let comms = Communicator::all(&[cpu(); RANKS]).unwrap();
+    let register = |comm: &Communicator| {
+        let buffer = Buffer::from_slice(&cpu(), &vec![1_i32; LEN]).unwrap();
+        (comm.register(&buffer).unwrap(), buffer)
+    };
+    let registered: Vec<_> = std::thread::scope(|scope| {
+        let threads: Vec<_> = comms.iter().map(|comm| scope.spawn(|| register(comm))).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    });
+    let queue = |(comm, (window, buffer)): (&Communicator, (_, Buffer<i32>))| {
+        let stream = Stream::new(&cpu()).unwrap();
+        comm.all_reduce(&buffer, &buffer, Op::Sum, &stream).unwrap();
+        drop(window);
+        (buffer, stream)
+    };
+    for (buffer, stream) in comms.iter().zip(registered).map(queue).collect::<Vec<_>>() {
+        stream.synchronize().unwrap();
+        assert!(buffer.read().unwrap() == vec![3; LEN]);
+    }
+}

@@ -25,9 +25,31 @@ fn with_odd_rank(scene: &str, name: &str, value: &str) -> Vec<Outcome> {
     ranks.into_iter().map(Running::finish).collect()
 }
 
+fn play_alone(scene: &str) -> Outcome {
+    Command::new(scenes()).arg(scene).env("NCCL_SOCKET_IFNAME", "lo").run().success().says("PASSED")
+}
+
 #[test]
 fn non_blocking_calls_finish_in_the_background() {
-    Command::new(scenes()).arg("non_blocking").env("NCCL_SOCKET_IFNAME", "lo").run().success().says("PASSED");
+    play_alone("non_blocking");
+}
+
+#[test]
+fn finalize_and_destroy_let_queued_collectives_finish() {
+    play_alone("closing");
+}
+
+#[test]
+fn a_group_reports_a_refused_call_and_does_the_rest() {
+    play_alone("mixed_group");
+}
+
+#[test]
+fn one_ranks_bad_config_or_setting_spares_the_others_the_wait() {
+    play_alone("bad_config").says("rank 1 failed: netName is \"pigeon\"");
+    for rank in with_odd_rank("join", "SYMLANE_NET", "pigeon") {
+        rank.failure().says("SYMLANE_NET is \"pigeon\"");
+    }
 }
 
 #[test]

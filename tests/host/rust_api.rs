@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::sync::{Barrier, Mutex};
 
 use symlane::{Buffer, Communicator, Connection, Device, ErrorKind, Kernel, Launch, Platform, Requirements, Stream};
+use symlane_device_api::ABI_HASH;
 use symlane_device_api::comm::LsaBarrierHandle;
 use symlane_device_api::declare::Char;
 use symlane_device_api::kernel::{self, KernelPlatform};
@@ -21,7 +22,7 @@ fn on_ranks<T: Send>(count: usize, work: impl Fn(Communicator) -> T + Sync) -> V
 }
 
 /// Stands for `store(uint32_t* out, ncclLsaBarrierHandle barriers)`, which writes the pool's two counts.
-fn store_counts() -> Kernel {
+const STORE_COUNTS: kernel::Kernel = {
     unsafe extern "C" fn launch(
         _: *const u32,
         _: *const u32,
@@ -37,13 +38,18 @@ fn store_counts() -> Kernel {
         }
         std::ptr::null()
     }
-    static EXPORTED: kernel::Kernel = kernel::Kernel {
+    kernel::Kernel {
+        abi_hash: ABI_HASH,
         platform: KernelPlatform::CPU,
         parameter_count: 2,
         parameter_sizes: [8, 12].as_ptr(),
         name: c"store".as_ptr().cast(),
         launch: Some(launch),
-    };
+    }
+};
+
+fn store_counts() -> Kernel {
+    static EXPORTED: kernel::Kernel = STORE_COUNTS;
     // SAFETY: this is what the export macro defines.
     unsafe { Kernel::from_raw((&raw const EXPORTED).cast()) }
 }
@@ -132,6 +138,26 @@ fn ranks_meet_through_the_callers_all_gather() {
     });
     let error = Communicator::from_all_gather(&cpu(), 0, 2, |_, _| Err("the line is down")).unwrap_err();
     assert!(error.message().ends_with("the line is down"), "{error}");
+}
+
+#[test]
+fn a_ticket_claims_only_from_its_own_requirements() {
+    let comm = Communicator::all(&[cpu()]).unwrap().remove(0);
+    let [mut small, mut large] = [(); 2].map(|()| Requirements::new());
+    let (own, foreign) = (small.add_buffer(8, 8), large.add_buffer(1 << 20, 8));
+    let dev_comm = comm.dev_comm(&small.clone()).unwrap();
+    dev_comm.handle(own).unwrap();
+    assert!(dev_comm.handle(foreign).unwrap_err().message().contains("other requirements"));
+}
+
+#[test]
+fn a_kernel_from_other_headers_is_refused() {
+    static OTHER: kernel::Kernel = kernel::Kernel { abi_hash: ABI_HASH ^ 2, ..STORE_COUNTS };
+    // SAFETY: a refused kernel never runs.
+    let refusal = unsafe {
+        Stream::new(&cpu()).unwrap().launch(&Kernel::from_raw((&raw const OTHER).cast()), Launch::new(1, 1), &[])
+    };
+    assert!(refusal.unwrap_err().message().contains("another version of symlane-headers"));
 }
 
 #[test]

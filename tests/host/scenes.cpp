@@ -141,6 +141,63 @@ void nonBlocking() {
   EXPECT(ncclCommGetAsyncError(lonely, &state) == ncclInvalidArgument);
 }
 
+// Rank 0 asks for the end of its communicator while its all-reduce still waits for rank 1.
+void finishBeforeClosing() {
+  ncclUniqueId id;
+  CHECK(ncclGetUniqueId(&id));
+  const ncclComm_t comms[2] = {startJoining(id, 0, 2), startJoining(id, 1, 2)};
+  hipStream_t streams[2];
+  int values[2] = {1, 2};
+  for (int rank : {0, 1}) {
+    CHECK(awaitChange(comms[rank], ncclInProgress));
+    EXPECT(hipStreamCreate(&streams[rank]) == hipSuccess);
+  }
+  const auto sum = [&](int rank) {
+    CHECK(ncclAllReduce(values + rank, values + rank, 1, ncclInt, ncclSum, comms[rank], streams[rank]));
+  };
+  std::thread late([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    ncclRedOp_t scaled = ncclSum;
+    CHECK(ncclRedOpCreatePreMulSum(&scaled, values, ncclInt, ncclScalarHostImmediate, comms[1]));
+    CHECK(ncclGroupStart());
+    sum(1);
+    CHECK(ncclCommFinalize(comms[1]));
+    EXPECT(ncclGroupEnd() == ncclInProgress);
+    CHECK(awaitChange(comms[1], ncclInProgress));
+    CHECK(ncclRedOpDestroy(scaled, comms[1]));
+    CHECK(ncclCommDestroy(comms[1]));
+  });
+  sum(0);
+  EXPECT(ncclCommFinalize(comms[0]) == ncclInProgress);
+  CHECK(ncclCommDestroy(comms[0]));
+  late.join();
+  EXPECT(values[0] == 3 && values[1] == 3);
+}
+
+// A group launches what it can before it destroys, and ends with the error of a call that it refused.
+void mixedGroup() {
+  const ncclComm_t healthy = join();
+  int values[2] = {7, 0};
+  CHECK(ncclGroupStart());
+  EXPECT(ncclRecv(values, 1, ncclInt, 5, healthy, nullptr) == ncclInvalidArgument);
+  CHECK(ncclAllReduce(values, values + 1, 1, ncclInt, ncclSum, healthy, nullptr));
+  CHECK(ncclCommDestroy(healthy));
+  EXPECT(ncclGroupEnd() == ncclInvalidArgument);
+  EXPECT(std::strstr(ncclGetLastError(nullptr), "ncclRecv: peer is 5") != nullptr && values[1] == 7);
+}
+
+void joinWithBadConfig() {
+  ncclUniqueId id;
+  CHECK(ncclGetUniqueId(&id));
+  const ncclComm_t waiting = startJoining(id, 0, 2);
+  ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+  config.netName = "pigeon";
+  ncclComm_t refused = nullptr;
+  EXPECT(ncclCommInitRankConfig(&refused, 2, id, 1, &config) == ncclInvalidArgument && refused == nullptr);
+  EXPECT(awaitChange(waiting, ncclInProgress) == ncclRemoteError);
+  say(ncclGetLastError(waiting));
+}
+
 #ifdef WITH_MPI
 int gatherWithMpi(const void* mine, void* all, size_t bytes, void* context) {
   const int count = static_cast<int>(bytes);
@@ -171,8 +228,13 @@ int main(int argc, char** argv) {
     const char* name;
     void (*play)();
   } scenes[] = {
-      {"join", joinTwice},          {"dev_comm", createDevComm},
-      {"outlive", outliveRankZero}, {"non_blocking", nonBlocking},
+      {"join", joinTwice},
+      {"dev_comm", createDevComm},
+      {"outlive", outliveRankZero},
+      {"non_blocking", nonBlocking},
+      {"closing", finishBeforeClosing},
+      {"mixed_group", mixedGroup},
+      {"bad_config", joinWithBadConfig},
 #ifdef WITH_MPI
       {"beside_mpi", besideMpi},
 #endif

@@ -7,6 +7,7 @@
 // Each defines `symlane_kernel_NAME`, which holds the sizes of the parameters and a function that launches.
 #pragma once
 
+#include <symlane/abi/hash.h>
 #include <symlane/abi/kernel.h>
 #include <symlane/platform/select.h>
 
@@ -65,9 +66,12 @@ const char* launchExported([[maybe_unused]] const char* name, void (*kernel)(Par
                                              symlaneStream, symlaneArguments);                                  \
   }                                                                                                             \
   extern "C" symlaneKernel symlane_kernel_##name;                                                               \
-  symlaneKernel symlane_kernel_##name = {                                                                       \
-      ::symlane::detail::kKernelPlatform, decltype(::symlane::detail::signatureOf(__VA_ARGS__))::kCount,        \
-      decltype(::symlane::detail::signatureOf(__VA_ARGS__))::kSizes, #name, symlane_launch_##name}
+  symlaneKernel symlane_kernel_##name = {SYMLANE_ABI_HASH,                                                      \
+                                         ::symlane::detail::kKernelPlatform,                                    \
+                                         decltype(::symlane::detail::signatureOf(__VA_ARGS__))::kCount,         \
+                                         decltype(::symlane::detail::signatureOf(__VA_ARGS__))::kSizes,         \
+                                         #name,                                                                 \
+                                         symlane_launch_##name}
 
 #define SYMLANE_EXPORT_KERNEL(name) SYMLANE_EXPORT_KERNEL_AS(name, name)
 

@@ -35,8 +35,8 @@ pub struct Arguments {
     /// hip, cuda or cpu [default: the GPU found here, else cpu]
     #[arg(long)]
     platform: Option<Platform>,
-    /// Measure only these, separated by commas
-    #[arg(long, value_name = "PRIMITIVE", value_delimiter = ',', ignore_case = true)]
+    #[arg(help = format!("Measure only these, separated by commas: {}", primitive_names()))]
+    #[arg(long, value_name = "PRIMITIVE", value_delimiter = ',', value_parser = parse_primitive)]
     only: Vec<Primitive>,
     /// The largest size, such as 4096, 64K or 1GiB; units are powers of 1024
     #[arg(long, value_name = "SIZE", default_value = "16MiB", value_parser = parse_size)]
@@ -52,6 +52,14 @@ pub struct Arguments {
 const EXAMPLES: &str = "Examples:
   symlane bench -n 8 --svg bench.svg
   symlane bench --lsa-size 1 --only put-round-trip,put-stream --json      the network path";
+
+fn parse_primitive(text: &str) -> std::result::Result<Primitive, String> {
+    Primitive::from_str(text.trim(), true).map_err(|_| format!("it must be one of {}", primitive_names()))
+}
+
+fn primitive_names() -> String {
+    Primitive::value_variants().iter().map(Primitive::to_string).collect::<Vec<_>>().join(", ")
+}
 
 fn parse_size(text: &str) -> std::result::Result<u64, String> {
     let text = text.trim().to_ascii_lowercase();

@@ -13,6 +13,8 @@ typedef enum {
 
 /* An exported kernel. All that it points to lives as long as the program. */
 typedef struct symlaneKernel {
+  /* `SYMLANE_ABI_HASH` where it was compiled. It stays first in every version. */
+  uint64_t abiHash;
   symlaneKernelPlatform platform;
   uint32_t parameterCount;
   /* The size in bytes of each parameter. */
@@ -21,9 +23,10 @@ typedef struct symlaneKernel {
   /* Takes grid, block, dynamic shared bytes, stream and arguments. Returns null, or why it failed. */
   const char* (*launch)(const uint32_t*, const uint32_t*, size_t, void*, void**);
 } symlaneKernel_t;
-SYMLANE_ASSERT_SIZE(symlaneKernel, 32);
-SYMLANE_ASSERT_OFFSET(symlaneKernel, platform, 0);
-SYMLANE_ASSERT_OFFSET(symlaneKernel, parameterCount, 4);
-SYMLANE_ASSERT_OFFSET(symlaneKernel, parameterSizes, 8);
-SYMLANE_ASSERT_OFFSET(symlaneKernel, name, 16);
-SYMLANE_ASSERT_OFFSET(symlaneKernel, launch, 24);
+SYMLANE_ASSERT_SIZE(symlaneKernel, 40);
+SYMLANE_ASSERT_OFFSET(symlaneKernel, abiHash, 0);
+SYMLANE_ASSERT_OFFSET(symlaneKernel, platform, 8);
+SYMLANE_ASSERT_OFFSET(symlaneKernel, parameterCount, 12);
+SYMLANE_ASSERT_OFFSET(symlaneKernel, parameterSizes, 16);
+SYMLANE_ASSERT_OFFSET(symlaneKernel, name, 24);
+SYMLANE_ASSERT_OFFSET(symlaneKernel, launch, 32);
