@@ -54,6 +54,8 @@ impl Plan {
         for failure in self.failures.iter().filter(|failure| failure.step == name || failure.step == "any") {
             let seen = failure.seen.fetch_add(1, Ordering::Relaxed) + 1;
             if failure.occurrence.is_none_or(|wanted| wanted == seen) {
+                // Said at once, since a peer's echo of the error may end the process before the error itself is shown.
+                eprintln!("symlane: step {name} fails as planned");
                 return Err(Error::system(format!("injected fault at {name}")));
             }
         }

@@ -90,13 +90,17 @@ fn under_chaos() {
 /// Fails step 1, 2, 3 and so on, until set-up has no step of that number.
 #[test]
 fn each_step_of_set_up_may_fail() {
+    const NO_SPARE_MAPPINGS: &str = "glibc.malloc.arena_max=1:glibc.pthread.stack_cache_size=0";
     let run = |step: usize| {
-        with_faults(&format!("any@{step}")).env("SYMLANE_TIMEOUT", "5").cases(&["faults.*"]).command().run()
+        // Nothing warms up here, so the arenas and stacks that the C library keeps would pass for a leak.
+        let job = with_faults(&format!("any@{step}")).env("GLIBC_TUNABLES", NO_SPARE_MAPPINGS);
+        job.env("SYMLANE_TIMEOUT", "20").cases(&["faults.*"]).command().run()
     };
+    let has_fault = |outcome: &Outcome| outcome.stderr.contains("fails as planned");
     // The first steps make the harness's own communicator.
-    let in_harness = |outcome: &Outcome| outcome.stdout.contains("rank.hip") && outcome.stdout.contains("injected");
+    let in_harness = |outcome: &Outcome| outcome.stdout.contains("rank.hip") && has_fault(outcome);
     let outcomes = (1..500).map(run).skip_while(in_harness).map(|outcome| outcome.success().says("PASSED"));
-    let failed = outcomes.take_while(|outcome| outcome.stdout.contains("injected fault")).count();
+    let failed = outcomes.take_while(has_fault).map(|outcome| outcome.says("injected fault")).count();
     assert!((10..400).contains(&failed), "{failed} steps failed");
 }
 

@@ -4,9 +4,10 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
+use rustix::process::Signal;
 use tempfile::TempDir;
 
-use crate::support::{Run, Running, scratch};
+use crate::support::{Run, Running, scratch, wait_until};
 
 pub struct Job {
     folder: TempDir,
@@ -66,6 +67,16 @@ pub fn await_step(ranks: &[Running], victim: Option<usize>) {
     for (rank, process) in ranks.iter().enumerate() {
         process.wait_for(if Some(rank) == victim { "parked" } else { "entering" });
     }
+}
+
+/// Returns once every thread has stopped. On a busy machine they run on for a while after the signal.
+pub fn stop(rank: &Running) {
+    rank.signal(Signal::STOP);
+    let is_stopped = |thread: fs::DirEntry| {
+        fs::read_to_string(thread.path().join("status")).map_or(true, |status| status.contains("(stopped)"))
+    };
+    let threads = format!("/proc/{}/task", rank.pid().as_raw_nonzero());
+    wait_until("the rank stops", || fs::read_dir(&threads).unwrap().flatten().all(is_stopped));
 }
 
 /// Asserts that a rank got an error that names the victim, and then did well in a new communicator.

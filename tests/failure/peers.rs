@@ -7,7 +7,7 @@ use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use rustix::process::Signal;
 
-use super::job::{Job, await_step, survives};
+use super::job::{Job, await_step, stop, survives};
 use crate::support::{Running, wait_until};
 
 const VICTIM: usize = 1;
@@ -27,22 +27,12 @@ const STEPS: [(&str, usize); 10] = [
     ("all-reduce", 3),
 ];
 
-/// On a busy machine, threads run on for a while after the signal.
-fn await_stop(rank: &Running) {
-    let is_stopped = |thread: fs::DirEntry| {
-        fs::read_to_string(thread.path().join("status")).map_or(true, |status| status.contains("(stopped)"))
-    };
-    let threads = format!("/proc/{}/task", rank.pid().as_raw_nonzero());
-    wait_until("the victim stops", || fs::read_dir(&threads).unwrap().flatten().all(is_stopped));
-}
-
 /// The victim is stopped before the others take the step, or it would serve their gets and drain their queues.
 fn lose(job: &Job, signal: Signal) -> Vec<String> {
     let mut ranks = job.start();
     await_step(&ranks, Some(VICTIM));
     let victim = ranks.remove(VICTIM);
-    victim.signal(Signal::STOP);
-    await_stop(&victim);
+    stop(&victim);
     job.open_gate();
     thread::sleep(Duration::from_millis(300));
     victim.signal(signal);
@@ -126,9 +116,11 @@ fn a_random_rank_is_killed_at_a_random_moment() {
         killed.signal(Signal::KILL);
         assert!(killed.finish().never_says("FAILED").status.code().is_none());
         for rank in ranks {
-            // Which rank the error names is checked call by call, above. Here a survivor's abort may be heard of first,
-            // and before the ranks have met they know rank 0 only as the maker of the id.
-            rank.finish().success().says("error ").says("PASSED");
+            let outcome = rank.finish().success().says("PASSED");
+            let error = outcome.stdout.split_once("error ").unwrap_or_else(|| panic!("no call failed: {outcome}")).1;
+            // Until the ranks have met, they know rank 0 only as the maker of the id.
+            let names_maker = victim == 0 && error.contains("the process that made");
+            assert!(error.contains(&format!("rank {victim}")) || names_maker, "rank {victim} is not named: {outcome}");
         }
         let sockets = fs::read_to_string("/proc/net/unix").unwrap();
         assert!(!pids.iter().any(|pid| sockets.contains(&format!("/{pid}/"))), "{sockets}");

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use rustix::process::Signal;
 use serde_json::Value;
 
-use super::job::{Job, await_step};
+use super::job::{Job, await_step, stop};
 use crate::support::{Outcome, Run, Running, scratch, symlane, wait_until};
 
 fn status_of(rank: &Running, flags: &[&str]) -> Outcome {
@@ -20,11 +19,15 @@ fn status_shows_who_waits_for_what_and_who_is_stopped() {
     await_step(&ranks, Some(1));
     job.open_gate();
     let wait = "block 0 waits for signal 0 of context 0 (wanted 3, saw 2)";
-    wait_until("two ranks wait", || status_of(&ranks[0], &[]).success().stdout.matches(wait).count() == 2);
+    // The queues are shown as they stood a moment ago.
+    wait_until("two ranks wait, and have used their queues", || {
+        let shown = status_of(&ranks[0], &[]).success().stdout;
+        shown.matches(wait).count() == 2 && shown.contains("slots in use")
+    });
     let shown = status_of(&ranks[2], &[]).says("3 of 3 ranks here").says("peers: ranks 0, 2 on this host");
-    shown.says("no kernel is waiting").says("GIN over tcp").says("slots in use");
+    shown.says("no kernel is waiting").says("GIN over tcp");
 
-    ranks[1].signal(Signal::STOP);
+    stop(&ranks[1]);
     let listed: Value = serde_json::from_str(&status_of(&ranks[0], &["--json"]).success().stdout).unwrap();
     assert_eq!(listed[0]["waits"][0]["what"], wait, "{listed}");
     assert_eq!(listed[1]["error"], "no answer; the process may be stopped", "{listed}");
