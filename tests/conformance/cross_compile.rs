@@ -31,7 +31,7 @@ macro_rules! whole_suite_for {
 }
 
 whole_suite_for!(compile_for_amd: gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1201);
-whole_suite_for!(compile_for_nvidia: sm_80 sm_90 sm_100);
+whole_suite_for!(compile_quickly_for_nvidia: sm_80 sm_100);
 
 /// The host's half is the same for all targets, so only gfx942 compiles it. That one also has fp8 types of its own.
 fn compile_for_amd(target: &str) {
@@ -39,12 +39,18 @@ fn compile_for_amd(target: &str) {
     for_amd(whole_suite(target)).flag(format!("--offload-arch={target}")).flag(flag).build();
 }
 
-/// File by file, as on a GPU machine: nvcc takes far longer over one large unit.
-fn compile_for_nvidia(target: &str) {
-    let stage = if target == "sm_90" { "-c" } else { "-cubin" };
+/// As on a GPU machine: file by file and fully optimised.
+#[test]
+fn sm_90() {
     for source in case_sources("") {
-        Program::new(source).platform(Platform::Cuda).flags([&format!("-arch={target}"), "-Werror", stage]).build();
+        Program::new(source).platform(Platform::Cuda).flags(["-arch=sm_90", "-Werror", "-c"]).build();
     }
+}
+
+/// Down to machine code, but with few of the optimisations, which take most of the time and differ little from sm_90's.
+fn compile_quickly_for_nvidia(target: &str) {
+    let flags = [&format!("-arch={target}"), "-Werror", "-cubin", "--Ofast-compile=max"];
+    Program::new(whole_suite(target)).platform(Platform::Cuda).flags(flags).build();
 }
 
 #[test]
