@@ -182,7 +182,7 @@ impl Site<'_> {
             Memory::Mirrored(Arc::new(mirror))
         };
         let address = self.window.address as usize + self.layout.signals;
-        let region = Region { address, len: (count * size_of::<u64>()) as u64, memory, nic_may_add: false };
+        let region = Region { address, len: (count * size_of::<u64>()) as u64, memory };
         self.state.open(table_region(self.window.id), region).map(Some)
     }
 

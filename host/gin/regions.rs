@@ -49,8 +49,7 @@ impl CommGin {
             return Err(Error::invalid_argument(format!("a window of {size} bytes; the limit is {MOST_WINDOW_BYTES}")));
         }
         let memory = if comm.device.host_can_access() { Memory::Host } else { Memory::Device };
-        // A signal may arrive after its window has gone, which a NIC would not forgive.
-        let region = Region { address: address as usize, len: sizes[comm.rank], memory, nic_may_add: false };
+        let region = Region { address: address as usize, len: sizes[comm.rank], memory };
         let mut guard = self.0.open(window_region(id), region)?;
         // SAFETY: the window stays mapped until its guard is dropped.
         let register = |nic: &Arc<gdaki::Nic>| unsafe { nic.register(&self.0.mesh, address, sizes[comm.rank]) };

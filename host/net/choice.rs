@@ -105,7 +105,7 @@ fn negotiate(
         if !with_trial {
             return Ok(introduced.map(|()| transport));
         }
-        let region = Region { address: word.as_ptr() as usize, len: 8, memory: Memory::Host, nic_may_add: false };
+        let region = Region { address: word.as_ptr() as usize, len: 8, memory: Memory::Host };
         // SAFETY: the word outlives the transport unless the region has been released.
         let keys = share(introduced.and_then(|()| unsafe { transport.register(TRIAL_REGION, region) }))?;
         let has_arrived = || word.load(std::sync::atomic::Ordering::Acquire) != 0;

@@ -12,9 +12,6 @@ pub(crate) struct Region {
     pub address: usize,
     pub len: u64,
     pub memory: Memory,
-    /// Whether a NIC may add and store to words here; if not, the receiving rank's CPU does. A NIC's adds are atomic
-    /// only against its own, and one that comes after the region's release breaks the connection.
-    pub nic_may_add: bool,
 }
 
 /// How the CPU reaches a region.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::net::testing::{Dice, Job, Kind, Network, pattern};
 use crate::net::{Completion, Op};
 
-const SIGNAL_KINDS: [Kind; 4] = [Kind::Host, Kind::NicSignals, Kind::Device, Kind::Mirrored];
+const SIGNAL_KINDS: [Kind; 3] = [Kind::Host, Kind::Device, Kind::Mirrored];
 
 pub(in crate::net) fn a_signal_never_shows_before_its_data(network: &Network) {
     let (mut job, mut dice) = (Job::new(network, 2), Dice(4));
@@ -39,22 +39,25 @@ pub(in crate::net) fn a_signal_never_shows_before_its_data(network: &Network) {
 }
 
 pub(in crate::net) fn signals_show_in_order_across_kinds_of_memory(network: &Network) {
+    const SIGNALS: usize = 2 * SIGNAL_KINDS.len();
+
     let (mut job, mut dice) = (Job::new(network, 2), Dice(5));
     let tables = SIGNAL_KINDS.map(|kind| job.window(kind, 16));
-    let order: Vec<u64> = (0..network.sized(400, 60)).map(|_| dice.below(8)).collect();
+    let order: Vec<u64> = (0..network.sized(400, 60)).map(|_| dice.below(SIGNALS as u64)).collect();
     // Even signals count by adds, odd ones by stores.
-    let mut counts = [0; 8];
+    let mut counts = [0; SIGNALS];
     let add = |&signal: &u64| {
         counts[signal as usize] += 1;
         let to = tables[signal as usize / 2].at(signal % 2 * 8);
         [Op::Add { to, value: 1 }, Op::Store { to, value: counts[signal as usize] }][signal as usize % 2]
     };
     job.post(0, 1, &order.iter().map(add).collect::<Vec<_>>());
-    let read = || -> Vec<u64> { (0..8).map(|signal| tables[signal as usize / 2].word(1, signal % 2)).collect() };
+    let read =
+        || -> Vec<u64> { (0..SIGNALS as u64).map(|signal| tables[signal as usize / 2].word(1, signal % 2)).collect() };
     job.run_until(|_| {
-        // A NIC may be adding meanwhile: what the first reading proves must hold in the second.
+        // Another thread may be adding meanwhile: what the first reading proves must hold in the second.
         let (first, second) = (read(), read());
-        let (mut sums, mut proven) = ([0; 8], [0; 8]);
+        let (mut sums, mut proven) = ([0; SIGNALS], [0; SIGNALS]);
         for &signal in &order {
             sums[signal as usize] += 1;
             if sums[signal as usize] <= first[signal as usize] {
@@ -100,7 +103,9 @@ pub(in crate::net) fn a_get_sees_earlier_puts_and_is_done_before_a_later_signal(
     let (mut job, large) = (Job::new(network, 2), network.sized(1_200_000, 100_000));
     for (source_kind, kind) in [(Kind::Host, Kind::Host), (Kind::Device, Kind::Host), (Kind::Host, Kind::Device)] {
         let (source, middle, back) = (job.window(source_kind, large), job.window(kind, large), job.window(kind, large));
-        for (round, (len, signal_kind)) in (0..).zip([8, large, 5000, large].into_iter().zip(SIGNAL_KINDS)) {
+        for (round, (len, signal_kind)) in
+            (0..).zip([8, large, 5000, large].into_iter().zip(SIGNAL_KINDS.into_iter().cycle()))
+        {
             let (signals, data) = (job.window(signal_kind, 8), pattern(round, len));
             source.write(0, 0, &data);
             let put = Op::Put { to: middle.at(0), from: source.at(0), len };

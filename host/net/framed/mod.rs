@@ -1,7 +1,7 @@
 //! Operations as frames in batches, over anything that delivers messages in order.
 //!
 //! This is all of the TCP transport above its sockets. The RDMA transports use it for memory that their NIC cannot
-//! reach, and for signals that the NIC must not add to.
+//! reach, and for signals.
 
 pub(super) mod batch;
 #[cfg(test)]

@@ -128,7 +128,6 @@ impl Endpoint {
                     batch_bytes,
                     one_sided,
                     values: false,
-                    adds: false,
                     longest,
                     depth: PEER_DEPTH,
                 },
@@ -183,7 +182,7 @@ impl Endpoint {
                 }
                 Action::Write(remote) => rma(entry((*(*endpoint).rma).writemsg), remote, DELIVERED),
                 Action::Read(remote) => rma(entry((*(*endpoint).rma).readmsg), remote, sys::FI_COMPLETION),
-                Action::WriteValue(..) | Action::Add(..) => unreachable!("the abilities rule it out"),
+                Action::WriteValue(..) => unreachable!("the abilities rule it out"),
             })
         }
     }

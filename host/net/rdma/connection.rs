@@ -30,7 +30,7 @@ impl Envelope {
 pub(super) enum Purpose {
     /// A message, and its number.
     Batch(Buffer, u32),
-    /// A read, write or add, and the region of ours that it touches.
+    /// A read or a write, and the region of ours that it touches.
     Transfer(Option<RegionId>),
 }
 
@@ -55,14 +55,13 @@ pub(super) struct Connection {
     messages_received: u32,
     /// Messages that completed before an earlier one.
     pub early: Vec<(u32, Buffer)>,
-    /// The last byte written to device memory since the latest read or add.
+    /// The first byte of the latest write to the peer's device memory, unless a read of that memory has followed.
     pub unflushed: Option<Remote>,
     entries: VecDeque<Entry>,
     /// How many entries have been given to the NIC, and how many have left the queue.
     started: usize,
     retired: u64,
-    /// The amount of work up to the latest read, and up to the latest write.
-    reads: u64,
+    /// The amount of work up to the latest write.
     writes: u64,
     /// Tokens to report, each with the amount of work before it.
     flushes: VecDeque<(u64, u64)>,
@@ -79,16 +78,9 @@ impl Connection {
 
     pub(super) fn push(&mut self, action: Action, local: Local, len: usize, purpose: Purpose, nic: &Abilities) {
         let number = self.queued();
-        let after = match action {
-            // Even a NIC that keeps order may take a read's data after it has done a later add.
-            Action::Add(..) => self.reads,
-            Action::Read(_) if !nic.in_order => self.writes,
-            _ => 0,
-        };
-        match action {
-            Action::Read(_) => self.reads = number + 1,
-            Action::Write(_) | Action::WriteValue(..) => self.writes = number + 1,
-            Action::Send | Action::Add(..) => {}
+        let after = if matches!(action, Action::Read(_)) && !nic.in_order { self.writes } else { 0 };
+        if matches!(action, Action::Write(_) | Action::WriteValue(..)) {
+            self.writes = number + 1;
         }
         self.entries.push_back(Entry { work: Work { number, action, local, len }, purpose, after, done: false });
     }

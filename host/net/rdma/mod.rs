@@ -54,7 +54,6 @@ pub(super) fn open<N: Nic + 'static>(config: &Config, nic: N) -> Result<Box<dyn 
 struct Key {
     remote: Remote,
     is_host: bool,
-    nic_may_add: bool,
 }
 
 /// A region, on the ranks whose NIC knows it.
@@ -66,7 +65,7 @@ struct Known<N: Nic> {
 /// The fields are dropped in this order: registrations, the NIC, and then the memory that they name.
 struct Rdma<N: Nic> {
     regions: BTreeMap<RegionId, Known<N>>,
-    /// Takes the bytes that adds and flushes read.
+    /// Takes the byte that a flush reads.
     sink: Registered<N::Guard>,
     fabric: Fabric<N>,
     framed: Framed,
@@ -108,9 +107,7 @@ impl<N: Nic> Rdma<N> {
             Op::PutInline { to, bytes, .. } if self.abilities.values => {
                 theirs(to).map(|(remote, key)| direct(Action::WriteValue(remote, bytes), self.sink.local, None, key))
             }
-            Op::Add { to, value } if self.abilities.adds => theirs(to)
-                .filter(|(remote, key)| key.nic_may_add && remote.address.is_multiple_of(8))
-                .map(|(remote, key)| direct(Action::Add(remote, value), self.sink.local, None, key)),
+            // The peer's CPU applies signals: one may arrive after its window has gone, which a NIC would not forgive.
             _ => None,
         }
     }
@@ -132,8 +129,7 @@ impl<N: Nic> Rdma<N> {
             Action::Write(remote) | Action::WriteValue(remote, _) => connection.unflushed = Some(remote),
             _ => connection.unflushed = None,
         }
-        let len = if matches!(op, Op::Add { .. }) { 8 } else { op.len() as usize };
-        connection.push(action, local, len, Purpose::Transfer(region), nic);
+        connection.push(action, local, op.len() as usize, Purpose::Transfer(region), nic);
         Ok(())
     }
 }
@@ -171,11 +167,7 @@ impl<N: Nic> Routes for Rdma<N> {
             }
             None
         });
-        let key = ours.as_ref().map(|ours| Key {
-            remote: ours.remote,
-            is_host,
-            nic_may_add: region.nic_may_add && self.abilities.adds,
-        });
+        let key = ours.as_ref().map(|ours| Key { remote: ours.remote, is_host });
         self.regions.insert(id, Known { ours, theirs: Vec::new() });
         Ok(postcard::to_stdvec(&key).expect("a key is plain data"))
     }

@@ -16,8 +16,6 @@ pub(in crate::net) struct Abilities {
     pub one_sided: bool,
     /// Whether it takes [`Action::WriteValue`].
     pub values: bool,
-    /// Whether it takes [`Action::Add`].
-    pub adds: bool,
     /// The most bytes in one read or write.
     pub longest: u64,
     /// The largest batch of frames that one message should carry.
@@ -62,8 +60,6 @@ pub(in crate::net) enum Action {
     Write(Remote),
     WriteValue(Remote, [u8; 8]),
     Read(Remote),
-    /// The old value lands in the work's local memory.
-    Add(Remote, u64),
 }
 
 #[derive(Clone, Copy, Debug)]

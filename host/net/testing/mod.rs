@@ -80,8 +80,6 @@ pub(super) fn mirror(len: u64) -> Memory {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     Host,
-    /// Host memory to which a NIC may add.
-    NicSignals,
     Device,
     Mirrored,
 }
@@ -179,11 +177,11 @@ impl Job {
         let register = |(rank, &len): (usize, &u64)| {
             let host = window.pointer(rank, 0, 0) as usize;
             let (address, memory) = match kind {
-                Kind::Host | Kind::NicSignals => (host, Memory::Host),
+                Kind::Host => (host, Memory::Host),
                 Kind::Device => (ModelGpu::device_address(host), Memory::Device),
                 Kind::Mirrored => (ModelGpu::device_address(host), mirror(len)),
             };
-            let region = Region { address, len, memory, nic_may_add: kind == Kind::NicSignals };
+            let region = Region { address, len, memory };
             // SAFETY: `windows` keeps the pages until the transports are gone.
             unsafe { self.rank(rank).register(id, region) }.unwrap()
         };

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::adapter::{Adapter, Registration, checked, made};
-use super::sys::{self, AtomicTarget, ContextOps, Opaque, QpCap, QpInitAttr, RdmaTarget, RecvWr, SendWr, Sge, Wc};
+use super::sys::{self, ContextOps, Opaque, QpCap, QpInitAttr, RdmaTarget, RecvWr, SendWr, Sge, Wc};
 use crate::error::{Context, Error, Result};
 use crate::net::Gpu;
 use crate::net::c_types::text;
@@ -78,7 +78,6 @@ impl Queues {
                 batch_bytes: BATCH_BYTES,
                 one_sided: true,
                 values: false,
-                adds: adapter.has_atomics(),
                 longest,
                 depth,
             },
@@ -149,10 +148,6 @@ impl Queues {
                 (sys::IBV_WR_RDMA_WRITE, rdma(remote), true)
             }
             Action::Read(remote) => (sys::IBV_WR_RDMA_READ, rdma(remote), false),
-            &Action::Add(Remote { address, key }, value) => {
-                let atomic = AtomicTarget { remote_addr: address, compare_add: value, swap: 0, rkey: key as u32 };
-                (sys::IBV_WR_ATOMIC_FETCH_AND_ADD, sys::Target { atomic }, false)
-            }
         };
         let is_signalled = is_last || work.number.is_multiple_of(COMPLETION_SPACING);
         request.send_flags =

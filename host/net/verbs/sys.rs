@@ -14,7 +14,8 @@ pub(crate) type Opaque = *mut c_void;
 #[derive(Clone, Copy)]
 pub(crate) union Target {
     pub rdma: RdmaTarget,
-    pub atomic: AtomicTarget,
+    /// The largest member, which gives the union its size.
+    _atomic: AtomicTarget,
 }
 
 c_types! {
@@ -50,7 +51,6 @@ c_types! {
     const IBV_WR_RDMA_WRITE: c_int = 0;
     const IBV_WR_SEND: c_int = 2;
     const IBV_WR_RDMA_READ: c_int = 4;
-    const IBV_WR_ATOMIC_FETCH_AND_ADD: c_int = 6;
     const IBV_SEND_SIGNALED: c_uint = 2;
     const IBV_SEND_INLINE: c_uint = 8;
     const IBV_WC_SUCCESS: c_int = 0;
