@@ -46,7 +46,14 @@ macro_rules! call {
     };
 }
 
-pub(super) use {call, status};
+/// `call!` with the device entered.
+macro_rules! on {
+    ($driver:ident, $name:ident($($argument:expr),* $(,)?), $device:ident) => {
+        $driver.enter($device).and_then(|_entered| $crate::driver::library::call!($driver, $name($($argument),*)))
+    };
+}
+
+pub(super) use {call, on, status};
 
 /// The text in a C array, which need not end in a zero.
 pub(super) fn text(array: &[c_char]) -> String {

@@ -1,7 +1,8 @@
 //! The vendors' drivers behind one narrow trait, and the owning types through which the library uses them.
 //!
 //! Every call works from any thread, whatever device is current there, and leaves stream captures intact. Dropping
-//! anything here never waits for a running kernel, which may itself be waiting for the caller.
+//! never waits for a running kernel, which may itself be waiting for the caller. The one exception is a
+//! [`HostRegistration`].
 
 mod backend;
 mod buffer;

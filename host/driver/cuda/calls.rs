@@ -6,20 +6,13 @@ use std::ptr;
 
 use super::{Cuda, location, sys};
 use crate::driver::backend::{Backing, Driver, Handle, MulticastDriver};
-use crate::driver::library::{call, status, text};
+use crate::driver::library::{call, on, status, text};
 use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Write};
 use crate::error::{Error, Result};
 
 const DESCRIPTOR: sys::CUmemAllocationHandleType = sys::CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
 /// The driver takes fewer than 256 memory operations in one call.
 const MOST_WRITES: usize = 255;
-
-/// `call!` with the device entered.
-macro_rules! on {
-    ($cuda:ident, $name:ident($($argument:expr),* $(,)?), $device:ident) => {
-        $cuda.enter($device).and_then(|_entered| call!($cuda, $name($($argument),*)))
-    };
-}
 
 impl Driver for Cuda {
     fn device_count(&self) -> Result<usize> {

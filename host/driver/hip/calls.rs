@@ -6,18 +6,11 @@ use std::ptr;
 
 use super::{DMA_BUF, Hip, IMPORTS_BY_VALUE, RETAIN_COUNTS, UNCACHED, allocation_properties, location, sys};
 use crate::driver::backend::{Backing, Driver, Handle};
-use crate::driver::library::{call, status, text};
+use crate::driver::library::{call, on, status, text};
 use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Write};
 use crate::error::{Error, Result};
 
 const DESCRIPTOR: sys::hipMemAllocationHandleType = sys::hipMemHandleTypePosixFileDescriptor;
-
-/// `call!` with the device entered.
-macro_rules! on {
-    ($hip:ident, $name:ident($($argument:expr),* $(,)?), $device:ident) => {
-        $hip.enter($device).and_then(|_entered| call!($hip, $name($($argument),*)))
-    };
-}
 
 impl Driver for Hip {
     fn device_count(&self) -> Result<usize> {
