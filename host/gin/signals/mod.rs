@@ -1,0 +1,69 @@
+//! Reading and awaiting this rank's signals from the host.
+
+mod api;
+mod capi;
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use super::State;
+use crate::dev_comm::DevComm;
+use crate::error::{Error, Result};
+
+/// One signal of a live device communicator.
+struct Signal<'a> {
+    state: &'a State,
+    address: u64,
+    context: usize,
+    index: usize,
+}
+
+impl<'a> Signal<'a> {
+    fn of(dev_comm: &'a DevComm, context: usize, index: usize) -> Result<Self> {
+        let Some(guard) = &dev_comm.gin else {
+            return Err(Error::invalid_usage("the device communicator has no GIN connection, and so no signals"));
+        };
+        let (contexts, signals) = (dev_comm.view.gin_context_count as usize, dev_comm.view.gin.signal_count as usize);
+        if context >= contexts {
+            return Err(Error::invalid_argument(format!(
+                "there is no context {context}: ginContextCount is {contexts}"
+            )));
+        }
+        if index >= signals {
+            return Err(Error::invalid_argument(format!("there is no signal {index}: ginSignalCount is {signals}")));
+        }
+        let address = dev_comm.view.gin.signals.0 + ((context * signals + index) * size_of::<u64>()) as u64;
+        Ok(Self { state: &guard.state, address, context, index })
+    }
+
+    fn read(&self) -> Result<u64> {
+        if self.state.device.host_can_access() {
+            // SAFETY: the word is aligned, lies in the borrowed resource window, and is only accessed atomically.
+            return Ok(unsafe { AtomicU64::from_ptr(self.address as *mut u64) }.load(Ordering::Acquire));
+        }
+        let mut bytes = [0; 8];
+        // SAFETY: the word lies in the borrowed resource window.
+        unsafe { self.state.device.download(&mut bytes, self.address) }?;
+        Ok(u64::from_ne_bytes(bytes))
+    }
+
+    fn wait(&self, least: u64, timeout: Option<Duration>) -> Result<u64> {
+        let (started, limit) = (Instant::now(), timeout.or(self.state.settings.timeout));
+        loop {
+            let value = self.read()?;
+            // After the read: a rank that has failed may signal with bad data, but only once this rank knows.
+            self.state.failure.check()?;
+            if value.wrapping_sub(least) as i64 >= 0 {
+                return Ok(value);
+            }
+            let waited = started.elapsed();
+            if let Some(limit) = limit.filter(|&limit| waited >= limit) {
+                let Self { index, context, .. } = self;
+                return Err(Error::timeout(format!(
+                    "signal {index} of context {context} is {value} and has not reached {least} in {limit:?}"
+                )));
+            }
+            std::thread::sleep((waited / 16).min(Duration::from_millis(2)));
+        }
+    }
+}
