@@ -64,7 +64,9 @@ struct State {
     proxy: OnceLock<Proxy>,
     /// Every live window and signal table. Take this lock before the proxy's.
     regions: Mutex<BTreeMap<RegionId, Region>>,
+    /// Relaxed: only collective calls use it, and they do not overlap.
     is_connected: AtomicBool,
+    /// Relaxed: it only spares a visit to the proxy, whose lock orders the queues themselves.
     has_dormant: AtomicBool,
 }
 

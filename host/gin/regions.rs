@@ -82,7 +82,6 @@ impl State {
         }
         let connect = || {
             let transport = faulty::as_planned(net::connect(&self.mesh, &self.settings, &self.device)?);
-            tracing::info!("rank {}: GIN reaches other teams by {}", self.mesh.rank(), transport.describe());
             proxy.visit(|work| {
                 proxy.doorbell().rewire(transport.waker());
                 work.outbox = Some(Outbox::new(transport, &self.mesh));

@@ -36,6 +36,7 @@ use std::time::Duration;
 
 pub(crate) use choice::{connect, name, preferred, survey};
 pub(crate) use op::{Completion, Memory, Op, Place, Region, RegionId};
+pub(crate) use rdma::nic::Access;
 pub(crate) use staging::{Gpu, gpu};
 pub(crate) use waker::Waker;
 

@@ -18,7 +18,7 @@ use crate::bootstrap::Mesh;
 use crate::driver::{Device, DeviceBuffer};
 use crate::error::{Context, Error, Result};
 use crate::net::verbs::adapter::{Adapter, Registration};
-use crate::net::{self, Gpu};
+use crate::net::{self, Access, Gpu};
 use crate::settings::Settings;
 use crate::sync::lock;
 use crate::window::Window;
@@ -79,7 +79,7 @@ impl Nic {
     /// The range must stay mapped until the result is dropped.
     pub(super) unsafe fn register(self: &Arc<Self>, mesh: &Mesh, address: u64, len: u64) -> Result<Keys> {
         // SAFETY: the caller's promise.
-        let registration = unsafe { self.adapter.register(address as usize, len, self.gpu.as_deref(), true) }?;
+        let registration = unsafe { self.adapter.register(address as usize, len, self.gpu.as_deref(), Access::Peers) }?;
         let all = mesh.all_gather("GDAKI keys", &(address, registration.keys()))?;
         let region = |(address, (local_key, remote_key))| Region { address, local_key, remote_key };
         let regions = upload(&self.device, &all.into_iter().map(region).collect::<Vec<_>>())?;

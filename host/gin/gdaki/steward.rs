@@ -104,6 +104,7 @@ impl Links {
 }
 
 pub(super) struct Steward {
+    /// Relaxed: it hands nothing over, and `unpark` makes the thread see it.
     stop: Arc<AtomicBool>,
     thread: Option<JoinHandle<()>>,
 }

@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::port::{Port, choose_gid, choose_port, usable_ports};
 use super::sys::{self, AhAttr, DeviceAttr, Functions, GlobalRoute, Library, Opaque, PortAttr, QpAttr};
 use crate::error::{Context as _, Error, Result};
-use crate::net::Gpu;
 use crate::net::c_types::text;
 use crate::net::nearness::Seat;
+use crate::net::{Access, Gpu};
 use crate::settings::{self, Settings};
 
 /// Turns a null result into the error that `errno` holds.
@@ -174,9 +174,9 @@ impl Adapter {
         address: usize,
         len: u64,
         gpu: Option<&dyn Gpu>,
-        for_peers: bool,
+        access: Access,
     ) -> Result<Registration> {
-        let access = sys::IBV_ACCESS_LOCAL_WRITE | if for_peers { self.peer_access() } else { 0 };
+        let access = sys::IBV_ACCESS_LOCAL_WRITE | if access == Access::Peers { self.peer_access() } else { 0 };
         let by_dma_buf = || {
             let register = self.context.library.ibv_reg_dmabuf_mr?;
             let (buffer, offset) = gpu?.dma_buf(address, len)?;

@@ -226,7 +226,7 @@ impl Nic for Queues {
         access: Access,
     ) -> Result<Registered<Registration>> {
         // SAFETY: the caller's promise.
-        let guard = unsafe { self.adapter.register(address, len, gpu, access == Access::Peers) }?;
+        let guard = unsafe { self.adapter.register(address, len, gpu, access) }?;
         let (ours, theirs) = guard.keys();
         let local = Local { address, key: ours as usize, is_host: gpu.is_none() };
         Ok(Registered { local, remote: Remote { address: address as u64, key: theirs.into() }, _guard: guard })
