@@ -140,6 +140,11 @@ impl Device {
         self.ordinal
     }
 
+    /// The number by which the driver, and libraries that call it, know it.
+    pub(crate) fn driver_ordinal(&self) -> usize {
+        self.real
+    }
+
     pub(crate) fn info(&self) -> &'static DeviceInfo {
         self.info
     }

@@ -63,7 +63,7 @@ impl Gpu for DriverGpu {
     }
 
     fn ordinal(&self) -> i32 {
-        self.device.ordinal() as i32
+        self.device.driver_ordinal() as i32
     }
 }
 
