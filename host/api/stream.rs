@@ -40,7 +40,7 @@ struct Held {
 impl Stream {
     /// A new stream, which does not synchronise with the default stream.
     pub fn new(device: &Device) -> Result<Self> {
-        let owned = named("Stream::new", || driver::Stream::new(&device.inner))?;
+        let owned = named("Stream::new", || driver::Stream::with_priority(&device.inner, driver::Priority::Normal))?;
         Ok(Self { inner: *owned, _owned: Some(owned), held: Mutex::default() })
     }
 

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_void};
 use std::os::fd::{BorrowedFd, OwnedFd};
 
-use super::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Write};
+use super::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, Write};
 use crate::error::{Error, Result};
 
 /// A driver's own handle for memory, a stream, an event, a module or a function.
@@ -48,7 +48,7 @@ pub(super) trait Driver: Send + Sync {
     fn register_host(&self, device: usize, address: u64, size: usize, kind: HostKind) -> Result<u64>;
     fn unregister_host(&self, device: usize, address: u64) -> Result<()>;
 
-    fn create_stream(&self, device: usize) -> Result<Handle>;
+    fn create_stream(&self, device: usize, priority: Priority) -> Result<Handle>;
     fn destroy_stream(&self, device: usize, stream: Handle) -> Result<()>;
     fn stream_is_idle(&self, device: usize, stream: Handle) -> Result<bool>;
     fn synchronize_stream(&self, device: usize, stream: Handle) -> Result<()>;

@@ -11,7 +11,7 @@ use rustix::fs::{MemfdFlags, SealFlags};
 use rustix::mm::{self, MapFlags, ProtFlags};
 
 use super::backend::{Backing, Driver, Handle};
-use super::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Write};
+use super::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, Write};
 use crate::cpu::{self, DeviceRange, Event, Place, Stream};
 use crate::error::{Context, Error, Result};
 use crate::sync::lock;
@@ -191,7 +191,7 @@ impl Driver for Cpu {
         Ok(())
     }
 
-    fn create_stream(&self, device: usize) -> Result<Handle> {
+    fn create_stream(&self, device: usize, _priority: Priority) -> Result<Handle> {
         Ok(Stream::create(device, false)?.handle())
     }
 

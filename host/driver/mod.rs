@@ -22,4 +22,4 @@ pub(crate) use device::{Device, DeviceInfo, Platform};
 pub(crate) use memory::{Caching, Memory, Reservation};
 pub(crate) use module::{Function, Launch, Module};
 pub(crate) use multicast::Multicast;
-pub(crate) use stream::{Copy2d, CopyOp, Event, Stream, StreamRef, Write};
+pub(crate) use stream::{Copy2d, CopyOp, Event, Priority, Stream, StreamRef, Write};

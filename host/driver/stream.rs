@@ -36,6 +36,15 @@ pub(crate) enum Write {
     U64 { address: u64, value: u64 },
 }
 
+/// Whose work the device starts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Priority {
+    /// For a program's kernels.
+    Normal,
+    /// For the library's own transfers, which running kernels may be waiting for.
+    Highest,
+}
+
 /// A stream that someone else owns.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct StreamRef {
@@ -130,22 +139,30 @@ impl StreamRef {
 
 /// Streams that were dropped while idle. Reusing them spares the time to make one, and the device's few hardware
 /// queues, which are dealt out to new streams in turn: a stream that shares one with a waiting kernel can stall.
-static SPARE: Mutex<Vec<(DeviceKey, Handle)>> = Mutex::new(Vec::new());
+static SPARE: Mutex<Vec<(DeviceKey, Priority, Handle)>> = Mutex::new(Vec::new());
 const MOST_SPARE: usize = 64;
 
-/// A stream of the library's own, at the highest priority. It does not synchronise with the default stream.
+/// A stream that the library owns. It does not synchronise with the default stream.
 #[derive(Debug)]
-pub(crate) struct Stream(StreamRef);
+pub(crate) struct Stream {
+    stream: StreamRef,
+    priority: Priority,
+}
 
 impl Stream {
+    /// For the library's own transfers, at the highest priority.
     pub(crate) fn new(device: &Device) -> Result<Self> {
+        Self::with_priority(device, Priority::Highest)
+    }
+
+    pub(crate) fn with_priority(device: &Device, priority: Priority) -> Result<Self> {
         let spare = {
             let mut spare = lock(&SPARE);
-            let found = spare.iter().rposition(|kept| kept.0 == device.key());
-            found.map(|at| spare.remove(at).1)
+            let found = spare.iter().rposition(|kept| (kept.0, kept.1) == (device.key(), priority));
+            found.map(|at| spare.remove(at).2)
         };
-        let handle = spare.map_or_else(|| device.driver.create_stream(device.real), Ok)?;
-        Ok(Self(StreamRef { device: *device, handle }))
+        let handle = spare.map_or_else(|| device.driver.create_stream(device.real, priority), Ok)?;
+        Ok(Self { stream: StreamRef { device: *device, handle }, priority })
     }
 }
 
@@ -153,18 +170,18 @@ impl Deref for Stream {
     type Target = StreamRef;
 
     fn deref(&self) -> &StreamRef {
-        &self.0
+        &self.stream
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        let StreamRef { device, handle } = self.0;
+        let StreamRef { device, handle } = self.stream;
         // A CPU stream is a thread, which should end with its owner.
         if device.platform() != Platform::Cpu && self.capture_id() == Ok(None) && self.is_idle() == Ok(true) {
             let mut spare = lock(&SPARE);
             if spare.len() < MOST_SPARE {
-                return spare.push((device.key(), handle));
+                return spare.push((device.key(), self.priority, handle));
             }
         }
         released(device.driver.destroy_stream(device.real, handle));

@@ -7,7 +7,7 @@ use std::ptr;
 use super::{Cuda, location, sys};
 use crate::driver::backend::{Backing, Driver, Handle, MulticastDriver};
 use crate::driver::library::{call, on, status, text};
-use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Write};
+use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, Write};
 use crate::error::{Error, Result};
 
 const DESCRIPTOR: sys::CUmemAllocationHandleType = sys::CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
@@ -184,10 +184,11 @@ impl Driver for Cuda {
         on!(self, cuMemHostUnregister(address as _), device)
     }
 
-    fn create_stream(&self, device: usize) -> Result<Handle> {
+    fn create_stream(&self, device: usize, priority: Priority) -> Result<Handle> {
         let (mut stream, mut lowest, mut highest) = (ptr::null_mut(), 0, 0);
         on!(self, cuCtxGetStreamPriorityRange(&mut lowest, &mut highest), device)?;
-        on!(self, cuStreamCreateWithPriority(&mut stream, sys::CU_STREAM_NON_BLOCKING, highest), device)?;
+        let priority = if priority == Priority::Highest { highest } else { 0 };
+        on!(self, cuStreamCreateWithPriority(&mut stream, sys::CU_STREAM_NON_BLOCKING, priority), device)?;
         Ok(stream as Handle)
     }
 

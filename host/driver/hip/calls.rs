@@ -7,7 +7,7 @@ use std::ptr;
 use super::{DMA_BUF, Hip, IMPORTS_BY_VALUE, RETAIN_COUNTS, UNCACHED, allocation_properties, location, sys};
 use crate::driver::backend::{Backing, Driver, Handle};
 use crate::driver::library::{call, on, status, text};
-use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Write};
+use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, Write};
 use crate::error::{Error, Result};
 
 const DESCRIPTOR: sys::hipMemAllocationHandleType = sys::hipMemHandleTypePosixFileDescriptor;
@@ -196,10 +196,11 @@ impl Driver for Hip {
         on!(self, hipHostUnregister(address as _), device)
     }
 
-    fn create_stream(&self, device: usize) -> Result<Handle> {
+    fn create_stream(&self, device: usize, priority: Priority) -> Result<Handle> {
         let (mut stream, mut lowest, mut highest) = (ptr::null_mut(), 0, 0);
         on!(self, hipDeviceGetStreamPriorityRange(&mut lowest, &mut highest), device)?;
-        on!(self, hipStreamCreateWithPriority(&mut stream, sys::hipStreamNonBlocking, highest), device)?;
+        let priority = if priority == Priority::Highest { highest } else { 0 };
+        on!(self, hipStreamCreateWithPriority(&mut stream, sys::hipStreamNonBlocking, priority), device)?;
         Ok(stream as Handle)
     }
 
