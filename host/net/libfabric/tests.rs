@@ -1,5 +1,7 @@
 //! The conformance suite over the providers that need no hardware.
 
+mod gpu_direct;
+
 use super::open;
 use crate::net::conformance::{tests, with_cases};
 use crate::net::testing::Network;

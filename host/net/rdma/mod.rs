@@ -101,7 +101,8 @@ impl<N: Nic> Rdma<N> {
                 is_worth_it.then(|| direct(Action::Write(remote), local, Some(from.region), key))
             }
             Op::Get { to, from, .. } => {
-                let ((remote, key), local) = (theirs(from)?, ours(to)?);
+                // A read's completion lands in host memory, and may overtake the data on its way into our GPU.
+                let ((remote, key), local) = (theirs(from)?, ours(to).filter(|local| local.is_host)?);
                 Some(direct(Action::Read(remote), local, Some(to.region), key))
             }
             Op::PutInline { to, bytes, .. } if self.abilities.values => {

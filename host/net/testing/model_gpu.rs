@@ -45,6 +45,11 @@ impl ModelGpu {
         host | DEVICE_BIT
     }
 
+    pub(in crate::net) fn host_address(device: usize) -> usize {
+        assert!(device & DEVICE_BIT != 0, "a host address was given as the device's");
+        device & !DEVICE_BIT
+    }
+
     pub(in crate::net) fn copies(&self) -> usize {
         self.shared.copies.load(Ordering::Relaxed)
     }
@@ -62,10 +67,7 @@ impl Queue {
         while self.dice.below(2) == 0
             && let Some(work) = self.work.pop_front()
         {
-            let behind = |device: usize| {
-                assert!(device & DEVICE_BIT != 0, "a host address was given as the device's");
-                (device & !DEVICE_BIT) as *mut u8
-            };
+            let behind = |device: usize| ModelGpu::host_address(device) as *mut u8;
             // SAFETY: whoever queued the work promised that its memory stays valid.
             unsafe {
                 match work {
