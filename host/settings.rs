@@ -10,6 +10,7 @@ use std::time::Duration;
 use tracing::level_filters::LevelFilter;
 
 use crate::error::{Error, Result};
+use crate::net::nearness::Distance;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 
@@ -40,6 +41,7 @@ pub(crate) struct Settings {
     pub ib_hca: Option<String>,
     pub ib_gid_index: Option<u8>,
     pub traffic_class: Option<u8>,
+    pub gdr_level: Option<Distance>,
     pub max_ctas: Option<u32>,
     pub chaos_seed: Option<u64>,
     pub trace: Option<PathBuf>,
@@ -59,6 +61,7 @@ impl Settings {
             ib_hca: text("NCCL_IB_HCA")?,
             ib_gid_index: number("NCCL_IB_GID_INDEX", -1..=255)?.and_then(|index: i32| index.try_into().ok()),
             traffic_class: number("NCCL_IB_TC", 0..=u8::MAX)?,
+            gdr_level: Distance::gdr_level()?,
             max_ctas: number("NCCL_MAX_CTAS", 1..=i32::MAX as u32)?,
             chaos_seed: number("SYMLANE_CHAOS", 0..=u64::MAX)?,
             trace: text("SYMLANE_TRACE")?.map(PathBuf::from),

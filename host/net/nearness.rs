@@ -2,6 +2,40 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Gpu;
+use crate::error::Result;
+use crate::settings::{self, Settings};
+
+/// What lies between two devices, nearest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Distance {
+    /// Nearer than any two PCI devices are.
+    Local,
+    OneSwitch,
+    Switches,
+    Processor,
+    NumaLink,
+}
+
+impl Distance {
+    /// The furthest that a NIC may be from a GPU whose memory it reads and writes.
+    pub(crate) fn gdr_level() -> Result<Option<Self>> {
+        settings::parsed("NCCL_NET_GDR_LEVEL", "one of LOC, PIX, PXB, PHB, SYS, or a whole number from 0", Self::parse)
+    }
+
+    /// NCCL's names, and its older numbers. Its links other than PCIe count as the nearest level below them.
+    fn parse(text: &str) -> Option<Self> {
+        Some(match text.to_ascii_uppercase().as_str() {
+            "0" | "LOC" | "NVL" | "NVB" | "C2C" => Self::Local,
+            "1" | "PIX" => Self::OneSwitch,
+            "2" | "PXB" | "P2C" | "PXN" => Self::Switches,
+            "3" | "PHB" => Self::Processor,
+            "SYS" => Self::NumaLink,
+            number => number.parse::<u32>().ok().filter(|&level| level >= 4).map(|_| Self::NumaLink)?,
+        })
+    }
+}
+
 /// Where a device sits in the machine. The default is nowhere in particular.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Seat {
@@ -34,6 +68,23 @@ impl Seat {
         let shared = self.path.iter().zip(&other.path).take_while(|(ours, theirs)| ours == theirs).count();
         (shared, self.numa_node.is_some() && self.numa_node == other.numa_node)
     }
+
+    fn distance(&self, other: &Self) -> Distance {
+        let (shared, _) = self.nearness(other);
+        let deepest = self.path.iter().count().max(other.path.iter().count());
+        // A path is the root complex, its port, two bridges for each switch, and the device.
+        match shared {
+            2.. if deepest - shared <= 2 => Distance::OneSwitch,
+            2.. => Distance::Switches,
+            _ if self.numa_node == other.numa_node => Distance::Processor,
+            _ => Distance::NumaLink,
+        }
+    }
+
+    /// Whether `NCCL_NET_GDR_LEVEL` lets a NIC here read and write the memory of `gpu`.
+    pub(crate) fn may_reach(&self, gpu: &dyn Gpu, settings: &Settings) -> bool {
+        settings.gdr_level.is_none_or(|level| self.distance(&Self::of_pci(gpu.pci_address().as_deref())) <= level)
+    }
 }
 
 /// One of the candidates with the highest score. Ranks take equal ones in turn, which spreads a host's load.
@@ -41,4 +92,29 @@ pub(super) fn best_for_rank<T, S: Ord>(candidates: Vec<T>, rank: usize, score: i
     let top = candidates.iter().map(&score).max()?;
     let mut best: Vec<T> = candidates.into_iter().filter(|candidate| score(candidate) == top).collect();
     Some(best.swap_remove(rank % best.len()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Distance::{Local, NumaLink, OneSwitch, Processor, Switches};
+    use super::*;
+
+    #[test]
+    fn levels_are_read_as_typed() {
+        let levels = ["0", "loc", "PIX", "2", "Phb", "SYS", "5"].map(Distance::parse);
+        assert_eq!(levels, [Local, Local, OneSwitch, Switches, Processor, NumaLink, NumaLink].map(Some));
+        assert_eq!(["-1", "off", "1.5"].map(Distance::parse), [None; 3]);
+    }
+
+    #[test]
+    fn distance_counts_what_lies_between() {
+        let gpu = Seat::at("pci0/port0/up/down0/gpu", 0);
+        let nics = [
+            Seat::at("pci0/port0/up/down1/nic", 0),
+            Seat::at("pci0/port0/up/down1/up/down0/nic", 0),
+            Seat::at("pci0/port1/nic", 0),
+            Seat::at("pci1/port0/nic", 1),
+        ];
+        assert_eq!(nics.map(|nic| nic.distance(&gpu)), [OneSwitch, Switches, Processor, NumaLink]);
+    }
 }

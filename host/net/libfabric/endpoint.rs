@@ -15,6 +15,7 @@ use super::sys::{self, Opaque, Owned, checked, entry, meaning};
 use crate::bootstrap::random;
 use crate::error::{Error, Result};
 use crate::net::Config;
+use crate::net::nearness::Seat;
 use crate::net::rdma::nic::{Abilities, Access, Action, Alarm, Local, Nic, NicEvent, Registered, Remote, Work};
 use crate::net::rdma::{BATCH_BYTES, RECEIVE_BUFFERS};
 use crate::net::staging::{ENVELOPE_BYTES, Gpu, Vendor};
@@ -238,6 +239,10 @@ impl Nic for Endpoint {
 
     fn abilities(&self) -> Abilities {
         self.abilities
+    }
+
+    fn seat(&self) -> Seat {
+        self.offer.seat()
     }
 
     unsafe fn register(

@@ -8,7 +8,7 @@ use super::sys::{self, Functions, Info};
 use crate::error::{Error, Result};
 use crate::net::Config;
 use crate::net::c_types::text;
-use crate::net::nearness::{Seat, best_for_rank};
+use crate::net::nearness::{Distance, Seat, best_for_rank};
 
 /// The newest version of the interface whose meaning we follow, and the oldest that has all we need.
 const NEWEST: u32 = 1 << 16 | 17;
@@ -80,7 +80,7 @@ impl Offer {
         }
     }
 
-    fn seat(&self) -> Seat {
+    pub(super) fn seat(&self) -> Seat {
         // SAFETY: the pointers are null or owned by the description.
         let bus = unsafe { self.info().nic.as_ref().and_then(|nic| nic.bus_attr.as_ref()) };
         let address = bus.filter(|bus| bus.bus_type == sys::FI_BUS_PCI).map(|bus| {
@@ -142,7 +142,7 @@ pub(super) fn choose(config: &Config, provider: Option<&str>) -> Result<Offer> {
     let reach = if config.is_on_one_host() { 0 } else { sys::FI_REMOTE_COMM };
     let mut found = offers(provider, reach)?;
     let (name, is_software) = (found[0].provider(), found[0].is_software());
-    if config.gpu.is_some() && !is_software {
+    if config.gpu.is_some() && !is_software && config.settings.gdr_level != Some(Distance::Local) {
         found = offers(Some(&name), reach | sys::FI_HMEM).unwrap_or(found);
     }
     let (ip, mut domains) = (config.ip(), Vec::new());

@@ -33,6 +33,7 @@ pub(super) fn open<N: Nic + 'static>(config: &Config, nic: N) -> Result<Box<dyn 
     let (sends, receives) = (Pool::new(gpu, SEND_BUFFERS, bytes)?, Pool::new(gpu, RECEIVE_BUFFERS, bytes)?);
     let (sink_memory, waker) = (Pool::new(None, 1, 8)?, Waker::new()?);
     let (abilities, (address, len)) = (nic.abilities(), sink_memory.extent());
+    let direct_gpu = config.gpu.clone().filter(|gpu| nic.seat().may_reach(&**gpu, &config.settings));
     let mut fabric = Fabric::new(config, nic, &sends, receives)?;
     // SAFETY: `_sink_memory` outlives the guard.
     let sink = unsafe { fabric.nic.register(address, len as u64, None, Access::ThisRank) };
@@ -43,7 +44,7 @@ pub(super) fn open<N: Nic + 'static>(config: &Config, nic: N) -> Result<Box<dyn 
         fabric,
         _sink_memory: sink_memory,
         abilities,
-        gpu: config.gpu.clone(),
+        direct_gpu,
         reports: Vec::new(),
     };
     Ok(Box::new(Routed::new(rdma, config.ranks, waker)))
@@ -71,7 +72,8 @@ struct Rdma<N: Nic> {
     framed: Framed,
     _sink_memory: Pool,
     abilities: Abilities,
-    gpu: Option<Arc<dyn Gpu>>,
+    /// The GPU, if the NIC may read and write its memory.
+    direct_gpu: Option<Arc<dyn Gpu>>,
     reports: Vec<Report>,
 }
 
@@ -156,7 +158,10 @@ impl<N: Nic> Routes for Rdma<N> {
         // A NIC's writes would pass a mirror by.
         let is_for_nic = self.abilities.one_sided && region.len > 0 && !matches!(region.memory, Memory::Mirrored(_));
         let ours = is_for_nic.then(|| {
-            let gpu = self.gpu.as_deref().filter(|_| !is_host);
+            let gpu = self.direct_gpu.as_deref().filter(|_| !is_host);
+            if !is_host && gpu.is_none() {
+                return Err(Error::system("NCCL_NET_GDR_LEVEL keeps the NIC from this GPU's memory"));
+            }
             // SAFETY: the caller's promise; `release` drops the guard.
             unsafe { self.fabric.nic.register(region.address, region.len, gpu, Access::Peers) }
         });

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::net::nearness::Seat;
 use crate::net::staging::Gpu;
 
 #[derive(Clone, Copy, Debug)]
@@ -106,6 +107,8 @@ pub(in crate::net) trait Nic: Send {
     fn describe(&self) -> String;
 
     fn abilities(&self) -> Abilities;
+
+    fn seat(&self) -> Seat;
 
     /// Registers host memory, or memory of `gpu`.
     ///

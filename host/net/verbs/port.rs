@@ -17,7 +17,7 @@ pub(crate) struct Port {
     pub gigabits: u32,
     /// Whether the kernel plays the NIC, which is slower than TCP.
     pub is_software: bool,
-    seat: Seat,
+    pub seat: Seat,
 }
 
 impl Port {

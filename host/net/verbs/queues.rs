@@ -11,6 +11,7 @@ use super::sys::{self, ContextOps, Opaque, QpCap, QpInitAttr, RdmaTarget, RecvWr
 use crate::error::{Context, Error, Result};
 use crate::net::Gpu;
 use crate::net::c_types::text;
+use crate::net::nearness::Seat;
 use crate::net::rdma::nic::{Abilities, Access, Action, Alarm, Local, Nic, NicEvent, Registered, Remote, Work};
 use crate::net::rdma::{BATCH_BYTES, RECEIVE_BUFFERS};
 
@@ -216,6 +217,10 @@ impl Nic for Queues {
 
     fn abilities(&self) -> Abilities {
         self.abilities
+    }
+
+    fn seat(&self) -> Seat {
+        self.adapter.port.seat.clone()
     }
 
     unsafe fn register(

@@ -4,9 +4,10 @@ use crate::error::Result;
 use crate::net::conformance::order::a_get_sees_earlier_puts_and_is_done_before_a_later_signal;
 use crate::net::libfabric::endpoint::{Endpoint, Guard};
 use crate::net::libfabric::provider;
+use crate::net::nearness::{Distance, Seat};
 use crate::net::rdma::nic::{Abilities, Access, Action, Alarm, Local, Nic, NicEvent, Registered, Work};
-use crate::net::testing::{ModelGpu, Network};
-use crate::net::{Config, Gpu, Transport, rdma};
+use crate::net::testing::{Job, Kind, ModelGpu, Network, Open, pattern};
+use crate::net::{Config, Gpu, Op, Transport, rdma};
 
 struct ReachesGpu(Endpoint);
 
@@ -17,6 +18,24 @@ fn open(config: &Config) -> Result<Box<dyn Transport>> {
 #[test]
 fn a_get_into_gpu_memory_is_staged() {
     a_get_sees_earlier_puts_and_is_done_before_a_later_signal(&Network::on_loopback(open));
+}
+
+#[test]
+fn a_put_is_staged_only_where_the_level_forbids_the_direct_way() {
+    let is_staged = |open: Open| {
+        let mut job = Job::new(&Network::on_loopback(open), 2);
+        let window = job.window(Kind::Device, 4096);
+        window.write(0, 0, &pattern(0, 4096));
+        job.flush(0, 1, &[Op::Put { to: window.at(0), from: window.at(0), len: 4096 }]);
+        window.assert_holds(1, 0, &pattern(0, 4096));
+        job.gpu.copies() > 0
+    };
+    assert!(!is_staged(open));
+    assert!(is_staged(|config| {
+        let mut config = config.clone();
+        config.settings.gdr_level = Some(Distance::Local);
+        open(&config)
+    }));
 }
 
 impl Nic for ReachesGpu {
@@ -58,6 +77,10 @@ impl Nic for ReachesGpu {
 
     fn abilities(&self) -> Abilities {
         self.0.abilities()
+    }
+
+    fn seat(&self) -> Seat {
+        self.0.seat()
     }
 
     fn open(&mut self, peer: usize) -> Result<Vec<u8>> {
