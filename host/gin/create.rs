@@ -16,14 +16,15 @@ use super::proxy::Proxy;
 use super::regions::{WindowGuard, table_region, window_region};
 use super::relay::{Counters, Relay};
 use super::ring::Ring;
+use super::trial::Trial;
 use super::work::Queues;
 use super::{CommGin, State, gdaki};
 use crate::comm::Comm;
 use crate::dev_comm::{Connection, Needs};
 use crate::driver::Platform;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::faults::knob;
-use crate::net::{Memory, Place, Region};
+use crate::net::{Memory, Region};
 use crate::window::Window;
 
 /// More copies than this in flight gain nothing.
@@ -73,7 +74,9 @@ impl CommGin {
             state.connect(site.proxy)?;
             guard.table = site.open_signals(&mut gin)?;
             queues.relay = Some(site.relay(view.id, &mut gin)?);
-            site.try_path()?;
+            let trial = Trial { state, proxy: site.proxy, window, layout: &site.layout };
+            // A transfer needs buffers and copies on the device, which a dormant communicator should not cost.
+            if needs.gin.dormant { trial.ask(&[]) } else { trial.transfer() }?;
         }
         site.proxy.visit(|work| work.queues.insert(view.id, queues));
         state.has_dormant.fetch_or(needs.gin.dormant, Ordering::Relaxed);
@@ -194,26 +197,6 @@ impl Site<'_> {
         let stream = self.window.id << 32 | self.state.mesh.rank() as u64;
         let chaos = self.state.settings.chaos_seed.map(|seed| Chaos::new(Random(seed).below(u64::MAX) ^ stream));
         Ok(Relay::new(id, ring, Counters { words, per_context }, chaos))
-    }
-
-    /// Has the next rank on the rail answer once, so that a dead path fails here and not at the first put.
-    fn try_path(&self) -> Result<()> {
-        let State { mesh, failure, settings, lsa_size, .. } = &**self.state;
-        let peer = (mesh.rank() + lsa_size) % mesh.size();
-        // The store also tries the way into the peer's device, whose buffers a dormant communicator should not cost.
-        let scratch = Place { region: window_region(self.window.id), offset: self.layout.scratch as u64 };
-        self.proxy.visit(|work| work.probe(peer, (!self.needs.gin.dormant).then_some(scratch)));
-        let answered = self.proxy.wait_until(settings.timeout, |work| !work.is_probing() || failure.has_failed());
-        failure.check()?;
-        if answered {
-            return Ok(());
-        }
-        let network = self.proxy.visit(|work| work.status().transport);
-        Err(Error::timeout(format!(
-            "the data path is dead: rank {peer} did not answer rank {} over {network}. Check SYMLANE_NET, \
-             NCCL_SOCKET_IFNAME and the firewall",
-            mesh.rank()
-        )))
     }
 }
 

@@ -13,11 +13,12 @@ pub(super) fn as_planned(inner: Box<dyn Transport>) -> Box<dyn Transport> {
     let refusals = knob("gin_refuse").unwrap_or(0);
     let lateness = Duration::from_micros(knob("gin_late_us").unwrap_or(0));
     let discards = knob("gin_discard").unwrap_or(false);
-    if refusals == 0 && lateness.is_zero() && !discards {
+    let loses_puts = knob("gin_lose_puts").unwrap_or(false);
+    if refusals == 0 && lateness.is_zero() && !discards && !loses_puts {
         return inner;
     }
     let (late, discarded) = Default::default();
-    Box::new(Faulty { inner, refusals, lateness, discards, random: Random(1), late, discarded })
+    Box::new(Faulty { inner, refusals, lateness, discards, loses_puts, random: Random(1), late, discarded })
 }
 
 struct Faulty {
@@ -28,6 +29,8 @@ struct Faulty {
     lateness: Duration,
     /// Whether operations complete at once, and go nowhere.
     discards: bool,
+    /// Whether puts from a window complete without their data.
+    loses_puts: bool,
     random: Random,
     late: VecDeque<(Instant, usize, Vec<Op>)>,
     discarded: Vec<Completion>,
@@ -44,6 +47,10 @@ impl Transport for Faulty {
         }
         if !ops.is_empty() && self.random.below(100) < self.refusals {
             ops = &ops[..self.random.below(ops.len() as u64) as usize];
+        }
+        if self.loses_puts {
+            let emptied = |&op| if let Op::Put { to, from, .. } = op { Op::Put { to, from, len: 0 } } else { op };
+            return self.inner.post(peer, &ops.iter().map(emptied).collect::<Vec<_>>());
         }
         if self.lateness.is_zero() {
             return self.inner.post(peer, ops);

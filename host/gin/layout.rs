@@ -16,6 +16,8 @@ const MOST_CONTEXTS: usize = 1 << (COUNTER_SHIFT - CONTEXT_SHIFT);
 /// Signals, counters, barriers and queue slots. Kernels number the words of a table in 32 bits.
 const MOST_OF_A_KIND: usize = 1 << 20;
 const DEFAULT_QUEUE_DEPTH: usize = 16384;
+/// More than any transport sends inline or prefers to send as a frame.
+pub(super) const TRIAL_BYTES: usize = 4096;
 
 /// Offsets in the resource window.
 pub(super) struct Layout {
@@ -25,8 +27,11 @@ pub(super) struct Layout {
     pub network_queue: usize,
     pub engine_queue: usize,
     pub context_views: usize,
-    /// A word that peers write to try the path.
+    /// A word that GDAKI's NIC may overwrite at any time.
     pub scratch: usize,
+    /// What this rank puts to try the path, and where a peer's trial lands.
+    pub trial_source: usize,
+    pub trial_target: usize,
     pub signals: usize,
     pub shadows: usize,
     pub counters: usize,
@@ -63,6 +68,8 @@ impl Layout {
             engine_queue: room.take::<QueueDevice>(1),
             context_views: room.take::<ContextView>(contexts),
             scratch: room.take::<u64>(1),
+            trial_source: room.take::<u8>(TRIAL_BYTES),
+            trial_target: room.take::<u8>(TRIAL_BYTES),
             signals: room.take::<u64>(contexts * needs.gin.signals),
             shadows: room.take::<u64>(contexts * needs.gin.signals),
             counters: room.take::<u64>(contexts * needs.gin.counters),

@@ -23,6 +23,7 @@ mod relay;
 mod ring;
 mod signals;
 mod sources;
+mod trial;
 mod work;
 
 use std::collections::BTreeMap;

@@ -12,7 +12,7 @@ use super::ring::Ring;
 use super::sources::Sources;
 use crate::driver::Device;
 use crate::error::Result;
-use crate::net::{Op, Place, Region, RegionId};
+use crate::net::{Op, Region, RegionId};
 use crate::watch::{GinStatus, QueueStatus, Tracer};
 
 /// The queues of one device communicator.
@@ -100,11 +100,11 @@ impl Work {
         self.queues.values().flat_map(Queues::rings).map(|(_, ring)| ring)
     }
 
-    /// Sends `peer` a question, after a store to `scratch` if there is one.
-    pub(super) fn probe(&mut self, peer: usize, scratch: Option<Place>) {
+    /// Sends `peer` a question, after `transfers`.
+    pub(super) fn probe(&mut self, peer: usize, transfers: &[Op]) {
         let Some(outbox) = &mut self.outbox else { return };
         outbox.open(peer, Self::PROBE, 0);
-        scratch.into_iter().for_each(|to| outbox.push(peer, Op::PutInline { to, bytes: [0; 8], len: 8 }));
+        transfers.iter().for_each(|&op| outbox.push(peer, op));
         outbox.close(|token| Op::Flush { token }, |_, _| {});
         self.probing = true;
     }

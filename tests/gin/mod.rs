@@ -80,6 +80,13 @@ fn a_rank_may_leave_right_after_its_last_put() {
 }
 
 #[test]
+fn a_network_that_answers_but_loses_data_fails_set_up() {
+    let mut job = in_teams(2, 1, &edges().build());
+    let outcome = job.arg("refusals").env("SYMLANE_TEST_FAULTS", "gin_lose_puts=true").run().failure();
+    outcome.says("the data path is dead: a trial put by rank").says("NCCL_NET_GDR_LEVEL=0");
+}
+
+#[test]
 fn chaos_shows_a_flush_taken_for_arrival() {
     let program = edges().build();
     ranks(2, &program).arg("flush").run().success().never_says("had not landed");

@@ -175,6 +175,9 @@ impl Queues {
                 "; it has died, or no path leads there (see NCCL_IB_HCA and NCCL_IB_GID_INDEX)"
             }
             sys::IBV_WC_REM_ACCESS_ERR => "; it may have deregistered the window",
+            sys::IBV_WC_LOC_PROT_ERR | sys::IBV_WC_REM_OP_ERR => {
+                "; if a NIC cannot reach GPU memory, NCCL_NET_GDR_LEVEL=0 stages through the host"
+            }
             _ => "",
         };
         // SAFETY: the function returns a constant string.

@@ -54,7 +54,9 @@ c_types! {
     const IBV_SEND_SIGNALED: c_uint = 2;
     const IBV_SEND_INLINE: c_uint = 8;
     const IBV_WC_SUCCESS: c_int = 0;
+    const IBV_WC_LOC_PROT_ERR: c_int = 4;
     const IBV_WC_REM_ACCESS_ERR: c_int = 10;
+    const IBV_WC_REM_OP_ERR: c_int = 11;
     const IBV_WC_RETRY_EXC_ERR: c_int = 12;
     const IBV_EVENT_CQ_ERR: c_int = 0;
     const IBV_EVENT_DEVICE_FATAL: c_int = 8;
