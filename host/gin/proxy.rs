@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -52,7 +52,7 @@ struct Shared {
     waker: Waker,
     device: Device,
     failure: Arc<Failure>,
-    status: Mutex<Option<GinStatus>>,
+    status: Mutex<GinStatus>,
 }
 
 pub(super) struct Proxy {
@@ -67,6 +67,7 @@ impl Proxy {
         let mut work = Work::default();
         work.tracer = tracer;
         let shared = Arc::new(Shared {
+            status: Mutex::new(work.status()),
             work: Mutex::new(work),
             visitors: AtomicUsize::new(0),
             stop: AtomicBool::new(false),
@@ -74,7 +75,6 @@ impl Proxy {
             waker,
             device: *device,
             failure: failure.clone(),
-            status: Mutex::new(None),
         });
         let pace = if device.platform() == Platform::Cpu { Pace::CPU } else { Pace::GPU };
         let (theirs, node) = (shared.clone(), device.numa_node());
@@ -91,20 +91,28 @@ impl Proxy {
         &self.shared.doorbell
     }
 
-    /// Runs `visit` between two turns of the thread.
+    /// Runs `visit` between two turns of the thread. What it changes shows in the status at once.
     pub(super) fn visit<T>(&self, visit: impl FnOnce(&mut Work) -> T) -> T {
+        let mut work = self.interrupt();
+        let result = visit(&mut work);
+        self.shared.publish_status(&work);
+        result
+    }
+
+    /// Holds the thread between two turns.
+    fn interrupt(&self) -> MutexGuard<'_, Work> {
         // The doorbell's lock and system call order the count before the thread's next look at it.
         self.shared.visitors.fetch_add(1, Ordering::SeqCst);
         self.shared.doorbell.ring();
-        let mut work = lock(&self.shared.work);
+        let work = lock(&self.shared.work);
         self.shared.visitors.fetch_sub(1, Ordering::SeqCst);
-        visit(&mut work)
+        work
     }
 
     /// Waits until `is_met`, and returns whether it was within `limit`.
     pub(super) fn wait_until(&self, limit: Option<Duration>, mut is_met: impl FnMut(&Work) -> bool) -> bool {
         let started = Instant::now();
-        while !self.visit(|work| is_met(work)) {
+        while !is_met(&self.interrupt()) {
             if limit.is_some_and(|limit| started.elapsed() > limit) {
                 return false;
             }
@@ -116,7 +124,7 @@ impl Proxy {
     /// The state of the queues a moment ago. It never waits for the thread, which may be held up in the driver.
     pub(super) fn status_source(&self) -> Box<dyn Fn() -> Option<GinStatus> + Send + Sync> {
         let shared = Arc::downgrade(&self.shared);
-        Box::new(move || lock(&shared.upgrade()?.status).clone())
+        Box::new(move || Some(lock(&shared.upgrade()?.status).clone()))
     }
 
     /// Closes the transport, and goes on without one.
@@ -156,7 +164,7 @@ impl Shared {
     fn run(&self, pace: Pace) {
         let mut work = lock(&self.work);
         let (mut last_event, mut last_status) = (Instant::now(), Instant::now());
-        let mut is_status_stale = true;
+        let mut is_status_stale = false;
         while !self.stop.load(Ordering::SeqCst) {
             if self.visitors.load(Ordering::SeqCst) != 0 {
                 drop(work);
@@ -164,11 +172,10 @@ impl Shared {
                     std::thread::yield_now();
                 }
                 work = lock(&self.work);
-                is_status_stale = true;
             }
             let now = Instant::now();
             if is_status_stale && now - last_status >= Self::STATUS_PERIOD {
-                *lock(&self.status) = Some(work.status());
+                self.publish_status(&work);
                 let is_copying = work.queues.values().flat_map(|queues| &queues.engine).any(|engine| engine.is_busy());
                 (last_status, is_status_stale) = (now, is_copying);
             }
@@ -185,6 +192,11 @@ impl Shared {
                 self.sleep(&mut work, if is_status_stale { limit.min(Self::STATUS_PERIOD) } else { limit });
             }
         }
+    }
+
+    fn publish_status(&self, work: &Work) {
+        let status = work.status();
+        *lock(&self.status) = status;
     }
 
     fn turn(&self, work: &mut Work, now: Instant) -> bool {
@@ -214,5 +226,30 @@ impl Shared {
         if self.visitors.load(Ordering::SeqCst) == 0 && !self.stop.load(Ordering::SeqCst) {
             self.waker.sleep(&[], Pace::LONGEST_SLEEP);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::engine::EngineQueue;
+    use super::super::pinned::QueueMemory;
+    use super::super::work::Queues;
+    use super::*;
+
+    #[test]
+    fn the_status_is_there_from_the_start_and_follows_each_visit() {
+        let device = Platform::Cpu.device(0).unwrap();
+        let proxy = Proxy::start(&device, &Arc::default(), None).unwrap();
+        let status = proxy.status_source();
+        let queue_count = || status().map(|status| status.queues.len());
+        assert_eq!(queue_count(), Some(0));
+
+        let ring = Ring::new(QueueMemory::new(&device, 2, proxy.doorbell()).unwrap(), 0);
+        let queues = Queues { engine: Some(EngineQueue::new(&device, ring).unwrap()), relay: None, dormant: false };
+        proxy.visit(|work| work.queues.insert(1, queues));
+        assert_eq!(queue_count(), Some(1));
+
+        drop(proxy);
+        assert_eq!(queue_count(), None);
     }
 }
