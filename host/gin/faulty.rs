@@ -14,11 +14,23 @@ pub(super) fn as_planned(inner: Box<dyn Transport>) -> Box<dyn Transport> {
     let lateness = Duration::from_micros(knob("gin_late_us").unwrap_or(0));
     let discards = knob("gin_discard").unwrap_or(false);
     let loses_puts = knob("gin_lose_puts").unwrap_or(false);
-    if refusals == 0 && lateness.is_zero() && !discards && !loses_puts {
+    let pace = Duration::from_micros(knob("gin_pace_us").unwrap_or(0));
+    if refusals == 0 && lateness.is_zero() && pace.is_zero() && !discards && !loses_puts {
         return inner;
     }
     let (late, discarded) = Default::default();
-    Box::new(Faulty { inner, refusals, lateness, discards, loses_puts, random: Random(1), late, discarded })
+    Box::new(Faulty {
+        inner,
+        refusals,
+        lateness,
+        pace,
+        last_taken: Instant::now(),
+        discards,
+        loses_puts,
+        random: Random(1),
+        late,
+        discarded,
+    })
 }
 
 struct Faulty {
@@ -27,6 +39,9 @@ struct Faulty {
     refusals: u64,
     /// How long operations wait before they start.
     lateness: Duration,
+    /// The least time between two operations.
+    pace: Duration,
+    last_taken: Instant,
     /// Whether operations complete at once, and go nowhere.
     discards: bool,
     /// Whether puts from a window complete without their data.
@@ -47,6 +62,12 @@ impl Transport for Faulty {
         }
         if !ops.is_empty() && self.random.below(100) < self.refusals {
             ops = &ops[..self.random.below(ops.len() as u64) as usize];
+        }
+        if !self.pace.is_zero() {
+            if self.last_taken.elapsed() < self.pace {
+                return Ok(0);
+            }
+            (ops, self.last_taken) = (&ops[..ops.len().min(1)], Instant::now());
         }
         if self.loses_puts {
             let emptied = |&op| if let Op::Put { to, from, .. } = op { Op::Put { to, from, len: 0 } } else { op };

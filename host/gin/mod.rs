@@ -29,7 +29,7 @@ mod work;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub(crate) use create::DevCommGuard;
 pub(crate) use gdaki::survey as survey_gdaki;
@@ -38,10 +38,12 @@ pub(crate) use regions::WindowGuard;
 use symlane_device_api::host_api::GinType;
 
 use self::proxy::Proxy;
+use self::work::Work;
 use crate::bootstrap::Mesh;
 use crate::comm::Failure;
 use crate::driver::Device;
 use crate::error::Result;
+use crate::faults::knob;
 use crate::net::{Region, RegionId};
 use crate::settings::{self, GinBackend, Settings};
 
@@ -113,14 +115,16 @@ impl CommGin {
     pub(crate) fn shutdown(&self) {
         if let Some(proxy) = self.0.proxy.get() {
             self.0.settle(proxy);
-            self.0.drain(proxy, State::LINGER);
+            if !self.0.linger(proxy, |work| self.0.is_drained(work)) {
+                tracing::warn!("rank {}: the network closes with GIN transfers still queued", self.0.mesh.rank());
+            }
             proxy.stop();
         }
     }
 }
 
 impl State {
-    /// How long giving something up waits for a peer that has stopped reading.
+    /// How long giving something up waits while nothing moves, as when a peer has stopped reading.
     const LINGER: Duration = Duration::from_secs(5);
 
     /// The NIC that kernels drive themselves, if any peer needs one.
@@ -143,14 +147,26 @@ impl State {
         let marks = proxy.visit(|work| work.marks());
         let limit = if self.failure.has_failed() { Some(Self::LINGER) } else { self.settings.timeout };
         let has_copied = proxy.wait_until(limit, |work| work.has_copied(&marks, is_over()));
-        if !proxy.wait_until(Some(Self::LINGER), |work| is_over() || work.has_sent(&marks)) {
+        if !self.linger(proxy, |work| is_over() || work.has_sent(&marks)) {
             tracing::warn!("rank {}: GIN transfers that nobody flushed may be cut short", self.mesh.rank());
         }
         has_copied
     }
 
-    /// Lets the transport get rid of what it has queued.
-    fn drain(&self, proxy: &Proxy, limit: Duration) {
-        proxy.wait_until(Some(limit), |work| self.failure.has_failed() || work.is_transport_idle());
+    /// Waits until `is_met` for as long as the network keeps moving, up to the timeout. Returns whether it was met.
+    fn linger(&self, proxy: &Proxy, is_met: impl Fn(&Work) -> bool) -> bool {
+        let (started, patience) = (Instant::now(), knob("gin_linger_ms").map_or(Self::LINGER, Duration::from_millis));
+        let is_stuck = |work: &Work| work.last_traffic.map_or(started, |last| last.max(started)).elapsed() > patience;
+        let mut was_met = false;
+        proxy.wait_until(self.settings.timeout, |work| {
+            was_met = is_met(work);
+            was_met || is_stuck(work)
+        });
+        was_met
+    }
+
+    /// Whether the transport has got rid of all that it ever will.
+    fn is_drained(&self, work: &Work) -> bool {
+        self.failure.has_failed() || work.is_transport_idle()
     }
 }

@@ -135,7 +135,7 @@ impl Drop for WindowGuard {
         lock(&state.regions).remove(&self.id);
         let Some(proxy) = state.proxy.get() else { return };
         state.settle(proxy);
-        state.drain(proxy, DRAIN);
+        proxy.wait_until(Some(DRAIN), |work| state.is_drained(work));
         let released = proxy.visit(|work| match (work.regions.remove(&self.id), &mut work.outbox) {
             (Some(_), Some(outbox)) => outbox.transport.release(self.id),
             _ => Ok(()),

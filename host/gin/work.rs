@@ -47,6 +47,8 @@ pub(super) struct Work {
     /// What the transport has registered.
     pub regions: BTreeMap<RegionId, Region>,
     pub tracer: Option<Arc<Tracer>>,
+    /// When the transport last moved anything.
+    pub last_traffic: Option<Instant>,
     probing: bool,
     due: Vec<(usize, Receipt)>,
 }
@@ -68,7 +70,9 @@ impl Work {
         for relay in self.queues.values_mut().filter_map(|queues| queues.relay.as_mut()) {
             happened |= relay.serve(&mut serving)?;
         }
-        happened |= outbox.progress(&mut self.due)?;
+        if outbox.progress(&mut self.due)? {
+            (happened, self.last_traffic) = (true, Some(now));
+        }
         for (peer, receipt) in self.due.drain(..) {
             self.probing &= receipt.queue != Self::PROBE;
             if let Some(relay) = self.queues.get_mut(&receipt.queue).and_then(|queues| queues.relay.as_mut()) {

@@ -93,13 +93,15 @@ void wrongCall(const std::string& name) {
 }
 
 // Rank 1 ends its kernel without a flush and leaves at once. Rank 0 gets its data, and may go on signalling to it.
-void farewell() {
+void farewell(size_t pieces) {
   const Rank rank(NCCL_GIN_CONNECTION_FULL);
   ncclWindow_t window = rank.window;
   if (rank.dev.rank == 1) {
     std::fill_n(rank.words, kWords, 7);
     rank.run([=](const ncclGin& gin, ncclTeam world) {
-      gin.put(world, 0, window, 0, window, 0, kBytes, ncclGin_SignalInc{0});
+      const size_t piece = kBytes / pieces;
+      for (size_t at = piece; at < kBytes; at += piece) gin.put(world, 0, window, at, window, at, piece);
+      gin.put(world, 0, window, 0, window, 0, piece, ncclGin_SignalInc{0});
     });
   } else {
     REQUIRE(symlaneGinWaitSignal(&rank.dev, 0, 0, 1, kPatienceMs) == ncclSuccess);
@@ -161,7 +163,9 @@ void refusals() {
 int main(int argc, char** argv) {
   const std::string scenario = argc > 1 ? argv[1] : "";
   if (scenario == "farewell") {
-    farewell();
+    farewell(1);
+  } else if (scenario == "long-farewell") {
+    farewell(kWords / 2);
   } else if (scenario == "flush") {
     flushTakenForArrival();
   } else if (scenario == "refusals") {

@@ -80,6 +80,14 @@ fn a_rank_may_leave_right_after_its_last_put() {
 }
 
 #[test]
+fn leaving_waits_for_a_slow_transfer_as_long_as_it_moves() {
+    // 256 puts take two seconds.
+    let faults = "gin_pace_us=8000,gin_linger_ms=700";
+    let outcome = in_teams(2, 1, &edges().build()).arg("long-farewell").env("SYMLANE_TEST_FAULTS", faults).run();
+    outcome.success().never_says("cut short");
+}
+
+#[test]
 fn a_network_that_answers_but_loses_data_fails_set_up() {
     let mut job = in_teams(2, 1, &edges().build());
     let outcome = job.arg("refusals").env("SYMLANE_TEST_FAULTS", "gin_lose_puts=true").run().failure();

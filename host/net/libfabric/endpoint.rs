@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::net::Config;
 use crate::net::nearness::Seat;
 use crate::net::rdma::nic::{Abilities, Access, Action, Alarm, Local, Nic, NicEvent, Registered, Remote, Work};
-use crate::net::rdma::{BATCH_BYTES, RECEIVE_BUFFERS};
+use crate::net::rdma::{BATCH_BYTES, PIECE_BYTES, RECEIVE_BUFFERS};
 use crate::net::staging::{ENVELOPE_BYTES, Gpu, Vendor};
 use crate::sync::lock;
 
@@ -70,7 +70,7 @@ impl Endpoint {
         let (ranks, context_count) = (config.ranks, RECEIVE_BUFFERS + TOTAL_DEPTH);
         // SAFETY: each object is made from open ones. On failure the locals, and later the fields, close in reverse.
         unsafe {
-            let longest = ((*(*info).ep_attr).max_msg_size as u64).min(1 << 30);
+            let longest = ((*(*info).ep_attr).max_msg_size as u64).min(PIECE_BYTES);
             if longest < (ENVELOPE_BYTES + BATCH_BYTES) as u64 {
                 return Err(Error::system(format!("{} takes messages of only {longest} bytes", offer.provider())));
             }

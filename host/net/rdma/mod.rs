@@ -25,6 +25,9 @@ pub(super) const BATCH_BYTES: usize = 128 << 10;
 pub(super) const RECEIVE_BUFFERS: usize = 24;
 const SEND_BUFFERS: usize = 16;
 
+/// A longer read or write goes in pieces, whose completions show that it is moving.
+pub(super) const PIECE_BYTES: u64 = 64 << 20;
+
 /// Where a signal has to wait for a write's completion, a put this small is quicker in the signal's own message.
 const LARGEST_FRAMED_PUT: u64 = 2048;
 

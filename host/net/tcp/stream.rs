@@ -16,6 +16,9 @@ const SPIN: Duration = Duration::from_micros(200);
 /// How long a closing stream goes on answering what it has already received.
 const LINGER: Duration = Duration::from_millis(500);
 
+/// How often a busy thread says so. A long transfer has no report until its end, and must not look stuck.
+pub(super) const PULSE: Duration = Duration::from_millis(100);
+
 /// Frames over one socket for each peer.
 pub(super) struct Endpoint {
     pub framed: Framed,
@@ -53,7 +56,8 @@ pub(super) struct Stream {
     address: SocketAddress,
     unsent: Vec<(usize, Op)>,
     requests: Sender<Request>,
-    reports: Receiver<Result<Report>>,
+    /// `None` says only that data is moving.
+    reports: Receiver<Result<Option<Report>>>,
     waker: Waker,
     thread: Option<JoinHandle<()>>,
 }
@@ -84,15 +88,18 @@ impl Stream {
     }
 
     pub(super) fn progress(&mut self, reports: &mut Vec<Report>) -> Result<bool> {
-        let sends = self.has_unsent();
-        if sends {
+        let mut busy = self.has_unsent();
+        if busy {
             let ops = std::mem::take(&mut self.unsent);
             self.request(Request::Post(ops));
         }
         loop {
             match self.reports.try_recv() {
-                Ok(report) => reports.push(report?),
-                Err(TryRecvError::Empty) => return Ok(sends || !reports.is_empty()),
+                Ok(report) => {
+                    reports.extend(report?);
+                    busy = true;
+                }
+                Err(TryRecvError::Empty) => return Ok(busy),
                 Err(TryRecvError::Disconnected) => return Err(ended()),
             }
         }
@@ -127,7 +134,7 @@ fn ended() -> Error {
 struct Worker {
     endpoint: Endpoint,
     inbox: Receiver<Request>,
-    outbox: Sender<Result<Report>>,
+    outbox: Sender<Result<Option<Report>>>,
     waker: Waker,
     owner: Waker,
 }
@@ -135,11 +142,16 @@ struct Worker {
 impl Worker {
     fn run(mut self) {
         let mut reports = Vec::new();
-        let mut last_work = Instant::now();
+        let (mut last_work, mut last_pulse) = (Instant::now(), Instant::now());
         while let Some(had_requests) = self.serve_requests() {
             let outcome = self.endpoint.progress(&mut reports);
+            if outcome == Ok(true) && last_pulse.elapsed() >= PULSE {
+                last_pulse = Instant::now();
+                drop(self.outbox.send(Ok(None)));
+                self.owner.wake();
+            }
             if !reports.is_empty() || outcome.is_err() {
-                let news = reports.drain(..).map(Ok).chain(outcome.clone().err().map(Err));
+                let news = reports.drain(..).map(Some).map(Ok).chain(outcome.clone().err().map(Err));
                 news.for_each(|report| drop(self.outbox.send(report)));
                 self.owner.wake();
             }

@@ -182,3 +182,14 @@ fn one_put_may_be_longer_than_4_gib() {
     window.assert_holds(1, FOLDED, &[&tail[..], &[0]].concat());
     window.assert_holds(1, 0, &head);
 }
+
+#[test]
+fn traffic_on_an_extra_stream_counts_as_progress_before_any_report() {
+    let mut job = Job::new(&Network::on_loopback(|config| open(config, 2)), 2);
+    let window = job.window(Kind::Host, 2 * super::BURST_BYTES);
+    job.run_for(super::stream::PULSE);
+    // Only the receiver's extra stream has work, and it has nothing to report.
+    job.stopped = vec![1];
+    job.flush(0, 1, &[Op::Put { to: window.at(0), from: window.at(0), len: window.len }]);
+    job.run_until(|job| job.rank(1).progress(&mut Vec::new()).unwrap());
+}

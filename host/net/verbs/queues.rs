@@ -13,7 +13,7 @@ use crate::net::Gpu;
 use crate::net::c_types::text;
 use crate::net::nearness::Seat;
 use crate::net::rdma::nic::{Abilities, Access, Action, Alarm, Local, Nic, NicEvent, Registered, Remote, Work};
-use crate::net::rdma::{BATCH_BYTES, RECEIVE_BUFFERS};
+use crate::net::rdma::{BATCH_BYTES, PIECE_BYTES, RECEIVE_BUFFERS};
 
 const DEPTH: usize = 256;
 
@@ -21,6 +21,7 @@ const DEPTH: usize = 256;
 const INLINE_BYTES: [u32; 3] = [128, 32, 0];
 
 /// The last request of a chain asks for a completion, and so does one in this many, which frees the queue in steps.
+/// So does each large one, to show that data is moving.
 const COMPLETION_SPACING: u64 = 64;
 
 /// A request's id holds its peer above the low bits of its number. This peer marks a receive.
@@ -66,7 +67,7 @@ impl Queues {
         if depth < 2 || limits.max_srq == 0 {
             return Err(Error::system(format!("{adapter} lacks the queues for {ranks} ranks")));
         }
-        let longest = u64::from(adapter.port.attributes.max_msg_sz).min(1 << 30);
+        let longest = u64::from(adapter.port.attributes.max_msg_sz).min(PIECE_BYTES);
         let mut queues = Self {
             // SAFETY: the context is open.
             ops: unsafe { (*context).ops },
@@ -150,7 +151,7 @@ impl Queues {
             }
             Action::Read(remote) => (sys::IBV_WR_RDMA_READ, rdma(remote), false),
         };
-        let is_signalled = is_last || work.number.is_multiple_of(COMPLETION_SPACING);
+        let is_signalled = is_last || work.len > BATCH_BYTES || work.number.is_multiple_of(COMPLETION_SPACING);
         request.send_flags =
             (u32::from(is_inline) * sys::IBV_SEND_INLINE) | (u32::from(is_signalled) * sys::IBV_SEND_SIGNALED);
         (request, data)
