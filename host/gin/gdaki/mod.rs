@@ -1,5 +1,6 @@
 //! GDAKI's host side: it opens the NIC, registers windows and sets up queue pairs, which kernels then drive alone.
 
+mod doorbells;
 mod pair;
 mod queues;
 mod rings;
@@ -13,6 +14,7 @@ use std::time::Duration;
 pub(super) use queues::{Queues, Wishes};
 use symlane_device_api::gdaki::Region;
 
+use self::doorbells::Doorbells;
 use self::steward::Links;
 use crate::bootstrap::Mesh;
 use crate::driver::{Device, DeviceBuffer};
@@ -28,6 +30,7 @@ pub(super) struct Nic {
     adapter: Arc<Adapter>,
     device: Device,
     gpu: Option<Arc<dyn Gpu>>,
+    doorbells: Doorbells,
     /// The pairs of every device communicator, any of which may be reading a window.
     live: Mutex<Vec<Weak<Links>>>,
 }
@@ -71,7 +74,13 @@ impl Nic {
             let (gpu, rank) = (net::gpu(device), mesh.rank());
             let elsewhere = (0..mesh.size()).find(|&peer| !mesh.same_host(peer)).unwrap_or(rank);
             let adapter = open_adapter(settings, gpu.as_deref(), rank, mesh.route(elsewhere).0)?;
-            Ok(Arc::new(Self { adapter, device: *device, gpu, live: Mutex::default() }))
+            Ok(Arc::new(Self {
+                adapter,
+                device: *device,
+                gpu,
+                doorbells: Doorbells::default(),
+                live: Mutex::default(),
+            }))
         };
         open().context("SYMLANE_GIN=gdaki cannot be used, though SYMLANE_GIN=proxy can")
     }

@@ -1,6 +1,5 @@
 //! The pairs of one device communicator: making and joining them, and describing them to kernels.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -13,9 +12,8 @@ use super::steward::{Link, Links, Steward};
 use super::{Nic, upload};
 use crate::comm::Comm;
 use crate::dev_comm::{Connection, Needs};
-use crate::driver::{DeviceBuffer, HostBuffer, HostKind, HostRegistration};
+use crate::driver::{DeviceBuffer, HostBuffer};
 use crate::error::{Error, Result};
-use crate::faults::knob;
 use crate::gin::State;
 use crate::gin::layout::Layout;
 use crate::sync::lock;
@@ -88,12 +86,12 @@ impl Nic {
         let in_team = |peer: usize| peer / comm.lsa_size == comm.rank / comm.lsa_size;
         let peers = (0..comm.size)
             .filter(|&peer| wishes.needs.gin.connection != Connection::Rail || on_rail(peer) || in_team(peer));
-        let (mut all, mut pages, mut ends) = (Vec::new(), HashMap::new(), vec![Vec::new(); comm.size]);
+        let (mut all, mut ends) = (Vec::new(), vec![Vec::new(); comm.size]);
         for peer in peers.flat_map(|peer| std::iter::repeat_n(peer, lanes)) {
             let pair = Pair::new(&self.adapter, &self.device, depth as u32)?;
             ends[peer].push(pair.end());
-            let page = page_of(&pair);
-            let doorbell_page = pages.entry(page).or_insert_with(|| self.map_doorbell(page)).clone();
+            // SAFETY: the provider keeps the page mapped while a pair uses it, and a link drops this before its pair.
+            let doorbell_page = unsafe { self.doorbells.map(&self.device, page_of(&pair)) };
             all.push(Link { peer, doorbell_page, pair });
         }
         let theirs = state.mesh.all_gather("GDAKI queue pairs", &ends)?;
@@ -114,18 +112,6 @@ impl Nic {
             port: self.adapter.port.to_string(),
             failure: state.failure.clone(),
         })
-    }
-
-    fn map_doorbell(&self, page: usize) -> Option<Arc<HostRegistration>> {
-        let kind = match knob::<String>("gdaki_doorbell").as_deref() {
-            Some("refused") => return None,
-            // A model's doorbell is ordinary memory.
-            Some("memory") => HostKind::Memory,
-            _ => HostKind::Io,
-        };
-        // SAFETY: the provider keeps the page mapped while a pair uses it, and each link drops this before its pair.
-        let mapping = unsafe { HostRegistration::new(&self.device, page as *mut u8, rustix::param::page_size(), kind) };
-        mapping.inspect_err(|error| tracing::debug!("the GPU cannot map a doorbell: {error}")).ok().map(Arc::new)
     }
 
     /// Writes once to the next rank on the rail, so that a dead path fails here. Returns the link that it used.

@@ -71,10 +71,10 @@ impl Pair {
         // for as long as the pair lives.
         unsafe {
             let head = AtomicU64::from_ptr(self.entry(posted.wrapping_sub(1)).cast()).load(Ordering::Relaxed);
-            // The page is write-combining, so the store needs a full fence to stay behind the record and one to leave.
-            fence(Ordering::SeqCst);
+            // The page is write-combining, so the store needs a fence to stay behind the record and one to leave.
+            device_fence();
             self.send.bf.reg.write_volatile(head);
-            fence(Ordering::SeqCst);
+            device_fence();
         }
     }
 
@@ -93,6 +93,17 @@ impl Pair {
         unsafe { self.entry(0).write(entry) };
         self.entry_record().store(1u32.to_be(), Ordering::Release);
         self.ring(1);
+    }
+}
+
+/// Completes earlier stores, those to a device too.
+fn device_fence() {
+    fence(Ordering::SeqCst);
+    // There the fence above orders stores only among processors.
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a barrier changes no register and no memory.
+    unsafe {
+        std::arch::asm!("dsb st", options(nostack, preserves_flags));
     }
 }
 
