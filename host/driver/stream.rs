@@ -99,7 +99,8 @@ impl StreamRef {
     }
 
     /// Copies in no order among themselves, in one driver call where there is one, and by a copy engine, so that
-    /// they go on while kernels fill the device. For a [`Stream`] only, and for device or pinned memory.
+    /// they go on while kernels fill the device; HIP may use a kernel even so. For a [`Stream`] only, and for device or
+    /// pinned memory.
     ///
     /// # Safety
     /// As for [`Self::copy`], and no copy may write what another of the batch reads or writes.
@@ -128,7 +129,7 @@ impl StreamRef {
         self.device.driver.fill(self.device.real, self.handle, address, byte, len)
     }
 
-    /// Stores in the order given, to device or pinned memory.
+    /// Stores in the order given, to device or pinned memory. HIP launches a kernel for each.
     ///
     /// # Safety
     /// Each word must be aligned, and stay valid until the stream has passed its store.

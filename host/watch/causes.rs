@@ -59,6 +59,7 @@ pub(super) fn find(stall: &Stall<'_>) -> Vec<String> {
     let causes = [
         held.as_ref().and_then(Held::by_blocking_launches),
         large_grid(stall),
+        no_free_compute_unit(stall),
         stall.own_waits().first().and_then(|wait| wrong_protocol(stall, wait)),
         lazy_loading(stall),
         held.as_ref().and_then(Held::by_shared_queue),
@@ -94,6 +95,21 @@ fn large_grid(stall: &Stall<'_>) -> Option<String> {
     };
     let suspects = stall.answers().filter(|(rank, _)| *rank == stall.rank || awaited.contains(rank));
     suspects.take(8).filter_map(excess).min_by_key(|(sure, _)| !sure).map(|(_, cause)| cause)
+}
+
+/// HIP stores signals and makes small copies for the proxy with kernels of its own, which need room like any other.
+fn no_free_compute_unit(stall: &Stall<'_>) -> Option<String> {
+    let needs_proxy = |wait: &Wait| {
+        wait.is_signal() || wait.is_on_queue() || matches!(wait.kind(), WaitKind::COUNTER | WaitKind::GIN_BARRIER)
+    };
+    stall.answers().filter(|(_, answer)| answer.setup.platform == Some(Platform::Hip)).find_map(|(rank, answer)| {
+        let units = answer.setup.device.multiprocessors;
+        let blocks = answer.waits.iter().find(|wait| needs_proxy(wait) && wait.grid_blocks >= units)?.grid_blocks;
+        Some(format!(
+            "the {blocks} blocks of rank {rank} may fill all {units} compute units of its GPU, and HIP needs room on \
+             one to deliver GIN's signals and small transfers; launch fewer than {units} blocks"
+        ))
+    })
 }
 
 /// Mistakes in the kernel itself, for the wait that ran out.

@@ -174,6 +174,19 @@ mod tests {
     }
 
     #[test]
+    fn asks_for_a_free_compute_unit_only_on_amd_and_only_for_gin() {
+        let asks = |platform, kind, grid_blocks| {
+            let mut own = gpu_rank(vec![Wait { grid_blocks, ..wait(kind, 0, 0) }]);
+            own.setup.platform = Some(platform);
+            report([&own], Vec::new()).contains("launch fewer than 132 blocks")
+        };
+        assert!(asks(Platform::Hip, WaitKind::SIGNAL, 132));
+        assert!(!asks(Platform::Hip, WaitKind::SIGNAL, 131));
+        assert!(!asks(Platform::Hip, WaitKind::LSA_BARRIER, 132));
+        assert!(!asks(Platform::Cuda, WaitKind::SIGNAL, 132));
+    }
+
+    #[test]
     fn names_the_settings_that_keep_a_kernel_from_starting() {
         let (mut own, mut idle) = (gpu_rank(vec![wait(WaitKind::LSA_BARRIER, 0, 1)]), gpu_rank(Vec::new()));
         let remedies = ["CUDA_MODULE_LOADING=EAGER", "CUDA_LAUNCH_BLOCKING", "CUDA_DEVICE_MAX_CONNECTIONS=32"];
