@@ -49,8 +49,7 @@ impl CommGin {
             return Err(Error::invalid_argument(format!("a window of {size} bytes; the limit is {MOST_WINDOW_BYTES}")));
         }
         let memory = if comm.device.host_can_access() { Memory::Host } else { Memory::Device };
-        // A signal may arrive after its window has gone, which a NIC would not forgive.
-        let region = Region { address: address as usize, len: sizes[comm.rank], memory, nic_may_add: false };
+        let region = Region { address: address as usize, len: sizes[comm.rank], memory };
         let mut guard = self.0.open(window_region(id), region)?;
         // SAFETY: the window stays mapped until its guard is dropped.
         let register = |nic: &Arc<gdaki::Nic>| unsafe { nic.register(&self.0.mesh, address, sizes[comm.rank]) };
@@ -83,7 +82,6 @@ impl State {
         }
         let connect = || {
             let transport = faulty::as_planned(net::connect(&self.mesh, &self.settings, &self.device)?);
-            tracing::info!("rank {}: GIN reaches other teams by {}", self.mesh.rank(), transport.describe());
             proxy.visit(|work| {
                 proxy.doorbell().rewire(transport.waker());
                 work.outbox = Some(Outbox::new(transport, &self.mesh));
@@ -137,7 +135,7 @@ impl Drop for WindowGuard {
         lock(&state.regions).remove(&self.id);
         let Some(proxy) = state.proxy.get() else { return };
         state.settle(proxy);
-        state.drain(proxy, DRAIN);
+        proxy.wait_until(Some(DRAIN), |work| state.is_drained(work));
         let released = proxy.visit(|work| match (work.regions.remove(&self.id), &mut work.outbox) {
             (Some(_), Some(outbox)) => outbox.transport.release(self.id),
             _ => Ok(()),

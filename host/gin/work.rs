@@ -12,7 +12,7 @@ use super::ring::Ring;
 use super::sources::Sources;
 use crate::driver::Device;
 use crate::error::Result;
-use crate::net::{Op, Place, Region, RegionId};
+use crate::net::{Op, Region, RegionId};
 use crate::watch::{GinStatus, QueueStatus, Tracer};
 
 /// The queues of one device communicator.
@@ -47,6 +47,8 @@ pub(super) struct Work {
     /// What the transport has registered.
     pub regions: BTreeMap<RegionId, Region>,
     pub tracer: Option<Arc<Tracer>>,
+    /// When the transport last moved anything.
+    pub last_traffic: Option<Instant>,
     probing: bool,
     due: Vec<(usize, Receipt)>,
 }
@@ -68,7 +70,9 @@ impl Work {
         for relay in self.queues.values_mut().filter_map(|queues| queues.relay.as_mut()) {
             happened |= relay.serve(&mut serving)?;
         }
-        happened |= outbox.progress(&mut self.due)?;
+        if outbox.progress(&mut self.due)? {
+            (happened, self.last_traffic) = (true, Some(now));
+        }
         for (peer, receipt) in self.due.drain(..) {
             self.probing &= receipt.queue != Self::PROBE;
             if let Some(relay) = self.queues.get_mut(&receipt.queue).and_then(|queues| queues.relay.as_mut()) {
@@ -100,11 +104,11 @@ impl Work {
         self.queues.values().flat_map(Queues::rings).map(|(_, ring)| ring)
     }
 
-    /// Sends `peer` a question, after a store to `scratch` if there is one.
-    pub(super) fn probe(&mut self, peer: usize, scratch: Option<Place>) {
+    /// Sends `peer` a question, after `transfers`.
+    pub(super) fn probe(&mut self, peer: usize, transfers: &[Op]) {
         let Some(outbox) = &mut self.outbox else { return };
         outbox.open(peer, Self::PROBE, 0);
-        scratch.into_iter().for_each(|to| outbox.push(peer, Op::PutInline { to, bytes: [0; 8], len: 8 }));
+        transfers.iter().for_each(|&op| outbox.push(peer, op));
         outbox.close(|token| Op::Flush { token }, |_, _| {});
         self.probing = true;
     }

@@ -80,6 +80,21 @@ fn a_rank_may_leave_right_after_its_last_put() {
 }
 
 #[test]
+fn leaving_waits_for_a_slow_transfer_as_long_as_it_moves() {
+    // 256 puts take two seconds.
+    let faults = "gin_pace_us=8000,gin_linger_ms=700";
+    let outcome = in_teams(2, 1, &edges().build()).arg("long-farewell").env("SYMLANE_TEST_FAULTS", faults).run();
+    outcome.success().never_says("cut short");
+}
+
+#[test]
+fn a_network_that_answers_but_loses_data_fails_set_up() {
+    let mut job = in_teams(2, 1, &edges().build());
+    let outcome = job.arg("refusals").env("SYMLANE_TEST_FAULTS", "gin_lose_puts=true").run().failure();
+    outcome.says("the data path is dead: a trial put by rank").says("NCCL_NET_GDR_LEVEL=0");
+}
+
+#[test]
 fn chaos_shows_a_flush_taken_for_arrival() {
     let program = edges().build();
     ranks(2, &program).arg("flush").run().success().never_says("had not landed");
@@ -97,4 +112,6 @@ fn host_calls_and_settings_name_their_limits() {
         .says("ginSignalCount comes to 1048577; the limit is 1048576");
     let outcome = ranks(2, &program).arg("refusals").env("SYMLANE_GIN_ENGINE_BYTES", "lots").run();
     outcome.failure().says("SYMLANE_GIN_ENGINE_BYTES is \"lots\"");
+    let outcome = ranks(2, &program).arg("refusals").env("NCCL_NET_GDR_LEVEL", "near").run();
+    outcome.failure().says("NCCL_NET_GDR_LEVEL is \"near\"; it must be one of LOC");
 }

@@ -6,20 +6,13 @@ use std::ptr;
 
 use super::{Cuda, location, sys};
 use crate::driver::backend::{Backing, Driver, Handle, MulticastDriver};
-use crate::driver::library::{call, status, text};
-use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Write};
+use crate::driver::library::{call, on, status, text};
+use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, Write};
 use crate::error::{Error, Result};
 
 const DESCRIPTOR: sys::CUmemAllocationHandleType = sys::CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
 /// The driver takes fewer than 256 memory operations in one call.
 const MOST_WRITES: usize = 255;
-
-/// `call!` with the device entered.
-macro_rules! on {
-    ($cuda:ident, $name:ident($($argument:expr),* $(,)?), $device:ident) => {
-        $cuda.enter($device).and_then(|_entered| call!($cuda, $name($($argument),*)))
-    };
-}
 
 impl Driver for Cuda {
     fn device_count(&self) -> Result<usize> {
@@ -191,10 +184,11 @@ impl Driver for Cuda {
         on!(self, cuMemHostUnregister(address as _), device)
     }
 
-    fn create_stream(&self, device: usize) -> Result<Handle> {
+    fn create_stream(&self, device: usize, priority: Priority) -> Result<Handle> {
         let (mut stream, mut lowest, mut highest) = (ptr::null_mut(), 0, 0);
         on!(self, cuCtxGetStreamPriorityRange(&mut lowest, &mut highest), device)?;
-        on!(self, cuStreamCreateWithPriority(&mut stream, sys::CU_STREAM_NON_BLOCKING, highest), device)?;
+        let priority = if priority == Priority::Highest { highest } else { 0 };
+        on!(self, cuStreamCreateWithPriority(&mut stream, sys::CU_STREAM_NON_BLOCKING, priority), device)?;
         Ok(stream as Handle)
     }
 

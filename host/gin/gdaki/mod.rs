@@ -1,5 +1,6 @@
 //! GDAKI's host side: it opens the NIC, registers windows and sets up queue pairs, which kernels then drive alone.
 
+mod doorbells;
 mod pair;
 mod queues;
 mod rings;
@@ -13,12 +14,13 @@ use std::time::Duration;
 pub(super) use queues::{Queues, Wishes};
 use symlane_device_api::gdaki::Region;
 
+use self::doorbells::Doorbells;
 use self::steward::Links;
 use crate::bootstrap::Mesh;
 use crate::driver::{Device, DeviceBuffer};
 use crate::error::{Context, Error, Result};
 use crate::net::verbs::adapter::{Adapter, Registration};
-use crate::net::{self, Gpu};
+use crate::net::{self, Access, Gpu};
 use crate::settings::Settings;
 use crate::sync::lock;
 use crate::window::Window;
@@ -28,6 +30,7 @@ pub(super) struct Nic {
     adapter: Arc<Adapter>,
     device: Device,
     gpu: Option<Arc<dyn Gpu>>,
+    doorbells: Doorbells,
     /// The pairs of every device communicator, any of which may be reading a window.
     live: Mutex<Vec<Weak<Links>>>,
 }
@@ -49,6 +52,9 @@ fn open_adapter(settings: &Settings, gpu: Option<&dyn Gpu>, rank: usize, ip: IpA
     if !adapter.has_atomics() {
         return Err(Error::system(format!("{} has no atomic operations, which signals need", adapter.port)));
     }
+    if gpu.is_some_and(|gpu| !adapter.port.seat.may_reach(gpu, settings)) {
+        return Err(Error::system(format!("NCCL_NET_GDR_LEVEL keeps {} from this GPU's memory", adapter.port)));
+    }
     Ok(adapter)
 }
 
@@ -68,7 +74,13 @@ impl Nic {
             let (gpu, rank) = (net::gpu(device), mesh.rank());
             let elsewhere = (0..mesh.size()).find(|&peer| !mesh.same_host(peer)).unwrap_or(rank);
             let adapter = open_adapter(settings, gpu.as_deref(), rank, mesh.route(elsewhere).0)?;
-            Ok(Arc::new(Self { adapter, device: *device, gpu, live: Mutex::default() }))
+            Ok(Arc::new(Self {
+                adapter,
+                device: *device,
+                gpu,
+                doorbells: Doorbells::default(),
+                live: Mutex::default(),
+            }))
         };
         open().context("SYMLANE_GIN=gdaki cannot be used, though SYMLANE_GIN=proxy can")
     }
@@ -79,7 +91,7 @@ impl Nic {
     /// The range must stay mapped until the result is dropped.
     pub(super) unsafe fn register(self: &Arc<Self>, mesh: &Mesh, address: u64, len: u64) -> Result<Keys> {
         // SAFETY: the caller's promise.
-        let registration = unsafe { self.adapter.register(address as usize, len, self.gpu.as_deref(), true) }?;
+        let registration = unsafe { self.adapter.register(address as usize, len, self.gpu.as_deref(), Access::Peers) }?;
         let all = mesh.all_gather("GDAKI keys", &(address, registration.keys()))?;
         let region = |(address, (local_key, remote_key))| Region { address, local_key, remote_key };
         let regions = upload(&self.device, &all.into_iter().map(region).collect::<Vec<_>>())?;

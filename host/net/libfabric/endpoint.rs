@@ -15,8 +15,9 @@ use super::sys::{self, Opaque, Owned, checked, entry, meaning};
 use crate::bootstrap::random;
 use crate::error::{Error, Result};
 use crate::net::Config;
+use crate::net::nearness::Seat;
 use crate::net::rdma::nic::{Abilities, Access, Action, Alarm, Local, Nic, NicEvent, Registered, Remote, Work};
-use crate::net::rdma::{BATCH_BYTES, RECEIVE_BUFFERS};
+use crate::net::rdma::{BATCH_BYTES, PIECE_BYTES, RECEIVE_BUFFERS};
 use crate::net::staging::{ENVELOPE_BYTES, Gpu, Vendor};
 use crate::sync::lock;
 
@@ -69,7 +70,7 @@ impl Endpoint {
         let (ranks, context_count) = (config.ranks, RECEIVE_BUFFERS + TOTAL_DEPTH);
         // SAFETY: each object is made from open ones. On failure the locals, and later the fields, close in reverse.
         unsafe {
-            let longest = ((*(*info).ep_attr).max_msg_size as u64).min(1 << 30);
+            let longest = ((*(*info).ep_attr).max_msg_size as u64).min(PIECE_BYTES);
             if longest < (ENVELOPE_BYTES + BATCH_BYTES) as u64 {
                 return Err(Error::system(format!("{} takes messages of only {longest} bytes", offer.provider())));
             }
@@ -128,7 +129,6 @@ impl Endpoint {
                     batch_bytes,
                     one_sided,
                     values: false,
-                    adds: false,
                     longest,
                     depth: PEER_DEPTH,
                 },
@@ -183,7 +183,7 @@ impl Endpoint {
                 }
                 Action::Write(remote) => rma(entry((*(*endpoint).rma).writemsg), remote, DELIVERED),
                 Action::Read(remote) => rma(entry((*(*endpoint).rma).readmsg), remote, sys::FI_COMPLETION),
-                Action::WriteValue(..) | Action::Add(..) => unreachable!("the abilities rule it out"),
+                Action::WriteValue(..) => unreachable!("the abilities rule it out"),
             })
         }
     }
@@ -239,6 +239,10 @@ impl Nic for Endpoint {
 
     fn abilities(&self) -> Abilities {
         self.abilities
+    }
+
+    fn seat(&self) -> Seat {
+        self.offer.seat()
     }
 
     unsafe fn register(

@@ -25,6 +25,9 @@ pub(super) const BATCH_BYTES: usize = 128 << 10;
 pub(super) const RECEIVE_BUFFERS: usize = 24;
 const SEND_BUFFERS: usize = 16;
 
+/// A longer read or write goes in pieces, whose completions show that it is moving.
+pub(super) const PIECE_BYTES: u64 = 64 << 20;
+
 /// Where a signal has to wait for a write's completion, a put this small is quicker in the signal's own message.
 const LARGEST_FRAMED_PUT: u64 = 2048;
 
@@ -33,6 +36,7 @@ pub(super) fn open<N: Nic + 'static>(config: &Config, nic: N) -> Result<Box<dyn 
     let (sends, receives) = (Pool::new(gpu, SEND_BUFFERS, bytes)?, Pool::new(gpu, RECEIVE_BUFFERS, bytes)?);
     let (sink_memory, waker) = (Pool::new(None, 1, 8)?, Waker::new()?);
     let (abilities, (address, len)) = (nic.abilities(), sink_memory.extent());
+    let direct_gpu = config.gpu.clone().filter(|gpu| nic.seat().may_reach(&**gpu, &config.settings));
     let mut fabric = Fabric::new(config, nic, &sends, receives)?;
     // SAFETY: `_sink_memory` outlives the guard.
     let sink = unsafe { fabric.nic.register(address, len as u64, None, Access::ThisRank) };
@@ -43,7 +47,7 @@ pub(super) fn open<N: Nic + 'static>(config: &Config, nic: N) -> Result<Box<dyn 
         fabric,
         _sink_memory: sink_memory,
         abilities,
-        gpu: config.gpu.clone(),
+        direct_gpu,
         reports: Vec::new(),
     };
     Ok(Box::new(Routed::new(rdma, config.ranks, waker)))
@@ -54,7 +58,6 @@ pub(super) fn open<N: Nic + 'static>(config: &Config, nic: N) -> Result<Box<dyn 
 struct Key {
     remote: Remote,
     is_host: bool,
-    nic_may_add: bool,
 }
 
 /// A region, on the ranks whose NIC knows it.
@@ -66,13 +69,14 @@ struct Known<N: Nic> {
 /// The fields are dropped in this order: registrations, the NIC, and then the memory that they name.
 struct Rdma<N: Nic> {
     regions: BTreeMap<RegionId, Known<N>>,
-    /// Takes the bytes that adds and flushes read.
+    /// Takes the byte that a flush reads.
     sink: Registered<N::Guard>,
     fabric: Fabric<N>,
     framed: Framed,
     _sink_memory: Pool,
     abilities: Abilities,
-    gpu: Option<Arc<dyn Gpu>>,
+    /// The GPU, if the NIC may read and write its memory.
+    direct_gpu: Option<Arc<dyn Gpu>>,
     reports: Vec<Report>,
 }
 
@@ -102,15 +106,14 @@ impl<N: Nic> Rdma<N> {
                 is_worth_it.then(|| direct(Action::Write(remote), local, Some(from.region), key))
             }
             Op::Get { to, from, .. } => {
-                let ((remote, key), local) = (theirs(from)?, ours(to)?);
+                // A read's completion lands in host memory, and may overtake the data on its way into our GPU.
+                let ((remote, key), local) = (theirs(from)?, ours(to).filter(|local| local.is_host)?);
                 Some(direct(Action::Read(remote), local, Some(to.region), key))
             }
             Op::PutInline { to, bytes, .. } if self.abilities.values => {
                 theirs(to).map(|(remote, key)| direct(Action::WriteValue(remote, bytes), self.sink.local, None, key))
             }
-            Op::Add { to, value } if self.abilities.adds => theirs(to)
-                .filter(|(remote, key)| key.nic_may_add && remote.address.is_multiple_of(8))
-                .map(|(remote, key)| direct(Action::Add(remote, value), self.sink.local, None, key)),
+            // The peer's CPU applies signals: one may arrive after its window has gone, which a NIC would not forgive.
             _ => None,
         }
     }
@@ -132,8 +135,7 @@ impl<N: Nic> Rdma<N> {
             Action::Write(remote) | Action::WriteValue(remote, _) => connection.unflushed = Some(remote),
             _ => connection.unflushed = None,
         }
-        let len = if matches!(op, Op::Add { .. }) { 8 } else { op.len() as usize };
-        connection.push(action, local, len, Purpose::Transfer(region), nic);
+        connection.push(action, local, op.len() as usize, Purpose::Transfer(region), nic);
         Ok(())
     }
 }
@@ -159,7 +161,10 @@ impl<N: Nic> Routes for Rdma<N> {
         // A NIC's writes would pass a mirror by.
         let is_for_nic = self.abilities.one_sided && region.len > 0 && !matches!(region.memory, Memory::Mirrored(_));
         let ours = is_for_nic.then(|| {
-            let gpu = self.gpu.as_deref().filter(|_| !is_host);
+            let gpu = self.direct_gpu.as_deref().filter(|_| !is_host);
+            if !is_host && gpu.is_none() {
+                return Err(Error::system("NCCL_NET_GDR_LEVEL keeps the NIC from this GPU's memory"));
+            }
             // SAFETY: the caller's promise; `release` drops the guard.
             unsafe { self.fabric.nic.register(region.address, region.len, gpu, Access::Peers) }
         });
@@ -171,11 +176,7 @@ impl<N: Nic> Routes for Rdma<N> {
             }
             None
         });
-        let key = ours.as_ref().map(|ours| Key {
-            remote: ours.remote,
-            is_host,
-            nic_may_add: region.nic_may_add && self.abilities.adds,
-        });
+        let key = ours.as_ref().map(|ours| Key { remote: ours.remote, is_host });
         self.regions.insert(id, Known { ours, theirs: Vec::new() });
         Ok(postcard::to_stdvec(&key).expect("a key is plain data"))
     }

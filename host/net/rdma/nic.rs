@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::net::nearness::Seat;
 use crate::net::staging::Gpu;
 
 #[derive(Clone, Copy, Debug)]
@@ -16,8 +17,6 @@ pub(in crate::net) struct Abilities {
     pub one_sided: bool,
     /// Whether it takes [`Action::WriteValue`].
     pub values: bool,
-    /// Whether it takes [`Action::Add`].
-    pub adds: bool,
     /// The most bytes in one read or write.
     pub longest: u64,
     /// The largest batch of frames that one message should carry.
@@ -62,8 +61,6 @@ pub(in crate::net) enum Action {
     Write(Remote),
     WriteValue(Remote, [u8; 8]),
     Read(Remote),
-    /// The old value lands in the work's local memory.
-    Add(Remote, u64),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -110,6 +107,8 @@ pub(in crate::net) trait Nic: Send {
     fn describe(&self) -> String;
 
     fn abilities(&self) -> Abilities;
+
+    fn seat(&self) -> Seat;
 
     /// Registers host memory, or memory of `gpu`.
     ///

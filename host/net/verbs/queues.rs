@@ -7,12 +7,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::adapter::{Adapter, Registration, checked, made};
-use super::sys::{self, AtomicTarget, ContextOps, Opaque, QpCap, QpInitAttr, RdmaTarget, RecvWr, SendWr, Sge, Wc};
+use super::sys::{self, ContextOps, Opaque, QpCap, QpInitAttr, RdmaTarget, RecvWr, SendWr, Sge, Wc};
 use crate::error::{Context, Error, Result};
 use crate::net::Gpu;
 use crate::net::c_types::text;
+use crate::net::nearness::Seat;
 use crate::net::rdma::nic::{Abilities, Access, Action, Alarm, Local, Nic, NicEvent, Registered, Remote, Work};
-use crate::net::rdma::{BATCH_BYTES, RECEIVE_BUFFERS};
+use crate::net::rdma::{BATCH_BYTES, PIECE_BYTES, RECEIVE_BUFFERS};
 
 const DEPTH: usize = 256;
 
@@ -20,6 +21,7 @@ const DEPTH: usize = 256;
 const INLINE_BYTES: [u32; 3] = [128, 32, 0];
 
 /// The last request of a chain asks for a completion, and so does one in this many, which frees the queue in steps.
+/// So does each large one, to show that data is moving.
 const COMPLETION_SPACING: u64 = 64;
 
 /// A request's id holds its peer above the low bits of its number. This peer marks a receive.
@@ -65,7 +67,7 @@ impl Queues {
         if depth < 2 || limits.max_srq == 0 {
             return Err(Error::system(format!("{adapter} lacks the queues for {ranks} ranks")));
         }
-        let longest = u64::from(adapter.port.attributes.max_msg_sz).min(1 << 30);
+        let longest = u64::from(adapter.port.attributes.max_msg_sz).min(PIECE_BYTES);
         let mut queues = Self {
             // SAFETY: the context is open.
             ops: unsafe { (*context).ops },
@@ -78,7 +80,6 @@ impl Queues {
                 batch_bytes: BATCH_BYTES,
                 one_sided: true,
                 values: false,
-                adds: adapter.has_atomics(),
                 longest,
                 depth,
             },
@@ -149,12 +150,8 @@ impl Queues {
                 (sys::IBV_WR_RDMA_WRITE, rdma(remote), true)
             }
             Action::Read(remote) => (sys::IBV_WR_RDMA_READ, rdma(remote), false),
-            &Action::Add(Remote { address, key }, value) => {
-                let atomic = AtomicTarget { remote_addr: address, compare_add: value, swap: 0, rkey: key as u32 };
-                (sys::IBV_WR_ATOMIC_FETCH_AND_ADD, sys::Target { atomic }, false)
-            }
         };
-        let is_signalled = is_last || work.number.is_multiple_of(COMPLETION_SPACING);
+        let is_signalled = is_last || work.len > BATCH_BYTES || work.number.is_multiple_of(COMPLETION_SPACING);
         request.send_flags =
             (u32::from(is_inline) * sys::IBV_SEND_INLINE) | (u32::from(is_signalled) * sys::IBV_SEND_SIGNALED);
         (request, data)
@@ -179,6 +176,9 @@ impl Queues {
                 "; it has died, or no path leads there (see NCCL_IB_HCA and NCCL_IB_GID_INDEX)"
             }
             sys::IBV_WC_REM_ACCESS_ERR => "; it may have deregistered the window",
+            sys::IBV_WC_LOC_PROT_ERR | sys::IBV_WC_REM_OP_ERR => {
+                "; if a NIC cannot reach GPU memory, NCCL_NET_GDR_LEVEL=0 stages through the host"
+            }
             _ => "",
         };
         // SAFETY: the function returns a constant string.
@@ -223,6 +223,10 @@ impl Nic for Queues {
         self.abilities
     }
 
+    fn seat(&self) -> Seat {
+        self.adapter.port.seat.clone()
+    }
+
     unsafe fn register(
         &mut self,
         address: usize,
@@ -231,7 +235,7 @@ impl Nic for Queues {
         access: Access,
     ) -> Result<Registered<Registration>> {
         // SAFETY: the caller's promise.
-        let guard = unsafe { self.adapter.register(address, len, gpu, access == Access::Peers) }?;
+        let guard = unsafe { self.adapter.register(address, len, gpu, access) }?;
         let (ours, theirs) = guard.keys();
         let local = Local { address, key: ours as usize, is_host: gpu.is_none() };
         Ok(Registered { local, remote: Remote { address: address as u64, key: theirs.into() }, _guard: guard })
