@@ -20,6 +20,9 @@
 //!
 //! `symlane run -n 4 PROGRAM` starts such a program as four ranks.
 
+#[macro_use]
+mod log;
+
 mod api;
 mod bootstrap;
 mod capi;

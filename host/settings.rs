@@ -1,13 +1,10 @@
 //! Settings from the environment. Case and stray spaces do not matter, empty means unset, and nonsense is refused.
 
 use std::fmt::Display;
-use std::io::Write;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
-
-use tracing::level_filters::LevelFilter;
 
 use crate::error::{Error, Result};
 use crate::net::nearness::Distance;
@@ -53,9 +50,9 @@ impl Settings {
         Self { timeout: Some(Duration::from_secs(2)), ..Self::default() }
     }
 
-    /// Reads and checks every setting, and starts logging at the level asked for.
+    /// Reads and checks every setting.
     pub(crate) fn from_env() -> Result<Self> {
-        start_logging()?;
+        crate::log::level_from_env()?;
         Ok(Self {
             net: choice("SYMLANE_NET", &[("tcp", Net::Tcp), ("verbs", Net::Verbs), ("libfabric", Net::Libfabric)])?,
             gin: choice("SYMLANE_GIN", &[("proxy", GinBackend::Proxy), ("gdaki", GinBackend::Gdaki)])?,
@@ -116,63 +113,6 @@ fn parse_timeout(value: &str) -> Option<Option<Duration>> {
     let seconds: f64 = value.strip_suffix(['s', 'S']).unwrap_or(value).trim_end().parse().ok()?;
     let timeout = Duration::try_from_secs_f64(seconds).ok()?;
     Some((seconds > 0.0).then_some(timeout.min(LONGEST)))
-}
-
-/// The level that `SYMLANE_LOG` asks for, or else `NCCL_DEBUG`.
-fn log_level() -> Result<Option<LevelFilter>> {
-    let ours = [
-        ("off", LevelFilter::OFF),
-        ("error", LevelFilter::ERROR),
-        ("warn", LevelFilter::WARN),
-        ("info", LevelFilter::INFO),
-        ("debug", LevelFilter::DEBUG),
-        ("trace", LevelFilter::TRACE),
-    ];
-    let nccl = [
-        ("none", LevelFilter::OFF),
-        ("error", LevelFilter::ERROR),
-        ("version", LevelFilter::WARN),
-        ("warn", LevelFilter::WARN),
-        ("info", LevelFilter::INFO),
-        ("abort", LevelFilter::INFO),
-        ("trace", LevelFilter::TRACE),
-    ];
-    match choice("SYMLANE_LOG", &ours)? {
-        None => choice("NCCL_DEBUG", &nccl),
-        level => Ok(level),
-    }
-}
-
-/// Sends our events to standard error, unless the program has a `tracing` subscriber of its own.
-pub(crate) fn start_logging() -> Result<()> {
-    let level = log_level();
-    if !tracing::dispatcher::has_been_set() {
-        let level = level.clone().ok().flatten().unwrap_or(LevelFilter::WARN);
-        let subscriber = tracing_subscriber::fmt()
-            .with_max_level(level)
-            .without_time()
-            .with_ansi(false)
-            .with_target(false)
-            .with_writer(|| PrefixedStderr)
-            .finish();
-        // Losing the race to another thread leaves a subscriber in place, which is all that is wanted.
-        let _ = tracing::subscriber::set_global_default(subscriber);
-    }
-    level.map(drop)
-}
-
-/// Writes each event in one piece, so that the lines of several ranks do not mix.
-struct PrefixedStderr;
-
-impl Write for PrefixedStderr {
-    fn write(&mut self, event: &[u8]) -> std::io::Result<usize> {
-        std::io::stderr().write_all(&[b"symlane ", event.trim_ascii_start()].concat())?;
-        Ok(event.len())
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
-    }
 }
 
 #[cfg(test)]

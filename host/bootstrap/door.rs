@@ -110,7 +110,7 @@ impl Door {
             match challenge.advance(&socket, secret, &self.address.name) {
                 Verdict::Pending => self.unproven.push_back((socket, challenge)),
                 Verdict::Admit(who) => admitted.push((socket, who)),
-                Verdict::Refuse => tracing::debug!("dropped a caller that did not prove the job's secret"),
+                Verdict::Refuse => log!(DEBUG, "dropped a caller that did not prove the job's secret"),
             }
         }
         for listener in &self.listeners {
@@ -130,7 +130,7 @@ impl Door {
                         // It may as well have been a rank, whose own error cannot name this cause.
                         static SAID: std::sync::Once = std::sync::Once::new();
                         let cause = Err::<(), _>(error).context("had to drop a caller");
-                        SAID.call_once(|| drop(cause.inspect_err(|cause| tracing::warn!("{cause}"))));
+                        SAID.call_once(|| drop(cause.inspect_err(|cause| log!(WARN, "{cause}"))));
                         break;
                     }
                     Err(error) => return Err(error).context("cannot accept a connection"),

@@ -20,7 +20,7 @@ use super::patience::{poll, timed_out};
 use super::secret::Secret;
 use super::wire;
 use crate::error::{Context, Error, Result};
-use crate::settings::{self, Settings};
+use crate::settings::Settings;
 
 /// With [`Reach::Unknown`], how long local ranks have to complete the meeting before other hosts are let in.
 const LOCAL_GRACE: Duration = Duration::from_millis(500);
@@ -72,7 +72,7 @@ impl Rendezvous {
     /// Opens the meeting place.
     pub fn local() -> Result<Self> {
         let open = || {
-            settings::start_logging()?;
+            crate::log::level_from_env()?;
             let stop = Arc::new(eventfd(0, EventfdFlags::CLOEXEC).context("cannot make an event")?);
             let (id, thread) = Root::start(Door::local()?, Reach::ThisHost, Some(stop.clone()))?;
             Ok(Self { id, stop, thread: Some(thread) })
@@ -143,7 +143,7 @@ impl Root {
         let thread = std::thread::Builder::new().name("symlane-root".into()).spawn(move || {
             if let Err(error) = root.serve().context("the meeting place failed") {
                 // First, as a rank that hears of it may end the process.
-                tracing::error!("{error}");
+                log!(ERROR, "{error}");
                 let frame = wire::frame(&FromRoot::Failed(error.clone()), false);
                 root.lobby.iter().for_each(|link| drop(frame.clone().and_then(|frame| link.send(frame, Vec::new()))));
                 root.meetings.iter_mut().for_each(|meeting| meeting.fail(error.clone()));

@@ -10,7 +10,6 @@ use symlane_device_api::host_api::{CommHandle, Status};
 use super::slot::Slot;
 use super::{Out, entry, export};
 use crate::error::Error;
-use crate::settings;
 use crate::sync::lock;
 
 /// The last error of any thread, for a thread that has had none of its own.
@@ -30,8 +29,7 @@ pub(super) fn report(error: Error) -> Status {
     // Calls made while the process exits may find the thread's storage gone.
     let previous = OWN_LAST.try_with(|last| last.replace(Some(error.clone())));
     if previous.is_ok_and(|previous| previous.as_ref() != Some(&error)) {
-        let _ = settings::start_logging();
-        tracing::error!("{error}");
+        log!(ERROR, "{error}");
     }
     status_of(lock(&LAST).insert(error))
 }

@@ -136,7 +136,7 @@ impl Call {
             comm: engine.dev_comm.view,
             handle: engine.handle,
         };
-        tracing::trace!("collective {} of {} bytes in form {} on {grid:?}", kind.0, self.bytes, form.0);
+        log!(TRACE, "collective {} of {} bytes in form {} on {grid:?}", kind.0, self.bytes, form.0);
         let kernels = engine.kernels.as_ref().map_err(Clone::clone)?;
         // SAFETY: the caller vouches for the buffers, and shutdown keeps the resources until the launch has ended.
         engine.order.queue(stream, &[], || unsafe { kernels.collective(stream, grid, &argument) })

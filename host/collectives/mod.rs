@@ -55,7 +55,7 @@ impl CommState {
     pub(crate) fn shutdown(&self) {
         let engine = lock(&self.engine).take();
         if let Some(Err(error)) = engine.map(|engine| engine.order.finish()) {
-            tracing::warn!("cannot wait for the last collective: {error}");
+            log!(WARN, "cannot wait for the last collective: {error}");
         }
     }
 
@@ -80,7 +80,7 @@ pub(crate) fn init(comm: &Arc<Comm>) -> Result<()> {
     let layout = Layout::for_library(Shape::of(comm), most_blocks(comm), &forms);
     let dev_comm = comm.create_dev_comm(Ok(needs(comm, &layout)))?;
     let handle = layout.granted(&dev_comm.resources[0]);
-    tracing::debug!("collectives use {} channels and {} KiB", handle.n_channels, layout.bytes >> 10);
+    log!(DEBUG, "collectives use {} channels and {} KiB", handle.n_channels, layout.bytes >> 10);
     *lock(&comm.collectives.engine) = Some(Engine { kernels, dev_comm, handle, order: Order::new(&comm.device)? });
     comm.collectives.forms.get_or_init(|| forms);
     Ok(())

@@ -127,7 +127,7 @@ impl Failure {
         drop(state);
         if origin != Origin::Abort {
             let rank = announcer.as_ref().map(|(_, rank)| format!("rank {rank}: "));
-            tracing::error!("{}{error}", rank.unwrap_or_default());
+            log!(ERROR, "{}{error}", rank.unwrap_or_default());
         }
         announcer.inspect(|(announcer, rank)| self.announce(announcer, *rank));
     }

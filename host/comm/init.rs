@@ -167,7 +167,8 @@ impl Comm {
         let name = self.options.name.clone().unwrap_or_else(|| format!("{:016x}", self.mesh.job_id()));
         let multimem = if self.has_multicast { "hardware" } else { "software" };
         let Self { rank, size, lsa_size, device, .. } = self;
-        tracing::info!(
+        log!(
+            INFO,
             "communicator {name}: rank {rank} of {size} on {device}, LSA teams of {lsa_size}, {multimem} multimem"
         );
     }

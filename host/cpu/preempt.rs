@@ -89,7 +89,7 @@ fn install_handler() -> bool {
         let mut action: libc::sigaction = zeroed();
         libc::sigaction(SIGNAL, null(), &raw mut action);
         if action.sa_sigaction > libc::SIG_IGN {
-            tracing::warn!("SIGURG is in use, so a lane that polls without atomics or fences will stop its block");
+            log!(WARN, "SIGURG is in use, so a lane that polls without atomics or fences will stop its block");
             return false;
         }
         action.sa_sigaction = on_tick as *const () as usize;

@@ -105,6 +105,6 @@ pub(super) trait MulticastDriver {
 /// Logs the failure of a release, which has no caller to return to. A driver that is shutting down refuses them all.
 pub(super) fn released(result: Result<()>) {
     if let Err(error) = result {
-        tracing::debug!("{error}");
+        log!(DEBUG, "{error}");
     }
 }

@@ -9,7 +9,7 @@ pub(super) fn move_to_node(node: usize) {
     let mut near = CpuSet::new();
     cores_in(&list).filter(|&core| core < CpuSet::MAX_CPU && allowed.is_set(core)).for_each(|core| near.set(core));
     if near.count() != 0 && sched_setaffinity(None, &near).is_ok() {
-        tracing::debug!("the GIN proxy runs on {} cores of NUMA node {node}", near.count());
+        log!(DEBUG, "the GIN proxy runs on {} cores of NUMA node {node}", near.count());
     }
 }
 

@@ -87,7 +87,8 @@ impl Chaos {
             if !leaves {
                 staying.add(held);
             } else if staying.is_overtaken_by_signal(held.command) && !std::mem::replace(&mut self.has_warned, true) {
-                tracing::warn!(
+                log!(
+                    WARN,
                     "chaos: a weak signal to rank {} arrives before an earlier put. A weak signal proves only its own \
                      put; use a strong one to cover earlier puts",
                     held.command.peer()

@@ -116,7 +116,7 @@ impl CommGin {
         if let Some(proxy) = self.0.proxy.get() {
             self.0.settle(proxy);
             if !self.0.linger(proxy, |work| self.0.is_drained(work)) {
-                tracing::warn!("rank {}: the network closes with GIN transfers still queued", self.0.mesh.rank());
+                log!(WARN, "rank {}: the network closes with GIN transfers still queued", self.0.mesh.rank());
             }
             proxy.stop();
         }
@@ -148,7 +148,7 @@ impl State {
         let limit = if self.failure.has_failed() { Some(Self::LINGER) } else { self.settings.timeout };
         let has_copied = proxy.wait_until(limit, |work| work.has_copied(&marks, is_over()));
         if !self.linger(proxy, |work| is_over() || work.has_sent(&marks)) {
-            tracing::warn!("rank {}: GIN transfers that nobody flushed may be cut short", self.mesh.rank());
+            log!(WARN, "rank {}: GIN transfers that nobody flushed may be cut short", self.mesh.rank());
         }
         has_copied
     }

@@ -141,7 +141,7 @@ impl Drop for WindowGuard {
             _ => Ok(()),
         });
         if let Err(error) = released {
-            tracing::warn!("rank {}: cannot close a window to the network: {error}", state.mesh.rank());
+            log!(WARN, "rank {}: cannot close a window to the network: {error}", state.mesh.rank());
         }
     }
 }

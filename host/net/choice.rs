@@ -28,7 +28,7 @@ pub(crate) fn connect(mesh: &Mesh, settings: &Settings, device: &Device) -> Resu
     };
     let wanted = if config.is_on_one_host() { settings.net.unwrap_or(Net::Tcp) } else { preferred(settings)? };
     let transport = negotiate(&config, wanted, open, &|mine| mesh.all_gather("network", &mine))?;
-    tracing::info!("rank {} reaches its peers by {}", config.rank, transport.describe());
+    log!(INFO, "rank {} reaches its peers by {}", config.rank, transport.describe());
     Ok(transport)
 }
 
@@ -47,7 +47,7 @@ pub(crate) fn preferred(settings: &Settings) -> Result<Net> {
         Ok(ports) if ports.iter().any(|port| !port.is_software) => Ok(Net::Verbs),
         Err(error) if error.kind() == crate::ErrorKind::InvalidArgument => Err(error),
         Err(error) if settings.ib_hca.is_some() => {
-            tracing::warn!("NCCL_IB_HCA is set, but TCP will be used: {error}");
+            log!(WARN, "NCCL_IB_HCA is set, but TCP will be used: {error}");
             Ok(Net::Tcp)
         }
         _ => Ok(Net::Tcp),
@@ -135,7 +135,7 @@ fn negotiate(
         // A setting that makes no sense is refused, not worked around.
         Err(why) if why.kind() != crate::ErrorKind::InvalidArgument => {
             if config.rank == 0 {
-                tracing::warn!("using TCP, which is slower: {why}");
+                log!(WARN, "using TCP, which is slower: {why}");
             }
             attempt(Net::Tcp, false)?
         }

@@ -82,7 +82,7 @@ pub(super) struct Patrol {
 impl Patrol {
     pub(super) fn new(rank: Arc<Rank>, mailbox: Arc<Mailbox>) -> Self {
         // The job can do without it, and should not be stopped by another user who has taken the name.
-        let listener = Listener::new(&rank).inspect_err(|error| tracing::warn!("{error}")).ok();
+        let listener = Listener::new(&rank).inspect_err(|error| log!(WARN, "{error}")).ok();
         Self { rank, mailbox, listener, inquiry: None }
     }
 

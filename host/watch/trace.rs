@@ -78,7 +78,7 @@ impl Tracer {
         if id <= MOST_SPANS {
             recorded.pending.push(Span { id, subject, start, end });
         } else if id == MOST_SPANS + 1 {
-            tracing::warn!("the trace holds the first {MOST_SPANS} events of a rank, and leaves out the rest");
+            log!(WARN, "the trace holds the first {MOST_SPANS} events of a rank, and leaves out the rest");
         }
     }
 
@@ -88,7 +88,7 @@ impl Tracer {
         spans.iter().for_each(|span| self.append(&mut text, span));
         // One write, so that it is not mixed with another rank's.
         if let Err(error) = (&*self.file).write_all(text.as_bytes()) {
-            tracing::warn!("the trace ends early: {error}");
+            log!(WARN, "the trace ends early: {error}");
             lock(&self.recorded).count = MOST_SPANS + 1;
         }
     }

@@ -124,7 +124,7 @@ impl Comm {
             let address = object.bind(&window.allocation.memory, start)? + within as u64;
             binding = Some(Binding { address, members: size, _object: object });
         } else if size > 1 {
-            tracing::warn!("window {} does not fit the multicast granularity, so its multimem is software", window.id);
+            log!(WARN, "window {} does not fit the multicast granularity, so its multimem is software", window.id);
         }
         let field = window.handle + (offset_of!(device_api::Window, multicast) + slot * size_of::<u64>()) as u64;
         let address = binding.as_ref().map_or(0, |binding| binding.address);

@@ -141,6 +141,12 @@ fn ranks_meet_through_the_callers_all_gather() {
 }
 
 #[test]
+fn the_program_can_still_choose_its_logger() {
+    Communicator::all(&[cpu()]).unwrap();
+    assert!(!tracing::dispatcher::has_been_set());
+}
+
+#[test]
 fn a_ticket_claims_only_from_its_own_requirements() {
     let comm = Communicator::all(&[cpu()]).unwrap().remove(0);
     let [mut small, mut large] = [(); 2].map(|()| Requirements::new());

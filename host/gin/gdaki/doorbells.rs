@@ -30,7 +30,7 @@ impl Doorbells {
         // SAFETY: every holder of the mapping has made the caller's promise.
         let mapping = unsafe { HostRegistration::new(device, page as *mut u8, rustix::param::page_size(), kind) };
         let mapping =
-            Arc::new(mapping.inspect_err(|error| tracing::debug!("the GPU cannot map a doorbell: {error}")).ok()?);
+            Arc::new(mapping.inspect_err(|error| log!(DEBUG, "the GPU cannot map a doorbell: {error}")).ok()?);
         pages.retain(|_, known| known.strong_count() > 0);
         pages.insert(page, Arc::downgrade(&mapping));
         Some(mapping)

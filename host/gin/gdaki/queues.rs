@@ -103,7 +103,7 @@ impl Nic {
         // Nobody sends before every pair can receive.
         state.mesh.all_gather("GDAKI joined", &())?;
         let ringer = if all.iter().all(|link| link.doorbell_page.is_some()) { "kernels" } else { "a host thread" };
-        tracing::info!("rank {}: GIN reaches other teams by GDAKI on {}, rung by {ringer}", comm.rank, self.adapter);
+        log!(INFO, "rank {}: GIN reaches other teams by GDAKI on {}, rung by {ringer}", comm.rank, self.adapter);
         let complaint = HostBuffer::new(&self.device, size_of::<u64>())?;
         Ok(Links {
             all,

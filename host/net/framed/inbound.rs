@@ -181,7 +181,7 @@ impl Inbound {
                 // Nobody has to wait for a signal, so one may well arrive after its table is gone.
                 Record::Add { to, .. } | Record::Store { to, .. } if regions.was_released(to.region) => continue,
                 Record::Put { to, len } if regions.was_released(to.region) => {
-                    tracing::info!("dropped a put of {len} bytes from rank {rank} to a window that was deregistered");
+                    log!(INFO, "dropped a put of {len} bytes from rank {rank} to a window that was deregistered");
                     continue;
                 }
                 Record::Put { to, .. } => {

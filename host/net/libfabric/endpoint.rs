@@ -203,7 +203,7 @@ impl Endpoint {
             }
             Some(Meaning::Receive { slot }) => Some(NicEvent::Received { slot, len: 0 }),
             None => {
-                tracing::debug!("{}: {cause}", self.describe());
+                log!(DEBUG, "{}: {cause}", self.describe());
                 None
             }
         })

@@ -277,7 +277,7 @@ impl<T> Drop for Owned<T> {
     fn drop(&mut self) {
         // SAFETY: this is its only owner.
         if let Err(error) = checked(unsafe { entry((*(*self.fid()).ops).close)(self.fid()) }, "fi_close") {
-            tracing::debug!("{error}");
+            log!(DEBUG, "{error}");
         }
     }
 }

@@ -171,8 +171,8 @@ impl<N: Nic> Routes for Rdma<N> {
         let ours = ours.transpose().unwrap_or_else(|why| {
             let len = region.len;
             match is_host {
-                true => tracing::warn!("a window of {len} bytes will be copied through buffers: {why}"),
-                false => tracing::info!("a window of {len} bytes will be staged through the host: {why}"),
+                true => log!(WARN, "a window of {len} bytes will be copied through buffers: {why}"),
+                false => log!(INFO, "a window of {len} bytes will be staged through the host: {why}"),
             }
             None
         });

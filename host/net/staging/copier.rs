@@ -102,7 +102,7 @@ impl Copier {
 impl Drop for Copier {
     fn drop(&mut self) {
         if let Err(error) = self.finish() {
-            tracing::debug!("closing a copy queue: {error}");
+            log!(DEBUG, "closing a copy queue: {error}");
         }
     }
 }

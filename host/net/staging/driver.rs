@@ -51,7 +51,7 @@ impl Gpu for DriverGpu {
         let offset = address % page;
         let exported =
             self.device.export_dma_buf((address - offset) as u64, (offset + len as usize).next_multiple_of(page));
-        Some((exported.inspect_err(|error| tracing::debug!("no dma-buf: {error}")).ok()??, offset as u64))
+        Some((exported.inspect_err(|error| log!(DEBUG, "no dma-buf: {error}")).ok()??, offset as u64))
     }
 
     fn pci_address(&self) -> Option<String> {

@@ -241,7 +241,7 @@ impl Sockets {
         link.abandon_read().into_iter().for_each(|buffer| self.pool.give(buffer));
         let Some(peer) = link.peer else {
             self.strangers.retain(|&(stranger, _)| stranger != id);
-            return tracing::debug!("dropped a stray client of {}", self.bound);
+            return log!(DEBUG, "dropped a stray client of {}", self.bound);
         };
         self.contacts[peer].unreachable |= self.contacts[peer].writer == Some(id);
         let is_hangup = |error: &io::Error| matches!(error.kind(), ErrorKind::ConnectionReset | ErrorKind::BrokenPipe);

@@ -199,7 +199,7 @@ impl Queues {
                 if matches!(kind, sys::IBV_EVENT_CQ_ERR | sys::IBV_EVENT_DEVICE_FATAL | sys::IBV_EVENT_SRQ_ERR) {
                     return Err(Error::system(format!("{} has failed: {name}", self.adapter.port)));
                 }
-                tracing::debug!("{}: {name}", self.adapter.port);
+                log!(DEBUG, "{}: {name}", self.adapter.port);
             }
         }
         Ok(())
