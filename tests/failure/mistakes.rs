@@ -71,7 +71,8 @@ fn each_broken_rule_is_named_and_touches_nothing() {
 #[test]
 fn each_stall_is_explained() {
     let stalls = program("stalls");
-    let scenarios = ["every-kind", "crossed-barriers", "crossed-communicators", "slow-but-alive", "large-grid"];
+    let scenarios =
+        ["every-kind", "crossed-barriers", "crossed-communicators", "slow-but-alive", "retries", "large-grid"];
     let start = |scenario| Command::new(&stalls).arg(scenario).env("SYMLANE_TIMEOUT", TIMEOUT).start();
     for running in scenarios.map(start) {
         running.finish().success().says("PASSED");

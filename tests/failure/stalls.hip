@@ -3,6 +3,7 @@
 #include <chrono>
 #include <map>
 #include <thread>
+#include <utility>
 
 #include "job.h"
 
@@ -29,6 +30,13 @@ __global__ void waitForEverything(Rank rank) {
   if (blockIdx.x == 2) ncclGinBarrier(thread, gin, ncclTeamTagWorld(), 3);
   if (blockIdx.x == 3)
     ncclLLA2ASession<ncclCoopThread>{thread, rank.comm, ncclTeamLsa(rank.comm), rank.ll, 1, 4}.recv<int>(2);
+}
+
+__global__ void retryBriefly(Rank rank) {
+  const ncclGin gin{rank.comm, 0};
+  ncclResult_t result = ncclTimeout;
+  while (result == ncclTimeout) result = gin.waitSignal(ncclCoopThread(), 0, 1, 64, cuda::memory_order_acquire, 1000);
+  rank.words()[0] = result;
 }
 
 // Every block waits for the last, which cannot start while the others hold their places.
@@ -89,6 +97,14 @@ void slowButAlive(Pair& pair) {
   }
 }
 
+// No try lasts long enough to go on record.
+void retriesEndWithAnAbort(Pair& pair) {
+  pair.jobs[0].launch(retryBriefly, 1, 1);
+  REQUIRE_OK(ncclCommAbort(std::exchange(pair.jobs[1].comm, nullptr)));
+  requireError(pair.jobs[0], ncclRemoteError, {"rank 1"});
+  REQUIRE(pair.jobs[0].words()[0] == ncclRemoteError);
+}
+
 void largeGrid(Pair& pair) {
   pair.jobs[0].launch(waitForLastBlock, 20000, 1);
   requireError(pair.jobs[0], ncclTimeout, {"20000 blocks of 1 threads cannot all be resident", "launch fewer"});
@@ -125,6 +141,7 @@ int main(int argc, char** argv) {
       {"crossed-barriers", crossedBarriers},
       {"crossed-communicators", crossedCommunicators},
       {"slow-but-alive", slowButAlive},
+      {"retries", retriesEndWithAnAbort},
       {"large-grid", largeGrid},
       {"lazy-loading", lazyLoading},
       {"blocking-launches", [](Pair& pair) { launchInTurn(pair, 1, "LAUNCH_BLOCKING"); }},

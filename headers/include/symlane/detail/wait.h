@@ -131,6 +131,8 @@ SYMLANE_DEVICE ncclResult_t waitUntil(symlaneWatch* watch, Awaited what, uint64_
     // After a failure the record stays, for the report.
     if (vigil.look(watch, what, wanted, seen)) return ncclRemoteError;
     if (deadline.passed()) {
+      // A short wait never gets as far as the host's flag in `look`, however often it is retried.
+      if (hostReportsFailure(watch)) return ncclRemoteError;
       result = ncclTimeout;
       break;
     }
