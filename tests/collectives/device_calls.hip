@@ -13,10 +13,11 @@ struct Channels {
   ncclDevResourceRequirements resource{};
   DevComm dev;
 
-  Channels(Rank& rank, int count) : dev(rank, requirements(rank, count)) {}
+  Channels(Rank& rank, int count) : Channels(rank, count, rank.comm) {}
+  Channels(Rank& rank, int count, ncclComm_t comm) : dev(rank, requirements(rank, count, comm), comm) {}
 
-  ncclDevCommRequirements requirements(Rank& rank, int count) {
-    REQUIRE(symlaneCollectivesCreateRequirement(rank.comm, count, &handle, &resource));
+  ncclDevCommRequirements requirements(Rank& rank, int count, ncclComm_t comm) {
+    REQUIRE(symlaneCollectivesCreateRequirement(comm, count, &handle, &resource));
     ncclDevCommRequirements wanted = noRequirements();
     wanted.resourceRequirementsList = &resource;
     if (rank.lsaCount < rank.count) wanted.ginConnectionType = NCCL_GIN_CONNECTION_FULL;
@@ -127,6 +128,18 @@ CASE(in_kernel, fused_with_the_kernels_own_work, kAnyRanks) {
   rank.launch(fused, 2, rank.size(64, 64, 256), channels.dev.handle, channels.handle,
               ncclSymPtr<uint64_t>(rows.handle, 0), kWidth, rank.rounds(8, 16, 2000));
   rank.settle();
+}
+
+CASE(in_kernel, a_window_of_the_parent_is_plain_memory, kThreeRanks) {
+  constexpr size_t kWidth = 777;
+  const Window rows(rank, kWidth * 8);
+  ncclComm_t part = nullptr;
+  REQUIRE(ncclCommSplit(rank.comm, rank.id % 2, rank.id, &part, nullptr));
+  {
+    const Channels channels(rank, 1, part);
+    rank.launch(fused, 1, 64, channels.dev.handle, channels.handle, ncclSymPtr<uint64_t>(rows.handle, 0), kWidth, 4);
+  }
+  REQUIRE(ncclCommDestroy(part));
 }
 
 CASE(in_kernel, sends_and_receives, kAnyRanks) {

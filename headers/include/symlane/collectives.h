@@ -43,7 +43,7 @@ SYMLANE_DEVICE Operator<T> preMulSum(T scalar) {
 // whole group sees the output and may overwrite the input.
 //
 // `In` and `Out` are each a `T*` or an `ncclSymPtr<T>`. Large calls skip staging when all ranks name the same place in
-// a window. Input and output must not overlap, except in place as each call says.
+// a window of this communicator. Input and output must not overlap, except in place as each call says.
 //
 // Where a buffer has one piece for each rank, they are `stride` elements apart, so that several groups can each take a
 // part of every piece.

@@ -63,18 +63,28 @@ struct Pointee<ncclSymPtr<T>> : TypeTag<std::remove_const_t<T>> {};
 template <typename Pointer>
 using ElementOf = typename Pointee<Pointer>::Type;
 
-SYMLANE_DEVICE symlaneOperand operand(const void* pointer, size_t /*bytes*/) {
-  return {const_cast<char*>(static_cast<const char*>(pointer)), nullptr, 0};
-}
-
+// Where `bytes` bytes of the caller's lie on this rank.
 template <typename T>
-SYMLANE_DEVICE symlaneOperand operand(ncclSymPtr<T> pointer, size_t bytes) {
-  if (bytes == 0) return {};
+SYMLANE_DEVICE T* localBuffer(ncclSymPtr<T> pointer, size_t bytes) {
+  if (bytes == 0) return nullptr;
   if constexpr (kChecked) {
     const Check check = checkOf(pointer.window, "symlane::Collectives");
     check.range(pointer.window, pointer.window->worldRank, pointer.offset, bytes);
   }
-  return {static_cast<char*>(ncclGetLocalPointer(pointer.window, pointer.offset)), pointer.window, pointer.offset};
+  return static_cast<T*>(ncclGetLocalPointer(pointer.window, pointer.offset));
+}
+
+SYMLANE_DEVICE symlaneOperand operand(const ncclDevComm& /*comm*/, const void* pointer, size_t /*bytes*/) {
+  return {const_cast<char*>(static_cast<const char*>(pointer)), nullptr, 0};
+}
+
+// The window of another communicator has other ranks behind it, and so counts as plain memory.
+template <typename T>
+SYMLANE_DEVICE symlaneOperand operand(const ncclDevComm& comm, ncclSymPtr<T> pointer, size_t bytes) {
+  if (bytes == 0) return {};
+  const symlaneOperand plain = operand(comm, localBuffer(pointer, bytes), bytes);
+  const uintptr_t watch = platform::loadConstant(reinterpret_cast<const uintptr_t*>(&pointer.window->watch));
+  return {plain.data, watch == reinterpret_cast<uintptr_t>(comm.watch) ? pointer.window : nullptr, pointer.offset};
 }
 
 template <typename In, typename Out>
@@ -85,8 +95,8 @@ SYMLANE_DEVICE symlaneCollectiveCall describe(const ncclDevComm& comm, symlaneCo
   symlaneCollectiveCall call{{}, {}, count * kSize, (stride == 0 ? count : stride) * kSize, kind, root};
   const size_t allPieces = (comm.nRanks - 1) * call.stride + call.bytes;
   const bool outputHasPieces = kind == symlaneAllGather || kind == symlaneAllToAll;
-  call.input = operand(in, !hasInput(call, comm.rank) ? 0 : inputStride(call) != 0 ? allPieces : call.bytes);
-  call.output = operand(out, !hasOutput(call, comm.rank) ? 0 : outputHasPieces ? allPieces : call.bytes);
+  call.input = operand(comm, in, !hasInput(call, comm.rank) ? 0 : inputStride(call) != 0 ? allPieces : call.bytes);
+  call.output = operand(comm, out, !hasOutput(call, comm.rank) ? 0 : outputHasPieces ? allPieces : call.bytes);
   return call;
 }
 
