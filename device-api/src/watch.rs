@@ -86,6 +86,8 @@ shared_enum! {
         MESSAGE_SIZE as "symlaneRuleMessageSize" = 21,
         /// Collective channel `value` of `limit` reserved. Every build checks this.
         CHANNEL as "symlaneRuleChannel" = 22,
+        /// A window that was registered with another communicator.
+        FOREIGN_WINDOW as "symlaneRuleForeignWindow" = 23,
     }
 }
 

@@ -50,6 +50,7 @@ fn broken(violation: &Violation) -> String {
         Rule::NEGATIVE_COUNT => format!("the count is {value}, which is negative"),
         Rule::MESSAGE_SIZE => format!("a peer sent {value} bytes to a receive of {limit}; the two must be equal"),
         Rule::CHANNEL => beyond("channel", "launch fewer blocks, or reserve more channels"),
+        Rule::FOREIGN_WINDOW => "the window belongs to another communicator; register the memory with this one".into(),
         Rule(unknown) => format!("rule {unknown} is broken (value {value}, limit {limit})"),
     }
 }

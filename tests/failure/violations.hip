@@ -25,6 +25,7 @@ enum class Fault {
   PutSource,
   PutWrapsAround,
   GetRange,
+  ForeignWindow,
   Signal,
   AwaitedSignal,
   Counter,
@@ -86,7 +87,7 @@ __device__ void breakLsaRule(const Rank& rank, Fault fault) {
   }
 }
 
-__device__ void breakGinRule(const Rank& rank, Fault fault) {
+__device__ void breakGinRule(const Rank& rank, Fault fault, ncclWindow_t foreign) {
   const ncclTeam world = ncclTeamWorld(rank.comm);
   const ncclGin gin{rank.comm, fault == Fault::GinContext ? 77 : 0};
   const auto put = [&](int peer, size_t to, size_t from, size_t bytes, uint32_t signal, uint32_t counter) {
@@ -118,6 +119,9 @@ __device__ void breakGinRule(const Rank& rank, Fault fault) {
     case Fault::GetRange:
       gin.get(world, 0, rank.window, 0, rank.window, kWindowBytes, 8);
       break;
+    case Fault::ForeignWindow:
+      gin.get(world, 1, foreign, 0, rank.window, 8, 8);
+      break;
     case Fault::AwaitedSignal:
       gin.waitSignal(ncclCoopThread(), kReserved + 1000, 1);
       break;
@@ -132,12 +136,12 @@ __device__ void breakGinRule(const Rank& rank, Fault fault) {
   }
 }
 
-__global__ void breakRule(Rank rank, Fault fault) {
+__global__ void breakRule(Rank rank, Fault fault, ncclWindow_t foreign) {
   if (fault == Fault::None) return;
   // Something for a wrong copy to carry.
   rank.words()[0] = ~uint64_t{0};
   breakLsaRule(rank, fault);
-  breakGinRule(rank, fault);
+  breakGinRule(rank, fault, foreign);
   rank.words()[1] = 1;
 }
 
@@ -165,20 +169,24 @@ int main() {
       {Fault::PutSource, {"put", "byte 4097", "4096 bytes"}},
       {Fault::PutWrapsAround, {"put", "past the end of the window"}},
       {Fault::GetRange, {"get", "byte 4104", "4096 bytes on rank 0"}},
+      {Fault::ForeignWindow, {"get", "belongs to another communicator"}},
       {Fault::Signal, {"put", "signal 1004", "ginSignalCount"}},
       {Fault::AwaitedSignal, {"waitSignal", "signal 1004"}},
       {Fault::Counter, {"put", "counter 1004", "ginCounterCount"}},
       {Fault::VaSignal, {"signal", "offset 12 is not a multiple of 8"}},
       {Fault::GinBarrierIndex, {"ncclGinBarrier", "barrier index 4", "4 reserved"}},
   };
+  Pair strangers;
+  strangers.start();
+  ncclWindow_t foreign = strangers.jobs[0].rank.window;
   for (const auto& [fault, phrases] : cases) {
     Pair pair;
     pair.start();
     // A GPU may wait for running kernels to make room for a new kernel's stack.
-    pair.jobs[0].launch(breakRule, 1, 1, Fault::None);
+    pair.jobs[0].launch(breakRule, 1, 1, Fault::None, foreign);
     REQUIRE_OK(pair.jobs[0].outcome());
     pair.jobs[1].launch(bystander, 1, 1);
-    pair.jobs[0].launch(breakRule, 1, 1, fault);
+    pair.jobs[0].launch(breakRule, 1, 1, fault, foreign);
     requireError(pair.jobs[0], ncclInvalidUsage, phrases);
     requireError(pair.jobs[1], ncclRemoteError, {"rank 0", phrases.back()});
     for (int i = 0; i < 2; i++) {
@@ -187,5 +195,6 @@ int main() {
     }
     pair.abort();
   }
+  strangers.abort();
   std::printf("%zu broken rules: PASSED\n", cases.size());
 }

@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0x0bf35635673c669bull
+#define SYMLANE_ABI_HASH 0xb0f6ae76a9dae2dfull

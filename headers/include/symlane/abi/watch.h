@@ -81,7 +81,9 @@ typedef enum {
   /* A peer sent `value` bytes to a receive of `limit`. Every build checks this. */
   symlaneRuleMessageSize = 21,
   /* Collective channel `value` of `limit` reserved. Every build checks this. */
-  symlaneRuleChannel = 22
+  symlaneRuleChannel = 22,
+  /* A window that was registered with another communicator. */
+  symlaneRuleForeignWindow = 23
 } symlaneRule;
 
 /* Where in a launch something happened. Numbers are flattened over the three dimensions. */

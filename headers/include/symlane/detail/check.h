@@ -45,10 +45,11 @@ struct Check {
     that(index >= 0 && index < limit, rule, index, limit, peer);
   }
 
-  // `bytes` from `offset` lie within the window of world rank `peer`.
+  // `bytes` from `offset` lie within the window of world rank `peer`, and the window is this communicator's.
   SYMLANE_DEVICE void range(ncclWindow_t window, int peer, size_t offset, size_t bytes) const {
     if constexpr (kChecked) {
       that(window != nullptr, symlaneRuleNullWindow, 0, 0, peer);
+      that(window->watch == watch, symlaneRuleForeignWindow, 0, 0, peer);
       const uint64_t size = window->sizes[peer];
       that(offset <= size && bytes <= size - offset, symlaneRuleWindowRange, static_cast<int64_t>(offset + bytes),
            static_cast<int64_t>(size), peer);
