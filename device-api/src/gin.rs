@@ -24,8 +24,10 @@ shared_constants! { LIMITS {
     FINGERPRINT_FACTOR as "SYMLANE_GIN_FINGERPRINT_FACTOR": u64 = 0x1e37_79b9_7f4a_7c15,
     /// The width of a counter.
     COUNTER_BITS as "SYMLANE_GIN_COUNTER_BITS": u32 = 56,
-    /// The 64-bit words of a GIN barrier are two for each member, which it writes in turn, and then the epoch. This
-    /// rounds their number up, so that barriers do not share a cache line.
+    /// The 64-bit words of a GIN barrier are two for each member, which it writes in turn, and then these: the
+    /// epoch, and what a timed sync leaves for its retry.
+    BARRIER_SAVED_WORDS as "SYMLANE_GIN_BARRIER_SAVED_WORDS": usize = 5,
+    /// This rounds the number of a barrier's words up, so that barriers do not share a cache line.
     BARRIER_WORD_UNIT as "SYMLANE_GIN_BARRIER_WORD_UNIT": usize = 16,
     /// The queues' numbers in wait records.
     NETWORK_QUEUE as "SYMLANE_GIN_NETWORK_QUEUE": u32 = 0,
@@ -186,7 +188,7 @@ shared_struct! {
 
 /// The size of a pool of `barriers` GIN barriers for a team of `ranks`.
 pub const fn gin_barrier_bytes(ranks: usize, barriers: usize) -> usize {
-    barriers * (2 * ranks + 1).next_multiple_of(BARRIER_WORD_UNIT) * size_of::<u64>()
+    barriers * (2 * ranks + BARRIER_SAVED_WORDS).next_multiple_of(BARRIER_WORD_UNIT) * size_of::<u64>()
 }
 
 /// `symlane/abi/gin.h`.

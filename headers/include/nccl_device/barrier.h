@@ -30,7 +30,7 @@ struct ncclBarrierSession {
                            ncclGinFenceLevel fence = ncclGinFenceLevel::Put | ncclGinFenceLevel::Get);
 
   // The whole group gets ncclSuccess, ncclTimeout, or ncclRemoteError once the communicator has failed. After
-  // ncclTimeout the session's next `sync` goes on with the same barrier.
+  // ncclTimeout the session's next `sync` goes on with the same barrier, and takes the same order and fence.
   SYMLANE_DEVICE ncclResult_t sync(Coop coop, cuda::memory_order order, ncclGinFenceLevel fence,
                                    uint64_t timeoutCycles);
 
@@ -46,6 +46,7 @@ struct ncclBarrierSession {
   ncclGinBarrierSession<Coop> outer_;
   int innerRanks_;  // zero without an inner half
   Stage stage_ = Stage::Start;
+  symlane::detail::gin::Settling settling_;
 };
 
 // A session with one `sync`.

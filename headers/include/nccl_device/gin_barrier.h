@@ -55,7 +55,8 @@ struct ncclGinBarrierSession {
                            ncclGinFenceLevel fence = ncclGinFenceLevel::Put | ncclGinFenceLevel::Get);
 
   // The whole group gets ncclSuccess, ncclTimeout, or ncclRemoteError once the communicator has failed. After
-  // ncclTimeout the next `sync` goes on with the same barrier.
+  // ncclTimeout the next `sync`, of this session or a later one, goes on with the same barrier, and takes the same
+  // order and fence.
   SYMLANE_DEVICE ncclResult_t sync(Coop coop, cuda::memory_order order, ncclGinFenceLevel fence,
                                    uint64_t timeoutCycles);
 

@@ -16,6 +16,14 @@ struct Job {
   int rounds;
 };
 
+// Repeats a sync whose timeout is shorter than a slow network's round trip. GDAKI needs one that is longer.
+template <typename Sync>
+__device__ void retry(Probe probe, const ncclGin& gin, Sync sync) {
+  ncclResult_t result = ncclTimeout;
+  while (result == ncclTimeout) result = sync(gin._ginBackend == NCCL_NET_DEVICE_GIN_GDAKI ? kEndless : kBrief);
+  DEVICE_EXPECT_EQ(result, ncclSuccess);
+}
+
 // The ways to pass a barrier. `pass` makes a session, so every round also saves and reloads the epoch.
 // `kContextsCovered` says on how many contexts, counting from `gin`'s, the fence holds.
 #define WAY(Name, contextsCovered, ...)                                                                         \
@@ -32,9 +40,9 @@ struct Job {
   }
 
 WAY(WorldSession, 1, Session{group, gin, ncclTeamTagWorld(), index}.sync(group, kAcqRel, fence));
-WAY(RailSessionTimed, 1,
-    DEVICE_EXPECT_EQ((Session{group, gin, ncclTeamTagRail(), index}.sync(group, kAcqRel, fence, kEndless)),
-                     ncclSuccess));
+WAY(RailSessionTimed, 1, retry(probe, gin, [&](uint64_t cycles) {
+      return Session{group, gin, ncclTeamTagRail(), index}.sync(group, kAcqRel, fence, cycles);
+    }));
 WAY(TeamCall, 1, ncclGinBarrier(group, gin, job.team, job.handle, index, kAcqRel, fence));
 WAY(RailCall, 1, ncclGinBarrier(group, gin, ncclTeamTagRail(), index, kAcqRel, fence));
 WAY(AllContextsWorld, kContexts,
@@ -44,9 +52,8 @@ WAY(AllContextsRail, kContexts,
 WAY(AllContextsTeam, kContexts,
     ncclGinBarrier(group, ncclGinAllContexts(job.ring.comm), job.team, job.handle, index, kAcqRel, fence));
 WAY(HybridWorld, 1, ncclBarrier(group, ncclTeamTagWorld(), gin, index, kAcqRel, fence));
-WAY(HybridWorldTimed, 1,
-    DEVICE_EXPECT_EQ((Hybrid{group, ncclTeamTagWorld(), gin, index}.sync(group, kAcqRel, fence, kEndless)),
-                     ncclSuccess));
+WAY(HybridWorldTimed, 1, Hybrid session(group, ncclTeamTagWorld(), gin, index);
+    retry(probe, gin, [&](uint64_t cycles) { return session.sync(group, kAcqRel, fence, cycles); }));
 WAY(HybridRail, 1, ncclBarrier(group, ncclTeamTagRail(), gin, index, kAcqRel, fence));
 
 // A group's row holds two sources, which take turns, and for each member of the team an inbox and a fetched copy.
@@ -230,5 +237,59 @@ CASE(gin_barrier, timeout_reaches_the_whole_group, kTwoRanks) {
   const DevComm dev(rank, wanted);
   if (!rank.isLast()) rank.launch(waitAlone, 2, 2 * rank.wave, Ring{dev.handle, nullptr});
 }
+
+#if CONFORMANCE_SYMLANE
+__device__ uint64_t posted(const Ring& ring) {
+  return ring.comm.gin.backend == symlaneGinBackendProxy ? symlane::detail::gin::tailOf(ring.comm.gin.network) : 0;
+}
+
+// Retries must post nothing: a second arrival can land on top of a later one, and hang that barrier.
+__global__ void resume(Probe probe, Ring ring, bool hasArrived, uint64_t cycles) {
+  ncclCoopCta block;
+  const ncclGin gin{ring.comm, 0};
+  const uint64_t before = posted(ring);
+  ncclGinBarrierSession<ncclCoopCta> session{block, gin, ncclTeamTagWorld(), 0};
+  if (cycles == kEndless) {
+    session.sync(block, kAcqRel, kBoth);
+  } else {
+    DEVICE_EXPECT_EQ(session.sync(block, kAcqRel, kBoth, cycles), ncclTimeout);
+  }
+  if (hasArrived) DEVICE_EXPECT_EQ(posted(ring), before);
+}
+
+CASE(gin_barrier, a_retry_does_not_arrive_again, kTwoRanks) {
+  const DevComm dev(rank, withWorldBarriers(ginResources(0)));
+  const Ring ring{dev.handle, nullptr};
+  for (const bool hasArrived : {false, true}) {
+    if (!rank.isLast()) rank.launch(resume, 1, 2, ring, hasArrived, kBrief);
+  }
+  rank.settle();
+  rank.launch(resume, 1, 2, ring, !rank.isLast(), kEndless);
+  // The next barrier is a new one.
+  rank.launch(resume, 1, 2, ring, false, kEndless);
+}
+
+// No try has time for a round trip, and there is always newer traffic, so the fence must keep to the first try's.
+__global__ void pollAmidTraffic(Probe probe, Ring ring) {
+  ncclCoopCta block;
+  const ncclGin gin{ring.comm, 0};
+  ncclBarrierSession<ncclCoopCta> session{block, ncclTeamTagWorld(), gin, 0};
+  retry(probe, gin, [&](uint64_t cycles) {
+    gin.waitSignal(block, 0, 1, 64, cuda::memory_order_relaxed, kBrief);  // a pause
+    gin.get(ring.world(), ring.next(), ring.window, 0, ring.window, 64, 64, block);
+    return session.sync(block, kAcqRel, kBoth, cycles == kEndless ? kEndless : 0);
+  });
+  // The later gets must land too.
+  session.sync(block, kAcqRel, kBoth);
+}
+
+CASE(gin_barrier, a_retry_keeps_the_first_fence, kTwoRanks) {
+  ncclDevCommRequirements wanted = ginResources(1);
+  wanted.barrierCount = 1;
+  const Window window(rank, 128);
+  const DevComm dev(rank, wanted);
+  rank.launch(pollAmidTraffic, 1, 2, Ring{dev.handle, window.handle});
+}
+#endif
 
 }  // namespace conformance::gin_barrier_cases

@@ -22,8 +22,10 @@ struct symlaneGinQueueHost;
 #define SYMLANE_GIN_FINGERPRINT_FACTOR 0x1e3779b97f4a7c15ull
 /* The width of a counter. */
 #define SYMLANE_GIN_COUNTER_BITS 56
-/* The 64-bit words of a GIN barrier are two for each member, which it writes in turn, and then the epoch. This
- * rounds their number up, so that barriers do not share a cache line. */
+/* The 64-bit words of a GIN barrier are two for each member, which it writes in turn, and then these: the
+ * epoch, and what a timed sync leaves for its retry. */
+#define SYMLANE_GIN_BARRIER_SAVED_WORDS 5
+/* This rounds the number of a barrier's words up, so that barriers do not share a cache line. */
 #define SYMLANE_GIN_BARRIER_WORD_UNIT 16
 /* The queues' numbers in wait records. */
 #define SYMLANE_GIN_NETWORK_QUEUE 0

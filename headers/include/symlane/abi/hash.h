@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0xb0f6ae76a9dae2dfull
+#define SYMLANE_ABI_HASH 0x2e226352943edc2bull

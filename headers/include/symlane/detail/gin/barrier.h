@@ -13,10 +13,12 @@ SYMLANE_DEVICE ncclTeam outerTeamOf(const ncclDevComm& comm) {
 // Arrivals reach only the outer team, and so cannot prove transfers with the other members. Those must have landed
 // before this rank arrives.
 template <typename Limit>
-SYMLANE_DEVICE ncclResult_t settle(Context context, Limit deadline) {
-  const ncclResult_t result = awaitEngine(context, -1, true, deadline);
+SYMLANE_DEVICE ncclResult_t settle(Context context, Settling& marks, Limit deadline) {
+  const symlaneGinQueue& engine = context.comm.gin.engine;
+  const uint64_t copies = marks.copies.take([&] { return tailOf(engine); });
+  const ncclResult_t result = awaitDone(context.comm.watch, engine, copies, -1, true, deadline);
   if (result != ncclSuccess || !context.hasNetwork() || context.comm.gin.railOnly != 0) return result;
-  return awaitDelivery(context, deadline);
+  return awaitDelivery(context, marks.delivery, deadline);
 }
 
 template <typename Coop>
@@ -80,11 +82,14 @@ SYMLANE_DEVICE ncclResult_t ncclBarrierSession<Coop>::advance(Coop coop, cuda::m
   if (hasInner && stage_ == Stage::Start) {
     if (fenced) {
       coop.sync();
-      const ncclResult_t result =
-          impl::waitAsGroup(coop, deadline, [&] { return impl::settle(outer.context(), deadline); });
+      constexpr bool kTimed = std::is_same_v<Limit, symlane::detail::Deadline>;
+      impl::Settling fresh;
+      const ncclResult_t result = impl::waitAsGroup(
+          coop, deadline, [&] { return impl::settle(outer.context(), kTimed ? settling_ : fresh, deadline); });
       // Only with a deadline do all members know the result, and all must take the same way.
-      if (std::is_same_v<Limit, symlane::detail::Deadline> && result != ncclSuccess) return result;
+      if (kTimed && result != ncclSuccess) return result;
     }
+    settling_ = {};
     inner_.arrive(coop, innerOrder);
     stage_ = Stage::Inner;
   }

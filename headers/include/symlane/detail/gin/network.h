@@ -112,14 +112,33 @@ SYMLANE_DEVICE ncclResult_t awaitSent(Context context, uint64_t mark, bool acqui
   return awaitDone(context.comm.watch, context.comm.gin.network, mark, -1, acquire, deadline);
 }
 
-// Waits until all that has been sent on the context has also landed at its peers.
+// A queue position that the first try of a wait takes, and that its retries keep.
+class FirstMark {
+ public:
+  template <typename Mark>
+  SYMLANE_DEVICE uint64_t take(Mark mark) {
+    if (!taken_) position_ = mark();
+    taken_ = true;
+    return position_;
+  }
+
+ private:
+  uint64_t position_ = 0;
+  bool taken_ = false;
+};
+
+// Waits until all that has been sent on the context has also landed at its peers. A retry waits for the request
+// that the first try left in `request`, since a new one might never be answered in time.
 template <typename Limit>
-SYMLANE_DEVICE ncclResult_t awaitDelivery(Context context, Limit deadline) {
+SYMLANE_DEVICE ncclResult_t awaitDelivery(Context context, FirstMark& request, Limit deadline) {
   if (gdaki::isMissing(context)) return ncclRemoteError;
   if (gdaki::serves(context))
     return gdaki::settle(gdaki::addressOf(context), -1, gdaki::Proof::PutsDelivered, deadline);
-  post(context.comm.watch, context.comm.gin.network, -1, 1, {{headOf(symlaneGinDeliver, 0, context, 0), 0, 0, 0}});
-  return awaitSent(context, markSent(context, -1), true, deadline);
+  const uint64_t mark = request.take([&] {
+    post(context.comm.watch, context.comm.gin.network, -1, 1, {{headOf(symlaneGinDeliver, 0, context, 0), 0, 0, 0}});
+    return markSent(context, -1);
+  });
+  return awaitSent(context, mark, true, deadline);
 }
 
 // The network's part of a counter, for a loop that polls it.
