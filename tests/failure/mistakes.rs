@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use super::program;
-use crate::support::{Outcome, Run, repo, symlane};
+use crate::support::{Outcome, Platform, Run, compiler, include_dir, repo, scratch, symlane};
 
 /// Seconds. It also bounds set-up, on a loaded machine.
 const TIMEOUT: &str = "4";
@@ -66,6 +66,19 @@ fn barrier_index_out_of_range() {
 #[test]
 fn each_broken_rule_is_named_and_touches_nothing() {
     Command::new(program("violations")).run().success().says("PASSED");
+}
+
+#[test]
+fn a_build_option_of_zero_is_off() {
+    let folder = scratch();
+    let source = folder.path().join("options.cpp");
+    let claim = "static_assert(symlane::detail::kChecked == ON && symlane::detail::kAsksForGdaki == ON);";
+    fs::write(&source, format!("#include <symlane/platform/options.h>\n{claim}\n")).unwrap();
+    for (value, on) in [("", true), ("=", true), ("=1", true), ("=0", false)] {
+        let mut compile = compiler(Platform::Cpu);
+        compile.args(["-std=c++17", "-fsyntax-only", "-I"]).arg(include_dir()).arg(&source).arg(format!("-DON={on}"));
+        compile.args(["CHECKED", "GDAKI"].map(|name| format!("-DSYMLANE_{name}{value}"))).run().success();
+    }
 }
 
 #[test]

@@ -6,12 +6,6 @@
 
 namespace symlane::detail {
 
-#if defined(SYMLANE_CHECKED)
-inline constexpr bool kChecked = true;
-#else
-inline constexpr bool kChecked = false;
-#endif
-
 // Records the rank's first violation, ends every wait on it, and ends this thread before it makes the access.
 SYMLANE_OUTLINED void violate(symlaneWatch* watch, const char* call, symlaneRule rule, int64_t value, int64_t limit,
                               int peer) {

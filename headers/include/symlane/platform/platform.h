@@ -21,6 +21,7 @@
 #include <string.h>
 #include <type_traits>
 
+#include <symlane/platform/options.h>
 #include <symlane/platform/select.h>
 
 #if !SYMLANE_DEVICE_CODE

@@ -7,10 +7,10 @@
 namespace symlane::detail::gdaki {
 
 // Building entries takes some 40 registers, which a GPU kernel should not pay unless it asks to.
-#if defined(SYMLANE_GDAKI) || defined(SYMLANE_PLATFORM_CPU)
+#if defined(SYMLANE_PLATFORM_CPU)
 inline constexpr bool kBuiltIn = true;
 #else
-inline constexpr bool kBuiltIn = false;
+inline constexpr bool kBuiltIn = kAsksForGdaki;
 #endif
 
 SYMLANE_DEVICE bool serves(gin::Context context) {
