@@ -69,6 +69,13 @@ fn each_broken_rule_is_named_and_touches_nothing() {
 }
 
 #[test]
+fn a_mistake_that_has_no_communicator_stops_the_kernel() {
+    let violations = program("violations");
+    let stops = |mistake, phrase| Command::new(&violations).arg(mistake).run().success().says(phrase);
+    stops("plain-pointer", "this is no multimem pointer");
+}
+
+#[test]
 fn a_build_option_of_zero_is_off() {
     let folder = scratch();
     let source = folder.path().join("options.cpp");

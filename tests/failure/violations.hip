@@ -1,6 +1,7 @@
 // Breaks each rule of the checked build in turn. The report must name the call and the limit, reach the peer, and come
-// before any store.
+// before any store. With an argument it makes one of the mistakes that stop a kernel instead.
 #include <algorithm>
+#include <map>
 
 #include "job.h"
 
@@ -145,12 +146,32 @@ __global__ void breakRule(Rank rank, Fault fault, ncclWindow_t foreign) {
   rank.words()[1] = 1;
 }
 
+// These calls have no communicator to fail, so they stop the kernel, after which the device is of no further use.
+enum class Stop { None, PlainPointer };
+
+__global__ void misuse(Stop stop) {
+  __shared__ int words[2];
+  if (stop == Stop::PlainPointer) ncclMultimemCopy(ncclCoopThread(), words, words + 1, 1);
+}
+
+int stopAt(const std::string& name) {
+  const std::map<std::string, Stop> stops = {
+      {"plain-pointer", Stop::PlainPointer},
+  };
+  for (const Stop stop : {Stop::None, stops.at(name)}) {
+    hipLaunchKernelGGL(misuse, dim3(1), dim3(80), 0, nullptr, stop);
+    REQUIRE((hipDeviceSynchronize() == hipSuccess) == (stop == Stop::None));
+  }
+  return 0;
+}
+
 // Ends only because the communicator fails.
 __global__ void bystander(Rank rank) { ncclGin(rank.comm, 0).waitSignal(ncclCoopThread(), 1, 1); }
 
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
+  if (argc == 2) return stopAt(argv[1]);
   const std::vector<std::pair<Fault, std::vector<std::string>>> cases = {
       {Fault::LsaPeer, {"ncclGetLsaPointer", "2 is out of range", "has 2 ranks"}},
       {Fault::LsaRange, {"ncclGetLsaPointer", "4104", "4096 bytes on rank 1"}},

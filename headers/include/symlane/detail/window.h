@@ -5,6 +5,7 @@
 #include <symlane/detail/check.h>
 #include <symlane/detail/spread.h>
 #include <symlane/detail/team.h>
+#include <symlane/platform/multicast.h>
 
 namespace symlane::detail {
 
@@ -105,7 +106,8 @@ SYMLANE_DEVICE void* ncclGetPeerPointer(ncclWindow_t window, size_t offset, nccl
 }
 
 SYMLANE_DEVICE void* ncclGetMultimemPointer(ncclWindow_t window, size_t offset, ncclMultimemHandle mmHandle) {
-  return reinterpret_cast<void*>(symlane::detail::multimemAddress(__func__, window, offset, 0, mmHandle, true));
+  using namespace symlane;
+  return reinterpret_cast<void*>(detail::multimemAddress(__func__, window, offset, 0, mmHandle, platform::kMulticast));
 }
 
 SYMLANE_DEVICE void* ncclGetLsaMultimemPointer(ncclWindow_t window, size_t offset, const ncclDevComm& comm) {

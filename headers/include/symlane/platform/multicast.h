@@ -4,6 +4,17 @@
 
 #include <symlane/platform/platform.h>
 
+namespace symlane::platform {
+
+// Whether the machine may have multicast, whatever this code was built for.
+#if defined(SYMLANE_PLATFORM_CUDA)
+inline constexpr bool kMayRunBehindSwitch = true;
+#else
+inline constexpr bool kMayRunBehindSwitch = false;
+#endif
+
+}  // namespace symlane::platform
+
 #if defined(SYMLANE_PLATFORM_CUDA) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
 #include <symlane/platform/cuda/multicast.h>
 #else

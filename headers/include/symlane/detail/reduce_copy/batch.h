@@ -7,6 +7,18 @@
 
 namespace symlane::detail {
 
+// Code for an NVIDIA GPU before sm_90 may run behind a switch, where the host gives out hardware pointers.
+SYMLANE_DEVICE Spread softwareMembersOf(uintptr_t pointer) {
+  if constexpr (!platform::kMulticast && (platform::kMayRunBehindSwitch || kChecked)) {
+    if (!isSoftwareMultimem(pointer)) {
+      platform::stopKernel(
+          "this is no multimem pointer, or a hardware one in code built for less than sm_90: take it from "
+          "ncclGetMultimemPointer in the kernel, or build for sm_90");
+    }
+  }
+  return membersOf(pointer);
+}
+
 // `units` units, of which the first `present` exist. Unit u is `u * spacing` bytes after the first.
 template <typename T, typename Unit, int units>
 struct Batch {
@@ -104,7 +116,8 @@ struct Batch {
 
   template <int together, typename Op>
   SYMLANE_DEVICE void addMultimem(uintptr_t from, const Op& op, bool first, Total<T, Unit, Op> (&totals)[units]) const {
-    if (!platform::kMulticast || isSoftwareMultimem(from)) return add<together>(membersOf(from), 0, op, first, totals);
+    if (!platform::kMulticast || isSoftwareMultimem(from))
+      return add<together>(softwareMembersOf(from), 0, op, first, totals);
     if constexpr (platform::kMulticastSums<T>) {
       Unit in[units] = {};
       SYMLANE_UNROLL
@@ -118,7 +131,7 @@ struct Batch {
   }
 
   SYMLANE_DEVICE void storeMultimem(uintptr_t to, const Unit (&in)[units]) const {
-    if (!platform::kMulticast || isSoftwareMultimem(to)) return scatter(membersOf(to), 0, in);
+    if (!platform::kMulticast || isSoftwareMultimem(to)) return scatter(softwareMembersOf(to), 0, in);
     if constexpr (platform::kMulticast) {
       SYMLANE_UNROLL
       for (int u = 0; u < units; u++) {
