@@ -33,6 +33,9 @@ SYMLANE_DEVICE void syncLanes(LaneMask /*lanes*/) {
 // The hardware has no named barriers. Each of these words counts arrivals in its low half and rounds in its high half.
 inline constexpr int kWaveBarriers = 16;
 
+// No span has this id. A checked build sets its word when a broken rule ends one of the block's waves.
+inline constexpr int kLostWave = kWaveBarriers - 1;
+
 SYMLANE_DEVICE uint32_t* waveBarriers() {
   __shared__ uint32_t barriers[kWaveBarriers];
   return barriers;
@@ -43,6 +46,10 @@ SYMLANE_DEVICE void initWaveBarriers() {
     for (int id = 0; id < kWaveBarriers; id++) waveBarriers()[id] = 0;
   }
   __syncthreads();
+}
+
+SYMLANE_DEVICE bool hasLostWave() {
+  return __hip_atomic_load(waveBarriers() + kLostWave, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP) != 0;
 }
 
 SYMLANE_DEVICE void syncWaves(int id, int waves) {
@@ -56,6 +63,8 @@ SYMLANE_DEVICE void syncWaves(int id, int waves) {
       __hip_atomic_fetch_add(barrier, kRound - waves, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
     }
     while (__hip_atomic_load(barrier, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP) / kRound == before / kRound) {
+      // The communicator has failed by then, so the data that this would order means nothing.
+      if (detail::kChecked && hasLostWave()) break;
       __builtin_amdgcn_s_sleep(1);
     }
   }
@@ -64,7 +73,12 @@ SYMLANE_DEVICE void syncWaves(int id, int waves) {
 }
 
 // A lane cannot end alone, so this ends its wave.
-SYMLANE_DEVICE void endThread() { __builtin_amdgcn_endpgm(); }
+SYMLANE_DEVICE void endThread() {
+  if constexpr (detail::kChecked) {
+    __hip_atomic_store(waveBarriers() + kLostWave, 1U, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
+  }
+  __builtin_amdgcn_endpgm();
+}
 
 SYMLANE_DEVICE void stopKernel(const char* message) {
   printf("symlane: %s\n", message);
