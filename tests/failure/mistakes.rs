@@ -73,6 +73,10 @@ fn a_mistake_that_has_no_communicator_stops_the_kernel() {
     let violations = program("violations");
     let stops = |mistake, phrase| Command::new(&violations).arg(mistake).run().success().says(phrase);
     stops("plain-pointer", "this is no multimem pointer");
+    stops("span-unprepared", "before its block called ncclCoopNamedBarrierInit()");
+    stops("span-id", "ids run from 0 to 14");
+    stops("span-too-long", "a span reaches past the end of its block");
+    stops("partial-warp", "a warp or tile reaches past the end of its block");
 }
 
 #[test]

@@ -147,16 +147,21 @@ __global__ void breakRule(Rank rank, Fault fault, ncclWindow_t foreign) {
 }
 
 // These calls have no communicator to fail, so they stop the kernel, after which the device is of no further use.
-enum class Stop { None, PlainPointer };
+enum class Stop { None, PlainPointer, SpanUnprepared, SpanId, SpanTooLong, PartialWarp };
 
 __global__ void misuse(Stop stop) {
   __shared__ int words[2];
   if (stop == Stop::PlainPointer) ncclMultimemCopy(ncclCoopThread(), words, words + 1, 1);
+  if (stop != Stop::SpanUnprepared) ncclCoopNamedBarrierInit();
+  if (stop == Stop::PartialWarp) ncclCoopWarp().sync();
+  const ncclCoopWarpSpan span{0, stop == Stop::SpanTooLong ? 3 : 1, stop == Stop::SpanId ? 15 : 14};
+  if (span.thread_rank() < span.size()) span.sync();
 }
 
 int stopAt(const std::string& name) {
   const std::map<std::string, Stop> stops = {
-      {"plain-pointer", Stop::PlainPointer},
+      {"plain-pointer", Stop::PlainPointer}, {"span-unprepared", Stop::SpanUnprepared}, {"span-id", Stop::SpanId},
+      {"span-too-long", Stop::SpanTooLong},  {"partial-warp", Stop::PartialWarp},
   };
   for (const Stop stop : {Stop::None, stops.at(name)}) {
     hipLaunchKernelGGL(misuse, dim3(1), dim3(80), 0, nullptr, stop);

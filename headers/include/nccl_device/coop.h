@@ -80,7 +80,8 @@ struct ncclCoopAny {
   uint64_t group_[2] = {};
 };
 
-// The whole block calls this once before it uses spans. AMD GPUs need it; elsewhere it does nothing.
+// In a kernel that uses spans, the whole block calls this first. AMD GPUs need it, and the checked build on the CPU
+// insists.
 SYMLANE_DEVICE void ncclCoopNamedBarrierInit();
 
 // Whether the group's type alone shows it to be one thread, or to lie within one wave.

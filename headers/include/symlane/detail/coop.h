@@ -11,10 +11,12 @@ inline constexpr bool kWithinWave = std::is_same_v<Coop, ncclCoopLanes>;
 template <int threads>
 inline constexpr bool kWithinWave<ncclCoopTile<threads>> = true;
 
+inline constexpr int kSpans = 15;
+
 // Shared memory for one value of each group that can be live in a block at one time.
 template <typename T, typename Coop>
 SYMLANE_DEVICE Words<T>& mailboxOf(Coop coop) {
-  constexpr int kSpans = 15, kThreads = 1024;
+  constexpr int kThreads = 1024;
   if constexpr (std::is_same_v<Coop, ncclCoopCta>) {
     __shared__ Words<T> ofBlock;
     return ofBlock;
@@ -63,6 +65,9 @@ SYMLANE_DEVICE bool syncAny(Coop coop, bool bit) {
   }
 }
 
+// A group knows no communicator that it could fail. Not inlined, since every sync of a checked build may come here.
+SYMLANE_OUTLINED void refuseGroup(const char* reason) { platform::stopKernel(reason); }
+
 template <typename Coop>
 SYMLANE_DEVICE void syncErased(const void* group) {
   asBits<Coop>(*static_cast<const uint64_t (*)[2]>(group)).sync();
@@ -83,7 +88,14 @@ SYMLANE_DEVICE ncclCoopMask_t ncclCoopTile<threads>::laneMask() const {
 
 template <int threads>
 SYMLANE_DEVICE void ncclCoopTile<threads>::sync() const {
-  if constexpr (threads > 1) symlane::platform::syncLanes(laneMask());
+  using namespace symlane;
+  if constexpr (detail::kChecked && threads > 1) {
+    if (platform::threadInBlock() - thread_rank() + size() > platform::blockThreads()) {
+      detail::refuseGroup(
+          "a warp or tile reaches past the end of its block: size the block in whole waves, which may have 64 lanes");
+    }
+  }
+  if constexpr (threads > 1) platform::syncLanes(laneMask());
 }
 
 SYMLANE_DEVICE ncclCoopMask_t ncclCoopLanes::laneMask() const { return lmask & ncclCoopWarp().laneMask(); }
@@ -100,7 +112,19 @@ SYMLANE_DEVICE int ncclCoopWarpSpan::thread_rank() const {
 }
 
 SYMLANE_DEVICE int ncclCoopWarpSpan::size() const { return nWarps * symlane::platform::waveSize(); }
-SYMLANE_DEVICE void ncclCoopWarpSpan::sync() const { symlane::platform::syncWaves(id, nWarps); }
+
+SYMLANE_DEVICE void ncclCoopWarpSpan::sync() const {
+  using namespace symlane;
+  if constexpr (detail::kChecked) {
+    if (id < 0 || id >= detail::kSpans) detail::refuseGroup("a span's id is out of range: ids run from 0 to 14");
+    if (thread_rank() < 0 || thread_rank() >= size() ||
+        (warp0 + nWarps) * platform::waveSize() > platform::blockThreads()) {
+      detail::refuseGroup(
+          "a span reaches past the end of its block, or lacks the calling thread: a wave may have 64 lanes");
+    }
+  }
+  platform::syncWaves(id, nWarps);
+}
 
 template <typename Coop, typename>
 SYMLANE_DEVICE ncclCoopAny::ncclCoopAny(Coop coop)

@@ -40,6 +40,9 @@ namespace symlane::cpu {
 // for long sleeps for long, so `fresh` should be true in the first turn of each wait.
 inline void relax(bool fresh = false) { symlane_cpu_relax(fresh); }
 
+// Whether this block has called ncclCoopNamedBarrierInit. Each lane clears it as it starts.
+inline thread_local bool waveBarriersReady = false;
+
 inline void namedBarrier(int id, int threads) { symlane_cpu_named_barrier(id, threads); }
 
 // Ends the calling lane, without running destructors.

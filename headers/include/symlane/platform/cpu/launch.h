@@ -23,7 +23,10 @@ inline void locateBuiltins(symlaneCpuBuiltins* builtins) {
 // Copies the arguments now; each lane then gets a copy of its own.
 template <typename Kernel, typename... Arguments>
 hipError_t launch(const LaunchShape& shape, Kernel kernel, const Arguments&... arguments) {
-  auto* closure = new auto([=] { kernel(arguments...); });
+  auto* closure = new auto([=] {
+    waveBarriersReady = false;
+    kernel(arguments...);
+  });
   using Closure = decltype(closure);
   const symlaneCpuLaunch request{shape.name,
                                  {shape.grid.x, shape.grid.y, shape.grid.z},

@@ -18,11 +18,24 @@ inline LaneMask activeLanes() { return __activemask(); }
 inline LaneMask ballot(LaneMask lanes, bool bit) { return __ballot_sync(lanes, bit); }
 inline uint32_t shuffle(LaneMask lanes, uint32_t word, int lane) { return __shfl_sync(lanes, word, lane); }
 inline void syncLanes(LaneMask lanes) { __syncwarp(lanes); }
-inline void syncWaves(int id, int waves) { cpu::namedBarrier(id + 1, waves * waveSize()); }
-inline void initWaveBarriers() {}
 inline void endThread() { cpu::endThread(); }
-
 inline void stopKernel(const char* message) { cpu::trap(message); }
+
+// Only AMD GPUs need this, so the checked build stands in for them.
+inline void initWaveBarriers() {
+  if constexpr (detail::kChecked) {
+    // Afterwards every lane has started, and so none clears the flag again.
+    __syncthreads();
+    cpu::waveBarriersReady = true;
+  }
+}
+
+inline void syncWaves(int id, int waves) {
+  if (detail::kChecked && !cpu::waveBarriersReady) {
+    stopKernel("a span synchronised before its block called ncclCoopNamedBarrierInit(), which hangs on AMD GPUs");
+  }
+  cpu::namedBarrier(id + 1, waves * waveSize());
+}
 
 template <Scope = Scope::System, typename T>
 T loadRelaxed(const T* word) {
