@@ -88,6 +88,8 @@ shared_enum! {
         CHANNEL as "symlaneRuleChannel" = 22,
         /// A window that was registered with another communicator.
         FOREIGN_WINDOW as "symlaneRuleForeignWindow" = 23,
+        /// A team of `value` ranks, with a multimem handle made for another, of `limit`.
+        MULTIMEM_TEAM as "symlaneRuleMultimemTeam" = 24,
     }
 }
 

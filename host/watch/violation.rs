@@ -51,6 +51,9 @@ fn broken(violation: &Violation) -> String {
         Rule::MESSAGE_SIZE => format!("a peer sent {value} bytes to a receive of {limit}; the two must be equal"),
         Rule::CHANNEL => beyond("channel", "launch fewer blocks, or reserve more channels"),
         Rule::FOREIGN_WINDOW => "the window belongs to another communicator; register the memory with this one".into(),
+        Rule::MULTIMEM_TEAM => {
+            format!("the multimem handle was made for another team, of {limit} ranks, than the session's, of {value}")
+        }
         Rule(unknown) => format!("rule {unknown} is broken (value {value}, limit {limit})"),
     }
 }

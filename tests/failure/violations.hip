@@ -20,6 +20,8 @@ enum class Fault {
   LlSlots,
   LlNotSent,
   NoMultimem,
+  BarrierMultimem,
+  LlMultimem,
   GinContext,
   GinPeer,
   PutTarget,
@@ -61,6 +63,13 @@ __device__ void breakLsaRule(const Rank& rank, Fault fault) {
       break;
     case Fault::NoMultimem:
       ncclGetLsaMultimemPointer(rank.window, 0, rank.comm);
+      break;
+    case Fault::BarrierMultimem:
+      Barrier(thread, rank.comm, lsa, rank.comm.lsaBarrier, 0, true, {1, 0, 1, 0})
+          .arrive(thread, cuda::memory_order_relaxed);
+      break;
+    case Fault::LlMultimem:
+      Channel(thread, rank.comm, lsa, rank.ll, 0, kReserved, true, {2, 0, 2, 0}).send(1, 0, 1);
       break;
     case Fault::BarrierInUse: {
       const Barrier first{thread, rank.comm, ncclTeamTagLsa(), 2};
@@ -185,6 +194,8 @@ int main(int argc, char** argv) {
       {Fault::BarrierTeam, {"ncclLsaBarrierSession", "made for a team of 2"}},
       {Fault::BarrierInUse, {"ncclLsaBarrierSession", "index 2 is in use"}},
       {Fault::NoMultimem, {"no multimem handle"}},
+      {Fault::BarrierMultimem, {"ncclLsaBarrierSession", "another team, of 1 ranks"}},
+      {Fault::LlMultimem, {"ncclLLA2ASession", "another team, of 2 ranks"}},
       {Fault::LlBlock, {"ncclLLA2ASession", "block 4", "4 reserved"}},
       {Fault::LlElement, {"send", "element 4", "has 4"}},
       {Fault::LlSlots, {"ncclLLA2ACalcSlots"}},

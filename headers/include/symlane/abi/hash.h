@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0x2e226352943edc2bull
+#define SYMLANE_ABI_HASH 0x2cfab7ec4db7b277ull

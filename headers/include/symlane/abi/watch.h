@@ -83,7 +83,9 @@ typedef enum {
   /* Collective channel `value` of `limit` reserved. Every build checks this. */
   symlaneRuleChannel = 22,
   /* A window that was registered with another communicator. */
-  symlaneRuleForeignWindow = 23
+  symlaneRuleForeignWindow = 23,
+  /* A team of `value` ranks, with a multimem handle made for another, of `limit`. */
+  symlaneRuleMultimemTeam = 24
 } symlaneRule;
 
 /* Where in a launch something happened. Numbers are flattened over the three dimensions. */

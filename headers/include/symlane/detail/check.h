@@ -57,6 +57,14 @@ struct Check {
     below(symlaneRuleLsaPeer, lsaRank + (team.nRanks - 1 - team.rank) * team.stride, lsaSize);
   }
 
+  // A session's multicast stores reach the handle's members, so those must be the team's.
+  SYMLANE_DEVICE void multimemFor(ncclTeam team, int lsaRank, ncclMultimemHandle handle) const {
+    that(handle.nRanks != 0, symlaneRuleNoMultimem, 0, 0);
+    const bool same = handle.nRanks == team.nRanks && handle.firstLsaRank == lsaRank - team.rank * team.stride &&
+                      (handle.stride == team.stride || team.nRanks == 1);
+    that(same, symlaneRuleMultimemTeam, team.nRanks, handle.nRanks);
+  }
+
   // Marks the barrier or ll_a2a block whose state is at `state` as in use, until closeSession. A slot that another
   // session holds leaves this one unmarked: a clash may then be missed, but none is made up.
   template <typename Coop>

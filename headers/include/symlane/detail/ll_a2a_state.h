@@ -37,6 +37,7 @@ class LlChannel {
     const Check check{watch_, "ncclLLA2ASession"};
     check.below(symlaneRuleLlBlock, block, handle.nBlocks);
     check.withinLsa(team, comm.lsaRank, comm.lsaSize);
+    if (multimem) check.multimemFor(team, comm.lsaRank, mmHandle);
     const size_t offset = llBlockOffset(handle, block);
     blocks_ = resourcesOf(comm).over(team, offset);
     multicast_ = platform::kMulticast && multimem ? multicastAddress(comm.resourceWindow, offset, mmHandle) : 0;

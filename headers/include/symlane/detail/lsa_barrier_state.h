@@ -27,6 +27,7 @@ class LsaBarrier {
     check().below(symlaneRuleBarrierIndex, index, handle.nBarriers);
     check().that(team.nRanks == handle.nRanks, symlaneRuleHandleTeam, team.nRanks, handle.nRanks);
     check().withinLsa(team, comm.lsaRank, comm.lsaSize);
+    if (multimem) check().multimemFor(team, comm.lsaRank, mmHandle);
     const size_t offset = lsaBarrierOffset(handle, index);
     inboxes_ = resourcesOf(comm).over(team, offset);
     multicast_ = platform::kMulticast && multimem ? multicastAddress(comm.resourceWindow, offset, mmHandle) : 0;
