@@ -1,5 +1,5 @@
-// The one loop in which device code waits. It ends when the communicator fails, and a long wait tells the host what it
-// is waiting for. symlane/abi/watch.h has the records.
+// How device code waits. A wait ends when the communicator fails, and a long one tells the host what it is waiting
+// for. symlane/abi/watch.h has the records. The two `post` functions have loops of their own, around the same Vigil.
 #pragma once
 
 #include <nccl.h>
@@ -118,11 +118,35 @@ SYMLANE_DEVICE bool spinBriefly(Poll poll, Limit deadline, bool firstBurst = tru
   return true;
 }
 
+// `waitUntil` where a lane that has left a loop stands still until its whole wave has. Its record would meanwhile blame
+// a rank that has arrived, so it withdraws that inside the loop, where the vote keeps the compiler from moving it out.
+template <typename Poll, typename Limit>
+SYMLANE_DEVICE ncclResult_t waitInLockstep(symlaneWatch* watch, Awaited what, uint64_t wanted, Poll poll,
+                                           Limit deadline) {
+  Vigil vigil;
+  ncclResult_t result = ncclInProgress;
+  uint64_t seen = 0;
+  SYMLANE_NO_UNROLL
+  do {
+    if (result != ncclInProgress) continue;
+    if (__builtin_expect(spinBriefly([&] { return poll(seen); }, deadline), 1)) {
+      result = ncclSuccess;
+    } else if (vigil.look(watch, what, wanted, seen)) {
+      result = ncclRemoteError;
+    } else if (deadline.passed()) {
+      result = hostReportsFailure(watch) ? ncclRemoteError : ncclTimeout;
+    }
+    if (result == ncclSuccess || result == ncclTimeout) vigil.end(watch, what);
+  } while (__builtin_expect(platform::ballot(ncclCoopFullMask, result == ncclInProgress) != 0, 0));
+  return result;
+}
+
 // Calls `poll(seen)` until it returns true. `poll` does its own loads and leaves in `seen` what a report should show.
 // Gives ncclTimeout once the deadline has passed, and ncclRemoteError once the communicator has failed.
 template <typename Poll, typename Limit = NoDeadline>
 SYMLANE_DEVICE ncclResult_t waitUntil(symlaneWatch* watch, Awaited what, uint64_t wanted, Poll poll,
                                       Limit deadline = {}) {
+  if constexpr (platform::kLockstep) return waitInLockstep(watch, what, wanted, poll, deadline);
   Vigil vigil;
   ncclResult_t result = ncclSuccess;
   uint64_t seen = 0;

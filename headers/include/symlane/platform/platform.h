@@ -1,7 +1,8 @@
 // The few operations in which platforms differ. Each `primitives.h` defines all of these in `symlane::platform`.
 //
-// Threads    LaneMask, kWidestWave, waveSize(), laneId(), activeLanes(), ballot(mask, bit), shuffle(mask, word, lane),
-//            syncLanes(mask), syncWaves(id, waves), initWaveBarriers(), endThread(), stopKernel(message)
+// Threads    LaneMask, kWidestWave, kLockstep, waveSize(), laneId(), activeLanes(), ballot(mask, bit),
+//            shuffle(mask, word, lane), syncLanes(mask), syncWaves(id, waves), initWaveBarriers(), endThread(),
+//            stopKernel(message)
 // Atomics    loadRelaxed, loadAcquire, storeRelaxed, storeRelease, addRelaxed (no result), fetchAdd, fetchOr and
 //            compareExchange (the old value). All take 4- or 8-byte words of global or pinned host memory and a Scope,
 //            System by default, and are relaxed unless their name says otherwise. storePairRelaxed writes two

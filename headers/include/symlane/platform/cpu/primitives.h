@@ -7,6 +7,7 @@ namespace symlane::platform {
 
 using LaneMask = uint64_t;
 inline constexpr int kWidestWave = SYMLANE_CPU_WAVE;
+inline constexpr bool kLockstep = false;
 
 constexpr int waveSize() { return kWidestWave; }
 

@@ -9,6 +9,7 @@ namespace symlane::platform {
 
 using LaneMask = uint32_t;
 inline constexpr int kWidestWave = 32;
+inline constexpr bool kLockstep = false;
 
 SYMLANE_DEVICE constexpr int waveSize() { return kWidestWave; }
 

@@ -7,6 +7,7 @@ namespace symlane::platform {
 
 using LaneMask = uint64_t;
 inline constexpr int kWidestWave = 64;
+inline constexpr bool kLockstep = true;
 
 // Known only once the compiler has chosen a target, so it is not a constant expression.
 SYMLANE_DEVICE int waveSize() { return static_cast<int>(__builtin_amdgcn_wavefrontsize()); }
