@@ -63,6 +63,20 @@ CASE(groups, broadcast, kOnce) {
 #endif
 }
 
+#if CONFORMANCE_SYMLANE
+// A timed wait ends with a vote, which has synchronised the group, so the broadcast needs no sync of its own.
+__global__ void broadcastAfterVote(Probe probe) {
+  prepareGroups();
+  const auto group = BySpan::make();
+  for (const int root : {0, group.size() - 1}) {
+    DEVICE_EXPECT(!symlane::detail::syncAny(group, false));
+    DEVICE_EXPECT(ncclCoopBcast(group, true, root, false));
+  }
+}
+
+CASE(groups, a_broadcast_leaves_a_vote_alone, kOnce) { rank.launch(broadcastAfterVote, 1, kBlockWaves * rank.wave); }
+#endif
+
 template <int N>
 __device__ void checkTile(Probe probe) {
   ncclCoopTile<N> tile;

@@ -43,6 +43,11 @@ SYMLANE_DEVICE platform::LaneMask lanesIfWithinWave(Coop coop) {
   }
 }
 
+// Names a mailbox that no broadcast of the user's shares: one may write its own while members still read the vote.
+struct Vote {
+  uint32_t any;
+};
+
 // Synchronises the group, and tells every member whether `bit` is set in any.
 template <typename Coop>
 SYMLANE_DEVICE bool syncAny(Coop coop, bool bit) {
@@ -55,7 +60,7 @@ SYMLANE_DEVICE bool syncAny(Coop coop, bool bit) {
     return platform::ballot(coop.laneMask(), bit) != 0;
   } else {
     if (const platform::LaneMask lanes = lanesIfWithinWave(coop)) return syncAny(ncclCoopLanes(lanes), bit);
-    uint32_t& any = mailboxOf<bool>(coop).words[0];
+    uint32_t& any = mailboxOf<Vote>(coop).words[0];
     coop.sync();
     if (coop.thread_rank() == 0) any = 0;
     coop.sync();
