@@ -8,21 +8,23 @@ using namespace conformance;
 
 namespace {
 
+ncclDevCommRequirements requirements(const Rank& rank, int channels, ncclComm_t comm, symlaneCollectivesHandle& handle,
+                                     ncclDevResourceRequirements& resource) {
+  REQUIRE(symlaneCollectivesCreateRequirement(comm, channels, &handle, &resource));
+  ncclDevCommRequirements wanted = noRequirements();
+  wanted.resourceRequirementsList = &resource;
+  if (rank.lsaCount < rank.count) wanted.ginConnectionType = NCCL_GIN_CONNECTION_FULL;
+  return wanted;
+}
+
 struct Channels {
   symlaneCollectivesHandle handle{};
   ncclDevResourceRequirements resource{};
   DevComm dev;
 
   Channels(Rank& rank, int count) : Channels(rank, count, rank.comm) {}
-  Channels(Rank& rank, int count, ncclComm_t comm) : dev(rank, requirements(rank, count, comm), comm) {}
-
-  ncclDevCommRequirements requirements(Rank& rank, int count, ncclComm_t comm) {
-    REQUIRE(symlaneCollectivesCreateRequirement(comm, count, &handle, &resource));
-    ncclDevCommRequirements wanted = noRequirements();
-    wanted.resourceRequirementsList = &resource;
-    if (rank.lsaCount < rank.count) wanted.ginConnectionType = NCCL_GIN_CONNECTION_FULL;
-    return wanted;
-  }
+  Channels(Rank& rank, int count, ncclComm_t comm)
+      : dev(rank, requirements(rank, count, comm, handle, resource), comm) {}
 };
 
 struct Task {
@@ -98,6 +100,27 @@ __global__ void relay(Probe probe, ncclDevComm comm, symlaneCollectivesHandle ha
   for (size_t i = threadIdx.x; i < count; i += blockDim.x) DEVICE_EXPECT_EQ(halves[0][i], word(0, i));
 }
 
+// `launch` breaks a rule that every build checks, on each rank of a communicator with one channel.
+template <typename Launch>
+void expectFailure(Rank& rank, const char* words, Launch launch) {
+  ncclComm_t comm = nullptr;
+  REQUIRE(ncclCommInitRank(&comm, rank.count, rank.sharedId(), rank.id));
+  symlaneCollectivesHandle handle{};
+  ncclDevResourceRequirements resource{};
+  const ncclDevCommRequirements wanted = requirements(rank, 1, comm, handle, resource);
+  ncclDevComm dev{};
+  REQUIRE(ncclDevCommCreate(comm, &wanted, &dev));
+  rank.meet();
+  launch(dev, handle);
+  rank.settle();
+  ncclResult_t state = ncclSuccess;
+  REQUIRE(ncclCommGetAsyncError(comm, &state));
+  EXPECT_REFUSAL(state, comm, words);
+  rank.meet();
+  REQUIRE(ncclCommAbort(comm));
+  rank.meet();
+}
+
 }  // namespace
 
 CASE(in_kernel, every_collective_in_every_form, kAnyRanks) {
@@ -148,6 +171,17 @@ CASE(in_kernel, sends_and_receives, kAnyRanks) {
   const Buffer words(rank, count * 2 * 2 * 4);
   rank.launch(relay, 2, 64, channels.dev.handle, channels.handle, words.as<uint32_t>(), count);
   rank.settle();
+}
+
+CASE(in_kernel, a_channel_out_of_range_fails_the_communicator, kOnce) {
+  const Window rows(rank, 4096);
+  const ncclSymPtr<float> row(rows.handle, 0);
+  expectFailure(rank, "channel 1 is out of range", [&](ncclDevComm dev, symlaneCollectivesHandle handle) {
+    rank.launch(byWaves, 1, 2 * rank.wave, dev, handle, Task{kAllReduce, kSum, 0, 0, 2, symlaneFormAuto}, row, row);
+  });
+  expectFailure(rank, "channel 1 is out of range", [&](ncclDevComm dev, symlaneCollectivesHandle handle) {
+    rank.launch(relay, 2, 64, dev, handle, rows.as<uint32_t>(), 0);
+  });
 }
 
 CASE(in_kernel, a_count_of_channels_out_of_range_is_refused, kOnce) {

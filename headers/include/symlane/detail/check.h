@@ -1,4 +1,4 @@
-// The checked build (-DSYMLANE_CHECKED). Without it, nothing here leaves any code.
+// The checked build (-DSYMLANE_CHECKED). Without it, only `Check::always` and direct calls of `violate` leave any code.
 #pragma once
 
 #include <symlane/abi/comm.h>
@@ -29,10 +29,12 @@ struct Check {
   symlaneWatch* watch;
   const char* call;
 
+  SYMLANE_DEVICE void always(bool holds, symlaneRule rule, int64_t value, int64_t limit, int peer = -1) const {
+    if (__builtin_expect(!holds, 0)) violate(watch, call, rule, value, limit, peer);
+  }
+
   SYMLANE_DEVICE void that(bool holds, symlaneRule rule, int64_t value, int64_t limit, int peer = -1) const {
-    if constexpr (kChecked) {
-      if (!holds) violate(watch, call, rule, value, limit, peer);
-    }
+    if constexpr (kChecked) always(holds, rule, value, limit, peer);
   }
 
   SYMLANE_DEVICE void below(symlaneRule rule, int64_t index, int64_t limit, int peer = -1) const {

@@ -172,7 +172,8 @@ SYMLANE_DEVICE void transferAll(const Channel<Coop>& channel, Transfer* list, in
 template <typename Coop, int count>
 SYMLANE_DEVICE void runTransfers(const Channel<Coop>& channel, Transfer (&list)[count]) {
   const Check check{channel.comm.watch, "symlane::Collectives"};
-  check.below(symlaneRuleChannel, channel.index, channel.handle.nLinkChannels);
+  const uint32_t channels = channel.handle.nLinkChannels;
+  check.always(channel.index < channels, symlaneRuleChannel, channel.index, channels);
   for (const Transfer& transfer : list) check.below(symlaneRulePeer, transfer.peer, channel.comm.nRanks);
   transferAll(channel, list, count);
 }

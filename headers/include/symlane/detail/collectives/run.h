@@ -42,7 +42,7 @@ SYMLANE_DEVICE void run(const Channel<Coop>& channel, symlaneForm form, const sy
                                            : symlaneFormTwoShot;
   }
   const Check check{channel.comm.watch, "symlane::Collectives"};
-  check.below(symlaneRuleChannel, channel.index, channel.handle.nChannels);
+  check.always(channel.index < channel.handle.nChannels, symlaneRuleChannel, channel.index, channel.handle.nChannels);
   check.below(symlaneRulePeer, call.root, channel.comm.nRanks);
   channel.coop.sync();
   if (form == symlaneFormLowLatency && channel.oneTeam()) {
