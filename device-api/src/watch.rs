@@ -90,6 +90,8 @@ shared_enum! {
         FOREIGN_WINDOW as "symlaneRuleForeignWindow" = 23,
         /// A team of `value` ranks, with a multimem handle made for another, of `limit`.
         MULTIMEM_TEAM as "symlaneRuleMultimemTeam" = 24,
+        /// Operator `value` is none of the `limit` built-in ones. Every build checks this.
+        OPERATOR as "symlaneRuleOperator" = 25,
     }
 }
 

@@ -54,6 +54,11 @@ fn broken(violation: &Violation) -> String {
         Rule::MULTIMEM_TEAM => {
             format!("the multimem handle was made for another team, of {limit} ranks, than the session's, of {value}")
         }
+        Rule::OPERATOR => {
+            format!(
+                "operator {value} is not built in; in a kernel, symlane::preMulSum replaces ncclRedOpCreatePreMulSum"
+            )
+        }
         Rule(unknown) => format!("rule {unknown} is broken (value {value}, limit {limit})"),
     }
 }

@@ -184,6 +184,15 @@ CASE(in_kernel, a_channel_out_of_range_fails_the_communicator, kOnce) {
   });
 }
 
+CASE(in_kernel, an_operator_of_the_hosts_fails_the_communicator, kOnce) {
+  const Window rows(rank, 4096);
+  const ncclSymPtr<float> row(rows.handle, 0);
+  expectFailure(rank, "symlane::preMulSum", [&](ncclDevComm dev, symlaneCollectivesHandle handle) {
+    const auto unknown = static_cast<Op>(kPreMulSum + 1);
+    rank.launch(byWaves, 1, rank.wave, dev, handle, Task{kAllReduce, unknown, 0, 0, 2, symlaneFormAuto}, row, row);
+  });
+}
+
 CASE(in_kernel, a_count_of_channels_out_of_range_is_refused, kOnce) {
   symlaneCollectivesHandle handle{};
   ncclDevResourceRequirements resource{};

@@ -85,7 +85,9 @@ typedef enum {
   /* A window that was registered with another communicator. */
   symlaneRuleForeignWindow = 23,
   /* A team of `value` ranks, with a multimem handle made for another, of `limit`. */
-  symlaneRuleMultimemTeam = 24
+  symlaneRuleMultimemTeam = 24,
+  /* Operator `value` is none of the `limit` built-in ones. Every build checks this. */
+  symlaneRuleOperator = 25
 } symlaneRule;
 
 /* Where in a launch something happened. Numbers are flattened over the three dimensions. */

@@ -104,6 +104,8 @@ template <typename Coop, typename In, typename Out>
 SYMLANE_DEVICE void runReducing(const Channel<Coop>& channel, symlaneForm form, symlaneCollective kind, In in, Out out,
                                 size_t count, size_t stride, int root, symlaneOperator op) {
   if (count == 0) return;
+  const auto code = static_cast<uint32_t>(op.op);
+  Check{channel.comm.watch, "symlane::Collectives"}.always(code < ncclNumOps, symlaneRuleOperator, code, ncclNumOps);
   const Reduction<OneType<ElementOf<Out>>> reduction{{}, op, channel.comm.nRanks};
   run(channel, form, describe(channel.comm, kind, in, out, count, stride, root), reduction);
 }
