@@ -81,20 +81,22 @@ __global__ void fused(Probe probe, ncclDevComm comm, symlaneCollectivesHandle ha
 }
 
 // Passes a block's words round the ring until they are home, and then to the last rank and back.
-__global__ void relay(Probe probe, ncclDevComm comm, symlaneCollectivesHandle handle, uint32_t* words, size_t count) {
+__global__ void relay(Probe probe, ncclDevComm comm, symlaneCollectivesHandle handle, ncclSymPtr<uint32_t> words,
+                      size_t count) {
   const symlane::Collectives collectives(ncclCoopCta(), comm, handle, blockIdx.x);
   const int ranks = comm.nRanks, me = comm.rank, last = ranks - 1;
-  uint32_t* const halves[] = {words + 2 * count * blockIdx.x, words + 2 * count * blockIdx.x + count};
+  const auto half = [&](int index) { return words + (2 * blockIdx.x + index % 2) * count; };
+  uint32_t* const halves[] = {half(0).localPtr(), half(1).localPtr()};
   const auto word = [&](int rank, size_t i) { return uint32_t(stamp(rank, blockIdx.x, i)); };
   for (size_t i = threadIdx.x; i < count; i += blockDim.x) halves[0][i] = word(me, i);
   for (int hop = 1; hop <= ranks; hop++) {
-    collectives.sendRecv(halves[(hop - 1) % 2], count, (me + 1) % ranks, halves[hop % 2], count, (me + last) % ranks);
+    collectives.sendRecv(halves[(hop - 1) % 2], count, (me + 1) % ranks, half(hop), count, (me + last) % ranks);
     for (size_t i = threadIdx.x; i < count; i += blockDim.x) {
       DEVICE_EXPECT_EQ(halves[hop % 2][i], word((me + ranks - hop) % ranks, i));
     }
   }
   if (ranks == 1) return;
-  if (me == 0) collectives.send(halves[ranks % 2], count, last);
+  if (me == 0) collectives.send(half(ranks), count, last);
   if (me != last) return;
   collectives.recv(halves[0], count, 0);
   for (size_t i = threadIdx.x; i < count; i += blockDim.x) DEVICE_EXPECT_EQ(halves[0][i], word(0, i));
@@ -168,8 +170,8 @@ CASE(in_kernel, a_window_of_the_parent_is_plain_memory, kThreeRanks) {
 CASE(in_kernel, sends_and_receives, kAnyRanks) {
   const size_t count = rank.size(20'001, 100'001 / rank.count, 200'001);
   const Channels channels(rank, 2);
-  const Buffer words(rank, count * 2 * 2 * 4);
-  rank.launch(relay, 2, 64, channels.dev.handle, channels.handle, words.as<uint32_t>(), count);
+  const Window words(rank, count * 2 * 2 * 4);
+  rank.launch(relay, 2, 64, channels.dev.handle, channels.handle, ncclSymPtr<uint32_t>(words.handle, 0), count);
   rank.settle();
 }
 
@@ -180,7 +182,7 @@ CASE(in_kernel, a_channel_out_of_range_fails_the_communicator, kOnce) {
     rank.launch(byWaves, 1, 2 * rank.wave, dev, handle, Task{kAllReduce, kSum, 0, 0, 2, symlaneFormAuto}, row, row);
   });
   expectFailure(rank, "channel 1 is out of range", [&](ncclDevComm dev, symlaneCollectivesHandle handle) {
-    rank.launch(relay, 2, 64, dev, handle, rows.as<uint32_t>(), 0);
+    rank.launch(relay, 2, 64, dev, handle, ncclSymPtr<uint32_t>(rows.handle, 0), 0);
   });
 }
 

@@ -100,24 +100,23 @@ class Collectives {
 
   // Sends to a world rank, which receives the same number of bytes on this channel. Only the two ranks take part, and
   // messages arrive in order. It may wait for the receiver, so ranks that send to each other use `sendRecv`.
-  template <typename T>
-  SYMLANE_DEVICE void send(const T* data, size_t count, int peer) const {
-    detail::coll::Transfer list[] = {detail::coll::sending(data, count * sizeof(T), peer)};
+  template <typename In>
+  SYMLANE_DEVICE void send(In in, size_t count, int peer) const {
+    detail::coll::Transfer list[] = {detail::coll::sending(in, count, peer)};
     detail::coll::runTransfers(channel_, list);
   }
 
-  template <typename T>
-  SYMLANE_DEVICE void recv(T* data, size_t count, int peer) const {
-    detail::coll::Transfer list[] = {detail::coll::receiving(data, count * sizeof(T), peer)};
+  template <typename Out>
+  SYMLANE_DEVICE void recv(Out out, size_t count, int peer) const {
+    detail::coll::Transfer list[] = {detail::coll::receiving(out, count, peer)};
     detail::coll::runTransfers(channel_, list);
   }
 
   // A send and a receive that make progress together. Either peer may be this rank. The buffers must not overlap.
-  template <typename Sent, typename Received>
-  SYMLANE_DEVICE void sendRecv(const Sent* in, size_t sendCount, int to, Received* out, size_t recvCount,
-                               int from) const {
-    detail::coll::Transfer list[] = {detail::coll::sending(in, sendCount * sizeof(Sent), to),
-                                     detail::coll::receiving(out, recvCount * sizeof(Received), from)};
+  template <typename In, typename Out>
+  SYMLANE_DEVICE void sendRecv(In in, size_t sendCount, int to, Out out, size_t recvCount, int from) const {
+    detail::coll::Transfer list[] = {detail::coll::sending(in, sendCount, to),
+                                     detail::coll::receiving(out, recvCount, from)};
     detail::coll::runTransfers(channel_, list);
   }
 

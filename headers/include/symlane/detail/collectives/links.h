@@ -4,6 +4,7 @@
 // shortage of blocks, can make ranks wait for each other in a circle.
 #pragma once
 
+#include <symlane/detail/collectives/buffer.h>
 #include <symlane/detail/collectives/combine.h>
 
 namespace symlane::detail::coll {
@@ -17,11 +18,17 @@ struct Transfer {
   bool isSend;
 };
 
-SYMLANE_DEVICE Transfer sending(const void* data, size_t bytes, int peer) {
+template <typename In>
+SYMLANE_DEVICE Transfer sending(In in, size_t count, int peer) {
+  const size_t bytes = count * sizeof(ElementOf<In>);
+  const void* const data = localBuffer(in, bytes);
   return {const_cast<char*>(static_cast<const char*>(data)), bytes, bytes, peer, true};
 }
 
-SYMLANE_DEVICE Transfer receiving(void* data, size_t bytes, int peer) {
+template <typename Out>
+SYMLANE_DEVICE Transfer receiving(Out out, size_t count, int peer) {
+  const size_t bytes = count * sizeof(ElementOf<Out>);
+  void* const data = localBuffer(out, bytes);
   return {static_cast<char*>(data), bytes, bytes, peer, false};
 }
 

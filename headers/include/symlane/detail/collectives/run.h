@@ -1,11 +1,10 @@
 // Picks the form of a collective and runs it.
 #pragma once
 
+#include <symlane/detail/collectives/buffer.h>
 #include <symlane/detail/collectives/direct.h>
 #include <symlane/detail/collectives/low_latency.h>
 #include <symlane/detail/collectives/staged.h>
-
-#include <type_traits>
 
 namespace symlane::detail::coll {
 
@@ -51,27 +50,6 @@ SYMLANE_DEVICE void run(const Channel<Coop>& channel, symlaneForm form, const sy
     runWithBarriers(channel, form, call, reduction, {channel.lane(), call});
   }
   channel.coop.sync();
-}
-
-template <typename Pointer>
-struct Pointee;
-template <typename T>
-struct Pointee<T*> : TypeTag<std::remove_const_t<T>> {};
-template <typename T>
-struct Pointee<ncclSymPtr<T>> : TypeTag<std::remove_const_t<T>> {};
-
-template <typename Pointer>
-using ElementOf = typename Pointee<Pointer>::Type;
-
-// Where `bytes` bytes of the caller's lie on this rank.
-template <typename T>
-SYMLANE_DEVICE T* localBuffer(ncclSymPtr<T> pointer, size_t bytes) {
-  if (bytes == 0) return nullptr;
-  if constexpr (kChecked) {
-    const Check check = checkOf(pointer.window, "symlane::Collectives");
-    check.range(pointer.window, pointer.window->worldRank, pointer.offset, bytes);
-  }
-  return static_cast<T*>(ncclGetLocalPointer(pointer.window, pointer.offset));
 }
 
 SYMLANE_DEVICE symlaneOperand operand(const ncclDevComm& /*comm*/, const void* pointer, size_t /*bytes*/) {
