@@ -14,7 +14,9 @@ const BLOCKS: usize = 3;
 /// In each block's strip.
 const ROWS: usize = 6;
 const COLUMNS: usize = 200;
+/// In each launch.
 const STEPS: usize = 25;
+const LAUNCHES: usize = 2;
 
 fn first_values(ranks: usize) -> Vec<f32> {
     (0..ranks * BLOCKS * ROWS * COLUMNS).map(|cell| (cell * 7919 % 1009) as f32).collect()
@@ -46,24 +48,28 @@ fn diffuse() -> symlane::Result<bool> {
     let dev_comm = comm.dev_comm(&needs)?;
     let window = comm.window::<f32>(BLOCKS * 2 * (ROWS + 2) * COLUMNS)?;
     let mut cells = first_values(comm.size());
-    for block in 0..BLOCKS {
-        window.slice(strip_in_window(block, 0))?.write(strip_of(&cells, comm.rank(), block))?;
-    }
 
     let stream = Stream::new(&comm.device())?;
     let [rows, columns, steps] = [ROWS, COLUMNS, STEPS].map(|size| size as u32);
     let shape = Launch::new(BLOCKS as u32, 128);
-    // SAFETY: these are the kernel's parameters, and the window has the size that they imply.
-    unsafe { stream.launch(&kernel, shape, &[&dev_comm, &window, &rows, &columns, &steps])? };
-    for _ in 0..STEPS {
-        cells = reference_step(&cells);
+    let mut right = true;
+    for _ in 0..LAUNCHES {
+        for block in 0..BLOCKS {
+            window.slice(strip_in_window(block, 0))?.write(strip_of(&cells, comm.rank(), block))?;
+        }
+        // SAFETY: these are the kernel's parameters, and the window has the size that they imply.
+        unsafe { stream.launch(&kernel, shape, &[&dev_comm, &window, &rows, &columns, &steps])? };
+        for _ in 0..STEPS {
+            cells = reference_step(&cells);
+        }
+        stream.synchronize()?;
+        let results = window.read()?;
+        right &=
+            (0..BLOCKS).all(|block| results[strip_in_window(block, STEPS)] == *strip_of(&cells, comm.rank(), block));
     }
-    stream.synchronize()?;
 
-    let results = window.read()?;
-    let right =
-        (0..BLOCKS).all(|block| results[strip_in_window(block, STEPS)] == *strip_of(&cells, comm.rank(), block));
-    println!("rank {} of {}: {STEPS} steps: {}", comm.rank(), comm.size(), if right { "PASSED" } else { "FAILED" });
+    let verdict = if right { "PASSED" } else { "FAILED" };
+    println!("rank {} of {}: {} steps: {verdict}", comm.rank(), comm.size(), LAUNCHES * STEPS);
     Ok(right)
 }
 

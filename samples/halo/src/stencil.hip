@@ -53,7 +53,9 @@ __global__ void diffuse(ncclDevComm comm, ncclWindow_t window, unsigned rows, un
     // The inner rows need no halo, so they hide the transfer.
     for (unsigned row = 2; row < rows; row++) strips.updateRow(step, row);
     for (unsigned side = 0; side < kSides; side++) {
-      gin.waitSignal(block, blockIdx.x * kSides + side, step + 1);
+      // A signal keeps its value between launches, and so does its shadow, which counts the halos expected so far.
+      if (threadIdx.x == 0) gin.increaseSignalShadow(blockIdx.x * kSides + side, 1);
+      gin.waitSignalMeetShadow(block, blockIdx.x * kSides + side);
       strips.updateRow(step, side == kAbove ? 1 : rows);
     }
     // The next step overwrites the rows that were sent.
