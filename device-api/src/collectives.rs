@@ -22,12 +22,12 @@ shared_constants! { LIMITS {
 shared_enum! {
     /// A kind of collective.
     pub enum Collective as "symlaneCollective" {
-        ALL_REDUCE as "symlaneAllReduce" = 0,
-        REDUCE_SCATTER as "symlaneReduceScatter" = 1,
-        ALL_GATHER as "symlaneAllGather" = 2,
-        ALL_TO_ALL as "symlaneAllToAll" = 3,
-        BROADCAST as "symlaneBroadcast" = 4,
-        REDUCE as "symlaneReduce" = 5,
+        ALL_REDUCE as "symlaneCollectiveAllReduce" = 0,
+        REDUCE_SCATTER as "symlaneCollectiveReduceScatter" = 1,
+        ALL_GATHER as "symlaneCollectiveAllGather" = 2,
+        ALL_TO_ALL as "symlaneCollectiveAllToAll" = 3,
+        BROADCAST as "symlaneCollectiveBroadcast" = 4,
+        REDUCE as "symlaneCollectiveReduce" = 5,
     }
 
     /// How a collective moves its data.

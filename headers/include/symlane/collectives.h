@@ -64,38 +64,38 @@ class Collectives {
   // out[i] = op over all ranks of in[i]. In place: in == out.
   template <typename In, typename Out>
   SYMLANE_DEVICE void allReduce(In in, Out out, size_t count, OperatorFor<Out> op = ncclSum) const {
-    detail::coll::runReducing(channel_, form_, symlaneAllReduce, in, out, count, count, 0, op);
+    detail::coll::runReducing(channel_, form_, symlaneCollectiveAllReduce, in, out, count, count, 0, op);
   }
 
   // As allReduce, but only `root` gets the result. Other ranks' `out` is not used.
   template <typename In, typename Out>
   SYMLANE_DEVICE void reduce(In in, Out out, size_t count, int root, OperatorFor<Out> op = ncclSum) const {
-    detail::coll::runReducing(channel_, form_, symlaneReduce, in, out, count, count, root, op);
+    detail::coll::runReducing(channel_, form_, symlaneCollectiveReduce, in, out, count, count, root, op);
   }
 
   // out[i] = op over all ranks of in[myRank * stride + i]. In place: out == in + myRank * stride.
   template <typename In, typename Out>
   SYMLANE_DEVICE void reduceScatter(In in, Out out, size_t count, OperatorFor<Out> op = ncclSum,
                                     size_t stride = kPacked) const {
-    detail::coll::runReducing(channel_, form_, symlaneReduceScatter, in, out, count, stride, 0, op);
+    detail::coll::runReducing(channel_, form_, symlaneCollectiveReduceScatter, in, out, count, stride, 0, op);
   }
 
   // out[r * stride + i] = rank r's in[i]. In place: in == out + myRank * stride.
   template <typename In, typename Out>
   SYMLANE_DEVICE void allGather(In in, Out out, size_t count, size_t stride = kPacked) const {
-    detail::coll::runCopying(channel_, form_, symlaneAllGather, in, out, count, stride, 0);
+    detail::coll::runCopying(channel_, form_, symlaneCollectiveAllGather, in, out, count, stride, 0);
   }
 
   // out[r * stride + i] = rank r's in[myRank * stride + i]. In place: in == out.
   template <typename In, typename Out>
   SYMLANE_DEVICE void allToAll(In in, Out out, size_t count, size_t stride = kPacked) const {
-    detail::coll::runCopying(channel_, form_, symlaneAllToAll, in, out, count, stride, 0);
+    detail::coll::runCopying(channel_, form_, symlaneCollectiveAllToAll, in, out, count, stride, 0);
   }
 
   // out[i] = the root's in[i]. Other ranks' `in` is not used. In place: in == out.
   template <typename In, typename Out>
   SYMLANE_DEVICE void broadcast(In in, Out out, size_t count, int root) const {
-    detail::coll::runCopying(channel_, form_, symlaneBroadcast, in, out, count, count, root);
+    detail::coll::runCopying(channel_, form_, symlaneCollectiveBroadcast, in, out, count, count, root);
   }
 
   // Sends to a world rank, which receives the same number of bytes on this channel. Only the two ranks take part, and

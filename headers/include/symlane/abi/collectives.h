@@ -24,12 +24,12 @@ struct symlaneCollectivesHandle;
 
 /* A kind of collective. */
 typedef enum {
-  symlaneAllReduce = 0,
-  symlaneReduceScatter = 1,
-  symlaneAllGather = 2,
-  symlaneAllToAll = 3,
-  symlaneBroadcast = 4,
-  symlaneReduce = 5
+  symlaneCollectiveAllReduce = 0,
+  symlaneCollectiveReduceScatter = 1,
+  symlaneCollectiveAllGather = 2,
+  symlaneCollectiveAllToAll = 3,
+  symlaneCollectiveBroadcast = 4,
+  symlaneCollectiveReduce = 5
 } symlaneCollective;
 
 /* How a collective moves its data. */

@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0xf50d3308112aef31ull
+#define SYMLANE_ABI_HASH 0x05d74071cc601dc9ull

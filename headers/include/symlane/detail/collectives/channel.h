@@ -66,20 +66,21 @@ struct Channel {
 };
 
 SYMLANE_DEVICE bool reduces(const symlaneCollectiveCall& call) {
-  return call.kind == symlaneAllReduce || call.kind == symlaneReduceScatter || call.kind == symlaneReduce;
+  return call.kind == symlaneCollectiveAllReduce || call.kind == symlaneCollectiveReduceScatter ||
+         call.kind == symlaneCollectiveReduce;
 }
 
 // The distance between what two ranks get from the input: zero when they get the same.
 SYMLANE_DEVICE size_t inputStride(const symlaneCollectiveCall& call) {
-  return call.kind == symlaneReduceScatter || call.kind == symlaneAllToAll ? call.stride : 0;
+  return call.kind == symlaneCollectiveReduceScatter || call.kind == symlaneCollectiveAllToAll ? call.stride : 0;
 }
 
 SYMLANE_DEVICE bool hasInput(const symlaneCollectiveCall& call, int rank) {
-  return call.kind != symlaneBroadcast || rank == call.root;
+  return call.kind != symlaneCollectiveBroadcast || rank == call.root;
 }
 
 SYMLANE_DEVICE bool hasOutput(const symlaneCollectiveCall& call, int rank) {
-  return call.kind != symlaneReduce || rank == call.root;
+  return call.kind != symlaneCollectiveReduce || rank == call.root;
 }
 
 // The part of a buffer that each rank is in charge of.

@@ -26,13 +26,13 @@ template <typename Coop>
 SYMLANE_DEVICE bool mayGoDirect(const Channel<Coop>& channel, const symlaneCollectiveCall& call,
                                 const symlaneOperator& op) {
   // Only the root has a reduce's output, and only its owner can scale an input.
-  return channel.oneTeam() && call.kind != symlaneReduce && op.scales == 0;
+  return channel.oneTeam() && call.kind != symlaneCollectiveReduce && op.scales == 0;
 }
 
 // Reducing calls read their peers' inputs. The others, and all-reduce too, write their peers' outputs.
 SYMLANE_DEVICE Claim claimFor(const symlaneCollectiveCall& call) {
-  const bool sharesInput = reduces(call), sharesOutput = call.kind != symlaneReduceScatter;
-  const bool overwritesInput = call.kind == symlaneAllToAll && call.input.data == call.output.data;
+  const bool sharesInput = reduces(call), sharesOutput = call.kind != symlaneCollectiveReduceScatter;
+  const bool overwritesInput = call.kind == symlaneCollectiveAllToAll && call.input.data == call.output.data;
   if ((sharesInput && call.input.window == nullptr) || (sharesOutput && call.output.window == nullptr) ||
       overwritesInput) {
     return {0, 0, 0, 0, Claim::kNone, 0};
@@ -77,7 +77,7 @@ struct Crew {
 template <typename Types>
 SYMLANE_DEVICE void reduceDirectly(const ncclDevComm& comm, Crew crew, const Reduction<Types>& reduction) {
   const symlaneCollectiveCall& call = crew.call;
-  const bool toAll = call.kind == symlaneAllReduce;
+  const bool toAll = call.kind == symlaneCollectiveAllReduce;
   const Pieces pieces = toAll ? shares(call.bytes, comm.nRanks) : Pieces{call.stride, call.bytes, SIZE_MAX};
   const size_t mine = pieces.start(comm.rank);
   const Ranges to = toAll ? onAllPeers(call.output, comm.nRanks) + mine : only(call.output.data);
@@ -89,11 +89,11 @@ template <typename Coop>
 SYMLANE_DEVICE void copyDirectly(const Channel<Coop>& channel, Exchange<Coop>& exchange,
                                  const symlaneCollectiveCall& call) {
   const int ranks = channel.comm.nRanks, me = channel.comm.rank;
-  const bool isBroadcast = call.kind == symlaneBroadcast;
+  const bool isBroadcast = call.kind == symlaneCollectiveBroadcast;
   const Pieces pieces = isBroadcast ? shares(call.bytes, ranks) : Pieces{call.stride, call.bytes, SIZE_MAX};
   const size_t mine = pieces.start(me);
   const Ranges outputs = onAllPeers(call.output, ranks);
-  if (call.kind == symlaneAllGather) return copy(channel.coop, call.input.data, outputs + mine, call.bytes);
+  if (call.kind == symlaneCollectiveAllGather) return copy(channel.coop, call.input.data, outputs + mine, call.bytes);
 
   SYMLANE_NO_UNROLL
   for (int step = 1; step <= ranks && hasInput(call, me); step++) {

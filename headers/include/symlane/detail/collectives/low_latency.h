@@ -120,7 +120,7 @@ class LowLatency {
 
   SYMLANE_DEVICE void receive(size_t at, int word, int words) {
     const size_t bytes = least(kWordBytes, call_.bytes - at);
-    const bool fromRootAlone = call_.kind == symlaneBroadcast && word != 0;
+    const bool fromRootAlone = call_.kind == symlaneCollectiveBroadcast && word != 0;
     const int begin = fromRootAlone ? call_.root : 0;
     const int end = fromRootAlone ? begin + 1 : ranks();
     WordReducer reducer;
@@ -142,7 +142,7 @@ class LowLatency {
 
   SYMLANE_DEVICE void deliver(const uint64_t (&values)[WordReducer::kBatch], int first, int count, size_t at,
                               size_t bytes) const {
-    const size_t stride = call_.kind == symlaneBroadcast ? 0 : call_.stride;
+    const size_t stride = call_.kind == symlaneCollectiveBroadcast ? 0 : call_.stride;
     SYMLANE_UNROLL
     for (int index = 0; index < WordReducer::kBatch; index++) {
       if (index >= count || !hasInput(call_, first + index)) continue;

@@ -72,7 +72,7 @@ SYMLANE_DEVICE symlaneCollectiveCall describe(const ncclDevComm& comm, symlaneCo
   constexpr size_t kSize = sizeof(ElementOf<Out>);
   symlaneCollectiveCall call{{}, {}, count * kSize, (stride == 0 ? count : stride) * kSize, kind, root};
   const size_t allPieces = (comm.nRanks - 1) * call.stride + call.bytes;
-  const bool outputHasPieces = kind == symlaneAllGather || kind == symlaneAllToAll;
+  const bool outputHasPieces = kind == symlaneCollectiveAllGather || kind == symlaneCollectiveAllToAll;
   call.input = operand(comm, in, !hasInput(call, comm.rank) ? 0 : inputStride(call) != 0 ? allPieces : call.bytes);
   call.output = operand(comm, out, !hasOutput(call, comm.rank) ? 0 : outputHasPieces ? allPieces : call.bytes);
   return call;

@@ -24,7 +24,7 @@ class Staged {
         members_(channel.comm.lsaSize),
         teams_(channel.comm.nRanks / members_),
         team_(channel.comm.rank / members_) {
-    const bool hasPieces = inputStride(call) != 0 || call.kind == symlaneAllGather;
+    const bool hasPieces = inputStride(call) != 0 || call.kind == symlaneCollectiveAllGather;
     bothHalves_ = !hasPieces && form == symlaneFormTwoShot;
     pieces_ = bothHalves_ ? shares(call.bytes, channel.comm.nRanks)
                           : Pieces{hasPieces ? call.stride : 0, call.bytes, SIZE_MAX};
@@ -34,13 +34,13 @@ class Staged {
     SYMLANE_NO_UNROLL
     for (at_ = 0; at_ < pieces_.bytes; at_ += channel_.handle.chunkBytes) {
       pitch_ = wholeUnits(least(channel_.handle.chunkBytes, pieces_.bytes - at_));
-      if (call_.kind == symlaneAllToAll) {
+      if (call_.kind == symlaneCollectiveAllToAll) {
         transpose();
         continue;
       }
-      if (call_.kind != symlaneAllGather) scatter(bothHalves_ ? exchange_.spare() : call_.output.data + at_);
+      if (call_.kind != symlaneCollectiveAllGather) scatter(bothHalves_ ? exchange_.spare() : call_.output.data + at_);
       if (bothHalves_) channel_.coop.sync();
-      if (bothHalves_ || call_.kind == symlaneAllGather)
+      if (bothHalves_ || call_.kind == symlaneCollectiveAllGather)
         gather(bothHalves_ ? exchange_.spare() : call_.input.data + at_);
     }
     // The program may end after this kernel, and the peers still need the last puts.
@@ -61,7 +61,7 @@ class Staged {
   SYMLANE_DEVICE Ranges spreadInput() {
     const Ranges outboxes = exchange_.lsaOutboxes(teams_ * pitch_);
     const int ranks = channel_.comm.nRanks;
-    const bool sameForAll = pieces_.stride == 0 && teams_ == 1 && call_.kind != symlaneReduce;
+    const bool sameForAll = pieces_.stride == 0 && teams_ == 1 && call_.kind != symlaneCollectiveReduce;
     const int steps = !hasInput(call_, me()) ? 0 : sameForAll ? 1 : ranks;
     SYMLANE_NO_UNROLL
     for (int step = 1; step <= steps; step++) {
@@ -95,7 +95,7 @@ class Staged {
   }
 
   SYMLANE_DEVICE void gather(char* myPiece) {
-    const bool toRootAlone = call_.kind == symlaneReduce;
+    const bool toRootAlone = call_.kind == symlaneCollectiveReduce;
     const auto wants = [&](int team) { return !toRootAlone || team == call_.root / members_; };
     Ranges railPieces = only(myPiece);
     if (teams_ > 1) {
