@@ -10,11 +10,10 @@
 // Fences     releaseFence<Scope>(), acquireFence<Scope>(); finishStores(), for threads on whose behalf another releases
 // Waiting    pollLoad(word, acquire) in the loop and endPoll(acquire) after it, which together acquire at system scope;
 //            relax(), cycles(), kSpinsPerBurst and kBurstsPerReport
-// Memory     globalPointer<T>(address), loadConstant(word), funnelShift(low, high, bits), and loadVector and
-// storeVector
+// Memory     globalPointer<T>(address), loadConstant(word), funnelShift(low, high, bits); loadVector and storeVector
 //            for the 16 aligned bytes of a Vector
-// Registers  swapBytes(word); opaque(value) is `value`, but what follows from it is worked out here and not ahead of a
-// loop
+// Registers  swapBytes(word); opaque(value) is `value`, but what follows from it is worked out here and not ahead of
+//            a loop
 #pragma once
 
 #include <stddef.h>
@@ -61,6 +60,9 @@ struct Identity {
 template <typename T>
 using Operand = typename Identity<T>::Type;
 
+template <typename T, typename... Options>
+inline constexpr bool kIsOneOf = (std::is_same_v<T, Options> || ...);
+
 }  // namespace symlane::platform
 
 #include <symlane/platform/memory_order.h>
@@ -74,6 +76,9 @@ using Operand = typename Identity<T>::Type;
 #endif
 
 namespace symlane::platform {
+
+// Keeps the compiler from moving memory accesses across it, and emits nothing.
+SYMLANE_DEVICE void compilerFence() { asm volatile("" ::: "memory"); }
 
 SYMLANE_DEVICE int threadInBlock() {
   return static_cast<int>(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));

@@ -45,13 +45,13 @@ SYMLANE_DEVICE void ncclGin_BackendMask<mask>::put(ncclTeam team, int peer, nccl
                                                    ncclWindow_t srcWnd, size_t srcOffset, size_t bytes,
                                                    RemoteAction remoteAction, LocalAction localAction, Coop coop,
                                                    DescriptorSmem /*descriptor*/, cuda::thread_scope givenRelease,
-                                                   cuda::thread_scope /*requiredRelease*/, uint32_t optFlags,
+                                                   cuda::thread_scope /*requiredRelease*/, uint32_t /*optFlags*/,
                                                    SegmentType /*bufType*/) const {
   namespace impl = symlane::detail::gin;
   const impl::Transfer transfer{impl::Transfer::Put, {dstWnd, dstOffset}, {srcWnd, srcOffset}, bytes, 0};
   impl::submit("ncclGin::put", {comm, contextId}, coop, team,
                {peer, transfer, impl::signalOf(remoteAction), impl::counterOf(localAction),
-                givenRelease == cuda::thread_scope_system, optFlags});
+                givenRelease == cuda::thread_scope_system});
 }
 
 template <unsigned mask>
@@ -72,13 +72,13 @@ SYMLANE_DEVICE void ncclGin_BackendMask<mask>::putValue(ncclTeam team, int peer,
                                                         T value, RemoteAction remoteAction, Coop coop,
                                                         DescriptorSmem /*descriptor*/, cuda::thread_scope givenRelease,
                                                         cuda::thread_scope /*requiredRelease*/,
-                                                        uint32_t optFlags) const {
+                                                        uint32_t /*optFlags*/) const {
   namespace impl = symlane::detail::gin;
   static_assert(sizeof(T) <= sizeof(uint64_t), "putValue takes at most 8 bytes");
   const impl::Transfer transfer{
       impl::Transfer::PutValue, {dstWnd, dstOffset}, {}, sizeof(T), symlane::detail::asBits<uint64_t>(value)};
   impl::submit("ncclGin::putValue", {comm, contextId}, coop, team,
-               {peer, transfer, impl::signalOf(remoteAction), {}, givenRelease == cuda::thread_scope_system, optFlags});
+               {peer, transfer, impl::signalOf(remoteAction), {}, givenRelease == cuda::thread_scope_system});
 }
 
 template <unsigned mask>
@@ -95,21 +95,22 @@ template <unsigned mask>
 template <typename RemoteAction, typename Coop, typename DescriptorSmem>
 SYMLANE_DEVICE void ncclGin_BackendMask<mask>::signal(ncclTeam team, int peer, RemoteAction remoteAction, Coop coop,
                                                       DescriptorSmem /*descriptor*/, cuda::thread_scope givenRelease,
-                                                      cuda::thread_scope /*requiredRelease*/, uint32_t optFlags) const {
+                                                      cuda::thread_scope /*requiredRelease*/,
+                                                      uint32_t /*optFlags*/) const {
   namespace impl = symlane::detail::gin;
   impl::submit("ncclGin::signal", {comm, contextId}, coop, team,
-               {peer, {}, impl::signalOf(remoteAction), {}, givenRelease == cuda::thread_scope_system, optFlags});
+               {peer, {}, impl::signalOf(remoteAction), {}, givenRelease == cuda::thread_scope_system});
 }
 
 template <unsigned mask>
 template <typename Coop, typename DescriptorSmem, typename SegmentType>
 SYMLANE_DEVICE void ncclGin_BackendMask<mask>::get(ncclTeam team, int peer, ncclWindow_t remoteWnd, size_t remoteOffset,
                                                    ncclWindow_t localWnd, size_t localOffset, size_t bytes, Coop coop,
-                                                   DescriptorSmem /*descriptor*/, uint32_t optFlags,
+                                                   DescriptorSmem /*descriptor*/, uint32_t /*optFlags*/,
                                                    SegmentType /*bufType*/) const {
   namespace impl = symlane::detail::gin;
   const impl::Transfer transfer{impl::Transfer::Get, {remoteWnd, remoteOffset}, {localWnd, localOffset}, bytes, 0};
-  impl::submit("ncclGin::get", {comm, contextId}, coop, team, {peer, transfer, {}, {}, false, optFlags});
+  impl::submit("ncclGin::get", {comm, contextId}, coop, team, {peer, transfer, {}, {}, false});
 }
 
 template <unsigned mask>

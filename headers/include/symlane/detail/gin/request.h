@@ -52,11 +52,9 @@ struct Request {
   Signal signal;
   Counter counter;
   bool released;  // by the caller, at system scope
-  uint32_t optFlags;
 };
 
-template <typename T, typename... Options>
-inline constexpr bool kIsOneOf = (std::is_same_v<T, Options> || ...);
+using platform::kIsOneOf;
 
 template <typename Action>
 SYMLANE_DEVICE Signal signalOf([[maybe_unused]] Action action) {

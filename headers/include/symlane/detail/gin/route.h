@@ -12,7 +12,7 @@ namespace symlane::detail::gin {
 // of any type, so the compiler must not move the user's accesses across it either.
 template <typename Coop>
 SYMLANE_DEVICE void gather(Coop coop) {
-  asm volatile("" ::: "memory");
+  platform::compilerFence();
   platform::finishStores();
   coop.sync();
 }

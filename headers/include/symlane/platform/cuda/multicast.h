@@ -10,9 +10,6 @@ namespace symlane::platform {
 
 inline constexpr bool kMulticast = true;
 
-template <typename T, typename... Types>
-inline constexpr bool kIsOneOf = (std::is_same_v<T, Types> || ...);
-
 // The fp8 forms exist only in code built for one chip or family, such as sm_100a or sm_100f.
 #if defined(__CUDA_ARCH_FAMILY_SPECIFIC__) && __CUDA_ARCH__ >= 1000
 inline constexpr bool kMulticastSumsFp8 = true;

@@ -148,22 +148,23 @@ SYMLANE_DEVICE void storePairRelaxed(uint64_t* pair, uint64_t first, uint64_t se
 }
 
 // The builtin takes only literals.
-#define SYMLANE_AMD_FENCE(order)                 \
-  if constexpr (scope == Scope::System) {        \
-    __builtin_amdgcn_fence(order, "");           \
-  } else if constexpr (scope == Scope::Device) { \
-    __builtin_amdgcn_fence(order, "agent");      \
-  } else {                                       \
-    __builtin_amdgcn_fence(order, "workgroup");  \
-  }
+#define SYMLANE_AMD_FENCE(order)             \
+  if constexpr (scope == Scope::System)      \
+    __builtin_amdgcn_fence(order, "");       \
+  else if constexpr (scope == Scope::Device) \
+    __builtin_amdgcn_fence(order, "agent");  \
+  else                                       \
+    __builtin_amdgcn_fence(order, "workgroup")
 
 template <Scope scope = Scope::System>
 SYMLANE_DEVICE void releaseFence() {
-  SYMLANE_AMD_FENCE(__ATOMIC_RELEASE)
+  SYMLANE_AMD_FENCE(__ATOMIC_RELEASE);
 }
 
 template <Scope scope = Scope::System>
-SYMLANE_DEVICE void acquireFence(){SYMLANE_AMD_FENCE(__ATOMIC_ACQUIRE)}
+SYMLANE_DEVICE void acquireFence() {
+  SYMLANE_AMD_FENCE(__ATOMIC_ACQUIRE);
+}
 #undef SYMLANE_AMD_FENCE
 
 // A releasing wave waits only for its own stores, and before gfx10 a block barrier waits for none. So each wave sees
