@@ -20,17 +20,7 @@ struct Lane {
   int index, count;
 };
 
-// `count` ranges, `stride` bytes apart: slots in staging, or one place in each peer's window.
-struct Ranges {
-  char* first;
-  size_t stride;
-  int count;
-
-  SYMLANE_DEVICE char* operator[](int index) const { return first + size_t(index) * stride; }
-  SYMLANE_DEVICE Ranges operator+(size_t bytes) const { return {first + bytes, stride, count}; }
-};
-
-SYMLANE_DEVICE Ranges only(char* range) { return {range, 0, 1}; }
+SYMLANE_DEVICE Strided only(char* range) { return {range, 0, 1}; }
 
 template <typename Coop>
 struct Channel {
@@ -48,7 +38,7 @@ struct Channel {
   SYMLANE_DEVICE char* at(int lsaPeer, size_t offset) const {
     return static_cast<char*>(ncclGetResourceBufferLsaPointer(comm, handle.bufHandle, lsaPeer)) + offset;
   }
-  SYMLANE_DEVICE Ranges atAll(size_t offset) const {
+  SYMLANE_DEVICE Strided atAll(size_t offset) const {
     return {at(0, offset), size_t{1} << comm.resourceStrideShift, comm.lsaSize};
   }
   SYMLANE_DEVICE ncclSymPtr<char> symmetric(size_t offset) const {

@@ -8,8 +8,8 @@
 namespace symlane::detail::coll {
 
 template <typename Coop>
-__device__ __attribute__((noinline)) void copy(Coop coop, char* from, Ranges to, size_t bytes) {
-  ncclLocalCopy(coop, from, to.count, to.first, to.stride, bytes);
+__device__ __attribute__((noinline)) void copy(Coop coop, char* from, Strided to, size_t bytes) {
+  ncclLocalCopy(coop, from, to.count, to.first, to.step, bytes);
 }
 
 // The unit of memory access.
@@ -18,7 +18,7 @@ constexpr int kPackBytes = 16;
 // Reduces the `from.count` values of each of `kPacks` packs at a time, two sources at once, so that a thread has
 // 2 * kPacks loads in flight. `from` is aligned to a pack; `to` may not be.
 template <typename T, int kPacks>
-SYMLANE_DEVICE void reducePacks(Lane lane, Ranges from, Ranges to, size_t bytes, Arithmetic arithmetic) {
+SYMLANE_DEVICE void reducePacks(Lane lane, Strided from, Strided to, size_t bytes, Arithmetic arithmetic) {
   using Pack = Elements<T, kPackBytes / sizeof(T)>;
   const size_t step = size_t(lane.count) * kPackBytes;
   const bool alignedOutput = reinterpret_cast<uintptr_t>(to.first) % kPackBytes == 0;
@@ -33,8 +33,8 @@ SYMLANE_DEVICE void reducePacks(Lane lane, Ranges from, Ranges to, size_t bytes,
       SYMLANE_UNROLL
       for (int pack = 0; pack < kPacks; pack++) {
         if (at + pack * step >= bytes) continue;
-        first[pack] = Pack::load(from[source] + at + pack * step);
-        if (pair) second[pack] = Pack::load(from[source + 1] + at + pack * step);
+        first[pack] = Pack::load(from.at(source) + at + pack * step);
+        if (pair) second[pack] = Pack::load(from.at(source + 1) + at + pack * step);
       }
       // A loop, so that there is one copy of the arithmetic.
       SYMLANE_NO_UNROLL
@@ -50,7 +50,7 @@ SYMLANE_DEVICE void reducePacks(Lane lane, Ranges from, Ranges to, size_t bytes,
     for (int target = 0; target < to.count; target++) {
       SYMLANE_UNROLL
       for (int pack = 0; pack < kPacks; pack++) {
-        if (at + pack * step < bytes) results[pack].store(to[target] + at + pack * step, alignedOutput);
+        if (at + pack * step < bytes) results[pack].store(to.at(target) + at + pack * step, alignedOutput);
       }
     }
   }
@@ -59,7 +59,7 @@ SYMLANE_DEVICE void reducePacks(Lane lane, Ranges from, Ranges to, size_t bytes,
 // Combines the sources in their order. A target may be one of them, since each element is read and written by one
 // thread. Strides are multiples of a pack.
 template <typename T>
-SYMLANE_DEVICE void reduceAs(Lane lane, Ranges from, Ranges to, size_t bytes, Arithmetic arithmetic) {
+SYMLANE_DEVICE void reduceAs(Lane lane, Strided from, Strided to, size_t bytes, Arithmetic arithmetic) {
   const size_t head = least(bytes, -reinterpret_cast<uintptr_t>(from.first) % kPackBytes);
   const size_t body = (bytes - head) / kPackBytes * kPackBytes;
 #if defined(SYMLANE_PLATFORM_CPU)
@@ -76,18 +76,18 @@ SYMLANE_DEVICE void reduceAs(Lane lane, Ranges from, Ranges to, size_t bytes, Ar
     Partials<T, 1> partial[1] = {};
     SYMLANE_NO_UNROLL
     for (int source = 0; source < from.count; source++) {
-      const One value[] = {One::load(from[source] + at)};
+      const One value[] = {One::load(from.at(source) + at)};
       fold(partial, value, source == 0, arithmetic.op);
     }
     One result[1];
     finish(result, partial, arithmetic);
     SYMLANE_NO_UNROLL
-    for (int target = 0; target < to.count; target++) result[0].store(to[target] + at, true);
+    for (int target = 0; target < to.count; target++) result[0].store(to.at(target) + at, true);
   }
 }
 
 template <typename Types>
-__device__ __attribute__((noinline)) void reduce(Types types, Lane lane, Ranges from, Ranges to, size_t bytes,
+__device__ __attribute__((noinline)) void reduce(Types types, Lane lane, Strided from, Strided to, size_t bytes,
                                                  Arithmetic arithmetic) {
   types.visit([&](auto type) { reduceAs<typename decltype(type)::Type>(lane, from, to, bytes, arithmetic); });
 }
@@ -111,13 +111,13 @@ struct Reduction {
   }
 
   template <typename Coop>
-  SYMLANE_DEVICE void apply(Coop coop, Ranges from, Ranges to, size_t bytes, Arithmetic arithmetic) const {
+  SYMLANE_DEVICE void apply(Coop coop, Strided from, Strided to, size_t bytes, Arithmetic arithmetic) const {
     reduce(types, {coop.thread_rank(), coop.size()}, from, to, bytes, arithmetic);
   }
 
   // Copies a part of this rank's input, scaled if the operator says so.
   template <typename Coop>
-  SYMLANE_DEVICE void contribute(Coop coop, char* from, Ranges to, size_t bytes) const {
+  SYMLANE_DEVICE void contribute(Coop coop, char* from, Strided to, size_t bytes) const {
     if (op.scales != 0) {
       apply(coop, only(from), to, bytes, scaling());
     } else {

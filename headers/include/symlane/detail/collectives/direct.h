@@ -49,19 +49,19 @@ SYMLANE_DEVICE Claim claimFor(const symlaneCollectiveCall& call) {
 template <typename Coop>
 SYMLANE_DEVICE bool allClaim(const Channel<Coop>& channel, Exchange<Coop>& exchange, const Claim& mine) {
   const Lane lane = channel.lane();
-  const Ranges outboxes = exchange.lsaOutboxes(sizeof(Claim));
+  const Strided outboxes = exchange.lsaOutboxes(sizeof(Claim));
   SYMLANE_NO_UNROLL
   for (int peer = lane.index; peer < outboxes.count; peer += lane.count)
-    *reinterpret_cast<Claim*>(outboxes[peer]) = mine;
-  const Ranges claims = exchange.finishLsa(sizeof(Claim));
+    *reinterpret_cast<Claim*>(outboxes.at(peer)) = mine;
+  const Strided claims = exchange.finishLsa(sizeof(Claim));
   uint64_t difference = 0;
   SYMLANE_NO_UNROLL
   for (int peer = 0; peer < claims.count; peer++)
-    difference |= mine.difference(*reinterpret_cast<Claim*>(claims[peer]));
+    difference |= mine.difference(*reinterpret_cast<Claim*>(claims.at(peer)));
   return difference == 0 && mine.bytes != Claim::kNone;
 }
 
-SYMLANE_DEVICE Ranges onAllPeers(const symlaneOperand& operand, int ranks) {
+SYMLANE_DEVICE Strided onAllPeers(const symlaneOperand& operand, int ranks) {
   char* const first = static_cast<char*>(ncclGetLsaPointer(operand.window, operand.offset, 0));
   return {first, size_t{1} << operand.window->strideShift, ranks};
 }
@@ -80,7 +80,7 @@ SYMLANE_DEVICE void reduceDirectly(const ncclDevComm& comm, Crew crew, const Red
   const bool toAll = call.kind == symlaneCollectiveAllReduce;
   const Pieces pieces = toAll ? shares(call.bytes, comm.nRanks) : Pieces{call.stride, call.bytes, SIZE_MAX};
   const size_t mine = pieces.start(comm.rank);
-  const Ranges to = toAll ? onAllPeers(call.output, comm.nRanks) + mine : only(call.output.data);
+  const Strided to = toAll ? onAllPeers(call.output, comm.nRanks) + mine : only(call.output.data);
   reduce(reduction.types, crew.lane, onAllPeers(call.input, comm.nRanks) + mine, to, pieces.size(comm.rank),
          reduction.step(true, true));
 }
@@ -92,13 +92,13 @@ SYMLANE_DEVICE void copyDirectly(const Channel<Coop>& channel, Exchange<Coop>& e
   const bool isBroadcast = call.kind == symlaneCollectiveBroadcast;
   const Pieces pieces = isBroadcast ? shares(call.bytes, ranks) : Pieces{call.stride, call.bytes, SIZE_MAX};
   const size_t mine = pieces.start(me);
-  const Ranges outputs = onAllPeers(call.output, ranks);
+  const Strided outputs = onAllPeers(call.output, ranks);
   if (call.kind == symlaneCollectiveAllGather) return copy(channel.coop, call.input.data, outputs + mine, call.bytes);
 
   SYMLANE_NO_UNROLL
   for (int step = 1; step <= ranks && hasInput(call, me); step++) {
     const int peer = (me + step) % ranks;
-    char* const to = outputs[peer] + (isBroadcast ? pieces.start(peer) : mine);
+    char* const to = outputs.at(peer) + (isBroadcast ? pieces.start(peer) : mine);
     copy(channel.coop, call.input.data + pieces.start(peer), only(to), pieces.size(peer));
   }
   if (isBroadcast) {

@@ -43,12 +43,12 @@ class Exchange {
   SYMLANE_DEVICE void meet() { barrier_.sync(channel_.coop, cuda::memory_order_acq_rel); }
 
   // This rank's slot in the inbox of each LSA peer, for the round under way.
-  SYMLANE_DEVICE Ranges lsaOutboxes(size_t slotBytes) const {
+  SYMLANE_DEVICE Strided lsaOutboxes(size_t slotBytes) const {
     return channel_.atAll(area(kLsaInbox, rounds_.lsa) + channel_.comm.lsaRank * slotBytes);
   }
 
   // Ends the round. Returns what each LSA peer wrote.
-  SYMLANE_DEVICE Ranges finishLsa(size_t slotBytes) {
+  SYMLANE_DEVICE Strided finishLsa(size_t slotBytes) {
     meet();
     return {channel_.local(area(kLsaInbox, rounds_.lsa++)), slotBytes, channel_.comm.lsaSize};
   }
@@ -58,7 +58,7 @@ class Exchange {
   // Ends the round: team t gets `bytesFor(t)` from `t * outboxStride` in the outbox. Returns what each team sent.
   // A peer's signal in the next round proves that this round's put has arrived, which frees the outbox in time.
   template <typename BytesFor>
-  SYMLANE_DEVICE Ranges finishRail(size_t slotBytes, size_t outboxStride, BytesFor bytesFor) {
+  SYMLANE_DEVICE Strided finishRail(size_t slotBytes, size_t outboxStride, BytesFor bytesFor) {
     const ncclGin gin = channel_.gin();
     const ncclTeam rail = ncclTeamRail(channel_.comm);
     const uint64_t round = rounds_.rail++;

@@ -58,31 +58,31 @@ class Staged {
   }
 
   // Gives each LSA peer the pieces of the ranks on its rail. Returns a slot from each peer, with a piece for each team.
-  SYMLANE_DEVICE Ranges spreadInput() {
-    const Ranges outboxes = exchange_.lsaOutboxes(teams_ * pitch_);
+  SYMLANE_DEVICE Strided spreadInput() {
+    const Strided outboxes = exchange_.lsaOutboxes(teams_ * pitch_);
     const int ranks = channel_.comm.nRanks;
     const bool sameForAll = pieces_.stride == 0 && teams_ == 1 && call_.kind != symlaneCollectiveReduce;
     const int steps = !hasInput(call_, me()) ? 0 : sameForAll ? 1 : ranks;
     SYMLANE_NO_UNROLL
     for (int step = 1; step <= steps; step++) {
       const int rank = (me() + step) % ranks;
-      const Ranges to = sameForAll ? outboxes : only(outboxes[rank % members_] + rank / members_ * pitch_);
+      const Strided to = sameForAll ? outboxes : only(outboxes.at(rank % members_) + rank / members_ * pitch_);
       reduction_.contribute(channel_.coop, call_.input.data + pieces_.start(rank) + at_, to, size(rank));
     }
     return exchange_.finishLsa(teams_ * pitch_);
   }
 
   // Makes one piece of several versions: their reduction, or the one at `rootIndex`.
-  SYMLANE_DEVICE void merge(Ranges from, int rootIndex, char* to, size_t bytes, bool first, bool last) const {
+  SYMLANE_DEVICE void merge(Strided from, int rootIndex, char* to, size_t bytes, bool first, bool last) const {
     if (reduces(call_)) {
       reduction_.apply(channel_.coop, from, only(to), bytes, reduction_.step(first, last));
     } else {
-      copy(channel_.coop, from[rootIndex], only(to), bytes);
+      copy(channel_.coop, from.at(rootIndex), only(to), bytes);
     }
   }
 
   SYMLANE_DEVICE void scatter(char* myPiece) {
-    const Ranges inboxes = spreadInput();
+    const Strided inboxes = spreadInput();
     const bool teamHasInput = reduces(call_) || team_ == call_.root / members_;
     const auto bytesFor = [&](int team) { return teamHasInput ? size(onMyRail(team)) : 0; };
     SYMLANE_NO_UNROLL
@@ -97,29 +97,29 @@ class Staged {
   SYMLANE_DEVICE void gather(char* myPiece) {
     const bool toRootAlone = call_.kind == symlaneCollectiveReduce;
     const auto wants = [&](int team) { return !toRootAlone || team == call_.root / members_; };
-    Ranges railPieces = only(myPiece);
+    Strided railPieces = only(myPiece);
     if (teams_ > 1) {
       copy(channel_.coop, myPiece, only(exchange_.railOutbox()), size(me()));
       railPieces = exchange_.finishRail(pitch_, 0, [&](int team) { return wants(team) ? size(me()) : 0; });
     }
 
-    Ranges outboxes = exchange_.lsaOutboxes(teams_ * pitch_);
-    if (toRootAlone) outboxes = only(outboxes[call_.root % members_]);
+    Strided outboxes = exchange_.lsaOutboxes(teams_ * pitch_);
+    if (toRootAlone) outboxes = only(outboxes.at(call_.root % members_));
     SYMLANE_NO_UNROLL
     for (int team = 0; team < teams_ && wants(team_); team++) {
-      copy(channel_.coop, railPieces[team], outboxes + team * pitch_, size(onMyRail(team)));
+      copy(channel_.coop, railPieces.at(team), outboxes + team * pitch_, size(onMyRail(team)));
     }
-    const Ranges inboxes = exchange_.finishLsa(teams_ * pitch_);
-    if (hasOutput(call_, me())) collect(inboxes.first, pitch_, inboxes.stride);
+    const Strided inboxes = exchange_.finishLsa(teams_ * pitch_);
+    if (hasOutput(call_, me())) collect(inboxes.first, pitch_, inboxes.step);
   }
 
   // All-to-all. What this team has for a rank of another crosses in one put, from the member on that rank's rail.
   SYMLANE_DEVICE void transpose() {
-    Ranges inboxes = spreadInput();
+    Strided inboxes = spreadInput();
     if (teams_ > 1) {
       SYMLANE_NO_UNROLL
       for (int place = 0; place < channel_.comm.nRanks; place++) {
-        char* const from = inboxes[place % members_] + place / members_ * pitch_;
+        char* const from = inboxes.at(place % members_) + place / members_ * pitch_;
         copy(channel_.coop, from, only(exchange_.railOutbox() + place * pitch_), size(me()));
       }
       const size_t slotBytes = members_ * pitch_;

@@ -5,13 +5,14 @@
 
 namespace symlane::detail {
 
-// Through pointers of the user's, which may lead to shared memory too.
+// `count` ranges, `step` bytes apart, through pointers that may lead to shared memory too.
 struct Strided {
   char* first;
   size_t step;
   int count;
 
   SYMLANE_DEVICE char* at(int i) const { return first + i * step; }
+  SYMLANE_DEVICE Strided operator+(size_t bytes) const { return {first + bytes, step, count}; }
 };
 
 template <typename Lambda>
