@@ -86,6 +86,12 @@ shared_enum! {
         MESSAGE_SIZE as "symlaneRuleMessageSize" = 21,
         /// Collective channel `value` of `limit` reserved. Every build checks this.
         CHANNEL as "symlaneRuleChannel" = 22,
+        /// A window that was registered with another communicator.
+        FOREIGN_WINDOW as "symlaneRuleForeignWindow" = 23,
+        /// A team of `value` ranks, with a multimem handle made for another, of `limit`.
+        MULTIMEM_TEAM as "symlaneRuleMultimemTeam" = 24,
+        /// Operator `value` is none of the `limit` built-in ones. Every build checks this.
+        OPERATOR as "symlaneRuleOperator" = 25,
     }
 }
 

@@ -50,6 +50,15 @@ fn broken(violation: &Violation) -> String {
         Rule::NEGATIVE_COUNT => format!("the count is {value}, which is negative"),
         Rule::MESSAGE_SIZE => format!("a peer sent {value} bytes to a receive of {limit}; the two must be equal"),
         Rule::CHANNEL => beyond("channel", "launch fewer blocks, or reserve more channels"),
+        Rule::FOREIGN_WINDOW => "the window belongs to another communicator; register the memory with this one".into(),
+        Rule::MULTIMEM_TEAM => {
+            format!("the multimem handle was made for another team, of {limit} ranks, than the session's, of {value}")
+        }
+        Rule::OPERATOR => {
+            format!(
+                "operator {value} is not built in; in a kernel, symlane::preMulSum replaces ncclRedOpCreatePreMulSum"
+            )
+        }
         Rule(unknown) => format!("rule {unknown} is broken (value {value}, limit {limit})"),
     }
 }

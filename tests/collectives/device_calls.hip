@@ -8,20 +8,23 @@ using namespace conformance;
 
 namespace {
 
+ncclDevCommRequirements requirements(const Rank& rank, int channels, ncclComm_t comm, symlaneCollectivesHandle& handle,
+                                     ncclDevResourceRequirements& resource) {
+  REQUIRE(symlaneCollectivesCreateRequirement(comm, channels, &handle, &resource));
+  ncclDevCommRequirements wanted = noRequirements();
+  wanted.resourceRequirementsList = &resource;
+  if (rank.lsaCount < rank.count) wanted.ginConnectionType = NCCL_GIN_CONNECTION_FULL;
+  return wanted;
+}
+
 struct Channels {
   symlaneCollectivesHandle handle{};
   ncclDevResourceRequirements resource{};
   DevComm dev;
 
-  Channels(Rank& rank, int count) : dev(rank, requirements(rank, count)) {}
-
-  ncclDevCommRequirements requirements(Rank& rank, int count) {
-    REQUIRE(symlaneCollectivesCreateRequirement(rank.comm, count, &handle, &resource));
-    ncclDevCommRequirements wanted = noRequirements();
-    wanted.resourceRequirementsList = &resource;
-    if (rank.lsaCount < rank.count) wanted.ginConnectionType = NCCL_GIN_CONNECTION_FULL;
-    return wanted;
-  }
+  Channels(Rank& rank, int count) : Channels(rank, count, rank.comm) {}
+  Channels(Rank& rank, int count, ncclComm_t comm)
+      : dev(rank, requirements(rank, count, comm, handle, resource), comm) {}
 };
 
 struct Task {
@@ -78,23 +81,46 @@ __global__ void fused(Probe probe, ncclDevComm comm, symlaneCollectivesHandle ha
 }
 
 // Passes a block's words round the ring until they are home, and then to the last rank and back.
-__global__ void relay(Probe probe, ncclDevComm comm, symlaneCollectivesHandle handle, uint32_t* words, size_t count) {
+__global__ void relay(Probe probe, ncclDevComm comm, symlaneCollectivesHandle handle, ncclSymPtr<uint32_t> words,
+                      size_t count) {
   const symlane::Collectives collectives(ncclCoopCta(), comm, handle, blockIdx.x);
   const int ranks = comm.nRanks, me = comm.rank, last = ranks - 1;
-  uint32_t* const halves[] = {words + 2 * count * blockIdx.x, words + 2 * count * blockIdx.x + count};
+  const auto half = [&](int index) { return words + (2 * blockIdx.x + index % 2) * count; };
+  uint32_t* const halves[] = {half(0).localPtr(), half(1).localPtr()};
   const auto word = [&](int rank, size_t i) { return uint32_t(stamp(rank, blockIdx.x, i)); };
   for (size_t i = threadIdx.x; i < count; i += blockDim.x) halves[0][i] = word(me, i);
   for (int hop = 1; hop <= ranks; hop++) {
-    collectives.sendRecv(halves[(hop - 1) % 2], count, (me + 1) % ranks, halves[hop % 2], count, (me + last) % ranks);
+    collectives.sendRecv(halves[(hop - 1) % 2], count, (me + 1) % ranks, half(hop), count, (me + last) % ranks);
     for (size_t i = threadIdx.x; i < count; i += blockDim.x) {
       DEVICE_EXPECT_EQ(halves[hop % 2][i], word((me + ranks - hop) % ranks, i));
     }
   }
   if (ranks == 1) return;
-  if (me == 0) collectives.send(halves[ranks % 2], count, last);
+  if (me == 0) collectives.send(half(ranks), count, last);
   if (me != last) return;
   collectives.recv(halves[0], count, 0);
   for (size_t i = threadIdx.x; i < count; i += blockDim.x) DEVICE_EXPECT_EQ(halves[0][i], word(0, i));
+}
+
+// `launch` breaks a rule that every build checks, on each rank of a communicator with one channel.
+template <typename Launch>
+void expectFailure(Rank& rank, const char* words, Launch launch) {
+  ncclComm_t comm = nullptr;
+  REQUIRE(ncclCommInitRank(&comm, rank.count, rank.sharedId(), rank.id));
+  symlaneCollectivesHandle handle{};
+  ncclDevResourceRequirements resource{};
+  const ncclDevCommRequirements wanted = requirements(rank, 1, comm, handle, resource);
+  ncclDevComm dev{};
+  REQUIRE(ncclDevCommCreate(comm, &wanted, &dev));
+  rank.meet();
+  launch(dev, handle);
+  rank.settle();
+  ncclResult_t state = ncclSuccess;
+  REQUIRE(ncclCommGetAsyncError(comm, &state));
+  EXPECT_REFUSAL(state, comm, words);
+  rank.meet();
+  REQUIRE(ncclCommAbort(comm));
+  rank.meet();
 }
 
 }  // namespace
@@ -129,12 +155,44 @@ CASE(in_kernel, fused_with_the_kernels_own_work, kAnyRanks) {
   rank.settle();
 }
 
+CASE(in_kernel, a_window_of_the_parent_is_plain_memory, kThreeRanks) {
+  constexpr size_t kWidth = 777;
+  const Window rows(rank, kWidth * 8);
+  ncclComm_t part = nullptr;
+  REQUIRE(ncclCommSplit(rank.comm, rank.id % 2, rank.id, &part, nullptr));
+  {
+    const Channels channels(rank, 1, part);
+    rank.launch(fused, 1, 64, channels.dev.handle, channels.handle, ncclSymPtr<uint64_t>(rows.handle, 0), kWidth, 4);
+  }
+  REQUIRE(ncclCommDestroy(part));
+}
+
 CASE(in_kernel, sends_and_receives, kAnyRanks) {
   const size_t count = rank.size(20'001, 100'001 / rank.count, 200'001);
   const Channels channels(rank, 2);
-  const Buffer words(rank, count * 2 * 2 * 4);
-  rank.launch(relay, 2, 64, channels.dev.handle, channels.handle, words.as<uint32_t>(), count);
+  const Window words(rank, count * 2 * 2 * 4);
+  rank.launch(relay, 2, 64, channels.dev.handle, channels.handle, ncclSymPtr<uint32_t>(words.handle, 0), count);
   rank.settle();
+}
+
+CASE(in_kernel, a_channel_out_of_range_fails_the_communicator, kOnce) {
+  const Window rows(rank, 4096);
+  const ncclSymPtr<float> row(rows.handle, 0);
+  expectFailure(rank, "channel 1 is out of range", [&](ncclDevComm dev, symlaneCollectivesHandle handle) {
+    rank.launch(byWaves, 1, 2 * rank.wave, dev, handle, Task{kAllReduce, kSum, 0, 0, 2, symlaneFormAuto}, row, row);
+  });
+  expectFailure(rank, "channel 1 is out of range", [&](ncclDevComm dev, symlaneCollectivesHandle handle) {
+    rank.launch(relay, 2, 64, dev, handle, ncclSymPtr<uint32_t>(rows.handle, 0), 0);
+  });
+}
+
+CASE(in_kernel, an_operator_of_the_hosts_fails_the_communicator, kOnce) {
+  const Window rows(rank, 4096);
+  const ncclSymPtr<float> row(rows.handle, 0);
+  expectFailure(rank, "symlane::preMulSum", [&](ncclDevComm dev, symlaneCollectivesHandle handle) {
+    const auto unknown = static_cast<Op>(kPreMulSum + 1);
+    rank.launch(byWaves, 1, rank.wave, dev, handle, Task{kAllReduce, unknown, 0, 0, 2, symlaneFormAuto}, row, row);
+  });
 }
 
 CASE(in_kernel, a_count_of_channels_out_of_range_is_refused, kOnce) {

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use super::program;
-use crate::support::{Outcome, Run, repo, symlane};
+use crate::support::{Outcome, Platform, Run, compiler, include_dir, repo, scratch, symlane};
 
 /// Seconds. It also bounds set-up, on a loaded machine.
 const TIMEOUT: &str = "4";
@@ -69,9 +69,34 @@ fn each_broken_rule_is_named_and_touches_nothing() {
 }
 
 #[test]
+fn a_mistake_that_has_no_communicator_stops_the_kernel() {
+    let violations = program("violations");
+    let stops = |mistake, phrase| Command::new(&violations).arg(mistake).run().success().says(phrase);
+    stops("plain-pointer", "this is no multimem pointer");
+    stops("span-unprepared", "before its block called ncclCoopNamedBarrierInit()");
+    stops("span-id", "ids run from 0 to 14");
+    stops("span-too-long", "a span reaches past the end of its block");
+    stops("partial-warp", "a warp or tile reaches past the end of its block");
+}
+
+#[test]
+fn a_build_option_of_zero_is_off() {
+    let folder = scratch();
+    let source = folder.path().join("options.cpp");
+    let claim = "static_assert(symlane::detail::kChecked == ON && symlane::detail::kAsksForGdaki == ON);";
+    fs::write(&source, format!("#include <symlane/platform/options.h>\n{claim}\n")).unwrap();
+    for (value, on) in [("", true), ("=", true), ("=1", true), ("=0", false)] {
+        let mut compile = compiler(Platform::Cpu);
+        compile.args(["-std=c++17", "-fsyntax-only", "-I"]).arg(include_dir()).arg(&source).arg(format!("-DON={on}"));
+        compile.args(["CHECKED", "GDAKI"].map(|name| format!("-DSYMLANE_{name}{value}"))).run().success();
+    }
+}
+
+#[test]
 fn each_stall_is_explained() {
     let stalls = program("stalls");
-    let scenarios = ["every-kind", "crossed-barriers", "crossed-communicators", "slow-but-alive", "large-grid"];
+    let scenarios =
+        ["every-kind", "crossed-barriers", "crossed-communicators", "slow-but-alive", "retries", "large-grid"];
     let start = |scenario| Command::new(&stalls).arg(scenario).env("SYMLANE_TIMEOUT", TIMEOUT).start();
     for running in scenarios.map(start) {
         running.finish().success().says("PASSED");

@@ -1,6 +1,7 @@
 // Breaks each rule of the checked build in turn. The report must name the call and the limit, reach the peer, and come
-// before any store.
+// before any store. With an argument it makes one of the mistakes that stop a kernel instead.
 #include <algorithm>
+#include <map>
 
 #include "job.h"
 
@@ -19,12 +20,15 @@ enum class Fault {
   LlSlots,
   LlNotSent,
   NoMultimem,
+  BarrierMultimem,
+  LlMultimem,
   GinContext,
   GinPeer,
   PutTarget,
   PutSource,
   PutWrapsAround,
   GetRange,
+  ForeignWindow,
   Signal,
   AwaitedSignal,
   Counter,
@@ -60,6 +64,13 @@ __device__ void breakLsaRule(const Rank& rank, Fault fault) {
     case Fault::NoMultimem:
       ncclGetLsaMultimemPointer(rank.window, 0, rank.comm);
       break;
+    case Fault::BarrierMultimem:
+      Barrier(thread, rank.comm, lsa, rank.comm.lsaBarrier, 0, true, {1, 0, 1, 0})
+          .arrive(thread, cuda::memory_order_relaxed);
+      break;
+    case Fault::LlMultimem:
+      Channel(thread, rank.comm, lsa, rank.ll, 0, kReserved, true, {2, 0, 2, 0}).send(1, 0, 1);
+      break;
     case Fault::BarrierInUse: {
       const Barrier first{thread, rank.comm, ncclTeamTagLsa(), 2};
       arrive(lsa, 2);
@@ -86,7 +97,7 @@ __device__ void breakLsaRule(const Rank& rank, Fault fault) {
   }
 }
 
-__device__ void breakGinRule(const Rank& rank, Fault fault) {
+__device__ void breakGinRule(const Rank& rank, Fault fault, ncclWindow_t foreign) {
   const ncclTeam world = ncclTeamWorld(rank.comm);
   const ncclGin gin{rank.comm, fault == Fault::GinContext ? 77 : 0};
   const auto put = [&](int peer, size_t to, size_t from, size_t bytes, uint32_t signal, uint32_t counter) {
@@ -118,6 +129,9 @@ __device__ void breakGinRule(const Rank& rank, Fault fault) {
     case Fault::GetRange:
       gin.get(world, 0, rank.window, 0, rank.window, kWindowBytes, 8);
       break;
+    case Fault::ForeignWindow:
+      gin.get(world, 1, foreign, 0, rank.window, 8, 8);
+      break;
     case Fault::AwaitedSignal:
       gin.waitSignal(ncclCoopThread(), kReserved + 1000, 1);
       break;
@@ -132,13 +146,37 @@ __device__ void breakGinRule(const Rank& rank, Fault fault) {
   }
 }
 
-__global__ void breakRule(Rank rank, Fault fault) {
+__global__ void breakRule(Rank rank, Fault fault, ncclWindow_t foreign) {
   if (fault == Fault::None) return;
   // Something for a wrong copy to carry.
   rank.words()[0] = ~uint64_t{0};
   breakLsaRule(rank, fault);
-  breakGinRule(rank, fault);
+  breakGinRule(rank, fault, foreign);
   rank.words()[1] = 1;
+}
+
+// These calls have no communicator to fail, so they stop the kernel, after which the device is of no further use.
+enum class Stop { None, PlainPointer, SpanUnprepared, SpanId, SpanTooLong, PartialWarp };
+
+__global__ void misuse(Stop stop) {
+  __shared__ int words[2];
+  if (stop == Stop::PlainPointer) ncclMultimemCopy(ncclCoopThread(), words, words + 1, 1);
+  if (stop != Stop::SpanUnprepared) ncclCoopNamedBarrierInit();
+  if (stop == Stop::PartialWarp) ncclCoopWarp().sync();
+  const ncclCoopWarpSpan span{0, stop == Stop::SpanTooLong ? 3 : 1, stop == Stop::SpanId ? 15 : 14};
+  if (span.thread_rank() < span.size()) span.sync();
+}
+
+int stopAt(const std::string& name) {
+  const std::map<std::string, Stop> stops = {
+      {"plain-pointer", Stop::PlainPointer}, {"span-unprepared", Stop::SpanUnprepared}, {"span-id", Stop::SpanId},
+      {"span-too-long", Stop::SpanTooLong},  {"partial-warp", Stop::PartialWarp},
+  };
+  for (const Stop stop : {Stop::None, stops.at(name)}) {
+    hipLaunchKernelGGL(misuse, dim3(1), dim3(80), 0, nullptr, stop);
+    REQUIRE((hipDeviceSynchronize() == hipSuccess) == (stop == Stop::None));
+  }
+  return 0;
 }
 
 // Ends only because the communicator fails.
@@ -146,7 +184,8 @@ __global__ void bystander(Rank rank) { ncclGin(rank.comm, 0).waitSignal(ncclCoop
 
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
+  if (argc == 2) return stopAt(argv[1]);
   const std::vector<std::pair<Fault, std::vector<std::string>>> cases = {
       {Fault::LsaPeer, {"ncclGetLsaPointer", "2 is out of range", "has 2 ranks"}},
       {Fault::LsaRange, {"ncclGetLsaPointer", "4104", "4096 bytes on rank 1"}},
@@ -155,6 +194,8 @@ int main() {
       {Fault::BarrierTeam, {"ncclLsaBarrierSession", "made for a team of 2"}},
       {Fault::BarrierInUse, {"ncclLsaBarrierSession", "index 2 is in use"}},
       {Fault::NoMultimem, {"no multimem handle"}},
+      {Fault::BarrierMultimem, {"ncclLsaBarrierSession", "another team, of 1 ranks"}},
+      {Fault::LlMultimem, {"ncclLLA2ASession", "another team, of 2 ranks"}},
       {Fault::LlBlock, {"ncclLLA2ASession", "block 4", "4 reserved"}},
       {Fault::LlElement, {"send", "element 4", "has 4"}},
       {Fault::LlSlots, {"ncclLLA2ACalcSlots"}},
@@ -165,20 +206,24 @@ int main() {
       {Fault::PutSource, {"put", "byte 4097", "4096 bytes"}},
       {Fault::PutWrapsAround, {"put", "past the end of the window"}},
       {Fault::GetRange, {"get", "byte 4104", "4096 bytes on rank 0"}},
+      {Fault::ForeignWindow, {"get", "belongs to another communicator"}},
       {Fault::Signal, {"put", "signal 1004", "ginSignalCount"}},
       {Fault::AwaitedSignal, {"waitSignal", "signal 1004"}},
       {Fault::Counter, {"put", "counter 1004", "ginCounterCount"}},
       {Fault::VaSignal, {"signal", "offset 12 is not a multiple of 8"}},
       {Fault::GinBarrierIndex, {"ncclGinBarrier", "barrier index 4", "4 reserved"}},
   };
+  Pair strangers;
+  strangers.start();
+  ncclWindow_t foreign = strangers.jobs[0].rank.window;
   for (const auto& [fault, phrases] : cases) {
     Pair pair;
     pair.start();
     // A GPU may wait for running kernels to make room for a new kernel's stack.
-    pair.jobs[0].launch(breakRule, 1, 1, Fault::None);
+    pair.jobs[0].launch(breakRule, 1, 1, Fault::None, foreign);
     REQUIRE_OK(pair.jobs[0].outcome());
     pair.jobs[1].launch(bystander, 1, 1);
-    pair.jobs[0].launch(breakRule, 1, 1, fault);
+    pair.jobs[0].launch(breakRule, 1, 1, fault, foreign);
     requireError(pair.jobs[0], ncclInvalidUsage, phrases);
     requireError(pair.jobs[1], ncclRemoteError, {"rank 0", phrases.back()});
     for (int i = 0; i < 2; i++) {
@@ -187,5 +232,6 @@ int main() {
     }
     pair.abort();
   }
+  strangers.abort();
   std::printf("%zu broken rules: PASSED\n", cases.size());
 }

@@ -43,7 +43,7 @@ SYMLANE_DEVICE Operator<T> preMulSum(T scalar) {
 // whole group sees the output and may overwrite the input.
 //
 // `In` and `Out` are each a `T*` or an `ncclSymPtr<T>`. Large calls skip staging when all ranks name the same place in
-// a window. Input and output must not overlap, except in place as each call says.
+// a window of this communicator. Input and output must not overlap, except in place as each call says.
 //
 // Where a buffer has one piece for each rank, they are `stride` elements apart, so that several groups can each take a
 // part of every piece.
@@ -64,60 +64,59 @@ class Collectives {
   // out[i] = op over all ranks of in[i]. In place: in == out.
   template <typename In, typename Out>
   SYMLANE_DEVICE void allReduce(In in, Out out, size_t count, OperatorFor<Out> op = ncclSum) const {
-    detail::coll::runReducing(channel_, form_, symlaneAllReduce, in, out, count, count, 0, op);
+    detail::coll::runReducing(channel_, form_, symlaneCollectiveAllReduce, in, out, count, count, 0, op);
   }
 
   // As allReduce, but only `root` gets the result. Other ranks' `out` is not used.
   template <typename In, typename Out>
   SYMLANE_DEVICE void reduce(In in, Out out, size_t count, int root, OperatorFor<Out> op = ncclSum) const {
-    detail::coll::runReducing(channel_, form_, symlaneReduce, in, out, count, count, root, op);
+    detail::coll::runReducing(channel_, form_, symlaneCollectiveReduce, in, out, count, count, root, op);
   }
 
   // out[i] = op over all ranks of in[myRank * stride + i]. In place: out == in + myRank * stride.
   template <typename In, typename Out>
   SYMLANE_DEVICE void reduceScatter(In in, Out out, size_t count, OperatorFor<Out> op = ncclSum,
                                     size_t stride = kPacked) const {
-    detail::coll::runReducing(channel_, form_, symlaneReduceScatter, in, out, count, stride, 0, op);
+    detail::coll::runReducing(channel_, form_, symlaneCollectiveReduceScatter, in, out, count, stride, 0, op);
   }
 
   // out[r * stride + i] = rank r's in[i]. In place: in == out + myRank * stride.
   template <typename In, typename Out>
   SYMLANE_DEVICE void allGather(In in, Out out, size_t count, size_t stride = kPacked) const {
-    detail::coll::runCopying(channel_, form_, symlaneAllGather, in, out, count, stride, 0);
+    detail::coll::runCopying(channel_, form_, symlaneCollectiveAllGather, in, out, count, stride, 0);
   }
 
   // out[r * stride + i] = rank r's in[myRank * stride + i]. In place: in == out.
   template <typename In, typename Out>
   SYMLANE_DEVICE void allToAll(In in, Out out, size_t count, size_t stride = kPacked) const {
-    detail::coll::runCopying(channel_, form_, symlaneAllToAll, in, out, count, stride, 0);
+    detail::coll::runCopying(channel_, form_, symlaneCollectiveAllToAll, in, out, count, stride, 0);
   }
 
   // out[i] = the root's in[i]. Other ranks' `in` is not used. In place: in == out.
   template <typename In, typename Out>
   SYMLANE_DEVICE void broadcast(In in, Out out, size_t count, int root) const {
-    detail::coll::runCopying(channel_, form_, symlaneBroadcast, in, out, count, count, root);
+    detail::coll::runCopying(channel_, form_, symlaneCollectiveBroadcast, in, out, count, count, root);
   }
 
   // Sends to a world rank, which receives the same number of bytes on this channel. Only the two ranks take part, and
   // messages arrive in order. It may wait for the receiver, so ranks that send to each other use `sendRecv`.
-  template <typename T>
-  SYMLANE_DEVICE void send(const T* data, size_t count, int peer) const {
-    detail::coll::Transfer list[] = {detail::coll::sending(data, count * sizeof(T), peer)};
+  template <typename In>
+  SYMLANE_DEVICE void send(In in, size_t count, int peer) const {
+    detail::coll::Transfer list[] = {detail::coll::sending(in, count, peer)};
     detail::coll::runTransfers(channel_, list);
   }
 
-  template <typename T>
-  SYMLANE_DEVICE void recv(T* data, size_t count, int peer) const {
-    detail::coll::Transfer list[] = {detail::coll::receiving(data, count * sizeof(T), peer)};
+  template <typename Out>
+  SYMLANE_DEVICE void recv(Out out, size_t count, int peer) const {
+    detail::coll::Transfer list[] = {detail::coll::receiving(out, count, peer)};
     detail::coll::runTransfers(channel_, list);
   }
 
   // A send and a receive that make progress together. Either peer may be this rank. The buffers must not overlap.
-  template <typename Sent, typename Received>
-  SYMLANE_DEVICE void sendRecv(const Sent* in, size_t sendCount, int to, Received* out, size_t recvCount,
-                               int from) const {
-    detail::coll::Transfer list[] = {detail::coll::sending(in, sendCount * sizeof(Sent), to),
-                                     detail::coll::receiving(out, recvCount * sizeof(Received), from)};
+  template <typename In, typename Out>
+  SYMLANE_DEVICE void sendRecv(In in, size_t sendCount, int to, Out out, size_t recvCount, int from) const {
+    detail::coll::Transfer list[] = {detail::coll::sending(in, sendCount, to),
+                                     detail::coll::receiving(out, recvCount, from)};
     detail::coll::runTransfers(channel_, list);
   }
 

@@ -1,16 +1,10 @@
-// The checked build (-DSYMLANE_CHECKED). Without it, nothing here leaves any code.
+// The checked build (-DSYMLANE_CHECKED). Without it, only `Check::always` and direct calls of `violate` leave any code.
 #pragma once
 
 #include <symlane/abi/comm.h>
 #include <symlane/detail/wait.h>
 
 namespace symlane::detail {
-
-#if defined(SYMLANE_CHECKED)
-inline constexpr bool kChecked = true;
-#else
-inline constexpr bool kChecked = false;
-#endif
 
 // Records the rank's first violation, ends every wait on it, and ends this thread before it makes the access.
 SYMLANE_OUTLINED void violate(symlaneWatch* watch, const char* call, symlaneRule rule, int64_t value, int64_t limit,
@@ -35,20 +29,23 @@ struct Check {
   symlaneWatch* watch;
   const char* call;
 
+  SYMLANE_DEVICE void always(bool holds, symlaneRule rule, int64_t value, int64_t limit, int peer = -1) const {
+    if (__builtin_expect(!holds, 0)) violate(watch, call, rule, value, limit, peer);
+  }
+
   SYMLANE_DEVICE void that(bool holds, symlaneRule rule, int64_t value, int64_t limit, int peer = -1) const {
-    if constexpr (kChecked) {
-      if (!holds) violate(watch, call, rule, value, limit, peer);
-    }
+    if constexpr (kChecked) always(holds, rule, value, limit, peer);
   }
 
   SYMLANE_DEVICE void below(symlaneRule rule, int64_t index, int64_t limit, int peer = -1) const {
     that(index >= 0 && index < limit, rule, index, limit, peer);
   }
 
-  // `bytes` from `offset` lie within the window of world rank `peer`.
+  // `bytes` from `offset` lie within the window of world rank `peer`, and the window is this communicator's.
   SYMLANE_DEVICE void range(ncclWindow_t window, int peer, size_t offset, size_t bytes) const {
     if constexpr (kChecked) {
       that(window != nullptr, symlaneRuleNullWindow, 0, 0, peer);
+      that(window->watch == watch, symlaneRuleForeignWindow, 0, 0, peer);
       const uint64_t size = window->sizes[peer];
       that(offset <= size && bytes <= size - offset, symlaneRuleWindowRange, static_cast<int64_t>(offset + bytes),
            static_cast<int64_t>(size), peer);
@@ -60,6 +57,14 @@ struct Check {
     below(symlaneRulePeer, team.rank, team.nRanks);
     below(symlaneRuleLsaPeer, lsaRank - team.rank * team.stride, lsaSize);
     below(symlaneRuleLsaPeer, lsaRank + (team.nRanks - 1 - team.rank) * team.stride, lsaSize);
+  }
+
+  // A session's multicast stores reach the handle's members, so those must be the team's.
+  SYMLANE_DEVICE void multimemFor(ncclTeam team, int lsaRank, ncclMultimemHandle handle) const {
+    that(handle.nRanks != 0, symlaneRuleNoMultimem, 0, 0);
+    const bool same = handle.nRanks == team.nRanks && handle.firstLsaRank == lsaRank - team.rank * team.stride &&
+                      (handle.stride == team.stride || team.nRanks == 1);
+    that(same, symlaneRuleMultimemTeam, team.nRanks, handle.nRanks);
   }
 
   // Marks the barrier or ll_a2a block whose state is at `state` as in use, until closeSession. A slot that another

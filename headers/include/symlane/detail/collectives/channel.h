@@ -20,17 +20,7 @@ struct Lane {
   int index, count;
 };
 
-// `count` ranges, `stride` bytes apart: slots in staging, or one place in each peer's window.
-struct Ranges {
-  char* first;
-  size_t stride;
-  int count;
-
-  SYMLANE_DEVICE char* operator[](int index) const { return first + size_t(index) * stride; }
-  SYMLANE_DEVICE Ranges operator+(size_t bytes) const { return {first + bytes, stride, count}; }
-};
-
-SYMLANE_DEVICE Ranges only(char* range) { return {range, 0, 1}; }
+SYMLANE_DEVICE Strided only(char* range) { return {range, 0, 1}; }
 
 template <typename Coop>
 struct Channel {
@@ -48,7 +38,7 @@ struct Channel {
   SYMLANE_DEVICE char* at(int lsaPeer, size_t offset) const {
     return static_cast<char*>(ncclGetResourceBufferLsaPointer(comm, handle.bufHandle, lsaPeer)) + offset;
   }
-  SYMLANE_DEVICE Ranges atAll(size_t offset) const {
+  SYMLANE_DEVICE Strided atAll(size_t offset) const {
     return {at(0, offset), size_t{1} << comm.resourceStrideShift, comm.lsaSize};
   }
   SYMLANE_DEVICE ncclSymPtr<char> symmetric(size_t offset) const {
@@ -66,20 +56,21 @@ struct Channel {
 };
 
 SYMLANE_DEVICE bool reduces(const symlaneCollectiveCall& call) {
-  return call.kind == symlaneAllReduce || call.kind == symlaneReduceScatter || call.kind == symlaneReduce;
+  return call.kind == symlaneCollectiveAllReduce || call.kind == symlaneCollectiveReduceScatter ||
+         call.kind == symlaneCollectiveReduce;
 }
 
 // The distance between what two ranks get from the input: zero when they get the same.
 SYMLANE_DEVICE size_t inputStride(const symlaneCollectiveCall& call) {
-  return call.kind == symlaneReduceScatter || call.kind == symlaneAllToAll ? call.stride : 0;
+  return call.kind == symlaneCollectiveReduceScatter || call.kind == symlaneCollectiveAllToAll ? call.stride : 0;
 }
 
 SYMLANE_DEVICE bool hasInput(const symlaneCollectiveCall& call, int rank) {
-  return call.kind != symlaneBroadcast || rank == call.root;
+  return call.kind != symlaneCollectiveBroadcast || rank == call.root;
 }
 
 SYMLANE_DEVICE bool hasOutput(const symlaneCollectiveCall& call, int rank) {
-  return call.kind != symlaneReduce || rank == call.root;
+  return call.kind != symlaneCollectiveReduce || rank == call.root;
 }
 
 // The part of a buffer that each rank is in charge of.

@@ -1,11 +1,10 @@
 // Picks the form of a collective and runs it.
 #pragma once
 
+#include <symlane/detail/collectives/buffer.h>
 #include <symlane/detail/collectives/direct.h>
 #include <symlane/detail/collectives/low_latency.h>
 #include <symlane/detail/collectives/staged.h>
-
-#include <type_traits>
 
 namespace symlane::detail::coll {
 
@@ -42,7 +41,7 @@ SYMLANE_DEVICE void run(const Channel<Coop>& channel, symlaneForm form, const sy
                                            : symlaneFormTwoShot;
   }
   const Check check{channel.comm.watch, "symlane::Collectives"};
-  check.below(symlaneRuleChannel, channel.index, channel.handle.nChannels);
+  check.always(channel.index < channel.handle.nChannels, symlaneRuleChannel, channel.index, channel.handle.nChannels);
   check.below(symlaneRulePeer, call.root, channel.comm.nRanks);
   channel.coop.sync();
   if (form == symlaneFormLowLatency && channel.oneTeam()) {
@@ -53,28 +52,17 @@ SYMLANE_DEVICE void run(const Channel<Coop>& channel, symlaneForm form, const sy
   channel.coop.sync();
 }
 
-template <typename Pointer>
-struct Pointee;
-template <typename T>
-struct Pointee<T*> : TypeTag<std::remove_const_t<T>> {};
-template <typename T>
-struct Pointee<ncclSymPtr<T>> : TypeTag<std::remove_const_t<T>> {};
-
-template <typename Pointer>
-using ElementOf = typename Pointee<Pointer>::Type;
-
-SYMLANE_DEVICE symlaneOperand operand(const void* pointer, size_t /*bytes*/) {
+SYMLANE_DEVICE symlaneOperand operand(const ncclDevComm& /*comm*/, const void* pointer, size_t /*bytes*/) {
   return {const_cast<char*>(static_cast<const char*>(pointer)), nullptr, 0};
 }
 
+// The window of another communicator has other ranks behind it, and so counts as plain memory.
 template <typename T>
-SYMLANE_DEVICE symlaneOperand operand(ncclSymPtr<T> pointer, size_t bytes) {
+SYMLANE_DEVICE symlaneOperand operand(const ncclDevComm& comm, ncclSymPtr<T> pointer, size_t bytes) {
   if (bytes == 0) return {};
-  if constexpr (kChecked) {
-    const Check check = checkOf(pointer.window, "symlane::Collectives");
-    check.range(pointer.window, pointer.window->worldRank, pointer.offset, bytes);
-  }
-  return {static_cast<char*>(ncclGetLocalPointer(pointer.window, pointer.offset)), pointer.window, pointer.offset};
+  const symlaneOperand plain = operand(comm, localBuffer(pointer, bytes), bytes);
+  const uintptr_t watch = platform::loadConstant(reinterpret_cast<const uintptr_t*>(&pointer.window->watch));
+  return {plain.data, watch == reinterpret_cast<uintptr_t>(comm.watch) ? pointer.window : nullptr, pointer.offset};
 }
 
 template <typename In, typename Out>
@@ -84,9 +72,9 @@ SYMLANE_DEVICE symlaneCollectiveCall describe(const ncclDevComm& comm, symlaneCo
   constexpr size_t kSize = sizeof(ElementOf<Out>);
   symlaneCollectiveCall call{{}, {}, count * kSize, (stride == 0 ? count : stride) * kSize, kind, root};
   const size_t allPieces = (comm.nRanks - 1) * call.stride + call.bytes;
-  const bool outputHasPieces = kind == symlaneAllGather || kind == symlaneAllToAll;
-  call.input = operand(in, !hasInput(call, comm.rank) ? 0 : inputStride(call) != 0 ? allPieces : call.bytes);
-  call.output = operand(out, !hasOutput(call, comm.rank) ? 0 : outputHasPieces ? allPieces : call.bytes);
+  const bool outputHasPieces = kind == symlaneCollectiveAllGather || kind == symlaneCollectiveAllToAll;
+  call.input = operand(comm, in, !hasInput(call, comm.rank) ? 0 : inputStride(call) != 0 ? allPieces : call.bytes);
+  call.output = operand(comm, out, !hasOutput(call, comm.rank) ? 0 : outputHasPieces ? allPieces : call.bytes);
   return call;
 }
 
@@ -94,6 +82,8 @@ template <typename Coop, typename In, typename Out>
 SYMLANE_DEVICE void runReducing(const Channel<Coop>& channel, symlaneForm form, symlaneCollective kind, In in, Out out,
                                 size_t count, size_t stride, int root, symlaneOperator op) {
   if (count == 0) return;
+  const auto code = static_cast<uint32_t>(op.op);
+  Check{channel.comm.watch, "symlane::Collectives"}.always(code < ncclNumOps, symlaneRuleOperator, code, ncclNumOps);
   const Reduction<OneType<ElementOf<Out>>> reduction{{}, op, channel.comm.nRanks};
   run(channel, form, describe(channel.comm, kind, in, out, count, stride, root), reduction);
 }

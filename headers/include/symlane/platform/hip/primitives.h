@@ -7,6 +7,7 @@ namespace symlane::platform {
 
 using LaneMask = uint64_t;
 inline constexpr int kWidestWave = 64;
+inline constexpr bool kLockstep = true;
 
 // Known only once the compiler has chosen a target, so it is not a constant expression.
 SYMLANE_DEVICE int waveSize() { return static_cast<int>(__builtin_amdgcn_wavefrontsize()); }
@@ -33,6 +34,9 @@ SYMLANE_DEVICE void syncLanes(LaneMask /*lanes*/) {
 // The hardware has no named barriers. Each of these words counts arrivals in its low half and rounds in its high half.
 inline constexpr int kWaveBarriers = 16;
 
+// No span has this id. A checked build sets its word when a broken rule ends one of the block's waves.
+inline constexpr int kLostWave = kWaveBarriers - 1;
+
 SYMLANE_DEVICE uint32_t* waveBarriers() {
   __shared__ uint32_t barriers[kWaveBarriers];
   return barriers;
@@ -43,6 +47,10 @@ SYMLANE_DEVICE void initWaveBarriers() {
     for (int id = 0; id < kWaveBarriers; id++) waveBarriers()[id] = 0;
   }
   __syncthreads();
+}
+
+SYMLANE_DEVICE bool hasLostWave() {
+  return __hip_atomic_load(waveBarriers() + kLostWave, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP) != 0;
 }
 
 SYMLANE_DEVICE void syncWaves(int id, int waves) {
@@ -56,6 +64,8 @@ SYMLANE_DEVICE void syncWaves(int id, int waves) {
       __hip_atomic_fetch_add(barrier, kRound - waves, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
     }
     while (__hip_atomic_load(barrier, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP) / kRound == before / kRound) {
+      // The communicator has failed by then, so the data that this would order means nothing.
+      if (detail::kChecked && hasLostWave()) break;
       __builtin_amdgcn_s_sleep(1);
     }
   }
@@ -64,7 +74,12 @@ SYMLANE_DEVICE void syncWaves(int id, int waves) {
 }
 
 // A lane cannot end alone, so this ends its wave.
-SYMLANE_DEVICE void endThread() { __builtin_amdgcn_endpgm(); }
+SYMLANE_DEVICE void endThread() {
+  if constexpr (detail::kChecked) {
+    __hip_atomic_store(waveBarriers() + kLostWave, 1U, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
+  }
+  __builtin_amdgcn_endpgm();
+}
 
 SYMLANE_DEVICE void stopKernel(const char* message) {
   printf("symlane: %s\n", message);
@@ -133,22 +148,23 @@ SYMLANE_DEVICE void storePairRelaxed(uint64_t* pair, uint64_t first, uint64_t se
 }
 
 // The builtin takes only literals.
-#define SYMLANE_AMD_FENCE(order)                 \
-  if constexpr (scope == Scope::System) {        \
-    __builtin_amdgcn_fence(order, "");           \
-  } else if constexpr (scope == Scope::Device) { \
-    __builtin_amdgcn_fence(order, "agent");      \
-  } else {                                       \
-    __builtin_amdgcn_fence(order, "workgroup");  \
-  }
+#define SYMLANE_AMD_FENCE(order)             \
+  if constexpr (scope == Scope::System)      \
+    __builtin_amdgcn_fence(order, "");       \
+  else if constexpr (scope == Scope::Device) \
+    __builtin_amdgcn_fence(order, "agent");  \
+  else                                       \
+    __builtin_amdgcn_fence(order, "workgroup")
 
 template <Scope scope = Scope::System>
 SYMLANE_DEVICE void releaseFence() {
-  SYMLANE_AMD_FENCE(__ATOMIC_RELEASE)
+  SYMLANE_AMD_FENCE(__ATOMIC_RELEASE);
 }
 
 template <Scope scope = Scope::System>
-SYMLANE_DEVICE void acquireFence(){SYMLANE_AMD_FENCE(__ATOMIC_ACQUIRE)}
+SYMLANE_DEVICE void acquireFence() {
+  SYMLANE_AMD_FENCE(__ATOMIC_ACQUIRE);
+}
 #undef SYMLANE_AMD_FENCE
 
 // A releasing wave waits only for its own stores, and before gfx10 a block barrier waits for none. So each wave sees
