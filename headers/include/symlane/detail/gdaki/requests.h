@@ -44,8 +44,9 @@ SYMLANE_DEVICE void sendRequest(gin::Context context, const gin::Request& reques
       withTransfer && request.counter.wanted ? context.counterSlot(request.counter.index) + 1 : 0);
   const uintptr_t signalWindow =
       signal.kind == Signal::Nothing ? 0 : regionsOf(indexed ? context.comm.resourceWindow : signal.word.window);
+  // After a plain load here, nvcc 13.0's inference of address spaces never settles in some of the callers' loops.
   const uint64_t signalOffset =
-      indexed ? nicAt(addressOf(context)).signals +
+      indexed ? platform::loadConstant(&nicAt(addressOf(context)).signals) +
                     context.signalSlot(static_cast<uint32_t>(signal.word.offset)) * sizeof(uint64_t)
               : signal.word.offset;
   send(addressOf(context), request.peer, context.id, operation, withTransfer ? regionsOf(transfer.remote.window) : 0,
