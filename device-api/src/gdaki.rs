@@ -93,11 +93,11 @@ shared_struct! {
         tail: u64,
         rung: u64,
         done: u64,
-        /// Puts before this position are known to be in the peer's memory.
-        delivered: u64,
-        /// How many gets were posted, and how many of those are known to be in ours.
+        /// The position after an entry whose completion proves that earlier puts are in the peer's memory.
+        proven_end: u64,
+        /// How many gets were posted, and how many of those have an entry behind them that proves their landing.
         gets: u32,
-        landed_gets: u32,
+        proven_gets: u32,
         completions_read: u32,
         ringing: u32,
         reaping: u32,

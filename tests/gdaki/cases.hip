@@ -35,6 +35,27 @@ void runStream(Rank& rank, size_t puts, int depth) {
 CASE(gdaki, past_the_sixteen_bit_index, kTwoRanks) { runStream(rank, 33500, 0); }
 CASE(gdaki, through_a_full_queue, kTwoRanks) { runStream(rank, 600, 2); }
 
+// No try lasts as long as the late NIC's round trip, so each must build on the last.
+__global__ void getAndRetry(Probe probe, Ring ring) {
+  constexpr uint64_t kBriefCycles = 50000;
+  const ncclGin gin{ring.comm, 0};
+  gin.get(ring.world(), ring.next(), ring.window, 0, ring.window, sizeof(uint64_t), sizeof(uint64_t));
+  ncclResult_t result = ncclTimeout;
+  for (int tries = 0; tries < 500000 && result == ncclTimeout; tries++) {
+    result = gin.flush(ncclCoopThread(), cuda::memory_order_acquire, ncclGin_None{}, kBriefCycles);
+  }
+  DEVICE_EXPECT_EQ(result, ncclSuccess);
+  DEVICE_EXPECT_EQ(*ring.local(1), stamp(ring.next()));
+}
+
+CASE(gdaki, retrying_a_short_flush_ends, kTwoRanks) {
+  const Window window(rank, 2 * sizeof(uint64_t));
+  const uint64_t mine = stamp(rank.id);
+  window.writeBytes(0, &mine, sizeof mine);
+  const DevComm dev(rank, ginResources(1));
+  rank.launch(getAndRetry, 1, 1, Ring{dev.handle, window.handle});
+}
+
 // Neither the signal nor the counter may pass for done after a put that failed.
 __global__ void putAndWait(Probe probe, Ring ring, size_t toWord, size_t fromWord, int puts) {
   const ncclGin gin{ring.comm, 0};

@@ -1,9 +1,10 @@
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use crate::conformance::{GIN_CASES, Job, checked_wide_suite, suite, with_cases};
-use crate::support::{Platform, Program, Run, compiler, files_under, repo};
+use crate::support::{Platform, Program, Run, compiler, files_under, include_dir, repo, scratch};
 
 /// A folder in which the model goes by the names of both libraries.
 fn model() -> &'static Path {
@@ -59,6 +60,12 @@ fn a_full_queue_holds_producers_back() {
 }
 
 #[test]
+fn a_retried_flush_asks_for_one_proof() {
+    // Set-up's trial, the get and its proof.
+    assert!(most(&own_cases().env("MODEL_NIC_LATE_US", "20000").cases(&["gdaki.retrying*"]), "entries=") < 8);
+}
+
+#[test]
 fn error_completions_become_the_communicators_error() {
     own_cases().cases(&["gdaki.a_range*"]).pass();
     own_cases().env("MODEL_NIC_FAIL_AT", "7").cases(&["gdaki_fault.*"]).pass();
@@ -77,4 +84,14 @@ fn it_compiles_for_the_gpus() {
     cases().platform(Platform::Cuda).flags(["-arch=sm_90", "-cubin"]).build();
     let targets = "--offload-arch=gfx90a,gfx942,gfx950,gfx1030,gfx1100,gfx1201";
     cases().platform(Platform::Hip).flags([targets, "--cuda-device-only", "-O1", "-c"]).build();
+}
+
+/// This file sends nvcc 13.0 into an endless loop if a kernel reads the NIC's description by a plain load.
+#[test]
+fn nvcc_finishes_kernels_that_loop_over_signals() {
+    let mut nvcc = compiler(Platform::Cuda);
+    nvcc.args(["-x", "cu", "-std=c++17", "-arch=sm_90", "-ptx", "-DSYMLANE_GDAKI", "-I"]).arg(include_dir());
+    let folder = scratch();
+    nvcc.arg(repo("tests/conformance/cases/gin_signals.hip")).current_dir(&folder);
+    nvcc.run_within(Duration::from_secs(180)).success();
 }

@@ -119,11 +119,11 @@ typedef struct symlaneGdakiQueue {
   uint64_t tail;
   uint64_t rung;
   uint64_t done;
-  /* Puts before this position are known to be in the peer's memory. */
-  uint64_t delivered;
-  /* How many gets were posted, and how many of those are known to be in ours. */
+  /* The position after an entry whose completion proves that earlier puts are in the peer's memory. */
+  uint64_t provenEnd;
+  /* How many gets were posted, and how many of those have an entry behind them that proves their landing. */
   uint32_t gets;
-  uint32_t landedGets;
+  uint32_t provenGets;
   uint32_t completionsRead;
   uint32_t ringing;
   uint32_t reaping;
@@ -143,9 +143,9 @@ SYMLANE_ASSERT_OFFSET(symlaneGdakiQueue, slotMask, 60);
 SYMLANE_ASSERT_OFFSET(symlaneGdakiQueue, tail, 64);
 SYMLANE_ASSERT_OFFSET(symlaneGdakiQueue, rung, 72);
 SYMLANE_ASSERT_OFFSET(symlaneGdakiQueue, done, 80);
-SYMLANE_ASSERT_OFFSET(symlaneGdakiQueue, delivered, 88);
+SYMLANE_ASSERT_OFFSET(symlaneGdakiQueue, provenEnd, 88);
 SYMLANE_ASSERT_OFFSET(symlaneGdakiQueue, gets, 96);
-SYMLANE_ASSERT_OFFSET(symlaneGdakiQueue, landedGets, 100);
+SYMLANE_ASSERT_OFFSET(symlaneGdakiQueue, provenGets, 100);
 SYMLANE_ASSERT_OFFSET(symlaneGdakiQueue, completionsRead, 104);
 SYMLANE_ASSERT_OFFSET(symlaneGdakiQueue, ringing, 108);
 SYMLANE_ASSERT_OFFSET(symlaneGdakiQueue, reaping, 112);

@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0xae258364212869b1ull
+#define SYMLANE_ABI_HASH 0xbca8964463bff26full

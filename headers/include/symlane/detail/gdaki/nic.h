@@ -46,18 +46,22 @@ SYMLANE_OUTLINED ncclResult_t settle(uintptr_t nicAddress, int peer, Proof proof
   for (uint32_t index = first; index < last; index++) {
     symlaneGdakiQueue& queue = follow(nic.queues)[index];
     const auto rank = static_cast<int>(index / nic.lanes);
-    const uint32_t gets = current(queue.gets);
-    // Every get that was counted has its position below this.
+    const uint32_t gets = current(queue.gets), provenGets = current(queue.provenGets);
+    // Every get that was counted, and the proof of those that have one, has its position below this.
     platform::acquireFence<Scope::Device>();
     uint64_t end = current(queue.tail);
     const bool forGets = proof == Proof::GetsLanded;
-    const bool needsProof = forGets ? gets != current(queue.landedGets) : end != current(queue.delivered);
+    const bool needsProof = forGets ? gets != provenGets : end != current(queue.provenEnd);
     // First the queue as it is, so that a deadline holds even when it is full, and then the proof.
     SYMLANE_NO_UNROLL
     for (int round = 0; round < (needsProof ? 2 : 1); round++) {
       if (round == 1) {
         const uint32_t operation = forGets ? SYMLANE_MLX5_OPCODE_WRITE | SYMLANE_MLX5_FENCE : SYMLANE_MLX5_OPCODE_READ;
         end = post(nic, queue, rank, {operation, scratchOf(nic), scratchOf(nic), 1, 0, {}, 0});
+        // Noted before it is complete, so that a retry waits for this proof rather than for ever new ones. A slower
+        // thread may store an older value, which only costs another.
+        if (forGets) platform::storeRelease<Scope::Device>(&queue.provenGets, gets);
+        if (!forGets) platform::storeRelease<Scope::Device>(&queue.provenEnd, end);
       }
       const auto complete = [&](uint64_t& seen) {
         if (current(queue.done) < end) reap(nic, queue);
@@ -68,9 +72,6 @@ SYMLANE_OUTLINED ncclResult_t settle(uintptr_t nicAddress, int peer, Proof proof
       const ncclResult_t result = waitUntil(follow(nic.watch), what, end, complete, deadline);
       if (result != ncclSuccess) return result;
     }
-    // A slower thread may store an older value, which only costs another proof.
-    if (needsProof && forGets) platform::storeRelease<Scope::Device>(&queue.landedGets, gets);
-    if (needsProof && !forGets) platform::storeRelease<Scope::Device>(&queue.delivered, end);
   }
   platform::acquireFence();
   return ncclSuccess;
