@@ -30,7 +30,8 @@ def main(rows: Path) -> None:
     for line, key in enumerate(ours, start=2):
         ratio = ratio_to(value["stock", key[1], key[2], key[3]], value[key], unit[key])
         length, y = PER_UNIT * min(ratio, LONGEST), line * LINE
-        print(f'<text x="{LABELS - 6}" y="{y}" text-anchor="end">{key[1]} {size_text(key[3])}, {key[2]} ranks</text>')
+        label = f"{key[1]} {size_text(key[3])}".rstrip()
+        print(f'<text x="{LABELS - 6}" y="{y}" text-anchor="end">{label}, {key[2]} ranks</text>')
         print(f'<rect x="{LABELS}" y="{y - 11}" width="{length:.0f}" height="13" fill="#3b75af"/>')
         print(f'<text x="{LABELS + length + 4:.0f}" y="{y}">{ratio:.2f}</text>')
     print(f'<path d="M{even} {LINE + 4}V{height - LINE}" stroke="black" stroke-dasharray="3"/></svg>')
