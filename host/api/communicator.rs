@@ -155,6 +155,16 @@ impl Communicator {
     }
 }
 
+impl UniqueId {
+    /// Opens a meeting place in this process for one communicator, and returns its id.
+    ///
+    /// The process must live until the ranks have met. It listens on the network only if a launcher says that the job
+    /// has several hosts, or if nothing says so and ranks are still missing after half a second.
+    pub fn new() -> Result<Self> {
+        named("UniqueId::new", crate::launcher::open_meeting)
+    }
+}
+
 impl fmt::Debug for Communicator {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "Communicator(rank {} of {} on {})", self.rank(), self.size(), self.device())

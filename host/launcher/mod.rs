@@ -171,6 +171,17 @@ impl Placement {
     }
 }
 
+/// Opens a meeting place for ranks that need not be the launcher's, so that what it says is only a hint.
+pub(crate) fn open_meeting() -> Result<UniqueId> {
+    let settings = Settings::from_env()?;
+    let placement = Placement::from_env().ok().filter(|placement| placement.size > 1);
+    let reach = match placement.map(|placement| placement.reach) {
+        Some(Reach::ThisHost) if settings.socket_ifname.is_some() => Reach::Unknown,
+        reach => reach.unwrap_or(Reach::Unknown),
+    };
+    open_once(reach, &settings)
+}
+
 impl Launcher {
     fn place(&'static self) -> Result<Placement> {
         let missing = |name| Error::invalid_usage(format!("{name} is not set"));
@@ -189,24 +200,4 @@ impl Launcher {
 
 fn required(name: &str) -> Result<String> {
     settings::text(name)?.ok_or_else(|| Error::invalid_usage(format!("{name} is not set")))
-}
-
-impl UniqueId {
-    /// Opens a meeting place in this process for one communicator, and returns its id.
-    ///
-    /// The process must live until the ranks have met. It listens on the network only if a launcher says that the job
-    /// has several hosts, or if nothing says so and ranks are still missing after half a second.
-    pub fn new() -> Result<Self> {
-        let open = || {
-            let settings = Settings::from_env()?;
-            // The id may be for other ranks than the launcher's, so what that says is only a hint.
-            let placement = Placement::from_env().ok().filter(|placement| placement.size > 1);
-            let reach = match placement.map(|placement| placement.reach) {
-                Some(Reach::ThisHost) if settings.socket_ifname.is_some() => Reach::Unknown,
-                reach => reach.unwrap_or(Reach::Unknown),
-            };
-            open_once(reach, &settings)
-        };
-        open().map_err(|error| error.in_call("UniqueId::new"))
-    }
 }
