@@ -100,7 +100,11 @@ fn each_step_of_set_up_may_fail() {
     // The first steps make the harness's own communicator.
     let in_harness = |outcome: &Outcome| outcome.stdout.contains("rank.hip") && has_fault(outcome);
     let outcomes = (1..500).map(run).skip_while(in_harness).map(|outcome| outcome.success().says("PASSED"));
-    let failed = outcomes.take_while(has_fault).map(|outcome| outcome.says("injected fault")).count();
+    let mut failed = 0;
+    for outcome in outcomes.take_while(has_fault) {
+        outcome.says("injected fault");
+        failed += 1;
+    }
     assert!((10..400).contains(&failed), "{failed} steps failed");
 }
 
