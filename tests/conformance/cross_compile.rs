@@ -9,19 +9,26 @@ use crate::support::{Platform, Program, Run, compiler, include_dir, scratch, sto
 const OTHER_AMD_TARGETS: &str = "gfx803 gfx900 gfx906 gfx908 gfx90c gfx1010 gfx1011 gfx1012 gfx1031 gfx1032 gfx1033 \
     gfx1034 gfx1035 gfx1036 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153 gfx1200";
 
-/// All cases as one unit, so that the vendor's headers are read once for each target.
-fn whole_suite(target: &str) -> PathBuf {
-    let unit = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("conformance_{target}.hip"));
-    let lines: String = case_sources("").iter().map(|file| format!("#include \"{}\"\n", file.display())).collect();
+/// With gfx942, which takes the whole suite to machine code, these are the AMD targets that are supported in full.
+const AMD_TARGETS_THAT_SHARE: [&str; 5] = ["gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1201"];
+
+/// Many cases as one unit, so that the vendor's headers are read once.
+fn unit_of(name: &str, sources: impl IntoIterator<Item = PathBuf>) -> PathBuf {
+    let unit = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("conformance_{name}.hip"));
+    let lines: String = sources.into_iter().map(|file| format!("#include \"{}\"\n", file.display())).collect();
     fs::write(&unit, lines).expect("the unit");
     unit
+}
+
+fn whole_suite(name: &str) -> PathBuf {
+    unit_of(name, case_sources(""))
 }
 
 fn for_amd(source: impl AsRef<Path>) -> Program {
     Program::new(source).platform(Platform::Hip).flags(["-O1", "-Wall", "-Wextra", "-Werror", "-c"])
 }
 
-macro_rules! whole_suite_for {
+macro_rules! test_each {
     ($compile:ident: $($target:ident)*) => {$(
         #[test]
         fn $target() {
@@ -30,27 +37,44 @@ macro_rules! whole_suite_for {
     )*};
 }
 
-whole_suite_for!(compile_for_amd: gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1201);
-whole_suite_for!(compile_quickly_for_nvidia: sm_80 sm_100);
+test_each!(compile_for_amd: gfx90a gfx950 gfx1030 gfx1100 gfx1201);
+test_each!(compile_for_nvidia: sm_80 sm_90 sm_100);
 
-/// The host's half is the same for all targets, so only gfx942 compiles it. That one also has fp8 types of its own.
-fn compile_for_amd(target: &str) {
-    let flag = if target == "gfx942" { "-DCONFORMANCE_FNUZ" } else { "--cuda-device-only" };
-    for_amd(whole_suite(target)).flag(format!("--offload-arch={target}")).flag(flag).build();
+/// This one also compiles the host's half, which is the same for all, and has fp8 types of its own.
+#[test]
+fn gfx942() {
+    for_amd(whole_suite("gfx942")).flags(["--offload-arch=gfx942", "-DCONFORMANCE_FNUZ"]).build();
 }
 
-/// As on a GPU machine: file by file and fully optimised.
-#[test]
-fn sm_90() {
-    for source in case_sources("") {
-        Program::new(source).platform(Platform::Cuda).flags(["-arch=sm_90", "-Werror", "-c"]).build();
+/// Machine code for the whole suite takes minutes. So each of these targets instantiates all of it, and takes every
+/// fifth file further, unless `SYMLANE_TEST_FULL_COMPILES` is set.
+fn compile_for_amd(target: &str) {
+    let for_target = |unit| for_amd(unit).flags([&format!("--offload-arch={target}"), "--cuda-device-only"]);
+    if wants_full_compiles() {
+        for_target(whole_suite(target)).build();
+        return;
+    }
+    for_target(whole_suite(target)).flags(["-emit-llvm", "-Xclang", "-disable-llvm-passes"]).build();
+    let place = AMD_TARGETS_THAT_SHARE.iter().position(|&known| known == target).expect("a listed target");
+    let share = case_sources("").into_iter().skip(place).step_by(AMD_TARGETS_THAT_SHARE.len());
+    for_target(unit_of(&format!("share_of_{target}"), share)).build();
+}
+
+/// Down to machine code, but without most optimisations, unless `SYMLANE_TEST_FULL_COMPILES` is set. Those go file by
+/// file, as on a GPU machine, because nvcc takes far longer to optimise one large unit.
+fn compile_for_nvidia(target: &str) {
+    let stage = if target == "sm_90" { "-c" } else { "-cubin" };
+    let for_target =
+        |unit| Program::new(unit).platform(Platform::Cuda).flags([&format!("-arch={target}"), "-Werror", stage]);
+    if wants_full_compiles() {
+        case_sources("").into_iter().for_each(|source| drop(for_target(source).build()));
+    } else {
+        for_target(whole_suite(target)).flag("--Ofast-compile=max").build();
     }
 }
 
-/// Down to machine code, but with few of the optimisations, which take most of the time and differ little from sm_90's.
-fn compile_quickly_for_nvidia(target: &str) {
-    let flags = [&format!("-arch={target}"), "-Werror", "-cubin", "--Ofast-compile=max"];
-    Program::new(whole_suite(target)).platform(Platform::Cuda).flags(flags).build();
+fn wants_full_compiles() -> bool {
+    std::env::var_os("SYMLANE_TEST_FULL_COMPILES").is_some()
 }
 
 #[test]

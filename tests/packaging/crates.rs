@@ -41,7 +41,7 @@ fn forget_our_crates() {
     }
 }
 
-/// Cargo on a machine with no GPU compiler.
+/// Cargo, building for the CPU alone.
 fn cargo(folder: &Path, arguments: &[&str]) -> Outcome {
     let mut command = Command::new(env!("CARGO"));
     command
@@ -50,7 +50,8 @@ fn cargo(folder: &Path, arguments: &[&str]) -> Outcome {
         .env("CARGO_HOME", shared("home"))
         .env("CARGO_TARGET_DIR", shared("target"));
     command.env("HIP_PATH", shared("rocm")).env("CARGO_INCREMENTAL", "0").env("CARGO_PROFILE_DEV_DEBUG", "0");
-    command.env("SYMLANE_PLATFORM", "cpu").env_remove("SYMLANE_NVCC").env_remove("SYMLANE_HIPCC");
+    // The library's kernels are compiled with each of its six builds.
+    command.env("SYMLANE_PLATFORM", "cpu").env("CXXFLAGS", "-O0");
     command.run_within(BUILD_DEADLINE).success()
 }
 
