@@ -47,3 +47,11 @@ fn every_command_has_help_with_an_example_and_completes() {
         assert!(completions.contains(&format!("symlane,{name})")), "{name}");
     }
 }
+
+#[test]
+fn bench_reads_primitives_as_typed_and_completes_them() {
+    let only = |names| symlane().args(["bench", "--only", names, "--max-size", "nonsense"]).run().failure();
+    only("Barrier , ll-a2a").says("--max-size").never_says("--only");
+    only("barrier, pigeon").says("pigeon").says("put-round-trip");
+    symlane().args(["completions", "bash"]).run().success().says("put-round-trip");
+}

@@ -5,11 +5,13 @@ mod primitive;
 mod program;
 mod report;
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{ValueEnum, value_parser};
+use clap::builder::{EnumValueParser, PossibleValue, TypedValueParser};
+use clap::{Arg, Command, ValueEnum, value_parser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use symlane_headers::Platform;
 
@@ -35,8 +37,9 @@ pub struct Arguments {
     /// hip, cuda or cpu [default: the GPU found here, else cpu]
     #[arg(long)]
     platform: Option<Platform>,
-    #[arg(help = format!("Measure only these, separated by commas: {}", primitive_names()))]
-    #[arg(long, value_name = "PRIMITIVE", value_delimiter = ',', value_parser = parse_primitive)]
+    /// Measure only these, separated by commas
+    #[arg(long, value_name = "PRIMITIVE", value_delimiter = ',', ignore_case = true)]
+    #[arg(value_parser = Trimmed(EnumValueParser::new()))]
     only: Vec<Primitive>,
     /// The largest size, such as 4096, 64K or 1GiB; units are powers of 1024
     #[arg(long, value_name = "SIZE", default_value = "16MiB", value_parser = parse_size)]
@@ -53,12 +56,20 @@ const EXAMPLES: &str = "Examples:
   symlane bench -n 8 --svg bench.svg
   symlane bench --lsa-size 1 --only put-round-trip,put-stream --json      the network path";
 
-fn parse_primitive(text: &str) -> std::result::Result<Primitive, String> {
-    Primitive::from_str(text.trim(), true).map_err(|_| format!("it must be one of {}", primitive_names()))
-}
+/// Clap's own parser, which also gives help and completions their values, after the spaces around a name.
+#[derive(Clone)]
+struct Trimmed(EnumValueParser<Primitive>);
 
-fn primitive_names() -> String {
-    Primitive::value_variants().iter().map(Primitive::to_string).collect::<Vec<_>>().join(", ")
+impl TypedValueParser for Trimmed {
+    type Value = Primitive;
+
+    fn parse_ref(&self, command: &Command, argument: Option<&Arg>, name: &OsStr) -> clap::error::Result<Primitive> {
+        self.0.parse_ref(command, argument, name.to_string_lossy().trim().as_ref())
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        self.0.possible_values()
+    }
 }
 
 fn parse_size(text: &str) -> std::result::Result<u64, String> {
