@@ -17,7 +17,7 @@ use super::handshake::{Answer, Challenge, DoorName, Verdict, introduce};
 use super::interfaces::{self, Interface};
 use super::patience::{Patience, is_transient};
 use super::secret::{Secret, random};
-use crate::error::{Context, Error, Result};
+use crate::error::{Cause, Context, Error, Result};
 use crate::faults;
 
 /// Beyond this many unproven callers the oldest is dropped. A real rank calls again.
@@ -129,8 +129,7 @@ impl Door {
                     Err(error) if self.unproven.pop_front().is_some() => {
                         // It may as well have been a rank, whose own error cannot name this cause.
                         static SAID: std::sync::Once = std::sync::Once::new();
-                        let cause = Err::<(), _>(error).context("had to drop a caller");
-                        SAID.call_once(|| drop(cause.inspect_err(|cause| log!(WARN, "{cause}"))));
+                        SAID.call_once(|| log!(WARN, "had to drop a caller: {}", error.into_error()));
                         break;
                     }
                     Err(error) => return Err(error).context("cannot accept a connection"),

@@ -9,7 +9,6 @@ use super::messages::{Direction, Transfer};
 use super::number::{Number, Op};
 use super::operators::{Combine, element_bytes};
 use crate::api::{Buffer, Communicator, Element, Stream, named};
-use crate::driver;
 use crate::error::{Error, Result};
 
 /// Each of these queues work on a stream and returns, so one thread can drive several ranks. All ranks make the same
@@ -184,11 +183,9 @@ impl Communicator {
     }
 
     fn queue<T: Element>(&self, work: Vec<Work>, buffers: &[&Buffer<T>], stream: &Stream) -> Result<()> {
-        let is_mine = |device: &driver::Device| {
-            (device.platform(), device.ordinal()) == (self.inner.device.platform(), self.inner.device.ordinal())
-        };
-        if !is_mine(stream.inner.device()) || !buffers.iter().all(|buffer| is_mine(&buffer.device().inner)) {
-            return Err(Error::invalid_argument(format!("the stream and the buffers must be on {}", self.device())));
+        let device = self.device();
+        if stream.device() != device || buffers.iter().any(|buffer| *buffer.device() != device) {
+            return Err(Error::invalid_argument(format!("the stream and the buffers must be on {device}")));
         }
         let mut windows = Vec::new();
         // SAFETY: the work lies within the buffers and windows, which the stream holds until it has passed it.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Signal;
-use crate::api;
+use crate::api::{self, named};
 use crate::error::Result;
 
 impl api::DevComm {
@@ -18,8 +18,7 @@ impl api::DevComm {
     /// # Ok::<(), symlane::Error>(())
     /// ```
     pub fn read_signal(&self, context: usize, signal: usize) -> Result<u64> {
-        let value = Signal::of(&self.inner, context, signal).and_then(|signal| signal.read());
-        value.map_err(|error| error.in_call("DevComm::read_signal"))
+        named("DevComm::read_signal", || Signal::of(&self.inner, context, signal)?.read())
     }
 
     /// Waits until one of this rank's signals has reached `least`, as a kernel would, and returns its value. What the
@@ -42,7 +41,6 @@ impl api::DevComm {
     /// # Ok::<(), symlane::Error>(())
     /// ```
     pub fn wait_signal(&self, context: usize, signal: usize, least: u64, timeout: Option<Duration>) -> Result<u64> {
-        let value = Signal::of(&self.inner, context, signal).and_then(|signal| signal.wait(least, timeout));
-        value.map_err(|error| error.in_call("DevComm::wait_signal"))
+        named("DevComm::wait_signal", || Signal::of(&self.inner, context, signal)?.wait(least, timeout))
     }
 }

@@ -19,7 +19,7 @@ unsafe fn with_signal(
     body: impl FnOnce(Signal) -> Result<()>,
 ) -> Result<()> {
     // SAFETY: the caller's promise.
-    let view = unsafe { view.as_ref() }.ok_or_else(|| Error::invalid_argument("devComm is null"))?;
+    let view = unsafe { view.as_ref() }.ok_or_else(|| capi::null_argument("devComm"))?;
     let context = context.try_into().map_err(|_| Error::invalid_argument(format!("there is no context {context}")))?;
     body(Signal::of(&*capi::dev_comm(view)?, context, index as usize)?)
 }
@@ -33,7 +33,7 @@ unsafe extern "C" fn symlane_symlaneGinReadSignal(
 ) -> Status {
     capi::entry("symlaneGinReadSignal", || {
         // SAFETY: the C caller passes null or valid pointers.
-        let value = unsafe { value.as_mut() }.ok_or_else(|| Error::invalid_argument("value is null"))?;
+        let value = unsafe { value.as_mut() }.ok_or_else(|| capi::null_argument("value"))?;
         // SAFETY: as above.
         unsafe { with_signal(dev_comm, context, signal, |signal| signal.read().map(|read| *value = read)) }
     })
