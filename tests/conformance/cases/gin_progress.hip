@@ -123,21 +123,21 @@ __global__ void allToAll(Probe probe, Ring ring) {
   gin.flush(ncclCoopThread());
 }
 
-// Prints the most that any rank holds afterwards, for a caller that compares rank counts.
+// Ranks that are processes print the most that any holds afterwards, for a caller that compares rank counts.
 CASE(gin, all_to_all, kAnyRanks) {
   const Window window(rank, 2 * kWords * 8 * rank.count);
   const DevComm dev(rank, ginResources(rank.count, 0, 4));
   rank.beLate();
   rank.launch(allToAll, 1, rank.count, Ring{dev.handle, window.handle});
   rank.settle();
+  if (!rank.isProcess) return;
   long descriptors = 0, threads = 0, resident = 0;
   for (const Usage& usage : rank.gather(Usage::now())) {
     descriptors = std::max(descriptors, usage.descriptors);
     threads = std::max(threads, usage.threads);
     resident = std::max(resident, usage.residentBytes);
   }
-  if (rank.id == 0 && rank.isProcess)
-    std::printf("  descriptors=%ld threads=%ld resident=%ld\n", descriptors, threads, resident);
+  if (rank.id == 0) std::printf("  descriptors=%ld threads=%ld resident=%ld\n", descriptors, threads, resident);
 }
 
 // Processor time, unlike elapsed time, does not depend on what else the machine is doing.

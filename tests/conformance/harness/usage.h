@@ -27,9 +27,14 @@ struct Usage {
   }
 
  private:
+  [[noreturn]] static void cannotOpen(const char* path) {
+    std::perror(path);
+    std::abort();
+  }
+
   static long entries(const char* path) {
     DIR* folder = opendir(path);
-    if (!folder) std::abort();
+    if (!folder) cannotOpen(path);
     long count = -2;  // . and ..
     while (readdir(folder)) count++;
     closedir(folder);
@@ -38,7 +43,7 @@ struct Usage {
 
   static long kilobytes(const char* key) {
     FILE* status = std::fopen("/proc/self/status", "r");
-    if (!status) std::abort();
+    if (!status) cannotOpen("/proc/self/status");
     long value = 0;
     for (char line[256]; std::fgets(line, sizeof line, status);)
       if (std::strncmp(line, key, std::strlen(key)) == 0) value = std::strtol(line + std::strlen(key), nullptr, 10);
