@@ -71,6 +71,11 @@ impl Settings {
     }
 }
 
+/// How many devices `SYMLANE_DEVICES` asks to show, on any platform.
+pub(crate) fn shown_devices() -> Result<Option<usize>> {
+    number("SYMLANE_DEVICES", 1..=64)
+}
+
 /// A setting's text without the spaces around it.
 pub(crate) fn text(name: &str) -> Result<Option<String>> {
     match std::env::var(name) {

@@ -144,7 +144,7 @@ fn closing_chevrons(tokens: &Tokens, mut at: usize) -> Option<usize> {
     first_candidate
 }
 
-/// `extern __shared__ T name[];` becomes a pointer, one for each OS thread, to that thread's dynamic shared memory.
+/// `extern __shared__ T name[];` becomes a reference, one for each OS thread, to that thread's dynamic shared memory.
 fn dynamic_shared(tokens: &Tokens, keyword: usize) -> Option<Vec<Edit>> {
     let ends_statement = |at: &usize| matches!(tokens.text(*at), b"" | b";" | b"{" | b"}");
     let earlier = (0..keyword).rev().take_while(|at| !ends_statement(at));
@@ -155,10 +155,7 @@ fn dynamic_shared(tokens: &Tokens, keyword: usize) -> Option<Vec<Edit>> {
     loop {
         let bytes = tokens.bytes(at);
         if tokens.is_word(at) && tokens.is(at + 1, "[") && tokens.is(at + 2, "]") {
-            // Compilers warn of parentheses that are not needed.
-            let (before, after) = if tokens.is(at + 3, "[") { ("(*const ", ")") } else { ("*const ", "") };
-            edits.push(edit(bytes.start..bytes.start, before));
-            edits.extend([edit(tokens.bytes(at + 1), after), edit(tokens.bytes(at + 2), "")]);
+            edits.extend([edit(bytes.start..bytes.start, "(&"), edit(bytes.end..bytes.end, ")")]);
             needs_initializer = true;
         } else if (tokens.is(at, ",") || tokens.is(at, ";")) && std::mem::take(&mut needs_initializer) {
             edits.push(edit(bytes.start..bytes.start, " = ::symlane::cpu::DynamicShared{}"));
@@ -232,11 +229,11 @@ mod tests {
     }
 
     #[test]
-    fn dynamic_shared_memory_becomes_a_pointer() {
+    fn dynamic_shared_memory_becomes_a_reference() {
         assert_eq!(
             translated("{ extern alignas(16) __shared__ P<A, B> a[], b[][4]; __shared__ int c; }"),
-            "{ static alignas(16) thread_local P<A, B> *const a = ::symlane::cpu::DynamicShared{}, \
-             (*const b)[4] = ::symlane::cpu::DynamicShared{}; thread_local int c; }"
+            "{ static alignas(16) thread_local P<A, B> (&a)[] = ::symlane::cpu::DynamicShared{}, \
+             (&b)[][4] = ::symlane::cpu::DynamicShared{}; thread_local int c; }"
         );
     }
 

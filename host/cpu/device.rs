@@ -11,7 +11,6 @@ use super::stream::{Stream, WeakStream};
 use super::{Failure, Result, lock};
 use crate::settings;
 
-const MAX_DEVICES: usize = 64;
 const DEFAULT_STACK_BYTES: usize = 128 << 10;
 const MAX_STACK_BYTES: usize = 8 << 20;
 /// Room on each lane's stack for the scheduler and the C library, beyond what the program asks for.
@@ -34,15 +33,10 @@ struct Machine {
     chaos: Option<Random>,
 }
 
-/// How many devices `SYMLANE_DEVICES` asks to show, on any platform.
-pub(crate) fn shown_devices() -> crate::error::Result<Option<usize>> {
-    settings::number("SYMLANE_DEVICES", 1..=MAX_DEVICES)
-}
-
 fn machine() -> Result<&'static Machine> {
     static MACHINE: OnceLock<crate::error::Result<Machine>> = OnceLock::new();
     let machine = MACHINE.get_or_init(|| {
-        let devices = (0..shown_devices()?.unwrap_or(1)).map(Device::new).collect();
+        let devices = (0..settings::shown_devices()?.unwrap_or(1)).map(Device::new).collect();
         // Ranks in separate processes share the seed, but must not all be late at the same moments.
         let rank = settings::number("SYMLANE_RANK", 0..=u64::MAX)?.unwrap_or(0);
         let chaos = settings::number("SYMLANE_CHAOS", 0..=u64::MAX)?.map(|seed| Random::new(seed).fork(rank));

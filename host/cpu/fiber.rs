@@ -82,28 +82,3 @@ pub(super) unsafe extern "C" fn switch(from: *mut Context, to: Context) {
 unsafe extern "C" fn begin() {
     naked_asm!(".cfi_startproc", ".cfi_undefined x30", "blr x19", "brk #1", ".cfi_endproc")
 }
-
-pub(super) fn on_valgrind() -> bool {
-    const IS_RUNNING: usize = 0x1001;
-    ask_valgrind(IS_RUNNING, 0, 0) != 0
-}
-
-/// Makes one of Valgrind's client requests. Without Valgrind the instructions do nothing, and the answer is 0.
-pub(super) fn ask_valgrind(request: usize, first: usize, second: usize) -> usize {
-    let words = [request, first, second, 0, 0, 0];
-    let mut answer = 0;
-    // SAFETY: the rotations add up to whole turns, and the last instruction moves a register onto itself.
-    unsafe {
-        #[cfg(target_arch = "x86_64")]
-        std::arch::asm!(
-            "rol rdi, 3; rol rdi, 13; rol rdi, 61; rol rdi, 51; xchg rbx, rbx",
-            in("rax") words.as_ptr(), inout("rdx") answer, options(nostack),
-        );
-        #[cfg(target_arch = "aarch64")]
-        std::arch::asm!(
-            "ror x12, x12, #3; ror x12, x12, #13; ror x12, x12, #51; ror x12, x12, #61; orr x10, x10, x10",
-            in("x4") words.as_ptr(), inout("x3") answer, options(nostack),
-        );
-    }
-    answer
-}

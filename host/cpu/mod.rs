@@ -19,13 +19,15 @@ mod memory;
 mod pool;
 mod preempt;
 mod random;
+mod shared_memory;
 mod stacks;
 mod stream;
+mod valgrind;
 mod wave;
 
 use crate::sync::lock;
 
-pub(crate) use device::{current_device, device_count, set_device, shown_devices, synchronize_device};
+pub(crate) use device::{current_device, device_count, set_device, synchronize_device};
 pub(crate) use event::Event;
 pub(crate) use failure::Failure;
 pub(crate) use memory::{DeviceRange, Place, allocate, free};

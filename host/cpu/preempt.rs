@@ -9,8 +9,8 @@ use std::ops::Range;
 use std::ptr::{null, null_mut};
 use std::sync::LazyLock;
 
-use super::fiber::on_valgrind;
 use super::lanes::Running;
+use super::valgrind;
 
 /// It is ignored by default, and debuggers pass it on in silence.
 const SIGNAL: c_int = libc::SIGURG;
@@ -61,7 +61,7 @@ pub(super) struct Preemption {
 impl Preemption {
     /// `None` if the program has its own use for the signal, or the system has no timers left.
     pub(super) fn start() -> Option<Self> {
-        static HANDLED: LazyLock<bool> = LazyLock::new(|| !on_valgrind() && install_handler());
+        static HANDLED: LazyLock<bool> = LazyLock::new(|| !valgrind::is_running() && install_handler());
         if !*HANDLED {
             return None;
         }

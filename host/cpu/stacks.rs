@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use symlane_device_api::cpu::MAX_THREADS;
 
-use super::fiber::{ask_valgrind, on_valgrind};
+use super::valgrind;
 
 /// Below each stack. It is a whole number of pages of any size, and as far apart as compilers put their probes.
 const GUARD_BYTES: usize = 64 << 10;
@@ -16,9 +16,6 @@ const MADV_GUARD_INSTALL: i32 = 102;
 static PROTECTED_GUARDS_LEFT: AtomicUsize = AtomicUsize::new(8192);
 /// How much of an unprotected guard is searched for writes after each block.
 const WATCHED_BYTES: usize = 1024;
-
-const VALGRIND_REGISTER_STACK: usize = 0x1501;
-const VALGRIND_DEREGISTER_STACK: usize = 0x1502;
 
 pub(super) struct Stacks {
     base: *mut u8,
@@ -90,7 +87,7 @@ impl Stacks {
         let slot = self.opened;
         assert!(slot < MAX_THREADS as usize, "a lane holds one stack at most");
         let guard = self.base.wrapping_add(slot * self.slot_bytes).cast();
-        let on_valgrind = on_valgrind();
+        let on_valgrind = valgrind::is_running();
         let spend = |left: usize| left.checked_sub(1);
         // SAFETY: the slot lies in our mapping, and nothing has used it.
         unsafe {
@@ -107,7 +104,7 @@ impl Stacks {
         }
         if on_valgrind {
             let (bottom, end) = (guard as usize + GUARD_BYTES, guard as usize + self.slot_bytes);
-            self.valgrind_ids.push(ask_valgrind(VALGRIND_REGISTER_STACK, bottom, end));
+            self.valgrind_ids.push(valgrind::register_stack(bottom, end));
         }
         self.opened += 1;
         Ok(self.top(slot))
@@ -117,7 +114,7 @@ impl Stacks {
 impl Drop for Stacks {
     fn drop(&mut self) {
         for &id in &self.valgrind_ids {
-            ask_valgrind(VALGRIND_DEREGISTER_STACK, id, 0);
+            valgrind::deregister_stack(id);
         }
         // SAFETY: the mapping is ours, and no lane outlives its block.
         unsafe { libc::munmap(self.base.cast(), self.slot_bytes * MAX_THREADS as usize) };

@@ -18,7 +18,6 @@ use crate::sync::lock;
 
 const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
 const RESERVED: MapFlags = MapFlags::PRIVATE.union(MapFlags::NORESERVE);
-const MOST_BLOCK_THREADS: u32 = 1024;
 
 pub(super) struct Cpu;
 
@@ -77,7 +76,8 @@ impl Driver for Cpu {
             architecture: "cpu".into(),
             uuid: (device as u128).to_le_bytes(),
             multiprocessors: cpu::MULTIPROCESSORS,
-            threads_per_multiprocessor: blocks_per_multiprocessor * MOST_BLOCK_THREADS,
+            // What can truly be resident. Programs are told less, to keep the grids that they size by it small.
+            threads_per_multiprocessor: blocks_per_multiprocessor * symlane_device_api::cpu::MAX_THREADS,
             blocks_per_multiprocessor,
             wave_size: 32,
             granularity: rustix::param::page_size(),

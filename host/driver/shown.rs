@@ -15,7 +15,7 @@ pub(super) fn count(platform: Platform, real_count: usize) -> Result<usize> {
     if platform == Platform::Cpu {
         return Ok(real_count);
     }
-    Ok(crate::cpu::shown_devices()?.unwrap_or(real_count))
+    Ok(crate::settings::shown_devices()?.unwrap_or(real_count))
 }
 
 pub(crate) fn choose(shown: usize) {

@@ -13,7 +13,12 @@
     }                                                                         \
   } while (0)
 
-#define OK(call) REQUIRE((call) == hipSuccess)
+inline bool succeeded(hipError_t error) {
+  if (error != hipSuccess) fprintf(stderr, "%s\n", hipGetErrorString(error));
+  return error == hipSuccess;
+}
+
+#define OK(call) REQUIRE(succeeded(call))
 
 // The line of a check that failed in a kernel.
 static __device__ int failedLine;

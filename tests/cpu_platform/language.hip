@@ -119,6 +119,7 @@ __global__ void intrinsics(unsigned one) {
   EXPECT(__popcll(~0ull * one) == 64 && __ffs(0x50 * one) == 5 && __ffsll(Mask{one - 1}) == 0 && __clz(one) == 31);
   EXPECT(__brev(6 * one) == 0x60000000 && __byte_perm(0x33221100 * one, 0x77665544, 0x1740) == 0x11774400);
   EXPECT(__funnelshift_l(0x80000000, one, 33) == 3 && __funnelshift_r(2, one, 1) == 0x80000001);
+  EXPECT(__hadd(3, 5 * int(one)) == 4 && __rhadd(3, 4 * int(one)) == 4 && __uhadd(3, 4 * one) == 3);
   EXPECT(__umulhi(one << 31, 6) == 3 && __float_as_uint(float(one)) == 0x3f800000);
   EXPECT(__float2int_rn(2.5f * float(one)) == 2 && __float2int_rz(1e20f * float(one)) == 0x7fffffff);
   EXPECT(min(-1, int(one)) == -1 && max(size_t{one}, size_t{7}) == 7 && min(nanf(""), float(one)) == 1);

@@ -68,10 +68,20 @@ fn a_lane_that_polls_without_switching_loses_its_turn() {
 }
 
 #[test]
+fn reading_the_clock_ends_a_lanes_turn() {
+    scheduler("clock").run().success().says("PASSED");
+}
+
+#[test]
+fn atomics_that_change_nothing_put_a_block_to_sleep_only_when_it_polls() {
+    scheduler("sleep").run().success().says("PASSED");
+}
+
+#[test]
 fn chaos_shuffles_lanes_and_blocks() {
     scheduler("order").run().success().says("lanes in order, blocks in order");
     scheduler("order").env("SYMLANE_CHAOS", "1").run().success().says("lanes shuffled, blocks shuffled");
-    scheduler("order").env("SYMLANE_CHAOS", "often").run().failure();
+    scheduler("order").env("SYMLANE_CHAOS", "often").run().failure().says("SYMLANE_CHAOS is \"often\"");
 }
 
 #[test]
@@ -87,6 +97,7 @@ fn a_deadlocked_block_says_where_each_thread_is() {
 fn a_failed_thread_is_named_and_ends_its_whole_grid() {
     scheduler("trap").run().success().says("block [1, 0, 0], thread [3, 0, 0]: it called __trap()");
     scheduler("mask").run().success().says("lane 8 of a wave of 32 is missing from the mask 0xff");
+    scheduler("child").run().success().says("kernel launchAChild, block [0, 0, 0], thread [0, 0, 0]: it launched a");
 }
 
 #[test]
@@ -118,6 +129,33 @@ fn a_program_sees_as_many_devices_as_asked_for() {
 #[test]
 fn an_ordinary_cuda_program_runs_as_it_is() {
     Command::new(debuggable_cuda_program()).run().success().says("PASSED");
+}
+
+#[test]
+fn a_kernel_in_a_library_with_hidden_symbols_knows_its_thread() {
+    let folder = scratch();
+    let kernel = "__attribute__((visibility(\"default\"))) __global__ void last(unsigned* to)";
+    fs::write(folder.path().join("kernel.cu"), format!("{kernel} {{ atomicMax(to, threadIdx.x + blockIdx.x); }}"))
+        .unwrap();
+    let main = "int main() { static unsigned most; last<<<3, 8>>>(&most); cudaDeviceSynchronize(); return most != 9; }";
+    fs::write(folder.path().join("main.cu"), format!("{kernel};\n{main}")).unwrap();
+    for arguments in ["-fPIC -shared -fvisibility=hidden kernel.cu -o kernel.so", "main.cu ./kernel.so -o main"] {
+        symlane().current_dir(&folder).args(["cc", "--platform", "cpu"]).args(arguments.split(' ')).run().success();
+    }
+    Command::new(folder.path().join("main")).current_dir(&folder).run().success();
+}
+
+#[test]
+fn an_owner_of_memory_is_not_copied_into_a_launch_that_deduces() {
+    let folder = scratch();
+    let lines = [
+        "struct Owner { int* memory; ~Owner() { cudaFree(memory); } operator int*() const { return memory; } };",
+        "template <typename T> __global__ void store(int* to, T value) { *to = value; }",
+        "void launch(const Owner& owner) { store<<<1, 1>>>(owner, 3); }",
+    ];
+    fs::write(folder.path().join("owner.cu"), lines.join("\n")).unwrap();
+    let outcome = symlane().current_dir(&folder).args(["cc", "--platform", "cpu", "-c", "owner.cu"]).run();
+    outcome.failure().says("owner.cu:3:").says("cast this argument to its pointer");
 }
 
 #[test]

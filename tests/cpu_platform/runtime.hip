@@ -106,6 +106,29 @@ void pageableCopies() {
   REFUSED(hipMalloc(&device, size_t{1} << 60), hipErrorOutOfMemory);
 }
 
+void symbolsByAddress() {
+  const void* symbol = table;
+  const int stored = 8;
+  int loaded = 0, *read = pinned<int>();
+  OK(hipMemcpyToSymbol(symbol, &stored, sizeof stored, 2 * sizeof stored));
+  OK(hipMemcpyFromSymbol(&loaded, symbol, sizeof loaded, 2 * sizeof loaded));
+  readTable<<<1, 1>>>(read);
+  finishKernels();
+  REQUIRE(*read == stored && loaded == stored);
+}
+
+void workWithinTheDeviceDoesNotHoldTheHost() {
+  int *words = nullptr, result = 0;
+  OK(hipMalloc(&words, 2 * sizeof *words));
+  const Gate gate(nullptr);
+  OK(hipMemset(words, 1, sizeof *words));
+  OK(hipMemcpy(words + 1, words, sizeof *words, hipMemcpyDeviceToDevice));
+  gate.open();
+  OK(hipMemcpy(&result, words + 1, sizeof result, hipMemcpyDeviceToHost));
+  REQUIRE(result == 0x01010101);
+  OK(hipFree(words));
+}
+
 // The first branch waits for the second, so they have to run side by side.
 void graphs() {
   hipStream_t origin = newStream(), side = newStream();
@@ -136,6 +159,9 @@ void spoiledCaptures() {
   int* number = pinned<int>();
   hipGraph_t graph = nullptr;
   OK(hipStreamBeginCapture(origin, hipStreamCaptureModeThreadLocal));
+#if defined(SYMLANE_PLATFORM_CPU)
+  REFUSED(hipMallocAsync(&number, sizeof *number, origin), hipErrorStreamCaptureUnsupported);
+#endif
   REFUSED(hipStreamSynchronize(origin), hipErrorStreamCaptureUnsupported);
   REFUSED(hipStreamEndCapture(origin, &graph), hipErrorStreamCaptureInvalidated);
 
@@ -165,6 +191,8 @@ int main() {
   defaultStreamRules();
   events();
   pageableCopies();
+  symbolsByAddress();
+  workWithinTheDeviceDoesNotHoldTheHost();
   graphs();
   spoiledCaptures();
   exportedKernel();

@@ -1,6 +1,9 @@
 // What the CPU platform's scheduler does under load, under chaos and when a kernel is wrong. The argument picks a case.
 #include <hip/hip_runtime.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "expect.h"
 
@@ -46,6 +49,44 @@ __global__ void pollWithoutSwitching(volatile unsigned* flags) {
   __syncthreads();
 }
 
+__global__ void pollWithAClock(volatile unsigned* flag) {
+  if (threadIdx.x == 32) *flag = 1;
+  for (const long long start = clock64(); *flag == 0 && clock64() - start < 1'000'000'000;) {
+  }
+  EXPECT(*flag == 1);
+}
+
+long sleepsSoFar() {
+  rusage usage{};
+  REQUIRE(getrusage(RUSAGE_SELF, &usage) == 0);
+  return usage.ru_nvcsw;
+}
+
+__global__ void offerLess(int* greatest, int rounds) {
+  for (int i = 0; i < rounds; i++) atomicMax(greatest, -i);
+}
+
+__global__ void pollByAtomics(int* flag) {
+  while (atomicMax(flag, 0) == 0) {
+  }
+}
+
+// Neither kernel's atomics change anything. Only the one that waits may sleep, and it has to.
+void sleepOnlyWhenPolling() {
+  int* word = pinned<int>();
+  const long start = sleepsSoFar();
+  offerLess<<<1, 32>>>(word, 3000);
+  finishKernels();
+  REQUIRE(sleepsSoFar() - start < 1000);
+  pollByAtomics<<<1, 32>>>(word);
+  int looks = 0;
+  for (const long before = sleepsSoFar(); sleepsSoFar() - before < looks + 100; looks++) {
+    REQUIRE(looks < 600);
+    usleep(100'000);
+  }
+  __atomic_store_n(word, 1, __ATOMIC_RELAXED);
+}
+
 // Right only if lanes run in ascending order.
 __global__ void forgetsABarrier(unsigned* wrong) {
   __shared__ unsigned value;
@@ -81,6 +122,16 @@ __global__ void trapInOneBlock(unsigned* flag) {
   }
 }
 
+__global__ void trapBesideABarrierLoop(volatile unsigned* flags) {
+  if (blockIdx.x == 1) {
+    while (flags[0] == 0) __threadfence();
+    __trap();
+  }
+  for (flags[0] = 1; __syncthreads_and(flags[1] == 0) != 0;) {
+  }
+}
+
+__global__ void launchAChild() { splitBarrier<<<1, 1>>>(); }
 __global__ void leaveOutOwnLane() { __syncwarp(0xff); }
 __global__ void storeTo(volatile int* address) { *address = 1; }
 
@@ -123,6 +174,12 @@ int main(int argc, char** argv) {
     launchMuch();
   } else if (asked("poll")) {
     pollWithoutSwitching<<<1, 300>>>(pinned<unsigned>(300));
+  } else if (asked("clock")) {
+    // With the signal taken, nothing but the clock can end a lane's turn.
+    signal(SIGURG, [](int) {});
+    pollWithAClock<<<1, 33>>>(pinned<unsigned>());
+  } else if (asked("sleep")) {
+    sleepOnlyWhenPolling();
   } else if (asked("order")) {
     relyOnOrder();
   } else if (asked("deadlock")) {
@@ -130,6 +187,11 @@ int main(int argc, char** argv) {
     expectFailure();
   } else if (asked("trap")) {
     trapInOneBlock<<<100000, 32>>>(pinned<unsigned>());
+    expectFailure();
+    trapBesideABarrierLoop<<<2, 32>>>(pinned<unsigned>(2));
+    expectFailure();
+  } else if (asked("child")) {
+    launchAChild<<<1, 1>>>();
     expectFailure();
   } else if (asked("mask")) {
     leaveOutOwnLane<<<1, 9>>>();

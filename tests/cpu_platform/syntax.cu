@@ -12,6 +12,8 @@
 using namespace std;
 
 extern __shared__ int atFileScope[];
+// The host's first use of this initialises the file's other thread-local variables too, and so the one above.
+thread_local string onTheHost = "k<<<1, 1>>>()";
 
 __global__ void add(int* to, const int* optional, int amount = 1) {
   const int total = amount + (optional != nullptr ? *optional : 0);
@@ -33,6 +35,7 @@ __global__ void reverseThroughShared(T* data) {
   __syncthreads();
   data[threadIdx.x] = staged[count - 1 - threadIdx.x];
   EXPECT(static_cast<void*>(rows[1]) == bytes + 16 && static_cast<void*>(atFileScope) == bytes);
+  EXPECT(static_cast<void*>(&bytes) == staged);
 }
 
 __global__ void sumTile(int* to) {
@@ -77,6 +80,6 @@ int main() {
   sumTile<<<1, 32>>>(number);
   finishKernels();
   for (int i = 0; i < 150; i++) REQUIRE(int(data[i]) == i / 50 * 50 + 49 - i % 50);
-  REQUIRE(*number == 61 && string("k<<<1, 1>>>()").size() == 13);
+  REQUIRE(*number == 61 && onTheHost.size() == 13);
   puts("PASSED");
 }

@@ -9,6 +9,7 @@ use symlane_device_api::declare::Char;
 use super::{errors, stream_at};
 use crate::cpu::grid::Kernel;
 use crate::cpu::lanes::Running;
+use crate::cpu::shared_memory;
 use crate::cpu::wave::Request;
 
 /// Exports calls that may switch lanes, and checks each against its declaration. `$lane` is the caller.
@@ -65,6 +66,12 @@ switching_calls! { lane:
         gather(lane, Request { group: call_path(), line, op: WaveOp::OR, value, source: 0 }, false)
     }
 
+    fn symlane_cpu_clock() -> i64 {
+        lane.take_turns();
+        let now = clock_gettime(ClockId::Monotonic);
+        now.tv_sec * 1_000_000_000 + now.tv_nsec
+    }
+
     fn symlane_cpu_end_thread() -> () {
         lane.exit(false);
     }
@@ -80,25 +87,22 @@ unsafe extern "C" fn symlane_cpu_trap(reason: *const Char) {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn symlane_cpu_launch(launch: *const Launch, stream: *mut c_void) -> u32 {
+    if let Some(lane) = Running::try_get() {
+        lane.leave_kernel();
+        lane.fail("it launched a kernel, which only the host can do on the CPU".into());
+    }
     // SAFETY: our headers fill the launch in.
     errors::answer(|| unsafe { Kernel::adopt(*launch) }?.enqueue(&stream_at(stream)?)).0
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn symlane_cpu_dynamic_shared() -> *mut c_void {
-    Running::get().worker().shared_memory().cast()
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn symlane_cpu_clock() -> i64 {
-    let now = clock_gettime(ClockId::Monotonic);
-    now.tv_sec * 1_000_000_000 + now.tv_nsec
+    shared_memory::of_this_thread().cast()
 }
 
 const _: calls::symlane_cpu_trap = symlane_cpu_trap;
 const _: calls::symlane_cpu_launch = symlane_cpu_launch;
 const _: calls::symlane_cpu_dynamic_shared = symlane_cpu_dynamic_shared;
-const _: calls::symlane_cpu_clock = symlane_cpu_clock;
 
 fn gather(lane: Running, request: Request, lockstep: bool) -> u64 {
     lane.worker().block.begin_gathering(request);

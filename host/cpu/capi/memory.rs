@@ -21,6 +21,11 @@ fn locate_operand(pointer: *const c_void, bytes: usize) -> Result<Option<Place>>
     locate(pointer as usize, bytes)
 }
 
+/// As on a GPU, the host does not wait for a fill or copy that touches only such memory.
+fn is_device_memory(pointer: *const c_void) -> bool {
+    matches!(locate(pointer as usize, 0), Ok(Some(Place::Device(_))))
+}
+
 /// As on a GPU, freeing first waits for the device.
 fn free_when_idle(pointer: *mut c_void, pinned: bool) -> Result<()> {
     let device = Device::current()?;
@@ -146,11 +151,11 @@ host_calls! {
 
     symlane_hipMemcpy is hipMemcpy(to: *mut c_void, from: *const c_void, bytes: usize, kind: CopyKind) {
         let stream = default_stream()?;
-        // The wait below makes it needless to stage the source.
+        // The wait below makes it needless to stage a source on the host.
         let kind = if kind == CopyKind::HOST_TO_DEVICE { CopyKind::DEVICE_TO_DEVICE } else { kind };
-        // SAFETY: the caller's ranges, which are valid until the wait ends.
+        // SAFETY: the caller's ranges, which are valid until the wait ends. Device memory is not freed under a copy.
         unsafe { copy(to, from, bytes, kind, &stream) }?;
-        stream.synchronize_own_work()
+        if is_device_memory(to) && is_device_memory(from) { Ok(()) } else { stream.synchronize_own_work() }
     }
 
     symlane_hipMemcpyAsync is hipMemcpyAsync(
@@ -164,7 +169,7 @@ host_calls! {
         let stream = default_stream()?;
         // SAFETY: the caller's range.
         unsafe { fill(to, value, bytes, &stream) }?;
-        stream.synchronize_own_work()
+        if is_device_memory(to) { Ok(()) } else { stream.synchronize_own_work() }
     }
 
     symlane_hipMemsetAsync is hipMemsetAsync(to: *mut c_void, value: i32, bytes: usize, stream: *mut c::Stream) {

@@ -9,7 +9,7 @@ use std::cell::{Cell, RefCell};
 use std::ptr::null_mut;
 use std::time::Duration;
 
-use symlane_device_api::cpu::{Builtins, MAX_SHARED_BYTES};
+use symlane_device_api::cpu::Builtins;
 use symlane_device_api::cpu_runtime::Code;
 
 pub(super) use self::running::Running;
@@ -23,15 +23,13 @@ use super::idle::Idle;
 use super::memory::JUNK;
 use super::preempt::Preemption;
 use super::random::Random;
+use super::shared_memory;
 use super::stacks::Stacks;
 
 /// Under chaos, one in this many blocks starts late, and one in this many switches stalls.
 const LATE_START_ODDS: u64 = 2;
 const STALL_ODDS: u64 = 8192;
 const LONGEST_DELAY_MICROS: u64 = 300;
-
-#[repr(C, align(1024))]
-struct SharedMemory([u8; MAX_SHARED_BYTES]);
 
 /// What an OS thread needs to run blocks.
 pub(super) struct Worker {
@@ -53,8 +51,8 @@ pub(super) struct Worker {
     pub(super) preemption: Option<Preemption>,
     /// Counts the passages between kernel code and ours, so it is odd while kernel code runs.
     stretch: u64,
-    /// Its address is cached by translated `extern __shared__` declarations, so it lasts as long as the thread.
-    shared: *mut SharedMemory,
+    /// Fetched before any lane runs, since a signal could take the turn from a lane that is allocating it.
+    shared_memory: *mut u8,
     _signal_stack: SignalStack,
 }
 
@@ -132,7 +130,7 @@ impl Worker {
             idle: Idle::new(),
             preemption: Preemption::start(),
             stretch: 0,
-            shared: Box::into_raw(Box::<SharedMemory>::new_uninit()).cast(),
+            shared_memory: shared_memory::of_this_thread(),
             _signal_stack: SignalStack::install(),
         }))
     }
@@ -157,7 +155,7 @@ impl Worker {
         self.thread_idx = builtins.thread_idx.cast();
         if let Some(random) = &mut chaos {
             // SAFETY: the launch was checked to ask for no more than there is.
-            unsafe { self.shared_memory().write_bytes(JUNK, launch.shared_bytes) };
+            unsafe { self.shared_memory.write_bytes(JUNK, launch.shared_bytes) };
             delay_sometimes(random, LATE_START_ODDS);
         }
         if let Some(preemption) = &mut self.preemption {
@@ -183,10 +181,6 @@ impl Worker {
     fn grid(&self) -> &Grid {
         // SAFETY: this is used only inside `run_block`, which borrows the grid.
         unsafe { &*self.grid }
-    }
-
-    pub(super) fn shared_memory(&self) -> *mut u8 {
-        self.shared.cast()
     }
 
     pub(super) fn is_stack_guard(&self, address: usize) -> bool {
@@ -262,13 +256,6 @@ impl Worker {
                 self.home
             }
         }
-    }
-}
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        // SAFETY: `new` made it from such a box.
-        drop(unsafe { Box::from_raw(self.shared.cast::<std::mem::MaybeUninit<SharedMemory>>()) });
     }
 }
 

@@ -80,6 +80,7 @@ impl Running {
     /// Lets other lanes run, and returns the result of the operation that made this one ready again.
     #[inline(always)]
     pub(in crate::cpu) fn suspend(self) -> u64 {
+        self.give_up_if_failed();
         let worker = self.worker();
         let me = worker.block.current;
         if !worker.advance() {
@@ -104,7 +105,6 @@ impl Running {
     #[inline(always)]
     pub(in crate::cpu) fn relax(self, fresh: bool) {
         if let Some(rounds) = self.worker().block.count_idle_turn(fresh) {
-            self.give_up_if_failed();
             self.worker().idle.rest(rounds);
         }
         self.take_turns();
@@ -137,6 +137,7 @@ impl Running {
     }
 
     /// What a lane waits for may never come once a kernel has failed.
+    #[inline(always)]
     pub(in crate::cpu) fn give_up_if_failed(self) {
         if self.worker().grid().device.has_failed() {
             self.give_up();

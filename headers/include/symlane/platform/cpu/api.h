@@ -56,7 +56,9 @@ static inline hipError_t hipGraphInstantiate(hipGraphExec_t* exec, hipGraph_t gr
 static inline hipError_t hipMallocAsync(void** pointer, size_t bytes, hipStream_t stream) {
   hipStreamCaptureStatus status;
   const hipError_t error = hipStreamIsCapturing(stream, &status);
-  return error == hipSuccess ? hipMalloc(pointer, bytes) : error;
+  if (error != hipSuccess) return error;
+  if (status == hipStreamCaptureStatusNone) return hipMalloc(pointer, bytes);
+  return symlane_cpu_refuse(hipErrorStreamCaptureUnsupported, "the CPU platform's graphs cannot allocate memory");
 }
 
 /* Devices share all memory. */

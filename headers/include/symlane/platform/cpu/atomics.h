@@ -7,21 +7,46 @@
 
 namespace symlane::cpu {
 
-// Replaces the value by `change(value)` and returns the old one. An atomic that changes nothing is how kernels poll,
-// so it counts as a turn of waiting.
+// Kernels poll with atomics that change nothing, but most atomics of a maximum change nothing either. So a lane counts
+// as waiting, and its block may sleep, only once it has made the same one many times in a row.
+class PollDetector {
+ public:
+  void sawChange() { repeats_ = 0; }
+
+  void sawNoChange(uint64_t addressAndOperand) {
+    if (addressAndOperand != last_) repeats_ = 0;
+    last_ = addressAndOperand;
+    repeats_++;
+  }
+
+  void endTurn() const { repeats_ < kPolling ? symlane_cpu_yield() : relax(repeats_ == kPolling); }
+
+ private:
+  static constexpr uint64_t kPolling = 1024;
+  uint64_t last_ = 0, repeats_ = 0;
+};
+
+inline thread_local PollDetector pollDetectors[SYMLANE_CPU_MAX_THREADS];
+
+// Replaces the value by `change(value)` and returns the old one.
 template <typename T, typename Change>
-T updateAtomically(T* address, Change change) {
+T updateAtomically(T* address, T operand, Change change) {
   if (reinterpret_cast<uintptr_t>(address) % sizeof(T) != 0) trap("an atomic's address is misaligned");
+  PollDetector& detector = pollDetectors[threadInBlock()];
   T old, updated;
   __atomic_load(address, &old, __ATOMIC_RELAXED);
   do {
     updated = static_cast<T>(change(old));
     if (__builtin_memcmp(&old, &updated, sizeof(T)) == 0) {
-      relax();
+      uint64_t bits = 0;
+      __builtin_memcpy(&bits, &operand, sizeof operand < sizeof bits ? sizeof operand : sizeof bits);
+      detector.sawNoChange(reinterpret_cast<uintptr_t>(address) + bits * 0x9e3779b97f4a7c15);
+      detector.endTurn();
       return old;
     }
   } while (!__atomic_compare_exchange(address, &old, &updated, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-  symlane_cpu_yield();
+  detector.sawChange();
+  detector.endTurn();
   return old;
 }
 
@@ -47,10 +72,10 @@ T wrappingSubtract(T a, T b) {
 
 }  // namespace symlane::cpu
 
-#define SYMLANE_ATOMIC_IN_SCOPE(name, result)                                                           \
-  template <typename T>                                                                                 \
-  T name(T* address, symlane::cpu::Converted<T> value) {                                                \
-    return symlane::cpu::updateAtomically(address, [value]([[maybe_unused]] T old) { return result; }); \
+#define SYMLANE_ATOMIC_IN_SCOPE(name, result)                                                                  \
+  template <typename T>                                                                                        \
+  T name(T* address, symlane::cpu::Converted<T> value) {                                                       \
+    return symlane::cpu::updateAtomically(address, value, [value]([[maybe_unused]] T old) { return result; }); \
   }
 #define SYMLANE_ATOMIC(name, result)            \
   SYMLANE_ATOMIC_IN_SCOPE(name, result)         \
@@ -70,11 +95,11 @@ SYMLANE_ATOMIC_IN_SCOPE(unsafeAtomicAdd, old + value)
 #undef SYMLANE_ATOMIC
 #undef SYMLANE_ATOMIC_IN_SCOPE
 
-#define SYMLANE_ATOMIC_CAS(name)                                                                          \
-  template <typename T>                                                                                   \
-  T name(T* address, symlane::cpu::Converted<T> expected, symlane::cpu::Converted<T> value) {             \
-    return symlane::cpu::updateAtomically(                                                                \
-        address, [=](T old) { return __builtin_memcmp(&old, &expected, sizeof(T)) == 0 ? value : old; }); \
+#define SYMLANE_ATOMIC_CAS(name)                                                                                    \
+  template <typename T>                                                                                             \
+  T name(T* address, symlane::cpu::Converted<T> expected, symlane::cpu::Converted<T> value) {                       \
+    return symlane::cpu::updateAtomically(                                                                          \
+        address, expected, [=](T old) { return __builtin_memcmp(&old, &expected, sizeof(T)) == 0 ? value : old; }); \
   }
 SYMLANE_ATOMIC_CAS(atomicCAS)
 SYMLANE_ATOMIC_CAS(atomicCAS_block)

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <symlane/abi/cpu.h>
+#include <symlane/platform/cpu/properties.h>
 #include <symlane/platform/cpu/vectors.h>
 
-#ifndef SYMLANE_CPU_WAVE
-#define SYMLANE_CPU_WAVE 32
-#endif
 static_assert(SYMLANE_CPU_WAVE == 32 || SYMLANE_CPU_WAVE == 64, "SYMLANE_CPU_WAVE must be 32 or 64");
 
 #define __global__
@@ -25,13 +23,16 @@ static_assert(SYMLANE_CPU_WAVE == 32 || SYMLANE_CPU_WAVE == 64, "SYMLANE_CPU_WAV
 #ifndef __shared__
 #define __shared__ thread_local
 #endif
-#define HIP_DYNAMIC_SHARED(type, name) static thread_local type* const name = ::symlane::cpu::DynamicShared{};
+#define HIP_DYNAMIC_SHARED(type, name) static thread_local type(&name)[] = ::symlane::cpu::DynamicShared{};
 
-// Variables and not macros, since programs use these names for their own. The scheduler writes them.
+// Variables and not macros, since programs use these names for their own. The scheduler writes them. There must be one
+// set in the process, since a kernel may be in another library than its launch.
+#pragma GCC visibility push(default)
 inline thread_local uint3 threadIdx{};
 inline thread_local uint3 blockIdx{};
 inline thread_local dim3 blockDim{};
 inline thread_local dim3 gridDim{};
+#pragma GCC visibility pop
 constexpr int warpSize = SYMLANE_CPU_WAVE;
 
 namespace symlane::cpu {
@@ -41,7 +42,7 @@ namespace symlane::cpu {
 inline void relax(bool fresh = false) { symlane_cpu_relax(fresh); }
 
 // Whether this block has called ncclCoopNamedBarrierInit. Each lane clears it as it starts.
-inline thread_local bool waveBarriersReady = false;
+__attribute__((visibility("default"))) inline thread_local bool waveBarriersReady = false;
 
 inline void namedBarrier(int id, int threads) { symlane_cpu_named_barrier(id, threads); }
 
@@ -59,11 +60,11 @@ inline void namedBarrier(int id, int threads) { symlane_cpu_named_barrier(id, th
 
 inline unsigned threadInBlock() { return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z); }
 
-// Converts to a pointer to the block's dynamic shared memory.
+// Converts to the block's dynamic shared memory, as an array of any type.
 struct DynamicShared {
-  template <typename T>
-  operator T*() const {
-    return static_cast<T*>(symlane_cpu_dynamic_shared());
+  template <typename Array>
+  operator Array&() const {
+    return *static_cast<Array*>(symlane_cpu_dynamic_shared());
   }
 };
 
@@ -84,7 +85,7 @@ inline void __threadfence_block() { symlane_cpu_yield(); }
 inline void __threadfence() { symlane::cpu::fence(); }
 inline void __threadfence_system() { symlane::cpu::fence(); }
 
-// Both count nanoseconds.
+// Both count nanoseconds, and let other lanes run: a loop that reads a clock is mostly waiting for one of them.
 inline long long clock64() { return symlane_cpu_clock(); }
 inline long long wall_clock64() { return symlane_cpu_clock(); }
 

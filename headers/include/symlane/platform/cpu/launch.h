@@ -54,6 +54,18 @@ hipError_t launchFromArray(const LaunchShape& shape, void (*kernel)(Parameters..
   return launch(shape, kernel, loadArgument<Parameters>(arguments[indices])...);
 }
 
+// Where the parameters are unknown, arguments convert in each lane. The stream would then destroy its copy of a buffer
+// class, and so free the caller's memory.
+template <typename Call, typename... Arguments>
+void launchUnconverted(const LaunchShape& shape, Call call, const Arguments&... arguments) {
+  static_assert(((std::is_trivially_destructible_v<Arguments> ||
+                  !std::is_convertible_v<const Arguments&, const volatile void*>) &&
+                 ...),
+                "on the CPU, a template, an overload or a default argument hides the kernel's parameter types: "
+                "cast this argument to its pointer");
+  launch(shape, call, arguments...);
+}
+
 // For a kernel whose arguments choose it, among templates or overloads. `Call` makes that choice in each lane.
 template <typename Call>
 struct DeducingLauncher {
@@ -62,7 +74,7 @@ struct DeducingLauncher {
 
   template <typename... Arguments>
   void operator()(Arguments... arguments) const {
-    launch(shape, call, arguments...);
+    launchUnconverted(shape, call, arguments...);
   }
 };
 
@@ -78,7 +90,7 @@ struct ConvertingLauncher {
   // Default arguments are not part of a function's type.
   template <typename... Arguments, typename = std::enable_if_t<sizeof...(Arguments) != sizeof...(Parameters)>>
   void operator()(Arguments... arguments) const {
-    launch(shape, call, arguments...);
+    launchUnconverted(shape, call, arguments...);
   }
 };
 

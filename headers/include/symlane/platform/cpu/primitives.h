@@ -11,10 +11,7 @@ inline constexpr bool kLockstep = false;
 
 constexpr int waveSize() { return kWidestWave; }
 
-inline int laneId() {
-  return static_cast<int>(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % waveSize();
-}
-
+inline int laneId() { return cpu::lane(); }
 inline LaneMask activeLanes() { return __activemask(); }
 inline LaneMask ballot(LaneMask lanes, bool bit) { return __ballot_sync(lanes, bit); }
 inline uint32_t shuffle(LaneMask lanes, uint32_t word, int lane) { return __shfl_sync(lanes, word, lane); }
