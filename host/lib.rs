@@ -38,8 +38,11 @@ mod group;
 mod launcher;
 mod memory;
 mod net;
+mod random;
 mod settings;
+mod stopwatch;
 mod sync;
+mod waker;
 mod watch;
 mod window;
 

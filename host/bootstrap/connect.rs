@@ -1,13 +1,14 @@
 //! From a meeting to a mesh: each rank calls those below it, then admits those above it.
 
 use std::sync::Arc;
+use std::time::Instant;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use symlane_device_api::ABI_HASH;
 
 use super::agree::{agree_on, name_ranks};
 use super::card::Card;
-use super::door::{Dialer, Door};
+use super::dialer::Dialer;
+use super::door::{Door, make_room_for_descriptors};
 use super::inbox::{Inbox, Message, Parcel};
 use super::link::Link;
 use super::meeting::Meeting;
@@ -36,7 +37,7 @@ fn meet(meeting: &mut dyn Meeting, settings: &Settings, failure: &Arc<Failure>) 
     let (own, mut door, inbox) = prepared?;
     let cards = read_cards(&offers, size)?;
     if cards[rank].door != own.door {
-        return Err(Error::invalid_usage(format!("rank {rank} is used twice; each rank needs its own")));
+        return Err(Error::invalid_usage(format!("the all-gather's part {rank} is not what this rank gave it")));
     }
     // The doors' names are fresh, so each communicator gets a secret of its own.
     let secret = secret.derive(&cards.iter().map(|card| &card.door.name[..]).collect::<Vec<_>>());
@@ -124,8 +125,11 @@ fn link_up(
             continue;
         };
         if route.is_none() {
-            // The meeting may know why.
-            patience.check(card.describe())?;
+            // The meeting may be about to hear that another rank's death was the cause.
+            let started = Instant::now();
+            while started.elapsed() < Failure::GRACE {
+                patience.pause(card.describe())?;
+            }
             return Err(Error::remote(format!("{} failed or exited while the ranks were meeting", card.describe())));
         }
         routes.push(route);
@@ -143,15 +147,4 @@ fn link_up(
         }
     }
     Ok(routes.into_iter().flatten().collect())
-}
-
-/// A rank holds a few descriptors for each peer, and the usual soft limit is far below the hard one.
-fn make_room_for_descriptors(ranks: usize) {
-    const FOR_EACH_PEER: u64 = 32;
-
-    let limit = getrlimit(Resource::Nofile);
-    if limit.current.is_some_and(|current| current < ranks as u64 * FOR_EACH_PEER) {
-        // If this fails, running out is reported when it happens.
-        let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
-    }
 }

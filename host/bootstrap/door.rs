@@ -1,26 +1,26 @@
-//! A listener that admits only holders of a secret, and the way to reach one.
+//! A listener that admits only holders of a secret.
 //!
 //! Within a host it is an abstract Unix socket, which leaves no file. Its TCP ports are reserved from the start, so
 //! that they can be told to others, but do not listen until there is reason to expect another host.
 
-use std::collections::VecDeque;
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde::{Deserialize, Serialize};
 use socket2::{Domain, SockAddr, Socket, Type};
 
 use super::card::{HostId, host_id};
-use super::handshake::{Answer, Challenge, DoorName, Verdict, introduce};
-use super::interfaces::{self, Interface};
-use super::patience::{Patience, is_transient};
+use super::handshake::{Challenge, DoorName, Verdict};
+use super::interfaces;
+use super::patience::{is_transient, poll};
 use super::secret::{Secret, random};
-use crate::error::{Cause, Context, Error, Result};
+use crate::error::{Context, Result};
 use crate::faults;
 
-/// Beyond this many unproven callers the oldest is dropped. A real rank calls again.
+/// Beyond this many, a new caller takes the place of one that has had its time. A rank that is dropped calls again.
 const MOST_UNPROVEN: usize = 64;
 const BACKLOG: i32 = 4096;
 
@@ -32,7 +32,7 @@ pub(super) struct Address {
 }
 
 impl Address {
-    fn local(&self) -> SockAddr {
+    pub(super) fn local(&self) -> SockAddr {
         SockAddr::unix(format!("\0symlane-{}", hex::encode(self.name))).expect("the name is short")
     }
 }
@@ -41,7 +41,21 @@ pub(super) struct Door {
     address: Address,
     listeners: Vec<Socket>,
     reserved: Vec<Socket>,
-    unproven: VecDeque<(Socket, Challenge)>,
+    unproven: Vec<Caller>,
+    full_until: Option<Instant>,
+}
+
+struct Caller {
+    socket: Socket,
+    challenge: Challenge,
+    since: Instant,
+}
+
+impl Caller {
+    /// A rank greets as soon as it has connected, but on a busy host it may be slow to answer.
+    fn safe_until(&self) -> Instant {
+        self.since + if self.challenge.was_greeted() { Duration::from_secs(30) } else { Duration::from_millis(200) }
+    }
 }
 
 impl Door {
@@ -50,7 +64,7 @@ impl Door {
         let address = Address { host: host_id()?, name: random()?, network: Vec::new() };
         let listener = stream(Domain::UNIX).context("cannot make a socket")?;
         listener.bind(&address.local()).and_then(|()| listener.listen(BACKLOG)).context("cannot listen")?;
-        Ok(Self { address, listeners: vec![listener], reserved: Vec::new(), unproven: VecDeque::new() })
+        Ok(Self { address, listeners: vec![listener], reserved: Vec::new(), unproven: Vec::new(), full_until: None })
     }
 
     /// Reserves ports on the interfaces that `filter` names, or one port on all interfaces.
@@ -97,167 +111,76 @@ impl Door {
         &self.address
     }
 
-    /// What to wait on before [`Self::admit`] has more to do.
+    /// What to wait on before [`Self::admit`] has more to do, though no longer than until [`Self::full_until`].
     pub(super) fn poll_fds(&self) -> Vec<PollFd<'_>> {
-        let sockets = self.listeners.iter().chain(self.unproven.iter().map(|(socket, _)| socket));
+        let listeners = self.listeners.iter().filter(|_| self.full_until.is_none());
+        let sockets = listeners.chain(self.unproven.iter().map(|caller| &caller.socket));
         sockets.map(|socket| PollFd::new(socket, PollFlags::IN)).collect()
+    }
+
+    pub(super) fn full_until(&self) -> Option<Instant> {
+        self.full_until
     }
 
     /// The callers that have now proven themselves, each with the number that it gave. Never blocks.
     pub(super) fn admit(&mut self, secret: &Secret) -> Result<Vec<(Socket, u32)>> {
         let mut admitted = Vec::new();
-        for (socket, mut challenge) in std::mem::take(&mut self.unproven) {
-            match challenge.advance(&socket, secret, &self.address.name) {
-                Verdict::Pending => self.unproven.push_back((socket, challenge)),
-                Verdict::Admit(who) => admitted.push((socket, who)),
+        for mut caller in std::mem::take(&mut self.unproven) {
+            match caller.challenge.advance(&caller.socket, secret, &self.address.name) {
+                Verdict::Pending => self.unproven.push(caller),
+                Verdict::Admit(who) => admitted.push((caller.socket, who)),
                 Verdict::Refuse => log!(DEBUG, "dropped a caller that did not prove the job's secret"),
             }
         }
-        for listener in &self.listeners {
-            // A few at a time, so that a caller has several turns before newer ones can push it out.
-            for _ in 0..MOST_UNPROVEN / 8 {
-                match listener.accept() {
-                    Ok((socket, _)) => {
-                        socket.set_nonblocking(true).context("cannot set up a connection")?;
-                        self.unproven.push_back((socket, Challenge::new()?));
-                        self.unproven.drain(..self.unproven.len().saturating_sub(MOST_UNPROVEN));
-                    }
-                    Err(error) if is_transient(&error) || error.kind() == ErrorKind::ConnectionAborted => break,
-                    // The error comes again in the next turn, when those just admitted can be told of it.
-                    Err(_) if !admitted.is_empty() => break,
-                    // Strangers may be what has used up the descriptors.
-                    Err(error) if self.unproven.pop_front().is_some() => {
-                        // It may as well have been a rank, whose own error cannot name this cause.
-                        static SAID: std::sync::Once = std::sync::Once::new();
-                        SAID.call_once(|| log!(WARN, "had to drop a caller: {}", error.into_error()));
-                        break;
-                    }
-                    Err(error) => return Err(error).context("cannot accept a connection"),
+        self.full_until = None;
+        match (0..self.listeners.len()).try_for_each(|listener| self.accept_from(listener)) {
+            // An error comes again in the next turn, when those just admitted can be told of it.
+            Err(error) if admitted.is_empty() => Err(error),
+            _ => Ok(admitted),
+        }
+    }
+
+    fn accept_from(&mut self, listener: usize) -> Result<()> {
+        // With no descriptor left, `accept` fails even if nobody is calling.
+        while poll(&mut [PollFd::new(&self.listeners[listener], PollFlags::IN)], Some(Duration::ZERO))? > 0 {
+            if self.unproven.len() == MOST_UNPROVEN && !self.make_room() {
+                break;
+            }
+            match self.listeners[listener].accept() {
+                Ok((socket, _)) => {
+                    socket.set_nonblocking(true).context("cannot set up a connection")?;
+                    self.unproven.push(Caller { socket, challenge: Challenge::new()?, since: Instant::now() });
                 }
+                Err(error) if is_transient(&error) || error.kind() == ErrorKind::ConnectionAborted => break,
+                Err(error) if self.unproven.is_empty() => return Err(error).context("cannot accept a connection"),
+                // Strangers may be what has used up the descriptors.
+                Err(_) if self.make_room() => {}
+                Err(_) => break,
             }
         }
-        Ok(admitted)
+        Ok(())
+    }
+
+    /// Drops a caller that has had its time. If none has, later callers stay in the backlog until one has.
+    fn make_room(&mut self) -> bool {
+        let now = Instant::now();
+        let overdue = self.unproven.iter().position(|caller| caller.safe_until() <= now);
+        self.full_until = self.unproven.iter().map(Caller::safe_until).min().filter(|_| overdue.is_none());
+        overdue.map(|index| self.unproven.remove(index)).is_some()
     }
 }
 
-fn stream(domain: Domain) -> std::io::Result<Socket> {
+pub(super) fn stream(domain: Domain) -> std::io::Result<Socket> {
     Socket::new(domain, Type::STREAM.nonblocking(), None)
 }
 
-/// Calls doors, and remembers which of this host's networks led somewhere.
-pub(super) struct Dialer<'a> {
-    secret: &'a Secret,
-    who: u32,
-    filter: Option<&'a str>,
-    interfaces: Option<Vec<Interface>>,
-    proven: Option<Interface>,
-}
+/// A rank holds a few descriptors for each peer, and the usual soft limit is far below the hard one.
+pub(super) fn make_room_for_descriptors(ranks: usize) {
+    const FOR_EACH_PEER: u64 = 32;
 
-impl<'a> Dialer<'a> {
-    pub(super) fn new(secret: &'a Secret, who: usize, filter: Option<&'a str>) -> Self {
-        Self { secret, who: who as u32, filter, interfaces: None, proven: None }
+    let limit = getrlimit(Resource::Nofile);
+    if limit.current.is_some_and(|current| current < ranks as u64 * FOR_EACH_PEER) {
+        // If this fails, running out is reported when it happens.
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
     }
-
-    /// Connects and proves the secret. `None` if the door is on this host and is closed for good.
-    pub(super) fn dial(&mut self, door: &Address, whom: &str, patience: &mut Patience<'_>) -> Result<Option<Socket>> {
-        faults::step("connect")?;
-        if door.host == host_id()? {
-            self.dial_local(door, whom, patience)
-        } else {
-            self.dial_network(door, whom, patience).map(Some)
-        }
-    }
-
-    fn dial_local(&self, door: &Address, whom: &str, patience: &mut Patience<'_>) -> Result<Option<Socket>> {
-        loop {
-            let socket = stream(Domain::UNIX).context("cannot make a socket")?;
-            match socket.connect(&door.local()) {
-                Ok(()) => match introduce(&socket, self.secret, &door.name, self.who, patience, whom)? {
-                    Answer::Admitted => return Ok(Some(socket)),
-                    Answer::Stranger => return Err(wrong_secret(whom)),
-                    Answer::HungUp => {}
-                },
-                Err(error) if is_transient(&error) => {}
-                Err(error) if error.kind() == ErrorKind::ConnectionRefused => return Ok(None),
-                Err(error) => return Err(error).with_context(|| format!("cannot connect to {whom}")),
-            }
-            patience.pause(whom)?;
-        }
-    }
-
-    fn dial_network(&mut self, door: &Address, whom: &str, patience: &mut Patience<'_>) -> Result<Socket> {
-        let mut candidates = self.candidates(door, whom)?;
-        let tried = candidates.iter().map(SocketAddr::to_string).collect::<Vec<_>>().join(", ");
-        let awaited = format!("{whom} at {tried} (NCCL_SOCKET_IFNAME chooses the network)");
-        // An address that swallows packets must not hold up the next for long; a slow one gets longer each round.
-        let mut limit = Duration::from_millis(250);
-        while !candidates.is_empty() {
-            for address in candidates.clone() {
-                let Some(socket) = connect_tcp(address, limit, patience, &awaited)? else { continue };
-                match introduce(&socket, self.secret, &door.name, self.who, patience, &awaited)? {
-                    Answer::Admitted => {
-                        let mut interfaces = self.interfaces.iter().flatten();
-                        self.proven = interfaces.find(|interface| interface.neighbours(address.ip())).cloned();
-                        return Ok(socket);
-                    }
-                    Answer::Stranger => candidates.retain(|candidate| *candidate != address),
-                    Answer::HungUp => {}
-                }
-            }
-            limit = (limit * 2).min(Duration::from_secs(8));
-            patience.pause(&awaited)?;
-        }
-        Err(wrong_secret(whom))
-    }
-
-    /// The door's addresses in the order to try them.
-    fn candidates(&mut self, door: &Address, whom: &str) -> Result<Vec<SocketAddr>> {
-        if door.network.is_empty() {
-            return Err(Error::invalid_usage(format!(
-                "{whom} is on another host and takes only local ranks, since its launcher put all ranks on one host \
-                 or it has no network; set NCCL_SOCKET_IFNAME there to admit other hosts"
-            )));
-        }
-        let interfaces = match &self.interfaces {
-            Some(interfaces) => interfaces,
-            None => self.interfaces.insert(interfaces::usable(self.filter)?),
-        };
-        let mut candidates = door.network.clone();
-        candidates.sort_by_key(|candidate| {
-            let ip = candidate.ip();
-            let also_ours = interfaces.iter().any(|interface| interface.address == ip);
-            let proven = self.proven.as_ref().is_some_and(|interface| interface.neighbours(ip));
-            (also_ours, !proven, !interfaces.iter().any(|interface| interface.neighbours(ip)))
-        });
-        Ok(candidates)
-    }
-}
-
-fn wrong_secret(whom: &str) -> Error {
-    Error::invalid_usage(format!("{whom} holds another secret; all ranks need the same unique id"))
-}
-
-/// One try at a non-blocking TCP connection. `None` if it is refused or takes longer than `limit`.
-pub(crate) fn connect_tcp(
-    address: SocketAddr,
-    limit: Duration,
-    patience: &mut Patience<'_>,
-    awaited: &str,
-) -> Result<Option<Socket>> {
-    let socket = match stream(Domain::for_address(address)) {
-        Err(error) if error.raw_os_error() == Some(libc::EAFNOSUPPORT) => return Ok(None),
-        socket => socket.context("cannot make a socket")?,
-    };
-    if socket.connect(&address.into()).is_err_and(|error| error.raw_os_error() != Some(libc::EINPROGRESS)) {
-        return Ok(None);
-    }
-    let started = Instant::now();
-    while !patience.slice(&mut [PollFd::new(&socket, PollFlags::OUT)], awaited)? {
-        if started.elapsed() > limit {
-            return Ok(None);
-        }
-    }
-    // Calling a closed port on this host can, rarely, connect a socket to itself.
-    let connected = socket.peer_addr().is_ok_and(|peer| socket.local_addr().is_ok_and(|own| own != peer));
-    Ok(connected.then_some(socket))
 }

@@ -14,11 +14,12 @@ use super::card::Card;
 use super::door::Address;
 use super::handshake::{Challenge, Verdict};
 use super::inbox::Message;
-use super::root::{FromRoot, ToRoot};
+use super::root::{FromRoot, Join, ToRoot};
 use super::wire::{Decoder, decode, encode, frame};
 use super::{Secret, UniqueId};
 use crate::error::Error;
-use crate::net::testing::{Dice, seeded};
+use crate::net::testing::seeded;
+use crate::random::Random;
 
 fn address(network: Vec<SocketAddr>) -> Address {
     Address { host: [1; 8], name: [2; 8], network }
@@ -82,7 +83,7 @@ fn accepts<T: DeserializeOwned>(bytes: &[u8]) -> bool {
 fn spoiled_messages_are_decoded_or_refused() {
     let timeout = Some(Duration::from_secs(300));
     let card = encode(&Card::new(1, 2, address(vec!["[::1]:80".parse().unwrap()]), timeout).unwrap());
-    let join = ToRoot::Join { rank: 1, size: 2, timeout, process: ([3; 8], 4), card: Ok(card.clone()) };
+    let join = ToRoot::Join(Join { rank: 1, size: 2, timeout, process: ([3; 8], 4), card: Ok(card.clone()) });
     let samples = [
         frame(&join, false),
         frame(&FromRoot::Cards(vec![card.clone(); 2]), false),
@@ -91,14 +92,14 @@ fn spoiled_messages_are_decoded_or_refused() {
         frame(&decode::<Card>(&card).unwrap(), false),
     ];
     let rounds = crate::settings::number("SYMLANE_TEST_FUZZ_ROUNDS", 1..=u64::MAX).unwrap().unwrap_or(20_000);
-    let (mut dice, mut accepted) = (Dice(11), 0);
+    let (mut random, mut accepted) = (Random::new(11), 0);
     for _ in 0..rounds {
-        let mut bytes = samples[dice.below(samples.len() as u64) as usize].as_ref().unwrap().to_vec();
-        for _ in 0..=dice.below(4) {
-            let at = dice.below(bytes.len() as u64) as usize;
+        let mut bytes = samples[random.below(samples.len() as u64) as usize].as_ref().unwrap().to_vec();
+        for _ in 0..=random.below(4) {
+            let at = random.below(bytes.len() as u64) as usize;
             // Runs of 0xff are the largest lengths and counts.
-            let end = bytes.len().min(at + 1 + dice.below(2) as usize * dice.below(10) as usize);
-            bytes[at..end].fill([0xff, dice.below(256) as u8][dice.below(2) as usize]);
+            let end = bytes.len().min(at + 1 + random.below(2) as usize * random.below(10) as usize);
+            bytes[at..end].fill([0xff, random.below(256) as u8][random.below(2) as usize]);
         }
         let decoders = [accepts::<ToRoot>, accepts::<FromRoot>, accepts::<Message>, accepts::<Card>];
         accepted += u64::from(decoders.iter().filter(|accepts| accepts(&bytes)).count() > 0);

@@ -1,7 +1,8 @@
 //! Both ends of a new connection prove that they hold the secret, before either parses anything from the other.
 //!
-//! The caller sends a tag and a nonce, the listener a nonce and its proof, the caller its proof and who it is. Proofs
-//! cover both nonces and the listener's name, so that none can be replayed or shown at another listener.
+//! The caller sends a tag and a nonce, the listener a nonce and its proof, the caller its proof and who it is, and the
+//! listener a byte of welcome. Proofs cover both nonces and the listener's name, so that none can be replayed or shown
+//! at another listener.
 
 use std::io::{Read, Write};
 
@@ -47,8 +48,10 @@ pub(super) fn introduce(
     }
     let who = who.to_le_bytes();
     let proof = secret.sign(&[b"caller", door, &mine, theirs, &who]);
-    let sent = patience.write(socket, &[&proof[..], &who].concat(), whom)?;
-    Ok(if sent { Answer::Admitted } else { Answer::HungUp })
+    // Writing to a TCP connection succeeds even if the listener has just dropped it.
+    let welcome =
+        patience.write(socket, &[&proof[..], &who].concat(), whom)? && patience.read(socket, &mut [0], whom)?;
+    Ok(if welcome { Answer::Admitted } else { Answer::HungUp })
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -68,6 +71,11 @@ pub(super) struct Challenge {
 impl Challenge {
     pub(super) fn new() -> Result<Self> {
         Ok(Self { nonce: random()?, heard: [0; FROM_CALLER], length: 0 })
+    }
+
+    /// Whether the caller speaks this protocol.
+    pub(super) fn was_greeted(&self) -> bool {
+        self.length >= GREETING
     }
 
     pub(super) fn advance(&mut self, mut socket: &Socket, secret: &Secret, door: &DoorName) -> Verdict {
@@ -91,7 +99,8 @@ impl Challenge {
             } else if self.length == FROM_CALLER {
                 let (proof, who) = self.heard[GREETING..].split_last_chunk().expect("the handshake ends in a number");
                 let proven = secret.verify(&[b"caller", door, theirs, &self.nonce, who], proof);
-                return if proven { Verdict::Admit(u32::from_le_bytes(*who)) } else { Verdict::Refuse };
+                let welcomed = proven && Quiet(socket).write_all(&[1]).is_ok();
+                return if welcomed { Verdict::Admit(u32::from_le_bytes(*who)) } else { Verdict::Refuse };
             }
         }
     }

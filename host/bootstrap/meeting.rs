@@ -4,12 +4,12 @@ use std::any::Any;
 use std::time::Duration;
 
 use super::card::process_id;
-use super::door::Dialer;
+use super::dialer::Dialer;
 use super::id::UniqueId;
 use super::link::{Link, Received};
 use super::mesh::Mesh;
 use super::patience::Patience;
-use super::root::{FromRoot, ToRoot};
+use super::root::{FromRoot, Join, ToRoot};
 use super::secret::Secret;
 use super::wire;
 use crate::comm::Failure;
@@ -46,9 +46,6 @@ pub(crate) struct RootMeeting {
 }
 
 impl RootMeeting {
-    /// The root knows who is missing, so its deadline should pass before ours.
-    const ROOT_SLACK: Duration = Duration::from_secs(1);
-
     pub(crate) fn new(id: UniqueId, rank: usize, size: usize, settings: &Settings) -> Self {
         let (timeout, filter) = (settings.timeout, settings.socket_ifname.clone());
         Self { id, rank, size, timeout, filter, link: None, hosted_by: None, held: None }
@@ -67,9 +64,41 @@ impl RootMeeting {
                  timed out, or the process that made it has exited",
             )
         })?;
-        let join =
-            ToRoot::Join { rank: self.rank, size: self.size, timeout: self.timeout, process: process_id()?, card };
-        self.link.insert(Link::new(socket)).send(wire::frame(&join, false)?, Vec::new())
+        let join = Join { rank: self.rank, size: self.size, timeout: self.timeout, process: process_id()?, card };
+        self.link.insert(Link::new(socket)).send(wire::frame(&ToRoot::Join(join), false)?, Vec::new())
+    }
+
+    fn attend(&mut self, card: Result<Vec<u8>>, failure: &Failure) -> Result<Vec<Vec<u8>>> {
+        let mut aborted = || failure.check();
+        if let Err(error) = card {
+            // Telling the others spares them the wait, but is not worth a long one here.
+            let _ = self.join(Err(error.clone()), &mut Patience::new(Some(Settings::GIVING_UP), &mut || Ok(())));
+            return Err(error);
+        }
+        self.join(card, &mut Patience::new(self.timeout, &mut aborted))?;
+        // The root knows who is missing, so its deadline should pass before ours.
+        let with_slack = |timeout: Duration| timeout + (timeout / 2).clamp(Duration::from_secs(1), Settings::GIVING_UP);
+        let mut patience = Patience::new(self.timeout.map(with_slack), &mut aborted);
+        loop {
+            if let Some(cards) = self.receive()? {
+                return Ok(cards);
+            }
+            let mut fds: Vec<_> = self.link.iter().map(Link::poll_fd).collect();
+            patience.slice(&mut fds, format_args!("{} to answer", self.host()))?;
+        }
+    }
+
+    /// After a failure, ranks that have yet to fetch the id need it, and this process, to hear the cause. The root
+    /// closes its door once all have.
+    fn outlast_root(&self, failure: &Failure) {
+        let mut aborted = || failure.check();
+        let mut patience = Patience::new(Some(Settings::GIVING_UP), &mut aborted);
+        let mut dialer = Dialer::new(&self.id.secret, self.rank, self.filter.as_deref());
+        while matches!(dialer.dial(&self.id.root, "the root", &mut patience), Ok(Some(_))) {
+            if patience.pause("late ranks").is_err() {
+                break;
+            }
+        }
     }
 
     /// The cards, if they have come.
@@ -105,22 +134,12 @@ impl Meeting for RootMeeting {
     }
 
     fn swap(&mut self, card: Result<Vec<u8>>, failure: &Failure) -> Result<(Vec<Vec<u8>>, Secret)> {
-        let _held = self.held.take();
-        let mut aborted = || failure.check();
-        if let Err(error) = card {
-            // Telling the others spares them the wait, but is not worth a long one here.
-            let _ = self.join(Err(error.clone()), &mut Patience::new(Some(Duration::from_secs(2)), &mut || Ok(())));
-            return Err(error);
+        let held = self.held.take();
+        let cards = self.attend(card, failure);
+        if cards.is_err() && held.is_some() {
+            self.outlast_root(failure);
         }
-        self.join(card, &mut Patience::new(self.timeout, &mut aborted))?;
-        let mut patience = Patience::new(self.timeout.map(|timeout| timeout + Self::ROOT_SLACK), &mut aborted);
-        loop {
-            if let Some(cards) = self.receive()? {
-                return Ok((cards, self.id.secret.clone()));
-            }
-            let mut fds: Vec<_> = self.link.iter().map(Link::poll_fd).collect();
-            patience.slice(&mut fds, format_args!("{} to answer", self.host()))?;
-        }
+        Ok((cards?, self.id.secret.clone()))
     }
 
     fn check(&mut self) -> Result<()> {

@@ -7,6 +7,7 @@
 mod agree;
 mod card;
 mod connect;
+mod dialer;
 mod door;
 mod fork;
 #[cfg(test)]
@@ -29,7 +30,7 @@ mod wire;
 pub(crate) use agree::{Fields, agree, name_ranks};
 pub(crate) use card::Card;
 pub(crate) use connect::connect;
-pub(crate) use door::connect_tcp;
+pub(crate) use dialer::connect_tcp;
 pub use id::UniqueId;
 pub(crate) use inbox::Parcel;
 pub(crate) use meeting::{CallerMeeting, Meeting, RootMeeting, SplitMeeting};

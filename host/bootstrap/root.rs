@@ -3,17 +3,15 @@
 //! Ranks stay connected until they have linked to each other, so that the root can tell all of them if one fails.
 
 use std::collections::BTreeSet;
-use std::os::fd::OwnedFd;
-use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use rustix::event::{EventfdFlags, PollFd, PollFlags, eventfd};
+use rustix::event::{PollFd, PollFlags};
 use serde::{Deserialize, Serialize};
 
 use super::agree::{agree_on, name_ranks};
 use super::card::{ProcessId, process_id};
-use super::door::Door;
+use super::door::{Door, make_room_for_descriptors};
 use super::id::UniqueId;
 use super::link::{Link, Received};
 use super::patience::{poll, timed_out};
@@ -21,6 +19,7 @@ use super::secret::Secret;
 use super::wire;
 use crate::error::{Context, Error, Result};
 use crate::settings::Settings;
+use crate::waker::Waker;
 
 /// With [`Reach::Unknown`], how long local ranks have to complete the meeting before other hosts are let in.
 const LOCAL_GRACE: Duration = Duration::from_millis(500);
@@ -36,8 +35,17 @@ pub(crate) enum Reach {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Join {
+    pub rank: usize,
+    pub size: usize,
+    pub timeout: Option<Duration>,
+    pub process: ProcessId,
+    pub card: Result<Vec<u8>>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) enum ToRoot {
-    Join { rank: usize, size: usize, timeout: Option<Duration>, process: ProcessId, card: Result<Vec<u8>> },
+    Join(Join),
     GiveUp(Error),
     Linked,
 }
@@ -64,7 +72,7 @@ pub(super) enum FromRoot {
 #[derive(Debug)]
 pub struct Rendezvous {
     id: UniqueId,
-    stop: Arc<OwnedFd>,
+    stop: Waker,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -73,7 +81,7 @@ impl Rendezvous {
     pub fn local() -> Result<Self> {
         let open = || {
             crate::log::level_from_env()?;
-            let stop = Arc::new(eventfd(0, EventfdFlags::CLOEXEC).context("cannot make an event")?);
+            let stop = Waker::new()?;
             let (id, thread) = Root::start(Door::local()?, Reach::ThisHost, Some(stop.clone()))?;
             Ok(Self { id, stop, thread: Some(thread) })
         };
@@ -88,9 +96,8 @@ impl Rendezvous {
 
 impl Drop for Rendezvous {
     fn drop(&mut self) {
-        if rustix::io::write(&self.stop, &1u64.to_ne_bytes()).is_ok() {
-            self.thread.take().map(JoinHandle::join);
-        }
+        self.stop.wake();
+        self.thread.take().map(JoinHandle::join);
     }
 }
 
@@ -108,7 +115,7 @@ struct Root {
     secret: Secret,
     process: ProcessId,
     /// Present if the root serves many meetings, until this is signalled.
-    stop: Option<Arc<OwnedFd>>,
+    stop: Option<Waker>,
     open_at: Option<Instant>,
     /// Callers that have proven the secret and not yet joined.
     lobby: Vec<Link>,
@@ -132,7 +139,7 @@ struct Guest {
 }
 
 impl Root {
-    fn start(mut door: Door, reach: Reach, stop: Option<Arc<OwnedFd>>) -> Result<(UniqueId, JoinHandle<()>)> {
+    fn start(mut door: Door, reach: Reach, stop: Option<Waker>) -> Result<(UniqueId, JoinHandle<()>)> {
         if reach == Reach::Network {
             door.open_to_network()?;
         }
@@ -144,9 +151,7 @@ impl Root {
             if let Err(error) = root.serve().context("the meeting place failed") {
                 // First, as a rank that hears of it may end the process.
                 log!(ERROR, "{error}");
-                let frame = wire::frame(&FromRoot::Failed(error.clone()), false);
-                root.lobby.iter().for_each(|link| drop(frame.clone().and_then(|frame| link.send(frame, Vec::new()))));
-                root.meetings.iter_mut().for_each(|meeting| meeting.fail(error.clone()));
+                let _ = root.turn_away(error);
             }
         });
         Ok((id, thread.context("cannot start a thread")?))
@@ -161,7 +166,7 @@ impl Root {
             for link in std::mem::take(&mut self.lobby) {
                 match link.receive() {
                     Ok(Received::Nothing) => self.lobby.push(link),
-                    Ok(Received::Message(join @ ToRoot::Join { .. }, _)) => self.join(link, join),
+                    Ok(Received::Message(ToRoot::Join(join), _)) => self.join(link, join),
                     _ => {}
                 }
             }
@@ -175,6 +180,18 @@ impl Root {
         Ok(())
     }
 
+    /// Gives the error to all who have come, which frees their descriptors, and for a while to those who come later.
+    fn turn_away(&mut self, error: Error) -> Result<()> {
+        self.meetings.drain(..).for_each(|mut meeting| meeting.fail(error.clone()));
+        let (frame, started) = (wire::frame(&FromRoot::Failed(error), false)?, Instant::now());
+        while started.elapsed() < Settings::GIVING_UP {
+            self.lobby.drain(..).for_each(|link| drop(link.send(frame.clone(), Vec::new())));
+            std::thread::sleep(Duration::from_millis(2));
+            self.lobby.extend(self.door.admit(&self.secret).into_iter().flatten().map(|(socket, _)| Link::new(socket)));
+        }
+        Ok(())
+    }
+
     /// Sleeps until there may be something to do. False once told to stop.
     fn wait(&self) -> Result<bool> {
         let mut fds: Vec<PollFd<'_>> = self.stop.iter().map(|stop| PollFd::new(stop, PollFlags::IN)).collect();
@@ -182,13 +199,13 @@ impl Root {
         let guests = self.meetings.iter().flat_map(|meeting| &meeting.guests).map(|guest| &guest.link);
         fds.extend(self.lobby.iter().chain(guests).map(Link::poll_fd));
         let deadlines = self.meetings.iter().filter_map(|meeting| meeting.deadline.map(|(at, _)| at));
-        let wake_at = deadlines.chain(self.open_at).min();
+        let wake_at = deadlines.chain(self.open_at).chain(self.door.full_until()).min();
         poll(&mut fds, wake_at.map(|at| at.saturating_duration_since(Instant::now())))?;
         Ok(self.stop.is_none() || fds[0].revents().is_empty())
     }
 
-    fn join(&mut self, link: Link, join: ToRoot) {
-        let ToRoot::Join { rank, size, timeout, process, card } = join else { return };
+    fn join(&mut self, link: Link, Join { rank, size, timeout, process, card }: Join) {
+        make_room_for_descriptors(size);
         let serves_many = self.stop.is_some();
         let takes = |meeting: &Session| !serves_many || meeting.awaits(rank);
         let index = self.meetings.iter().position(takes).unwrap_or_else(|| {

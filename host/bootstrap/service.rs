@@ -1,12 +1,11 @@
 //! The thread that reads a rank's links, and so notices peers that die or fall silent. It sleeps when idle.
 
-use std::os::fd::OwnedFd;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use rustix::event::{EventfdFlags, PollFd, PollFlags, eventfd};
+use rustix::event::{PollFd, PollFlags};
 
 use super::card::Card;
 use super::inbox::{Inbox, Message, Parcel};
@@ -17,6 +16,7 @@ use crate::comm::Failure;
 use crate::error::{Context, Error, Result};
 use crate::faults;
 use crate::sync::lock;
+use crate::waker::Waker;
 
 const HEARTBEATS_PER_TIMEOUT: u32 = 8;
 
@@ -26,15 +26,14 @@ pub(super) struct Service {
 }
 
 struct Signal {
-    event: OwnedFd,
+    waker: Waker,
     stop: AtomicBool,
 }
 
 impl Service {
     pub(super) fn start(peers: Vec<(Card, Arc<Link>)>, inbox: Arc<Inbox>, timeout: Option<Duration>) -> Result<Self> {
         faults::step("service")?;
-        let event = eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK).context("cannot make an event")?;
-        let signal = Arc::new(Signal { event, stop: AtomicBool::new(false) });
+        let signal = Arc::new(Signal { waker: Waker::new()?, stop: AtomicBool::new(false) });
         // The least patient rank sets the pace. Our own timeout counts too, so that we wake to check on the others.
         let shortest = peers.iter().filter_map(|(card, _)| card.timeout).chain(timeout).min();
         let period = shortest.map(|timeout| (timeout / HEARTBEATS_PER_TIMEOUT).max(Duration::from_millis(10)));
@@ -52,8 +51,7 @@ impl Service {
     }
 
     pub(super) fn wake(&self) {
-        // It can only fail when the count is already huge, and then the thread is awake.
-        let _ = rustix::io::write(&self.signal.event, &1u64.to_ne_bytes());
+        self.signal.waker.wake();
     }
 
     pub(super) fn stop(&self) {
@@ -111,14 +109,14 @@ impl Reader {
     /// Sleeps until something is due, and tells which peers' links are ready.
     fn wait(&self) -> Result<Vec<bool>> {
         let mut fds: Vec<PollFd<'_>> = self.peers.iter().map(|peer| peer.link.poll_fd()).collect();
-        fds.push(PollFd::new(&self.signal.event, PollFlags::IN));
+        fds.push(PollFd::new(&self.signal.waker, PollFlags::IN));
         let silent_at = self.peers.iter().filter_map(|peer| Some(peer.heard_at + self.timeout?));
         let beat_at = self.period.map(|period| self.beat_at + period);
         let release_at = self.release_at.filter(|_| !self.inbox.failure.is_released());
         let wake_at = silent_at.chain(beat_at).chain(release_at).min();
         poll(&mut fds, wake_at.map(|at| at.saturating_duration_since(Instant::now())))?;
         if fds.pop().is_some_and(|signal| !signal.revents().is_empty()) {
-            let _ = rustix::io::read(&self.signal.event, &mut [0; 8]);
+            self.signal.waker.reset();
         }
         Ok(fds.iter().map(|fd| !fd.revents().is_empty()).collect())
     }

@@ -181,7 +181,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(4), ..Default::default() })]
+        #![proptest_config(crate::net::testing::seeded(256))]
 
         #[test]
         fn blocks_cover_the_call_and_none_is_empty(

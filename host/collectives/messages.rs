@@ -159,9 +159,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            cases: 24, rng_seed: prop::test_runner::RngSeed::Fixed(4), ..Default::default()
-        })]
+        #![proptest_config(crate::net::testing::seeded(24))]
 
         #[test]
         fn long_groups_finish_without_any_buffering(messages in prop::collection::vec((0..3_usize, 0..3_usize), 400..700)) {

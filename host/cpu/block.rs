@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use symlane_device_api::cpu::{MAX_THREADS, NAMED_BARRIERS};
 
-use super::random::Random;
 use super::wave::{Request, Wave};
+use crate::random::Random;
 
 pub(super) const LANES: usize = MAX_THREADS as usize;
 const BLOCK_BARRIER: usize = NAMED_BARRIERS as usize;

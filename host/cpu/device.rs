@@ -6,9 +6,9 @@ use std::sync::{Mutex, OnceLock};
 
 use symlane_device_api::cpu_runtime::Code;
 
-use super::random::Random;
 use super::stream::{Stream, WeakStream};
 use super::{Failure, Result, lock};
+use crate::random::Random;
 use crate::settings;
 
 const DEFAULT_STACK_BYTES: usize = 128 << 10;

@@ -8,8 +8,9 @@ use symlane_device_api::cpu::{Builtins, Launch, MAX_SHARED_BYTES, MAX_THREADS};
 use symlane_device_api::cpu_runtime::Code;
 
 use super::device::{self, Device};
-use super::random::{Order, Random};
+use super::order::Order;
 use super::{Failure, RESIDENT_BLOCKS, Result, Stream, lanes, lock, pool};
+use crate::random::Random;
 
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
 

@@ -6,18 +6,7 @@ use std::time::{Duration, Instant};
 use symlane_device_api::gin::{CommandFlags, Operation};
 
 use super::command::Command;
-
-/// SplitMix64.
-pub(super) struct Random(pub u64);
-
-impl Random {
-    pub(super) fn below(&mut self, bound: u64) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        (mixed ^ mixed >> 31) % bound
-    }
-}
+use crate::random::Random;
 
 pub(super) struct Held {
     pub number: u64,
@@ -44,7 +33,7 @@ impl Chaos {
     const MOST_HELD_WITH_SNAPSHOTS: usize = 256;
 
     pub(super) fn new(seed: u64) -> Self {
-        Self { random: Random(seed), held: Vec::new(), next_due: None, has_warned: false }
+        Self { random: Random::new(seed), held: Vec::new(), next_due: None, has_warned: false }
     }
 
     /// Whether the next put should read its source at once.

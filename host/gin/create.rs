@@ -7,7 +7,7 @@ use symlane_device_api::comm as device_api;
 use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::gin::{Backend, DevGin, ENGINE_QUEUE, NETWORK_QUEUE, Queue};
 
-use super::chaos::{Chaos, Random};
+use super::chaos::Chaos;
 use super::command::place_of;
 use super::engine::EngineQueue;
 use super::layout::{Layout, MOST_WINDOW_BYTES};
@@ -25,6 +25,7 @@ use crate::driver::Platform;
 use crate::error::Result;
 use crate::faults::knob;
 use crate::net::{Memory, Region};
+use crate::random::Random;
 use crate::window::Window;
 
 /// More copies than this in flight gain nothing.
@@ -195,7 +196,7 @@ impl Site<'_> {
         let words = PinnedWords::new(&self.state.device, self.layout.contexts * per_context)?;
         (gin.backend, gin.network, gin.proxy_counters) = (Backend::PROXY, queue, DevicePtr::new(words.address()));
         let stream = self.window.id << 32 | self.state.mesh.rank() as u64;
-        let chaos = self.state.settings.chaos_seed.map(|seed| Chaos::new(Random(seed).below(u64::MAX) ^ stream));
+        let chaos = self.state.settings.chaos_seed.map(|seed| Chaos::new(Random::new(seed).below(u64::MAX) ^ stream));
         Ok(Relay::new(id, ring, Counters { words, per_context }, chaos))
     }
 }

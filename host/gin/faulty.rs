@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::chaos::Random;
 use crate::error::Result;
 use crate::faults::knob;
-use crate::net::{Completion, Op, Region, RegionId, Transport, Waker};
+use crate::net::{Completion, Op, Region, RegionId, Transport};
+use crate::random::Random;
+use crate::waker::Waker;
 
 /// Wraps `inner` if a fault is planned.
 pub(super) fn as_planned(inner: Box<dyn Transport>) -> Box<dyn Transport> {
@@ -27,7 +28,7 @@ pub(super) fn as_planned(inner: Box<dyn Transport>) -> Box<dyn Transport> {
         last_taken: Instant::now(),
         discards,
         loses_puts,
-        random: Random(1),
+        random: Random::new(1),
         late,
         discarded,
     })

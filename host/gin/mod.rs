@@ -46,6 +46,7 @@ use crate::error::Result;
 use crate::faults::knob;
 use crate::net::{Region, RegionId};
 use crate::settings::{self, GinBackend, Settings};
+use crate::stopwatch::Stopwatch;
 
 /// Below this a few threads finish sooner than a copy engine that has to be woken.
 const DEFAULT_ENGINE_BYTES: u64 = 256 << 10;
@@ -156,7 +157,12 @@ impl State {
     /// Waits until `is_met` for as long as the network keeps moving, up to the timeout. Returns whether it was met.
     fn linger(&self, proxy: &Proxy, is_met: impl Fn(&Work) -> bool) -> bool {
         let (started, patience) = (Instant::now(), knob("gin_linger_ms").map_or(Self::LINGER, Duration::from_millis));
-        let is_stuck = |work: &Work| work.last_traffic.map_or(started, |last| last.max(started)).elapsed() > patience;
+        let (mut quiet_since, mut stopwatch) = (started, Stopwatch::start(Duration::from_millis(50)));
+        let mut is_stuck = |work: &Work| {
+            let now = Instant::now();
+            quiet_since = (quiet_since + stopwatch.lost(now)).max(work.last_traffic.unwrap_or(started));
+            now - quiet_since > patience
+        };
         let mut was_met = false;
         proxy.wait_until(self.settings.timeout, |work| {
             was_met = is_met(work);

@@ -48,8 +48,9 @@ pub(super) struct Outbox {
 }
 
 impl Outbox {
-    /// A peer that leaves in order says so at about the time that its connections close.
-    const FAREWELL: Duration = Duration::from_secs(2);
+    /// A peer that leaves in order says so once its whole transport is down, which can be well after its first
+    /// connection closed. One that dies is reported by the mesh, without this wait.
+    const FAREWELL: Duration = Duration::from_secs(5);
 
     pub(super) fn new(transport: Box<dyn Transport>, mesh: &Arc<Mesh>) -> Self {
         let peers = (0..mesh.size()).map(|_| Peer::default()).collect();

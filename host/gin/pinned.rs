@@ -10,8 +10,8 @@ use symlane_device_api::gin::{COMMAND_WORDS, QueueHost};
 use super::ring::Shared;
 use crate::driver::{Device, HostBuffer};
 use crate::error::Result;
-use crate::net::Waker;
 use crate::sync::lock;
+use crate::waker::Waker;
 
 const WORD: usize = size_of::<u64>();
 

@@ -12,8 +12,8 @@ use super::work::Work;
 use crate::comm::Failure;
 use crate::driver::{Device, Platform};
 use crate::error::{Context, Error, ErrorKind, Result};
-use crate::net::Waker;
 use crate::sync::lock;
+use crate::waker::Waker;
 use crate::watch::{GinStatus, Tracer};
 
 /// How the proxy waits for more to do.

@@ -3,6 +3,7 @@
 
 mod file;
 mod pmi;
+mod stand_in;
 mod store;
 
 use std::any::Any;
@@ -184,7 +185,6 @@ pub(crate) fn open_meeting() -> Result<UniqueId> {
 
 impl Launcher {
     fn place(&'static self) -> Result<Placement> {
-        let missing = |name| Error::invalid_usage(format!("{name} is not set"));
         let size = settings::number(self.size, 1..=MAX_RANKS)?.ok_or_else(|| missing(self.size))?;
         let rank = settings::number(self.rank, 0..=size - 1)?.ok_or_else(|| missing(self.rank))?;
         let local_rank = settings::number(self.local_rank, 0..=MAX_RANKS - 1)?.unwrap_or(rank);
@@ -199,5 +199,9 @@ impl Launcher {
 }
 
 fn required(name: &str) -> Result<String> {
-    settings::text(name)?.ok_or_else(|| Error::invalid_usage(format!("{name} is not set")))
+    settings::text(name)?.ok_or_else(|| missing(name))
+}
+
+fn missing(name: &str) -> Error {
+    Error::invalid_usage(format!("{name} is not set"))
 }

@@ -4,6 +4,7 @@
 
 use std::os::fd::{BorrowedFd, RawFd};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use rustix::event::PollFlags;
@@ -18,8 +19,10 @@ use crate::settings;
 const LONGEST_LINE: usize = 4096;
 const MANAGER: &str = "the other ranks, through MPICH's process manager";
 
-/// The socket, once this library has opened the conversation and so must close it.
-static OPENED: OnceLock<RawFd> = OnceLock::new();
+/// The socket and the process, once this library has opened the conversation and so must close it.
+static OPENED: OnceLock<(RawFd, u32)> = OnceLock::new();
+/// Set while a reply is due. It publishes nothing.
+static UNANSWERED: AtomicBool = AtomicBool::new(false);
 
 pub(super) struct Pmi {
     socket: RawFd,
@@ -36,7 +39,7 @@ impl Pmi {
     fn open(&self, patience: &mut Patience<'_>) -> Result<String> {
         if OPENED.get().is_none() && !program_uses_mpi() {
             request(self.socket, "cmd=init pmi_version=1 pmi_subversion=1", patience)?;
-            if OPENED.set(self.socket).is_ok() {
+            if OPENED.set((self.socket, std::process::id())).is_ok() {
                 // SAFETY: the handler is a plain function, which the C library runs at the latest when we are unloaded.
                 unsafe { libc::atexit(finalize) };
             }
@@ -60,10 +63,14 @@ impl Courier for Pmi {
     }
 }
 
-/// The manager takes an exit without this for a crash. An MPI library in the program sends its own.
+/// The manager takes an exit without this for a crash. An MPI library in the program sends its own, and a forked child
+/// shares the socket without owning it.
 extern "C" fn finalize() {
-    if let (Some(socket), false) = (OPENED.get(), program_uses_mpi()) {
-        let _ = request(*socket, "cmd=finalize", &mut Patience::new(Some(Duration::from_secs(2)), &mut || Ok(())));
+    if let Some(&(socket, process)) = OPENED.get()
+        && process == std::process::id()
+        && !program_uses_mpi()
+    {
+        let _ = request(socket, "cmd=finalize", &mut Patience::new(Some(Duration::from_secs(2)), &mut || Ok(())));
     }
 }
 
@@ -81,6 +88,11 @@ fn request(socket: RawFd, line: &str, patience: &mut Patience<'_>) -> Result<Str
     // SAFETY: the launcher left this descriptor open for the life of the process. It is never closed here.
     let socket = unsafe { BorrowedFd::borrow_raw(socket) };
     let gone = || Error::system("the socket to MPICH's process manager (PMI_FD) is closed; has MPI_Finalize run?");
+    if UNANSWERED.swap(true, Ordering::Relaxed) {
+        return Err(Error::system(
+            "an earlier request to MPICH's process manager is unanswered, so no other can follow",
+        ));
+    }
     if !patience.write(socket, format!("{line}\n").as_bytes(), MANAGER)? {
         return Err(gone());
     }
@@ -94,6 +106,7 @@ fn request(socket: RawFd, line: &str, patience: &mut Patience<'_>) -> Result<Str
             _ => return Err(gone()),
         }
     }
+    UNANSWERED.store(false, Ordering::Relaxed);
     let reply = String::from_utf8_lossy(&reply).trim_end().to_owned();
     match field(&reply, "rc") {
         Ok(code) if code != "0" => Err(Error::system(format!("MPICH's process manager refused a request: {reply}"))),
@@ -104,4 +117,22 @@ fn request(socket: RawFd, line: &str, patience: &mut Patience<'_>) -> Result<Str
 fn field(reply: &str, name: &str) -> Result<String> {
     let value = reply.split(' ').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
     value.map(str::to_owned).ok_or_else(|| Error::system(format!("MPICH's process manager gave no {name}: {reply}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+    use std::os::fd::AsRawFd;
+    use std::os::unix::net::UnixStream;
+
+    use super::*;
+
+    #[test]
+    fn a_late_reply_is_not_taken_for_that_of_the_next_request() {
+        let (ours, mut manager) = UnixStream::pair().unwrap();
+        let ask = |line| request(ours.as_raw_fd(), line, &mut Patience::new(Some(Duration::ZERO), &mut || Ok(())));
+        assert!(ask("cmd=barrier_in").unwrap_err().message().contains("timed out"));
+        manager.write_all(b"cmd=barrier_out\n").unwrap();
+        assert!(ask("cmd=get_my_kvsname").unwrap_err().message().contains("an earlier request"));
+    }
 }

@@ -3,18 +3,15 @@
 //! Where no store runs there, rank 0 stands in for one until the ranks have met. The store admits anybody, so the id is
 //! sealed with what the ranks alone share: `SYMLANE_SECRET` and torchrun's run id.
 
-use std::io::{Read, Write};
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread::JoinHandle;
+use std::net::{Ipv4Addr, ToSocketAddrs};
+use std::sync::Once;
 use std::time::Duration;
 
-use rustix::event::PollFlags;
 use socket2::Socket;
 
-use super::{Courier, Notice, required};
-use crate::bootstrap::{Patience, Quiet, Secret, UniqueId, connect_tcp, random};
+use super::stand_in::StandIn;
+use super::{Courier, Notice, missing, required};
+use crate::bootstrap::{Patience, Secret, UniqueId, connect_tcp, random};
 use crate::error::{Context, Error, Result};
 use crate::settings;
 
@@ -38,6 +35,7 @@ pub(super) struct Store {
     /// Whether torchrun says that its agent holds the port.
     is_agents: bool,
     one_host: bool,
+    lookup_failed: Once,
 }
 
 impl Store {
@@ -46,21 +44,24 @@ impl Store {
             settings::text("TORCHELASTIC_USE_AGENT_STORE")?.is_some_and(|on| on.eq_ignore_ascii_case("true"));
         let host = required("MASTER_ADDR")?.trim_matches(['[', ']']).to_owned();
         let host = if one_host && !is_agents { Ipv4Addr::LOCALHOST.to_string() } else { host };
-        let port = settings::number("MASTER_PORT", 1..=u16::MAX)?;
-        let port = port.ok_or_else(|| Error::invalid_usage("MASTER_PORT is not set"))?;
+        let port = settings::number("MASTER_PORT", 1..=u16::MAX)?.ok_or_else(|| missing("MASTER_PORT"))?;
         let [secret, run] = ["SYMLANE_SECRET", "TORCHELASTIC_RUN_ID"].map(settings::text);
         let seal =
             Secret::from_phrase(secret?.unwrap_or_default().as_bytes()).derive(&[run?.unwrap_or_default().as_bytes()]);
-        Ok(Self { key, host, port, seal, is_agents, one_host })
+        Ok(Self { key, host, port, seal, is_agents, one_host, lookup_failed: Once::new() })
     }
 
     fn name(&self) -> String {
-        format!("the store at {} port {} (MASTER_ADDR, MASTER_PORT)", self.host, self.port)
+        let doubt = if self.lookup_failed.is_completed() { "; a lookup of the name failed" } else { "" };
+        format!("the store at {} port {} (MASTER_ADDR, MASTER_PORT{doubt})", self.host, self.port)
     }
 
     fn try_connect(&self, patience: &mut Patience<'_>) -> Result<Option<Socket>> {
-        let addresses = (self.host.as_str(), self.port).to_socket_addrs();
-        for address in addresses.with_context(|| format!("cannot look up MASTER_ADDR {:?}", self.host))? {
+        // In a cluster of containers the name appears only once its host is up.
+        let addresses = (self.host.as_str(), self.port).to_socket_addrs().inspect_err(|error| {
+            self.lookup_failed.call_once(|| log!(WARN, "cannot look up MASTER_ADDR {:?} yet: {error}", self.host));
+        });
+        for address in addresses.into_iter().flatten() {
             let Some(socket) = connect_tcp(address, Duration::from_secs(2), patience, &self.name())? else { continue };
             if patience.write(&socket, &[&[VALIDATE][..], &VALIDATION_MAGIC.to_ne_bytes()].concat(), self.name())? {
                 return Ok(Some(socket));
@@ -146,59 +147,5 @@ impl Drop for Entry {
         let mut patience = Patience::new(Some(Duration::from_secs(2)), &mut never);
         let _ = patience.write(&self.socket, &[&[DELETE][..], &self.key].concat(), "the store");
         let _ = patience.read(&self.socket, &mut [0; 8], "the store");
-    }
-}
-
-/// A store with one value. Every rank asks the same two questions, so it answers them unread.
-struct StandIn {
-    listener: Arc<TcpListener>,
-    stop: Arc<AtomicBool>,
-    thread: Option<JoinHandle<()>>,
-}
-
-impl StandIn {
-    const MOST_CALLERS: usize = 128;
-
-    fn start(port: u16, one_host: bool, answers: Vec<u8>) -> std::io::Result<Self> {
-        let everywhere: [SocketAddr; 2] = [(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()];
-        let listener =
-            if one_host { TcpListener::bind((Ipv4Addr::LOCALHOST, port)) } else { TcpListener::bind(&everywhere[..]) };
-        let (listener, stop) = (Arc::new(listener?), Arc::new(AtomicBool::new(false)));
-        listener.set_nonblocking(true)?;
-        let thread = std::thread::Builder::new().name("symlane-store".into()).spawn({
-            let (listener, stop) = (listener.clone(), stop.clone());
-            move || drop(Self::serve(&listener, &stop, &answers))
-        })?;
-        Ok(Self { listener, stop, thread: Some(thread) })
-    }
-
-    fn serve(listener: &TcpListener, stop: &AtomicBool, answers: &[u8]) -> Result<()> {
-        let mut stopped = || if stop.load(Ordering::Relaxed) { Err(Error::internal("stopped")) } else { Ok(()) };
-        let mut patience = Patience::new(None, &mut stopped);
-        // Callers are kept until they hang up, since closing on unread questions would reset the connection.
-        let mut callers: Vec<TcpStream> = Vec::new();
-        loop {
-            patience.until(listener, PollFlags::IN, "ranks")?;
-            callers.retain(|mut caller| !matches!(caller.read(&mut [0; 1024]), Ok(0)));
-            callers.drain(..callers.len().saturating_sub(Self::MOST_CALLERS));
-            match listener.accept() {
-                Ok((caller, _))
-                    if caller.set_nonblocking(true).and_then(|()| Quiet(&caller).write_all(answers)).is_ok() =>
-                {
-                    callers.push(caller);
-                }
-                _ => patience.pause("ranks")?,
-            }
-        }
-    }
-}
-
-impl Drop for StandIn {
-    fn drop(&mut self) {
-        // The flag publishes nothing, and the thread keeps looking at it.
-        self.stop.store(true, Ordering::Relaxed);
-        // This wakes the thread.
-        let _ = rustix::net::shutdown(&self.listener, rustix::net::Shutdown::Read);
-        self.thread.take().map(JoinHandle::join);
     }
 }

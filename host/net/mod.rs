@@ -28,7 +28,6 @@ mod tcp;
 #[cfg(test)]
 pub(crate) mod testing;
 pub(crate) mod verbs;
-mod waker;
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -38,11 +37,11 @@ pub(crate) use choice::{connect, name, preferred, survey};
 pub(crate) use op::{Completion, Memory, Op, Place, Region, RegionId};
 pub(crate) use rdma::nic::Access;
 pub(crate) use staging::{Gpu, gpu};
-pub(crate) use waker::Waker;
 
 use crate::bootstrap::Secret;
 use crate::error::Result;
 use crate::settings::Settings;
+use crate::waker::Waker;
 
 /// What opening a transport takes.
 #[derive(Clone)]

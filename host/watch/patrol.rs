@@ -2,12 +2,12 @@
 //! fails the communicator with a report built from the answers.
 
 use std::collections::BTreeMap;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::AsFd;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::{Deserialize, Serialize};
 
 use super::rank::{Rank, Snapshot};
@@ -15,12 +15,14 @@ use super::report::{Peer, Stall};
 use super::status::Listener;
 use crate::error::{Context, Error, Result};
 use crate::sync::lock;
+use crate::waker::Waker;
 
 const PERIOD: Duration = Duration::from_millis(100);
 /// The period while tracing, and so the precision of the waits in a trace.
 const SHORTEST_PERIOD: Duration = Duration::from_millis(1);
-/// How long peers get to answer.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// Peers get half the timeout to answer, within these bounds. One that has answered is not waited for.
+const LEAST_PATIENCE: Duration = Duration::from_secs(1);
+const MOST_PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Serialize, Deserialize)]
 enum Note {
@@ -32,35 +34,30 @@ enum Note {
 pub(super) struct Mailbox {
     notes: Mutex<Vec<(usize, Note)>>,
     closed: AtomicBool,
-    bell: OwnedFd,
+    bell: Waker,
 }
 
 impl Mailbox {
     pub(super) fn new() -> Result<Self> {
-        let bell = eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK).context("cannot start the watchdog")?;
+        let bell = Waker::new().context("cannot start the watchdog")?;
         Ok(Self { notes: Mutex::default(), closed: AtomicBool::new(false), bell })
     }
 
     pub(super) fn deliver(&self, sender: usize, note: &[u8]) {
         if let Ok(note) = postcard::from_bytes(note) {
             lock(&self.notes).push((sender, note));
-            self.ring();
+            self.bell.wake();
         }
     }
 
     pub(super) fn close(&self) {
         // The flag publishes nothing, and the patrol looks at it in every round.
         self.closed.store(true, Ordering::Relaxed);
-        self.ring();
-    }
-
-    fn ring(&self) {
-        // It fails only if it is already ringing.
-        let _ = rustix::io::write(&self.bell, &1u64.to_ne_bytes());
+        self.bell.wake();
     }
 
     fn take(&self) -> Vec<(usize, Note)> {
-        let _ = rustix::io::read(&self.bell, &mut [0; 8]);
+        self.bell.reset();
         std::mem::take(&mut lock(&self.notes))
     }
 }
@@ -142,7 +139,8 @@ impl Patrol {
         if self.rank.scan().first().is_some_and(|oldest| oldest.age >= timeout) && self.inquiry.is_none() {
             let own = self.rank.snapshot();
             if own.waits.first().is_some_and(|oldest| oldest.age >= timeout) {
-                self.inquiry = Some(Inquiry { own, answers: BTreeMap::new(), deadline: Instant::now() + PATIENCE });
+                let deadline = Instant::now() + (timeout / 2).clamp(LEAST_PATIENCE, MOST_PATIENCE);
+                self.inquiry = Some(Inquiry { own, answers: BTreeMap::new(), deadline });
                 self.send(self.peers(), &Note::Question);
             }
         }

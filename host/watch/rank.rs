@@ -15,9 +15,13 @@ use crate::comm::Failure;
 use crate::driver::Device;
 use crate::error::{Error, Result};
 use crate::settings::Settings;
+use crate::stopwatch::Stopwatch;
 use crate::sync::lock;
 
 pub(super) type GinProbe = Box<dyn Fn() -> Option<GinStatus> + Send + Sync>;
+
+/// Between two scans. The patrol makes ten a second.
+const LONGEST_GAP: Duration = Duration::from_millis(500);
 
 /// Every watched rank of this process.
 static RANKS: Mutex<Vec<Weak<Rank>>> = Mutex::new(Vec::new());
@@ -31,12 +35,16 @@ pub(super) struct Rank {
     pub tracer: Option<Arc<Tracer>>,
     process: u32,
     setup: Setup,
-    /// The wait in each slot, and when it was first seen. `None` once the watch has finished.
+    /// `None` once the watch has finished.
     slots: Mutex<Option<Slots>>,
     gin_probes: Mutex<Vec<GinProbe>>,
 }
 
-type Slots = Vec<Option<(WaitRecord, Instant)>>;
+struct Slots {
+    /// The wait in each slot, and when it was first seen, or later by the time that the process stood still.
+    waits: Vec<Option<(WaitRecord, Instant)>>,
+    stopwatch: Stopwatch,
+}
 
 /// What a rank tells a peer that is stuck.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -75,7 +83,7 @@ impl Rank {
             board: Arc::new(Board::new(device)?),
             process: std::process::id(),
             setup: Setup::of(device, mesh.peer(mesh.rank())),
-            slots: Mutex::new(Some(vec![None; WAIT_SLOTS])),
+            slots: Mutex::new(Some(Slots { waits: vec![None; WAIT_SLOTS], stopwatch: Stopwatch::start(LONGEST_GAP) })),
             gin_probes: Mutex::default(),
         });
         // The driver is loaded by now, so this runs before its own handler takes the boards away.
@@ -96,14 +104,15 @@ impl Rank {
     /// Reads the board, and returns the waits in it with the oldest first.
     pub(super) fn scan(&self) -> Vec<Wait> {
         let mut slots = lock(&self.slots);
-        let Some(slots) = slots.as_mut() else { return Vec::new() };
+        let Some(Slots { waits: slots, stopwatch }) = slots.as_mut() else { return Vec::new() };
         self.report_violation();
         let now = Instant::now();
+        let lost = stopwatch.lost(now);
         for (index, slot) in slots.iter_mut().enumerate() {
             // After a failure the records stay, but their waits have ended.
             let record = self.board.record(index).filter(|_| !self.failure.has_failed());
             let since = match slot.take() {
-                Some((earlier, since)) if record.is_some_and(|record| record.ticket == earlier.ticket) => since,
+                Some((earlier, since)) if record.is_some_and(|record| record.ticket == earlier.ticket) => since + lost,
                 Some((ended, since)) => {
                     self.tracer.iter().for_each(|tracer| tracer.wait(Wait::new(&ended, now - since), since));
                     now

@@ -83,7 +83,7 @@ impl fmt::Display for Wait {
             None => write!(out, "block {block} waits for {object}"),
         }?;
         let unit = match self.kind() {
-            WaitKind::LSA_BARRIER | WaitKind::GIN_BARRIER | WaitKind::LL_SLOT => "epoch ",
+            WaitKind::LSA_BARRIER | WaitKind::GIN_BARRIER => "epoch ",
             WaitKind::QUEUE | WaitKind::FLUSH => "position ",
             _ => "",
         };

@@ -104,7 +104,6 @@ fn memory_in(comm: &Comm, parcel: Parcel, placement: Placement) -> Result<Arc<Me
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -118,7 +117,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(crate::net::testing::seeded(256))]
 
         #[test]
         fn windows_line_up_and_allocations_stay_in_their_stride(

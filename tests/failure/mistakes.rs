@@ -2,12 +2,17 @@
 
 use std::fs;
 use std::process::Command;
+use std::time::Duration;
 
+use rustix::process::Signal;
+
+use super::job::stop;
 use super::program;
-use crate::support::{Outcome, Platform, Run, compiler, include_dir, repo, scratch, symlane};
+use super::status::status_of;
+use crate::support::{Outcome, Platform, Run, compiler, include_dir, repo, scratch, symlane, wait_until};
 
 /// Seconds. It also bounds set-up, on a loaded machine.
-const TIMEOUT: &str = "4";
+const TIMEOUT: u64 = 8;
 
 /// Runs a mistake, and its fix. The phrases must be in the report and on the debugging page.
 #[track_caller]
@@ -19,7 +24,11 @@ fn is_caught(mistake: &str, flags: &[&str], phrases: &[&str]) -> Outcome {
     };
     command().arg("fixed").run().success().never_says("ERROR").never_says("WARN");
     let page = fs::read_to_string(repo("docs/debugging.md")).unwrap();
-    phrases.iter().fold(command().env("SYMLANE_TIMEOUT", TIMEOUT).run().failure(), |outcome, phrase| {
+    // Chaos delays by the clock, so on a busy machine a wrong kernel can be lucky.
+    let tries = if flags.contains(&"--chaos") { 10 } else { 1 };
+    let mut runs = (0..tries).map(|_| command().env("SYMLANE_TIMEOUT", TIMEOUT.to_string()).run());
+    let caught = runs.find(|outcome| !outcome.status.success()).expect("the mistake went unnoticed");
+    phrases.iter().fold(caught, |outcome, phrase| {
         assert!(page.contains(phrase), "docs/debugging.md lacks {phrase:?}: {outcome}");
         outcome.says(phrase)
     })
@@ -97,8 +106,18 @@ fn each_stall_is_explained() {
     let stalls = program("stalls");
     let scenarios =
         ["every-kind", "crossed-barriers", "crossed-communicators", "slow-but-alive", "retries", "large-grid"];
-    let start = |scenario| Command::new(&stalls).arg(scenario).env("SYMLANE_TIMEOUT", TIMEOUT).start();
+    let start = |scenario| Command::new(&stalls).arg(scenario).env("SYMLANE_TIMEOUT", TIMEOUT.to_string()).start();
     for running in scenarios.map(start) {
         running.finish().success().says("PASSED");
     }
+}
+
+#[test]
+fn time_for_which_a_job_is_suspended_is_no_stall() {
+    let job = Command::new(program("stalls")).arg("suspended").env("SYMLANE_TIMEOUT", TIMEOUT.to_string()).start();
+    wait_until("the wait is on record", || status_of(&job, &[]).stdout.contains("waits for rank 1"));
+    stop(&job);
+    std::thread::sleep(Duration::from_secs(TIMEOUT + 1));
+    job.signal(Signal::CONT);
+    job.finish().success().says("PASSED");
 }

@@ -1,6 +1,8 @@
 // Stalls of two ranks in one process, and the reports that they must get. Usage: stalls SCENARIO
 // Run it with a short SYMLANE_TIMEOUT. The script on_gpu, beside this file, has the settings for a GPU's scenarios.
+#include <atomic>
 #include <chrono>
+#include <csignal>
 #include <map>
 #include <thread>
 #include <utility>
@@ -97,6 +99,18 @@ void slowButAlive(Pair& pair) {
   }
 }
 
+// The caller stops the process for longer than the timeout, with the wait on record.
+void suspended(Pair& pair) {
+  static std::atomic<bool> resumed{false};
+  std::signal(SIGCONT, [](int) { resumed = true; });
+  pair.jobs[0].launch(barrier, 1, 1, 0);
+  while (!resumed) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  // Time for the watchdog to jump to a conclusion.
+  std::this_thread::sleep_for(std::chrono::milliseconds(500));
+  pair.jobs[1].launch(barrier, 1, 1, 0);
+  for (Job& job : pair.jobs) REQUIRE(job.outcome() == ncclSuccess);
+}
+
 // No try lasts long enough to go on record.
 void retriesEndWithAnAbort(Pair& pair) {
   pair.jobs[0].launch(retryBriefly, 1, 1);
@@ -141,6 +155,7 @@ int main(int argc, char** argv) {
       {"crossed-barriers", crossedBarriers},
       {"crossed-communicators", crossedCommunicators},
       {"slow-but-alive", slowButAlive},
+      {"suspended", suspended},
       {"retries", retriesEndWithAnAbort},
       {"large-grid", largeGrid},
       {"lazy-loading", lazyLoading},

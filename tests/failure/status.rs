@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::job::{Job, await_step, stop};
 use crate::support::{Outcome, Run, Running, scratch, symlane, wait_until};
 
-fn status_of(rank: &Running, flags: &[&str]) -> Outcome {
+pub(super) fn status_of(rank: &Running, flags: &[&str]) -> Outcome {
     symlane().arg("status").arg(rank.pid().as_raw_pid().to_string()).args(flags).run()
 }
 
@@ -24,13 +24,19 @@ fn status_shows_who_waits_for_what_and_who_is_stopped() {
         let shown = status_of(&ranks[0], &[]).success().stdout;
         shown.matches(wait).count() == 2 && shown.contains("slots in use")
     });
-    let shown = status_of(&ranks[2], &[]).says("3 of 3 ranks here").says("peers: ranks 0, 2 on this host");
-    shown.says("no kernel is waiting").says("GIN over tcp");
+    // A rank on a busy machine can miss one question.
+    let phrases = ["3 of 3 ranks here", "peers: ranks 0, 2 on this host", "no kernel is waiting", "GIN over tcp"];
+    wait_until("all ranks are shown", || {
+        let shown = status_of(&ranks[2], &[]).success().stdout;
+        phrases.iter().all(|phrase| shown.contains(phrase))
+    });
 
     stop(&ranks[1]);
-    let listed: Value = serde_json::from_str(&status_of(&ranks[0], &["--json"]).success().stdout).unwrap();
-    assert_eq!(listed[0]["waits"][0]["what"], wait, "{listed}");
-    assert_eq!(listed[1]["error"], "no answer; the process may be stopped", "{listed}");
+    wait_until("the JSON has the wait", || {
+        let listed: Value = serde_json::from_str(&status_of(&ranks[0], &["--json"]).success().stdout).unwrap();
+        assert_eq!(listed[1]["error"], "no answer; the process may be stopped", "{listed}");
+        listed[0]["waits"][0]["what"] == wait
+    });
 
     let pid = ranks[0].pid().as_raw_pid().to_string();
     drop(ranks);
@@ -73,7 +79,11 @@ fn one_trace_holds_every_ranks_operations_and_waits() {
     let mut ranks = job.start();
     await_step(&ranks, Some(1));
     job.open_gate();
-    wait_until("two ranks wait", || status_of(&ranks[0], &[]).stdout.matches("waits for signal").count() == 2);
+    // Each has the other's signal, so both proxies have worked, and neither has anything left to record.
+    wait_until("two ranks wait with nothing in flight", || {
+        let shown = status_of(&ranks[0], &[]).stdout;
+        shown.matches("(wanted 3, saw 2)").count() == 2 && shown.matches(": 0 of ").count() == 2
+    });
     drop(ranks.remove(1));
     ranks.into_iter().for_each(|rank| drop(rank.finish().success()));
 

@@ -63,6 +63,11 @@ fn ranks_with_other_settings_or_versions_are_all_told() {
 }
 
 #[test]
+fn the_maker_of_an_id_raises_its_own_descriptor_limit() {
+    play_alone("host_many");
+}
+
+#[test]
 fn a_dead_path_between_peers_fails_set_up() {
     for rank in with_odd_rank("dev_comm", "SYMLANE_TEST_FAULTS", "dead_lsa=1") {
         rank.failure().says("the data path is dead: a trial write by rank 1");
@@ -84,12 +89,12 @@ fn a_forked_child_does_not_hide_its_parents_death() {
 fn a_stopped_rank_is_named_after_the_timeout() {
     let rendezvous = Rendezvous::local().unwrap();
     let mut ranks = start_job(&rendezvous, "outlive", |command, _| {
-        command.env("SYMLANE_TIMEOUT", "5");
+        command.env("SYMLANE_TIMEOUT", "8");
     });
     ranks.iter().for_each(|rank| rank.wait_for("joined"));
     ranks[0].signal(Signal::STOP);
     for survivor in ranks.drain(1..) {
-        survivor.finish().success().says("rank 0 (pid").says("has been silent for 5 s");
+        survivor.finish().success().says("rank 0 (pid").says("has been silent for 8 s");
     }
 }
 

@@ -13,8 +13,10 @@ fn all_join(ranks: Vec<Running>, team: usize) {
     }
 }
 
+/// Below the ports that the system hands out, so that no other test gets it in the meantime.
 fn free_port() -> String {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string()
+    let first = 10_000 + std::process::id() as u16 % 20_000;
+    (first..).find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap().to_string()
 }
 
 /// Two tasks on each node, which `NCCL_HOSTID` makes a host of its own.
@@ -61,6 +63,22 @@ fn slurm_tasks_meet_through_a_file_that_is_then_gone() {
 }
 
 #[test]
+fn tasks_that_come_after_rank_0_has_failed_hear_why() {
+    let shared = scratch();
+    let task = |rank| {
+        let mut command = Command::new(scenes());
+        as_slurm_task(command.arg("join").env("TMPDIR", shared.path()).env("SYMLANE_TIMEOUT", "60"), rank, 1);
+        command
+    };
+    let (mut first, mut second) = (task(0), task(1));
+    let first = first.env("SYMLANE_NET", "pigeon").start();
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    second.run().failure().says("rank 0 failed: SYMLANE_NET is \"pigeon\"");
+    first.finish().failure();
+    assert_eq!(files_under(shared.path()), [] as [std::path::PathBuf; 0]);
+}
+
+#[test]
 fn a_task_that_never_sees_the_file_says_which_folder_to_share() {
     let mut task = Command::new(scenes());
     let home = scratch();
@@ -99,12 +117,12 @@ mod real {
     use super::*;
     use crate::support::{Outcome, Program, repo, tool};
 
-    fn open_mpi(program: &Path) -> Command {
-        let mut command = tool("mpirun");
+    /// Two that start at once with the same temporary folder race to make their session folder in it.
+    fn run_open_mpi(program: &Path, arguments: &[&str]) -> Outcome {
+        let (mut command, folder) = (tool("mpirun"), scratch());
         command.args(["--allow-run-as-root", "--oversubscribe", "-n", "3"]);
         command.args(["--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]).arg(program);
-        command.env("NCCL_SOCKET_IFNAME", "lo");
-        command
+        command.args(arguments).env("NCCL_SOCKET_IFNAME", "lo").env("TMPDIR", folder.path()).run()
     }
 
     fn mpich(program: &Path) -> Command {
@@ -132,20 +150,36 @@ mod real {
     #[test]
     fn hosts_with_several_interfaces_find_the_one_that_works() {
         let run = |interfaces: &str, timeout: &str| {
-            let (mut command, shared) = (tool("unshare"), scratch());
+            let mut command = tool("unshare");
             command.args(["--net", "--mount"]).arg(repo("tests/host/awkward_hosts.sh")).arg(scenes()).arg("join");
             command.env("NCCL_SOCKET_IFNAME", interfaces).env("SYMLANE_TIMEOUT", timeout);
-            command.env("SYMLANE_JOB_DIR", shared.path()).run()
+            command.env("SYMLANE_JOB_DIR", "/run").run()
         };
         for interfaces in ["", "^ib"] {
             assert_eq!(run(interfaces, "60").success().stdout.matches("LSA teams of 2").count(), 8);
         }
-        run("ib", "3").failure().says("NCCL_SOCKET_IFNAME chooses the network").never_says("PASSED");
+        run("ib", "8").failure().says("NCCL_SOCKET_IFNAME chooses the network").never_says("PASSED");
+    }
+
+    /// The namespace has no network, so only its own hosts file can answer.
+    #[test]
+    fn a_master_whose_name_appears_late_is_waited_for() {
+        let folder = scratch();
+        let hosts = folder.path().join("hosts");
+        std::fs::write(&hosts, "").unwrap();
+        let script = "ip link set lo up; mount --bind \"$0\" /etc/hosts; RANK=0 $1 join & RANK=1 $1 join; wait $!";
+        let mut command = tool("unshare");
+        command.args(["--net", "--mount", "sh", "-ec", script]).arg(&hosts).arg(scenes());
+        command.env("WORLD_SIZE", "2").env("MASTER_ADDR", "late.invalid").env("MASTER_PORT", "29500");
+        let job = command.env("NCCL_SOCKET_IFNAME", "lo").start();
+        job.wait_for("cannot look up MASTER_ADDR");
+        std::fs::write(&hosts, "127.0.0.1 late.invalid\n").unwrap();
+        job.finish().success().says("rank 0 of 2").says("rank 1 of 2");
     }
 
     #[test]
     fn the_sample_runs_under_mpirun() {
-        let outcome = open_mpi(&Program::new("samples/all_reduce.hip").build()).run().success();
+        let outcome = run_open_mpi(&Program::new("samples/all_reduce.hip").build(), &[]).success();
         assert_eq!(outcome.stdout.matches("over 3 ranks are right: PASSED").count(), 3);
     }
 
@@ -153,12 +187,13 @@ mod real {
     fn open_mpi_in_the_same_program_is_undisturbed() {
         let flags = tool("mpicc").arg("--showme").run().success().stdout;
         let program = with_mpi(flags.split_whitespace().skip(1).map(str::to_owned));
-        each_joined(open_mpi(&program).arg("beside_mpi").run(), 3);
+        each_joined(run_open_mpi(&program, &["beside_mpi"]), 3);
     }
 
     #[test]
     fn mpich_starts_programs_with_and_without_mpi() {
         each_joined(mpich(scenes()).arg("join").run(), 2);
+        each_joined(mpich(scenes()).arg("join_around_a_child").run(), 2);
         let prefix = mpich_prefix().display().to_string();
         let flags =
             [format!("-I{prefix}/include"), format!("{prefix}/lib/libmpi.so"), format!("-Wl,-rpath,{prefix}/lib")];

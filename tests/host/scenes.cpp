@@ -1,5 +1,7 @@
 // Small jobs on the C API, for the CPU platform, where the host can load and store window memory.
 #include <nccl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -74,14 +76,51 @@ void createDevComm() {
   ncclDevCommRequirements_t requirements = NCCL_DEV_COMM_REQUIREMENTS_INITIALIZER;
   requirements.lsaBarrierCount = 1;
   ncclDevComm_t devComm;
-  CHECK(ncclDevCommCreate(join(), &requirements, &devComm));
+  const ncclComm_t comm = join();
+  const ncclResult_t result = ncclDevCommCreate(comm, &requirements, &devComm);
+  say(ncclGetLastError(comm));
+  // A rank that just exited could be reported dead before a slower one has the result.
+  CHECK(ncclCommDestroy(comm));
+  CHECK(result);
+}
+
+// The child's exit handlers must leave the launcher's channel alone.
+void joinAroundAChild() {
+  showAndDestroy(join());
+  std::fflush(stdout);
+  if (fork() == 0) std::exit(0);
+  wait(nullptr);
+  showAndDestroy(join());
+}
+
+// The maker of the id is no rank, and its soft limit is too low for a connection to each.
+void hostManyRanks() {
+  constexpr int kRanks = 24;
+  rlimit limit{};
+  EXPECT(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+  limit.rlim_cur = kRanks;
+  EXPECT(setrlimit(RLIMIT_NOFILE, &limit) == 0);
+  ncclUniqueId id;
+  int ids[2];
+  EXPECT(pipe(ids) == 0);
+  for (int rank = 0; rank < kRanks; rank++) {
+    if (fork() != 0) continue;
+    ncclComm_t comm = nullptr;
+    EXPECT(read(ids[0], &id, sizeof id) == sizeof id);
+    CHECK(ncclCommInitRank(&comm, kRanks, id, rank));
+    CHECK(ncclCommDestroy(comm));
+    std::exit(0);
+  }
+  CHECK(ncclGetUniqueId(&id));
+  for (int rank = 0; rank < kRanks; rank++) EXPECT(write(ids[1], &id, sizeof id) == sizeof id);
+  for (int status = 0; wait(&status) > 0;) EXPECT(status == 0);
 }
 
 // Rank 0 leaves a forked child behind, which must not hide its death.
 void outliveRankZero() {
   ncclComm_t comm = join();
   if (ncclTeamWorld(comm).rank == 0 && fork() == 0) {
-    sleep(100);
+    pause();
     _exit(0);
   }
   say("joined");
@@ -229,6 +268,8 @@ int main(int argc, char** argv) {
     void (*play)();
   } scenes[] = {
       {"join", joinTwice},
+      {"join_around_a_child", joinAroundAChild},
+      {"host_many", hostManyRanks},
       {"dev_comm", createDevComm},
       {"outlive", outliveRankZero},
       {"non_blocking", nonBlocking},

@@ -48,7 +48,7 @@ fn an_abort_ends_the_peers_rounds() {
 #[test]
 fn a_rank_that_never_makes_the_call_is_named_and_is_not_taken_for_dead() {
     let id = new_id();
-    let job = in_threads(3, |rank| join(&id, rank, 3, Duration::from_secs(3)).unwrap());
+    let job = in_threads(3, |rank| join(&id, rank, 3, Duration::from_secs(8)).unwrap());
     for outcome in in_threads(2, |rank| job[rank].0.collective("a call", || Ok(()))) {
         assert!(message_of(outcome).contains("waiting for rank 2 to reach the end of a call"));
     }

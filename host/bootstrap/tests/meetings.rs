@@ -6,7 +6,8 @@ use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixStream};
 
 use super::*;
-use crate::bootstrap::door::{Dialer, Door};
+use crate::bootstrap::dialer::Dialer;
+use crate::bootstrap::door::Door;
 
 #[test]
 fn threads_processes_and_hosts_form_one_mesh() {
@@ -36,8 +37,8 @@ fn a_rank_used_twice_is_named_even_to_one_that_comes_later() {
 
 #[test]
 fn the_deadline_names_the_missing_ranks() {
-    let message = message_of(join(&new_id(), 1, 3, Duration::from_millis(200)));
-    assert!(message.contains("0.2 s (SYMLANE_TIMEOUT) waiting for ranks 0, 2 to join"), "{message}");
+    let message = message_of(join(&new_id(), 1, 3, Duration::from_secs(4)));
+    assert!(message.contains("4 s (SYMLANE_TIMEOUT) waiting for ranks 0, 2 to join"), "{message}");
 }
 
 #[test]
@@ -109,7 +110,7 @@ fn a_rank_that_dies_at_the_meeting_is_named() {
         Dialer::new(&id.secret, 2, None).dial(&id.root, "the root", &mut Patience::new(Some(LONG), &mut never));
     let link = link::Link::new(socket.unwrap().unwrap());
     let process = card::process_id().unwrap();
-    let hello = root::ToRoot::Join { rank: 2, size: 3, timeout: None, process, card: Ok(Vec::new()) };
+    let hello = root::ToRoot::Join(root::Join { rank: 2, size: 3, timeout: None, process, card: Ok(Vec::new()) });
     link.send(wire::frame(&hello, false).unwrap(), Vec::new()).unwrap();
     drop(link);
     assert!(message_of(join(&id, 0, 3, LONG)).contains("rank 2 exited or was killed"));
@@ -120,6 +121,8 @@ fn an_abort_ends_the_wait_for_other_ranks() {
     let (id, settings, failure) = (new_id(), settings(LONG), Arc::<Failure>::default());
     std::thread::scope(|scope| {
         let waiting = scope.spawn(|| connect(&mut RootMeeting::new(id.clone(), 0, 2, &settings), &settings, &failure));
+        // The outcome is the same if the wait has not begun by then.
+        std::thread::sleep(Duration::from_millis(200));
         failure.abort();
         assert!(message_of(waiting.join().unwrap()).contains("aborted"));
     });

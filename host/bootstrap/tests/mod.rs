@@ -1,5 +1,6 @@
 //! Ranks as threads that pose as processes and hosts. All traffic stays on loopback.
 
+mod crowds;
 mod failures;
 mod meetings;
 mod rounds;

@@ -22,9 +22,9 @@ use super::grid::Grid;
 use super::idle::Idle;
 use super::memory::JUNK;
 use super::preempt::Preemption;
-use super::random::Random;
 use super::shared_memory;
 use super::stacks::Stacks;
+use crate::random::Random;
 
 /// Under chaos, one in this many blocks starts late, and one in this many switches stalls.
 const LATE_START_ODDS: u64 = 2;

@@ -1,7 +1,8 @@
 //! The right bytes reach the right place.
 
 use crate::net::Op;
-use crate::net::testing::{Dice, Job, Kind, Network, Window, pattern};
+use crate::net::testing::{Job, Kind, Network, Window, pattern};
+use crate::random::Random;
 
 /// Source and destination.
 const PAIRS: [(Kind, Kind); 4] =
@@ -17,15 +18,15 @@ fn transfers(network: &Network, run: impl Fn(&mut Job, usize, &Window, &Window, 
     let limits = [64, 1024, 4096, 16 << 10, 64 << 10, network.sized(256 << 10, 128)];
     let lengths: Vec<u64> = (0..20).chain(limits.into_iter().flat_map(around)).chain([large, 8]).collect();
     let len = lengths.iter().map(|len| len + 16).sum::<u64>() + 16;
-    let (mut job, mut dice) = (Job::new(network, 2), Dice(1));
+    let (mut job, mut random) = (Job::new(network, 2), Random::new(1));
     for (round, (source_kind, target_kind)) in PAIRS.into_iter().enumerate() {
         let (source, target) = (job.window(source_kind, len), job.window(target_kind, len));
         let data = pattern(round as u64, len);
         (0..2).for_each(|rank| source.write(rank, 0, &data));
         let (mut wanted, mut to, mut moves) = (vec![0; len as usize], 0, Vec::new());
         for &bytes in &lengths {
-            let from = dice.below(len - bytes);
-            to += dice.below(16);
+            let from = random.below(len - bytes);
+            to += random.below(16);
             wanted[to as usize..][..bytes as usize].copy_from_slice(&data[from as usize..][..bytes as usize]);
             moves.push((to, from, bytes));
             to += bytes;
@@ -74,7 +75,7 @@ pub(in crate::net) fn scattered_small_puts_all_arrive(network: &Network) {
 }
 
 pub(in crate::net) fn scatter(network: &Network, count: u64) -> Job {
-    let (mut job, mut dice) = (Job::new(network, 2), Dice(2));
+    let (mut job, mut random) = (Job::new(network, 2), Random::new(2));
     for (source_kind, target_kind) in [PAIRS[0], PAIRS[3]] {
         let (source, target) = (job.window(source_kind, 16 * count), job.window(target_kind, 16 * count));
         let mut data = pattern(3, 16 * count);
@@ -83,7 +84,7 @@ pub(in crate::net) fn scatter(network: &Network, count: u64) -> Job {
         let mut puts: Vec<_> = (0..count).map(put).collect();
         // As the threads of a block would post them.
         for block in puts.chunks_mut(256) {
-            (0..block.len()).for_each(|index| block.swap(index, dice.below(index as u64 + 1) as usize));
+            (0..block.len()).for_each(|index| block.swap(index, random.below(index as u64 + 1) as usize));
         }
         job.flush(0, 1, &puts);
         data.chunks_mut(16).for_each(|pair| pair[8..].fill(0));

@@ -2,15 +2,16 @@
 
 use std::time::Duration;
 
-use crate::net::testing::{Dice, Job, Kind, Network, pattern};
+use crate::net::testing::{Job, Kind, Network, pattern};
 use crate::net::{Completion, Op};
+use crate::random::Random;
 
 const SIGNAL_KINDS: [Kind; 3] = [Kind::Host, Kind::Device, Kind::Mirrored];
 
 pub(in crate::net) fn a_signal_never_shows_before_its_data(network: &Network) {
-    let (mut job, mut dice) = (Job::new(network, 2), Dice(4));
+    let (mut job, mut random) = (Job::new(network, 2), Random::new(4));
     let large = network.sized(700_000, 70_000);
-    let lengths: Vec<u64> = (0..24).map(|index| 1 + dice.below([8, 5000, large][index % 3])).collect();
+    let lengths: Vec<u64> = (0..24).map(|index| 1 + random.below([8, 5000, large][index % 3])).collect();
     let starts: Vec<u64> = lengths.iter().scan(0, |end, len| Some(std::mem::replace(end, *end + len))).collect();
     let len = lengths.iter().sum();
     for data_kind in [Kind::Host, Kind::Device] {
@@ -41,9 +42,9 @@ pub(in crate::net) fn a_signal_never_shows_before_its_data(network: &Network) {
 pub(in crate::net) fn signals_show_in_order_across_kinds_of_memory(network: &Network) {
     const SIGNALS: usize = 2 * SIGNAL_KINDS.len();
 
-    let (mut job, mut dice) = (Job::new(network, 2), Dice(5));
+    let (mut job, mut random) = (Job::new(network, 2), Random::new(5));
     let tables = SIGNAL_KINDS.map(|kind| job.window(kind, 16));
-    let order: Vec<u64> = (0..network.sized(400, 60)).map(|_| dice.below(SIGNALS as u64)).collect();
+    let order: Vec<u64> = (0..network.sized(400, 60)).map(|_| random.below(SIGNALS as u64)).collect();
     // Even signals count by adds, odd ones by stores.
     let mut counts = [0; SIGNALS];
     let add = |&signal: &u64| {
@@ -120,16 +121,16 @@ pub(in crate::net) fn a_get_sees_earlier_puts_and_is_done_before_a_later_signal(
 }
 
 pub(in crate::net) fn completions_come_once_and_in_order(network: &Network) {
-    let (mut job, mut dice, count) = (Job::new(network, 3), Dice(6), network.sized(3000, 200));
+    let (mut job, mut random, count) = (Job::new(network, 3), Random::new(6), network.sized(3000, 200));
     let (large, kinds) = (network.sized(400_000, 20_000), [Kind::Host, Kind::Device]);
     let windows = kinds.map(|kind| job.window(kind, 2 * large));
     for token in 0..count {
-        let window = &windows[dice.below(2) as usize];
+        let window = &windows[random.below(2) as usize];
         let (to, from, len) =
-            (window.at(large), window.at(0), if dice.below(100) == 0 { large } else { dice.below(64) });
-        let transfer = [Op::Put { to, from, len }, Op::Get { to, from, len }][dice.below(2) as usize];
-        let ask = [Op::Notify { token }, Op::Flush { token }][dice.below(2) as usize];
-        job.post(0, 1 + token as usize % 2, &[transfer, ask][dice.below(2) as usize..]);
+            (window.at(large), window.at(0), if random.below(100) == 0 { large } else { random.below(64) });
+        let transfer = [Op::Put { to, from, len }, Op::Get { to, from, len }][random.below(2) as usize];
+        let ask = [Op::Notify { token }, Op::Flush { token }][random.below(2) as usize];
+        job.post(0, 1 + token as usize % 2, &[transfer, ask][random.below(2) as usize..]);
     }
     job.run_until(|job| job.rank(0).is_idle());
     for peer in [1, 2] {

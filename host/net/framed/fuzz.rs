@@ -10,8 +10,9 @@ use super::batch::{Builder, Record, decode};
 use super::{Framed, Report, Wire, WireEvent};
 use crate::error::Result;
 use crate::net::staging::{Buffer, HostMemory, Pages, Pool};
-use crate::net::testing::{Dice, ModelGpu, mirror, seeded};
+use crate::net::testing::{ModelGpu, mirror, seeded};
 use crate::net::{Memory, Op, Place, Region};
+use crate::random::Random;
 
 const CAPACITY: usize = 4096;
 
@@ -95,25 +96,25 @@ const GUARD: u8 = 0xa5;
 const WINDOW: usize = 256;
 
 /// A batch whose numbers crowd around the windows' edges, with a few bytes spoiled half of the time.
-fn hostile_batch(dice: &mut Dice) -> Vec<u8> {
-    fn number(dice: &mut Dice) -> u64 {
+fn hostile_batch(random: &mut Random) -> Vec<u8> {
+    fn number(random: &mut Random) -> u64 {
         let bases = [0, 0, 0, 64, 64, WINDOW as u64, 1 << 32, 1 << 63];
-        let step = [1, 8, 8][dice.below(3) as usize];
-        bases[dice.below(8) as usize].wrapping_add(dice.below(8) * step).wrapping_sub(dice.below(2) * 8)
+        let step = [1, 8, 8][random.below(3) as usize];
+        bases[random.below(8) as usize].wrapping_add(random.below(8) * step).wrapping_sub(random.below(2) * 8)
     }
-    let one = |dice: &mut Dice| {
-        let place = Place { region: dice.below(13) as u32 / 4, offset: number(dice) };
+    let one = |random: &mut Random| {
+        let place = Place { region: random.below(13) as u32 / 4, offset: number(random) };
         frame(
-            [0, 0, 0, 1, 2, 6, 3, 4, 5][dice.below(9) as usize],
+            [0, 0, 0, 1, 2, 6, 3, 4, 5][random.below(9) as usize],
             place,
-            number(dice),
-            vec![1; dice.below(5) as usize * 4],
+            number(random),
+            vec![1; random.below(5) as usize * 4],
         )
     };
-    let mut bytes = encode(&(0..=dice.below(3)).map(|_| one(dice)).collect::<Vec<_>>());
-    for _ in 0..dice.below(2) * dice.below(4) {
-        let index = dice.below(bytes.len() as u64) as usize;
-        bytes[index] ^= 1 << dice.below(8);
+    let mut bytes = encode(&(0..=random.below(3)).map(|_| one(random)).collect::<Vec<_>>());
+    for _ in 0..random.below(2) * random.below(4) {
+        let index = random.below(bytes.len() as u64) as usize;
+        bytes[index] ^= 1 << random.below(8);
     }
     bytes
 }
@@ -123,7 +124,7 @@ fn no_batch_reaches_outside_a_window() {
     const PEERS: usize = 2000;
 
     let rounds = crate::settings::number("SYMLANE_TEST_FUZZ_ROUNDS", 1..=u64::MAX).unwrap().unwrap_or(40_000);
-    let (mut dice, mut refused, mut accepted) = (Dice(7), 0, 0);
+    let (mut random, mut refused, mut accepted) = (Random::new(7), 0, 0);
     for _ in 0..rounds.div_ceil(PEERS as u64) {
         // Three windows, with a guard before, between and behind them.
         let (pages, gpu) = (Pages::new(7 * WINDOW).unwrap(), ModelGpu::default());
@@ -143,10 +144,11 @@ fn no_batch_reaches_outside_a_window() {
 
         for peer in 0..PEERS {
             // An open question lets some answers through.
-            let place = Place { region: dice.below(2) as u32, offset: WINDOW as u64 - 8 };
-            let question = [Op::Get { to: place, from: place, len: 8 }, Op::Flush { token: 0 }][dice.below(2) as usize];
+            let place = Place { region: random.below(2) as u32, offset: WINDOW as u64 - 8 };
+            let question =
+                [Op::Get { to: place, from: place, len: 8 }, Op::Flush { token: 0 }][random.below(2) as usize];
             assert!(framed.post(peer, question));
-            let (bytes, mut buffer, mut reports) = (hostile_batch(&mut dice), wire.pool.take().unwrap(), Vec::new());
+            let (bytes, mut buffer, mut reports) = (hostile_batch(&mut random), wire.pool.take().unwrap(), Vec::new());
             buffer.space()[..bytes.len()].copy_from_slice(&bytes);
             buffer.len = bytes.len();
             wire.events.push_back(WireEvent::Received { peer, buffer });

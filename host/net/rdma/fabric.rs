@@ -16,7 +16,8 @@ use crate::net::framed::batch::{Builder, Record, decode};
 use crate::net::framed::{Report, Wire, WireEvent};
 use crate::net::staging::{Buffer, ENVELOPE_BYTES, Pool};
 use crate::net::tcp::Sockets;
-use crate::net::{Config, RegionId, Waker};
+use crate::net::{Config, RegionId};
+use crate::waker::Waker;
 
 const NOTE_BYTES: usize = 1024;
 

@@ -18,8 +18,9 @@ use super::framed::{Framed, Report};
 use super::routed::{Choice, Routed, Routes};
 use super::staging::{Gpu, Pool};
 use super::tcp::SocketAddress;
-use super::{Config, Memory, Op, Place, Region, RegionId, Transport, Waker, exchange};
+use super::{Config, Memory, Op, Place, Region, RegionId, Transport, exchange};
 use crate::error::{Context, Error, Result};
+use crate::waker::Waker;
 
 pub(super) const BATCH_BYTES: usize = 128 << 10;
 pub(super) const RECEIVE_BUFFERS: usize = 24;

@@ -11,8 +11,9 @@ use std::time::Duration;
 use self::sequence::Sequence;
 use super::framed::Report;
 use super::regions::{Regions, check_aligned, check_range, not_registered};
-use super::{Completion, Op, Place, Region, RegionId, Transport, Waker};
+use super::{Completion, Op, Place, Region, RegionId, Transport};
 use crate::error::{Context, Error, Result};
+use crate::waker::Waker;
 
 pub(super) const MAX_ROUTES: usize = 8;
 

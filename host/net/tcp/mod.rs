@@ -17,9 +17,10 @@ pub(super) use self::sockets::{SocketAddress, Sockets};
 use self::stream::{Endpoint, Stream};
 use super::framed::Report;
 use super::routed::{Choice, MAX_ROUTES, Routed, Routes};
-use super::{Config, Op, Region, RegionId, Transport, Waker, exchange};
+use super::{Config, Op, Region, RegionId, Transport, exchange};
 use crate::error::Result;
 use crate::settings;
+use crate::waker::Waker;
 
 /// Large enough to make the system calls cheap, small enough to stay in the cache between copy and send.
 const BATCH_BYTES: usize = 256 << 10;

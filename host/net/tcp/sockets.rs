@@ -17,9 +17,10 @@ use socket2::{Domain, Socket, Type};
 use super::greeting::{Greeter, Greeting, Nonce};
 use super::link::{Link, Received};
 use crate::error::{Cause, Context, Error, Result};
+use crate::net::Config;
 use crate::net::framed::{Wire, WireEvent};
 use crate::net::staging::{Buffer, Pool};
-use crate::net::{Config, Waker};
+use crate::waker::Waker;
 
 const LISTENER: u64 = u64::MAX;
 

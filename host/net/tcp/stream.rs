@@ -8,7 +8,8 @@ use super::{BATCH_BYTES, SocketAddress, Sockets};
 use crate::error::{Context, Error, Result};
 use crate::net::framed::{Framed, Report};
 use crate::net::staging::Pool;
-use crate::net::{Config, Op, Waker};
+use crate::net::{Config, Op};
+use crate::waker::Waker;
 
 /// How long a thread keeps polling after its last work. Waking it costs about as much as a batch.
 const SPIN: Duration = Duration::from_micros(200);

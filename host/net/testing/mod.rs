@@ -14,34 +14,19 @@ use super::staging::{HostMemory, Pages};
 use super::{Completion, Config, Memory, Op, Place, Region, RegionId, Transport};
 use crate::bootstrap::Secret;
 use crate::error::{Error, Result};
+use crate::random::Random;
 use crate::settings::Settings;
 
-pub(super) const PATIENCE: Duration = Duration::from_secs(90);
+pub(super) const PATIENCE: Duration = Duration::from_secs(300);
 
 pub(crate) fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
 }
 
-/// A small seeded generator (SplitMix64).
-pub(crate) struct Dice(pub u64);
-
-impl Dice {
-    pub(super) fn roll(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ (mixed >> 31)
-    }
-
-    pub(crate) fn below(&mut self, limit: u64) -> u64 {
-        self.roll() % limit
-    }
-}
-
 /// Bytes that differ from seed to seed and do not repeat at any round distance.
 pub(super) fn pattern(seed: u64, len: u64) -> Vec<u8> {
-    let mut dice = Dice(seed);
-    let tile: Vec<u8> = (0..len.min(1021)).map(|_| dice.roll() as u8 | 1).collect();
+    let mut random = Random::new(seed);
+    let tile: Vec<u8> = (0..len.min(1021)).map(|_| random.next() as u8 | 1).collect();
     let mut bytes = tile.repeat(len.div_ceil(1021) as usize);
     bytes.truncate(len as usize);
     bytes

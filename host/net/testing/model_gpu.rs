@@ -8,9 +8,9 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
-use super::Dice;
 use crate::error::Result;
 use crate::net::staging::{CopyQueue, Direction, Gpu, HostMemory, Pages, Piece, Run, Vendor, Word};
+use crate::random::Random;
 
 /// Set in device addresses, so that a load or a store through one faults.
 const DEVICE_BIT: usize = 1 << 62;
@@ -37,7 +37,7 @@ enum Work {
 struct Queue {
     work: VecDeque<Work>,
     marks_reached: usize,
-    dice: Dice,
+    random: Random,
 }
 
 impl ModelGpu {
@@ -64,7 +64,7 @@ impl ModelGpu {
 impl Queue {
     fn step(&mut self) -> bool {
         let had_work = !self.work.is_empty();
-        while self.dice.below(2) == 0
+        while self.random.below(2) == 0
             && let Some(work) = self.work.pop_front()
         {
             let behind = |device: usize| ModelGpu::host_address(device) as *mut u8;
@@ -162,8 +162,11 @@ impl Gpu for ModelGpu {
 
     fn copy_queue(&self, _: Direction) -> Result<Box<dyn CopyQueue>> {
         let mut queues = self.queues.lock().unwrap();
-        let queue =
-            Arc::new(Mutex::new(Queue { work: VecDeque::new(), marks_reached: 0, dice: Dice(queues.len() as u64) }));
+        let queue = Arc::new(Mutex::new(Queue {
+            work: VecDeque::new(),
+            marks_reached: 0,
+            random: Random::new(queues.len() as u64),
+        }));
         queues.push(Arc::downgrade(&queue));
         Ok(Box::new(Handle(queue, self.shared.clone())))
     }

@@ -1,30 +1,6 @@
-//! The random numbers behind `SYMLANE_CHAOS`.
+//! The order in which a grid's blocks start.
 
-/// SplitMix64.
-#[derive(Clone, Copy)]
-pub(super) struct Random(u64);
-
-impl Random {
-    pub(super) fn new(seed: u64) -> Self {
-        Self(seed)
-    }
-
-    /// An independent sequence for each `index`.
-    pub(super) fn fork(mut self, index: u64) -> Self {
-        Self(Self(self.next() ^ index).next())
-    }
-
-    pub(super) fn below(&mut self, limit: u64) -> u64 {
-        self.next() % limit
-    }
-
-    fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ (mixed >> 31)
-    }
-}
+use crate::random::Random;
 
 /// An order of `0..count` that needs no table: steps of a size that shares no factor with `count`.
 #[derive(Clone, Copy)]

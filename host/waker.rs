@@ -23,6 +23,11 @@ impl Waker {
         let _ = rustix::io::write(&*self.0, &1u64.to_ne_bytes());
     }
 
+    /// Forgets the wake-ups so far, for a thread that polls this among its own descriptors.
+    pub(crate) fn reset(&self) {
+        let _ = rustix::io::read(&*self.0, &mut [0; 8]);
+    }
+
     /// Sleeps until woken, until one of `others` is readable, or for `limit`.
     pub(crate) fn sleep(&self, others: &[BorrowedFd<'_>], limit: Duration) {
         let descriptors = [self.0.as_fd()].into_iter().chain(others.iter().copied());
@@ -30,7 +35,13 @@ impl Waker {
         // An interrupted sleep is only a short one.
         let _ = poll(&mut watched, Timespec::try_from(limit).ok().as_ref());
         if !watched[0].revents().is_empty() {
-            let _ = rustix::io::read(&*self.0, &mut [0; 8]);
+            self.reset();
         }
+    }
+}
+
+impl AsFd for Waker {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
     }
 }

@@ -1,0 +1,135 @@
+//! The way to reach a [`Door`](super::door::Door).
+
+use std::io::ErrorKind;
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags};
+use socket2::{Domain, Socket};
+
+use super::card::host_id;
+use super::door::{Address, stream};
+use super::handshake::{Answer, introduce};
+use super::interfaces::{self, Interface};
+use super::patience::{Patience, is_transient};
+use super::secret::Secret;
+use crate::error::{Context, Error, Result};
+use crate::faults;
+
+/// Calls doors, and remembers which of this host's networks led somewhere.
+pub(super) struct Dialer<'a> {
+    secret: &'a Secret,
+    who: u32,
+    filter: Option<&'a str>,
+    interfaces: Option<Vec<Interface>>,
+    proven: Option<Interface>,
+}
+
+impl<'a> Dialer<'a> {
+    pub(super) fn new(secret: &'a Secret, who: usize, filter: Option<&'a str>) -> Self {
+        Self { secret, who: who as u32, filter, interfaces: None, proven: None }
+    }
+
+    /// Connects and proves the secret. `None` if the door is on this host and is closed for good.
+    pub(super) fn dial(&mut self, door: &Address, whom: &str, patience: &mut Patience<'_>) -> Result<Option<Socket>> {
+        faults::step("connect")?;
+        if door.host == host_id()? {
+            self.dial_local(door, whom, patience)
+        } else {
+            self.dial_network(door, whom, patience).map(Some)
+        }
+    }
+
+    fn dial_local(&self, door: &Address, whom: &str, patience: &mut Patience<'_>) -> Result<Option<Socket>> {
+        loop {
+            let socket = stream(Domain::UNIX).context("cannot make a socket")?;
+            match socket.connect(&door.local()) {
+                Ok(()) => match introduce(&socket, self.secret, &door.name, self.who, patience, whom)? {
+                    Answer::Admitted => return Ok(Some(socket)),
+                    Answer::Stranger => return Err(wrong_secret(whom)),
+                    Answer::HungUp => {}
+                },
+                Err(error) if is_transient(&error) => {}
+                Err(error) if error.kind() == ErrorKind::ConnectionRefused => return Ok(None),
+                Err(error) => return Err(error).with_context(|| format!("cannot connect to {whom}")),
+            }
+            patience.pause(whom)?;
+        }
+    }
+
+    fn dial_network(&mut self, door: &Address, whom: &str, patience: &mut Patience<'_>) -> Result<Socket> {
+        let mut candidates = self.candidates(door, whom)?;
+        let tried = candidates.iter().map(SocketAddr::to_string).collect::<Vec<_>>().join(", ");
+        let awaited = format!("{whom} at {tried} (NCCL_SOCKET_IFNAME chooses the network)");
+        // An address that swallows packets must not hold up the next for long; a slow one gets longer each round.
+        let mut limit = Duration::from_millis(250);
+        while !candidates.is_empty() {
+            for address in candidates.clone() {
+                let Some(socket) = connect_tcp(address, limit, patience, &awaited)? else { continue };
+                match introduce(&socket, self.secret, &door.name, self.who, patience, &awaited)? {
+                    Answer::Admitted => {
+                        let mut interfaces = self.interfaces.iter().flatten();
+                        self.proven = interfaces.find(|interface| interface.neighbours(address.ip())).cloned();
+                        return Ok(socket);
+                    }
+                    Answer::Stranger => candidates.retain(|candidate| *candidate != address),
+                    Answer::HungUp => {}
+                }
+            }
+            limit = (limit * 2).min(Duration::from_secs(8));
+            patience.pause(&awaited)?;
+        }
+        Err(wrong_secret(whom))
+    }
+
+    /// The door's addresses in the order to try them.
+    fn candidates(&mut self, door: &Address, whom: &str) -> Result<Vec<SocketAddr>> {
+        if door.network.is_empty() {
+            return Err(Error::invalid_usage(format!(
+                "{whom} is on another host and takes only local ranks, since its launcher put all ranks on one host \
+                 or it has no network; set NCCL_SOCKET_IFNAME there to admit other hosts"
+            )));
+        }
+        let interfaces = match &self.interfaces {
+            Some(interfaces) => interfaces,
+            None => self.interfaces.insert(interfaces::usable(self.filter)?),
+        };
+        let mut candidates = door.network.clone();
+        candidates.sort_by_key(|candidate| {
+            let ip = candidate.ip();
+            let also_ours = interfaces.iter().any(|interface| interface.address == ip);
+            let proven = self.proven.as_ref().is_some_and(|interface| interface.neighbours(ip));
+            (also_ours, !proven, !interfaces.iter().any(|interface| interface.neighbours(ip)))
+        });
+        Ok(candidates)
+    }
+}
+
+fn wrong_secret(whom: &str) -> Error {
+    Error::invalid_usage(format!("{whom} holds another secret; all ranks need the same unique id"))
+}
+
+/// One try at a non-blocking TCP connection. `None` if it is refused or takes longer than `limit`.
+pub(crate) fn connect_tcp(
+    address: SocketAddr,
+    limit: Duration,
+    patience: &mut Patience<'_>,
+    awaited: &str,
+) -> Result<Option<Socket>> {
+    let socket = match stream(Domain::for_address(address)) {
+        Err(error) if error.raw_os_error() == Some(libc::EAFNOSUPPORT) => return Ok(None),
+        socket => socket.context("cannot make a socket")?,
+    };
+    if socket.connect(&address.into()).is_err_and(|error| error.raw_os_error() != Some(libc::EINPROGRESS)) {
+        return Ok(None);
+    }
+    let started = Instant::now();
+    while !patience.slice(&mut [PollFd::new(&socket, PollFlags::OUT)], awaited)? {
+        if started.elapsed() > limit {
+            return Ok(None);
+        }
+    }
+    // Calling a closed port on this host can, rarely, connect a socket to itself.
+    let connected = socket.peer_addr().is_ok_and(|peer| socket.local_addr().is_ok_and(|own| own != peer));
+    Ok(connected.then_some(socket))
+}
