@@ -69,11 +69,11 @@ fn a_host_with_few_descriptors() {
         wrapper.arg(format!("--nofile={limit}:{limit}"));
         let outcome = job.under(wrapper).run();
         let works = outcome.status.success();
-        outcome.says(if works { "PASSED" } else { "ulimit -n" });
+        outcome.says(if works { "PASSED" } else { "ulimit -n" }).never_says("timed out");
         works
     };
-    let results = [8, 16, 24, 32, 48, 64, 96, 256].map(works);
-    assert!(!results[0] && results[7], "{results:?}");
+    let results = [8, 16, 24, 26, 27, 32, 48, 64, 96, 256].map(works);
+    assert!(!results[0] && results[9], "{results:?}");
 }
 
 /// Two windows of 4 GiB are filled, which is too much to ask of every machine that runs `cargo test`.

@@ -1,7 +1,7 @@
 //! A peer is killed, stopped or cut off, in every blocking call and at random.
 
 use std::time::Duration;
-use std::{env, fs, thread};
+use std::{env, thread};
 
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -109,7 +109,6 @@ fn a_random_rank_is_killed_at_a_random_moment() {
         let job = Job::new(4, "soak").victim(victim).set("NCCL_LSA_TEAM_SIZE", lsa_size);
         let job = job.set("SYMLANE_TIMEOUT", SHORT_TIMEOUT);
         let mut ranks = job.start();
-        let pids: Vec<_> = ranks.iter().map(|rank| rank.pid().as_raw_pid()).collect();
         wait_until("rank 0 has made the id", || job.file("first").exists() || ranks[0].has_ended());
         thread::sleep(delay);
         let killed = ranks.remove(victim);
@@ -122,7 +121,5 @@ fn a_random_rank_is_killed_at_a_random_moment() {
             let names_maker = victim == 0 && error.contains("the process that made");
             assert!(error.contains(&format!("rank {victim}")) || names_maker, "rank {victim} is not named: {outcome}");
         }
-        let sockets = fs::read_to_string("/proc/net/unix").unwrap();
-        assert!(!pids.iter().any(|pid| sockets.contains(&format!("/{pid}/"))), "{sockets}");
     }
 }

@@ -203,7 +203,6 @@ int main(int argc, char** argv) {
     const int victim = member.victim();
     REQUIRE(victim != rank);
     unsetenv("SYMLANE_TIMEOUT");
-    unsetenv("SYMLANE_TEST_FAULTS");
     REQUIRE(Member(rank - (rank > victim), ranks - 1, argv[3], "").run("second", 1));
   }
   // A GPU's driver keeps descriptors of its own, and a trace keeps its file.

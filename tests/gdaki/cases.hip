@@ -1,5 +1,4 @@
 // What only a NIC's own queues can get wrong. These run against the model, beside the GIN conformance cases.
-#include <string>
 
 #include "../conformance/cases/gin.h"
 

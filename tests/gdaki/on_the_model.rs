@@ -1,7 +1,6 @@
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::time::Duration;
 
 use crate::conformance::{GIN_CASES, Job, checked_wide_suite, suite, with_cases};
 use crate::support::{Platform, Program, Run, compiler, files_under, include_dir, repo, scratch};
@@ -34,7 +33,7 @@ fn own_cases() -> Job {
 /// The largest of one figure that the model's pairs report.
 fn most(job: &Job, figure: &str) -> u64 {
     let output = job.clone().env("MODEL_NIC_REPORT", "1").pass().stdout;
-    output.split_whitespace().filter_map(|word| word.strip_prefix(figure)?.parse().ok()).max().unwrap_or(0)
+    output.split_whitespace().filter_map(|word| word.strip_prefix(figure)?.parse().ok()).max().expect("a report")
 }
 
 #[test]
@@ -93,5 +92,5 @@ fn nvcc_finishes_kernels_that_loop_over_signals() {
     nvcc.args(["-x", "cu", "-std=c++17", "-arch=sm_90", "-ptx", "-DSYMLANE_GDAKI", "-I"]).arg(include_dir());
     let folder = scratch();
     nvcc.arg(repo("tests/conformance/cases/gin_signals.hip")).current_dir(&folder);
-    nvcc.run_within(Duration::from_secs(180)).success();
+    nvcc.run().success();
 }

@@ -81,8 +81,8 @@ fn a_rank_may_leave_right_after_its_last_put() {
 
 #[test]
 fn leaving_waits_for_a_slow_transfer_as_long_as_it_moves() {
-    // 256 puts take two seconds.
-    let faults = "gin_pace_us=8000,gin_linger_ms=700";
+    // 256 puts take four seconds.
+    let faults = "gin_pace_us=16000,gin_linger_ms=2000";
     let outcome = in_teams(2, 1, &edges().build()).arg("long-farewell").env("SYMLANE_TEST_FAULTS", faults).run();
     outcome.success().never_says("cut short");
 }

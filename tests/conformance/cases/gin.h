@@ -43,8 +43,8 @@ __global__ void passSignalled(Probe probe, Ring ring, int context, uint64_t roun
   gin.flush(ncclCoopThread());
 }
 
-inline ncclDevCommRequirements withWorldBarriers(ncclDevCommRequirements wanted, int count = 1) {
-  wanted.worldGinBarrierCount = count;
+inline ncclDevCommRequirements withWorldBarrier(ncclDevCommRequirements wanted) {
+  wanted.worldGinBarrierCount = 1;
   return wanted;
 }
 

@@ -232,7 +232,7 @@ __global__ void waitAlone(Probe probe, Ring ring) {
 }
 
 CASE(gin_barrier, timeout_reaches_the_whole_group, kTwoRanks) {
-  ncclDevCommRequirements wanted = withWorldBarriers(ginResources(0));
+  ncclDevCommRequirements wanted = withWorldBarrier(ginResources(0));
   wanted.barrierCount = 1;
   const DevComm dev(rank, wanted);
   if (!rank.isLast()) rank.launch(waitAlone, 2, 2 * rank.wave, Ring{dev.handle, nullptr});
@@ -258,7 +258,7 @@ __global__ void resume(Probe probe, Ring ring, bool hasArrived, uint64_t cycles)
 }
 
 CASE(gin_barrier, a_retry_does_not_arrive_again, kTwoRanks) {
-  const DevComm dev(rank, withWorldBarriers(ginResources(0)));
+  const DevComm dev(rank, withWorldBarrier(ginResources(0)));
   const Ring ring{dev.handle, nullptr};
   for (const bool hasArrived : {false, true}) {
     if (!rank.isLast()) rank.launch(resume, 1, 2, ring, hasArrived, kBrief);

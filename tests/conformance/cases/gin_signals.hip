@@ -99,7 +99,7 @@ CASE(gin, signals_wrap_around, kTwoRanks) {
   for (const int bits : {16, 24, 32, 63, 64}) {
     for (const int compared : {bits, 64}) {
       rank.context("just below 2^%d, comparing %d bits", bits, compared);
-      const DevComm dev(rank, withWorldBarriers(ginResources(2)));
+      const DevComm dev(rank, withWorldBarrier(ginResources(2)));
       window.set(0);
       rank.meet();
       rank.launch(countFrom, 1, 1, Ring{dev.handle, window.handle}, (~0ULL >> (64 - bits)) - 2, compared);
@@ -167,7 +167,7 @@ __global__ void followShadows(Probe probe, Ring ring, uint64_t launch) {
 
 CASE(gin, shadows, kAnyRanks) {
   const Window window(rank, 16);
-  const DevComm dev(rank, withWorldBarriers(ginResources(2)));
+  const DevComm dev(rank, withWorldBarrier(ginResources(2)));
   rank.beLate();
   for (const int launch : {0, 1, 2, 0})
     rank.launch(followShadows, 1, 2 * rank.wave, Ring{dev.handle, window.handle}, launch);
@@ -239,7 +239,7 @@ CASE(gin, resource_requirements_reserve_signals, kAnyRanks) {
     resources[i].outGinCounterStart = &counters[1 + 2 * i];
   }
   resources[0].next = &resources[1];
-  ncclDevCommRequirements wanted = withWorldBarriers(ginResources(1, 1));
+  ncclDevCommRequirements wanted = withWorldBarrier(ginResources(1, 1));
   wanted.resourceRequirementsList = resources;
   const Window window(rank, 16);
   const Buffer indices(rank, 40);

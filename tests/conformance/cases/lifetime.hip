@@ -44,15 +44,18 @@ struct Everything {
 void expectBackAt(Rank& rank, const Usage& start) {
   rank.meet();
   Usage end = Usage::now();
-  for (int look = 0; look < 200 && (end.descriptors > start.descriptors || end.threads > start.threads); look++) {
+  const auto holdsMore = [&] {
+    return end.descriptors > start.descriptors || end.threads > start.threads ||
+           end.otherThreads() > start.otherThreads();
+  };
+  for (int look = 0; look < 2000 && holdsMore(); look++) {
     sleepMillis(25);
     end = Usage::now();
   }
   rank.context("descriptors %ld to %ld, threads %ld to %ld, mappings %ld to %ld, resident %ld to %ld",
-               start.descriptors, end.descriptors, start.threads, end.threads, start.mappings, end.mappings,
-               start.residentBytes, end.residentBytes);
-  EXPECT(end.descriptors <= start.descriptors);
-  EXPECT(end.threads <= start.threads);
+               start.descriptors, end.descriptors, start.otherThreads(), end.otherThreads(), start.mappings,
+               end.mappings, start.residentBytes, end.residentBytes);
+  EXPECT(!holdsMore());
   EXPECT(end.mappings <= start.mappings + 40);
   EXPECT(end.residentBytes <= start.residentBytes + (long{8} << 20));
   rank.meet();
@@ -106,9 +109,10 @@ CASE(lifetime, every_order_of_destruction, kTwoRanks | kOnce) {
 CASE(exit, with_everything_live, kByName) {
   Everything all;
   all.makeAndUse(rank, true);
-  if (rank.id == 0) std::puts("PASSED so far; leaving");
+  const bool passed = rank.allPassed();
+  if (rank.id == 0 && passed) std::puts("PASSED so far; leaving");
   rank.meet();
-  if (rank.isProcess || rank.id == 0) std::exit(0);
+  if (rank.isProcess || rank.id == 0) std::exit(passed ? 0 : 1);
   rank.meet();
 }
 

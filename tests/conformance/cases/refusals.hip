@@ -13,7 +13,7 @@ CASE(refusals, bad_windows, kAnyRanks) {
     return ncclCommWindowRegister(rank.comm, start, bytes, &window, 0);
   };
   EXPECT_REFUSAL(registered(nullptr, 4096), rank.comm, "null");
-  EXPECT_REFUSAL(registered(good.data, 0), rank.comm, "0");
+  EXPECT_REFUSAL(registered(good.data, 0), rank.comm, "the size is 0");
   EXPECT_REFUSAL(registered(good.data + 128, 4096), rank.comm, "4096");
   EXPECT_REFUSAL(registered(good.data + 4096, size_t{1} << 30), rank.comm, "allocation");
   EXPECT_REFUSAL(registered(plain.data, 4096), rank.comm, "ncclMemAlloc");
@@ -64,10 +64,10 @@ CASE(refusals, bad_communicators, kOnce) {
 
 // Every rank's error must name the field, and the last rank, which is the one that differs.
 void expectDisagreement(Rank& rank, ncclResult_t result, ncclComm_t comm, const char* field) {
-  char last[16];
-  snprintf(last, sizeof last, "%d", rank.count - 1);
+  char last[24];
+  snprintf(last, sizeof last, "on rank %d", rank.count - 1);
   rank.context("%s", field);
-  EXPECT_REFUSAL(result, comm, field, "rank", last);
+  EXPECT_REFUSAL(result, comm, field, last);
 }
 
 CASE(refusals, ranks_disagree_on_requirements, kTwoRanks) {

@@ -108,6 +108,7 @@ class Rank {
 
   // Runs one case. Returns whether it passed on all ranks.
   bool run(const struct Case& test);
+  bool allPassed();  // so far in this case; a meeting of all ranks
 
   Probe probe{};
 

@@ -19,7 +19,7 @@ Runs the cases whose names match a shell PATTERN, such as 'gin*' (default '*').
   --process R N FILE  be rank R of N processes, which meet through the new file FILE
   --skip PATTERN      leave these cases out
   --slow              small sizes, for an emulated machine
-  --deadline SECONDS  for each case (default 300)
+  --deadline SECONDS  for each case (default 330, so that a stall is reported first)
   --list              print the names instead
 Under `symlane run`, each process is one rank.
 )";
@@ -29,7 +29,7 @@ struct Options {
   std::vector<int> rankCounts{2};
   int processRank = -1;
   std::string boardPath;
-  unsigned deadline = 300;
+  unsigned deadline = 330;
   bool slow = false, list = false;
 };
 

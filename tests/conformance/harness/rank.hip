@@ -68,6 +68,10 @@ bool Rank::run(const Case& test) {
   ncclResult_t state = ncclSuccess;
   REQUIRE(ncclCommGetAsyncError(comm, &state));
   REQUIRE(state);
+  return allPassed();
+}
+
+bool Rank::allPassed() {
   const std::vector<int> all = gather(failures_);
   return std::count(all.begin(), all.end(), 0) == count;
 }

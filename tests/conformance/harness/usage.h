@@ -7,16 +7,24 @@
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
+#include <fstream>
+#include <string>
+#include <vector>
 
 namespace conformance {
 
 struct Usage {
-  long descriptors = 0, threads = 0, mappings = 0, addressBytes = 0, residentBytes = 0;
+  long descriptors = 0, threads = 0, blockThreads = 0, mappings = 0, addressBytes = 0, residentBytes = 0;
 
   static Usage now() {
     Usage usage;
-    usage.descriptors = entries("/proc/self/fd");
-    usage.threads = entries("/proc/self/task");
+    usage.descriptors = long(entries("/proc/self/fd").size());
+    for (const std::string& thread : entries("/proc/self/task")) {
+      std::string name;
+      std::ifstream("/proc/self/task/" + thread + "/comm") >> name;
+      usage.threads++;
+      usage.blockThreads += name == "symlane-cpu";
+    }
     if (FILE* maps = std::fopen("/proc/self/maps", "r")) {
       for (int c = 0; (c = std::fgetc(maps)) != EOF;) usage.mappings += c == '\n';
       std::fclose(maps);
@@ -26,19 +34,23 @@ struct Usage {
     return usage;
   }
 
+  // The CPU platform's threads for blocks idle for a while before they end, and would hide a leak of others.
+  long otherThreads() const { return threads - blockThreads; }
+
  private:
   [[noreturn]] static void cannotOpen(const char* path) {
     std::perror(path);
     std::abort();
   }
 
-  static long entries(const char* path) {
+  static std::vector<std::string> entries(const char* path) {
     DIR* folder = opendir(path);
     if (!folder) cannotOpen(path);
-    long count = -2;  // . and ..
-    while (readdir(folder)) count++;
+    std::vector<std::string> names;
+    while (const dirent* entry = readdir(folder))
+      if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
     closedir(folder);
-    return count;
+    return names;
   }
 
   static long kilobytes(const char* key) {
