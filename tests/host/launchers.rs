@@ -1,4 +1,4 @@
-//! `symlaneCommInitFromEnv` under each launcher: the real one where it can be installed, and else its variables.
+//! `symlaneCommInitFromEnv` under each launcher: the real one, or its variables where a test must upset them.
 
 use std::net::TcpListener;
 use std::process::Command;
@@ -181,6 +181,14 @@ mod real {
     fn the_sample_runs_under_mpirun() {
         let outcome = run_open_mpi(&Program::new("samples/all_reduce.hip").build(), &[]).success();
         assert_eq!(outcome.stdout.matches("over 3 ranks are right: PASSED").count(), 3);
+    }
+
+    #[test]
+    fn the_sample_runs_under_srun_on_two_nodes() {
+        let (mut cluster, home) = (Command::new(repo("scripts/slurm-cluster")), scratch());
+        cluster.args(["srun", "--nodes", "2", "--ntasks-per-node", "2"]).env("HOME", home.path());
+        let outcome = cluster.arg(Program::new("samples/all_to_all.hip").build()).run().success();
+        assert_eq!(outcome.stdout.matches("of 4, in teams of 2: 0 wrong words: PASSED").count(), 4, "{outcome}");
     }
 
     #[test]
