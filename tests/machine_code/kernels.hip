@@ -23,6 +23,11 @@ __global__ void barrierRelaxed(ncclDevComm comm, ncclWindow_t window) {
   publish(comm, window, cuda::memory_order_relaxed);
 }
 
+__global__ void barrierLoop(ncclDevComm comm, int rounds, cuda::memory_order order) {
+  ncclLsaBarrierSession<ncclCoopCta> barrier{ncclCoopCta(), comm, ncclTeamTagLsa(), blockIdx.x};
+  for (int i = 0; i < rounds; i++) barrier.sync(ncclCoopCta(), order);
+}
+
 // The control: the same hand-over at device scope, which the assertions on the barrier must reject.
 __global__ void deviceScope(uint16_t* data, uint32_t* flags) {
   using namespace symlane::platform;

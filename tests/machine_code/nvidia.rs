@@ -49,6 +49,17 @@ fn barrier_releases_and_acquires_at_system_scope() {
     }
 }
 
+/// Registers are allotted in eights, so up to 32 cost a kernel what stock's 29 do.
+#[test]
+fn a_barrier_with_its_order_given_at_run_time_stays_lean() {
+    let code = sass("sm_90", "barrierLoop");
+    code.assert_in_order(HANDSHAKE);
+    assert_eq!(code.count("BRX*"), 0, "a jump table");
+    let usage = dump("sm_90", &["-res-usage", "-fun", "barrierLoop"]);
+    let registers = usage.split_whitespace().find_map(|word| word.strip_prefix("REG:")?.parse::<u32>().ok());
+    assert!(registers.is_some_and(|count| count <= 32), "{usage}");
+}
+
 #[test]
 fn low_latency_words_move_whole_at_system_scope() {
     for target in TARGETS {

@@ -69,11 +69,11 @@ class Vigil {
     state_ += kBurst;
     if (state_ / kBurst % platform::kBurstsPerReport != 0) return false;
     const uint32_t slot = slotOf(what);
-    symlaneWaitRecord& record = boardOf(watch)->waits[slot];
     if ((state_ & kRecorded) == 0) {
       // The holder of a taken slot reads the host's flag for us.
       if (platform::compareExchange<Scope::Device>(&watch->waitClaims[slot], 0, 1) != 0) return false;
       state_ |= kRecorded;
+      symlaneWaitRecord& record = boardOf(watch)->waits[slot];
       // Orders these stores after those of the slot's last holder, which released the claim.
       platform::acquireFence<Scope::Device>();
       platform::storeRelaxed(reinterpret_cast<uint32_t*>(&record.kind), what.kind);
@@ -84,7 +84,7 @@ class Vigil {
       recordPlace(record.place);
       platform::storeRelease(&record.ticket, static_cast<uint32_t>(platform::cycles()) | 1);
     } else {
-      platform::storeRelaxed(&record.seen, seen);
+      platform::storeRelaxed(&boardOf(watch)->waits[slot].seen, seen);
     }
     return hostReportsFailure(watch);
   }
@@ -101,7 +101,7 @@ class Vigil {
   static constexpr uint32_t kRecorded = 1, kBurst = 2;
 
   SYMLANE_DEVICE static uint32_t slotOf(Awaited what) {
-    return (platform::opaque(blockIdx.x) * 37 + platform::threadInBlock() + what.kind * 101) % SYMLANE_WAIT_SLOTS;
+    return (platform::opaque(blockIdx.x * 37 + what.kind * 101) + platform::threadInBlock()) % SYMLANE_WAIT_SLOTS;
   }
 
   uint32_t state_ = 0;

@@ -101,8 +101,11 @@ SYMLANE_DEVICE int countLanes(LaneMask lanes) {
 
 SYMLANE_DEVICE int lowestLane(LaneMask lanes) { return countLanes(~lanes & (lanes - 1)); }
 
+// A bit test, because nvcc turns two comparisons with an order given at run time into a jump table.
 SYMLANE_DEVICE constexpr bool acquires(cuda::memory_order order) {
-  return order != cuda::memory_order_relaxed && order != cuda::memory_order_release;
+  constexpr uint32_t kWithout =
+      1U << static_cast<int>(cuda::memory_order_relaxed) | 1U << static_cast<int>(cuda::memory_order_release);
+  return (kWithout >> static_cast<int>(order) & 1) == 0;
 }
 
 SYMLANE_DEVICE constexpr bool releases(cuda::memory_order order) {
