@@ -152,6 +152,8 @@ impl Door {
                     self.unproven.push(Caller { socket, challenge: Challenge::new()?, since: Instant::now() });
                 }
                 Err(error) if is_transient(&error) || error.kind() == ErrorKind::ConnectionAborted => break,
+                // A meeting place learns how many ranks to expect only from the first that it has admitted.
+                Err(error) if error.raw_os_error() == Some(libc::EMFILE) && raise_descriptor_limit() => {}
                 Err(error) if self.unproven.is_empty() => return Err(error).context("cannot accept a connection"),
                 // Strangers may be what has used up the descriptors.
                 Err(_) if self.make_room() => {}
@@ -178,9 +180,14 @@ pub(super) fn stream(domain: Domain) -> std::io::Result<Socket> {
 pub(super) fn make_room_for_descriptors(ranks: usize) {
     const FOR_EACH_PEER: u64 = 32;
 
-    let limit = getrlimit(Resource::Nofile);
-    if limit.current.is_some_and(|current| current < ranks as u64 * FOR_EACH_PEER) {
+    if getrlimit(Resource::Nofile).current.is_some_and(|current| current < ranks as u64 * FOR_EACH_PEER) {
         // If this fails, running out is reported when it happens.
-        let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
+        raise_descriptor_limit();
     }
+}
+
+/// Whether the limit is now higher than it was.
+fn raise_descriptor_limit() -> bool {
+    let limit = getrlimit(Resource::Nofile);
+    limit.current != limit.maximum && setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }).is_ok()
 }

@@ -186,7 +186,10 @@ impl Root {
         let (frame, started) = (wire::frame(&FromRoot::Failed(error), false)?, Instant::now());
         while started.elapsed() < Settings::GIVING_UP {
             self.lobby.drain(..).for_each(|link| drop(link.send(frame.clone(), Vec::new())));
-            std::thread::sleep(Duration::from_millis(2));
+            let mut stop: Vec<_> = self.stop.iter().map(|stop| PollFd::new(stop, PollFlags::IN)).collect();
+            if poll(&mut stop, Some(Duration::from_millis(2)))? > 0 {
+                break;
+            }
             self.lobby.extend(self.door.admit(&self.secret).into_iter().flatten().map(|(socket, _)| Link::new(socket)));
         }
         Ok(())

@@ -70,6 +70,8 @@ extern "C" fn finalize() {
         && process == std::process::id()
         && !program_uses_mpi()
     {
+        // Which reply comes no longer matters.
+        UNANSWERED.store(false, Ordering::Relaxed);
         let _ = request(socket, "cmd=finalize", &mut Patience::new(Some(Duration::from_secs(2)), &mut || Ok(())));
     }
 }
