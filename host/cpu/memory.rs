@@ -69,6 +69,14 @@ pub(super) fn allocation_place(start: *mut u8) -> Result<Place> {
     range.filter(|range| range.layout.is_some()).map(|range| range.place).ok_or_else(|| not_allocated(start))
 }
 
+/// Whether `address` is in memory of `device` that is freed only once that device's streams are idle.
+pub(super) fn is_allocated_on(device: usize, address: usize) -> bool {
+    let ranges = lock(&RANGES);
+    ranges.range(..=address).next_back().is_some_and(|(start, range)| {
+        address - start < range.bytes && range.layout.is_some() && range.place == Place::Device(device)
+    })
+}
+
 fn not_allocated(start: *mut u8) -> Failure {
     Failure::invalid(format!("{start:p} is not the start of a live allocation of this runtime"))
 }

@@ -63,19 +63,19 @@ long sleepsSoFar() {
 }
 
 __global__ void offerLess(int* greatest, int rounds) {
-  for (int i = 0; i < rounds; i++) atomicMax(greatest, -i);
+  for (int i = 0; i < rounds; i++) atomicMax(greatest, -(i % 2));
 }
 
-__global__ void pollByAtomics(int* flag) {
-  while (atomicMax(flag, 0) == 0) {
+__global__ void pollByAtomics(int* flags) {
+  while (atomicMax(flags, 0) == 0 && atomicAdd(flags + 1, 0) == 0) {
   }
 }
 
 // Neither kernel's atomics change anything. Only the one that waits may sleep, and it has to.
 void sleepOnlyWhenPolling() {
-  int* word = pinned<int>();
+  int* word = pinned<int>(2);
   const long start = sleepsSoFar();
-  offerLess<<<1, 32>>>(word, 3000);
+  offerLess<<<1, 32>>>(word, 6000);
   finishKernels();
   REQUIRE(sleepsSoFar() - start < 1000);
   pollByAtomics<<<1, 32>>>(word);

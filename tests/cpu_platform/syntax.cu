@@ -13,7 +13,7 @@ using namespace std;
 
 extern __shared__ int atFileScope[];
 // The host's first use of this initialises the file's other thread-local variables too, and so the one above.
-thread_local string onTheHost = "k<<<1, 1>>>()";
+thread_local string onTheHost;
 
 __global__ void add(int* to, const int* optional, int amount = 1) {
   const int total = amount + (optional != nullptr ? *optional : 0);
@@ -27,6 +27,7 @@ template <typename T>
 __global__ void reverseThroughShared(T* data) {
   extern __shared__ __align__(16) unsigned char bytes[];
   extern __shared__ float rows[][4];
+  HIP_DYNAMIC_SHARED(int, byMacro)
   static __shared__ int count;
   T* staged = reinterpret_cast<T*>(bytes);
   data += size_t{blockIdx.x} * blockDim.x;
@@ -35,7 +36,7 @@ __global__ void reverseThroughShared(T* data) {
   __syncthreads();
   data[threadIdx.x] = staged[count - 1 - threadIdx.x];
   EXPECT(static_cast<void*>(rows[1]) == bytes + 16 && static_cast<void*>(atFileScope) == bytes);
-  EXPECT(static_cast<void*>(&bytes) == staged);
+  EXPECT(static_cast<void*>(&bytes) == staged && static_cast<void*>(&byMacro) == staged);
 }
 
 __global__ void sumTile(int* to) {
@@ -80,6 +81,7 @@ int main() {
   sumTile<<<1, 32>>>(number);
   finishKernels();
   for (int i = 0; i < 150; i++) REQUIRE(int(data[i]) == i / 50 * 50 + 49 - i % 50);
+  onTheHost = "k<<<1, 1>>>()";
   REQUIRE(*number == 61 && onTheHost.size() == 13);
   puts("PASSED");
 }

@@ -63,6 +63,11 @@ fn ranks_with_other_settings_or_versions_are_all_told() {
 }
 
 #[test]
+fn memory_may_be_freed_right_after_a_fill_or_copy() {
+    Command::new(scenes()).arg("free_after_use").env("SYMLANE_DEVICES", "2").run().success().says("PASSED");
+}
+
+#[test]
 fn the_maker_of_an_id_raises_its_own_descriptor_limit() {
     play_alone("host_many");
 }

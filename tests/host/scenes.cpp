@@ -1,4 +1,5 @@
 // Small jobs on the C API, for the CPU platform, where the host can load and store window memory.
+#include <hip/hip_runtime.h>
 #include <nccl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -82,6 +83,19 @@ void createDevComm() {
   // A rank that just exited could be reported dead before a slower one has the result.
   CHECK(ncclCommDestroy(comm));
   CHECK(result);
+}
+
+// Neither free waits for the stream that the fill and the copy are on.
+void freeRightAfterUse() {
+  constexpr size_t kBytes = size_t{16} << 20;
+  void *window = nullptr, *here = nullptr, *there = nullptr;
+  EXPECT(hipSetDevice(1) == hipSuccess && hipMalloc(&there, kBytes) == hipSuccess);
+  EXPECT(hipSetDevice(0) == hipSuccess && hipMalloc(&here, kBytes) == hipSuccess);
+  CHECK(ncclMemAlloc(&window, kBytes));
+  EXPECT(hipMemset(window, 1, kBytes) == hipSuccess);
+  CHECK(ncclMemFree(window));
+  EXPECT(hipMemcpy(there, here, kBytes, hipMemcpyDeviceToDevice) == hipSuccess && hipFree(there) == hipSuccess);
+  EXPECT(hipDeviceSynchronize() == hipSuccess);
 }
 
 // The child's exit handlers must leave the launcher's channel alone.
@@ -269,6 +283,7 @@ int main(int argc, char** argv) {
   } scenes[] = {
       {"join", joinTwice},
       {"join_around_a_child", joinAroundAChild},
+      {"free_after_use", freeRightAfterUse},
       {"host_many", hostManyRanks},
       {"dev_comm", createDevComm},
       {"outlive", outliveRankZero},

@@ -7,7 +7,7 @@ use symlane_device_api::cpu_runtime::{self as c, Code, CopyKind, MemoryType, Poi
 
 use super::{output, stream_at};
 use crate::cpu::device::Device;
-use crate::cpu::memory::{allocation_place, locate, pin, unpin};
+use crate::cpu::memory::{allocation_place, is_allocated_on, locate, pin, unpin};
 use crate::cpu::{Failure, Place, Result, Stream, allocate, current_device, free};
 
 fn default_stream() -> Result<Stream> {
@@ -21,9 +21,10 @@ fn locate_operand(pointer: *const c_void, bytes: usize) -> Result<Option<Place>>
     locate(pointer as usize, bytes)
 }
 
-/// As on a GPU, the host does not wait for a fill or copy that touches only such memory.
-fn is_device_memory(pointer: *const c_void) -> bool {
-    matches!(locate(pointer as usize, 0), Ok(Some(Place::Device(_))))
+/// As on a GPU, the host does not wait for a fill or copy within the device. It does wait for one on a window or on
+/// another device, whose memory could be freed under it.
+fn is_on_this_device(pointer: *const c_void) -> bool {
+    is_allocated_on(current_device(), pointer as usize)
 }
 
 /// As on a GPU, freeing first waits for the device.
@@ -153,9 +154,9 @@ host_calls! {
         let stream = default_stream()?;
         // The wait below makes it needless to stage a source on the host.
         let kind = if kind == CopyKind::HOST_TO_DEVICE { CopyKind::DEVICE_TO_DEVICE } else { kind };
-        // SAFETY: the caller's ranges, which are valid until the wait ends. Device memory is not freed under a copy.
+        // SAFETY: the caller's ranges, which are valid until the wait ends, or until `free_when_idle` has waited.
         unsafe { copy(to, from, bytes, kind, &stream) }?;
-        if is_device_memory(to) && is_device_memory(from) { Ok(()) } else { stream.synchronize_own_work() }
+        if is_on_this_device(to) && is_on_this_device(from) { Ok(()) } else { stream.synchronize_own_work() }
     }
 
     symlane_hipMemcpyAsync is hipMemcpyAsync(
@@ -169,7 +170,7 @@ host_calls! {
         let stream = default_stream()?;
         // SAFETY: the caller's range.
         unsafe { fill(to, value, bytes, &stream) }?;
-        if is_device_memory(to) { Ok(()) } else { stream.synchronize_own_work() }
+        if is_on_this_device(to) { Ok(()) } else { stream.synchronize_own_work() }
     }
 
     symlane_hipMemsetAsync is hipMemsetAsync(to: *mut c_void, value: i32, bytes: usize, stream: *mut c::Stream) {

@@ -8,22 +8,30 @@
 namespace symlane::cpu {
 
 // Kernels poll with atomics that change nothing, but most atomics of a maximum change nothing either. So a lane counts
-// as waiting, and its block may sleep, only once it has made the same one many times in a row.
+// as waiting, and its block may sleep, only once it has come back to one word with one operand many times. It may look
+// at other words in between.
 class PollDetector {
  public:
   void sawChange() { repeats_ = 0; }
 
-  void sawNoChange(uint64_t addressAndOperand) {
-    if (addressAndOperand != last_) repeats_ = 0;
-    last_ = addressAndOperand;
-    repeats_++;
+  void sawNoChange(const void* address, uint64_t operand) {
+    if (repeats_ > 0 && address == address_ && operand == operand_) {
+      repeats_++;
+      others_ = 0;
+    } else if (repeats_ == 0 || address == address_ || ++others_ > kMostOthers) {
+      address_ = address;
+      operand_ = operand;
+      repeats_ = 1;
+      others_ = 0;
+    }
   }
 
   void endTurn() const { repeats_ < kPolling ? symlane_cpu_yield() : relax(repeats_ == kPolling); }
 
  private:
-  static constexpr uint64_t kPolling = 1024;
-  uint64_t last_ = 0, repeats_ = 0;
+  static constexpr uint64_t kPolling = 1024, kMostOthers = 64;
+  const void* address_ = nullptr;
+  uint64_t operand_ = 0, repeats_ = 0, others_ = 0;
 };
 
 inline thread_local PollDetector pollDetectors[SYMLANE_CPU_MAX_THREADS];
@@ -40,7 +48,7 @@ T updateAtomically(T* address, T operand, Change change) {
     if (__builtin_memcmp(&old, &updated, sizeof(T)) == 0) {
       uint64_t bits = 0;
       __builtin_memcpy(&bits, &operand, sizeof operand < sizeof bits ? sizeof operand : sizeof bits);
-      detector.sawNoChange(reinterpret_cast<uintptr_t>(address) + bits * 0x9e3779b97f4a7c15);
+      detector.sawNoChange(address, bits);
       detector.endTurn();
       return old;
     }

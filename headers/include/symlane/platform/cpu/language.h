@@ -23,6 +23,7 @@ static_assert(SYMLANE_CPU_WAVE == 32 || SYMLANE_CPU_WAVE == 64, "SYMLANE_CPU_WAV
 #ifndef __shared__
 #define __shared__ thread_local
 #endif
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are a type and a declarator
 #define HIP_DYNAMIC_SHARED(type, name) static thread_local type(&name)[] = ::symlane::cpu::DynamicShared{};
 
 // Variables and not macros, since programs use these names for their own. The scheduler writes them. There must be one

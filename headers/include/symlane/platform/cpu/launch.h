@@ -62,7 +62,7 @@ void launchUnconverted(const LaunchShape& shape, Call call, const Arguments&... 
                   !std::is_convertible_v<const Arguments&, const volatile void*>) &&
                  ...),
                 "on the CPU, a template, an overload or a default argument hides the kernel's parameter types: "
-                "cast this argument to its pointer");
+                "cast this argument to its pointer, or name the template's arguments");
   launch(shape, call, arguments...);
 }
 
