@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind, IoSlice, Read};
+use std::net::Shutdown;
 use std::os::fd::AsRawFd;
 
 use socket2::Socket;
@@ -21,6 +22,8 @@ pub(super) struct Link {
     /// Whether the poller is watching for room to write.
     pub watches_room: bool,
     pub has_written: bool,
+    /// Whether we have ended our writing. Batches then only wait in the outbox.
+    retired: bool,
     unsent_greeting: Vec<u8>,
     outbox: VecDeque<Buffer>,
     /// How much of the first batch in the outbox has been written.
@@ -51,6 +54,7 @@ impl Link {
             greeted: false,
             watches_room: false,
             has_written: false,
+            retired: false,
             unsent_greeting: Vec::new(),
             outbox: VecDeque::new(),
             written: 0,
@@ -70,7 +74,18 @@ impl Link {
     }
 
     pub(super) fn has_unsent(&self) -> bool {
-        !self.outbox.is_empty() || !self.unsent_greeting.is_empty()
+        !self.retired && (!self.outbox.is_empty() || !self.unsent_greeting.is_empty())
+    }
+
+    /// Ends our writing, if the peer has answered and no batch is under way.
+    pub(super) fn retire_if_quiet(&mut self) {
+        if self.greeted && !self.retired && !self.has_unsent() {
+            self.retired = self.socket.shutdown(Shutdown::Write).is_ok();
+        }
+    }
+
+    pub(super) fn is_retired(&self) -> bool {
+        self.retired
     }
 
     /// Writes as much as the socket takes, and hands over each batch that has gone.

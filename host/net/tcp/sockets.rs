@@ -1,7 +1,9 @@
 //! The sockets under one stream: a listener, and a connection to each peer, made on first use.
 //!
 //! A rank writes to a peer on the first connection that it had with it, whoever called. If both call at once there are
-//! two connections, each used in one direction.
+//! two, each used in one direction, and every small message then costs an acknowledgement of its own. So the higher
+//! rank retires its call: it ends its writing, and moves to the other connection once the peer has read to that end
+//! and closed.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::io::{self, ErrorKind};
@@ -29,7 +31,7 @@ const GREETING_LIMIT: Duration = Duration::from_secs(60);
 pub(super) const SPARE_CALLERS: usize = 16;
 
 /// How long after a peer's last connection has ended another may still turn up with its final batches.
-const CLOSING_GRACE: Duration = Duration::from_millis(50);
+pub(super) const CLOSING_GRACE: Duration = Duration::from_millis(50);
 
 /// How long closing waits for the kernel to send what it holds.
 const LINGER: Duration = Duration::from_secs(1);
@@ -49,11 +51,13 @@ struct Contact {
     address: Option<(SocketAddr, Nonce)>,
     /// The connection that we write on.
     writer: Option<u64>,
-    has_called: bool,
+    /// The connection that it made, which may have ended.
+    its_call: Option<u64>,
     unreachable: bool,
 }
 
 pub(in crate::net) struct Sockets {
+    rank: usize,
     poller: OwnedFd,
     listener: Socket,
     bound: SocketAddr,
@@ -92,6 +96,7 @@ impl Sockets {
         let (listener, bound) = bind().with_context(|| format!("cannot listen on {}", wanted.ip()))?;
         let greeter = Greeter::new(config.secret.clone(), config.rank)?;
         Ok(Self {
+            rank: config.rank,
             poller: epoll::create(epoll::CreateFlags::CLOEXEC).context("cannot watch sockets")?,
             listener,
             bound,
@@ -193,6 +198,31 @@ impl Sockets {
                 self.close(id, Some(error.into()));
             }
         }
+        self.retire_crossed_call(peer);
+    }
+
+    fn retire_crossed_call(&mut self, peer: usize) {
+        if let Contact { writer: Some(ours), its_call: Some(theirs), .. } = self.contacts[peer]
+            && ours != theirs
+            && self.rank > peer
+            && let Some(link) = self.links.get_mut(&ours)
+        {
+            link.retire_if_quiet();
+        }
+    }
+
+    /// Closes a connection that the peer has closed. It has read all of a retired one, so what has waited there may
+    /// now follow on the peer's call.
+    fn end(&mut self, id: u64) {
+        let link = self.link(id);
+        if let Some(peer) = link.peer.filter(|_| link.is_retired())
+            && let Some(theirs) = self.contacts[peer].its_call.filter(|theirs| self.links.contains_key(theirs))
+        {
+            self.contacts[peer].writer = Some(theirs);
+            let waiting: Vec<_> = self.link(id).abandon_writes().collect();
+            waiting.into_iter().for_each(|batch| self.send(peer, batch));
+        }
+        self.close(id, None);
     }
 
     fn read(&mut self, id: u64) {
@@ -206,7 +236,7 @@ impl Sockets {
                 Ok(Received::Greeting(greeting)) => self.admit(id, &greeting),
                 Ok(Received::Starved) if !self.starved.contains(&id) => return self.starved.push_back(id),
                 Ok(Received::Nothing | Received::Starved) => return,
-                Ok(Received::End) => self.close(id, None),
+                Ok(Received::End) => self.end(id),
                 Err(error) => self.close(id, Some(error)),
             }
         }
@@ -217,7 +247,7 @@ impl Sockets {
         let admitted = self.greeter.sender(greeting, called.is_none()).and_then(|rank| {
             let contact = self.contacts.get(rank)?;
             // A rank calls once, so a recorded greeting is of no use to anyone.
-            called.map_or(!contact.has_called, |called| called == rank).then_some((rank, contact.address?))
+            called.map_or(contact.its_call.is_none(), |called| called == rank).then_some((rank, contact.address?))
         });
         let Some((peer, (_, nonce))) = admitted else {
             return self.close(id, Some(io::Error::other("what answers there does not hold the job's secret")));
@@ -226,11 +256,12 @@ impl Sockets {
         (link.peer, link.greeted) = (Some(peer), true);
         if called.is_none() {
             link.greet(self.greeter.greeting(nonce, false));
-            self.contacts[peer].has_called = true;
+            self.contacts[peer].its_call = Some(id);
             self.contacts[peer].writer.get_or_insert(id);
             self.strangers.retain(|&(stranger, _)| stranger != id);
             self.write(id);
         }
+        self.retire_crossed_call(peer);
     }
 
     fn close(&mut self, id: u64, cause: Option<io::Error>) {

@@ -9,7 +9,7 @@ use rustix::mm::{MapFlags, ProtFlags, mmap};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::greeting::Greeter;
-use super::sockets::SPARE_CALLERS;
+use super::sockets::{CLOSING_GRACE, SPARE_CALLERS};
 use super::{Address, SocketAddress, open};
 use crate::bootstrap::Secret;
 use crate::net::conformance::data::{all_to_all, scatter};
@@ -110,6 +110,59 @@ fn a_batch_may_arrive_a_byte_at_a_time() {
     }
     job.run_until(|_| window.word(1, 0) == 5);
     assert_eq!(window.word(1, 1), 0xff_ffff);
+}
+
+/// The established connections that were made to these listeners.
+fn connections_to(listeners: [SocketAddress; 2]) -> usize {
+    let sockets = std::fs::read_to_string("/proc/thread-self/net/tcp").unwrap();
+    let calls = |listener: &SocketAddress| sockets.matches(&format!(" 0100007F:{:04X} 01 ", listener.port)).count();
+    listeners.iter().map(calls).sum()
+}
+
+#[test]
+fn calls_that_cross_become_one_connection_and_keep_their_order() {
+    // Some values are posted before the change of connection, some during it, and some after.
+    for (stopped, turns) in [(vec![], 1), (vec![], 3), (vec![0], 1), (vec![1], 1)] {
+        let mut job = Job::new(&ONE_STREAM, 2);
+        let window = job.window(Kind::Host, 16);
+        for value in 1..=40 {
+            let ops = [Op::Store { to: window.at(0), value }, Op::Add { to: window.at(8), value: 1 }];
+            job.post(0, 1, &ops);
+            job.post(1, 0, &ops);
+            job.stopped = if value % 8 > 2 { stopped.clone() } else { Vec::new() };
+            for _ in 0..turns {
+                job.turn();
+                // Each add follows its store, so a batch that overtook another would leave these unequal.
+                (0..2).for_each(|rank| assert_eq!(window.word(rank, 0), window.word(rank, 1)));
+            }
+        }
+        job.stopped.clear();
+        let listeners = [0, 1].map(|rank| address_of(&mut job, rank));
+        job.run_until(|_| connections_to(listeners) == 1);
+        // The end of the retired connection must not pass for the peer's own.
+        job.run_for(2 * CLOSING_GRACE);
+        job.flush(0, 1, &[]);
+        job.flush(1, 0, &[]);
+        assert_eq!([window.word(0, 1), window.word(1, 1)], [40, 40]);
+    }
+}
+
+#[test]
+fn a_peer_that_ends_while_crossed_calls_are_merged_is_reported() {
+    for turns in 1..12 {
+        let mut job = Job::new(&ONE_STREAM, 2);
+        let signals = job.window(Kind::Host, 8);
+        let add = Op::Add { to: signals.at(0), value: 1 };
+        job.post(0, 1, &[add]);
+        job.post(1, 0, &[add]);
+        for _ in 0..turns {
+            job.turn();
+        }
+        job.post(1, 0, &[add, Op::Flush { token: 1 }]);
+        job.transports[0] = None;
+        let error = job.error_of(1);
+        assert!(error.contains("rank 0"), "{error}");
+    }
 }
 
 #[test]
