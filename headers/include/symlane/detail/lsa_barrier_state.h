@@ -62,10 +62,11 @@ class LsaBarrier {
         return;
       }
     }
-    tell(thread);
     if (__builtin_expect(outnumbered(coop), 0)) {
       SYMLANE_NO_UNROLL
-      for (int other = thread; (other += static_cast<int>(coop.size())) < team_.nRanks - 1;) tell(other);
+      for (int other = thread; other < team_.nRanks - 1; other += static_cast<int>(coop.size())) tell(other);
+    } else {
+      tell(thread);
     }
   }
 
@@ -74,8 +75,8 @@ class LsaBarrier {
     ncclResult_t result = ncclSuccess;
     const int thread = static_cast<int>(coop.thread_rank());
     if (thread < team_.nRanks - 1) {
-      // Most waits end in one burst. Every instruction before its first load adds to the barrier's latency.
-      if (__builtin_expect(arrivesSoon(coop, peerOf(thread), acquire, deadline) && !outnumbered(coop), 1)) {
+      // Most waits end in one burst. Every instruction after its last load adds to the barrier's latency.
+      if (__builtin_expect(!outnumbered(coop) && arrivesSoon(coop, peerOf(thread), acquire, deadline), 1)) {
         platform::endPoll(acquire);
       } else {
         result = waitForEach(thread, static_cast<int>(coop.size()), acquire, deadline);

@@ -162,8 +162,12 @@ SYMLANE_DEVICE T pollLoad(const T* word, bool acquire) {
   return acquire && !kOneSidedFences ? loadAcquire(word) : loadRelaxed(word);
 }
 
-SYMLANE_DEVICE void endPoll(bool acquire) {
-  if (acquire && kOneSidedFences) acquireFence();
+// With a predicate in place of a branch, an order that is given at run time is worked out ahead of the wait.
+SYMLANE_DEVICE void endPoll([[maybe_unused]] bool acquire) {
+  if constexpr (kOneSidedFences) {
+    asm volatile("{ .reg .pred wanted; setp.ne.u32 wanted, %0, 0; @wanted fence.acquire.sys; }" ::"r"(uint32_t{acquire})
+                 : "memory");
+  }
 }
 
 SYMLANE_DEVICE void relax(bool /*firstSpin*/ = false) {}
