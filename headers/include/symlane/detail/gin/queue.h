@@ -81,12 +81,13 @@ SYMLANE_DEVICE void publish(const symlaneGinQueue& queue, uint64_t position, con
 SYMLANE_DEVICE void post(symlaneWatch* watch, const symlaneGinQueue& queue, int peer, int count, Command first,
                          const Command& second = {}) {
   const platform::LaneMask lanes = platform::activeLanes();
+  // Read first, so that the two trips to memory overlap. An old value only shows less room.
+  uint64_t done = knownDone(queue);
   uint64_t position = platform::fetchAdd<Scope::Device>(&queue.device->tail, count);
   const Awaited what{symlaneWaitQueue, queue.number, peer};
   Vigil vigil;
   SYMLANE_NO_UNROLL
-  for (uint32_t spins = 0;; spins++) {
-    const uint64_t done = knownDone(queue);
+  for (uint32_t spins = 0;; spins++, done = knownDone(queue)) {
     // The stores depend on this test, so they cannot overtake the proxy's reading of the slot's last command.
     SYMLANE_NO_UNROLL
     for (; count != 0 && (position - done) >> queue.depthShift == 0; count--) {
