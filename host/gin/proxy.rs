@@ -80,6 +80,8 @@ impl Proxy {
         let (theirs, node) = (shared.clone(), device.numa_node());
         let thread = std::thread::Builder::new().name("symlane-proxy".into()).spawn(move || {
             node.into_iter().for_each(super::affinity::move_to_node);
+            // This only spares each driver call a change of context. The calls report what is wrong with the device.
+            let _ = theirs.device.make_current();
             if catch_unwind(AssertUnwindSafe(|| theirs.run(pace))).is_err() {
                 theirs.failure.fail(Error::internal("the GIN proxy panicked"));
             }

@@ -95,7 +95,13 @@ impl CopyQueue for DriverQueue {
         }));
         // SAFETY: the caller's promise. Pieces overlap only where a kernel put twice to the same bytes with nothing
         // between, which leaves either value there.
-        unsafe { self.stream.copy_batch(&self.copies) }
+        unsafe {
+            match self.copies[..] {
+                // A batch of one takes some microseconds longer.
+                [CopyOp { to, from, len }] => self.stream.copy(to, from, len),
+                _ => self.stream.copy_batch(&self.copies),
+            }
+        }
     }
 
     unsafe fn copy_run(&mut self, direction: Direction, run: &Run) -> Result<()> {
