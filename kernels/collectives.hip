@@ -1,15 +1,17 @@
 // The kernels behind the host's collectives, sends and receives. Each block is one group of symlane/collectives.h.
 //
-// There are only three, for every type and operator: the type is chosen around the innermost loops.
+// Three serve every type and operator: the type is chosen around the innermost loops. A fourth speeds up small sums.
 #include <symlane/collectives.h>
 #include <symlane/kernel.h>
 
 #include "any_type.h"
+#include "small_sum.h"
 
 namespace {
 
 using namespace symlane::detail::coll;
 using symlane::kernels::AnyType;
+using symlane::kernels::smallSum;
 
 // This block's part of the call: the same range of every piece.
 SYMLANE_DEVICE symlaneCollectiveCall blockPart(const symlaneCollectiveLaunch& launch) {
@@ -31,6 +33,14 @@ SYMLANE_DEVICE Reduction<AnyType> reductionOf(const symlaneCollectiveLaunch& lau
 }
 
 }  // namespace
+
+extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
+    symlaneSmallSum(const symlaneCollectiveLaunch launch) {
+  const Channel<ncclCoopCta> channel{{}, launch.comm, launch.handle, blockIdx.x};
+  if (launch.dataType == ncclFloat32) return smallSum<float>(channel, blockPart(launch));
+  if (launch.dataType == ncclBfloat16) return smallSum<__hip_bfloat16>(channel, blockPart(launch));
+  smallSum<__half>(channel, blockPart(launch));
+}
 
 extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
     symlaneCollectiveLowLatency(const symlaneCollectiveLaunch launch) {
@@ -65,6 +75,7 @@ extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
 
 // On a GPU the library finds the kernels by name in the code object.
 #if defined(SYMLANE_PLATFORM_CPU)
+SYMLANE_EXPORT_KERNEL(symlaneSmallSum);
 SYMLANE_EXPORT_KERNEL(symlaneCollectiveLowLatency);
 SYMLANE_EXPORT_KERNEL(symlaneCollectiveWithBarriers);
 SYMLANE_EXPORT_KERNEL(symlaneSendAndReceive);

@@ -2,7 +2,8 @@
 
 use std::ffi::{CStr, c_void};
 
-use symlane_device_api::collectives::{CollectiveLaunch, Form, MessageLaunch};
+use symlane_device_api::collectives::{Collective, CollectiveLaunch, Form, MessageLaunch};
+use symlane_device_api::host_api::{DataType, RedOp};
 use symlane_device_api::kernel::Kernel as CpuKernel;
 
 use crate::api::{self, launch_exported};
@@ -24,6 +25,7 @@ pub(super) struct Grid {
 }
 
 pub(super) struct Kernels {
+    small_sum: Kernel,
     low_latency: Kernel,
     with_barriers: Kernel,
     send_and_receive: Kernel,
@@ -48,6 +50,7 @@ impl Kernels {
         })?;
         let kernel = |name: &CStr| module.function(name).map(Kernel::Gpu);
         Ok(Self {
+            small_sum: kernel(c"symlaneSmallSum")?,
             low_latency: kernel(c"symlaneCollectiveLowLatency")?,
             with_barriers: kernel(c"symlaneCollectiveWithBarriers")?,
             send_and_receive: kernel(c"symlaneSendAndReceive")?,
@@ -58,11 +61,13 @@ impl Kernels {
     fn linked() -> Option<Self> {
         // SAFETY: kernels/collectives.hip exports these, as constants.
         unsafe extern "C" {
+            safe static symlane_kernel_symlaneSmallSum: CpuKernel;
             safe static symlane_kernel_symlaneCollectiveLowLatency: CpuKernel;
             safe static symlane_kernel_symlaneCollectiveWithBarriers: CpuKernel;
             safe static symlane_kernel_symlaneSendAndReceive: CpuKernel;
         }
         Some(Self {
+            small_sum: Kernel::Cpu(&symlane_kernel_symlaneSmallSum),
             low_latency: Kernel::Cpu(&symlane_kernel_symlaneCollectiveLowLatency),
             with_barriers: Kernel::Cpu(&symlane_kernel_symlaneCollectiveWithBarriers),
             send_and_receive: Kernel::Cpu(&symlane_kernel_symlaneSendAndReceive),
@@ -77,8 +82,12 @@ impl Kernels {
     /// # Safety
     /// The buffers that `argument` names must stay valid until the stream has passed the kernel.
     pub(super) unsafe fn collective(&self, stream: &StreamRef, grid: Grid, argument: &CollectiveLaunch) -> Result<()> {
-        let kernel = if argument.form == Form::LOW_LATENCY { &self.low_latency } else { &self.with_barriers };
-        // SAFETY: both kernels take this one argument, and the caller vouches for its buffers.
+        let kernel = match argument.form {
+            Form::LOW_LATENCY if is_small_sum(argument) => &self.small_sum,
+            Form::LOW_LATENCY => &self.low_latency,
+            _ => &self.with_barriers,
+        };
+        // SAFETY: all three kernels take this one argument, and the caller vouches for its buffers.
         unsafe { kernel.launch(stream, grid, argument) }
     }
 
@@ -88,6 +97,15 @@ impl Kernels {
         // SAFETY: the kernel takes this one argument, and the caller vouches for its buffers.
         unsafe { self.send_and_receive.launch(stream, grid, argument) }
     }
+}
+
+/// Whether kernels/small_sum.h serves a call. It depends on nothing in which ranks may differ.
+fn is_small_sum(launch: &CollectiveLaunch) -> bool {
+    let epoch_bytes = u64::from(launch.handle.ll.n_slots) / launch.comm.n_ranks as u64 * size_of::<u64>() as u64;
+    launch.call.kind == Collective::ALL_REDUCE
+        && (launch.operator.op, launch.operator.scales) == (RedOp::SUM, 0)
+        && [DataType::FLOAT32, DataType::BFLOAT16, DataType::FLOAT16].contains(&launch.data_type)
+        && launch.call.bytes.min(launch.block_bytes) <= epoch_bytes
 }
 
 fn not_built(platform: &str, compiler: &str) -> Error {

@@ -31,6 +31,20 @@ CASE(collective, odd_sizes_in_place_and_not, kAnyRanks) {
   }
 }
 
+// These have a kernel of their own while a block's part fits one epoch, and take turns on a channel with the general one.
+CASE(collective, small_sums_of_floats, kAnyRanks) {
+  const size_t counts[] = {1, 2, 3, 129, 1023, 1024, 1025, 2047, 2049, 9001};
+  Trials trials(rank, size_t{9001} * 4);
+  int turn = 0;
+  for (const Type& type : {kFloat, kBfloat16, Type(ncclFloat16, 2, true, 5)}) {
+    for (const size_t count : counts) {
+      turn++;
+      trials.run({kAllReduce, type, count}, {turn % 4 < 2 ? kOffsetByRank : kPlain, turn % 2 == 0, turn % 3, turn % 5});
+      trials.run({kAllReduce, kInt32, count});
+    }
+  }
+}
+
 // Several blocks, each with several rounds through its staging.
 CASE(collective, large, kAnyRanks) {
   const size_t elements = rank.size(150'001, 300'007, 3'000'017);
