@@ -33,14 +33,6 @@ impl Code {
         patterns.iter().all(|pattern| rest.any(|instruction| Self::matches(instruction, pattern)))
     }
 
-    /// From the first `start` up to the next `end`, or to the last instruction.
-    fn between(&self, start: &str, end: &str) -> Self {
-        let from = self.0.iter().skip_while(|instruction| !Self::matches(instruction, start));
-        let part = Self(from.take_while(|instruction| !Self::matches(instruction, end)).cloned().collect());
-        assert!(!part.0.is_empty(), "no {start} in {self:#?}");
-        part
-    }
-
     #[track_caller]
     fn assert_in_order(&self, patterns: &[&str]) {
         assert!(self.has_in_order(patterns), "wanted {patterns:?} in {self:#?}");

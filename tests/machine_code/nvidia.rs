@@ -1,3 +1,4 @@
+use std::collections::{HashSet, VecDeque};
 use std::fs;
 use std::path::PathBuf;
 
@@ -18,17 +19,37 @@ fn dump(target: &str, flags: &[&str]) -> String {
     command.env("NVDISASM_PATH", folder).args(flags).arg(cubin(target)).run().success().stdout
 }
 
-fn sass(target: &str, kernel: &str) -> Code {
-    let listing = dump(target, &["-sass", "-fun", kernel]);
-    let instructions = listing.lines().filter_map(|line| line.split_once("*/")?.1.split_once(';'));
-    let unpredicated =
-        |text: &str| text.split_whitespace().skip_while(|word| word.starts_with('@')).collect::<Vec<_>>().join(" ");
-    Code(instructions.map(|(text, _)| unpredicated(text)).collect())
+fn listing(target: &str, kernel: &str) -> Vec<String> {
+    let text = dump(target, &["-sass", "-fun", kernel]);
+    text.lines().filter_map(|line| Some(line.split_once("*/")?.1.split_once(';')?.0.trim().to_owned())).collect()
 }
 
-/// From the kernel's 16-bit store to where the slow path, which has fences of its own, first looks for a failure.
+fn sass(target: &str, kernel: &str) -> Code {
+    let unpredicated =
+        |text: &str| text.split_whitespace().skip_while(|word| word.starts_with('@')).collect::<Vec<_>>().join(" ");
+    Code(listing(target, kernel).iter().map(|text| unpredicated(text)).collect())
+}
+
+/// From the kernel's 16-bit store to its first poll, and from there by the shortest way to the block's next barrier.
+/// That leaves out the slow path, which has fences of its own, wherever it is laid out.
 fn hand_over(target: &str, kernel: &str) -> Code {
-    sass(target, kernel).between("STG.E.U16", "LDG.E.STRONG.GPU")
+    const INSTRUCTION_BYTES: usize = 16;
+    let (lines, Code(code)) = (listing(target, kernel), sass(target, kernel));
+    let first = |pattern| code.iter().position(|instruction| Code::matches(instruction, pattern)).expect(pattern);
+    let (store, poll) = (first("STG.E.U16"), first("LDG.E.STRONG.SYS"));
+    let (mut ways, mut seen) = (VecDeque::from([Vec::from_iter(store..=poll)]), HashSet::new());
+    loop {
+        let way = ways.pop_front().expect("a barrier follows the poll");
+        let at = way[way.len() - 1];
+        if Code::matches(&code[at], "BAR.SYNC*") {
+            return Code(way.into_iter().map(|at| code[at].clone()).collect());
+        }
+        let address = code[at].rsplit_once("0x").filter(|_| Code::matches(&code[at], "BRA*"));
+        let jump = address.map(|(_, digits)| usize::from_str_radix(digits, 16).unwrap() / INSTRUCTION_BYTES);
+        let always_leaves = lines[at].starts_with("BRA 0x") || lines[at] == "EXIT";
+        let next = jump.into_iter().chain((!always_leaves).then_some(at + 1));
+        ways.extend(next.filter(|&next| seen.insert(next)).map(|next| [&way[..], &[next]].concat()));
+    }
 }
 
 /// A multicast store is an ordinary one in SASS, so only PTX shows it.
@@ -77,6 +98,14 @@ fn reduce_copy_uses_wide_global_accesses_and_no_stack() {
             assert_eq!(code.count("LDL*") + code.count("STL*"), 0, "{target} {kernel} uses the stack");
         }
     }
+}
+
+/// A policy that differed between lanes would be fetched anew for each access, which slows every size.
+#[test]
+fn reduce_copy_keeps_its_cache_policies_in_uniform_registers() {
+    ptx("sumFloat").assert_in_order(&["ld.global.L2::cache_hint.v4.b32", "st.global.L2::cache_hint.v4.b32"]);
+    let fetches = sass("sm_90", "sumFloat").count("R2UR*");
+    assert!(fetches <= 8, "{fetches} moves to uniform registers");
 }
 
 #[test]

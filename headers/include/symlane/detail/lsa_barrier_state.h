@@ -75,8 +75,10 @@ class LsaBarrier {
     ncclResult_t result = ncclSuccess;
     const int thread = static_cast<int>(coop.thread_rank());
     if (thread < team_.nRanks - 1) {
-      // Most waits end in one burst. Every instruction after its last load adds to the barrier's latency.
-      if (__builtin_expect(!outnumbered(coop) && arrivesSoon(coop, peerOf(thread), acquire, deadline), 1)) {
+      // Most waits end in one burst, and every instruction after its last load adds to the barrier's latency. AMD's
+      // compiler keeps the slow path out of line only if the burst comes first.
+      const auto soon = [&] { return arrivesSoon(coop, peerOf(thread), acquire, deadline); };
+      if (__builtin_expect(platform::kLockstep ? soon() && !outnumbered(coop) : !outnumbered(coop) && soon(), 1)) {
         platform::endPoll(acquire);
       } else {
         result = waitForEach(thread, static_cast<int>(coop.size()), acquire, deadline);
