@@ -18,6 +18,7 @@ pub(super) trait Word {
 }
 
 impl Word for AtomicU64 {
+    #[inline]
     fn load(&self, order: Ordering) -> u64 {
         self.load(order)
     }
@@ -52,8 +53,8 @@ impl<M: Shared<W>, W: Word> Ring<M, W> {
     pub(super) fn new(memory: M, start: u64) -> Self {
         let ring = Self { memory, start, taken: 0, word: PhantomData };
         for number in 0..ring.depth() {
-            let (slot, lap) = ring.slot(number);
-            slot.iter().for_each(|word| word.store(lap ^ LAP, Ordering::Relaxed));
+            let (slots, lap) = ring.rest_of_lap(number);
+            slots.take(1).flatten().for_each(|word| word.store(lap ^ LAP, Ordering::Relaxed));
         }
         ring.memory.done().store(start, Ordering::Relaxed);
         ring
@@ -88,10 +89,14 @@ impl<M: Shared<W>, W: Word> Ring<M, W> {
         (self.taken..end).find(|&number| self.peek(number).is_none()).unwrap_or(end)
     }
 
-    /// Appends up to `most` commands.
+    /// Appends up to `most` commands, and stops at the end of a lap. This loop bounds the rate of all commands.
     pub(super) fn take(&mut self, most: usize, batch: &mut Vec<Words>) {
         let before = batch.len();
-        batch.extend((self.taken..).take(most).map_while(|number| self.peek(number)));
+        let (slots, lap) = self.rest_of_lap(self.taken);
+        for slot in slots.take(most) {
+            let Some(words) = whole(slot, lap) else { break };
+            batch.push(words);
+        }
         self.taken += (batch.len() - before) as u64;
         // Pairs with the kernel's release fence, so that the sources of these commands may be read.
         W::fence(Ordering::Acquire);
@@ -114,20 +119,28 @@ impl<M: Shared<W>, W: Word> Ring<M, W> {
         self.memory.asleep().store(0, Ordering::Relaxed);
     }
 
-    fn slot(&self, number: u64) -> ([&W; COMMAND_WORDS], u64) {
+    /// The slots from command `number` to the ring's end, and their lap bit.
+    fn rest_of_lap(&self, number: u64) -> (impl Iterator<Item = [&W; COMMAND_WORDS]>, u64) {
         let (position, depth) = (self.position(number), self.depth());
         let lap = if position & depth == 0 { 0 } else { LAP };
-        let (halves, index) = (self.memory.halves(), (position & (depth - 1)) as usize);
-        let ([head, first], [second, third]) = (&halves[index], &halves[index + depth as usize]);
-        ([head, first, second, third], lap)
+        let (firsts, seconds) = self.memory.halves().split_at(depth as usize);
+        let index = (position & (depth - 1)) as usize;
+        let slots = firsts[index..].iter().zip(&seconds[index..]);
+        (slots.map(|([head, first], [second, third])| [head, first, second, third]), lap)
     }
 
-    /// Each word is written once a lap, so four words of the right lap are one whole command.
     fn peek(&self, number: u64) -> Option<Words> {
-        let (slot, lap) = self.slot(number);
-        let words = slot.map(|word| word.load(Ordering::Relaxed) ^ lap);
-        (words.iter().fold(0, |any, word| any | word) & LAP == 0).then_some(words)
+        let (mut slots, lap) = self.rest_of_lap(number);
+        whole(slots.next()?, lap)
     }
+}
+
+/// Each word is written once a lap, so four words of the right lap are one whole command.
+#[inline(always)]
+fn whole<W: Word>(slot: [&W; COMMAND_WORDS], lap: u64) -> Option<Words> {
+    let read = |index: usize| slot[index].load(Ordering::Relaxed) ^ lap;
+    let words = [read(0), read(1), read(2), read(3)];
+    ((words[0] | words[1] | words[2] | words[3]) & LAP == 0).then_some(words)
 }
 
 #[cfg(test)]
