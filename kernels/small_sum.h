@@ -1,5 +1,6 @@
 // The commonest small call, an all-reduce that sums floats, in the low-latency form. So few threads run it that each
-// instruction adds to its latency, and the general code spends as long on kinds, types and operators as on the exchange.
+// instruction adds to its latency, and the general code spends as long on kinds, types and operators as on the
+// exchange.
 #pragma once
 
 #include <symlane/collectives.h>
@@ -8,7 +9,8 @@ namespace symlane::kernels {
 
 // The whole of `call` must fit in one epoch. Receives wait for `together` ranks at once.
 template <typename T, int together>
-SYMLANE_DEVICE void sumInOneEpoch(const detail::coll::Channel<ncclCoopCta>& channel, const symlaneCollectiveCall& call) {
+SYMLANE_DEVICE void sumInOneEpoch(const detail::coll::Channel<ncclCoopCta>& channel,
+                                  const symlaneCollectiveCall& call) {
   using namespace detail::coll;
   using Word = Elements<T, kWordBytes / sizeof(T)>;
   struct Sums {

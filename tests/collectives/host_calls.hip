@@ -31,7 +31,8 @@ CASE(collective, odd_sizes_in_place_and_not, kAnyRanks) {
   }
 }
 
-// These have a kernel of their own while a block's part fits one epoch, and take turns on a channel with the general one.
+// These have a kernel of their own while a block's part fits one epoch, and take turns on a channel with the general
+// one.
 CASE(collective, small_sums_of_floats, kAnyRanks) {
   const size_t counts[] = {1, 2, 3, 129, 1023, 1024, 1025, 2047, 2049, 9001};
   Trials trials(rank, size_t{9001} * 4);

@@ -43,6 +43,11 @@ struct Plan {
       add(count, 0);
       add(count, stamp(count));
     }
+    if (options & kLong) {
+      const uint32_t stretches = kBlockWaves * 32 * 4 * rank.wave * perVector;
+      for (const uint32_t count : {stretches + 40 * perVector, 2 * stretches - 1})
+        add(count, 1 + count % 2 * perVector * 3);
+    }
     if (!(options & kAllCounts)) return;
     for (uint32_t count = 0; count <= 257; count++) add(count, stamp(count, bytes));
     for (uint32_t pair = 0; pair < perVector * perVector; pair++) add(5 * perVector + pair % 7, pair);

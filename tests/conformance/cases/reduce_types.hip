@@ -18,6 +18,8 @@ CASE(reduce_copy, sums_of_integers, kAnyRanks) {
 
 CASE(reduce_copy, sums_of_floating_point, kAnyRanks) { checkSums<Half, Bfloat, float, double>(rank); }
 
+CASE(reduce_copy, long_and_misaligned, kAnyRanks) { check<AllReduce, float, ByBlock>(rank, kLong); }
+
 CASE(reduce_copy, sums_of_fp8, kAnyRanks) { checkSums<E4M3, E5M2>(rank); }
 
 #if CONFORMANCE_SYMLANE

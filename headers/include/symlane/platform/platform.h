@@ -13,7 +13,7 @@
 // Memory     globalPointer<T>(address), loadConstant(word), funnelShift(low, high, bits); loadVector and storeVector
 //            for the 16 aligned bytes of a Vector
 // Registers  swapBytes(word); opaque(value) is `value`, but what follows from it is worked out here and not ahead of
-//            a loop
+//            a loop; sameInWave(word), which all lanes call with one value, lets the compiler know that they have
 #pragma once
 
 #include <stddef.h>

@@ -4,6 +4,7 @@
 
 #include <symlane/detail/collectives/channel.h>
 #include <symlane/detail/collectives/numbers.h>
+#include <symlane/platform/cache_hints.h>
 
 namespace symlane::detail::coll {
 
@@ -16,12 +17,14 @@ __device__ __attribute__((noinline)) void copy(Coop coop, char* from, Strided to
 constexpr int kPackBytes = 16;
 
 // Reduces the `from.count` values of each of `kPacks` packs at a time, two sources at once, so that a thread has
-// 2 * kPacks loads in flight. `from` is aligned to a pack; `to` may not be.
-template <typename T, int kPacks>
+// 2 * kPacks loads in flight. `from` is aligned to a pack; `to` may not be, unless the accesses are `hinted`.
+template <typename T, int kPacks, bool hinted>
 SYMLANE_DEVICE void reducePacks(Lane lane, Strided from, Strided to, size_t bytes, Arithmetic arithmetic) {
   using Pack = Elements<T, kPackBytes / sizeof(T)>;
   const size_t step = size_t(lane.count) * kPackBytes;
   const bool alignedOutput = reinterpret_cast<uintptr_t>(to.first) % kPackBytes == 0;
+  const platform::CacheHints hints(hinted);
+  const auto load = [&](const char* pack) { return hinted ? Pack{hints.load(pack)} : Pack::load(pack); };
 
   SYMLANE_NO_UNROLL
   for (size_t at = size_t(lane.index) * kPackBytes; at < bytes; at += kPacks * step) {
@@ -33,8 +36,8 @@ SYMLANE_DEVICE void reducePacks(Lane lane, Strided from, Strided to, size_t byte
       SYMLANE_UNROLL
       for (int pack = 0; pack < kPacks; pack++) {
         if (at + pack * step >= bytes) continue;
-        first[pack] = Pack::load(from.at(source) + at + pack * step);
-        if (pair) second[pack] = Pack::load(from.at(source + 1) + at + pack * step);
+        first[pack] = load(from.at(source) + at + pack * step);
+        if (pair) second[pack] = load(from.at(source + 1) + at + pack * step);
       }
       // A loop, so that there is one copy of the arithmetic.
       SYMLANE_NO_UNROLL
@@ -50,16 +53,18 @@ SYMLANE_DEVICE void reducePacks(Lane lane, Strided from, Strided to, size_t byte
     for (int target = 0; target < to.count; target++) {
       SYMLANE_UNROLL
       for (int pack = 0; pack < kPacks; pack++) {
-        if (at + pack * step < bytes) results[pack].store(to.at(target) + at + pack * step, alignedOutput);
+        if (at + pack * step >= bytes) continue;
+        char* const place = to.at(target) + at + pack * step;
+        hinted ? hints.store(place, results[pack].bits) : results[pack].store(place, alignedOutput);
       }
     }
   }
 }
 
 // Combines the sources in their order. A target may be one of them, since each element is read and written by one
-// thread. Strides are multiples of a pack.
+// thread. Strides are multiples of a pack. `large` ranges lie in windows and outgrow the cache.
 template <typename T>
-SYMLANE_DEVICE void reduceAs(Lane lane, Strided from, Strided to, size_t bytes, Arithmetic arithmetic) {
+SYMLANE_DEVICE void reduceAs(Lane lane, Strided from, Strided to, size_t bytes, Arithmetic arithmetic, bool large) {
   const size_t head = least(bytes, -reinterpret_cast<uintptr_t>(from.first) % kPackBytes);
   const size_t body = (bytes - head) / kPackBytes * kPackBytes;
 #if defined(SYMLANE_PLATFORM_CPU)
@@ -67,7 +72,11 @@ SYMLANE_DEVICE void reduceAs(Lane lane, Strided from, Strided to, size_t bytes, 
 #else
   constexpr int kPacks = sizeof(T) == 1 ? 1 : 2;  // more loads in flight make an H200 slower
 #endif
-  reducePacks<T, kPacks>(lane, from + head, to + head, body, arithmetic);
+  if (platform::kHasCacheHints && large && reinterpret_cast<uintptr_t>(to.first + head) % kPackBytes == 0) {
+    reducePacks<T, kPacks, true>(lane, from + head, to + head, body, arithmetic);
+  } else {
+    reducePacks<T, kPacks, false>(lane, from + head, to + head, body, arithmetic);
+  }
 
   using One = Elements<T, 1>;
   SYMLANE_NO_UNROLL
@@ -88,8 +97,8 @@ SYMLANE_DEVICE void reduceAs(Lane lane, Strided from, Strided to, size_t bytes, 
 
 template <typename Types>
 __device__ __attribute__((noinline)) void reduce(Types types, Lane lane, Strided from, Strided to, size_t bytes,
-                                                 Arithmetic arithmetic) {
-  types.visit([&](auto type) { reduceAs<typename decltype(type)::Type>(lane, from, to, bytes, arithmetic); });
+                                                 Arithmetic arithmetic, bool large) {
+  types.visit([&](auto type) { reduceAs<typename decltype(type)::Type>(lane, from, to, bytes, arithmetic, large); });
 }
 
 // A call's operator, and its element type as `Types` knows it.
@@ -112,7 +121,7 @@ struct Reduction {
 
   template <typename Coop>
   SYMLANE_DEVICE void apply(Coop coop, Strided from, Strided to, size_t bytes, Arithmetic arithmetic) const {
-    reduce(types, {coop.thread_rank(), coop.size()}, from, to, bytes, arithmetic);
+    reduce(types, {coop.thread_rank(), coop.size()}, from, to, bytes, arithmetic, false);
   }
 
   // Copies a part of this rank's input, scaled if the operator says so.

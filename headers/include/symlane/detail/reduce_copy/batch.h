@@ -3,6 +3,7 @@
 
 #include <symlane/detail/reduce_copy/pack.h>
 #include <symlane/detail/reduce_copy/ranges.h>
+#include <symlane/platform/cache_hints.h>
 #include <symlane/platform/multicast.h>
 
 namespace symlane::detail {
@@ -19,18 +20,21 @@ SYMLANE_DEVICE Spread softwareMembersOf(uintptr_t pointer) {
   return membersOf(pointer);
 }
 
+struct NoHints {};
+
 // `units` units, of which the first `present` exist. Unit u is `u * spacing` bytes after the first.
-template <typename T, typename Unit, int units>
+template <typename T, typename Unit, int units, typename Hints = NoHints>
 struct Batch {
   uint32_t spacing;
   int present;
   bool storesFirst = true;
+  Hints hints = {};
 
   // Loads from `together` sources are in flight at once, since a source may be a slow link away.
   template <int together, typename Sources, typename Op>
   SYMLANE_DEVICE void gather(const Sources& sources, size_t offset, const Op& op, Unit (&out)[units]) const {
     if constexpr (std::is_same_v<Op, KeepBits>) {
-      load(sources.at(0) + offset, out);
+      load<Sources>(sources.at(0) + offset, out);
     } else {
       Total<T, Unit, Op> totals[units] = {};
       if constexpr (kIsMultimem<Sources>) {
@@ -56,7 +60,7 @@ struct Batch {
       } else {
         SYMLANE_UNROLL
         for (int u = 0; u < units; u++) {
-          if (stores(u)) storeUnit(to + offsetOf(u), in[u]);
+          if (stores(u)) storeOne<Destinations>(to + offsetOf(u), in[u]);
         }
       }
     }
@@ -67,10 +71,28 @@ struct Batch {
   SYMLANE_DEVICE uint32_t offsetOf(int u) const { return u * spacing; }
   SYMLANE_DEVICE bool stores(int u) const { return u < present && (u > 0 || storesFirst); }
 
+  // Other ranges than windows may lie in shared memory.
+  template <typename Ranges>
+  static constexpr bool kHinted = std::is_same_v<Ranges, Spread> && !std::is_same_v<Hints, NoHints>;
+
+  template <typename Sources>
   SYMLANE_DEVICE void load(const char* from, Unit (&out)[units]) const {
     SYMLANE_UNROLL
     for (int u = 0; u < units; u++) {
-      if (u < present) out[u] = loadUnit<Unit>(from + offsetOf(u));
+      if constexpr (kHinted<Sources>) {
+        if (u < present) out[u] = hints.load(from + offsetOf(u));
+      } else {
+        if (u < present) out[u] = loadUnit<Unit>(from + offsetOf(u));
+      }
+    }
+  }
+
+  template <typename Destinations>
+  SYMLANE_DEVICE void storeOne(char* to, const Unit& unit) const {
+    if constexpr (kHinted<Destinations>) {
+      hints.store(to, unit);
+    } else {
+      storeUnit(to, unit);
     }
   }
 
@@ -94,7 +116,7 @@ struct Batch {
                           Total<T, Unit, Op> (&totals)[units]) const {
     Unit in[together][units] = {};
     const auto fetch = [&](int source, Unit(&into)[units]) {
-      if (source < sources.count) load(addressIn(sources, source, offset), into);
+      if (source < sources.count) load<Sources>(addressIn(sources, source, offset), into);
     };
     // With much to add, a buffer is refilled as soon as it is used, so that loads are in flight during the arithmetic.
     constexpr bool kRolling = units > 1;

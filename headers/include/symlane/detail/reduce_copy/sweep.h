@@ -75,28 +75,54 @@ struct Sweep {
   template <int units, bool rowsAreWaves>
   SYMLANE_DEVICE void wide(const Body& body, uint32_t width) const {
     const uint32_t column = rowsAreWaves ? platform::laneId() : thread;
-    const uint32_t row = rowsAreWaves ? thread / width : 0, rows = rowsAreWaves ? threads / width : 1;
+    const uint32_t row = rowsAreWaves ? platform::sameInWave(thread / width) : 0;
+    const uint32_t rows = rowsAreWaves ? threads / width : 1;
     if (row >= rows) return;
     const uint32_t run = units * width;
+    const platform::CacheHints hints(platform::outgrowsCache(body.vectors * sizeof(Vector) * platform::gridBlocks()));
+    // With a shift a wave takes stretches of runs, so that few lines are read in two halves.
     const bool shifted = rowsAreWaves && body.shift != 0;
-    size_t begin = size_t{row} * run, end = body.vectors;
-    uint32_t step = rows * run, lag = 0, extra = 0;
-    if (shifted) {
-      // A wave takes one stretch and carries its last vectors from run to run, so that no line is read in two halves.
-      // It stores one line behind what it loads.
-      const size_t stretch = nccl::utility::alignUp(nccl::utility::divUp(body.vectors, rows), kLineVectors);
-      begin = row * stretch;
-      if (begin >= end) return;
-      if (begin + stretch < end) end = begin + stretch;
-      step = run, lag = kLineVectors, extra = body.shift / kVectorBytes + 1;
-    }
+    const uint32_t stretch = shifted ? stretchFor(body.vectors, rows, run) : run;
+    size_t begin = size_t{row} * stretch;
+    if (begin >= body.vectors) return;
+    SYMLANE_NO_UNROLL
+    do {
+      const size_t end = shifted && begin + stretch < body.vectors ? begin + stretch : body.vectors;
+      runs<units>(body, {begin, end, shifted ? run : rows * run}, width, column, shifted, hints);
+      begin += rows * stretch;
+    } while (shifted && begin < body.vectors);
+  }
+
+ private:
+  static constexpr int kFewUnitsTogether = 8;
+  static constexpr uint32_t kMostRunsInStretch = 32;
+
+  struct Span {
+    size_t begin, end;
+    uint32_t step;
+  };
+
+  // An equal share for each row, unless that would put the rows so far apart that memory slows down.
+  SYMLANE_DEVICE static uint32_t stretchFor(size_t vectors, uint32_t rows, uint32_t run) {
+    const uint32_t longest = kMostRunsInStretch * run;
+    if (vectors >= size_t{longest} * rows) return longest;
+    return nccl::utility::alignUp(nccl::utility::divUp(static_cast<uint32_t>(vectors), rows), kLineVectors);
+  }
+
+  // One row's runs. With a shift it carries its last vectors from run to run, and stores one line behind what it loads.
+  template <int units>
+  SYMLANE_DEVICE void runs(const Body& body, Span span, uint32_t width, uint32_t column, bool shifted,
+                           platform::CacheHints hints) const {
+    const size_t begin = span.begin, end = span.end;
+    const uint32_t run = units * width;
+    const uint32_t lag = shifted ? kLineVectors : 0, extra = shifted ? body.shift / kVectorBytes + 1 : 0;
     Vector carried = {};
     SYMLANE_NO_UNROLL
-    for (size_t first = begin; first < end + lag; first += step) {
+    for (size_t first = begin; first < end + lag; first += span.step) {
       const auto batchUpTo = [&](size_t limit, bool storesFirst) {
         const auto vectors = static_cast<uint32_t>(limit <= first ? 0 : limit - first < run ? limit - first : run);
-        return Batch<T, Vector, units>{width * kVectorBytes, static_cast<int>((vectors + width - 1 - column) / width),
-                                       storesFirst};
+        return Batch<T, Vector, units, platform::CacheHints>{
+            width * kVectorBytes, static_cast<int>((vectors + width - 1 - column) / width), storesFirst, hints};
       };
       const size_t offset = body.start + (first + column) * kVectorBytes;
       Vector values[units] = {};
@@ -113,9 +139,6 @@ struct Sweep {
           .scatter(destinations, offset - size_t{lag} * kVectorBytes, values);
     }
   }
-
- private:
-  static constexpr int kFewUnitsTogether = 8;
 
   // The vector `distance` places before this lane's, where the wave loaded `previous` and then `current`.
   SYMLANE_DEVICE static Vector earlier(const Vector& previous, const Vector& current, uint32_t distance) {

@@ -11,6 +11,8 @@ inline constexpr bool kLockstep = false;
 
 constexpr int waveSize() { return kWidestWave; }
 
+inline uint32_t sameInWave(uint32_t word) { return word; }
+
 inline int laneId() { return cpu::lane(); }
 inline LaneMask activeLanes() { return __activemask(); }
 inline LaneMask ballot(LaneMask lanes, bool bit) { return __ballot_sync(lanes, bit); }

@@ -22,6 +22,7 @@ SYMLANE_DEVICE int laneId() {
 SYMLANE_DEVICE LaneMask activeLanes() { return __activemask(); }
 SYMLANE_DEVICE LaneMask ballot(LaneMask lanes, bool bit) { return __ballot_sync(lanes, bit); }
 SYMLANE_DEVICE uint32_t shuffle(LaneMask lanes, uint32_t word, int lane) { return __shfl_sync(lanes, word, lane); }
+SYMLANE_DEVICE uint32_t sameInWave(uint32_t word) { return __shfl_sync(~0U, word, 0); }
 SYMLANE_DEVICE void syncLanes(LaneMask lanes) { __syncwarp(lanes); }
 
 // Hardware barrier 0 belongs to __syncthreads.

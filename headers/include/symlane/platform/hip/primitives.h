@@ -20,6 +20,8 @@ SYMLANE_DEVICE int laneId() {
 SYMLANE_DEVICE LaneMask activeLanes() { return __ballot(1); }
 SYMLANE_DEVICE LaneMask ballot(LaneMask lanes, bool bit) { return __ballot(bit) & lanes; }
 
+SYMLANE_DEVICE uint32_t sameInWave(uint32_t word) { return __builtin_amdgcn_readfirstlane(word); }
+
 SYMLANE_DEVICE uint32_t shuffle(LaneMask /*lanes*/, uint32_t word, int lane) {
   return static_cast<uint32_t>(__builtin_amdgcn_ds_bpermute(lane * 4, static_cast<int>(word)));
 }

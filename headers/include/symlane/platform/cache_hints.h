@@ -1,0 +1,60 @@
+// Vector accesses to global memory that tell the L2 cache, where that helps, of a sweep far larger than it is.
+#pragma once
+
+#include <symlane/platform/platform.h>
+
+namespace symlane::platform {
+
+#if defined(SYMLANE_PLATFORM_CUDA) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+
+inline constexpr bool kHasCacheHints = true;
+
+// `bytes` is how much of each range the whole grid sweeps. Smaller results may still be cached when they are next read.
+SYMLANE_DEVICE bool outgrowsCache(size_t bytes) { return bytes >= size_t{32} << 20; }
+
+class CacheHints {
+ public:
+  SYMLANE_DEVICE explicit CacheHints(bool large) {
+    asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(loads_));
+    stores_ = loads_;
+    if (large) {
+      // Memory is 1 to 2% quicker when written lines leave the cache ahead of those that were read.
+      asm("createpolicy.fractional.L2::evict_last.b64 %0;" : "=l"(loads_));
+      asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(stores_));
+    }
+  }
+
+  SYMLANE_DEVICE Vector load(const void* from) const {
+    Vector v;
+    asm volatile("ld.global.L2::cache_hint.v4.b32 {%0, %1, %2, %3}, [%4], %5;"
+                 : "=r"(v.words[0]), "=r"(v.words[1]), "=r"(v.words[2]), "=r"(v.words[3])
+                 : "l"(__cvta_generic_to_global(from)), "l"(loads_)
+                 : "memory");
+    return v;
+  }
+
+  SYMLANE_DEVICE void store(void* to, const Vector& v) const {
+    asm volatile("st.global.L2::cache_hint.v4.b32 [%0], {%1, %2, %3, %4}, %5;" ::"l"(__cvta_generic_to_global(to)),
+                 "r"(v.words[0]), "r"(v.words[1]), "r"(v.words[2]), "r"(v.words[3]), "l"(stores_)
+                 : "memory");
+  }
+
+ private:
+  uint64_t loads_, stores_;
+};
+
+#else
+
+inline constexpr bool kHasCacheHints = false;
+
+SYMLANE_DEVICE bool outgrowsCache(size_t /*bytes*/) { return false; }
+
+struct CacheHints {
+  SYMLANE_DEVICE explicit CacheHints(bool /*large*/) {}
+  SYMLANE_DEVICE static Vector load(const void* from) { return loadVector(from); }
+  SYMLANE_DEVICE static void store(void* to, const Vector& v) { storeVector(to, v); }
+};
+
+#endif
+
+}  // namespace symlane::platform
