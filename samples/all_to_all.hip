@@ -98,6 +98,8 @@ int main() {
     hipLaunchKernelGGL(allToAll, dim3(kBlocks), dim3(kThreads), 0, nullptr, devComm, input, input + count,
                        input + 2 * count, launch);
     check(hipGetLastError());
+    // Not left to hipMemcpy, which on NVIDIA would hold up the network's own copies while it waits.
+    check(hipDeviceSynchronize());
     check(hipMemcpy(words.data(), static_cast<unsigned*>(memory) + 2 * count, bytes, hipMemcpyDeviceToHost));
     for (size_t i = 0; i < count; i++) {
       if (words[i] != wordOf(launch, i / kPiece, world.rank, i % kPiece)) wrong++;

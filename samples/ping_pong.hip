@@ -82,6 +82,7 @@ int main() {
   const auto start = std::chrono::steady_clock::now();
   hipLaunchKernelGGL(pingPong, dim3(1), dim3(kWords), 0, nullptr, devComm, window, kRounds);
   check(hipGetLastError());
+  check(hipDeviceSynchronize());
   std::vector<unsigned> inbox(kWords);
   check(hipMemcpy(inbox.data(), memory, kWords * sizeof(unsigned), hipMemcpyDeviceToHost));
   const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;

@@ -24,6 +24,7 @@ mod ring;
 mod signals;
 mod sources;
 mod trial;
+mod turn_clock;
 mod work;
 
 use std::collections::BTreeMap;

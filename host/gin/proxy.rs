@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::pinned::Doorbell;
 use super::ring::Ring;
+use super::turn_clock::TurnClock;
 use super::work::Work;
 use crate::comm::Failure;
 use crate::driver::{Device, Platform};
@@ -53,6 +54,7 @@ struct Shared {
     device: Device,
     failure: Arc<Failure>,
     status: Mutex<GinStatus>,
+    turns: TurnClock,
 }
 
 pub(super) struct Proxy {
@@ -68,6 +70,7 @@ impl Proxy {
         work.tracer = tracer;
         let shared = Arc::new(Shared {
             status: Mutex::new(work.status()),
+            turns: TurnClock::new(),
             work: Mutex::new(work),
             visitors: AtomicUsize::new(0),
             stop: AtomicBool::new(false),
@@ -126,7 +129,10 @@ impl Proxy {
     /// The state of the queues a moment ago. It never waits for the thread, which may be held up in the driver.
     pub(super) fn status_source(&self) -> Box<dyn Fn() -> Option<GinStatus> + Send + Sync> {
         let shared = Arc::downgrade(&self.shared);
-        Box::new(move || Some(lock(&shared.upgrade()?.status).clone()))
+        Box::new(move || {
+            let shared = shared.upgrade()?;
+            Some(GinStatus { held: shared.turns.is_held(Instant::now()), ..lock(&shared.status).clone() })
+        })
     }
 
     /// Closes the transport, and goes on without one.
@@ -202,7 +208,7 @@ impl Shared {
     }
 
     fn turn(&self, work: &mut Work, now: Instant) -> bool {
-        work.turn(&self.device, now).unwrap_or_else(|error| {
+        self.turns.time(now, || work.turn(&self.device, now)).unwrap_or_else(|error| {
             if error.kind() == ErrorKind::Remote {
                 self.failure.fail_for_peer(error)
             } else {

@@ -158,6 +158,7 @@ impl Work {
             transport: self.outbox.as_ref().map_or("direct stores".into(), |outbox| outbox.transport.describe()),
             queues: queues.collect(),
             backlog: self.outbox.as_ref().map(Outbox::backlog).unwrap_or_default(),
+            held: false,
         }
     }
 }

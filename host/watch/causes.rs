@@ -58,6 +58,7 @@ pub(super) fn find(stall: &Stall<'_>) -> Vec<String> {
     let held = Held::find(stall);
     let causes = [
         held.as_ref().and_then(Held::by_blocking_launches),
+        held_proxy(stall),
         large_grid(stall),
         no_free_compute_unit(stall),
         stall.own_waits().first().and_then(|wait| wrong_protocol(stall, wait)),
@@ -66,6 +67,16 @@ pub(super) fn find(stall: &Stall<'_>) -> Vec<String> {
         held.as_ref().map(Held::by_order_of_calls),
     ];
     causes.into_iter().flatten().collect()
+}
+
+fn held_proxy(stall: &Stall<'_>) -> Option<String> {
+    let held = || stall.answers().filter(|(_, answer)| answer.proxy_held && answer.setup.is_gpu());
+    held().next()?;
+    Some(format!(
+        "the GIN proxy of {} is held inside the GPU's driver. A blocking copy or a free (cudaMemcpy, cudaFree) does \
+         that while it waits for a kernel, which in turn waits for the proxy; synchronise the stream before such a call",
+        name_ranks(held().map(|(rank, _)| rank))
+    ))
 }
 
 fn large_grid(stall: &Stall<'_>) -> Option<String> {
@@ -114,7 +125,8 @@ fn no_free_compute_unit(stall: &Stall<'_>) -> Option<String> {
 
 /// Mistakes in the kernel itself, for the wait that ran out.
 fn wrong_protocol(stall: &Stall<'_>, wait: &Wait) -> Option<String> {
-    if stall.ranks.iter().any(|rank| matches!(rank, Peer::Silent(_))) {
+    // Nobody knows what a silent rank or a held proxy has in flight.
+    if stall.ranks.iter().any(|rank| matches!(rank, Peer::Silent(_))) || stall.answers().any(|(_, it)| it.proxy_held) {
         return None;
     }
     let object = wait.object();
@@ -219,7 +231,8 @@ impl<'a> Held<'a> {
 fn lazy_loading(stall: &Stall<'_>) -> Option<String> {
     // If every rank waits and no transfer is held up, then every kernel has been loaded.
     let may_be_loading = |(_, answer): (usize, &Snapshot)| {
-        let could_be_held = answer.waits.is_empty() || answer.in_flight > 0 || stall.ranks.len() == 1;
+        let could_be_held =
+            answer.waits.is_empty() || answer.in_flight > 0 || answer.proxy_held || stall.ranks.len() == 1;
         answer.setup.device.lazy_loading && could_be_held
     };
     stall.answers().any(may_be_loading).then(|| {

@@ -55,6 +55,8 @@ pub(super) struct Snapshot {
     pub elsewhere: Option<Wait>,
     /// GIN operations that were posted and are not complete.
     pub in_flight: u64,
+    /// Whether the GIN proxy is inside a call that does not return.
+    pub proxy_held: bool,
     pub setup: Setup,
 }
 
@@ -140,8 +142,9 @@ impl Rank {
         let same_device = |other: &Arc<Self>| other.device == self.device && other.mesh.job_id() != self.mesh.job_id();
         let elsewhere =
             all().into_iter().filter(same_device).flat_map(|other| other.scan()).max_by_key(|wait| wait.age);
-        let in_flight = self.gin().iter().map(GinStatus::in_flight).sum();
-        Snapshot { waits: self.scan(), elsewhere, in_flight, setup: self.setup.clone() }
+        let gin = self.gin();
+        let (in_flight, proxy_held) = (gin.iter().map(GinStatus::in_flight).sum(), gin.iter().any(|gin| gin.held));
+        Snapshot { waits: self.scan(), elsewhere, in_flight, proxy_held, setup: self.setup.clone() }
     }
 
     /// Takes a last look, and never touches the board again.

@@ -187,6 +187,16 @@ mod tests {
     }
 
     #[test]
+    fn blames_a_held_proxy_and_not_the_kernel() {
+        let (own, mut peer) = (gpu_rank(vec![wait(WaitKind::SIGNAL, 0, 0)]), gpu_rank(Vec::new()));
+        let free = report([&own, &peer], Vec::new());
+        assert!(free.contains("1 short") && !free.contains("cudaMemcpy"), "{free}");
+        peer.proxy_held = true;
+        let held = report([&own, &peer], Vec::new());
+        assert!(held.contains("the GIN proxy of rank 1 is held") && !held.contains("1 short"), "{held}");
+    }
+
+    #[test]
     fn names_the_settings_that_keep_a_kernel_from_starting() {
         let (mut own, mut idle) = (gpu_rank(vec![wait(WaitKind::LSA_BARRIER, 0, 1)]), gpu_rank(Vec::new()));
         let remedies = ["CUDA_MODULE_LOADING=EAGER", "CUDA_LAUNCH_BLOCKING", "CUDA_DEVICE_MAX_CONNECTIONS=32"];

@@ -80,6 +80,8 @@ CASE(order, a_scalar_on_the_device_is_read_when_the_call_runs, kAnyRanks) {
 
 CASE(order, calls_on_two_streams_run_in_call_order, kTwoRanks) {
   constexpr int kCalls = 8;
+  // With their proxies' streams, more such ranks than this have more streams than a GPU has hardware queues.
+  if (!kOnCpu && !rank.isProcess && rank.lsaCount < rank.count && rank.count > 4) return;
   const size_t count = countsForEachForm(rank)[1];
   const Buffer buffer(rank, count * 4);
   buffer.write(0, ramp(count, rank.id));

@@ -1,7 +1,7 @@
 //! `symlane cc`: a compiler driver that knows where the SDK is.
 
 mod command_line;
-mod devices;
+mod wrappers;
 
 use std::ffi::OsString;
 use std::fs;
@@ -48,8 +48,8 @@ pub fn cc(arguments: Arguments) -> Result {
     let flags = line.flags_for(toolchain.platform());
     let compiler = Compiler::new(toolchain.clone(), &sdk.include_dir, flags, &[])?;
     if line.links() {
-        if toolchain.platform() != Platform::Cpu && !line.shared {
-            line.link_inputs.extend(devices::link_inputs(&toolchain, &sdk.include_dir, scratch.path())?);
+        if !line.shared {
+            line.link_inputs.extend(wrappers::link_inputs(&toolchain, &sdk.include_dir, scratch.path())?);
         }
         let objects = compiler.objects(&line.sources, scratch.path())?;
         let inputs: Vec<OsString> = objects.into_iter().map(OsString::from).chain(line.link_inputs).collect();

@@ -76,6 +76,21 @@ CASE(gin, kernel_fills_the_device, kTwoRanks | kOnce) {
   rank.launch(holdTheDevice, blocks, threads, Ring{dev.handle, window.handle}, 3);
 }
 
+// The way that most first programs read a result. A driver holds locks while such a copy waits for the kernel.
+CASE(gin, the_host_waits_in_a_blocking_copy, kTwoRanks | kOnce) {
+  const Window window(rank, 2 * kWords * 8);
+  const DevComm dev(rank, ginResources(2));
+  const Ring ring{dev.handle, window.handle};
+  rank.beLate();
+  // Ranks that are threads have one default stream between them.
+  if (rank.id != 0) return rank.launch(holdTheDevice, 1, 64, ring, 3), rank.settle();
+  hipLaunchKernelGGL(holdTheDevice, dim3(1), dim3(64), 0, nullptr, rank.probe, ring, 3);
+  uint64_t first = 0;
+  REQUIRE(hipMemcpy(&first, window.data + kWords * 8, sizeof first, hipMemcpyDeviceToHost));
+  EXPECT_EQ(first, stamp(3, rank.previous(), 0));
+  rank.settle();
+}
+
 // Words 2 and 3 take turns, since the previous rank may be a launch ahead. Word 0 counts the launches.
 __global__ void oneStep(Probe probe, Ring ring) {
   const ncclGin gin{ring.comm, 0};

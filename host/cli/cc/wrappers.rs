@@ -1,0 +1,35 @@
+//! Stands between a program and its GPU runtime, which is linked into the program and cannot be told anything.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::Path;
+
+use symlane_headers::{Compiler, Platform, Toolchain};
+
+use crate::failure::{Cannot, Result};
+
+/// Each file's name and text, and the platforms that need it.
+const SOURCES: [(&str, &str, &[Platform]); 2] = [
+    ("devices.c", include_str!("devices.c"), &[Platform::Cuda, Platform::Hip]),
+    ("blocking_copies.c", include_str!("blocking_copies.c"), &[Platform::Cuda]),
+];
+/// What the vendors' headers add to a call's name in some of their versions.
+const SUFFIXES: [&str; 3] = ["", "_v2", "R0600"];
+
+/// The objects and the linker flags that route a program's calls through the wrappers.
+pub fn link_inputs(toolchain: &Toolchain, include_dir: &Path, scratch: &Path) -> Result<Vec<OsString>> {
+    let platform = toolchain.platform();
+    let mut inputs = Vec::new();
+    for (name, text, _) in SOURCES.iter().filter(|(.., platforms)| platforms.contains(&platform)) {
+        let source = scratch.join(name);
+        let object = source.with_extension("o");
+        fs::write(&source, text).cannot("write", &source)?;
+        let compiler = Compiler::new(toolchain.clone(), include_dir, vec!["-fPIC".into()], &[])?;
+        compiler.compile(&source, &["-c"], Some(&object), scratch)?;
+
+        let calls = text.lines().filter_map(|line| Some(line.strip_prefix("WRAP(")?.split_once(',')?.0));
+        let wraps = calls.flat_map(|call| SUFFIXES.map(|suffix| format!(",--wrap={platform}{call}{suffix}")));
+        inputs.extend([object.into(), format!("-Wl{}", wraps.collect::<String>()).into()]);
+    }
+    Ok(inputs)
+}
