@@ -148,6 +148,27 @@ fn calls_that_cross_become_one_connection_and_keep_their_order() {
 }
 
 #[test]
+fn nothing_follows_a_retired_call_until_the_peer_has_read_it() {
+    let mut job = Job::new(&ONE_STREAM, 2);
+    let signals = job.window(Kind::Host, 8);
+    let add = Op::Add { to: signals.at(0), value: 1 };
+    job.post(0, 1, &[add]);
+    job.post(1, 0, &[add]);
+    job.turn();
+    job.stopped = vec![1];
+    job.run_until(|_| signals.word(0, 0) == 1);
+    job.stopped = vec![0];
+    job.run_until(|_| signals.word(1, 0) == 1);
+    job.run_for(Duration::from_millis(20));
+
+    job.post(1, 0, &[add]);
+    job.run_for(Duration::from_millis(20));
+    assert_ne!(job.rank(1).backlog(0), 0);
+    job.stopped.clear();
+    job.run_until(|_| signals.word(0, 0) == 2);
+}
+
+#[test]
 fn a_peer_that_ends_while_crossed_calls_are_merged_is_reported() {
     for turns in 1..12 {
         let mut job = Job::new(&ONE_STREAM, 2);
