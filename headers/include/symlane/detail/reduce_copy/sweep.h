@@ -89,7 +89,7 @@ struct Sweep {
     do {
       const size_t end = shifted && begin + stretch < body.vectors ? begin + stretch : body.vectors;
       runs<units>(body, {begin, end, shifted ? run : rows * run}, width, column, shifted, hints);
-      begin += rows * stretch;
+      begin += size_t{rows} * stretch;
     } while (shifted && begin < body.vectors);
   }
 
