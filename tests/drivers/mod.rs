@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::support::{Platform, Program, Run, compiler, hip_runtime_dir, include_dir, lib_dir, ranks, repo, tool};
+use crate::support::{
+    Platform, Program, Run, compiler, hip_runtime_dir, include_dir, lib_dir, ranks, repo, scratch, tool,
+};
 
 /// Builds the stand-in under `soname`, and the client that is linked with it.
 fn build_client(platform: Platform, soname: &str, vendor_include: &Path) -> PathBuf {
@@ -47,12 +49,13 @@ pub static HIP_CLIENT: LazyLock<PathBuf> = LazyLock::new(|| {
     build_client(Platform::Hip, "libamdhip64.so.7", &Path::new(&rocm).join("include"))
 });
 
-static CUDA_CLIENT: LazyLock<PathBuf> = LazyLock::new(|| {
+static CUDA_CLIENT: LazyLock<PathBuf> = LazyLock::new(|| build_client(Platform::Cuda, "libcuda.so.1", &cuda_include()));
+
+fn cuda_include() -> PathBuf {
     let nvcc = Path::new(tool("nvcc").get_program()).canonicalize().unwrap();
     let toolkit = nvcc.ancestors().nth(2).expect("nvcc is in a bin folder");
-    let include = toolkit.join(format!("targets/{}-linux/include", env::consts::ARCH));
-    build_client(Platform::Cuda, "libcuda.so.1", &include)
-});
+    toolkit.join(format!("targets/{}-linux/include", env::consts::ARCH))
+}
 
 fn threads(client: &Path) -> Command {
     let mut command = Command::new(client);
@@ -87,6 +90,16 @@ fn a_refused_multicast_bind_names_the_fabric_manager() {
         .failure()
         .says("fabric manager")
         .never_says("broken rule");
+}
+
+#[test]
+fn copies_that_block_first_wait_for_the_default_stream() {
+    let folder = scratch();
+    let program = folder.path().join("copies");
+    let mut command = compiler(Platform::Cpu);
+    command.args(["-x", "c", "-Wall", "-Werror", "-isystem"]).arg(cuda_include());
+    command.arg(repo("tests/drivers/blocking_copies.c")).arg("-o").arg(&program).run().success();
+    Command::new(program).run().success().says("PASSED");
 }
 
 #[test]
