@@ -3,6 +3,7 @@
 
 mod greeting;
 mod link;
+mod listener;
 mod sockets;
 mod stream;
 #[cfg(test)]

@@ -8,7 +8,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::io::{self, ErrorKind};
 use std::mem::MaybeUninit;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, Shutdown, SocketAddr};
+use std::net::{IpAddr, Shutdown, SocketAddr};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::time::{Duration, Instant};
 
@@ -18,6 +18,7 @@ use socket2::{Domain, Socket, Type};
 
 use super::greeting::{Greeter, Greeting, Nonce};
 use super::link::{Link, Received};
+use super::listener::Listener;
 use crate::error::{Cause, Context, Error, Result};
 use crate::net::Config;
 use crate::net::framed::{Wire, WireEvent};
@@ -59,8 +60,7 @@ struct Contact {
 pub(in crate::net) struct Sockets {
     rank: usize,
     poller: OwnedFd,
-    listener: Socket,
-    bound: SocketAddr,
+    listener: Listener,
     peer_ips: Vec<IpAddr>,
     greeter: Greeter,
     contacts: Vec<Contact>,
@@ -82,24 +82,12 @@ impl Sockets {
     /// Receives into the buffers of `pool`.
     pub(in crate::net) fn listen(config: &Config, pool: Pool) -> Result<Self> {
         crate::faults::step("net-listen")?;
-        let wanted = SocketAddr::new(listening_ip(config), 0);
-        let bind = || {
-            let listener = Socket::new(Domain::for_address(wanted), Type::STREAM.nonblocking(), None)?;
-            if wanted.is_ipv6() {
-                listener.set_only_v6(false)?;
-            }
-            listener.bind(&wanted.into())?;
-            listener.listen(i32::MAX)?;
-            let bound = listener.local_addr()?.as_socket().ok_or(ErrorKind::Unsupported)?;
-            io::Result::Ok((listener, bound))
-        };
-        let (listener, bound) = bind().with_context(|| format!("cannot listen on {}", wanted.ip()))?;
+        let listener = Listener::open(config)?;
         let greeter = Greeter::new(config.secret.clone(), config.rank)?;
         Ok(Self {
             rank: config.rank,
             poller: epoll::create(epoll::CreateFlags::CLOEXEC).context("cannot watch sockets")?,
             listener,
-            bound,
             peer_ips: config.routes.iter().map(|&(_, theirs)| theirs).collect(),
             greeter,
             contacts: vec![Contact::default(); config.ranks],
@@ -117,7 +105,7 @@ impl Sockets {
     }
 
     pub(in crate::net) fn address(&self) -> SocketAddress {
-        SocketAddress { port: self.bound.port(), nonce: self.greeter.nonce() }
+        SocketAddress { port: self.listener.bound.port(), nonce: self.greeter.nonce() }
     }
 
     /// Callers wait in the listener's queue until now, since greeting them takes their addresses.
@@ -125,7 +113,7 @@ impl Sockets {
         for ((contact, address), &ip) in self.contacts.iter_mut().zip(addresses).zip(&self.peer_ips) {
             contact.address = address.map(|address| (SocketAddr::new(ip, address.port), address.nonce));
         }
-        epoll::add(&self.poller, &self.listener, EventData::new_u64(LISTENER), EventFlags::IN)
+        epoll::add(&self.poller, &self.listener.socket, EventData::new_u64(LISTENER), EventFlags::IN)
             .context("cannot watch the listener")
     }
 
@@ -164,14 +152,7 @@ impl Sockets {
 
     fn accept(&mut self) -> Result<()> {
         for _ in 0..SPARE_CALLERS {
-            let socket = match self.listener.accept4(libc::SOCK_CLOEXEC | libc::SOCK_NONBLOCK) {
-                Ok((socket, _)) => socket,
-                Err(error) if matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE | libc::ENOMEM)) => {
-                    return Err(error).context("cannot accept a peer's connection");
-                }
-                // Nobody is calling, or the caller has already gone.
-                Err(_) => break,
-            };
+            let Some(socket) = self.listener.next_caller()? else { break };
             let id = self.adopt(socket, None).context("cannot watch a connection")?;
             self.strangers.push_back((id, Instant::now() + GREETING_LIMIT));
             self.read(id);
@@ -273,7 +254,7 @@ impl Sockets {
         link.abandon_read().into_iter().for_each(|buffer| self.pool.give(buffer));
         let Some(peer) = link.peer else {
             self.strangers.retain(|&(stranger, _)| stranger != id);
-            return log!(DEBUG, "dropped a stray client of {}", self.bound);
+            return log!(DEBUG, "dropped a stray client of {}", self.listener.bound);
         };
         self.contacts[peer].unreachable |= self.contacts[peer].writer == Some(id);
         let is_hangup = |error: &io::Error| matches!(error.kind(), ErrorKind::ConnectionReset | ErrorKind::BrokenPipe);
@@ -343,16 +324,6 @@ impl Sockets {
     }
 }
 
-/// The address by which all peers know us, which is loopback within a host; or else any.
-fn listening_ip(config: &Config) -> IpAddr {
-    let mut ours = config.routes.iter().map(|&(ours, _)| ours);
-    match config.routes[config.rank].0 {
-        own if ours.clone().all(|ip| ip == own) => own,
-        _ if ours.any(|ip| ip.is_ipv6()) => Ipv6Addr::UNSPECIFIED.into(),
-        _ => Ipv4Addr::UNSPECIFIED.into(),
-    }
-}
-
 fn undelivered(peer: usize, buffer: Buffer) -> WireEvent {
     WireEvent::Sent { peer, buffer, delivered: false }
 }
@@ -402,7 +373,7 @@ impl Wire for Sockets {
 
 impl Drop for Sockets {
     fn drop(&mut self) {
-        let (deadline, loopback) = (Instant::now() + LINGER, self.bound.ip().is_loopback());
+        let (deadline, loopback) = (Instant::now() + LINGER, self.listener.bound.ip().is_loopback());
         while !self.links.is_empty() {
             self.links.retain(|_, link| {
                 let stays = link.is_still_sending(loopback) && Instant::now() < deadline;
