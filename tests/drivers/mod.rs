@@ -2,13 +2,13 @@
 
 #![cfg(feature = "toolchain-tests")]
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
 use crate::support::{
-    Platform, Program, Run, compiler, hip_runtime_dir, include_dir, lib_dir, ranks, repo, scratch, tool,
+    Platform, Program, Run, compiler, cuda_include, hip_include, hip_runtime_dir, include_dir, lib_dir, ranks, repo,
+    scratch, tool,
 };
 
 /// Builds the stand-in under `soname`, and the client that is linked with it.
@@ -44,18 +44,10 @@ fn build_client(platform: Platform, soname: &str, vendor_include: &Path) -> Path
     client
 }
 
-pub static HIP_CLIENT: LazyLock<PathBuf> = LazyLock::new(|| {
-    let rocm = env::var_os("ROCM_PATH").expect("ROCM_PATH names HIP's headers");
-    build_client(Platform::Hip, "libamdhip64.so.7", &Path::new(&rocm).join("include"))
-});
+pub static HIP_CLIENT: LazyLock<PathBuf> =
+    LazyLock::new(|| build_client(Platform::Hip, "libamdhip64.so.7", &hip_include()));
 
 static CUDA_CLIENT: LazyLock<PathBuf> = LazyLock::new(|| build_client(Platform::Cuda, "libcuda.so.1", &cuda_include()));
-
-fn cuda_include() -> PathBuf {
-    let nvcc = Path::new(tool("nvcc").get_program()).canonicalize().unwrap();
-    let toolkit = nvcc.ancestors().nth(2).expect("nvcc is in a bin folder");
-    toolkit.join(format!("targets/{}-linux/include", env::consts::ARCH))
-}
 
 fn threads(client: &Path) -> Command {
     let mut command = Command::new(client);

@@ -104,12 +104,8 @@ fn under_the_default_compiler() {
 
 #[cfg(feature = "toolchain-tests")]
 mod toolchains {
-    use std::path::PathBuf;
-
-    use symlane_headers::Toolchain;
-
     use super::*;
-    use crate::support::{hip_runtime_dir, tool};
+    use crate::support::{cuda_include, hip_include, hip_runtime_dir, tool};
 
     #[test]
     fn under_clang() {
@@ -138,11 +134,9 @@ mod toolchains {
     /// The host files of a GPU program often go through a plain compiler.
     #[test]
     fn under_a_host_compiler_with_a_vendors_headers() {
-        let rocm = PathBuf::from(std::env::var_os("ROCM_PATH").expect("ROCM_PATH"));
-        let cuda = Toolchain::find(Platform::Cuda).unwrap().compiler().ancestors().nth(2).unwrap().to_owned();
-        let cuda = cuda.join(format!("targets/{}-linux", std::env::consts::ARCH));
-        for (root, define) in [(rocm, "-D__HIP_PLATFORM_AMD__"), (cuda, "-DSYMLANE_PLATFORM_CUDA")] {
-            let vendor = [define, &format!("-isystem{}/include", root.display())];
+        let vendors = [(hip_include(), "-D__HIP_PLATFORM_AMD__"), (cuda_include(), "-DSYMLANE_PLATFORM_CUDA")];
+        for (include, define) in vendors {
+            let vendor = [define, &format!("-isystem{}", include.display())];
             nccl_h_is_c(compiler(Platform::Cpu), &vendor);
             let mut cpp = strict(compiler(Platform::Cpu), "-x c++ -std=c++17 -Wall -Wextra -Werror -fsyntax-only");
             cpp.args(vendor)

@@ -9,7 +9,7 @@ use std::time::Duration;
 use std::{env, fs};
 
 use crate::drivers::HIP_CLIENT;
-use crate::support::{Outcome, Run, files_under, ranks, repo, scratch, tool};
+use crate::support::{Outcome, Run, files_under, hip_include, ranks, repo, scratch, tool};
 
 const BUILD_DEADLINE: Duration = Duration::from_secs(2400);
 const CRATES: [&str; 4] = ["symlane", "symlane-device-api", "symlane-embed", "symlane-headers"];
@@ -89,7 +89,7 @@ fn run_hip_sys_client(source: &str, options: &[&str]) {
     let (folder, rocm) = (scratch(), shared("rocm"));
     let _ = fs::remove_dir_all(&rocm);
     fs::create_dir_all(rocm.join("lib")).unwrap();
-    symlink(Path::new(&env::var_os("ROCM_PATH").unwrap()).join("include"), rocm.join("include")).unwrap();
+    symlink(hip_include(), rocm.join("include")).unwrap();
     symlink(HIP_CLIENT.with_file_name("libamdhip64.so.7"), rocm.join("lib/libamdhip64.so")).unwrap();
     let manifest = format!(
         r#"package = {{ name = "hip-sys-client", edition = "2024" }}

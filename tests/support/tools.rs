@@ -37,6 +37,20 @@ pub fn lib_dir() -> &'static Path {
     &FOLDER
 }
 
+/// The headers of CUDA's driver and runtime.
+#[track_caller]
+pub fn cuda_include() -> PathBuf {
+    let nvcc = Path::new(tool("nvcc").get_program()).canonicalize().expect("nvcc's real path");
+    let toolkit = nvcc.ancestors().nth(2).expect("nvcc is in a bin folder");
+    toolkit.join(format!("targets/{}-linux/include", env::consts::ARCH))
+}
+
+/// The headers of HIP's runtime.
+#[track_caller]
+pub fn hip_include() -> PathBuf {
+    folder_named_by("ROCM_PATH").join("include")
+}
+
 /// The folder that holds the real `libamdhip64.so`.
 #[track_caller]
 pub fn hip_runtime_dir() -> PathBuf {
