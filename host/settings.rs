@@ -31,8 +31,10 @@ pub(crate) enum GinBackend {
 pub(crate) struct Settings {
     pub net: Option<Net>,
     pub gin: Option<GinBackend>,
-    /// The limit on every wait; `None` waits for ever.
+    /// The limit on a rendezvous and on a peer's silence; `None` waits for ever.
     pub timeout: Option<Duration>,
+    /// The limit on a wait for a peer that is alive. There is none unless the user has asked for it.
+    pub wait_limit: Option<Duration>,
     pub lsa_team_size: Option<usize>,
     pub socket_ifname: Option<String>,
     pub ib_hca: Option<String>,
@@ -56,11 +58,12 @@ impl Settings {
     /// Reads and checks every setting.
     pub(crate) fn from_env() -> Result<Self> {
         crate::log::level_from_env()?;
+        let timeout = parsed("SYMLANE_TIMEOUT", "a number of seconds, or 0 for never", parse_timeout)?;
         Ok(Self {
             net: choice("SYMLANE_NET", &[("tcp", Net::Tcp), ("verbs", Net::Verbs), ("libfabric", Net::Libfabric)])?,
             gin: choice("SYMLANE_GIN", &[("proxy", GinBackend::Proxy), ("gdaki", GinBackend::Gdaki)])?,
-            timeout: parsed("SYMLANE_TIMEOUT", "a number of seconds, or 0 for never", parse_timeout)?
-                .unwrap_or(Some(DEFAULT_TIMEOUT)),
+            timeout: timeout.unwrap_or(Some(DEFAULT_TIMEOUT)),
+            wait_limit: timeout.flatten(),
             lsa_team_size: number("NCCL_LSA_TEAM_SIZE", 0..=i32::MAX as usize)?.filter(|&size| size != 0),
             socket_ifname: text("NCCL_SOCKET_IFNAME")?,
             ib_hca: text("NCCL_IB_HCA")?,

@@ -81,7 +81,7 @@ impl Rank {
             mesh: mesh.clone(),
             failure: failure.clone(),
             device: *device,
-            timeout: settings.timeout,
+            timeout: settings.wait_limit,
             tracer: tracer.transpose()?.map(Arc::new),
             board: Arc::new(Board::new(device)?),
             process: std::process::id(),

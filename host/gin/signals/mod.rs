@@ -48,7 +48,7 @@ impl<'a> Signal<'a> {
     }
 
     fn wait(&self, least: u64, timeout: Option<Duration>) -> Result<u64> {
-        let (started, limit) = (Instant::now(), timeout.or(self.state.settings.timeout));
+        let (started, limit) = (Instant::now(), timeout.or(self.state.settings.wait_limit));
         loop {
             let value = self.read()?;
             // After the read: a rank that has failed may signal with bad data, but only once this rank knows.
