@@ -18,7 +18,7 @@ const SOURCES: [&str; 4] = [
 const BY_FORM: &[&str] = &["collective.every*", "collective.odd*", "collective.ranks_disagree*"];
 
 fn program() -> Program {
-    with_cases(&SOURCES).flags(["-O1", "-Wall", "-Wextra", "-Werror"])
+    with_cases(&SOURCES)
 }
 
 fn cases() -> Job {
@@ -68,7 +68,7 @@ fn a_setting_that_makes_no_sense_is_refused() {
 
 #[test]
 fn the_checked_build_at_wave_64() {
-    let checked = with_cases(&["tests/collectives/device_calls.hip"]).wave(64).checked().flag("-O1").build();
+    let checked = with_cases(&["tests/collectives/device_calls.hip"]).wave(64).checked().build();
     Job::new(&checked).threads(&[1, 3]).slow().pass();
     Job::new(&checked).threads(&[4]).lsa_size(2).slow().pass();
 }

@@ -24,9 +24,13 @@ pub const GIN_CASES: &[&str] = &["gin.*", "gin_barrier.*"];
 
 const HARNESS: [&str; 2] = ["tests/conformance/harness/main.hip", "tests/conformance/harness/rank.hip"];
 
-/// The harness with some cases, which may be another folder's.
+/// The harness with some cases, which may be another folder's. Add no flags that you can do without: programs with
+/// the same flags share the harness's objects.
 pub fn with_cases(sources: &[impl AsRef<std::path::Path>]) -> Program {
-    sources.iter().fold(Program::new(HARNESS[0]).source(HARNESS[1]), Program::source)
+    sources
+        .iter()
+        .fold(Program::new(HARNESS[0]).source(HARNESS[1]), Program::source)
+        .flags(["-O1", "-Wall", "-Wextra", "-Werror"])
 }
 
 /// The sources under `cases/` whose names start with `prefix`.
@@ -41,10 +45,10 @@ pub fn case_sources(prefix: &str) -> Vec<PathBuf> {
 
 /// The whole suite for the CPU at wave 32.
 pub fn suite() -> Job {
-    Job::new(&with_cases(&case_sources("")).flags(["-O1", "-Wall", "-Wextra", "-Werror"]).build())
+    Job::new(&with_cases(&case_sources("")).build())
 }
 
 /// The whole suite for the CPU at wave 64, as a checked build: right programs must not trip a check.
 pub fn checked_wide_suite() -> Job {
-    Job::new(&with_cases(&case_sources("")).wave(64).checked().flags(["-O1", "-Wall", "-Wextra", "-Werror"]).build())
+    Job::new(&with_cases(&case_sources("")).wave(64).checked().build())
 }

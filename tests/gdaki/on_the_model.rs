@@ -27,7 +27,7 @@ fn on_model(job: Job) -> Job {
 }
 
 fn own_cases() -> Job {
-    on_model(Job::new(&with_cases(&["tests/gdaki/cases.hip"]).flag("-O1").build()))
+    on_model(Job::new(&with_cases(&["tests/gdaki/cases.hip"]).build()))
 }
 
 /// The largest of one figure that the model's pairs report.

@@ -3,14 +3,16 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
-use std::{env, fs};
+use std::{env, fs, thread};
 
 use rustix::fs::{FlockOperation, flock};
 
-use super::{Platform, Run, files_under, hip_runtime_dir, repo, symlane};
+use super::{Platform, Run, files_under, hip_runtime_dir, include_dir, repo, symlane};
 
 const COMPILE_DEADLINE: Duration = Duration::from_secs(1800);
 
@@ -20,12 +22,13 @@ pub struct Program {
     sources: Vec<PathBuf>,
     platform: Platform,
     flags: Vec<OsString>,
+    extension: &'static str,
 }
 
 impl Program {
     /// `source` is relative to the checkout, which is also the compiler's working folder.
     pub fn new(source: impl AsRef<Path>) -> Self {
-        Self { sources: vec![repo(source)], platform: Platform::Cpu, flags: Vec::new() }
+        Self { sources: vec![repo(source)], platform: Platform::Cpu, flags: Vec::new(), extension: "" }
     }
 
     pub fn source(mut self, source: impl AsRef<Path>) -> Self {
@@ -60,18 +63,20 @@ impl Program {
     #[track_caller]
     pub fn build(&self) -> PathBuf {
         let name = self.sources[0].file_stem().expect("a file name");
-        let recipe = hash((&self.sources, self.platform, &self.flags));
+        let recipe = hash((&self.sources, self.platform, &self.flags, self.extension));
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("programs/{}-{recipe}", name.display()));
         fs::create_dir_all(&folder).expect("a folder for the program");
         let lock = fs::File::create(folder.join(".lock")).expect("a lock file");
         flock(&lock, FlockOperation::LockExclusive).expect("the lock");
 
-        let (output, stamp, inputs) = (folder.join(name), folder.join(".inputs"), self.hash_of_inputs());
+        let output = folder.join(name).with_extension(self.extension);
+        let (stamp, inputs) = (folder.join(".inputs"), self.hash_of_inputs());
         if !fs::read_to_string(&stamp).is_ok_and(|built_from| built_from == inputs) {
             let _ = fs::remove_file(&stamp);
+            let files = if self.sources.len() == 1 { self.sources.clone() } else { self.objects() };
             let mut command = symlane();
             command.current_dir(repo("")).args(["cc", "--platform", self.platform.name()]);
-            command.args(&self.sources).args(&self.flags).arg("-o").arg(&output);
+            command.args(files).args(&self.flags).arg("-o").arg(&output);
             if self.platform == Platform::Hip {
                 let runtime = hip_runtime_dir();
                 command.arg("-L").arg(&runtime).arg(format!("-Wl,-rpath,{}", runtime.display()));
@@ -82,32 +87,58 @@ impl Program {
         output
     }
 
+    /// An object for each source, compiled side by side. Programs with the same flags share them.
+    fn objects(&self) -> Vec<PathBuf> {
+        let unit = |source: &PathBuf| Self { sources: vec![source.clone()], extension: "o", ..self.clone() };
+        let object = |source| unit(source).flag("-c").build();
+        let next = AtomicUsize::new(0);
+        thread::scope(|scope| {
+            for _ in 0..thread::available_parallelism().map_or(1, NonZero::get) {
+                scope.spawn(|| while self.sources.get(next.fetch_add(1, Ordering::Relaxed)).map(object).is_some() {});
+            }
+        });
+        self.sources.iter().map(object).collect()
+    }
+
     /// The library is left out: programs load it at run time.
     fn hash_of_inputs(&self) -> String {
-        static SDK: LazyLock<String> = LazyLock::new(|| {
-            let files = ["headers/include", "headers/src", "host/cli/cc"].map(|folder| files_under(&repo(folder)));
+        static COMPILER_DRIVER: LazyLock<String> = LazyLock::new(|| {
+            let files = ["headers/src", "host/cli/cc"].map(|folder| files_under(&repo(folder)));
             let settings = ["CXX", "CXXFLAGS", "SYMLANE_NVCC", "SYMLANE_HIPCC", "ROCM_PATH", "SYMLANE_ARCH"];
             hash((contents(files.iter().flatten()), settings.map(env::var_os)))
         });
+        hash((&*COMPILER_DRIVER, contents(&self.inputs())))
+    }
+
+    /// The sources and every file that they may include. Conditions are not evaluated, except that the headers of the
+    /// other platforms are left out. The compilers' own lists will not do: clang's lacks what only device code includes.
+    fn inputs(&self) -> BTreeSet<PathBuf> {
+        let platforms = include_dir().canonicalize().expect("the headers").join("symlane/platform");
+        let others = Platform::ALL.into_iter().filter(|&other| other != self.platform);
+        let left_out: Vec<_> = others.map(|other| platforms.join(other.name())).chain(["/usr".into()]).collect();
         // Any flag may name an input or an include folder.
         let named = self.flags.iter().map(|flag| repo(flag.to_string_lossy().trim_start_matches("-I")));
-        let (folders, named_files): (Vec<_>, Vec<_>) = named.filter(|path| path.exists()).partition(|it| it.is_dir());
-        let mut files = BTreeSet::new();
-        self.sources.iter().chain(&named_files).for_each(|file| add_with_includes(file, &folders, &mut files));
-        hash((&*SDK, contents(&files)))
-    }
-}
+        let (mut folders, mut unread): (Vec<_>, Vec<_>) = named.partition(|path| path.is_dir());
+        unread.extend_from_slice(&self.sources);
+        // What `symlane cc` adds.
+        folders.extend([include_dir().to_owned(), platforms.join("cpu/cuda")]);
+        unread.push(platforms.join("hip/wave_size.h"));
+        if self.sources.iter().any(|source| source.extension().is_some_and(|extension| extension == "cu")) {
+            unread.push(platforms.join("cpu/cuda/cuda_runtime.h"));
+        }
 
-fn add_with_includes(file: &Path, folders: &[PathBuf], files: &mut BTreeSet<PathBuf>) {
-    let Ok(file) = file.canonicalize() else { return };
-    if !file.starts_with("/usr") && files.insert(file.clone()) {
-        let text = fs::read_to_string(&file).unwrap_or_default();
-        let includes = text.lines().filter_map(|line| line.strip_prefix("#include")?.split(['"', '<', '>']).nth(1));
-        for name in includes {
-            for folder in file.parent().into_iter().chain(folders.iter().map(PathBuf::as_path)) {
-                add_with_includes(&folder.join(name), folders, files);
+        let mut files = BTreeSet::new();
+        while let Some(file) = unread.pop() {
+            let Ok(file) = file.canonicalize() else { continue };
+            if !left_out.iter().any(|folder| file.starts_with(folder)) && files.insert(file.clone()) {
+                let text = fs::read_to_string(&file).unwrap_or_default();
+                let names =
+                    text.lines().filter_map(|line| line.strip_prefix("#include")?.split(['"', '<', '>']).nth(1));
+                let search = || file.parent().into_iter().chain(folders.iter().map(PathBuf::as_path));
+                unread.extend(names.flat_map(|name| search().map(move |folder| folder.join(name))));
             }
         }
+        files
     }
 }
 
@@ -119,4 +150,14 @@ fn hash(value: impl Hash) -> String {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     format!("{:016x}", hasher.finish())
+}
+
+#[test]
+fn a_program_depends_on_the_headers_that_it_includes_and_no_others() {
+    let reads = |program: &Program, header: &str| program.inputs().iter().any(|file| file.ends_with(header));
+    let sample = Program::new("samples/all_reduce.hip");
+    assert!(reads(&sample, "symlane/detail/wait.h") && reads(&sample, "platform/cpu/primitives.h"));
+    assert!(!reads(&sample, "symlane/collectives.h") && !reads(&sample, "platform/hip/primitives.h"));
+    assert!(reads(&sample.platform(Platform::Hip), "platform/hip/primitives.h"));
+    assert!(!reads(&Program::new("tests/cpu_platform/language.hip"), "symlane/detail/wait.h"));
 }
