@@ -82,6 +82,7 @@ fn run_outside_crate(source: &str, options: &[&str]) {
     fs::copy(repo("Cargo.lock"), folder.path().join("Cargo.lock")).unwrap();
     cargo(folder.path(), &[&["build"], options].concat());
     ranks(3, shared("target/debug/symlane-sample")).run().success().says("PASSED");
+    assert!(!has_fault_injection(&shared("target/debug/symlane-sample")));
 }
 
 /// Runs a crate that uses the hip-sys feature, with the stand-in as ROCm's library.
@@ -94,7 +95,7 @@ fn run_hip_sys_client(source: &str, options: &[&str]) {
     let manifest = format!(
         r#"package = {{ name = "hip-sys-client", edition = "2024" }}
            bin = [{{ name = "hip-sys-client", path = {:?} }}]
-           dependencies = {{ hip-sys = "0.1", symlane = {{ {source}, features = ["hip-sys"] }} }}"#,
+           dependencies = {{ hip-sys = "0.1", symlane = {{ {source}, default-features = false, features = ["hip-sys"] }} }}"#,
         repo("tests/cargo_packages/hip_sys_client.rs")
     );
     fs::write(folder.path().join("Cargo.toml"), manifest).unwrap();
@@ -111,10 +112,18 @@ fn run_installed(root: &Path) {
     run.env("XDG_DATA_HOME", root.join("data")).env_remove("LD_LIBRARY_PATH");
     run.args(["run", "-n", "2"]).arg(repo("samples/all_reduce.hip")).run().success().says("PASSED");
     assert_eq!(fs::read_dir(root.join("data/symlane")).unwrap().count(), 1);
+    assert!(!has_fault_injection(&root.join("bin/symlane")));
+}
+
+fn has_fault_injection(program: &Path) -> bool {
+    let bytes = fs::read(program).unwrap();
+    let text = String::from_utf8_lossy(&bytes);
+    ["SYMLANE_TEST_", "injected fault"].iter().any(|word| text.contains(word))
 }
 
 #[test]
 fn packages_and_a_git_url_each_give_a_dependency_and_a_command() {
+    assert!(has_fault_injection(env!("CARGO_BIN_EXE_symlane").as_ref()));
     prepare_cargo_home();
     forget_our_crates();
     let folder = scratch();

@@ -1,5 +1,6 @@
 //! An install, and the C and C++ projects that build against it.
 
+mod features;
 mod prefix;
 #[cfg(feature = "toolchain-tests")]
 mod projects;

@@ -1,4 +1,4 @@
-//! Fault injection for the project's own tests.
+//! The faults that a test asks for.
 //!
 //! `SYMLANE_TEST_FAULTS` holds entries parted by commas. `step` fails that step every time, `step@3` only its third
 //! time in this process, `any@7` the seventh step of any name, and `knob=value` sets a knob.
