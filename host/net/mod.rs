@@ -18,6 +18,7 @@ mod conformance;
 mod exchange;
 mod framed;
 mod libfabric;
+pub(crate) mod library;
 pub(crate) mod nearness;
 mod op;
 mod rdma;

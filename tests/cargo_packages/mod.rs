@@ -12,7 +12,7 @@ use crate::drivers::HIP_CLIENT;
 use crate::support::{Outcome, Run, files_under, hip_include, ranks, repo, scratch, tool};
 
 const BUILD_DEADLINE: Duration = Duration::from_secs(2400);
-const CRATES: [&str; 4] = ["symlane", "symlane-device-api", "symlane-embed", "symlane-headers"];
+const CRATES: [&str; 5] = ["symlane", "symlane-device-api", "symlane-embed", "symlane-headers", "symlane-sys"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 fn shared(name: &str) -> PathBuf {

@@ -3,15 +3,17 @@
 //! Providers promise little order and several refuse fences, so every operation asks for a completion that means
 //! delivery, and the layer above waits for those wherever order matters.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::os::fd::BorrowedFd;
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
+use symlane_sys::libfabric as sys;
+
+use super::library::{Owned, Padded, checked, entry, library, meaning};
 use super::provider::Offer;
 use super::siblings::Siblings;
-use super::sys::{self, Opaque, Owned, checked, entry, meaning};
 use crate::bootstrap::random;
 use crate::error::{Error, Result};
 use crate::net::Config;
@@ -25,6 +27,10 @@ use crate::sync::lock;
 const TOTAL_DEPTH: usize = 1024;
 const PEER_DEPTH: usize = 64;
 
+// bindgen cannot evaluate these two.
+const FI_ADDR_UNSPEC: u64 = u64::MAX;
+const FI_KEY_NOTAVAIL: u64 = u64::MAX;
+
 const DELIVERED: u64 = sys::FI_COMPLETION | sys::FI_DELIVERY_COMPLETE;
 
 #[derive(Clone, Copy)]
@@ -36,25 +42,28 @@ enum Meaning {
 /// An operation's context, whose start belongs to the provider while the operation runs.
 #[repr(C)]
 struct Context {
-    scratch: sys::Scratch,
+    scratch: sys::fi_context2,
     meaning: Meaning,
 }
 
+// SAFETY: only the provider follows the pointers in it, and it ties nothing to a thread.
+unsafe impl Send for Context {}
+
 /// A registration. The endpoint can end it too, since one that is bound to the endpoint must end first.
-pub(super) type Guard = Arc<Mutex<Option<Owned<sys::Mr>>>>;
+pub(super) type Guard = Arc<Mutex<Option<Owned<sys::fid_mr>>>>;
 
 /// The objects are closed in the order of the fields.
 pub(super) struct Endpoint {
-    endpoint: Option<Arc<Owned<sys::Ep>>>,
-    addresses: Arc<Owned<sys::Av>>,
-    completions: Arc<Owned<sys::Cq>>,
-    domain: Arc<Owned<sys::Domain>>,
-    fabric: Arc<Owned<sys::Fabric>>,
+    endpoint: Option<Arc<Owned<sys::fid_ep>>>,
+    addresses: Arc<Owned<sys::fid_av>>,
+    completions: Arc<Owned<sys::fid_cq>>,
+    domain: Arc<Owned<sys::fid_domain>>,
+    fabric: Arc<Owned<sys::fid_fabric>>,
     _siblings: Option<Siblings>,
     offer: Offer,
     name: Vec<u8>,
     peers: Vec<u64>,
-    bound: Vec<Weak<Mutex<Option<Owned<sys::Mr>>>>>,
+    bound: Vec<Weak<Mutex<Option<Owned<sys::fid_mr>>>>>,
     /// Never resized, and touched only through `as_mut_ptr`, since the provider holds pointers into it.
     contexts: Vec<Context>,
     free_contexts: Vec<usize>,
@@ -66,7 +75,7 @@ pub(super) struct Endpoint {
 
 impl Endpoint {
     pub(super) fn new(offer: Offer, config: &Config) -> Result<Self> {
-        let (library, info, none) = (sys::library()?, offer.raw(), null_mut());
+        let (library, info, none) = (library()?, offer.raw(), null_mut());
         let (ranks, context_count) = (config.ranks, RECEIVE_BUFFERS + TOTAL_DEPTH);
         // SAFETY: each object is made from open ones. On failure the locals, and later the fields, close in reverse.
         unsafe {
@@ -74,30 +83,38 @@ impl Endpoint {
             if longest < (ENVELOPE_BYTES + BATCH_BYTES) as u64 {
                 return Err(Error::system(format!("{} takes messages of only {longest} bytes", offer.provider())));
             }
-            let fabric = Owned::open("fi_fabric", |out| (library.fi_fabric)((*info).fabric_attr, out, none))?;
+            let fabric = Owned::open("fi_fabric", |out| library.fi_fabric((*info).fabric_attr, out, none))?;
             let domain =
                 Owned::open("fi_domain", |out| entry((*(*fabric.raw()).ops).domain)(fabric.raw(), info, out, none))?;
-            let ops = &*(*domain.raw()).ops;
+            let ops = (*domain.raw()).ops;
             let open_queue = |wait_obj| {
-                let mut wanted =
-                    sys::CqAttr { size: context_count, format: sys::FI_CQ_FORMAT_MSG, wait_obj, ..Default::default() };
-                Owned::open("fi_cq_open", |out| entry(ops.cq_open)(domain.raw(), &mut wanted, out, none))
+                let mut wanted = sys::fi_cq_attr {
+                    size: context_count,
+                    format: sys::FI_CQ_FORMAT_MSG,
+                    wait_obj,
+                    ..Default::default()
+                };
+                Owned::open("fi_cq_open", |out| entry((*ops).cq_open)(domain.raw(), &mut wanted, out, none))
             };
             let mut descriptor: c_int = -1;
             let completions = open_queue(sys::FI_WAIT_FD)
                 .and_then(|queue| queue.control(sys::FI_GETWAIT, (&raw mut descriptor).cast()).map(|()| queue))
                 .or_else(|_| open_queue(sys::FI_WAIT_NONE))?;
-            let mut wanted = sys::AvAttr { r#type: offer.domain().av_type, count: ranks, ..Default::default() };
-            let addresses = Owned::open("fi_av_open", |out| entry(ops.av_open)(domain.raw(), &mut wanted, out, none))?;
-            let endpoint = Owned::open("fi_endpoint", |out| entry(ops.endpoint)(domain.raw(), info, out, none))?;
+            let mut wanted = sys::fi_av_attr { type_: offer.domain().av_type, count: ranks, ..Default::default() };
+            let addresses =
+                Owned::open("fi_av_open", |out| entry((*ops).av_open)(domain.raw(), &mut wanted, out, none))?;
+            let endpoint = Owned::open("fi_endpoint", |out| entry((*ops).endpoint)(domain.raw(), info, out, none))?;
             endpoint.bind(&completions, sys::FI_SEND | sys::FI_RECV)?;
             endpoint.bind(&addresses, 0)?;
             let reaches_gpu = (*info).caps & sys::FI_HMEM != 0 && !offer.is_software() && forbid_copying(&endpoint);
             endpoint.control(sys::FI_ENABLE, none)?;
-            let (mut name, mut len) = (vec![0; 512], 512);
-            checked(entry((*(*endpoint.raw()).cm).getname)(endpoint.fid(), name.as_mut_ptr(), &mut len), "fi_getname")?;
+            let (mut name, mut len) = (vec![0u8; 512], 512);
+            checked(
+                entry((*(*endpoint.raw()).cm).getname)(endpoint.fid(), name.as_mut_ptr().cast(), &mut len),
+                "fi_getname",
+            )?;
             name.truncate(len);
-            let idle = |_| Context { scratch: sys::Scratch::default(), meaning: Meaning::Receive { slot: 0 } };
+            let idle = |_| Context { scratch: sys::fi_context2::default(), meaning: Meaning::Receive { slot: 0 } };
             let objects =
                 (Arc::new(endpoint), Arc::new(addresses), Arc::new(completions), Arc::new(domain), Arc::new(fabric));
             let siblings =
@@ -118,7 +135,7 @@ impl Endpoint {
                 fabric,
                 offer,
                 name,
-                peers: vec![sys::FI_ADDR_UNSPEC; ranks],
+                peers: vec![FI_ADDR_UNSPEC; ranks],
                 bound: Vec::new(),
                 contexts: (0..context_count).map(idle).collect(),
                 // The first contexts are those of the receive buffers.
@@ -138,11 +155,11 @@ impl Endpoint {
         }
     }
 
-    fn endpoint(&self) -> Result<&Owned<sys::Ep>> {
+    fn endpoint(&self) -> Result<&Owned<sys::fid_ep>> {
         self.endpoint.as_deref().ok_or_else(|| Error::system("the libfabric endpoint is closed"))
     }
 
-    fn prepare(&mut self, index: usize, meaning: Meaning) -> Opaque {
+    fn prepare(&mut self, index: usize, meaning: Meaning) -> *mut c_void {
         assert!(index < self.contexts.len());
         // SAFETY: the context is in range and no operation has it.
         unsafe {
@@ -153,7 +170,7 @@ impl Endpoint {
     }
 
     /// Takes a context back. Providers also report failures of their own, with none of ours.
-    fn conclude(&mut self, context: Opaque) -> Option<Meaning> {
+    fn conclude(&mut self, context: *mut c_void) -> Option<Meaning> {
         let offset = (context as usize).wrapping_sub(self.contexts.as_mut_ptr() as usize);
         let index = Some(offset / size_of::<Context>()).filter(|&index| index < self.contexts.len())?;
         self.free_contexts.extend(Some(index).filter(|&index| index >= RECEIVE_BUFFERS));
@@ -163,14 +180,14 @@ impl Endpoint {
 
     /// # Safety
     /// As for [`Nic::post`].
-    unsafe fn start(&self, addr: u64, work: &Work, context: Opaque) -> Result<isize> {
-        let (endpoint, mut key) = (self.endpoint()?.raw(), work.local.key as Opaque);
+    unsafe fn start(&self, addr: u64, work: &Work, context: *mut c_void) -> Result<isize> {
+        let (endpoint, mut key) = (self.endpoint()?.raw(), work.local.key as *mut c_void);
         let (msg_iov, desc) =
-            (&libc::iovec { iov_base: work.local.address as Opaque, iov_len: work.len }, &raw mut key);
-        let rma = |call: unsafe extern "C" fn(_, *const sys::MsgRma, _) -> isize, remote: Remote, flags| {
-            let rma_iov = &sys::RmaIov { addr: remote.address, len: work.len, key: remote.key };
+            (&libc::iovec { iov_base: work.local.address as *mut c_void, iov_len: work.len }, &raw mut key);
+        let rma = |call: unsafe extern "C" fn(_, *const sys::fi_msg_rma, _) -> isize, remote: Remote, flags| {
+            let rma_iov = &sys::fi_rma_iov { addr: remote.address, len: work.len, key: remote.key };
             let message =
-                sys::MsgRma { msg_iov, desc, iov_count: 1, addr, rma_iov, rma_iov_count: 1, context, data: 0 };
+                sys::fi_msg_rma { msg_iov, desc, iov_count: 1, addr, rma_iov, rma_iov_count: 1, context, data: 0 };
             // SAFETY: the caller's promise; the descriptions are read during the call.
             unsafe { call(endpoint, &message, flags) }
         };
@@ -178,7 +195,7 @@ impl Endpoint {
         unsafe {
             Ok(match work.action {
                 Action::Send => {
-                    let message = sys::Msg { msg_iov, desc, iov_count: 1, addr, context, data: 0 };
+                    let message = sys::fi_msg { msg_iov, desc, iov_count: 1, addr, context, data: 0 };
                     entry((*(*endpoint).msg).sendmsg)(endpoint, &message, self.send_flags)
                 }
                 Action::Write(remote) => rma(entry((*(*endpoint).rma).writemsg), remote, DELIVERED),
@@ -189,13 +206,14 @@ impl Endpoint {
     }
 
     fn take_failure(&mut self) -> Result<Option<NicEvent>> {
-        let (queue, mut failure) = (self.completions.raw(), sys::CqError::default());
+        let (queue, mut failure) = (self.completions.raw(), Padded::<sys::fi_cq_err_entry>::default());
         // SAFETY: the queue is open.
-        let count = unsafe { entry((*(*queue).ops).readerr)(queue, &mut failure, 0) };
+        let count = unsafe { entry((*(*queue).ops).readerr)(queue, failure.as_mut_ptr(), 0) };
         if !was_taken(count, "fi_cq_readerr")? {
             return Ok(None);
         }
-        let cause = format!("{} (provider code {})", meaning(failure.err as isize), failure.prov_errno);
+        let failure = failure.0;
+        let cause = format!("{} (provider code {})", meaning(failure.err), failure.prov_errno);
         Ok(match self.conclude(failure.op_context) {
             Some(Meaning::Work { peer, .. }) => {
                 let why = format!("a transfer with rank {peer} failed on {}: {cause}", self.describe());
@@ -211,19 +229,25 @@ impl Endpoint {
 }
 
 /// Tells the provider to reach the GPU only directly, and returns whether it will. One without the option always does.
-fn forbid_copying(endpoint: &Owned<sys::Ep>) -> bool {
+fn forbid_copying(endpoint: &Owned<sys::fid_ep>) -> bool {
     let (wanted, option) = (sys::FI_HMEM_P2P_REQUIRED, sys::FI_OPT_FI_HMEM_P2P);
     // SAFETY: the endpoint is open, and the option takes an int.
     let code = unsafe {
         let set = entry((*(*endpoint.raw()).ops).setopt);
-        set(endpoint.fid(), sys::FI_OPT_ENDPOINT, option, (&raw const wanted).cast(), size_of_val(&wanted))
+        set(
+            endpoint.fid(),
+            sys::FI_OPT_ENDPOINT as c_int,
+            option as c_int,
+            (&raw const wanted).cast(),
+            size_of_val(&wanted),
+        )
     };
     matches!(-code, 0 | libc::ENOPROTOOPT | libc::ENOSYS)
 }
 
 /// Whether a call went through, or must be made again after some progress.
 fn was_taken(code: isize, call: &str) -> Result<bool> {
-    if code == -sys::FI_EAGAIN { Ok(false) } else { checked(code.min(0) as c_int, call).map(|()| true) }
+    if code == -sys::FI_EAGAIN as isize { Ok(false) } else { checked(code.min(0) as c_int, call).map(|()| true) }
 }
 
 impl Nic for Endpoint {
@@ -257,19 +281,21 @@ impl Nic for Endpoint {
         }
         let (mode, key_bits) = (self.offer.domain().mr_mode, 8 * self.offer.domain().mr_key_size.clamp(1, 8));
         let for_peers = if access == Access::Peers { sys::FI_REMOTE_READ | sys::FI_REMOTE_WRITE } else { 0 };
-        let range = libc::iovec { iov_base: address as Opaque, iov_len: len as usize };
-        let mut wanted = sys::MrAttr { mr_iov: &range, iov_count: 1, ..Default::default() };
+        let range = libc::iovec { iov_base: address as *mut c_void, iov_len: len as usize };
+        let mut padded = Padded::<sys::fi_mr_attr>::default();
+        let wanted = &mut padded.0;
+        (wanted.mr_iov, wanted.iov_count) = (&range, 1);
         wanted.access = sys::FI_SEND | sys::FI_RECV | sys::FI_READ | sys::FI_WRITE | for_peers;
         // Where we choose the key, it is all that keeps a stranger out.
         wanted.requested_key = u64::from_ne_bytes(random()?) >> (65 - key_bits);
         if let Some(gpu) = gpu {
             wanted.iface = if gpu.vendor() == Vendor::Nvidia { sys::FI_HMEM_CUDA } else { sys::FI_HMEM_ROCR };
-            wanted.device = gpu.ordinal() as u64;
+            wanted.device.reserved = gpu.ordinal() as u64;
         }
         // SAFETY: the caller's promise. `close` ends a bound registration before the endpoint.
-        let (region, sys::Mr { mem_desc, key, .. }) = unsafe {
+        let (region, sys::fid_mr { mem_desc, key, .. }) = unsafe {
             let register = entry((*(*self.domain.raw()).mr).regattr);
-            let region = Owned::open("fi_mr_regattr", |out| register(self.domain.fid(), &wanted, 0, out))?;
+            let region = Owned::open("fi_mr_regattr", |out| register(self.domain.fid(), padded.as_mut_ptr(), 0, out))?;
             if mode & sys::FI_MR_ENDPOINT != 0 {
                 region.bind(self.endpoint()?, 0)?;
                 region.control(sys::FI_ENABLE, null_mut())?;
@@ -277,7 +303,7 @@ impl Nic for Endpoint {
             let fields = *region.raw();
             (Arc::new(Mutex::new(Some(region))), fields)
         };
-        if access == Access::Peers && key == sys::FI_KEY_NOTAVAIL {
+        if access == Access::Peers && key == FI_KEY_NOTAVAIL {
             return Err(Error::system(format!("{} gave no key for the memory", self.kind())));
         }
         if mode & sys::FI_MR_ENDPOINT != 0 {
@@ -300,8 +326,9 @@ impl Nic for Endpoint {
         // The provider reads a whole address of its format, which may be a string, whatever the peer sent.
         let (table, padded) = (self.addresses.raw(), [theirs, &[0; 512]].concat());
         // SAFETY: the table is open.
-        let count =
-            unsafe { entry((*(*table).ops).insert)(table, padded.as_ptr(), 1, &mut self.peers[peer], 0, null_mut()) };
+        let count = unsafe {
+            entry((*(*table).ops).insert)(table, padded.as_ptr().cast(), 1, &mut self.peers[peer], 0, null_mut())
+        };
         checked(if count == 0 { -libc::EADDRNOTAVAIL } else { count }, "fi_av_insert")
     }
 
@@ -323,7 +350,7 @@ impl Nic for Endpoint {
             // SAFETY: the caller's promise.
             match was_taken(unsafe { self.start(self.peers[peer], work, context) }?, "libfabric refused it") {
                 Ok(true) => drop(self.free_contexts.pop()),
-                // What has started is counted first; the refusal comes again at the next turn.
+                // What has started is counted first; the refusal comes again at the next call.
                 Err(error) if taken == 0 => return Err(error),
                 _ => return Ok(taken),
             }
@@ -333,10 +360,10 @@ impl Nic for Endpoint {
 
     unsafe fn receive(&mut self, slot: usize, buffer: Local, len: usize) -> Result<bool> {
         let Ok(endpoint) = self.endpoint().map(Owned::raw) else { return Ok(false) };
-        let (context, key) = (self.prepare(slot, Meaning::Receive { slot }), buffer.key as Opaque);
+        let (context, key) = (self.prepare(slot, Meaning::Receive { slot }), buffer.key as *mut c_void);
         // SAFETY: the caller's promise.
         let code = unsafe {
-            entry((*(*endpoint).msg).recv)(endpoint, buffer.address as Opaque, len, key, sys::FI_ADDR_UNSPEC, context)
+            entry((*(*endpoint).msg).recv)(endpoint, buffer.address as *mut c_void, len, key, FI_ADDR_UNSPEC, context)
         };
         was_taken(code, "fi_recv")
     }
@@ -345,10 +372,10 @@ impl Nic for Endpoint {
         if self.endpoint.is_none() {
             return Ok(());
         }
-        let (queue, mut found) = (self.completions.raw(), [sys::CqEntry::default(); 32]);
+        let (queue, mut found) = (self.completions.raw(), [sys::fi_cq_msg_entry::default(); 32]);
         // SAFETY: there is room for that many. Reading also drives a provider that needs it.
-        let count = unsafe { entry((*(*queue).ops).read)(queue, found.as_mut_ptr(), found.len()) };
-        if count == -sys::FI_EAVAIL {
+        let count = unsafe { entry((*(*queue).ops).read)(queue, found.as_mut_ptr().cast(), found.len()) };
+        if count == -(sys::FI_EAVAIL as isize) {
             events.extend(self.take_failure()?);
         } else if was_taken(count, "fi_cq_read")? {
             events.extend(found[..count as usize].iter().filter_map(|entry| {

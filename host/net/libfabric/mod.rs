@@ -1,9 +1,9 @@
 //! EFA, Slingshot and whatever else libfabric has a provider for.
 
 mod endpoint;
+mod library;
 mod provider;
 mod siblings;
-mod sys;
 #[cfg(all(test, feature = "toolchain-tests"))]
 mod tests;
 

@@ -4,10 +4,12 @@ use std::ffi::CString;
 use std::net::IpAddr;
 use std::ptr::{NonNull, null, null_mut};
 
-use super::sys::{self, Functions, Info};
+use symlane_sys::libfabric::{self as sys, Table, fi_info};
+
+use super::library::library;
 use crate::error::{Error, Result};
 use crate::net::Config;
-use crate::net::c_types::text;
+use crate::net::library::text;
 use crate::net::nearness::{Distance, Seat, best_for_rank};
 
 /// The newest version of the interface whose meaning we follow, and the oldest that has all we need.
@@ -19,29 +21,29 @@ const OLDEST: u32 = 1 << 16 | 9;
 const SOFTWARE: [&str; 6] = ["tcp", "net", "sockets", "udp", "shm", "sm2"];
 
 /// One provider on one domain, as `fi_getinfo` describes it.
-pub(super) struct Offer(NonNull<Info>, &'static Functions);
+pub(super) struct Offer(NonNull<fi_info>, &'static Table);
 
 // SAFETY: it is plain data that nothing else refers to.
 unsafe impl Send for Offer {}
 
 impl Offer {
-    /// A copy of `info` alone, or an empty description for null.
-    fn copy(info: *const Info, library: &'static Functions) -> Result<Self> {
-        // SAFETY: callers pass null or an entry of a live list.
-        let copy = NonNull::new(unsafe { (library.fi_dupinfo)(info) });
+    /// A copy of `info` alone, or an empty description.
+    fn copy(info: Option<&fi_info>, library: &'static Table) -> Result<Self> {
+        // SAFETY: it is null or an entry of a live list.
+        let copy = NonNull::new(unsafe { library.fi_dupinfo(info.map_or(null(), std::ptr::from_ref)) });
         Ok(Self(copy.ok_or_else(|| Error::system("fi_dupinfo: out of memory"))?, library))
     }
 
-    pub(super) fn raw(&self) -> *mut Info {
+    pub(super) fn raw(&self) -> *mut fi_info {
         self.0.as_ptr()
     }
 
-    pub(super) fn info(&self) -> &Info {
+    pub(super) fn info(&self) -> &fi_info {
         // SAFETY: we own it.
         unsafe { self.0.as_ref() }
     }
 
-    pub(super) fn domain(&self) -> &sys::DomainAttr {
+    pub(super) fn domain(&self) -> &sys::fi_domain_attr {
         // SAFETY: every description has its attributes.
         unsafe { &*self.info().domain_attr }
     }
@@ -84,7 +86,8 @@ impl Offer {
         // SAFETY: the pointers are null or owned by the description.
         let bus = unsafe { self.info().nic.as_ref().and_then(|nic| nic.bus_attr.as_ref()) };
         let address = bus.filter(|bus| bus.bus_type == sys::FI_BUS_PCI).map(|bus| {
-            let sys::PciAttr { domain_id, bus_id, device_id, function_id } = bus.attr;
+            // SAFETY: the bus's type names the member.
+            let sys::fi_pci_attr { domain_id, bus_id, device_id, function_id } = unsafe { bus.attr.pci };
             format!("{domain_id:04x}:{bus_id:02x}:{device_id:02x}.{function_id:x}")
         });
         Seat::of_pci(address.as_deref())
@@ -94,26 +97,26 @@ impl Offer {
 impl Drop for Offer {
     fn drop(&mut self) {
         // SAFETY: we own it.
-        unsafe { (self.1.fi_freeinfo)(self.raw()) };
+        unsafe { self.1.fi_freeinfo(self.raw()) };
     }
 }
 
 /// All that can do what we need and `more`, best first. libfabric itself applies `FI_PROVIDER`.
 pub(super) fn offers(provider: Option<&str>, more: u64) -> Result<Vec<Offer>> {
-    let library = sys::library()?;
+    let library = library()?;
     // SAFETY: the call takes nothing.
-    let version = unsafe { (library.fi_version)() };
+    let version = unsafe { library.fi_version() };
     if version < OLDEST {
         return Err(Error::system(format!("libfabric {}.{} is older than 1.9", version >> 16, version & 0xffff)));
     }
-    let (hints, mut list) = (Offer::copy(null(), library)?, null_mut());
+    let (hints, mut list) = (Offer::copy(None, library)?, null_mut());
     let provider = provider.and_then(|name| CString::new(name).ok());
     // SAFETY: an empty description has all its attributes, and frees the provider's name with `free`.
     let code = unsafe {
         let wanted = &mut *hints.raw();
         wanted.caps = sys::FI_MSG | sys::FI_RMA | more;
         wanted.mode = sys::FI_CONTEXT | sys::FI_CONTEXT2;
-        (*wanted.ep_attr).r#type = sys::FI_EP_RDM;
+        (*wanted.ep_attr).type_ = sys::FI_EP_RDM;
         // Messages must take receive buffers in order. No order among reads and writes is relied on.
         ((*wanted.tx_attr).msg_order, (*wanted.rx_attr).msg_order) = (sys::FI_ORDER_SAS, sys::FI_ORDER_SAS);
         (*wanted.tx_attr).op_flags = sys::FI_DELIVERY_COMPLETE;
@@ -122,7 +125,7 @@ pub(super) fn offers(provider: Option<&str>, more: u64) -> Result<Vec<Offer>> {
         domain.mr_mode = sys::FI_MR_LOCAL | sys::FI_MR_VIRT_ADDR | sys::FI_MR_ALLOCATED | sys::FI_MR_PROV_KEY;
         domain.mr_mode |= sys::FI_MR_ENDPOINT | sys::FI_MR_HMEM;
         (*wanted.fabric_attr).prov_name = provider.map_or(null_mut(), |name| libc::strdup(name.as_ptr()));
-        (library.fi_getinfo)(version.min(NEWEST), null(), null(), 0, hints.raw(), &mut list)
+        library.fi_getinfo(version.min(NEWEST), null(), null(), 0, hints.raw(), &mut list)
     };
     let Some(list) = NonNull::new(list).filter(|_| code == 0).map(|list| Offer(list, library)) else {
         let chosen =
@@ -134,7 +137,7 @@ pub(super) fn offers(provider: Option<&str>, more: u64) -> Result<Vec<Offer>> {
     };
     // SAFETY: `list` owns all the entries.
     let entries = std::iter::successors(Some(list.info()), |info| unsafe { info.next.as_ref() });
-    entries.map(|info| Offer::copy(info, library)).collect()
+    entries.map(|info| Offer::copy(Some(info), library)).collect()
 }
 
 /// libfabric's first provider, on the domain nearest the GPU or, if it runs over IP, on the job's interface.

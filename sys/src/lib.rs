@@ -1,0 +1,6 @@
+//! Bindings to the libraries that symlane opens at run time. Not for use elsewhere.
+//!
+//! `scripts/driver-bindings` writes every module, with only what symlane uses. Each has a `Table`, which opens the
+//! library and holds its functions.
+
+pub mod libfabric;
