@@ -29,6 +29,7 @@ mod capi;
 mod collectives;
 mod comm;
 mod cpu;
+mod descriptor_limit;
 mod dev_comm;
 mod driver;
 mod error;

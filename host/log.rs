@@ -1,27 +1,33 @@
-//! The library's messages. They go to the program's `tracing` subscriber if it has one, and else to standard error.
+//! The library's messages. They go to the thread's `tracing` subscriber if it has one, and else to standard error or
+//! the file that `NCCL_DEBUG_FILE` names.
 //!
 //! The library installs no subscriber itself, since the program could then never set its own.
 
 use std::fmt;
+use std::fs::File;
 use std::io::Write;
-use std::sync::OnceLock;
+use std::sync::LazyLock;
 
 use tracing::Level;
 use tracing::level_filters::LevelFilter;
+use tracing::subscriber::NoSubscriber;
 
 use crate::error::Result;
-use crate::settings::choice;
+use crate::settings::{choice, nccl};
 
 /// `log!(WARN, "format", arguments)`.
 macro_rules! log {
     ($level:ident, $($message:tt)*) => {
-        if tracing::dispatcher::has_been_set() {
+        if $crate::log::has_subscriber() {
             tracing::event!(tracing::Level::$level, $($message)*)
         } else if $crate::log::is_on(tracing::Level::$level) {
             $crate::log::write(tracing::Level::$level, format_args!($($message)*))
         }
     };
 }
+
+/// A level that makes no sense is refused with the other settings, and that error must show.
+static CHOSEN: LazyLock<Option<LevelFilter>> = LazyLock::new(|| level_from_env().ok().flatten());
 
 /// The level that `SYMLANE_LOG` asks for, or else `NCCL_DEBUG`.
 pub(crate) fn level_from_env() -> Result<Option<LevelFilter>> {
@@ -33,30 +39,45 @@ pub(crate) fn level_from_env() -> Result<Option<LevelFilter>> {
         ("debug", LevelFilter::DEBUG),
         ("trace", LevelFilter::TRACE),
     ];
-    let nccl = [
-        ("none", LevelFilter::OFF),
-        ("error", LevelFilter::ERROR),
-        ("version", LevelFilter::WARN),
-        ("warn", LevelFilter::WARN),
-        ("info", LevelFilter::INFO),
-        ("abort", LevelFilter::INFO),
-        ("trace", LevelFilter::TRACE),
-    ];
-    match choice("SYMLANE_LOG", &ours)? {
-        None => choice("NCCL_DEBUG", &nccl),
-        level => Ok(level),
-    }
+    let of_nccl = || match nccl::text("NCCL_DEBUG")?.to_ascii_lowercase().as_str() {
+        "none" | "off" => Some(LevelFilter::OFF),
+        "error" => Some(LevelFilter::ERROR),
+        "warn" => Some(LevelFilter::WARN),
+        "info" | "abort" => Some(LevelFilter::INFO),
+        "trace" => Some(LevelFilter::TRACE),
+        // To NCCL any other word is as good as none at all, and VERSION adds only its banner.
+        _ => None,
+    };
+    Ok(choice("SYMLANE_LOG", &ours)?.or_else(of_nccl))
+}
+
+/// A scoped subscriber counts only on its own thread, and only while it lasts.
+pub(crate) fn has_subscriber() -> bool {
+    tracing::dispatcher::get_default(|current| !current.is::<NoSubscriber>())
 }
 
 pub(crate) fn is_on(level: Level) -> bool {
-    static CHOSEN: OnceLock<LevelFilter> = OnceLock::new();
-
-    // A level that makes no sense is refused with the other settings, and that error must show.
-    level <= *CHOSEN.get_or_init(|| level_from_env().ok().flatten().unwrap_or(LevelFilter::WARN))
+    level <= CHOSEN.unwrap_or(LevelFilter::WARN)
 }
 
 /// Writes in one piece, so that the lines of several ranks do not mix.
 pub(crate) fn write(level: Level, message: fmt::Arguments<'_>) {
-    // There is nowhere to report that standard error is closed.
-    let _ = std::io::stderr().write_all(format!("symlane {level} {message}\n").as_bytes());
+    let line = format!("symlane {level} {message}\n");
+    if file().is_none_or(|mut file| file.write_all(line.as_bytes()).is_err()) {
+        // There is nowhere to report that standard error is closed.
+        let _ = std::io::stderr().write_all(line.as_bytes());
+    }
+}
+
+/// As with NCCL, the file is used only if a level is set. It is appended to, since other ranks and NCCL itself may write
+/// there too, and opened for each line, so that a forked child has its own `%p`.
+fn file() -> Option<File> {
+    static PATTERN: LazyLock<Option<String>> = LazyLock::new(|| CHOSEN.and(nccl::text("NCCL_DEBUG_FILE")));
+    static FOLDER: LazyLock<std::path::PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
+
+    let pattern = PATTERN.as_ref()?;
+    let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    let (host, pid) = (host.split('.').next()?, std::process::id().to_string());
+    let parts: Vec<_> = pattern.split("%%").map(|part| part.replace("%h", host).replace("%p", &pid)).collect();
+    File::options().append(true).create(true).open(FOLDER.join(parts.join("%"))).ok()
 }

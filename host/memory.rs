@@ -31,6 +31,7 @@ impl Allocation {
             return Err(Error::invalid_argument("the size is 0; allocate at least one byte"));
         }
         faults::step("allocate")?;
+        crate::descriptor_limit::raise();
         let memory = Memory::new(device, bytes, caching)?;
         let mut mapping = Reservation::new(device, memory.size())?;
         mapping.map(0, &memory)?;

@@ -161,7 +161,7 @@ impl UniqueId {
     /// The process must live until the ranks have met. It listens on the network only if a launcher says that the job
     /// has several hosts, or if nothing says so and ranks are still missing after half a second.
     pub fn new() -> Result<Self> {
-        named("UniqueId::new", crate::launcher::open_meeting)
+        named("UniqueId::new", crate::launcher::new_id)
     }
 }
 

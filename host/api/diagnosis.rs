@@ -7,7 +7,7 @@ use super::{Platform, Result};
 use crate::error::Context;
 use crate::gin;
 use crate::net;
-use crate::settings::{GinBackend, Settings};
+use crate::settings::{GinBackend, Settings, nccl};
 
 /// One thing that a job could use.
 pub struct Finding {
@@ -27,10 +27,15 @@ impl Finding {
 }
 
 /// The findings under their headings, for a job on `platform`. It fails if a setting makes no sense.
-pub fn diagnose(platform: Platform) -> Result<[(&'static str, Vec<Finding>); 3]> {
+pub fn diagnose(platform: Platform) -> Result<[(&'static str, Vec<Finding>); 4]> {
     let settings = Settings::from_env()?;
     let devices = Platform::ALL.map(|each| Finding::new(each.name(), each == platform, devices(each)));
-    Ok([("Devices", devices.into()), ("GIN paths", gin_paths(&settings)), ("Networks", networks(&settings)?)])
+    Ok([
+        ("Devices", devices.into()),
+        ("GIN paths", gin_paths(&settings)),
+        ("Networks", networks(&settings)),
+        ("NCCL's settings", nccl_settings()),
+    ])
 }
 
 fn devices(platform: Platform) -> Result<String> {
@@ -63,7 +68,12 @@ fn gin_paths(settings: &Settings) -> Vec<Finding> {
     ]
 }
 
-fn networks(settings: &Settings) -> Result<Vec<Finding>> {
-    let chosen = net::name(net::preferred(settings)?);
-    Ok(net::survey().into_iter().map(|(name, detail)| Finding::new(name, name == chosen, detail)).collect())
+fn networks(settings: &Settings) -> Vec<Finding> {
+    let chosen = net::name(net::preferred(settings));
+    net::survey().into_iter().map(|(name, detail)| Finding::new(name, name == chosen, detail)).collect()
+}
+
+fn nccl_settings() -> Vec<Finding> {
+    let lists = ["used", "unused"].into_iter().zip(nccl::survey()).filter(|(_, settings)| !settings.is_empty());
+    lists.map(|(name, settings)| Finding::new(name, name == "used", always(&settings.join(", ")))).collect()
 }

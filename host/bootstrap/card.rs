@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::door::Address;
 use super::secret::{Secret, random};
 use crate::error::Result;
-use crate::settings;
+use crate::settings::nccl;
 
 /// Equal for processes that can pass descriptors to each other.
-pub(super) type HostId = [u8; 8];
+pub(crate) type HostId = [u8; 8];
 /// Equal for ranks that share this library's memory.
 pub(super) type ProcessId = ([u8; 8], u32);
 
@@ -43,12 +43,12 @@ fn hostname() -> String {
 }
 
 /// A name alone would not do: separate hosts can share one, and so can containers that cannot see each other's sockets.
-pub(super) fn host_id() -> Result<HostId> {
+pub(crate) fn host_id() -> Result<HostId> {
     static BOOT: OnceLock<Vec<u8>> = OnceLock::new();
 
     let boot = BOOT.get_or_init(|| std::fs::read("/proc/sys/kernel/random/boot_id").unwrap_or_default());
     let network = std::fs::read_link("/proc/thread-self/ns/net").unwrap_or_default();
-    let name = settings::text("NCCL_HOSTID")?.unwrap_or_else(hostname).to_lowercase();
+    let name = nccl::text("NCCL_HOSTID").unwrap_or_else(hostname);
     #[cfg(test)]
     let name = format!("{name}{}", super::tests::POSE.get().host);
     let digest = Secret::from_phrase(boot).sign(&[network.as_os_str().as_encoded_bytes(), name.as_bytes()]);

@@ -8,7 +8,7 @@ use symlane_device_api::ABI_HASH;
 use super::agree::{agree_on, name_ranks};
 use super::card::Card;
 use super::dialer::Dialer;
-use super::door::{Door, make_room_for_descriptors};
+use super::door::Door;
 use super::inbox::{Inbox, Message, Parcel};
 use super::link::Link;
 use super::meeting::Meeting;
@@ -17,6 +17,7 @@ use super::patience::Patience;
 use super::secret::Secret;
 use super::wire;
 use crate::comm::Failure;
+use crate::descriptor_limit;
 use crate::error::{Error, Result};
 use crate::faults;
 use crate::settings::Settings;
@@ -30,7 +31,7 @@ pub(crate) fn connect(meeting: &mut dyn Meeting, settings: &Settings, failure: &
 
 fn meet(meeting: &mut dyn Meeting, settings: &Settings, failure: &Arc<Failure>) -> Result<Arc<Mesh>> {
     let (rank, size) = meeting.seat();
-    make_room_for_descriptors(size);
+    descriptor_limit::raise();
     let prepared = prepare(meeting, settings, failure);
     let offer = prepared.as_ref().map(|(card, ..)| wire::encode(&(version(), wire::encode(card))));
     let (offers, secret) = meeting.swap(offer.map_err(Error::clone), failure)?;

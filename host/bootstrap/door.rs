@@ -8,7 +8,6 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde::{Deserialize, Serialize};
 use socket2::{Domain, SockAddr, Socket, Type};
 
@@ -17,6 +16,7 @@ use super::handshake::{Challenge, DoorName, Verdict};
 use super::interfaces;
 use super::patience::{is_transient, poll};
 use super::secret::{Secret, random};
+use crate::descriptor_limit;
 use crate::error::{Context, Result};
 use crate::faults;
 
@@ -152,8 +152,8 @@ impl Door {
                     self.unproven.push(Caller { socket, challenge: Challenge::new()?, since: Instant::now() });
                 }
                 Err(error) if is_transient(&error) || error.kind() == ErrorKind::ConnectionAborted => break,
-                // A meeting place learns how many ranks to expect only from the first that it has admitted.
-                Err(error) if error.raw_os_error() == Some(libc::EMFILE) && raise_descriptor_limit() => {}
+                // Not sooner, because the ranks that a launcher starts would inherit the limit.
+                Err(error) if error.raw_os_error() == Some(libc::EMFILE) && descriptor_limit::raise() => {}
                 Err(error) if self.unproven.is_empty() => return Err(error).context("cannot accept a connection"),
                 // Strangers may be what has used up the descriptors.
                 Err(_) if self.make_room() => {}
@@ -174,20 +174,4 @@ impl Door {
 
 pub(super) fn stream(domain: Domain) -> std::io::Result<Socket> {
     Socket::new(domain, Type::STREAM.nonblocking(), None)
-}
-
-/// A rank holds a few descriptors for each peer, and the usual soft limit is far below the hard one.
-pub(super) fn make_room_for_descriptors(ranks: usize) {
-    const FOR_EACH_PEER: u64 = 32;
-
-    if getrlimit(Resource::Nofile).current.is_some_and(|current| current < ranks as u64 * FOR_EACH_PEER) {
-        // If this fails, running out is reported when it happens.
-        raise_descriptor_limit();
-    }
-}
-
-/// Whether the limit is now higher than it was.
-fn raise_descriptor_limit() -> bool {
-    let limit = getrlimit(Resource::Nofile);
-    limit.current != limit.maximum && setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }).is_ok()
 }

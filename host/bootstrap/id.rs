@@ -1,6 +1,7 @@
 //! The unique id: where a meeting is, and the secret that admits ranks to it.
 
 use std::fmt;
+use std::net::SocketAddr;
 use std::str::FromStr;
 
 use sha2::{Digest, Sha256};
@@ -13,6 +14,8 @@ use crate::error::{Error, Result};
 
 const CHECK_BYTES: usize = 4;
 const BODY_BYTES: usize = UNIQUE_ID_BYTES - CHECK_BYTES;
+/// A real root has a random name.
+const NO_ROOT: [u8; 8] = [0; 8];
 
 /// Tells ranks where to meet, and lets them in. Whoever holds it can join the job, so hand it only to the ranks.
 ///
@@ -42,6 +45,23 @@ impl UniqueId {
             root.network.pop();
         }
         Self { secret, root }
+    }
+
+    /// An id that names no root, only the store through which rank 0 will hand out one that does.
+    pub(crate) fn of_store(address: SocketAddr) -> Self {
+        // An address is encoded without its scope, so that takes the host's place.
+        let scope = if let SocketAddr::V6(address) = address { address.scope_id() } else { 0 };
+        let root = Address { host: u64::from(scope).to_le_bytes(), name: NO_ROOT, network: vec![address] };
+        Self { secret: Secret::from_phrase(&[]), root }
+    }
+
+    /// What [`Self::of_store`] was given, if it made this id.
+    pub(crate) fn store_address(&self) -> Option<SocketAddr> {
+        let mut address = *self.root.network.first().filter(|_| self.root.name == NO_ROOT)?;
+        if let SocketAddr::V6(address) = &mut address {
+            address.set_scope_id(u64::from_le_bytes(self.root.host) as u32);
+        }
+        Some(address)
     }
 
     /// The id as bytes, to send to the other ranks.

@@ -6,6 +6,7 @@ use std::net::IpAddr;
 use socket2::SockAddr;
 
 use crate::error::{Context, Error, Result};
+use crate::settings::nccl::NameList;
 
 const MOST_ADDRESSES: usize = 8;
 /// Bridges of containers and virtual machines, which often have the same address on every host.
@@ -35,16 +36,15 @@ pub(super) fn usable(filter: Option<&str>) -> Result<Vec<Interface>> {
 }
 
 fn choose(all: Vec<Interface>, filter: Option<&str>, default_route: Option<&str>) -> Result<Vec<Interface>> {
-    let filter = filter.map(Filter::parse).transpose()?;
-    let place = |interface: &Interface| filter.as_ref().map_or(Some(0), |filter| filter.place(&interface.name));
+    let list = NameList::parse(filter.unwrap_or(""));
+    let place = |interface: &Interface| list.place(&interface.name, None);
     let mut chosen: Vec<Interface> = all.iter().filter(|interface| place(interface).is_some()).cloned().collect();
-    if let (Some(filter), true) = (&filter, chosen.is_empty()) {
+    if let (Some(filter), true) = (filter, chosen.is_empty()) {
         let mut names: Vec<&str> = all.iter().map(|interface| interface.name.as_str()).collect();
         names.sort_unstable();
         names.dedup();
         return Err(Error::invalid_argument(format!(
-            "NCCL_SOCKET_IFNAME is {:?}, which matches no interface that is up and has an address; this host has: {}",
-            filter.text,
+            "NCCL_SOCKET_IFNAME is {filter:?}, which matches no interface that is up and has an address; this host has: {}",
             names.join(", ")
         )));
     }
@@ -69,36 +69,6 @@ fn choose(all: Vec<Interface>, filter: Option<&str>, default_route: Option<&str>
         .collect();
     ranked.sort_by_key(|(rank, _)| *rank);
     Ok(ranked.into_iter().map(|(_, interface)| interface).take(MOST_ADDRESSES).collect())
-}
-
-/// A list of name prefixes. `^` in front excludes them, and `=` after that wants whole names.
-struct Filter<'a> {
-    text: &'a str,
-    exclude: bool,
-    exact: bool,
-    names: Vec<String>,
-}
-
-impl<'a> Filter<'a> {
-    fn parse(text: &'a str) -> Result<Self> {
-        let strip = |rest: &'a str, mark| rest.strip_prefix(mark).map_or((false, rest), |rest| (true, rest.trim()));
-        let (exclude, rest) = strip(text, '^');
-        let (exact, rest) = strip(rest, '=');
-        let names = rest.split(',').map(|name| name.trim().to_ascii_lowercase()).filter(|name| !name.is_empty());
-        let names: Vec<String> = names.collect();
-        if names.is_empty() {
-            return Err(Error::invalid_argument(format!("NCCL_SOCKET_IFNAME is {text:?}, which names no interface")));
-        }
-        Ok(Self { text, exclude, exact, names })
-    }
-
-    /// Where in the list `name` stands, if it is wanted.
-    fn place(&self, name: &str) -> Option<usize> {
-        let name = name.to_ascii_lowercase();
-        let found =
-            self.names.iter().position(|listed| if self.exact { name == *listed } else { name.starts_with(listed) });
-        if self.exclude { found.is_none().then_some(0) } else { found }
-    }
 }
 
 fn default_route() -> Option<String> {
@@ -190,13 +160,13 @@ mod tests {
         assert_eq!(chosen(Some("=eth1")).unwrap(), "eth1");
         assert_eq!(chosen(Some("^eth,ib")).unwrap(), "docker0");
         assert_eq!(chosen(Some("^=eth1,ib0,ib1,docker0")).unwrap(), "eth0 eth10");
+        assert_eq!(chosen(Some("eth0:1,")).unwrap(), "eth0");
         assert_eq!(chosen(Some("lo")).unwrap(), "lo");
     }
 
     #[test]
     fn a_filter_that_matches_nothing_lists_what_there_is() {
         assert!(chosen(Some("wlan")).unwrap_err().message().ends_with("docker0, eth0, eth1, eth10, ib0, ib1, lo"));
-        assert!(chosen(Some("^")).unwrap_err().message().contains("names no interface"));
     }
 
     #[test]

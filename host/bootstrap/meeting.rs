@@ -52,8 +52,14 @@ impl RootMeeting {
     }
 
     /// Keeps `held` until every rank has come, and no longer.
-    pub(crate) fn holding(self, held: Option<Box<dyn Any + Send>>) -> Self {
-        Self { held, ..self }
+    pub(crate) fn holding(self, held: Box<dyn Any + Send>) -> Self {
+        Self { held: Some(held), ..self }
+    }
+
+    /// Fails the rendezvous for all its ranks, and tells whether the root was there to hear it.
+    pub(crate) fn give_up(&mut self, error: &Error) -> bool {
+        // Telling the others spares them the wait, but is not worth a long one here.
+        self.join(Err(error.clone()), &mut Patience::new(Some(Settings::GIVING_UP), &mut || Ok(()))).is_ok()
     }
 
     fn join(&mut self, card: Result<Vec<u8>>, patience: &mut Patience<'_>) -> Result<()> {
@@ -71,8 +77,7 @@ impl RootMeeting {
     fn attend(&mut self, card: Result<Vec<u8>>, failure: &Failure) -> Result<Vec<Vec<u8>>> {
         let mut aborted = || failure.check();
         if let Err(error) = card {
-            // Telling the others spares them the wait, but is not worth a long one here.
-            let _ = self.join(Err(error.clone()), &mut Patience::new(Some(Settings::GIVING_UP), &mut || Ok(())));
+            self.give_up(&error);
             return Err(error);
         }
         self.join(card, &mut Patience::new(self.timeout, &mut aborted))?;

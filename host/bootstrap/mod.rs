@@ -28,7 +28,7 @@ mod tests;
 mod wire;
 
 pub(crate) use agree::{Fields, agree, name_ranks};
-pub(crate) use card::Card;
+pub(crate) use card::{Card, HostId, host_id};
 pub(crate) use connect::connect;
 pub(crate) use dialer::connect_tcp;
 pub use id::UniqueId;

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::agree::{agree_on, name_ranks};
 use super::card::{ProcessId, process_id};
-use super::door::{Door, make_room_for_descriptors};
+use super::door::Door;
 use super::id::UniqueId;
 use super::link::{Link, Received};
 use super::patience::{poll, timed_out};
@@ -130,6 +130,8 @@ struct Session {
     hosted_by: Option<usize>,
     deadline: Option<(Instant, Duration)>,
     expired: bool,
+    /// After a rank has come twice, the count no longer shows that all have been told. So it waits until then.
+    linger_until: Option<Instant>,
     failure: Option<Error>,
 }
 
@@ -202,13 +204,13 @@ impl Root {
         let guests = self.meetings.iter().flat_map(|meeting| &meeting.guests).map(|guest| &guest.link);
         fds.extend(self.lobby.iter().chain(guests).map(Link::poll_fd));
         let deadlines = self.meetings.iter().filter_map(|meeting| meeting.deadline.map(|(at, _)| at));
-        let wake_at = deadlines.chain(self.open_at).chain(self.door.full_until()).min();
+        let lingering = self.meetings.iter().filter_map(|meeting| meeting.linger_until);
+        let wake_at = deadlines.chain(lingering).chain(self.open_at).chain(self.door.full_until()).min();
         poll(&mut fds, wake_at.map(|at| at.saturating_duration_since(Instant::now())))?;
         Ok(self.stop.is_none() || fds[0].revents().is_empty())
     }
 
     fn join(&mut self, link: Link, Join { rank, size, timeout, process, card }: Join) {
-        make_room_for_descriptors(size);
         let serves_many = self.stop.is_some();
         let takes = |meeting: &Session| !serves_many || meeting.awaits(rank);
         let index = self.meetings.iter().position(takes).unwrap_or_else(|| {
@@ -236,7 +238,7 @@ impl Session {
 
     /// A failed meeting lasts until the late ranks have been told too.
     fn is_over(&self) -> bool {
-        self.guests.is_empty() && (self.is_full() || self.expired)
+        self.guests.is_empty() && (self.expired || self.is_full() && self.linger_until.is_none())
     }
 
     fn join(&mut self, guest: Guest, size: usize, timeout: Option<Duration>, card: Result<Vec<u8>>, hosts: bool) {
@@ -244,6 +246,7 @@ impl Session {
         let deadline = timeout.and_then(|timeout| Some((Instant::now().checked_add(timeout)?, timeout)));
         self.deadline = self.deadline.into_iter().chain(deadline).min();
         let repeated = self.claims.iter().any(|(claimed, ..)| *claimed == rank);
+        self.linger_until = self.linger_until.or(repeated.then(|| Instant::now() + Settings::GIVING_UP));
         self.claims.push((rank, size, card.clone().unwrap_or_default()));
         self.guests.push(guest);
 
@@ -258,7 +261,11 @@ impl Session {
         let problem = (self.failure.clone())
             .or(card.err().map(|error| error.on_rank(rank)))
             .or(agree_on("the number of ranks (nranks)", sizes).err())
-            .or(repeated.then(|| Error::invalid_usage(format!("rank {rank} is used twice; each rank needs its own"))));
+            .or(repeated.then(|| {
+                Error::invalid_usage(format!(
+                    "rank {rank} is used twice; each process needs its own rank, and each job its own id or port"
+                ))
+            }));
         if let Some(error) = problem {
             self.fail(error);
         } else if self.is_full() {
@@ -284,6 +291,7 @@ impl Session {
     }
 
     fn advance(&mut self) {
+        self.linger_until.take_if(|until| *until <= Instant::now());
         let mut problem = None;
         self.guests.retain(|Guest { rank, link }| {
             let error = match link.flush().and_then(|()| link.receive()) {

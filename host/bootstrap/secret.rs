@@ -3,11 +3,17 @@
 use std::fmt;
 use std::ops::Deref;
 
+use chacha20poly1305::XChaCha20Poly1305;
+use chacha20poly1305::aead::Aead;
 use hmac::{Hmac, Mac};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
+use super::wire;
 use crate::error::{Context, Result};
+
+const SEAL_NONCE_BYTES: usize = 24;
 
 /// Bytes from the kernel's generator.
 pub(crate) fn random<const N: usize>() -> Result<[u8; N]> {
@@ -47,6 +53,23 @@ impl Secret {
         self.mac(parts).verify_slice(proof).is_ok()
     }
 
+    /// Encrypts a value, so that only holders of this secret can read it or change it unnoticed.
+    pub(crate) fn seal(&self, value: &impl Serialize) -> Result<Vec<u8>> {
+        let nonce = random::<SEAL_NONCE_BYTES>()?;
+        let sealed = self.cipher().encrypt(&nonce.into(), &*wire::encode(value)).expect("the value is under 256 GiB");
+        Ok([&nonce[..], &sealed].concat())
+    }
+
+    /// What [`Self::seal`] was given, if that was with this secret.
+    pub(crate) fn open<T: DeserializeOwned>(&self, sealed: &[u8]) -> Option<T> {
+        let (nonce, sealed) = sealed.split_first_chunk::<SEAL_NONCE_BYTES>()?;
+        wire::decode(&self.cipher().decrypt(nonce.into(), sealed).ok()?).ok()
+    }
+
+    fn cipher(&self) -> XChaCha20Poly1305 {
+        chacha20poly1305::KeyInit::new(&self.sign(&[b"seal"]).into())
+    }
+
     fn mac(&self, parts: &[&[u8]]) -> Hmac<Sha256> {
         let mut mac = Hmac::<Sha256>::new_from_slice(&self.0).expect("HMAC takes keys of any length");
         for part in parts {
@@ -84,5 +107,18 @@ mod tests {
         assert!(!secret.verify(&[b"a", b"bc"], &proof));
         assert!(!secret.verify(&[b"ab", b"c"], &proof[..31]));
         assert!(!Secret::random().unwrap().verify(&[b"ab", b"c"], &proof));
+    }
+
+    #[test]
+    fn a_seal_opens_only_whole_and_with_its_secret() {
+        let secret = Secret::random().unwrap();
+        let sealed = secret.seal(&"the id").unwrap();
+        assert_eq!(secret.open::<String>(&sealed).unwrap(), "the id");
+        assert_eq!(Secret::random().unwrap().open::<String>(&sealed), None);
+        for at in 0..sealed.len() {
+            let mut spoiled = sealed.clone();
+            spoiled[at] ^= 1;
+            assert_eq!([&spoiled[..], &sealed[..at]].map(|bytes| secret.open::<String>(bytes)), [None, None]);
+        }
     }
 }

@@ -28,7 +28,8 @@ pub fn doctor(arguments: &Arguments) -> Result {
     let compilers = Platform::ALL.map(|each| Finding::new(each.name(), each == platform, compiler(each)));
 
     print(format!("symlane {}; a job would use what is marked *\n", env!("CARGO_PKG_VERSION")))?;
-    for (heading, findings) in [("Compilers", compilers.into())].into_iter().chain(findings) {
+    let sections = [("Compilers", compilers.into())].into_iter().chain(findings);
+    for (heading, findings) in sections.filter(|(_, findings)| !findings.is_empty()) {
         print(format!("\n{heading}\n{}", findings.iter().map(line).collect::<String>()))?;
     }
     toolchain?;

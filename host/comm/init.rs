@@ -7,10 +7,10 @@ use std::sync::Arc;
 use symlane_device_api::host_api::MAX_RANKS;
 
 use super::{Comm, Failure, teams};
-use crate::bootstrap::{self, Fields, Meeting, Mesh, RootMeeting, SplitMeeting, UniqueId, agree};
+use crate::bootstrap::{self, Fields, Meeting, Mesh, SplitMeeting, UniqueId, agree};
 use crate::driver::{Device, DeviceInfo, Platform};
 use crate::error::{Error, Result};
-use crate::launcher::Placement;
+use crate::launcher::{Placement, rendezvous_at};
 use crate::settings::{Net, Settings};
 use crate::{collectives, faults, gin, watch};
 
@@ -46,8 +46,11 @@ impl Comm {
         failure: Arc<Failure>,
     ) -> Result<Arc<Self>> {
         let settings = Settings::from_env();
-        let mut meeting = RootMeeting::new(id, rank, size, settings.as_ref().unwrap_or(&Settings::for_giving_up()));
-        Self::from_meeting(&mut meeting, device, settings, options, failure)
+        let meeting = match &settings {
+            Ok(settings) => rendezvous_at(id, (rank, size), settings, &failure),
+            Err(error) => rendezvous_at(id, (rank, size), &Settings::for_giving_up(), &failure).or(Err(error.clone())),
+        };
+        Self::from_meeting(&mut meeting?, device, settings, options, failure)
     }
 
     /// Takes the device that goes with the local rank, and makes it current.

@@ -39,7 +39,7 @@ fn machine() -> Result<&'static Machine> {
         let devices = (0..settings::shown_devices()?.unwrap_or(1)).map(Device::new).collect();
         // Ranks in separate processes share the seed, but must not all be late at the same moments.
         let rank = settings::number("SYMLANE_RANK", 0..=u64::MAX)?.unwrap_or(0);
-        let chaos = settings::number("SYMLANE_CHAOS", 0..=u64::MAX)?.map(|seed| Random::new(seed).fork(rank));
+        let chaos = settings::chaos_seed()?.map(|seed| Random::new(seed).fork(rank));
         Ok(Machine { devices, chaos })
     });
     machine.as_ref().map_err(|error| Failure::new(Code::NOT_INITIALIZED, error))

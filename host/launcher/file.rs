@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use sha2::{Digest, Sha256};
 
-use super::{Courier, Notice};
+use super::{IdExchange, Publication, RivalCheck};
 use crate::bootstrap::{Patience, UniqueId};
 use crate::error::{Context, Error, Result};
 use crate::settings;
@@ -50,17 +50,16 @@ impl PrivateFile {
     }
 }
 
-impl Courier for PrivateFile {
-    fn publish(&self, id: &UniqueId, _: &mut Patience<'_>) -> Result<Notice> {
-        let write = || {
-            // It is made with mode 0600, and appears whole.
-            let mut file = tempfile::NamedTempFile::with_prefix_in(".symlane-", &self.folder)?;
-            file.write_all(&id.to_bytes())?;
-            file.as_file().sync_data()?;
-            file.persist(&self.path).map_err(|failed| failed.error)
-        };
-        write()
-            .with_context(|| format!("cannot write {} (SYMLANE_JOB_DIR chooses the folder)", self.path.display()))?;
+impl IdExchange for PrivateFile {
+    fn publish(&self, id: &UniqueId, rival: RivalCheck<'_>, _: &mut Patience<'_>) -> Result<Publication> {
+        let cannot = || format!("cannot write {} (SYMLANE_JOB_DIR chooses the folder)", self.path.display());
+        // It is made with mode 0600, and appears whole.
+        let mut file = tempfile::NamedTempFile::with_prefix_in(".symlane-", &self.folder).with_context(cannot)?;
+        file.write_all(&id.to_bytes()).and_then(|()| file.as_file().sync_data()).with_context(cannot)?;
+        if let Err(refused) = file.persist_noclobber(&self.path) {
+            self.read()?.iter().try_for_each(rival)?;
+            refused.file.persist(&self.path).map_err(|failed| failed.error).with_context(cannot)?;
+        }
         Ok(Box::new(Published(self.path.clone())))
     }
 

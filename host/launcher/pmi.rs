@@ -11,7 +11,7 @@ use rustix::event::PollFlags;
 use rustix::io::Errno;
 use rustix::net::{RecvFlags, recv};
 
-use super::{Courier, Notice};
+use super::{IdExchange, Publication, RivalCheck};
 use crate::bootstrap::{Patience, UniqueId};
 use crate::error::{Error, Result};
 use crate::settings;
@@ -48,8 +48,8 @@ impl Pmi {
     }
 }
 
-impl Courier for Pmi {
-    fn publish(&self, id: &UniqueId, patience: &mut Patience<'_>) -> Result<Notice> {
+impl IdExchange for Pmi {
+    fn publish(&self, id: &UniqueId, _: RivalCheck<'_>, patience: &mut Patience<'_>) -> Result<Publication> {
         let space = self.open(patience)?;
         request(self.socket, &format!("cmd=put kvsname={space} key={} value={id}", self.key), patience)?;
         request(self.socket, "cmd=barrier_in", patience)?;

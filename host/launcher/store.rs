@@ -1,37 +1,58 @@
-//! Passes the id through PyTorch's key-value store at `MASTER_ADDR` and `MASTER_PORT`.
+//! Passes the id through PyTorch's key-value store at `MASTER_ADDR` and `MASTER_PORT`, or at `NCCL_COMM_ID`.
 //!
-//! Where no store runs there, rank 0 stands in for one until the ranks have met. The store admits anybody, so the id is
+//! Where no store runs there, rank 0 serves a fallback until the ranks have met. The store admits anybody, so the id is
 //! sealed with what the ranks alone share: `SYMLANE_SECRET` and torchrun's run id.
 
-use std::net::{Ipv4Addr, ToSocketAddrs};
+use std::io::ErrorKind;
+use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::sync::Once;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use socket2::Socket;
 
-use super::stand_in::StandIn;
-use super::{Courier, Notice, missing, required};
-use crate::bootstrap::{Patience, Secret, UniqueId, connect_tcp, random};
+use super::fallback_store::FallbackStore;
+use super::owner::Owner;
+use super::{IdExchange, Publication, RivalCheck, missing, required};
+use crate::bootstrap::{Patience, Secret, UniqueId, connect_tcp};
 use crate::error::{Context, Error, Result};
 use crate::settings;
 
 /// The store's requests, as PyTorch has numbered them since 2.2.
 const VALIDATE: u8 = 0;
-const SET: u8 = 1;
+const COMPARE_SET: u8 = 2;
 const GET: u8 = 3;
+const CHECK: u8 = 5;
 const WAIT: u8 = 6;
 const DELETE: u8 = 8;
 const VALIDATION_MAGIC: u32 = 0x3c85_f7ce;
-const WAIT_IS_OVER: u8 = 0;
+/// The answer to `WAIT`, and to `CHECK` of a key that is there.
+const READY: u8 = 0;
+const NOT_READY: u8 = 1;
 
-const NONCE_BYTES: usize = 16;
-const SEALED_BYTES: usize = NONCE_BYTES + UniqueId::BYTES;
+const MAX_RECORD_BYTES: u64 = 1 << 16;
+/// Long enough for every rank that is already polling the port to try again.
+const SETTLING: Duration = Duration::from_millis(150);
+
+/// What rank 0 seals and stores.
+#[derive(Serialize, Deserialize)]
+struct Record {
+    id: Vec<u8>,
+    /// How many ids the job has exchanged before. A fallback store does not look at keys.
+    round: u64,
+    owner: Owner,
+}
 
 pub(super) struct Store {
-    key: String,
+    key: Vec<u8>,
+    round: u64,
+    owner: Owner,
     host: String,
     port: u16,
+    /// The settings that gave the host and the port.
+    source: &'static str,
     seal: Secret,
+    has_secret: bool,
     /// Whether torchrun says that its agent holds the port.
     is_agents: bool,
     one_host: bool,
@@ -39,21 +60,48 @@ pub(super) struct Store {
 }
 
 impl Store {
-    pub(super) fn from_env(key: String, one_host: bool) -> Result<Self> {
+    /// `job` are the variables by which the launcher names its job.
+    pub(super) fn at_master_addr(round: u64, job: &[&str], one_host: bool) -> Result<Self> {
         let is_agents =
             settings::text("TORCHELASTIC_USE_AGENT_STORE")?.is_some_and(|on| on.eq_ignore_ascii_case("true"));
-        let host = required("MASTER_ADDR")?.trim_matches(['[', ']']).to_owned();
-        let host = if one_host && !is_agents { Ipv4Addr::LOCALHOST.to_string() } else { host };
+        let host = required("MASTER_ADDR")?;
         let port = settings::number("MASTER_PORT", 1..=u16::MAX)?.ok_or_else(|| missing("MASTER_PORT"))?;
-        let [secret, run] = ["SYMLANE_SECRET", "TORCHELASTIC_RUN_ID"].map(settings::text);
-        let seal =
-            Secret::from_phrase(secret?.unwrap_or_default().as_bytes()).derive(&[run?.unwrap_or_default().as_bytes()]);
-        Ok(Self { key, host, port, seal, is_agents, one_host, lookup_failed: Once::new() })
+        let store = Self::new(&host, port, "MASTER_ADDR, MASTER_PORT", round, job)?;
+        let host = if one_host && !is_agents { Ipv4Addr::LOCALHOST.to_string() } else { store.host };
+        Ok(Self { host, is_agents, one_host, ..store })
+    }
+
+    pub(super) fn at_comm_id(address: SocketAddr) -> Result<Self> {
+        // Debian gives a host's own name another loopback address, and other hosts then mean its real one.
+        let one_host = address.ip().is_loopback() && (address.is_ipv6() || address.ip() == Ipv4Addr::LOCALHOST);
+        let text = if one_host { SocketAddr::from((Ipv4Addr::LOCALHOST, 0)) } else { address }.to_string();
+        let (host, _) = text.rsplit_once(':').expect("an address ends in its port");
+        Ok(Self { one_host, ..Self::new(host, address.port(), "NCCL_COMM_ID", 0, &[])? })
+    }
+
+    fn new(host: &str, port: u16, source: &'static str, round: u64, job: &[&str]) -> Result<Self> {
+        let [secret, run, restart] = ["SYMLANE_SECRET", "TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT"]
+            .map(|name| settings::text(name).map(Option::unwrap_or_default));
+        let (secret, run) = (secret?, run?);
+        Ok(Self {
+            key: counted(format!("symlane/{}/{round}", restart?).as_bytes()),
+            round,
+            owner: Owner::of_this_process(job)?,
+            host: host.trim_matches(['[', ']']).to_owned(),
+            port,
+            source,
+            seal: Secret::from_phrase(secret.as_bytes()).derive(&[run.as_bytes()]),
+            // "none" is torchrun's default.
+            has_secret: !secret.is_empty() || !["", "none"].contains(&run.as_str()),
+            is_agents: false,
+            one_host: false,
+            lookup_failed: Once::new(),
+        })
     }
 
     fn name(&self) -> String {
         let doubt = if self.lookup_failed.is_completed() { "; a lookup of the name failed" } else { "" };
-        format!("the store at {} port {} (MASTER_ADDR, MASTER_PORT{doubt})", self.host, self.port)
+        format!("the store at {} port {} ({}{doubt})", self.host, self.port, self.source)
     }
 
     fn try_connect(&self, patience: &mut Patience<'_>) -> Result<Option<Socket>> {
@@ -70,59 +118,101 @@ impl Store {
         Ok(None)
     }
 
-    /// Seals or unseals.
-    fn mask(&self, nonce: &[u8], bytes: &[u8]) -> Vec<u8> {
-        let stream = (0..=u8::MAX).flat_map(|block| self.seal.sign(&[nonce, &[block]]));
-        bytes.iter().zip(stream).map(|(byte, mask)| byte ^ mask).collect()
+    /// Sends `WAIT` or `CHECK` for our key, and then a request whose answer is the key's value. So every rank expects the
+    /// same two answers. `None` if the store hung up, as a fallback does when it has too many callers.
+    fn ask(
+        &self,
+        socket: &Socket,
+        (first, second): (u8, &[u8]),
+        awaited: &str,
+        patience: &mut Patience<'_>,
+    ) -> Result<Option<Vec<u8>>> {
+        let (mut state, mut length) = ([0], [0; 8]);
+        let answered = patience.write(socket, &[&[first][..], &1u64.to_ne_bytes(), &self.key].concat(), awaited)?
+            && patience.read(socket, &mut state, awaited)?
+            && patience.write(socket, second, awaited)?
+            && patience.read(socket, &mut length, awaited)?;
+        let length = u64::from_ne_bytes(length);
+        if answered && (state[0] > NOT_READY || length > MAX_RECORD_BYTES) {
+            let name = self.name();
+            return Err(Error::invalid_usage(format!("{name} does not answer as that of PyTorch 2.2 or later")));
+        }
+        let mut value = vec![0; length as usize];
+        Ok((answered && patience.read(socket, &mut value, awaited)?).then_some(value))
     }
 
-    /// `None` if the store hung up, as a stand-in does when it has too many callers.
-    fn get(&self, socket: &Socket, patience: &mut Patience<'_>) -> Result<Option<UniqueId>> {
-        let awaited = format!("rank 0 to put its id in {}", self.name());
-        let key = counted(self.key.as_bytes());
-        let (mut over, mut length, mut sealed) = ([0], [0; 8], [0; SEALED_BYTES]);
-        let answered = patience.write(socket, &[&[WAIT][..], &1u64.to_ne_bytes(), &key].concat(), &awaited)?
-            && patience.read(socket, &mut over, &awaited)?
-            && patience.write(socket, &[&[GET][..], &key].concat(), &awaited)?
-            && patience.read(socket, &mut length, &awaited)?;
-        if answered && (over != [WAIT_IS_OVER] || u64::from_ne_bytes(length) != SEALED_BYTES as u64) {
-            return Err(Error::invalid_usage(format!(
-                "{} does not answer as that of PyTorch 2.2 or later",
-                self.name()
-            )));
+    /// The id in a sealed record, unless it is that of another round. One of another job is an error.
+    fn open(&self, sealed: &[u8]) -> Result<Option<UniqueId>> {
+        let record: Record = self
+            .seal
+            .open(sealed)
+            .ok_or_else(|| self.taken("SYMLANE_SECRET or TORCHELASTIC_RUN_ID differs from that of the rank 0 there"))?;
+        match self.owner.difference(&record.owner) {
+            Some(difference) => Err(self.taken(&difference)),
+            None => (record.round == self.round).then(|| UniqueId::from_bytes(&record.id)).transpose(),
         }
-        if !answered || !patience.read(socket, &mut sealed, &awaited)? {
-            return Ok(None);
+    }
+
+    fn taken(&self, sign: &str) -> Error {
+        Error::invalid_usage(format!("another job is using {}: {sign}; give each job its own port", self.name()))
+    }
+
+    fn claim(&self, sealed: &[u8], rival: RivalCheck<'_>, patience: &mut Patience<'_>) -> Result<Publication> {
+        let (mut stale, mut may_lose_race) = (Vec::new(), true);
+        loop {
+            match self.try_connect(patience)? {
+                Some(socket) => {
+                    let request = [&[COMPARE_SET][..], &self.key, &counted(&stale), &counted(sealed)].concat();
+                    match self.ask(&socket, (CHECK, &request), &self.name(), patience)? {
+                        Some(held) if held == sealed => return Ok(Box::new(Entry { socket, key: self.key.clone() })),
+                        Some(held) if held != stale => {
+                            rival(&self.open(&held)?.ok_or_else(|| self.taken("it has a rank 0 already"))?)?;
+                            stale = held;
+                        }
+                        // The stale record has gone meanwhile, or is that of a fallback that is about to.
+                        _ => stale.clear(),
+                    }
+                }
+                None if !self.is_agents => {
+                    match FallbackStore::start(self.port, self.one_host, [&[READY][..], &counted(sealed)].concat()) {
+                        // Another rank 0 has just taken the port.
+                        Err(error) if error.kind() == ErrorKind::AddrInUse && may_lose_race => may_lose_race = false,
+                        store => return Ok(Box::new(store.with_context(|| format!("cannot serve {}", self.name()))?)),
+                    }
+                }
+                None => {}
+            }
+            patience.pause(self.name())?;
         }
-        let (nonce, masked) = sealed.split_at(NONCE_BYTES);
-        let differs = |_| Error::invalid_usage("SYMLANE_SECRET or TORCHELASTIC_RUN_ID differs from that of rank 0");
-        UniqueId::from_bytes(&self.mask(nonce, masked)).map(Some).map_err(differs)
     }
 }
 
-impl Courier for Store {
-    fn publish(&self, id: &UniqueId, patience: &mut Patience<'_>) -> Result<Notice> {
-        let nonce = random::<NONCE_BYTES>()?;
-        let value = counted(&[&nonce[..], &self.mask(&nonce, &id.to_bytes())].concat());
-        let key = counted(self.key.as_bytes());
-        loop {
-            match self.try_connect(patience)? {
-                Some(socket) if patience.write(&socket, &[&[SET][..], &key, &value].concat(), self.name())? => {
-                    return Ok(Box::new(Entry { socket, key }));
-                }
-                None if !self.is_agents => {
-                    let stand_in = StandIn::start(self.port, self.one_host, [&[WAIT_IS_OVER][..], &value].concat());
-                    return Ok(Box::new(stand_in.with_context(|| format!("cannot serve {}", self.name()))?));
-                }
-                _ => patience.pause(self.name())?,
+impl IdExchange for Store {
+    fn publish(&self, id: &UniqueId, rival: RivalCheck<'_>, patience: &mut Patience<'_>) -> Result<Publication> {
+        static FIRST: Once = Once::new();
+
+        let record = Record { id: id.to_bytes().into(), round: self.round, owner: self.owner.clone() };
+        let publication = self.claim(&self.seal.seal(&record)?, rival, patience)?;
+        FIRST.call_once(|| {
+            if !self.has_secret && !self.one_host {
+                let name = self.name();
+                log!(WARN, "whoever reaches {name} can join this job; give all ranks one random SYMLANE_SECRET");
             }
-        }
+            // If ranks of two jobs are waiting, both must reach the root before it has a full set.
+            if !self.has_secret {
+                std::thread::sleep(SETTLING);
+            }
+        });
+        Ok(publication)
     }
 
     fn fetch(&self, patience: &mut Patience<'_>) -> Result<UniqueId> {
+        let request = [&[GET][..], &self.key].concat();
         loop {
+            let awaited = format!("rank 0 to put its id in {}", self.name());
             if let Some(socket) = self.try_connect(patience)?
-                && let Some(id) = self.get(&socket, patience)?
+                && let Some(sealed) = self.ask(&socket, (WAIT, &request), &awaited, patience)?
+                && let Some(id) = self.open(&sealed)?
             {
                 return Ok(id);
             }

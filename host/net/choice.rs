@@ -6,7 +6,7 @@ use super::{Config, Memory, Op, Place, Region, RegionId, Transport, libfabric, s
 use crate::bootstrap::Mesh;
 use crate::driver::Device;
 use crate::error::{Context, Error, Result};
-use crate::settings::{self, Net, Settings};
+use crate::settings::{self, Net, Settings, nccl};
 
 /// How long a network that nobody asked for has to carry its first bytes before TCP takes its place.
 const TRIAL_LIMIT: Duration = Duration::from_secs(15);
@@ -15,7 +15,7 @@ const TRIAL_REGION: RegionId = RegionId::MAX;
 /// Gives every rank each rank's result.
 type AllGather<'a> = &'a dyn Fn(Result<Vec<u8>>) -> Result<Vec<Result<Vec<u8>>>>;
 
-/// Opens the transport that `SYMLANE_NET` names, or else the best that works on all ranks, and introduces the ranks to
+/// Opens the transport that the settings name, or else the best that works on all ranks, and introduces the ranks to
 /// each other. All of them call it, within a [`Mesh::collective`].
 pub(crate) fn connect(mesh: &Mesh, settings: &Settings, device: &Device) -> Result<Box<dyn Transport>> {
     let config = Config {
@@ -26,38 +26,37 @@ pub(crate) fn connect(mesh: &Mesh, settings: &Settings, device: &Device) -> Resu
         routes: (0..mesh.size()).map(|peer| mesh.route(peer)).collect(),
         gpu: staging::gpu(device),
     };
-    let wanted = if config.is_on_one_host() { settings.net.unwrap_or(Net::Tcp) } else { preferred(settings)? };
+    let wanted = if config.is_on_one_host() { settings.net.unwrap_or(Net::Tcp) } else { preferred(settings) };
     let transport = negotiate(&config, wanted, open, &|mine| mesh.all_gather("network", &mine))?;
     log!(INFO, "rank {} reaches its peers by {}", config.rank, transport.describe());
     Ok(transport)
 }
 
 /// The transport that this host would use between hosts.
-pub(crate) fn preferred(settings: &Settings) -> Result<Net> {
+pub(crate) fn preferred(settings: &Settings) -> Net {
     if let Some(net) = settings.net {
-        return Ok(net);
+        return net;
     }
     if libfabric::provider_for_hardware().is_some() {
-        return Ok(Net::Libfabric);
+        return Net::Libfabric;
     }
-    if settings::number("NCCL_IB_DISABLE", 0..=1)? == Some(1) {
-        return Ok(Net::Tcp);
+    if settings.ib_disable {
+        return Net::Tcp;
     }
     match verbs::port::usable_ports(settings.ib_hca.as_deref()) {
-        Ok(ports) if ports.iter().any(|port| !port.is_software) => Ok(Net::Verbs),
-        Err(error) if error.kind() == crate::ErrorKind::InvalidArgument => Err(error),
+        Ok(ports) if ports.iter().any(|port| !port.is_software) => Net::Verbs,
         Err(error) if settings.ib_hca.is_some() => {
             log!(WARN, "NCCL_IB_HCA is set, but TCP will be used: {error}");
-            Ok(Net::Tcp)
+            Net::Tcp
         }
-        _ => Ok(Net::Tcp),
+        _ => Net::Tcp,
     }
 }
 
 /// For each transport, what it would run on, or why it is off and how to turn it on. Nothing is sent.
 pub(crate) fn survey() -> Vec<(&'static str, Result<String>)> {
     let tcp = tcp::stream_count().map(|streams| format!("built in; streams for each peer: up to {streams}"));
-    let ports = settings::text("NCCL_IB_HCA").and_then(|filter| verbs::port::usable_ports(filter.as_deref()));
+    let ports = verbs::port::usable_ports(nccl::text("NCCL_IB_HCA").as_deref());
     let verbs = ports.map(|ports| ports.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "));
     let libfabric = libfabric::providers().map(|names| format!("providers {}", names.join(", ")));
     [Net::Tcp, Net::Verbs, Net::Libfabric].map(name).into_iter().zip([tcp, verbs, libfabric]).collect()
@@ -77,7 +76,10 @@ fn open(config: &Config, net: Net) -> Result<Box<dyn Transport>> {
         Net::Tcp => tcp::open(config, tcp::stream_count()?),
         Net::Verbs => verbs::open(config),
         Net::Libfabric if settings::text("FI_PROVIDER")?.is_some() => libfabric::open(config, None),
-        Net::Libfabric => libfabric::open(config, libfabric::provider_for_hardware()),
+        Net::Libfabric => {
+            // libfabric reads the environment by itself, but not NCCL's files.
+            libfabric::open(config, nccl::text("FI_PROVIDER").as_deref().or(libfabric::provider_for_hardware()))
+        }
     }
 }
 
@@ -120,11 +122,15 @@ fn negotiate(
     if is_demanded && !is_unanimous {
         let other = wishes.iter().position(|wish| wish[0] != wishes[0][0]).unwrap_or_default();
         return Err(Error::invalid_usage(format!(
-            "ranks 0 and {other} disagree on SYMLANE_NET; set it alike on all ranks"
+            "ranks 0 and {other} disagree on SYMLANE_NET or NCCL_NET; set it alike on all ranks"
         )));
     }
     if is_demanded {
-        return attempt(wanted, false)?.with_context(|| format!("SYMLANE_NET={} cannot be used", name(wanted)));
+        let setting = match &config.settings.nccl_net {
+            Some(value) => format!("NCCL_NET={value}"),
+            None => format!("SYMLANE_NET={}", name(wanted)),
+        };
+        return attempt(wanted, false)?.with_context(|| format!("{setting} cannot be used"));
     }
     let better = match (is_unanimous, wanted) {
         (true, Net::Tcp) => return attempt(Net::Tcp, false)?,
@@ -219,7 +225,7 @@ mod tests {
     fn a_network_that_was_asked_for_is_never_replaced() {
         let refusal = "SYMLANE_NET=verbs cannot be used: on rank 1: no port is usable";
         assert_eq!(outcomes([Net::Verbs; 3], true, missing_on_rank_1), [refusal; 3]);
-        let disagreement = "ranks 0 and 2 disagree on SYMLANE_NET; set it alike on all ranks";
+        let disagreement = "ranks 0 and 2 disagree on SYMLANE_NET or NCCL_NET; set it alike on all ranks";
         assert_eq!(outcomes([Net::Tcp, Net::Tcp, Net::Verbs], true, missing_on_rank_1), [disagreement; 3]);
     }
 }

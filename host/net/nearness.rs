@@ -3,38 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::Gpu;
-use crate::error::Result;
-use crate::settings::{self, Settings};
-
-/// What lies between two devices, nearest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Distance {
-    /// Nearer than any two PCI devices are.
-    Local,
-    OneSwitch,
-    Switches,
-    Processor,
-    NumaLink,
-}
-
-impl Distance {
-    /// The furthest that a NIC may be from a GPU whose memory it reads and writes.
-    pub(crate) fn gdr_level() -> Result<Option<Self>> {
-        settings::parsed("NCCL_NET_GDR_LEVEL", "one of LOC, PIX, PXB, PHB, SYS, or a whole number from 0", Self::parse)
-    }
-
-    /// NCCL's names, and its older numbers. Its links other than PCIe count as the nearest level below them.
-    fn parse(text: &str) -> Option<Self> {
-        Some(match text.to_ascii_uppercase().as_str() {
-            "0" | "LOC" | "NVL" | "NVB" | "C2C" => Self::Local,
-            "1" | "PIX" => Self::OneSwitch,
-            "2" | "PXB" | "P2C" | "PXN" => Self::Switches,
-            "3" | "PHB" => Self::Processor,
-            "SYS" => Self::NumaLink,
-            number => number.parse::<u32>().ok().filter(|&level| level >= 4).map(|_| Self::NumaLink)?,
-        })
-    }
-}
+pub(crate) use crate::settings::Distance;
+use crate::settings::Settings;
 
 /// Where a device sits in the machine. The default is nowhere in particular.
 #[derive(Clone, Debug, Default)]
@@ -96,15 +66,8 @@ pub(super) fn best_for_rank<T, S: Ord>(candidates: Vec<T>, rank: usize, score: i
 
 #[cfg(test)]
 mod tests {
-    use super::Distance::{Local, NumaLink, OneSwitch, Processor, Switches};
+    use super::Distance::{NumaLink, OneSwitch, Processor, Switches};
     use super::*;
-
-    #[test]
-    fn levels_are_read_as_typed() {
-        let levels = ["0", "loc", "PIX", "2", "Phb", "SYS", "5"].map(Distance::parse);
-        assert_eq!(levels, [Local, Local, OneSwitch, Switches, Processor, NumaLink, NumaLink].map(Some));
-        assert_eq!(["-1", "off", "1.5"].map(Distance::parse), [None; 3]);
-    }
 
     #[test]
     fn distance_counts_what_lies_between() {

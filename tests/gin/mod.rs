@@ -112,6 +112,4 @@ fn host_calls_and_settings_name_their_limits() {
         .says("ginSignalCount comes to 1048577; the limit is 1048576");
     let outcome = ranks(2, &program).arg("refusals").env("SYMLANE_GIN_ENGINE_BYTES", "lots").run();
     outcome.failure().says("SYMLANE_GIN_ENGINE_BYTES is \"lots\"");
-    let outcome = ranks(2, &program).arg("refusals").env("NCCL_NET_GDR_LEVEL", "near").run();
-    outcome.failure().says("NCCL_NET_GDR_LEVEL is \"near\"; it must be one of LOC");
 }

@@ -114,7 +114,6 @@ fn settings_are_read_as_typed_and_nonsense_is_refused() {
         ("SYMLANE_NET", "carrier pigeon", "one of tcp, verbs, libfabric"),
         ("SYMLANE_TIMEOUT", "-3", "a number of seconds"),
         ("SYMLANE_LOG", "loud", "one of off, error"),
-        ("NCCL_MAX_CTAS", "0", "a whole number from 1"),
     ] {
         run(name, value).failure().says(&format!("{name} is {value:?}; it must be {expected}"));
     }

@@ -1,10 +1,11 @@
 //! `symlaneCommInitFromEnv` under each launcher: the real one, or its variables where a test must upset them.
 
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::process::Command;
+use std::sync::atomic::{AtomicU16, Ordering};
 
 use super::{scenes, start_each};
-use crate::support::{Run, Running, files_under, ranks, scratch};
+use crate::support::{Run, Running, files_under, ranks, scratch, wait_until};
 
 fn all_join(ranks: Vec<Running>, team: usize) {
     let count = ranks.len();
@@ -15,7 +16,9 @@ fn all_join(ranks: Vec<Running>, team: usize) {
 
 /// Below the ports that the system hands out, so that no other test gets it in the meantime.
 fn free_port() -> String {
-    let first = 10_000 + std::process::id() as u16 % 20_000;
+    static TAKEN: AtomicU16 = AtomicU16::new(0);
+
+    let first = 10_000 + std::process::id() as u16 % 200 * 100 + TAKEN.fetch_add(5, Ordering::Relaxed);
     (first..).find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap().to_string()
 }
 
@@ -87,7 +90,7 @@ fn a_task_that_never_sees_the_file_says_which_folder_to_share() {
 }
 
 #[test]
-fn without_a_store_rank_0_stands_in_and_the_secret_must_match() {
+fn without_a_store_rank_0_serves_one_and_the_secret_must_match() {
     let port = free_port();
     let mut workers = start_each(4, "join", |command, index| {
         let is_impostor = index == 3;
@@ -99,6 +102,103 @@ fn without_a_store_rank_0_stands_in_and_the_secret_must_match() {
         as_torch_worker(command.env("SYMLANE_SECRET", "open sesame"), 3, 4, &port)
     }));
     all_join(workers, 4);
+}
+
+fn torch_worker(rank: usize, size: usize, port: &str, variables: &[(&str, &str)]) -> Running {
+    let mut command = Command::new(scenes());
+    as_torch_worker(command.arg("join").env("NCCL_SOCKET_IFNAME", "lo"), rank, size, port);
+    command.envs(variables.iter().copied()).start()
+}
+
+/// Rank 0 of two, once it serves its id.
+fn serving_rank_0(port: &str, variables: &[(&str, &str)]) -> Running {
+    let rank = torch_worker(0, 2, port, variables);
+    wait_until("rank 0 listens", || rank.has_ended() || TcpStream::connect(format!("127.0.0.1:{port}")).is_ok());
+    rank
+}
+
+#[test]
+fn a_second_rank_0_on_a_port_fails_both_jobs() {
+    let port = free_port();
+    let first = serving_rank_0(&port, &[]);
+    torch_worker(0, 2, &port, &[]).finish().failure().says("two ranks 0");
+    // Either may be that of the other job. They hear the cause if they come while the first rank 0 lingers.
+    let late = [(); 2].map(|()| torch_worker(1, 2, &port, &[("SYMLANE_TIMEOUT", "5")]));
+    first.finish().failure().says("two ranks 0").never_says("LSA teams");
+    late.into_iter().for_each(|rank| drop(rank.finish().failure().never_says("LSA teams")));
+}
+
+#[test]
+fn a_second_rank_0_in_a_job_step_fails_both_programs() {
+    let shared = scratch();
+    let programs = start_each(2, "join", |command, _| as_slurm_task(command.env("TMPDIR", shared.path()), 0, 1));
+    programs.into_iter().for_each(|rank| drop(rank.finish().failure().says("each process")));
+}
+
+#[test]
+fn the_file_of_a_rank_0_that_was_killed_is_replaced() {
+    let shared = scratch();
+    let task = |rank| start_each(1, "join", |command, _| as_slurm_task(command.env("TMPDIR", shared.path()), rank, 1));
+    let published = || {
+        let file = files_under(shared.path()).into_iter().find(|file| file.file_name().unwrap().len() > 30)?;
+        std::fs::read(file).ok()
+    };
+    let killed = task(0);
+    wait_until("the file is there", || published().is_some());
+    let stale = published();
+    drop(killed);
+    let mut tasks = task(0);
+    wait_until("the file is new", || tasks[0].has_ended() || published() != stale);
+    tasks.extend(task(1));
+    all_join(tasks, 2);
+}
+
+#[test]
+fn ranks_of_another_scheduler_job_are_refused_and_do_no_harm() {
+    let (port, ours) = (free_port(), [("SLURM_JOB_ID", "7")]);
+    let first = serving_rank_0(&port, &ours);
+    for rank in [0, 1] {
+        let other = torch_worker(rank, 2, &port, &[("SLURM_JOB_ID", "8")]).finish().failure();
+        other.says("another job is using the store").says("its SLURM_JOB_ID is 7 and this rank's is 8");
+    }
+    all_join(vec![first, torch_worker(1, 2, &port, &ours)], 2);
+}
+
+#[test]
+fn nccl_comm_id_brings_ranks_with_ids_of_their_own_together() {
+    for host in ["127.0.0.1", "localhost", "[::1]"] {
+        let address = format!("{host}:{}", free_port());
+        let prepare = |command: &mut Command, rank: usize| {
+            command.env("NCCL_COMM_ID", &address).env("PLACE", rank.to_string());
+        };
+        all_join(start_each(3, "own_id", prepare), 3);
+    }
+    Command::new(scenes()).arg("own_id").env("NCCL_COMM_ID", "node0").run().failure().says("it must be HOST:PORT");
+}
+
+#[test]
+fn variables_left_over_under_a_launcher_are_refused_and_real_nesting_is_not() {
+    let under_mpirun = |variables: &[(&str, &str)]| {
+        let mut command = Command::new(scenes());
+        command.arg("join").env("OMPI_COMM_WORLD_RANK", "1").env("OMPI_COMM_WORLD_SIZE", "2");
+        command.envs(variables.iter().copied()).run()
+    };
+    let alone = [("RANK", "0"), ("WORLD_SIZE", "1"), ("TORCHELASTIC_RUN_ID", "none")];
+    (under_mpirun(&alone[..2]).failure())
+        .says("RANK=0 WORLD_SIZE=1 contradicts OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=2 from Open MPI");
+    under_mpirun(&[("RANK", "0"), ("WORLD_SIZE", "2")]).failure().says("contradicts");
+    under_mpirun(&[("SYMLANE_RANK", "0"), ("SYMLANE_NRANKS", "1")]).failure().says("contradicts");
+    under_mpirun(&alone).success().says("rank 0 of 1 ");
+
+    // A script repeats the two tasks' own places, or makes more ranks of them.
+    for size in [2, 3] {
+        let port = free_port();
+        let prepare = |command: &mut Command, rank| {
+            as_slurm_task(command, rank % 2, 1);
+            as_torch_worker(command, rank, size, &port);
+        };
+        all_join(start_each(size, "join", prepare), size);
+    }
 }
 
 #[test]
@@ -175,6 +275,31 @@ mod real {
         job.wait_for("cannot look up MASTER_ADDR");
         std::fs::write(&hosts, "127.0.0.1 late.invalid\n").unwrap();
         job.finish().success().says("rank 0 of 2").says("rank 1 of 2");
+    }
+
+    /// The namespace has no network, so the port is open to nobody.
+    #[test]
+    fn an_open_port_without_a_secret_gets_a_warning() {
+        let run = |name, value| {
+            let mut command = tool("unshare");
+            let script = "ip link set lo up; RANK=0 $0 join & RANK=1 $0 join; wait $!";
+            command.args(["--net", "sh", "-ec", script]).arg(scenes()).env(name, value);
+            command.env("WORLD_SIZE", "2").env("MASTER_ADDR", "127.0.0.1").env("MASTER_PORT", "29500");
+            command.run().success().stderr.matches("can join this job").count()
+        };
+        assert_eq!(run("TORCHELASTIC_RUN_ID", "none"), 1);
+        assert_eq!([run("SYMLANE_SECRET", "x"), run("TORCHELASTIC_RUN_ID", "x"), run("LOCAL_WORLD_SIZE", "2")], [0; 3]);
+    }
+
+    #[test]
+    fn a_rank_of_another_user_is_refused_and_does_no_harm() {
+        let port = free_port();
+        let first = serving_rank_0(&port, &[]);
+        // In a user namespace it has another number, and can still read the program.
+        let mut other = tool("unshare");
+        as_torch_worker(other.arg("--map-user=4711").arg(scenes()).arg("join"), 1, 2, &port);
+        other.run().failure().says("another job is using the store").says("this rank as user 4711");
+        all_join(vec![first, torch_worker(1, 2, &port, &[])], 2);
     }
 
     #[test]

@@ -107,13 +107,39 @@ void joinAroundAChild() {
   showAndDestroy(join());
 }
 
+// Each rank makes its own id, as programs do under NCCL_COMM_ID, and no launcher is to be seen.
+void joinWithOwnId() {
+  for (int round = 0; round < 2; round++) {
+    ncclUniqueId id;
+    ncclComm_t comm = nullptr;
+    CHECK(ncclGetUniqueId(&id));
+    CHECK(ncclCommInitRank(&comm, 3, id, *std::getenv("PLACE") - '0'));
+    showAndDestroy(comm);
+  }
+}
+
+void limitDescriptors(rlim_t soft) {
+  rlimit limit{};
+  EXPECT(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+  limit.rlim_cur = soft;
+  EXPECT(setrlimit(RLIMIT_NOFILE, &limit) == 0);
+}
+
+// The memory comes before the communicator, so that neither can count on the other to raise the limit.
+void registerManyWindows() {
+  limitDescriptors(1024);
+  static void* memory[4096];
+  for (void*& each : memory) CHECK(ncclMemAlloc(&each, 4096));
+  const ncclComm_t comm = join();
+  ncclWindow_t window = nullptr;
+  for (void* each : memory) CHECK(ncclCommWindowRegister(comm, each, 4096, &window, NCCL_WIN_DEFAULT));
+  CHECK(ncclCommDestroy(comm));
+}
+
 // The maker of the id is no rank, and its soft limit is too low for a connection to each.
 void hostManyRanks() {
   constexpr int kRanks = 24;
-  rlimit limit{};
-  EXPECT(getrlimit(RLIMIT_NOFILE, &limit) == 0);
-  limit.rlim_cur = kRanks;
-  EXPECT(setrlimit(RLIMIT_NOFILE, &limit) == 0);
+  limitDescriptors(kRanks);
   ncclUniqueId id;
   int ids[2];
   EXPECT(pipe(ids) == 0);
@@ -283,6 +309,8 @@ int main(int argc, char** argv) {
   } scenes[] = {
       {"join", joinTwice},
       {"join_around_a_child", joinAroundAChild},
+      {"own_id", joinWithOwnId},
+      {"many_windows", registerManyWindows},
       {"free_after_use", freeRightAfterUse},
       {"host_many", hostManyRanks},
       {"dev_comm", createDevComm},

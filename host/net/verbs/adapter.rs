@@ -15,7 +15,7 @@ use crate::error::{Context as _, Error, Result};
 use crate::net::c_types::text;
 use crate::net::nearness::Seat;
 use crate::net::{Access, Gpu};
-use crate::settings::{self, Settings};
+use crate::settings::Settings;
 
 /// Turns a null result into the error that `errno` holds.
 pub(crate) fn made<T>(pointer: *mut T, call: &str) -> Result<NonNull<T>> {
@@ -133,9 +133,8 @@ pub(crate) struct QueuePairEnd {
 impl Adapter {
     /// Opens the port that suits the settings and lies nearest the GPU. `ip` is ours for other hosts.
     pub(crate) fn open(settings: &Settings, gpu: Option<&dyn Gpu>, rank: usize, ip: IpAddr) -> Result<Arc<Self>> {
-        let service_level = settings::number("NCCL_IB_SL", 0..=15)?.unwrap_or(0);
-        let traffic_class = settings.traffic_class.unwrap_or(0);
-        let timeout = settings::number("NCCL_IB_TIMEOUT", 0..=31)?.unwrap_or(20);
+        let (traffic_class, timeout) = (settings.traffic_class.unwrap_or(0), settings.ib_timeout.unwrap_or(20));
+        let service_level = settings.service_level.unwrap_or(0);
         let seat = Seat::of_pci(gpu.and_then(Gpu::pci_address).as_deref());
         let port = choose_port(usable_ports(settings.ib_hca.as_deref())?, &seat, rank).expect("there is a usable port");
         let opened = Context::open_each(|name| name == port.device)?.pop();

@@ -7,6 +7,7 @@ use super::adapter::Context;
 use super::sys::{self, PortAttr};
 use crate::error::{Error, Result};
 use crate::net::nearness::{Seat, best_for_rank};
+use crate::settings::nccl::NameList;
 
 /// An active port.
 #[derive(Clone)]
@@ -48,7 +49,7 @@ fn device_folder(device: &str) -> PathBuf {
 
 /// The active ports that `filter`, which is `NCCL_IB_HCA`, lets through: at least one, or an error that says why not.
 pub(crate) fn usable_ports(filter: Option<&str>) -> Result<Vec<Port>> {
-    let parsed = filter.map(Filter::parse).transpose()?;
+    let list = NameList::parse(filter.unwrap_or(""));
     let (mut ports, mut passed_over) = (Vec::new(), Vec::new());
     for (device, context) in Context::open_each(|_| true)? {
         let context = match context {
@@ -60,7 +61,7 @@ pub(crate) fn usable_ports(filter: Option<&str>) -> Result<Vec<Port>> {
         };
         for number in 1..=context.attributes().phys_port_cnt {
             let attributes = context.port(number)?;
-            if parsed.as_ref().is_some_and(|filter| !filter.allows(&device, number)) {
+            if list.place(&device, Some(number)).is_none() {
                 passed_over.push(format!("{device}:{number} does not match NCCL_IB_HCA={}", filter.unwrap_or("")));
             } else if attributes.state != sys::IBV_PORT_ACTIVE {
                 passed_over.push(format!("{device}:{number} is down"));
@@ -92,6 +93,8 @@ pub(super) fn choose_gid(context: &Context, port: &Port, wanted: Option<u8>, ip:
     let entry = |index| Some((index, context.gid(port.number, index).filter(|gid| !gid.is_unspecified())?));
     let table: Vec<(u8, Ipv6Addr)> = indices.filter_map(entry).collect();
     let is_v2 = |index| port.read(&format!("gid_attrs/types/{index}")).contains("v2");
+    // Job scripts name RoCE's entry whatever the network, since NCCL does not look at it on InfiniBand.
+    let wanted = wanted.filter(|&wanted| port.is_ethernet() || table.iter().any(|&(index, _)| index == wanted));
     let chosen = match wanted {
         Some(wanted) => table.iter().find(|&&(index, _)| index == wanted),
         None if port.is_ethernet() => table.iter().rev().max_by_key(|&&(index, gid)| gid_score(gid, is_v2(index), ip)),
@@ -114,56 +117,9 @@ fn gid_score(gid: Ipv6Addr, is_v2: bool, ip: IpAddr) -> impl Ord {
     (is_v2, gid.to_canonical() == ip, gid.to_canonical().is_ipv4(), !gid.is_unicast_link_local())
 }
 
-/// Name prefixes, each with an optional `:port`. `^` in front excludes them, and `=` after that wants whole names.
-struct Filter {
-    exclude: bool,
-    exact: bool,
-    entries: Vec<(String, Option<u8>)>,
-}
-
-impl Filter {
-    fn parse(text: &str) -> Result<Self> {
-        let plain = text.to_ascii_lowercase().replace(char::is_whitespace, "");
-        let (exclude, rest) = plain.strip_prefix('^').map_or((false, &*plain), |rest| (true, rest));
-        let (exact, rest) = rest.strip_prefix('=').map_or((false, rest), |rest| (true, rest));
-        let entry = |entry: &str| match entry.split_once(':') {
-            Some((name, port)) => Some((name.to_owned(), Some(port.parse().ok()?))),
-            None => Some((entry.to_owned(), None)),
-        };
-        let entries: Option<Vec<_>> = rest.split(',').filter(|entry| !entry.is_empty()).map(entry).collect();
-        let entries = entries.filter(|entries| !entries.is_empty()).ok_or_else(|| {
-            Error::invalid_argument(format!("NCCL_IB_HCA is {text:?}; it must be a list such as mlx5_0,mlx5_1:1"))
-        })?;
-        Ok(Self { exclude, exact, entries })
-    }
-
-    fn allows(&self, device: &str, port: u8) -> bool {
-        let device = device.to_ascii_lowercase();
-        let is_named = |name: &String| if self.exact { device == *name } else { device.starts_with(name) };
-        self.exclude != self.entries.iter().any(|(name, only)| is_named(name) && only.is_none_or(|only| only == port))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn allowed(filter: &str) -> Vec<usize> {
-        let (filter, ports) =
-            (Filter::parse(filter).unwrap(), [("mlx5_1", 1), ("mlx5_1", 2), ("mlx5_10", 1), ("bnxt_re0", 1)]);
-        (0..4).filter(|&index| filter.allows(ports[index].0, ports[index].1)).collect()
-    }
-
-    #[test]
-    fn the_filter_takes_prefixes_ports_whole_names_and_exclusions() {
-        assert_eq!(allowed("MLX5_1"), [0, 1, 2]);
-        assert_eq!(allowed("=mlx5_1"), [0, 1]);
-        assert_eq!(allowed(" mlx5_1:2 , bnxt"), [1, 3]);
-        assert_eq!(allowed("^=mlx5_1:1,mlx5_10"), [1, 3]);
-        for nonsense in ["^", "mlx5:first", "mlx5:300"] {
-            assert!(Filter::parse(nonsense).is_err_and(|error| error.message().contains("NCCL_IB_HCA")), "{nonsense}");
-        }
-    }
 
     #[test]
     fn the_nearest_of_the_fast_ports_is_chosen_and_equals_are_shared_out() {

@@ -55,7 +55,7 @@ fn port_and_gid_are_found_or_refused(_: &Network) {
         describe(|settings| settings.ib_hca = Some("mlx5".into())).ends_with("rxe0:1 does not match NCCL_IB_HCA=mlx5")
     );
     assert_eq!(survey()[1], ("verbs", Ok("rxe0:1 (Soft-RoCE)".into())));
-    assert_eq!(preferred(&Settings::from_env().unwrap()), Ok(Net::Tcp));
+    assert_eq!(preferred(&Settings::from_env().unwrap()), Net::Tcp);
 }
 
 /// Registered memory needs nothing of the peer's CPU, which also shows that these do not travel as frames.

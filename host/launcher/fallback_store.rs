@@ -11,15 +11,15 @@ use rustix::event::PollFlags;
 use crate::bootstrap::{Patience, Quiet};
 use crate::error::{Error, Result};
 
-/// A store with one value. Every rank asks the same two questions, so it answers them unread.
-pub(super) struct StandIn {
+/// A store with one value. Every rank expects the same two answers, so it gives them unasked.
+pub(super) struct FallbackStore {
     listener: Arc<TcpListener>,
     stop: Arc<AtomicBool>,
     thread: Option<JoinHandle<()>>,
 }
 
-impl StandIn {
-    const MOST_CALLERS: usize = 128;
+impl FallbackStore {
+    const MAX_CALLERS: usize = 128;
 
     pub(super) fn start(port: u16, one_host: bool, answers: Vec<u8>) -> std::io::Result<Self> {
         let everywhere: [SocketAddr; 2] = [(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()];
@@ -42,7 +42,7 @@ impl StandIn {
         loop {
             patience.until(listener, PollFlags::IN, "ranks")?;
             callers.retain(|mut caller| !matches!(caller.read(&mut [0; 1024]), Ok(0)));
-            callers.drain(..callers.len().saturating_sub(Self::MOST_CALLERS));
+            callers.drain(..callers.len().saturating_sub(Self::MAX_CALLERS));
             match listener.accept() {
                 Ok((caller, _))
                     if caller.set_nonblocking(true).and_then(|()| Quiet(&caller).write_all(answers)).is_ok() =>
@@ -55,7 +55,7 @@ impl StandIn {
     }
 }
 
-impl Drop for StandIn {
+impl Drop for FallbackStore {
     fn drop(&mut self) {
         // The flag publishes nothing, and the thread keeps looking at it.
         self.stop.store(true, Ordering::Relaxed);

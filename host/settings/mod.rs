@@ -1,13 +1,17 @@
-//! Settings from the environment. Case and stray spaces do not matter, empty means unset, and nonsense is refused.
+//! Settings from the environment. Case and stray spaces do not matter, and empty means unset. Nonsense in one of our own
+//! is refused; NCCL's follow [its rules](nccl).
+
+pub(crate) mod nccl;
 
 use std::fmt::Display;
+use std::hash::{BuildHasher, RandomState};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use crate::error::{Error, Result};
-use crate::net::nearness::Distance;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 
@@ -17,6 +21,44 @@ pub(crate) enum Net {
     Tcp,
     Verbs,
     Libfabric,
+}
+
+impl Net {
+    /// By our name for it, or that of NCCL or one of its plugins.
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        match name.to_ascii_lowercase().as_str() {
+            "tcp" | "socket" => Some(Self::Tcp),
+            "verbs" | "ib" | "gib" => Some(Self::Verbs),
+            "libfabric" | "aws libfabric" | "ofi" => Some(Self::Libfabric),
+            other => other.starts_with("ibext").then_some(Self::Verbs),
+        }
+    }
+}
+
+/// What lies between two PCI devices, nearest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Distance {
+    /// Nearer than any two PCI devices are.
+    Local,
+    OneSwitch,
+    Switches,
+    Processor,
+    NumaLink,
+}
+
+impl Distance {
+    /// NCCL's names, and its older numbers. Its links other than PCIe count as the nearest level below them.
+    fn parse(text: &str) -> Option<Self> {
+        Some(match (text.to_ascii_uppercase().as_str(), nccl::integer(text)) {
+            ("LOC" | "NVL" | "NVB" | "C2C" | "XGMI", _) | (_, Some(0)) => Self::Local,
+            ("PIX", _) | (_, Some(1)) => Self::OneSwitch,
+            ("PXB" | "P2C" | "PXN", _) | (_, Some(2)) => Self::Switches,
+            ("PHB", _) | (_, Some(3)) => Self::Processor,
+            // A negative number asks for the default, which is this.
+            ("SYS", _) | (_, Some(_)) => Self::NumaLink,
+            _ => return None,
+        })
+    }
 }
 
 /// Who drives the network for GIN.
@@ -30,6 +72,8 @@ pub(crate) enum GinBackend {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Settings {
     pub net: Option<Net>,
+    /// The value of `NCCL_NET`, if that is what chose `net`.
+    pub nccl_net: Option<String>,
     pub gin: Option<GinBackend>,
     /// The limit on a rendezvous and on a peer's silence; `None` waits for ever.
     pub timeout: Option<Duration>,
@@ -37,9 +81,14 @@ pub(crate) struct Settings {
     pub wait_limit: Option<Duration>,
     pub lsa_team_size: Option<usize>,
     pub socket_ifname: Option<String>,
+    pub ib_disable: bool,
     pub ib_hca: Option<String>,
     pub ib_gid_index: Option<u8>,
+    /// The exponent of the NIC's wait before it sends again; 0 waits for ever.
+    pub ib_timeout: Option<u8>,
+    pub service_level: Option<u8>,
     pub traffic_class: Option<u8>,
+    /// The furthest that a NIC may be from a GPU whose memory it reads and writes.
     pub gdr_level: Option<Distance>,
     pub max_ctas: Option<u32>,
     pub chaos_seed: Option<u64>,
@@ -58,23 +107,46 @@ impl Settings {
     /// Reads and checks every setting.
     pub(crate) fn from_env() -> Result<Self> {
         crate::log::level_from_env()?;
+        nccl::warn_of_bad_files();
         let timeout = parsed("SYMLANE_TIMEOUT", "a number of seconds, or 0 for never", parse_timeout)?;
+        let net = choice("SYMLANE_NET", &[("tcp", Net::Tcp), ("verbs", Net::Verbs), ("libfabric", Net::Libfabric)])?;
+        let byte = |name, max: u8| nccl::number(name, max.into()).map(|number| number as u8);
+        let positive = |name| nccl::number(name, u32::MAX).filter(|&number| number != 0);
+        let has_p2p = positive("NCCL_P2P_DISABLE") != Some(1);
         Ok(Self {
-            net: choice("SYMLANE_NET", &[("tcp", Net::Tcp), ("verbs", Net::Verbs), ("libfabric", Net::Libfabric)])?,
+            net: net.or_else(|| nccl::parsed("NCCL_NET", "Socket, IB or Libfabric", Net::named)),
+            nccl_net: nccl::text("NCCL_NET").filter(|name| net.is_none() && Net::named(name).is_some()),
             gin: choice("SYMLANE_GIN", &[("proxy", GinBackend::Proxy), ("gdaki", GinBackend::Gdaki)])?,
             timeout: timeout.unwrap_or(Some(DEFAULT_TIMEOUT)),
             wait_limit: timeout.flatten(),
-            lsa_team_size: number("NCCL_LSA_TEAM_SIZE", 0..=i32::MAX as usize)?.filter(|&size| size != 0),
-            socket_ifname: text("NCCL_SOCKET_IFNAME")?,
-            ib_hca: text("NCCL_IB_HCA")?,
-            ib_gid_index: number("NCCL_IB_GID_INDEX", -1..=255)?.and_then(|index: i32| index.try_into().ok()),
-            traffic_class: number("NCCL_IB_TC", 0..=u8::MAX)?,
-            gdr_level: Distance::gdr_level()?,
-            max_ctas: number("NCCL_MAX_CTAS", 1..=i32::MAX as u32)?,
-            chaos_seed: number("SYMLANE_CHAOS", 0..=u64::MAX)?,
+            lsa_team_size: if has_p2p { positive("NCCL_LSA_TEAM_SIZE").map(|size| size as usize) } else { Some(1) },
+            // NCCL does not look at a single character.
+            socket_ifname: nccl::text("NCCL_SOCKET_IFNAME").filter(|list| list.len() > 1),
+            ib_disable: nccl::parsed("NCCL_IB_DISABLE", "a number", nccl::integer).is_some_and(|number| number != 0),
+            ib_hca: nccl::text("NCCL_IB_HCA"),
+            ib_gid_index: byte("NCCL_IB_GID_INDEX", u8::MAX),
+            ib_timeout: nccl::number("NCCL_IB_TIMEOUT", u32::MAX).map(|power| if power < 32 { power as u8 } else { 0 }),
+            service_level: byte("NCCL_IB_SL", 15),
+            traffic_class: byte("NCCL_IB_TC", u8::MAX),
+            gdr_level: nccl::parsed("NCCL_NET_GDR_LEVEL", "LOC, PIX, PXB, PHB, SYS or a number", Distance::parse),
+            max_ctas: positive("NCCL_MAX_CTAS"),
+            chaos_seed: chaos_seed()?,
             trace: text("SYMLANE_TRACE")?.map(PathBuf::from),
         })
     }
+}
+
+/// The seed that `SYMLANE_CHAOS` gives. For `random` a process draws one, and says which, so that a run can be repeated.
+pub(crate) fn chaos_seed() -> Result<Option<u64>> {
+    static DRAWN: LazyLock<u64> = LazyLock::new(|| {
+        let seed = RandomState::new().hash_one(()) >> 32;
+        log!(WARN, "chaos seed {seed} in process {}", std::process::id());
+        seed
+    });
+
+    parsed("SYMLANE_CHAOS", "a whole number, or `random`", |seed| {
+        if seed.eq_ignore_ascii_case("random") { Some(*DRAWN) } else { seed.parse().ok() }
+    })
 }
 
 /// How many devices `SYMLANE_DEVICES` asks to show, on any platform.
@@ -129,6 +201,15 @@ fn parse_timeout(value: &str) -> Option<Option<Duration>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn gpu_direct_levels_are_read_as_typed() {
+        use Distance::{Local, NumaLink, OneSwitch, Processor, Switches};
+
+        let levels = ["0", "loc", "PIX", "0x2", "Phb", "SYS", "5", "-2"].map(Distance::parse);
+        assert_eq!(levels, [Local, Local, OneSwitch, Switches, Processor, NumaLink, NumaLink, NumaLink].map(Some));
+        assert_eq!(Distance::parse("off"), None);
+    }
 
     #[test]
     fn timeouts_are_read_as_typed() {
