@@ -142,7 +142,7 @@ fn link_up(
         patience.check(&awaited)?;
         patience.slice(&mut door.poll_fds(), &awaited)?;
         for (socket, peer) in door.admit(secret)? {
-            if let Some(route @ None) = routes.get_mut(peer as usize) {
+            if let Some(route @ None) = routes.get_mut(peer) {
                 *route = Some(route_over(socket));
             }
         }

@@ -19,15 +19,15 @@ use crate::faults;
 /// Calls doors, and remembers which of this host's networks led somewhere.
 pub(super) struct Dialer<'a> {
     secret: &'a Secret,
-    who: u32,
+    rank: usize,
     filter: Option<&'a str>,
     interfaces: Option<Vec<Interface>>,
     proven: Option<Interface>,
 }
 
 impl<'a> Dialer<'a> {
-    pub(super) fn new(secret: &'a Secret, who: usize, filter: Option<&'a str>) -> Self {
-        Self { secret, who: who as u32, filter, interfaces: None, proven: None }
+    pub(super) fn new(secret: &'a Secret, rank: usize, filter: Option<&'a str>) -> Self {
+        Self { secret, rank, filter, interfaces: None, proven: None }
     }
 
     /// Connects and proves the secret. `None` if the door is on this host and is closed for good.
@@ -44,7 +44,7 @@ impl<'a> Dialer<'a> {
         loop {
             let socket = stream(Domain::UNIX).context("cannot make a socket")?;
             match socket.connect(&door.local()) {
-                Ok(()) => match introduce(&socket, self.secret, &door.name, self.who, patience, whom)? {
+                Ok(()) => match introduce(&socket, self.secret, &door.name, self.rank, patience, whom)? {
                     Answer::Admitted => return Ok(Some(socket)),
                     Answer::Stranger => return Err(wrong_secret(whom)),
                     Answer::HungUp => {}
@@ -66,7 +66,7 @@ impl<'a> Dialer<'a> {
         while !candidates.is_empty() {
             for address in candidates.clone() {
                 let Some(socket) = connect_tcp(address, limit, patience, &awaited)? else { continue };
-                match introduce(&socket, self.secret, &door.name, self.who, patience, &awaited)? {
+                match introduce(&socket, self.secret, &door.name, self.rank, patience, &awaited)? {
                     Answer::Admitted => {
                         let mut interfaces = self.interfaces.iter().flatten();
                         self.proven = interfaces.find(|interface| interface.neighbours(address.ip())).cloned();

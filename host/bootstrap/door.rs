@@ -52,9 +52,9 @@ struct Caller {
 }
 
 impl Caller {
-    /// A rank greets as soon as it has connected, but on a busy host it may be slow to answer.
+    /// A rank says hello as soon as it has connected, but on a busy host it may be slow to answer.
     fn safe_until(&self) -> Instant {
-        self.since + if self.challenge.was_greeted() { Duration::from_secs(30) } else { Duration::from_millis(200) }
+        self.since + if self.challenge.has_said_hello() { Duration::from_secs(30) } else { Duration::from_millis(200) }
     }
 }
 
@@ -122,13 +122,13 @@ impl Door {
         self.full_until
     }
 
-    /// The callers that have now proven themselves, each with the number that it gave. Never blocks.
-    pub(super) fn admit(&mut self, secret: &Secret) -> Result<Vec<(Socket, u32)>> {
+    /// The callers that have now proven themselves, each with the rank that it gave. Never blocks.
+    pub(super) fn admit(&mut self, secret: &Secret) -> Result<Vec<(Socket, usize)>> {
         let mut admitted = Vec::new();
         for mut caller in std::mem::take(&mut self.unproven) {
             match caller.challenge.advance(&caller.socket, secret, &self.address.name) {
                 Verdict::Pending => self.unproven.push(caller),
-                Verdict::Admit(who) => admitted.push((caller.socket, who)),
+                Verdict::Admit(rank) => admitted.push((caller.socket, rank)),
                 Verdict::Refuse => log!(DEBUG, "dropped a caller that did not prove the job's secret"),
             }
         }

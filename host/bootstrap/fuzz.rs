@@ -58,7 +58,7 @@ proptest! {
     }
 
     #[test]
-    fn no_bytes_pass_the_handshake_without_the_secret(tagged: bool, noise in prop::collection::vec(any::<u8>(), 60..99)) {
+    fn no_bytes_pass_the_handshake_without_the_secret(tagged: bool, noise in prop::collection::vec(any::<u8>(), 64..99)) {
         let (mut caller, listener) = Socket::pair(Domain::UNIX, Type::STREAM.nonblocking(), None).unwrap();
         caller.write_all(&[if tagged { &b"symlane1"[..] } else { &[] }, &noise].concat()).unwrap();
         prop_assert_eq!(Challenge::new().unwrap().advance(&listener, &Secret::from_phrase(b"x"), &[2; 8]), Verdict::Refuse);

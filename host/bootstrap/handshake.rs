@@ -1,8 +1,14 @@
 //! Both ends of a new connection prove that they hold the secret, before either parses anything from the other.
 //!
-//! The caller sends a tag and a nonce, the listener a nonce and its proof, the caller its proof and who it is, and the
-//! listener a byte of welcome. Proofs cover both nonces and the listener's name, so that none can be replayed or shown
-//! at another listener.
+//! Each sends a [`Greeting`]: its rank, and an HMAC of that, its role and a nonce of the receiver's. A data connection has
+//! the nonces from set-up, so data follows a greeting at once. A set-up connection swaps them first:
+//!
+//! | from | bytes |
+//! | --- | --- |
+//! | caller | a tag and its nonce |
+//! | listener | its nonce and its greeting |
+//! | caller | its greeting |
+//! | listener | a byte of welcome |
 
 use std::io::{Read, Write};
 
@@ -13,10 +19,54 @@ use super::secret::{Secret, random};
 use crate::error::Result;
 
 const TAG: &[u8; 8] = b"symlane1";
-const NONCE: usize = 16;
-const PROOF: usize = 32;
-const GREETING: usize = TAG.len() + NONCE;
-const FROM_CALLER: usize = GREETING + PROOF + size_of::<u32>();
+const HELLO_BYTES: usize = TAG.len() + size_of::<Nonce>();
+pub(crate) const GREETING_BYTES: usize = 8 + 32;
+
+pub(crate) type Nonce = [u8; 16];
+
+pub(crate) struct Greeting(pub [u8; GREETING_BYTES]);
+
+/// One end's greetings, and its check of those that it gets.
+pub(crate) struct Greeter {
+    secret: Secret,
+    rank: u64,
+    nonce: Nonce,
+}
+
+impl Greeter {
+    pub(crate) fn new(secret: Secret, rank: usize) -> Result<Self> {
+        Ok(Self { secret, rank: rank as u64, nonce: random()? })
+    }
+
+    /// For a set-up connection. Its greetings hold for no other connection, and at no other listener.
+    fn of_connection(secret: &Secret, listener: &DoorName, nonces: [&[u8]; 2], rank: usize, nonce: Nonce) -> Self {
+        Self { secret: secret.derive(&[listener, nonces[0], nonces[1]]), rank: rank as u64, nonce }
+    }
+
+    pub(crate) fn nonce(&self) -> Nonce {
+        self.nonce
+    }
+
+    /// Our greeting to the end with that nonce, as the caller or as the one called.
+    pub(crate) fn greeting(&self, nonce: Nonce, calling: bool) -> Greeting {
+        let mut bytes = [0; GREETING_BYTES];
+        let rank = self.rank.to_le_bytes();
+        bytes[..8].copy_from_slice(&rank);
+        bytes[8..].copy_from_slice(&self.secret.sign(&[role(calling), &nonce, &rank]));
+        Greeting(bytes)
+    }
+
+    /// The rank that sent a greeting to us, if its proof holds.
+    pub(crate) fn sender(&self, greeting: &Greeting, calling: bool) -> Option<usize> {
+        let (rank, proof) = greeting.0.split_first_chunk()?;
+        let holds = self.secret.verify(&[role(calling), &self.nonce, rank], proof);
+        usize::try_from(u64::from_le_bytes(*rank)).ok().filter(|_| holds)
+    }
+}
+
+fn role(calling: bool) -> &'static [u8] {
+    if calling { b"caller" } else { b"called" }
+}
 
 /// The name of a listener. It is public.
 pub(super) type DoorName = [u8; 8];
@@ -28,59 +78,60 @@ pub(super) enum Answer {
     HungUp,
 }
 
-/// The caller's side. `who` reaches the listener along with the proof.
+/// The caller's side of a set-up connection.
 pub(super) fn introduce(
     socket: &Socket,
     secret: &Secret,
     door: &DoorName,
-    who: u32,
+    rank: usize,
     patience: &mut Patience<'_>,
     whom: &str,
 ) -> Result<Answer> {
-    let mine = random::<NONCE>()?;
-    let mut reply = [0; NONCE + PROOF];
-    if !patience.write(socket, &[&TAG[..], &mine].concat(), whom)? || !patience.read(socket, &mut reply, whom)? {
+    let ours: Nonce = random()?;
+    let (mut theirs, mut greeting) = (Nonce::default(), Greeting([0; GREETING_BYTES]));
+    let answered = patience.write(socket, &[&TAG[..], &ours].concat(), whom)?
+        && patience.read(socket, &mut theirs, whom)?
+        && patience.read(socket, &mut greeting.0, whom)?;
+    if !answered {
         return Ok(Answer::HungUp);
     }
-    let (theirs, proof) = reply.split_at(NONCE);
-    if !secret.verify(&[b"listener", door, &mine, theirs], proof) {
+    let greeter = Greeter::of_connection(secret, door, [&ours, &theirs], rank, ours);
+    if greeter.sender(&greeting, false).is_none() {
         return Ok(Answer::Stranger);
     }
-    let who = who.to_le_bytes();
-    let proof = secret.sign(&[b"caller", door, &mine, theirs, &who]);
     // Writing to a TCP connection succeeds even if the listener has just dropped it.
     let welcome =
-        patience.write(socket, &[&proof[..], &who].concat(), whom)? && patience.read(socket, &mut [0], whom)?;
+        patience.write(socket, &greeter.greeting(theirs, true).0, whom)? && patience.read(socket, &mut [0], whom)?;
     Ok(if welcome { Answer::Admitted } else { Answer::HungUp })
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Verdict {
     Pending,
-    Admit(u32),
+    Admit(usize),
     Refuse,
 }
 
 /// The listener's side. It never blocks, and never reads past the handshake.
 pub(super) struct Challenge {
-    nonce: [u8; NONCE],
-    heard: [u8; FROM_CALLER],
+    nonce: Nonce,
+    heard: [u8; HELLO_BYTES + GREETING_BYTES],
     length: usize,
 }
 
 impl Challenge {
     pub(super) fn new() -> Result<Self> {
-        Ok(Self { nonce: random()?, heard: [0; FROM_CALLER], length: 0 })
+        Ok(Self { nonce: random()?, heard: [0; HELLO_BYTES + GREETING_BYTES], length: 0 })
     }
 
     /// Whether the caller speaks this protocol.
-    pub(super) fn was_greeted(&self) -> bool {
-        self.length >= GREETING
+    pub(super) fn has_said_hello(&self) -> bool {
+        self.length >= HELLO_BYTES
     }
 
     pub(super) fn advance(&mut self, mut socket: &Socket, secret: &Secret, door: &DoorName) -> Verdict {
         loop {
-            let wanted = if self.length < GREETING { GREETING } else { FROM_CALLER };
+            let wanted = if self.has_said_hello() { self.heard.len() } else { HELLO_BYTES };
             match socket.read(&mut self.heard[self.length..wanted]) {
                 Ok(read @ 1..) => self.length += read,
                 Err(error) if is_transient(&error) => return Verdict::Pending,
@@ -89,18 +140,20 @@ impl Challenge {
             if !TAG.starts_with(&self.heard[..self.length.min(TAG.len())]) {
                 return Verdict::Refuse;
             }
-            let theirs = &self.heard[TAG.len()..GREETING];
-            if self.length == GREETING {
-                // A new socket always has room for these few bytes.
-                let proof = secret.sign(&[b"listener", door, theirs, &self.nonce]);
-                if Quiet(socket).write_all(&[&self.nonce[..], &proof].concat()).is_err() {
-                    return Verdict::Refuse;
-                }
-            } else if self.length == FROM_CALLER {
-                let (proof, who) = self.heard[GREETING..].split_last_chunk().expect("the handshake ends in a number");
-                let proven = secret.verify(&[b"caller", door, theirs, &self.nonce, who], proof);
-                let welcomed = proven && Quiet(socket).write_all(&[1]).is_ok();
-                return if welcomed { Verdict::Admit(u32::from_le_bytes(*who)) } else { Verdict::Refuse };
+            if self.length < wanted {
+                continue;
+            }
+            let (theirs, greeting) = self.heard[TAG.len()..].split_first_chunk().expect("a nonce follows the tag");
+            // The caller knows whom it has called, so the listener gives no rank.
+            let greeter = Greeter::of_connection(secret, door, [theirs, &self.nonce], 0, self.nonce);
+            // A new socket always has room for these few bytes.
+            let send = |bytes: &[u8]| Quiet(socket).write_all(bytes).is_ok();
+            if wanted > HELLO_BYTES {
+                let rank = greeting.try_into().ok().and_then(|greeting| greeter.sender(&Greeting(greeting), true));
+                return rank.filter(|_| send(&[1])).map_or(Verdict::Refuse, Verdict::Admit);
+            }
+            if !send(&[&self.nonce[..], &greeter.greeting(*theirs, false).0].concat()) {
+                return Verdict::Refuse;
             }
         }
     }

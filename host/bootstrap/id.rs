@@ -82,14 +82,15 @@ impl UniqueId {
     }
 }
 
+/// The prefix changes with the handshake, so that versions which cannot talk do not wait for each other.
 fn checksum(body: &[u8]) -> [u8; CHECK_BYTES] {
-    let digest = Sha256::new_with_prefix("symlane id").chain_update(body).finalize();
+    let digest = Sha256::new_with_prefix("symlane id 2").chain_update(body).finalize();
     *digest.first_chunk().expect("a digest is longer than a checksum")
 }
 
 fn not_an_id() -> Error {
     Error::invalid_argument(
-        "the unique id is damaged, or did not come from symlane's ncclGetUniqueId; pass all 128 bytes",
+        "the unique id is damaged, or did not come from symlane's ncclGetUniqueId, or from this version's; pass all 128 bytes",
     )
 }
 

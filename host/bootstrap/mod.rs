@@ -31,6 +31,7 @@ pub(crate) use agree::{Fields, agree, name_ranks};
 pub(crate) use card::{Card, HostId, host_id};
 pub(crate) use connect::connect;
 pub(crate) use dialer::connect_tcp;
+pub(crate) use handshake::{GREETING_BYTES, Greeter, Greeting, Nonce};
 pub use id::UniqueId;
 pub(crate) use inbox::Parcel;
 pub(crate) use meeting::{CallerMeeting, Meeting, RootMeeting, SplitMeeting};

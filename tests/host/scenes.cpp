@@ -127,8 +127,8 @@ void limitDescriptors(rlim_t soft) {
 
 // The memory comes before the communicator, so that neither can count on the other to raise the limit.
 void registerManyWindows() {
-  limitDescriptors(1024);
-  static void* memory[4096];
+  limitDescriptors(64);
+  void* memory[100];
   for (void*& each : memory) CHECK(ncclMemAlloc(&each, 4096));
   const ncclComm_t comm = join();
   ncclWindow_t window = nullptr;

@@ -128,6 +128,6 @@ fn a_scoped_subscriber_silences_nothing_outside_its_scope() {
 }
 
 #[test]
-fn windows_outnumber_the_usual_soft_limit_on_descriptors() {
+fn windows_outnumber_the_soft_limit_on_descriptors() {
     ranks(2, scenes()).arg("many_windows").run().success().says("PASSED");
 }

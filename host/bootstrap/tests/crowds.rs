@@ -25,7 +25,7 @@ fn a_rank_that_is_slow_with_its_proof_is_not_pushed_out_by_later_ones() {
         door.admit(&secret).unwrap();
     }
     let mut first = &callers[0];
-    first.read_exact(&mut [0; 48]).unwrap();
+    first.read_exact(&mut [0; 56]).unwrap();
     first.set_nonblocking(true).unwrap();
     assert_eq!(first.read(&mut [0]).map_err(|error| error.kind()), Err(ErrorKind::WouldBlock));
 }
@@ -46,8 +46,8 @@ fn a_caller_whose_proof_was_never_read_knows_that_it_is_not_in() {
         let answer = scope.spawn(call);
         pass_on(&to_caller, &to_listener, 24);
         assert_eq!(Challenge::new().unwrap().advance(&listener, &secret, &name), Verdict::Pending);
-        pass_on(&to_listener, &to_caller, 48);
-        pass_on(&to_caller, &to_listener, 36);
+        pass_on(&to_listener, &to_caller, 56);
+        pass_on(&to_caller, &to_listener, 40);
         drop(to_caller);
         assert!(matches!(answer.join().unwrap(), Ok(Answer::HungUp)));
     });

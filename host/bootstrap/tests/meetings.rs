@@ -85,8 +85,8 @@ fn strangers_are_dropped_and_the_job_goes_on() {
     let id = new_id();
     let local = SocketAddr::from_abstract_name(format!("symlane-{}", hex::encode(id.root.name))).unwrap();
     let _idle: Vec<_> = (0..100).map(|_| UnixStream::connect_addr(&local).unwrap()).collect();
-    let bad_proof = [&b"symlane1"[..], &[7; 16 + 32 + 4]].concat();
-    for (noise, answered) in [(&b"GET / HTTP/1.1\r\n\r\n"[..], 0), (&random::<20>().unwrap(), 0), (&bad_proof, 48)] {
+    let bad_proof = [&b"symlane1"[..], &[7; 16 + 40]].concat();
+    for (noise, answered) in [(&b"GET / HTTP/1.1\r\n\r\n"[..], 0), (&random::<20>().unwrap(), 0), (&bad_proof, 56)] {
         let mut stranger = TcpStream::connect(id.root.network[0]).unwrap();
         stranger.set_read_timeout(Some(LONG)).unwrap();
         stranger.write_all(noise).unwrap();

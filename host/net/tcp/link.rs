@@ -7,7 +7,7 @@ use std::os::fd::AsRawFd;
 
 use socket2::Socket;
 
-use super::greeting::{GREETING_BYTES, Greeting};
+use crate::bootstrap::{GREETING_BYTES, Greeting};
 use crate::net::framed::batch::{HEADER_BYTES, batch_len};
 use crate::net::staging::{Buffer, Pool};
 

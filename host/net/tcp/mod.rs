@@ -1,7 +1,6 @@
 //! The built-in transport. One socket to each peer carries all contexts' frames. Bursts of data also take a few extra
 //! streams, each with threads of its own at both ends, because one core cannot fill a fast link.
 
-mod greeting;
 mod link;
 mod listener;
 mod sockets;

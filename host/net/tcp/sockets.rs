@@ -16,9 +16,9 @@ use rustix::event::epoll::{self, EventData, EventFlags};
 use serde::{Deserialize, Serialize};
 use socket2::{Domain, Socket, Type};
 
-use super::greeting::{Greeter, Greeting, Nonce};
 use super::link::{Link, Received};
 use super::listener::Listener;
+use crate::bootstrap::{Greeter, Greeting, Nonce};
 use crate::error::{Cause, Context, Error, Result};
 use crate::net::Config;
 use crate::net::framed::{Wire, WireEvent};

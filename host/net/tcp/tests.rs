@@ -8,10 +8,9 @@ use rustix::fs::{MemfdFlags, ftruncate, memfd_create};
 use rustix::mm::{MapFlags, ProtFlags, mmap};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use super::greeting::Greeter;
 use super::sockets::{CLOSING_GRACE, SPARE_CALLERS};
 use super::{Address, SocketAddress, open};
-use crate::bootstrap::Secret;
+use crate::bootstrap::{Greeter, Secret};
 use crate::net::conformance::data::{all_to_all, scatter};
 use crate::net::framed::batch::{Builder, Record};
 use crate::net::testing::{Job, Kind, Network, config, pattern};
