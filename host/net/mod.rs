@@ -11,7 +11,6 @@
 //! - An [`Op::Add`], an [`Op::Store`] or an [`Op::Flush`] takes effect after everything before it.
 //! - An [`Op::Get`] sees the puts and adds before it.
 
-pub(crate) mod c_types;
 mod choice;
 #[cfg(test)]
 mod conformance;

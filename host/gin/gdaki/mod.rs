@@ -1,11 +1,11 @@
 //! GDAKI's host side: it opens the NIC, registers windows and sets up queue pairs, which kernels then drive alone.
 
 mod doorbells;
+mod mlx5;
 mod pair;
+mod poller;
 mod queues;
 mod rings;
-mod steward;
-mod sys;
 
 use std::net::{IpAddr, Ipv4Addr};
 use std::sync::{Arc, Mutex, Weak};
@@ -15,7 +15,7 @@ pub(super) use queues::{Queues, Wishes};
 use symlane_device_api::gdaki::Region;
 
 use self::doorbells::Doorbells;
-use self::steward::Links;
+use self::poller::Links;
 use crate::bootstrap::Mesh;
 use crate::driver::{Device, DeviceBuffer};
 use crate::error::{Context, Error, Result};
@@ -46,7 +46,7 @@ pub(super) struct Keys {
 fn open_adapter(settings: &Settings, gpu: Option<&dyn Gpu>, rank: usize, ip: IpAddr) -> Result<Arc<Adapter>> {
     let adapter = Adapter::open(settings, gpu, rank, ip)?;
     // SAFETY: the context is open, and so its device is valid.
-    if !unsafe { (sys::library()?.mlx5dv_is_supported)((*adapter.context.raw()).device) } {
+    if !unsafe { mlx5::library()?.mlx5dv_is_supported((*adapter.context.raw()).device) } {
         return Err(Error::system(format!("{} is not a ConnectX (mlx5) NIC; see NCCL_IB_HCA", adapter.port)));
     }
     if !adapter.has_atomics() {
@@ -114,7 +114,7 @@ impl Drop for Keys {
         const DRAIN: Duration = Duration::from_secs(1);
 
         let live: Vec<_> = lock(&self.nic.live).iter().filter_map(Weak::upgrade).collect();
-        live.iter().for_each(|links| links.settle(DRAIN));
+        live.iter().for_each(|links| links.drain(DRAIN));
     }
 }
 

@@ -5,12 +5,12 @@ use std::ptr::null_mut;
 use std::sync::{Arc, Mutex};
 
 use symlane_device_api::gdaki::{Completion, Entry};
+use symlane_sys::verbs as sys;
 
-use super::sys::{self, Extensions, Mlx5Cq, Mlx5Qp};
+use super::mlx5::{self, extended};
 use crate::driver::{Device, HostBuffer};
 use crate::error::{Error, Result};
 use crate::net::verbs::adapter::{Adapter, QueuePairEnd, checked, made};
-use crate::net::verbs::sys::{IBV_QPT_RC, Opaque, Qp, QpCap};
 use crate::sync::lock;
 
 /// Gives the provider pinned memory for its rings and records, and keeps it until the pair is gone.
@@ -20,7 +20,13 @@ struct Allocator {
 }
 
 impl Allocator {
-    unsafe extern "C" fn allocate(_: Opaque, this: *mut c_void, len: usize, alignment: usize, _: u64) -> *mut c_void {
+    unsafe extern "C" fn allocate(
+        _: *mut sys::ibv_pd,
+        this: *mut c_void,
+        len: usize,
+        alignment: usize,
+        _: u64,
+    ) -> *mut c_void {
         // SAFETY: this is the parent domain's context, which outlives it.
         let this = unsafe { &*this.cast::<Self>() };
         let Ok(buffer) = HostBuffer::new(&this.device, len + alignment) else { return null_mut() };
@@ -29,7 +35,7 @@ impl Allocator {
         start.cast()
     }
 
-    unsafe extern "C" fn free(_: Opaque, _: *mut c_void, _: *mut c_void, _: u64) {}
+    unsafe extern "C" fn free(_: *mut sys::ibv_pd, _: *mut c_void, _: *mut c_void, _: u64) {}
 
     fn holds(&self, address: u64) -> bool {
         lock(&self.buffers).iter().any(|buffer| address.wrapping_sub(buffer.address()) < buffer.len() as u64)
@@ -39,12 +45,12 @@ impl Allocator {
 pub(super) struct Pair {
     adapter: Arc<Adapter>,
     allocator: Box<Allocator>,
-    thread_domain: Opaque,
-    domain: Opaque,
-    completion_queue: Opaque,
-    raw: *mut Qp,
-    pub send: Mlx5Qp,
-    pub completions: Mlx5Cq,
+    thread_domain: *mut sys::ibv_td,
+    domain: *mut sys::ibv_pd,
+    completion_queue: *mut sys::ibv_cq,
+    raw: *mut sys::ibv_qp,
+    pub send: sys::mlx5dv_qp,
+    pub completions: sys::mlx5dv_cq,
 }
 
 // SAFETY: no verbs object is tied to a thread, and after set-up the rings are only accessed atomically.
@@ -55,7 +61,7 @@ unsafe impl Sync for Pair {}
 impl Pair {
     /// With room for `depth` incomplete entries.
     pub(super) fn new(adapter: &Arc<Adapter>, device: &Device, depth: u32) -> Result<Self> {
-        let (mlx5, context) = (sys::library()?, adapter.context.raw());
+        let (mlx5, context) = (mlx5::library()?, adapter.context.raw());
         let mut pair = Self {
             adapter: adapter.clone(),
             allocator: Box::new(Allocator { device: *device, buffers: Mutex::default() }),
@@ -63,17 +69,17 @@ impl Pair {
             domain: null_mut(),
             completion_queue: null_mut(),
             raw: null_mut(),
-            send: Mlx5Qp::default(),
-            completions: Mlx5Cq::default(),
+            send: sys::mlx5dv_qp::default(),
+            completions: sys::mlx5dv_cq::default(),
         };
         // SAFETY: the device is an mlx5, each object is made from live ones, and dropping `pair` destroys those made.
         unsafe {
-            let extensions = Extensions::of(context);
-            let alloc_parent_domain = extensions.alloc_parent_domain.ok_or_else(|| too_old("parent domains"))?;
+            let extensions = extended(context);
+            let alloc_parent_domain = (*extensions).alloc_parent_domain.ok_or_else(|| too_old("parent domains"))?;
             // A thread domain brings a doorbell of its own. When those run out, sharing one is only slower.
             pair.thread_domain =
-                extensions.alloc_td.map_or(null_mut(), |alloc| alloc(context, &mut Default::default()));
-            let mut domain = sys::ParentDomainAttr {
+                (*extensions).alloc_td.map_or(null_mut(), |alloc| alloc(context, &mut Default::default()));
+            let mut domain = sys::ibv_parent_domain_init_attr {
                 pd: adapter.domain(),
                 td: pair.thread_domain,
                 comp_mask: sys::IBV_PARENT_DOMAIN_INIT_ATTR_ALLOCATORS | sys::IBV_PARENT_DOMAIN_INIT_ATTR_PD_CONTEXT,
@@ -89,43 +95,48 @@ impl Pair {
 
     /// # Safety
     /// The parent domain must exist, and the queues not.
-    unsafe fn make_queues(&mut self, mlx5: &sys::Functions, depth: u32) -> Result<()> {
+    unsafe fn make_queues(&mut self, mlx5: &symlane_sys::mlx5::Table, depth: u32) -> Result<()> {
         let context = self.adapter.context.raw();
         let (comp_mask, parent_domain) = (sys::IBV_CQ_INIT_ATTR_MASK_PD, self.domain);
-        let mut completions = sys::CqAttr { cqe: depth, comp_mask, parent_domain, ..Default::default() };
-        let (comp_mask, cqe_size) = (sys::MLX5DV_CQ_INIT_ATTR_MASK_CQE_SIZE, size_of::<Completion>() as u16);
-        let mut completion_size = sys::Mlx5CqAttr { comp_mask, cqe_size, ..Default::default() };
+        let mut completions = sys::ibv_cq_init_attr_ex { cqe: depth, comp_mask, parent_domain, ..Default::default() };
+        let (comp_mask, cqe_size) = (sys::MLX5DV_CQ_INIT_ATTR_MASK_CQE_SIZE.into(), size_of::<Completion>() as u16);
+        let mut completion_size = sys::mlx5dv_cq_init_attr { comp_mask, cqe_size, ..Default::default() };
         // SAFETY: the caller's promise.
-        let made_queue = unsafe { (mlx5.mlx5dv_create_cq)(context, &mut completions, &mut completion_size) };
-        self.completion_queue = made(made_queue, "mlx5dv_create_cq")?.as_ptr();
+        let made_queue: *mut sys::ibv_cq_ex =
+            unsafe { mlx5.mlx5dv_create_cq(context, &mut completions, &mut completion_size) };
+        // An extended queue starts with the plain one's fields.
+        self.completion_queue = made(made_queue, "mlx5dv_create_cq")?.as_ptr().cast();
 
-        let mut attributes = sys::QpAttr {
+        let mut attributes = sys::ibv_qp_init_attr_ex {
             send_cq: self.completion_queue,
             recv_cq: self.completion_queue,
-            cap: QpCap { max_send_wr: depth, max_send_sge: 1, max_inline_data: 8, ..QpCap::default() },
-            qp_type: IBV_QPT_RC,
+            cap: sys::ibv_qp_cap {
+                max_send_wr: depth,
+                max_send_sge: 1,
+                max_inline_data: 8,
+                ..sys::ibv_qp_cap::default()
+            },
+            qp_type: sys::IBV_QPT_RC,
             comp_mask: sys::IBV_QP_INIT_ATTR_PD,
             pd: self.domain,
             ..Default::default()
         };
         // Otherwise the NIC leaves a small get's data in its completion, for the provider's polling to copy.
-        let mut no_scatter = sys::Mlx5QpAttr {
-            comp_mask: sys::MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS,
+        let mut no_scatter = sys::mlx5dv_qp_init_attr {
+            comp_mask: sys::MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS.into(),
             create_flags: sys::MLX5DV_QP_CREATE_DISABLE_SCATTER_TO_CQE,
             ..Default::default()
         };
         // SAFETY: the completion queue was just made.
-        let raw = unsafe { (mlx5.mlx5dv_create_qp)(context, &mut attributes, &mut no_scatter) };
+        let raw = unsafe { mlx5.mlx5dv_create_qp(context, &mut attributes, &mut no_scatter) };
         self.raw = made(raw, "mlx5dv_create_qp")?.as_ptr();
 
-        let mut query = sys::Query {
-            qp: sys::QpQuery { r#in: self.raw, out: &mut self.send },
-            cq: sys::CqQuery { r#in: self.completion_queue, out: &mut self.completions },
-            ..Default::default()
-        };
+        let mut query = sys::mlx5dv_obj::default();
+        (query.qp.in_, query.qp.out) = (self.raw, &mut self.send);
+        (query.cq.in_, query.cq.out) = (self.completion_queue, &mut self.completions);
         // SAFETY: both objects are alive, and the outputs have room.
         checked(
-            unsafe { (mlx5.mlx5dv_init_obj)(&mut query, sys::MLX5DV_OBJ_QP | sys::MLX5DV_OBJ_CQ) },
+            unsafe { mlx5.mlx5dv_init_obj(&mut query, (sys::MLX5DV_OBJ_QP | sys::MLX5DV_OBJ_CQ).into()) },
             "mlx5dv_init_obj",
         )
     }
@@ -176,15 +187,15 @@ impl Drop for Pair {
         // SAFETY: each object is ours, and is destroyed after those that use it. The allocator's memory goes last.
         unsafe {
             if !self.raw.is_null() {
-                (functions.ibv_destroy_qp)(self.raw);
+                functions.ibv_destroy_qp(self.raw);
             }
             if !self.completion_queue.is_null() {
-                (functions.ibv_destroy_cq)(self.completion_queue);
+                functions.ibv_destroy_cq(self.completion_queue);
             }
             if !self.domain.is_null() {
-                (functions.ibv_dealloc_pd)(self.domain);
+                functions.ibv_dealloc_pd(self.domain);
             }
-            let dealloc_td = Extensions::of(self.adapter.context.raw()).dealloc_td;
+            let dealloc_td = (*extended(self.adapter.context.raw())).dealloc_td;
             if let Some(dealloc_td) = dealloc_td.filter(|_| !self.thread_domain.is_null()) {
                 dealloc_td(self.thread_domain);
             }

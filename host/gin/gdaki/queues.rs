@@ -7,8 +7,8 @@ use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::gdaki::{Nic as NicView, Queue, Slot};
 
 use super::pair::Pair;
+use super::poller::{CompletionPoller, Link, Links};
 use super::rings::Cursor;
-use super::steward::{Link, Links, Steward};
 use super::{Nic, upload};
 use crate::comm::Comm;
 use crate::dev_comm::{Connection, Needs};
@@ -20,11 +20,11 @@ use crate::sync::lock;
 use crate::window::Window;
 
 /// Further contexts share pairs, since each costs pinned memory for every peer.
-const MOST_LANES: usize = 4;
+const MAX_LANES: usize = 4;
 const DEFAULT_DEPTH: usize = 256;
 /// The provider reserves up to four entries for each request, and a NIC takes 32,768.
-const MOST_DEPTH: usize = 8192;
-const MOST_PIECE_SHIFT: u32 = 30;
+const MAX_DEPTH: usize = 8192;
+const MAX_PIECE_SHIFT: u32 = 30;
 
 pub(in crate::gin) struct Wishes<'a> {
     pub layout: &'a Layout,
@@ -34,7 +34,7 @@ pub(in crate::gin) struct Wishes<'a> {
 
 /// Fields drop in this order: the thread, the pairs, and then the memory that kernels used.
 pub(in crate::gin) struct Queues {
-    _steward: Steward,
+    _poller: CompletionPoller,
     links: Arc<Links>,
     _tables: [DeviceBuffer; 2],
     pub counters: DeviceBuffer,
@@ -45,10 +45,10 @@ impl Nic {
     /// Within a collective call.
     pub(in crate::gin) fn queues(&self, comm: &Comm, state: &State, wishes: &Wishes) -> Result<Queues> {
         let Wishes { layout, window, needs } = wishes;
-        let lanes = 1 << layout.contexts.min(MOST_LANES).ilog2();
-        let depth = layout.queue_depth.min(if needs.gin.queue_depth != 0 { MOST_DEPTH } else { DEFAULT_DEPTH });
+        let lanes = 1 << layout.contexts.min(MAX_LANES).ilog2();
+        let depth = layout.queue_depth.min(if needs.gin.queue_depth != 0 { MAX_DEPTH } else { DEFAULT_DEPTH });
         let links = self.connect(comm, state, wishes, lanes, depth)?;
-        let probed = self.try_path(state, &links, wishes)?;
+        let probed = self.probe_path(state, &links, wishes)?;
 
         let slots = DeviceBuffer::zeroed(&self.device, links.all.len() * depth * size_of::<Slot>())?;
         let mut queues = vec![Queue::ZERO; comm.size * lanes];
@@ -59,7 +59,7 @@ impl Nic {
         let queues = upload(&self.device, &queues)?;
         let counters =
             DeviceBuffer::zeroed(&self.device, (layout.contexts * needs.gin.counters).max(1) * size_of::<u64>())?;
-        let longest = self.adapter.port.attributes.max_msg_sz.max(1).ilog2().min(MOST_PIECE_SHIFT);
+        let longest = self.adapter.port.attributes.max_msg_sz.max(1).ilog2().min(MAX_PIECE_SHIFT);
         let view = NicView {
             queues: DevicePtr::new(queues.address()),
             resources: DevicePtr::new(window.view.gin.gdaki.0),
@@ -77,7 +77,7 @@ impl Nic {
         let mut live = lock(&self.live);
         live.retain(|links| links.strong_count() > 0);
         live.push(Arc::downgrade(&links));
-        Ok(Queues { _steward: Steward::start(links.clone())?, links, _tables: [slots, queues], counters, view })
+        Ok(Queues { _poller: CompletionPoller::start(links.clone())?, links, _tables: [slots, queues], counters, view })
     }
 
     fn connect(&self, comm: &Comm, state: &State, wishes: &Wishes, lanes: usize, depth: usize) -> Result<Links> {
@@ -115,7 +115,7 @@ impl Nic {
     }
 
     /// Writes once to the next rank on the rail, so that a dead path fails here. Returns the link that it used.
-    fn try_path(&self, state: &State, links: &Links, wishes: &Wishes) -> Result<usize> {
+    fn probe_path(&self, state: &State, links: &Links, wishes: &Wishes) -> Result<usize> {
         let peer = (links.rank + state.lsa_size) % state.mesh.size();
         let index = links.all.iter().position(|link| link.peer == peer).expect("the rail is always connected");
         let (link, region) = (&links.all[index], self.region(wishes.window, peer)?);
@@ -168,6 +168,6 @@ fn describe(link: &Link, slots: u64, depth: usize, was_probed: bool) -> Queue {
 impl Drop for Queues {
     fn drop(&mut self) {
         // A kernel may end without a flush, and its last signal must still leave.
-        self.links.settle(State::LINGER);
+        self.links.drain(State::LINGER);
     }
 }

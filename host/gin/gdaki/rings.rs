@@ -6,9 +6,9 @@ use symlane_device_api::gdaki::{
     COMPLETION_COUNT_MASK, COMPLETION_SUCCESS, COMPLETION_UNWRITTEN, Completion, Entry, INLINE, OPCODE_WRITE, Segment,
     WANTS_COMPLETION,
 };
+use symlane_sys::verbs as sys;
 
 use super::pair::Pair;
-use super::sys;
 
 /// An error completion.
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ pub(super) struct Fault {
 
 impl std::fmt::Display for Fault {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let meaning = match self.syndrome {
+        let meaning = match self.syndrome.into() {
             sys::MLX5_CQE_SYNDROME_LOCAL_PROT_ERR => "a range lies outside this rank's window (--check names the call)",
             sys::MLX5_CQE_SYNDROME_REMOTE_ACCESS_ERR => {
                 "a range lies outside the peer's window (--check names the call), or the peer has given the window up"
@@ -36,7 +36,7 @@ impl std::fmt::Display for Fault {
 impl Pair {
     fn entry_record(&self) -> &AtomicU32 {
         // SAFETY: the record has both its words, in the pair's own memory.
-        unsafe { AtomicU32::from_ptr(self.send.dbrec.add(sys::MLX5_SND_DBR)) }
+        unsafe { AtomicU32::from_ptr(self.send.dbrec.add(sys::MLX5_SND_DBR as usize)) }
     }
 
     pub(super) fn entry_record_address(&self) -> u64 {
@@ -73,7 +73,7 @@ impl Pair {
             let head = AtomicU64::from_ptr(self.entry(posted.wrapping_sub(1)).cast()).load(Ordering::Relaxed);
             // The page is write-combining, so the store needs a fence to stay behind the record and one to leave.
             device_fence();
-            self.send.bf.reg.write_volatile(head);
+            self.send.bf.reg.cast::<u64>().write_volatile(head);
             device_fence();
         }
     }

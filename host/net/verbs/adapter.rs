@@ -8,11 +8,12 @@ use std::sync::Arc;
 
 use rustix::process::{Resource, getrlimit};
 use serde::{Deserialize, Serialize};
+use symlane_sys::verbs as sys;
 
+use super::library::{Library, library};
 use super::port::{Port, choose_gid, choose_port, usable_ports};
-use super::sys::{self, AhAttr, DeviceAttr, Functions, GlobalRoute, Library, Opaque, PortAttr, QpAttr};
 use crate::error::{Context as _, Error, Result};
-use crate::net::c_types::text;
+use crate::net::library::text;
 use crate::net::nearness::Seat;
 use crate::net::{Access, Gpu};
 use crate::settings::Settings;
@@ -38,27 +39,27 @@ fn refusal(error: std::io::Error, call: &str) -> Error {
 
 /// An open device.
 pub(crate) struct Context {
-    raw: NonNull<sys::Context>,
+    raw: NonNull<sys::ibv_context>,
     library: &'static Library,
-    attributes: DeviceAttr,
+    attributes: sys::ibv_device_attr,
 }
 
 impl Context {
     /// Opens each InfiniBand or RoCE device whose name is wanted.
     pub(super) fn open_each(wanted: impl Fn(&str) -> bool) -> Result<Vec<(String, Result<Self>)>> {
-        let (library, mut count) = (sys::library()?, 0);
+        let (library, mut count) = (library()?, 0);
         let functions = &library.functions;
         // SAFETY: the list holds `count` devices, which are valid until it is freed. An open one stays so afterwards.
         unsafe {
-            let list = (functions.ibv_get_device_list)(&mut count);
+            let list = functions.ibv_get_device_list(&mut count);
             if list.is_null() {
                 // The kernel has no RDMA at all.
                 return Ok(Vec::new());
             }
             let open = |device, name: &str| {
-                let raw = made((functions.ibv_open_device)(device), &format!("cannot open {name}"))?;
-                let mut context = Self { raw, library, attributes: DeviceAttr::default() };
-                checked((functions.ibv_query_device)(raw.as_ptr(), &mut context.attributes), "ibv_query_device")?;
+                let raw = made(functions.ibv_open_device(device), &format!("cannot open {name}"))?;
+                let mut context = Self { raw, library, attributes: sys::ibv_device_attr::default() };
+                checked(functions.ibv_query_device(raw.as_ptr(), &mut context.attributes), "ibv_query_device")?;
                 Ok(context)
             };
             let opened = (std::slice::from_raw_parts(list, count as usize).iter())
@@ -67,43 +68,46 @@ impl Context {
                 .filter(|(_, name)| wanted(name))
                 .map(|(device, name)| (name.clone(), open(device, &name)))
                 .collect();
-            (functions.ibv_free_device_list)(list);
+            functions.ibv_free_device_list(list);
             Ok(opened)
         }
     }
 
-    pub(crate) fn raw(&self) -> *mut sys::Context {
+    pub(crate) fn raw(&self) -> *mut sys::ibv_context {
         self.raw.as_ptr()
     }
 
-    pub(crate) fn attributes(&self) -> &DeviceAttr {
+    pub(crate) fn attributes(&self) -> &sys::ibv_device_attr {
         &self.attributes
     }
 
-    pub(super) fn port(&self, number: u8) -> Result<PortAttr> {
-        let mut port = PortAttr::default();
-        // SAFETY: the context is open.
-        checked(unsafe { (self.library.functions.ibv_query_port)(self.raw(), number, &mut port) }, "ibv_query_port")?;
+    pub(super) fn port(&self, number: u8) -> Result<sys::ibv_port_attr> {
+        let mut port = sys::ibv_port_attr::default();
+        // SAFETY: the context is open. The exported function fills the struct's start, which has all that we use.
+        let code = unsafe { self.library.functions.ibv_query_port(self.raw(), number, (&raw mut port).cast()) };
+        checked(code, "ibv_query_port")?;
         Ok(port)
     }
 
     pub(super) fn gid(&self, port: u8, index: u8) -> Option<Ipv6Addr> {
-        let mut gid = sys::Gid::default();
-        // SAFETY: the context is open.
-        let code = unsafe { (self.library.functions.ibv_query_gid)(self.raw(), port, index.into(), &mut gid) };
-        (code == 0).then(|| gid.raw.into())
+        let mut gid = sys::ibv_gid::default();
+        // SAFETY: the context is open, and any bytes make a GID.
+        unsafe {
+            (self.library.functions.ibv_query_gid(self.raw(), port, index.into(), &mut gid) == 0)
+                .then(|| gid.raw.into())
+        }
     }
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
         // SAFETY: all that was made on the context holds its adapter, so it is gone.
-        unsafe { (self.library.functions.ibv_close_device)(self.raw()) };
+        unsafe { self.library.functions.ibv_close_device(self.raw()) };
     }
 }
 
 pub(crate) struct Adapter {
-    domain: Opaque,
+    domain: *mut sys::ibv_pd,
     pub context: Context,
     pub port: Port,
     gid_index: u8,
@@ -125,7 +129,7 @@ pub(crate) struct QueuePairEnd {
     lid: u16,
     gid: Ipv6Addr,
     is_ethernet: bool,
-    mtu: c_int,
+    mtu: sys::ibv_mtu,
     /// How many reads and adds it serves at once.
     reads: u8,
 }
@@ -141,16 +145,16 @@ impl Adapter {
         let context = opened.ok_or_else(|| Error::system(format!("{} has disappeared", port.device)))?.1?;
         let (gid_index, gid) = choose_gid(&context, &port, settings.ib_gid_index, ip)?;
         // SAFETY: the context is open.
-        let domain = made(unsafe { (context.library.functions.ibv_alloc_pd)(context.raw()) }, "ibv_alloc_pd")?.as_ptr();
+        let domain = made(unsafe { context.library.functions.ibv_alloc_pd(context.raw()) }, "ibv_alloc_pd")?.as_ptr();
         Ok(Arc::new(Self { domain, context, port, gid_index, gid, service_level, traffic_class, timeout }))
     }
 
-    pub(crate) fn functions(&self) -> &'static Functions {
+    pub(crate) fn functions(&self) -> &'static sys::Table {
         &self.context.library.functions
     }
 
     /// The protection domain.
-    pub(crate) fn domain(&self) -> Opaque {
+    pub(crate) fn domain(&self) -> *mut sys::ibv_pd {
         self.domain
     }
 
@@ -158,7 +162,7 @@ impl Adapter {
         self.context.attributes.atomic_cap != sys::IBV_ATOMIC_NONE
     }
 
-    fn peer_access(&self) -> c_int {
+    fn peer_access(&self) -> sys::ibv_access_flags {
         let atomics = if self.has_atomics() { sys::IBV_ACCESS_REMOTE_ATOMIC } else { 0 };
         sys::IBV_ACCESS_REMOTE_WRITE | sys::IBV_ACCESS_REMOTE_READ | atomics
     }
@@ -176,8 +180,9 @@ impl Adapter {
         access: Access,
     ) -> Result<Registration> {
         let access = sys::IBV_ACCESS_LOCAL_WRITE | if access == Access::Peers { self.peer_access() } else { 0 };
+        let access = access as c_int;
         let by_dma_buf = || {
-            let register = self.context.library.ibv_reg_dmabuf_mr?;
+            let register = self.context.library.dmabuf.as_ref()?.ibv_reg_dmabuf_mr;
             let (buffer, offset) = gpu?.dma_buf(address, len)?;
             // SAFETY: the domain is alive, and the registration keeps its own hold on the dma-buf.
             NonNull::new(unsafe {
@@ -185,7 +190,7 @@ impl Adapter {
             })
         };
         // SAFETY: the caller's promise.
-        let by_address = || unsafe { (self.functions().ibv_reg_mr)(self.domain, address as _, len as usize, access) };
+        let by_address = || unsafe { self.functions().ibv_reg_mr(self.domain, address as _, len as usize, access) };
         let raw = by_dma_buf().map_or_else(|| made(by_address(), "ibv_reg_mr"), Ok);
         let raw = if gpu.is_some() {
             raw.context("the NIC reaches the GPU neither by dma-buf nor by peer memory")
@@ -196,7 +201,8 @@ impl Adapter {
     }
 
     pub(crate) fn end(&self, number: u32) -> QueuePairEnd {
-        let (PortAttr { lid, active_mtu: mtu, .. }, is_ethernet) = (self.port.attributes, self.port.is_ethernet());
+        let (sys::ibv_port_attr { lid, active_mtu: mtu, .. }, is_ethernet) =
+            (self.port.attributes, self.port.is_ethernet());
         let reads = self.context.attributes.max_qp_rd_atom.clamp(1, 128) as u8;
         QueuePairEnd { number, lid, gid: self.gid, is_ethernet, mtu, reads }
     }
@@ -205,27 +211,36 @@ impl Adapter {
     ///
     /// # Safety
     /// `pair` must be a live queue pair of this adapter.
-    pub(crate) unsafe fn join(&self, pair: *mut sys::Qp, theirs: &QueuePairEnd) -> Result<()> {
+    pub(crate) unsafe fn join(&self, pair: *mut sys::ibv_qp, theirs: &QueuePairEnd) -> Result<()> {
         let ours = self.end(0);
         if ours.is_ethernet != theirs.is_ethernet {
             return Err(Error::system("one port is InfiniBand and the other RoCE; choose alike with NCCL_IB_HCA"));
         }
         let same_subnet = ours.gid.octets()[..8] == theirs.gid.octets()[..8];
-        let is_global = ours.is_ethernet || !same_subnet || self.port.attributes.flags & sys::IBV_QPF_GRH_REQUIRED != 0;
-        let grh = GlobalRoute {
-            dgid: sys::Gid { raw: theirs.gid.octets(), ..Default::default() },
+        let is_global = ours.is_ethernet
+            || !same_subnet
+            || c_int::from(self.port.attributes.flags) & sys::IBV_QPF_GRH_REQUIRED != 0;
+        let grh = sys::ibv_global_route {
+            dgid: sys::ibv_gid { raw: theirs.gid.octets() },
             sgid_index: self.gid_index,
             hop_limit: 255,
             traffic_class: self.traffic_class,
             flow_label: 0,
         };
         let (port_num, sl) = (self.port.number, self.service_level);
-        let attributes = QpAttr {
+        let attributes = sys::ibv_qp_attr {
             port_num,
             qp_access_flags: self.peer_access(),
             path_mtu: ours.mtu.min(theirs.mtu),
             dest_qp_num: theirs.number,
-            ah_attr: AhAttr { grh, dlid: theirs.lid, sl, is_global: is_global.into(), port_num, ..AhAttr::default() },
+            ah_attr: sys::ibv_ah_attr {
+                grh,
+                dlid: theirs.lid,
+                sl,
+                is_global: is_global.into(),
+                port_num,
+                ..sys::ibv_ah_attr::default()
+            },
             max_dest_rd_atomic: ours.reads,
             max_rd_atomic: self.context.attributes.max_qp_init_rd_atom.clamp(1, theirs.reads.max(1).into()) as u8,
             // A receiver without a buffer is asked again after 80 microseconds, for ever.
@@ -233,7 +248,7 @@ impl Adapter {
             rnr_retry: 7,
             timeout: self.timeout,
             retry_cnt: 7,
-            ..QpAttr::default()
+            ..sys::ibv_qp_attr::default()
         };
         let to_init = sys::IBV_QP_PKEY_INDEX | sys::IBV_QP_PORT | sys::IBV_QP_ACCESS_FLAGS;
         let path = sys::IBV_QP_AV | sys::IBV_QP_PATH_MTU | sys::IBV_QP_DEST_QPN;
@@ -243,9 +258,10 @@ impl Adapter {
         for (qp_state, mask) in
             [(sys::IBV_QPS_INIT, to_init), (sys::IBV_QPS_RTR, to_receive), (sys::IBV_QPS_RTS, to_send)]
         {
-            let mut attributes = QpAttr { qp_state, ..attributes };
+            let mut attributes = sys::ibv_qp_attr { qp_state, ..attributes };
             // SAFETY: the caller's promise.
-            let code = unsafe { (self.functions().ibv_modify_qp)(pair, &mut attributes, mask | sys::IBV_QP_STATE) };
+            let code =
+                unsafe { self.functions().ibv_modify_qp(pair, &mut attributes, (mask | sys::IBV_QP_STATE) as c_int) };
             checked(code, "ibv_modify_qp").with_context(|| {
                 format!("no path from {self} to {} (see NCCL_IB_HCA and NCCL_IB_GID_INDEX)", theirs.gid.to_canonical())
             })?;
@@ -263,13 +279,13 @@ impl std::fmt::Display for Adapter {
 impl Drop for Adapter {
     fn drop(&mut self) {
         // SAFETY: all that was made in the domain holds the adapter, so it is gone.
-        unsafe { (self.functions().ibv_dealloc_pd)(self.domain) };
+        unsafe { self.functions().ibv_dealloc_pd(self.domain) };
     }
 }
 
 /// Memory that the NIC knows until this is dropped.
 pub(crate) struct Registration {
-    raw: NonNull<sys::Mr>,
+    raw: NonNull<sys::ibv_mr>,
     adapter: Arc<Adapter>,
 }
 
@@ -290,6 +306,6 @@ impl Registration {
 impl Drop for Registration {
     fn drop(&mut self) {
         // SAFETY: this is its only owner.
-        unsafe { (self.adapter.functions().ibv_dereg_mr)(self.raw.as_ptr()) };
+        unsafe { self.adapter.functions().ibv_dereg_mr(self.raw.as_ptr()) };
     }
 }

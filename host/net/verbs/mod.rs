@@ -2,9 +2,9 @@
 //! receive queue for all of them.
 
 pub(crate) mod adapter;
+mod library;
 pub(crate) mod port;
 mod queues;
-pub(crate) mod sys;
 #[cfg(all(test, feature = "toolchain-tests"))]
 mod tests;
 

@@ -3,8 +3,9 @@
 use std::net::{IpAddr, Ipv6Addr};
 use std::path::PathBuf;
 
+use symlane_sys::verbs as sys;
+
 use super::adapter::Context;
-use super::sys::{self, PortAttr};
 use crate::error::{Error, Result};
 use crate::net::nearness::{Seat, best_for_rank};
 use crate::settings::nccl::NameList;
@@ -14,7 +15,7 @@ use crate::settings::nccl::NameList;
 pub(crate) struct Port {
     pub device: String,
     pub number: u8,
-    pub attributes: PortAttr,
+    pub attributes: sys::ibv_port_attr,
     pub gigabits: u32,
     /// Whether the kernel plays the NIC, which is slower than TCP.
     pub is_software: bool,
@@ -23,7 +24,7 @@ pub(crate) struct Port {
 
 impl Port {
     pub(crate) fn is_ethernet(&self) -> bool {
-        self.attributes.link_layer == sys::IBV_LINK_LAYER_ETHERNET
+        self.attributes.link_layer == sys::IBV_LINK_LAYER_ETHERNET as u8
     }
 
     fn read(&self, file: &str) -> String {
@@ -124,7 +125,8 @@ mod tests {
     #[test]
     fn the_nearest_of_the_fast_ports_is_chosen_and_equals_are_shared_out() {
         let port = |device: &str, gigabits, seat| {
-            let attributes = PortAttr { link_layer: sys::IBV_LINK_LAYER_ETHERNET, ..PortAttr::default() };
+            let attributes =
+                sys::ibv_port_attr { link_layer: sys::IBV_LINK_LAYER_ETHERNET as u8, ..sys::ibv_port_attr::default() };
             Port { device: device.into(), number: 1, attributes, gigabits, is_software: false, seat }
         };
         let ports = vec![

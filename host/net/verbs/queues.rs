@@ -6,11 +6,12 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 use std::time::Duration;
 
+use symlane_sys::verbs as sys;
+
 use super::adapter::{Adapter, Registration, checked, made};
-use super::sys::{self, ContextOps, Opaque, QpCap, QpInitAttr, RdmaTarget, RecvWr, SendWr, Sge, Wc};
 use crate::error::{Context, Error, Result};
 use crate::net::Gpu;
-use crate::net::c_types::text;
+use crate::net::library::text;
 use crate::net::nearness::Seat;
 use crate::net::rdma::nic::{Abilities, Access, Action, Alarm, Local, Nic, NicEvent, Registered, Remote, Work};
 use crate::net::rdma::{BATCH_BYTES, PIECE_BYTES, RECEIVE_BUFFERS};
@@ -31,7 +32,7 @@ const RECEIVE: u64 = u32::MAX as u64;
 const DEVICE_EVENT_POLLS: u32 = 4096;
 
 struct Pair {
-    raw: *mut sys::Qp,
+    raw: *mut sys::ibv_qp,
     /// The number of its latest request.
     latest: u64,
     is_abandoned: bool,
@@ -39,14 +40,14 @@ struct Pair {
 
 pub(super) struct Queues {
     adapter: Arc<Adapter>,
-    ops: ContextOps,
-    channel: *mut sys::CompChannel,
-    completions: Opaque,
-    receives: Opaque,
+    ops: sys::ibv_context_ops,
+    channel: *mut sys::ibv_comp_channel,
+    completions: *mut sys::ibv_cq,
+    receives: *mut sys::ibv_srq,
     pairs: Vec<Option<Pair>>,
     abilities: Abilities,
     inline_bytes: u32,
-    requests: Vec<(SendWr, Sge)>,
+    requests: Vec<(sys::ibv_send_wr, sys::ibv_sge)>,
     polls: u32,
 }
 
@@ -89,67 +90,70 @@ impl Queues {
             adapter,
         };
         let entries = (ranks * depth + RECEIVE_BUFFERS) as c_int;
-        let attr = sys::SrqAttr { max_wr: RECEIVE_BUFFERS as u32, max_sge: 1, srq_limit: 0 };
+        let attr = sys::ibv_srq_attr { max_wr: RECEIVE_BUFFERS as u32, max_sge: 1, srq_limit: 0 };
         // SAFETY: each object is made from live ones, and dropping `queues` destroys those that exist.
         unsafe {
             make_non_blocking((*context).async_fd)?;
-            queues.channel = made((functions.ibv_create_comp_channel)(context), "ibv_create_comp_channel")?.as_ptr();
+            queues.channel = made(functions.ibv_create_comp_channel(context), "ibv_create_comp_channel")?.as_ptr();
             make_non_blocking((*queues.channel).fd)?;
-            let completions = (functions.ibv_create_cq)(context, entries, null_mut(), queues.channel, 0);
+            let completions = functions.ibv_create_cq(context, entries, null_mut(), queues.channel, 0);
             queues.completions = made(completions, "ibv_create_cq")?.as_ptr();
-            let receives = (functions.ibv_create_srq)(
-                queues.adapter.domain(),
-                &mut sys::SrqInitAttr { attr, ..Default::default() },
-            );
+            let receives = functions
+                .ibv_create_srq(queues.adapter.domain(), &mut sys::ibv_srq_init_attr { attr, ..Default::default() });
             queues.receives = made(receives, "ibv_create_srq")?.as_ptr();
         }
         // Only making a pair shows how much inline data the device takes.
-        let mut trial = Err(Error::internal("no size was tried"));
+        let mut probe = Err(Error::internal("no size was tried"));
         for bytes in INLINE_BYTES {
             queues.inline_bytes = bytes;
-            trial = queues.make_pair();
-            if trial.is_ok() {
+            probe = queues.make_pair();
+            if probe.is_ok() {
                 break;
             }
         }
         // SAFETY: the pair was just made.
-        unsafe { (functions.ibv_destroy_qp)(trial?) };
+        unsafe { functions.ibv_destroy_qp(probe?) };
         queues.abilities.values = queues.inline_bytes >= 8;
         Ok(queues)
     }
 
-    fn make_pair(&self) -> Result<*mut sys::Qp> {
+    fn make_pair(&self) -> Result<*mut sys::ibv_qp> {
         let (max_send_wr, max_inline_data) = (self.abilities.depth as u32, self.inline_bytes);
-        let mut attributes = QpInitAttr {
+        let mut attributes = sys::ibv_qp_init_attr {
             send_cq: self.completions,
             recv_cq: self.completions,
             srq: self.receives,
-            cap: QpCap { max_send_wr, max_send_sge: 1, max_inline_data, ..QpCap::default() },
+            cap: sys::ibv_qp_cap { max_send_wr, max_send_sge: 1, max_inline_data, ..sys::ibv_qp_cap::default() },
             qp_type: sys::IBV_QPT_RC,
-            ..QpInitAttr::default()
+            ..sys::ibv_qp_init_attr::default()
         };
         // SAFETY: the domain and the queues are alive.
-        let pair = unsafe { (self.adapter.functions().ibv_create_qp)(self.adapter.domain(), &mut attributes) };
+        let pair = unsafe { self.adapter.functions().ibv_create_qp(self.adapter.domain(), &mut attributes) };
         Ok(made(pair, "ibv_create_qp")?.as_ptr())
     }
 
-    fn request(&self, peer: usize, work: &Work, is_last: bool) -> (SendWr, Sge) {
-        let mut request =
-            SendWr { wr_id: (peer as u64) << 32 | u64::from(work.number as u32), num_sge: 1, ..SendWr::default() };
-        let mut data = Sge { addr: work.local.address as u64, length: work.len as u32, lkey: work.local.key as u32 };
-        let rdma =
-            |remote: &Remote| sys::Target { rdma: RdmaTarget { remote_addr: remote.address, rkey: remote.key as u32 } };
+    fn request(&self, peer: usize, work: &Work, is_last: bool) -> (sys::ibv_send_wr, sys::ibv_sge) {
+        let mut request = sys::ibv_send_wr {
+            wr_id: (peer as u64) << 32 | u64::from(work.number as u32),
+            num_sge: 1,
+            ..sys::ibv_send_wr::default()
+        };
+        let mut data =
+            sys::ibv_sge { addr: work.local.address as u64, length: work.len as u32, lkey: work.local.key as u32 };
+        if let Action::Write(remote) | Action::WriteValue(remote, _) | Action::Read(remote) = &work.action {
+            (request.wr.rdma.remote_addr, request.wr.rdma.rkey) = (remote.address, remote.key as u32);
+        }
         // The CPU copies inline data, so it must be able to read it.
         let fits_inline = work.local.is_host && work.len <= self.inline_bytes as usize;
         let is_inline;
-        (request.opcode, request.wr, is_inline) = match &work.action {
-            Action::Send => (sys::IBV_WR_SEND, request.wr, fits_inline),
-            Action::Write(remote) => (sys::IBV_WR_RDMA_WRITE, rdma(remote), fits_inline),
-            Action::WriteValue(remote, bytes) => {
+        (request.opcode, is_inline) = match &work.action {
+            Action::Send => (sys::IBV_WR_SEND, fits_inline),
+            Action::Write(_) => (sys::IBV_WR_RDMA_WRITE, fits_inline),
+            Action::WriteValue(_, bytes) => {
                 data.addr = bytes.as_ptr() as u64;
-                (sys::IBV_WR_RDMA_WRITE, rdma(remote), true)
+                (sys::IBV_WR_RDMA_WRITE, true)
             }
-            Action::Read(remote) => (sys::IBV_WR_RDMA_READ, rdma(remote), false),
+            Action::Read(_) => (sys::IBV_WR_RDMA_READ, false),
         };
         let is_signalled = is_last || work.len > BATCH_BYTES || work.number.is_multiple_of(COMPLETION_SPACING);
         request.send_flags =
@@ -157,7 +161,7 @@ impl Queues {
         (request, data)
     }
 
-    fn event(&self, completion: &Wc) -> Option<NicEvent> {
+    fn event(&self, completion: &sys::ibv_wc) -> Option<NicEvent> {
         let (peer, low_bits, succeeded) =
             (completion.wr_id >> 32, completion.wr_id as u32, completion.status == sys::IBV_WC_SUCCESS);
         if peer == RECEIVE {
@@ -182,7 +186,7 @@ impl Queues {
             _ => "",
         };
         // SAFETY: the function returns a constant string.
-        let status = unsafe { text((self.adapter.functions().ibv_wc_status_str)(completion.status)) };
+        let status = unsafe { text(self.adapter.functions().ibv_wc_status_str(completion.status)) };
         let (port, code) = (&self.adapter.port, completion.vendor_err);
         let why = format!("a transfer with rank {peer} failed on {port}: {status} (vendor code {code:#x}){meaning}");
         Some(NicEvent::Failed { peer, why: Error::remote(why) })
@@ -190,12 +194,12 @@ impl Queues {
 
     /// Some failures bring no completion, only an event of the device.
     fn check_device(&self) -> Result<()> {
-        let (functions, mut event) = (self.adapter.functions(), sys::AsyncEvent::default());
+        let (functions, mut event) = (self.adapter.functions(), sys::ibv_async_event::default());
         // SAFETY: the context is open and does not block, and each event is acknowledged once.
         unsafe {
-            while (functions.ibv_get_async_event)(self.adapter.context.raw(), &mut event) == 0 {
-                let (kind, name) = (event.event_type, text((functions.ibv_event_type_str)(event.event_type)));
-                (functions.ibv_ack_async_event)(&mut event);
+            while functions.ibv_get_async_event(self.adapter.context.raw(), &mut event) == 0 {
+                let (kind, name) = (event.event_type, text(functions.ibv_event_type_str(event.event_type)));
+                functions.ibv_ack_async_event(&mut event);
                 if matches!(kind, sys::IBV_EVENT_CQ_ERR | sys::IBV_EVENT_DEVICE_FATAL | sys::IBV_EVENT_SRQ_ERR) {
                     return Err(Error::system(format!("{} has failed: {name}", self.adapter.port)));
                 }
@@ -260,16 +264,18 @@ impl Nic for Queues {
         // Destroying the pair would also drop the completions that return shared receive buffers.
         self.pairs[peer].as_mut().is_none_or(|pair| {
             pair.is_abandoned = true;
-            let mut attributes = sys::QpAttr { qp_state: sys::IBV_QPS_ERR, ..Default::default() };
+            let mut attributes = sys::ibv_qp_attr { qp_state: sys::IBV_QPS_ERR, ..Default::default() };
             // SAFETY: the pair lives until `close`.
-            unsafe { (self.adapter.functions().ibv_modify_qp)(pair.raw, &mut attributes, sys::IBV_QP_STATE) == 0 }
+            unsafe {
+                self.adapter.functions().ibv_modify_qp(pair.raw, &mut attributes, sys::IBV_QP_STATE as c_int) == 0
+            }
         })
     }
 
     fn close(&mut self) {
         for pair in self.pairs.iter_mut().filter_map(Option::take) {
             // SAFETY: this was its only owner.
-            unsafe { (self.adapter.functions().ibv_destroy_qp)(pair.raw) };
+            unsafe { self.adapter.functions().ibv_destroy_qp(pair.raw) };
         }
     }
 
@@ -291,16 +297,16 @@ impl Nic for Queues {
     }
 
     unsafe fn receive(&mut self, slot: usize, buffer: Local, len: usize) -> Result<bool> {
-        let mut data = Sge { addr: buffer.address as u64, length: len as u32, lkey: buffer.key as u32 };
+        let mut data = sys::ibv_sge { addr: buffer.address as u64, length: len as u32, lkey: buffer.key as u32 };
         let mut request =
-            RecvWr { wr_id: RECEIVE << 32 | slot as u64, next: null_mut(), sg_list: &mut data, num_sge: 1 };
+            sys::ibv_recv_wr { wr_id: RECEIVE << 32 | slot as u64, next: null_mut(), sg_list: &mut data, num_sge: 1 };
         // SAFETY: the caller's promise.
         let code = unsafe { self.ops.post_srq_recv.expect(OFFERED)(self.receives, &mut request, &mut null_mut()) };
         checked(code, "ibv_post_srq_recv").map(|()| true)
     }
 
     fn poll(&mut self, events: &mut Vec<NicEvent>) -> Result<()> {
-        let mut found = [Wc::default(); 32];
+        let mut found = [sys::ibv_wc::default(); 32];
         // SAFETY: there is room for that many.
         let count =
             unsafe { self.ops.poll_cq.expect(OFFERED)(self.completions, found.len() as c_int, found.as_mut_ptr()) };
@@ -314,8 +320,8 @@ impl Nic for Queues {
         let functions = self.adapter.functions();
         // SAFETY: the channel and the queue are alive, and each event is acknowledged once.
         unsafe {
-            while (functions.ibv_get_cq_event)(self.channel, &mut null_mut(), &mut null_mut()) == 0 {
-                (functions.ibv_ack_cq_events)(self.completions, 1);
+            while functions.ibv_get_cq_event(self.channel, &mut null_mut(), &mut null_mut()) == 0 {
+                functions.ibv_ack_cq_events(self.completions, 1);
             }
             self.ops.req_notify_cq.expect(OFFERED)(self.completions, 0) == 0
         }
@@ -334,13 +340,13 @@ impl Drop for Queues {
         // SAFETY: each object is ours, and is destroyed after those that use it.
         unsafe {
             if !self.receives.is_null() {
-                (functions.ibv_destroy_srq)(self.receives);
+                functions.ibv_destroy_srq(self.receives);
             }
             if !self.completions.is_null() {
-                (functions.ibv_destroy_cq)(self.completions);
+                functions.ibv_destroy_cq(self.completions);
             }
             if !self.channel.is_null() {
-                (functions.ibv_destroy_comp_channel)(self.channel);
+                functions.ibv_destroy_comp_channel(self.channel);
             }
         }
     }

@@ -1,5 +1,5 @@
-//! The thread that looks after one device communicator's pairs. It turns error completions into the communicator's
-//! error, and rings the doorbells that the GPU cannot map.
+//! The thread that polls one device communicator's completion queues. It turns error completions into the
+//! communicator's error, and rings the doorbells that the GPU cannot map.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -14,10 +14,10 @@ use crate::comm::Failure;
 use crate::driver::{HostBuffer, HostRegistration};
 use crate::error::{Context, Error, Result};
 
-const LOOK_EVERY: Duration = Duration::from_millis(20);
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 /// After a doorbell it spins this long for the next, and then looks only now and then.
-const STAY_ALERT: Duration = Duration::from_millis(2);
-const DOZE: Duration = Duration::from_millis(2);
+const SPIN_TIME: Duration = Duration::from_millis(2);
+const IDLE_SLEEP: Duration = Duration::from_millis(2);
 
 pub(super) struct Link {
     pub peer: usize,
@@ -43,7 +43,7 @@ impl Links {
         })
     }
 
-    fn look(&self, cursors: &mut [Cursor]) -> Result<()> {
+    fn poll(&self, cursors: &mut [Cursor]) -> Result<()> {
         // SAFETY: the buffer is an aligned word, which kernels store atomically.
         let complaint = unsafe { AtomicU64::from_ptr(self.complaint.as_ptr().cast()) }.load(Ordering::Relaxed);
         if complaint == NOT_BUILT_IN {
@@ -60,8 +60,8 @@ impl Links {
         self.all.iter().zip(cursors).try_for_each(|(link, cursor)| self.advance(link, cursor))
     }
 
-    /// Waits until what has been posted so far is complete or has failed, or nothing has completed for `patience`.
-    pub(super) fn settle(&self, patience: Duration) {
+    /// Waits until what has been posted so far is complete or has failed, or nothing has completed for `timeout`.
+    pub(super) fn drain(&self, timeout: Duration) {
         let mut moved = Instant::now();
         for link in &self.all {
             let (posted, mut cursor) = (link.pair.posted(), Cursor::at(&link.pair));
@@ -70,7 +70,7 @@ impl Links {
                 if seen.replace(cursor.completed).is_some_and(|before| before != cursor.completed) {
                     moved = Instant::now();
                 }
-                if self.failure.has_failed() || moved.elapsed() >= patience {
+                if self.failure.has_failed() || moved.elapsed() >= timeout {
                     return;
                 }
                 thread::sleep(Duration::from_micros(100));
@@ -83,7 +83,7 @@ impl Links {
         let mut cursors = vec![Cursor::default(); self.all.len()];
         let unmapped = self.all.iter().zip(posted).filter(|(link, _)| link.doorbell_page.is_none());
         let mut rung: Vec<_> = unmapped.map(|(link, posted)| (&link.pair, posted)).collect();
-        let (mut looked, mut rang) = (Instant::now(), Instant::now());
+        let (mut polled, mut rang) = (Instant::now(), Instant::now());
         while !stop.load(Ordering::Relaxed) {
             for (pair, last) in &mut rung {
                 let posted = pair.posted();
@@ -92,28 +92,28 @@ impl Links {
                     rang = Instant::now();
                 }
             }
-            if looked.elapsed() >= LOOK_EVERY {
-                looked = Instant::now();
-                if let Err(error) = self.look(&mut cursors) {
+            if polled.elapsed() >= POLL_INTERVAL {
+                polled = Instant::now();
+                if let Err(error) = self.poll(&mut cursors) {
                     return self.failure.fail(error);
                 }
             }
-            match (rung.is_empty(), rang.elapsed() < STAY_ALERT) {
-                (true, _) => thread::park_timeout(LOOK_EVERY),
+            match (rung.is_empty(), rang.elapsed() < SPIN_TIME) {
+                (true, _) => thread::park_timeout(POLL_INTERVAL),
                 (false, true) => thread::yield_now(),
-                (false, false) => thread::park_timeout(DOZE),
+                (false, false) => thread::park_timeout(IDLE_SLEEP),
             }
         }
     }
 }
 
-pub(super) struct Steward {
+pub(super) struct CompletionPoller {
     /// Relaxed: it hands nothing over, and `unpark` makes the thread see it.
     stop: Arc<AtomicBool>,
     thread: Option<JoinHandle<()>>,
 }
 
-impl Steward {
+impl CompletionPoller {
     pub(super) fn start(links: Arc<Links>) -> Result<Self> {
         let stop = Arc::new(AtomicBool::new(false));
         // Not on the new thread, which a kernel's first entry may overtake.
@@ -124,7 +124,7 @@ impl Steward {
     }
 }
 
-impl Drop for Steward {
+impl Drop for CompletionPoller {
     fn drop(&mut self) {
         self.stop.store(true, Ordering::Relaxed);
         if let Some(thread) = self.thread.take() {
