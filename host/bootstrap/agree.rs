@@ -34,13 +34,13 @@ pub(crate) fn agree<'a>(ranks: impl IntoIterator<Item = &'a Fields>) -> Result<(
 
 /// The same for one field, given as pairs of rank and value.
 pub(super) fn agree_on<T: PartialEq + Display>(name: &str, values: impl Iterator<Item = (usize, T)>) -> Result<()> {
-    const MOST_SHOWN: usize = 8;
+    const MAX_SHOWN: usize = 8;
 
     let mut camps: Vec<(T, Vec<usize>)> = Vec::new();
     for (rank, value) in values {
         match camps.iter().position(|(held, _)| *held == value) {
             Some(camp) => camps[camp].1.push(rank),
-            None if camps.len() < MOST_SHOWN => camps.push((value, vec![rank])),
+            None if camps.len() < MAX_SHOWN => camps.push((value, vec![rank])),
             None => {}
         }
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::door::Address;
+use super::listener::Address;
 use super::secret::{Secret, random};
 use crate::error::Result;
 use crate::settings::nccl;

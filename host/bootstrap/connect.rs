@@ -1,4 +1,4 @@
-//! From a meeting to a mesh: each rank calls those below it, then admits those above it.
+//! From a rendezvous to a mesh: each rank calls those below it, then admits those above it.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -8,12 +8,12 @@ use symlane_device_api::ABI_HASH;
 use super::agree::{agree_on, name_ranks};
 use super::card::Card;
 use super::dialer::Dialer;
-use super::door::Door;
 use super::inbox::{Inbox, Message, Parcel};
 use super::link::Link;
+use super::listener::Listener;
 use super::meeting::Meeting;
 use super::mesh::{Mesh, Route};
-use super::patience::Patience;
+use super::patience::Deadline;
 use super::secret::Secret;
 use super::wire;
 use crate::comm::Failure;
@@ -22,7 +22,7 @@ use crate::error::{Error, Result};
 use crate::faults;
 use crate::settings::Settings;
 
-/// Links this rank to every other rank of the meeting.
+/// Links this rank to every other rank of the rendezvous.
 pub(crate) fn connect(meeting: &mut dyn Meeting, settings: &Settings, failure: &Arc<Failure>) -> Result<Arc<Mesh>> {
     let mesh = meet(meeting, settings, failure);
     meeting.finish(mesh.as_ref().map(drop));
@@ -35,22 +35,22 @@ fn meet(meeting: &mut dyn Meeting, settings: &Settings, failure: &Arc<Failure>) 
     let prepared = prepare(meeting, settings, failure);
     let offer = prepared.as_ref().map(|(card, ..)| wire::encode(&(version(), wire::encode(card))));
     let (offers, secret) = meeting.swap(offer.map_err(Error::clone), failure)?;
-    let (own, mut door, inbox) = prepared?;
+    let (own, mut listener, inbox) = prepared?;
     let cards = read_cards(&offers, size)?;
     if cards[rank].door != own.door {
         return Err(Error::invalid_usage(format!("the all-gather's part {rank} is not what this rank gave it")));
     }
-    // The doors' names are fresh, so each communicator gets a secret of its own.
+    // The listeners' names are fresh, so each communicator gets a secret of its own.
     let secret = secret.derive(&cards.iter().map(|card| &card.door.name[..]).collect::<Vec<_>>());
 
     let mut news = || failure.check().and_then(|()| meeting.check());
-    let mut patience = Patience::new(settings.timeout, &mut news);
+    let mut deadline = Deadline::new(settings.timeout, &mut news);
     let neighbours: Vec<_> =
         cards.iter().filter(|card| card.process == own.process).map(|card| card.door.name).collect();
     let mut links = Vec::new();
-    let routes = link_up(&cards, rank, &mut door, &secret, settings, &mut patience, &mut links);
+    let routes = link_up(&cards, rank, &mut listener, &secret, settings, &mut deadline, &mut links);
     routes.and_then(|routes| Mesh::start(rank, cards, routes, secret, inbox, settings.timeout)).inspect_err(|error| {
-        // Ranks in this process may be past the meeting, and have no socket whose closing would tell them.
+        // Ranks in this process may be past the rendezvous, and have no socket whose closing would tell them.
         let news = Message::Failed(if error.is_remote() { error.clone() } else { error.on_rank(rank) });
         for inbox in neighbours.iter().filter(|name| **name != own.door.name).filter_map(Inbox::find) {
             inbox.deliver(rank, news.clone(), Ok(Parcel::default()));
@@ -62,14 +62,14 @@ fn meet(meeting: &mut dyn Meeting, settings: &Settings, failure: &Arc<Failure>) 
     })
 }
 
-fn prepare(meeting: &dyn Meeting, settings: &Settings, failure: &Arc<Failure>) -> Result<(Card, Door, Arc<Inbox>)> {
+fn prepare(meeting: &dyn Meeting, settings: &Settings, failure: &Arc<Failure>) -> Result<(Card, Listener, Arc<Inbox>)> {
     let (rank, size) = meeting.seat();
-    let mut door = Door::local()?;
+    let mut listener = Listener::local()?;
     if meeting.may_span_hosts() {
-        door.reserve_ports(settings.socket_ifname.as_deref())?;
+        listener.reserve_ports(settings.socket_ifname.as_deref())?;
     }
-    let inbox = Inbox::new(door.address().name, rank, size, failure.clone());
-    Ok((Card::new(rank, size, door.address().clone(), settings.timeout)?, door, inbox))
+    let inbox = Inbox::new(listener.address().name, rank, size, failure.clone());
+    Ok((Card::new(rank, size, listener.address().clone(), settings.timeout)?, listener, inbox))
 }
 
 fn version() -> String {
@@ -77,7 +77,7 @@ fn version() -> String {
     format!("{version} (ABI {ABI_HASH:016x})")
 }
 
-/// The version is read before the card, whose layout may depend on it.
+/// The version is read before the peer info, whose layout may depend on it.
 fn read_cards(offers: &[Vec<u8>], size: usize) -> Result<Vec<Card>> {
     let offers: Vec<(String, Vec<u8>)> = offers.iter().map(|offer| wire::decode(offer)).collect::<Result<_>>()?;
     agree_on("the version of symlane", offers.iter().map(|(version, _)| version).enumerate())?;
@@ -90,7 +90,7 @@ fn read_cards(offers: &[Vec<u8>], size: usize) -> Result<Vec<Card>> {
         )));
     }
     if cards.len() != size {
-        return Err(Error::remote(format!("the meeting gave {} cards for {size} ranks", cards.len())));
+        return Err(Error::remote(format!("the rendezvous returned peer info for {} of {size} ranks", cards.len())));
     }
     Ok(cards)
 }
@@ -99,10 +99,10 @@ fn read_cards(offers: &[Vec<u8>], size: usize) -> Result<Vec<Card>> {
 fn link_up(
     cards: &[Card],
     rank: usize,
-    door: &mut Door,
+    listener: &mut Listener,
     secret: &Secret,
     settings: &Settings,
-    patience: &mut Patience<'_>,
+    deadline: &mut Deadline<'_>,
     links: &mut Vec<Arc<Link>>,
 ) -> Result<Vec<Route>> {
     let mut route_over = |socket| {
@@ -112,7 +112,7 @@ fn link_up(
     };
     let own = &cards[rank];
     if cards[rank..].iter().any(|card| card.door.host != own.door.host) {
-        door.open_to_network()?;
+        listener.open_to_network()?;
     }
     let mut dialer = Dialer::new(secret, rank, settings.socket_ifname.as_deref());
     let mut routes: Vec<Option<Route>> = Vec::new();
@@ -120,28 +120,28 @@ fn link_up(
         let route = if card.process == own.process {
             Inbox::find(&card.door.name).map(Route::Memory)
         } else if card.rank < rank {
-            dialer.dial(&card.door, &card.describe(), patience)?.map(&mut route_over)
+            dialer.dial(&card.door, &card.describe(), deadline)?.map(&mut route_over)
         } else {
             routes.push(None);
             continue;
         };
         if route.is_none() {
-            // The meeting may be about to hear that another rank's death was the cause.
+            // The rendezvous may be about to hear that another rank's death was the cause.
             let started = Instant::now();
             while started.elapsed() < Failure::GRACE {
-                patience.pause(card.describe())?;
+                deadline.pause(card.describe())?;
             }
-            return Err(Error::remote(format!("{} failed or exited while the ranks were meeting", card.describe())));
+            return Err(Error::remote(format!("{} failed or exited during the rendezvous", card.describe())));
         }
         routes.push(route);
     }
     while routes.iter().any(Option::is_none) {
         let missing = name_ranks((0..cards.len()).filter(|peer| routes[*peer].is_none()));
         let awaited = format!("{missing} to connect (NCCL_SOCKET_IFNAME chooses the network)");
-        // Strangers can keep the door busy, so the deadline is checked even when there are events.
-        patience.check(&awaited)?;
-        patience.slice(&mut door.poll_fds(), &awaited)?;
-        for (socket, peer) in door.admit(secret)? {
+        // Strangers can keep the listener busy, so the deadline is checked even when there are events.
+        deadline.check(&awaited)?;
+        deadline.slice(&mut listener.poll_fds(), &awaited)?;
+        for (socket, peer) in listener.admit(secret)? {
             if let Some(route @ None) = routes.get_mut(peer) {
                 *route = Some(route_over(socket));
             }

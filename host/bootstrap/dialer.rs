@@ -1,4 +1,4 @@
-//! The way to reach a [`Door`](super::door::Door).
+//! The way to reach a [`Listener`](super::listener::Listener).
 
 use std::io::ErrorKind;
 use std::net::SocketAddr;
@@ -8,15 +8,15 @@ use rustix::event::{PollFd, PollFlags};
 use socket2::{Domain, Socket};
 
 use super::card::host_id;
-use super::door::{Address, stream};
 use super::handshake::{Answer, introduce};
 use super::interfaces::{self, Interface};
-use super::patience::{Patience, is_transient};
+use super::listener::{Address, stream};
+use super::patience::{Deadline, is_transient};
 use super::secret::Secret;
 use crate::error::{Context, Error, Result};
 use crate::faults;
 
-/// Calls doors, and remembers which of this host's networks led somewhere.
+/// Calls listeners, and remembers which of this host's networks led somewhere.
 pub(super) struct Dialer<'a> {
     secret: &'a Secret,
     rank: usize,
@@ -30,21 +30,26 @@ impl<'a> Dialer<'a> {
         Self { secret, rank, filter, interfaces: None, proven: None }
     }
 
-    /// Connects and proves the secret. `None` if the door is on this host and is closed for good.
-    pub(super) fn dial(&mut self, door: &Address, whom: &str, patience: &mut Patience<'_>) -> Result<Option<Socket>> {
+    /// Connects and proves the secret. `None` if the listener is on this host and is closed for good.
+    pub(super) fn dial(
+        &mut self,
+        listener: &Address,
+        whom: &str,
+        deadline: &mut Deadline<'_>,
+    ) -> Result<Option<Socket>> {
         faults::step("connect")?;
-        if door.host == host_id()? {
-            self.dial_local(door, whom, patience)
+        if listener.host == host_id()? {
+            self.dial_local(listener, whom, deadline)
         } else {
-            self.dial_network(door, whom, patience).map(Some)
+            self.dial_network(listener, whom, deadline).map(Some)
         }
     }
 
-    fn dial_local(&self, door: &Address, whom: &str, patience: &mut Patience<'_>) -> Result<Option<Socket>> {
+    fn dial_local(&self, listener: &Address, whom: &str, deadline: &mut Deadline<'_>) -> Result<Option<Socket>> {
         loop {
             let socket = stream(Domain::UNIX).context("cannot make a socket")?;
-            match socket.connect(&door.local()) {
-                Ok(()) => match introduce(&socket, self.secret, &door.name, self.rank, patience, whom)? {
+            match socket.connect(&listener.local()) {
+                Ok(()) => match introduce(&socket, self.secret, &listener.name, self.rank, deadline, whom)? {
                     Answer::Admitted => return Ok(Some(socket)),
                     Answer::Stranger => return Err(wrong_secret(whom)),
                     Answer::HungUp => {}
@@ -53,20 +58,20 @@ impl<'a> Dialer<'a> {
                 Err(error) if error.kind() == ErrorKind::ConnectionRefused => return Ok(None),
                 Err(error) => return Err(error).with_context(|| format!("cannot connect to {whom}")),
             }
-            patience.pause(whom)?;
+            deadline.pause(whom)?;
         }
     }
 
-    fn dial_network(&mut self, door: &Address, whom: &str, patience: &mut Patience<'_>) -> Result<Socket> {
-        let mut candidates = self.candidates(door, whom)?;
+    fn dial_network(&mut self, listener: &Address, whom: &str, deadline: &mut Deadline<'_>) -> Result<Socket> {
+        let mut candidates = self.candidates(listener, whom)?;
         let tried = candidates.iter().map(SocketAddr::to_string).collect::<Vec<_>>().join(", ");
         let awaited = format!("{whom} at {tried} (NCCL_SOCKET_IFNAME chooses the network)");
         // An address that swallows packets must not hold up the next for long; a slow one gets longer each round.
         let mut limit = Duration::from_millis(250);
         while !candidates.is_empty() {
             for address in candidates.clone() {
-                let Some(socket) = connect_tcp(address, limit, patience, &awaited)? else { continue };
-                match introduce(&socket, self.secret, &door.name, self.rank, patience, &awaited)? {
+                let Some(socket) = connect_tcp(address, limit, deadline, &awaited)? else { continue };
+                match introduce(&socket, self.secret, &listener.name, self.rank, deadline, &awaited)? {
                     Answer::Admitted => {
                         let mut interfaces = self.interfaces.iter().flatten();
                         self.proven = interfaces.find(|interface| interface.neighbours(address.ip())).cloned();
@@ -77,14 +82,14 @@ impl<'a> Dialer<'a> {
                 }
             }
             limit = (limit * 2).min(Duration::from_secs(8));
-            patience.pause(&awaited)?;
+            deadline.pause(&awaited)?;
         }
         Err(wrong_secret(whom))
     }
 
-    /// The door's addresses in the order to try them.
-    fn candidates(&mut self, door: &Address, whom: &str) -> Result<Vec<SocketAddr>> {
-        if door.network.is_empty() {
+    /// The listener's addresses in the order to try them.
+    fn candidates(&mut self, listener: &Address, whom: &str) -> Result<Vec<SocketAddr>> {
+        if listener.network.is_empty() {
             return Err(Error::invalid_usage(format!(
                 "{whom} is on another host and takes only local ranks, since its launcher put all ranks on one host \
                  or it has no network; set NCCL_SOCKET_IFNAME there to admit other hosts"
@@ -94,7 +99,7 @@ impl<'a> Dialer<'a> {
             Some(interfaces) => interfaces,
             None => self.interfaces.insert(interfaces::usable(self.filter)?),
         };
-        let mut candidates = door.network.clone();
+        let mut candidates = listener.network.clone();
         candidates.sort_by_key(|candidate| {
             let ip = candidate.ip();
             let also_ours = interfaces.iter().any(|interface| interface.address == ip);
@@ -113,7 +118,7 @@ fn wrong_secret(whom: &str) -> Error {
 pub(crate) fn connect_tcp(
     address: SocketAddr,
     limit: Duration,
-    patience: &mut Patience<'_>,
+    deadline: &mut Deadline<'_>,
     awaited: &str,
 ) -> Result<Option<Socket>> {
     let socket = match stream(Domain::for_address(address)) {
@@ -124,7 +129,7 @@ pub(crate) fn connect_tcp(
         return Ok(None);
     }
     let started = Instant::now();
-    while !patience.slice(&mut [PollFd::new(&socket, PollFlags::OUT)], awaited)? {
+    while !deadline.slice(&mut [PollFd::new(&socket, PollFlags::OUT)], awaited)? {
         if started.elapsed() > limit {
             return Ok(None);
         }

@@ -11,9 +11,9 @@ use serde::de::DeserializeOwned;
 use socket2::{Domain, Socket, Type};
 
 use super::card::Card;
-use super::door::Address;
 use super::handshake::{Challenge, Verdict};
 use super::inbox::Message;
+use super::listener::Address;
 use super::root::{FromRoot, Join, ToRoot};
 use super::wire::{Decoder, decode, encode, frame};
 use super::{Secret, UniqueId};

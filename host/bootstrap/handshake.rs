@@ -14,7 +14,7 @@ use std::io::{Read, Write};
 
 use socket2::Socket;
 
-use super::patience::{Patience, Quiet, is_transient};
+use super::patience::{Deadline, Quiet, is_transient};
 use super::secret::{Secret, random};
 use crate::error::Result;
 
@@ -82,26 +82,26 @@ pub(super) enum Answer {
 pub(super) fn introduce(
     socket: &Socket,
     secret: &Secret,
-    door: &DoorName,
+    listener: &DoorName,
     rank: usize,
-    patience: &mut Patience<'_>,
+    deadline: &mut Deadline<'_>,
     whom: &str,
 ) -> Result<Answer> {
     let ours: Nonce = random()?;
     let (mut theirs, mut greeting) = (Nonce::default(), Greeting([0; GREETING_BYTES]));
-    let answered = patience.write(socket, &[&TAG[..], &ours].concat(), whom)?
-        && patience.read(socket, &mut theirs, whom)?
-        && patience.read(socket, &mut greeting.0, whom)?;
+    let answered = deadline.write(socket, &[&TAG[..], &ours].concat(), whom)?
+        && deadline.read(socket, &mut theirs, whom)?
+        && deadline.read(socket, &mut greeting.0, whom)?;
     if !answered {
         return Ok(Answer::HungUp);
     }
-    let greeter = Greeter::of_connection(secret, door, [&ours, &theirs], rank, ours);
+    let greeter = Greeter::of_connection(secret, listener, [&ours, &theirs], rank, ours);
     if greeter.sender(&greeting, false).is_none() {
         return Ok(Answer::Stranger);
     }
     // Writing to a TCP connection succeeds even if the listener has just dropped it.
     let welcome =
-        patience.write(socket, &greeter.greeting(theirs, true).0, whom)? && patience.read(socket, &mut [0], whom)?;
+        deadline.write(socket, &greeter.greeting(theirs, true).0, whom)? && deadline.read(socket, &mut [0], whom)?;
     Ok(if welcome { Answer::Admitted } else { Answer::HungUp })
 }
 
@@ -129,7 +129,7 @@ impl Challenge {
         self.length >= HELLO_BYTES
     }
 
-    pub(super) fn advance(&mut self, mut socket: &Socket, secret: &Secret, door: &DoorName) -> Verdict {
+    pub(super) fn advance(&mut self, mut socket: &Socket, secret: &Secret, listener: &DoorName) -> Verdict {
         loop {
             let wanted = if self.has_said_hello() { self.heard.len() } else { HELLO_BYTES };
             match socket.read(&mut self.heard[self.length..wanted]) {
@@ -145,7 +145,7 @@ impl Challenge {
             }
             let (theirs, greeting) = self.heard[TAG.len()..].split_first_chunk().expect("a nonce follows the tag");
             // The caller knows whom it has called, so the listener gives no rank.
-            let greeter = Greeter::of_connection(secret, door, [theirs, &self.nonce], 0, self.nonce);
+            let greeter = Greeter::of_connection(secret, listener, [theirs, &self.nonce], 0, self.nonce);
             // A new socket always has room for these few bytes.
             let send = |bytes: &[u8]| Quiet(socket).write_all(bytes).is_ok();
             if wanted > HELLO_BYTES {

@@ -1,4 +1,4 @@
-//! The unique id: where a meeting is, and the secret that admits ranks to it.
+//! The unique id: where a rendezvous is, and the secret that admits ranks to it.
 
 use std::fmt;
 use std::net::SocketAddr;
@@ -7,7 +7,7 @@ use std::str::FromStr;
 use sha2::{Digest, Sha256};
 use symlane_device_api::host_api::UNIQUE_ID_BYTES;
 
-use super::door::Address;
+use super::listener::Address;
 use super::secret::Secret;
 use super::wire;
 use crate::error::{Error, Result};

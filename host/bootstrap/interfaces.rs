@@ -8,7 +8,7 @@ use socket2::SockAddr;
 use crate::error::{Context, Error, Result};
 use crate::settings::nccl::NameList;
 
-const MOST_ADDRESSES: usize = 8;
+const MAX_ADDRESSES: usize = 8;
 /// Bridges of containers and virtual machines, which often have the same address on every host.
 const HOST_ONLY_PREFIXES: [&str; 6] = ["docker", "virbr", "br-", "cni", "podman", "lxc"];
 
@@ -68,7 +68,7 @@ fn choose(all: Vec<Interface>, filter: Option<&str>, default_route: Option<&str>
         })
         .collect();
     ranked.sort_by_key(|(rank, _)| *rank);
-    Ok(ranked.into_iter().map(|(_, interface)| interface).take(MOST_ADDRESSES).collect())
+    Ok(ranked.into_iter().map(|(_, interface)| interface).take(MAX_ADDRESSES).collect())
 }
 
 fn default_route() -> Option<String> {

@@ -1,4 +1,4 @@
-//! The three ways in which ranks swap cards before they have links of their own.
+//! The three ways in which ranks swap peer info before they have links of their own.
 
 use std::any::Any;
 use std::time::Duration;
@@ -8,7 +8,7 @@ use super::dialer::Dialer;
 use super::id::UniqueId;
 use super::link::{Link, Received};
 use super::mesh::Mesh;
-use super::patience::Patience;
+use super::patience::Deadline;
 use super::root::{FromRoot, Join, ToRoot};
 use super::secret::Secret;
 use super::wire;
@@ -23,7 +23,7 @@ pub(crate) trait Meeting {
     /// Whether ranks may be on other hosts.
     fn may_span_hosts(&self) -> bool;
 
-    /// Gives this rank's card, or why it has none. Returns every rank's, and a secret that only they hold.
+    /// Gives this rank's peer info, or why it has none. Returns every rank's, and a secret that only they hold.
     fn swap(&mut self, card: Result<Vec<u8>>, failure: &Failure) -> Result<(Vec<Vec<u8>>, Secret)>;
 
     /// Fails if another rank is known to have failed since the swap. Never blocks.
@@ -59,14 +59,14 @@ impl RootMeeting {
     /// Fails the rendezvous for all its ranks, and tells whether the root was there to hear it.
     pub(crate) fn give_up(&mut self, error: &Error) -> bool {
         // Telling the others spares them the wait, but is not worth a long one here.
-        self.join(Err(error.clone()), &mut Patience::new(Some(Settings::GIVING_UP), &mut || Ok(()))).is_ok()
+        self.join(Err(error.clone()), &mut Deadline::new(Some(Settings::GIVING_UP), &mut || Ok(()))).is_ok()
     }
 
-    fn join(&mut self, card: Result<Vec<u8>>, patience: &mut Patience<'_>) -> Result<()> {
+    fn join(&mut self, card: Result<Vec<u8>>, deadline: &mut Deadline<'_>) -> Result<()> {
         let mut dialer = Dialer::new(&self.id.secret, self.rank, self.filter.as_deref());
-        let socket = dialer.dial(&self.id.root, "the process that made the unique id", patience)?.ok_or_else(|| {
+        let socket = dialer.dial(&self.id.root, "the process that made the unique id", deadline)?.ok_or_else(|| {
             Error::remote(
-                "the unique id is no longer valid: it has been used (each makes one communicator), its meeting \
+                "the unique id is no longer valid: it has been used (each makes one communicator), its rendezvous \
                  timed out, or the process that made it has exited",
             )
         })?;
@@ -74,39 +74,39 @@ impl RootMeeting {
         self.link.insert(Link::new(socket)).send(wire::frame(&ToRoot::Join(join), false)?, Vec::new())
     }
 
-    fn attend(&mut self, card: Result<Vec<u8>>, failure: &Failure) -> Result<Vec<Vec<u8>>> {
+    fn all_gather(&mut self, card: Result<Vec<u8>>, failure: &Failure) -> Result<Vec<Vec<u8>>> {
         let mut aborted = || failure.check();
         if let Err(error) = card {
             self.give_up(&error);
             return Err(error);
         }
-        self.join(card, &mut Patience::new(self.timeout, &mut aborted))?;
+        self.join(card, &mut Deadline::new(self.timeout, &mut aborted))?;
         // The root knows who is missing, so its deadline should pass before ours.
         let with_slack = |timeout: Duration| timeout + (timeout / 2).clamp(Duration::from_secs(1), Settings::GIVING_UP);
-        let mut patience = Patience::new(self.timeout.map(with_slack), &mut aborted);
+        let mut deadline = Deadline::new(self.timeout.map(with_slack), &mut aborted);
         loop {
             if let Some(cards) = self.receive()? {
                 return Ok(cards);
             }
             let mut fds: Vec<_> = self.link.iter().map(Link::poll_fd).collect();
-            patience.slice(&mut fds, format_args!("{} to answer", self.host()))?;
+            deadline.slice(&mut fds, format_args!("{} to answer", self.host()))?;
         }
     }
 
     /// After a failure, ranks that have yet to fetch the id need it, and this process, to hear the cause. The root
-    /// closes its door once all have.
+    /// closes its listener once all have.
     fn outlast_root(&self, failure: &Failure) {
         let mut aborted = || failure.check();
-        let mut patience = Patience::new(Some(Settings::GIVING_UP), &mut aborted);
+        let mut deadline = Deadline::new(Some(Settings::GIVING_UP), &mut aborted);
         let mut dialer = Dialer::new(&self.id.secret, self.rank, self.filter.as_deref());
-        while matches!(dialer.dial(&self.id.root, "the root", &mut patience), Ok(Some(_))) {
-            if patience.pause("late ranks").is_err() {
+        while matches!(dialer.dial(&self.id.root, "the root", &mut deadline), Ok(Some(_))) {
+            if deadline.pause("late ranks").is_err() {
                 break;
             }
         }
     }
 
-    /// The cards, if they have come.
+    /// Every rank's peer info, if it has come.
     fn receive(&mut self) -> Result<Option<Vec<Vec<u8>>>> {
         let Some(link) = &self.link else { return Ok(None) };
         loop {
@@ -140,7 +140,7 @@ impl Meeting for RootMeeting {
 
     fn swap(&mut self, card: Result<Vec<u8>>, failure: &Failure) -> Result<(Vec<Vec<u8>>, Secret)> {
         let held = self.held.take();
-        let cards = self.attend(card, failure);
+        let cards = self.all_gather(card, failure);
         if cards.is_err() && held.is_some() {
             self.outlast_root(failure);
         }
@@ -170,7 +170,7 @@ pub(crate) struct CallerMeeting<'a> {
 }
 
 impl CallerMeeting<'_> {
-    /// What each rank contributes. A card with the longest name and the most addresses takes under 400.
+    /// What each rank contributes. Peer info with the longest name and the most addresses takes under 400.
     const BYTES: usize = 1024;
 }
 
@@ -220,7 +220,7 @@ pub(crate) struct SplitMeeting<'a> {
 }
 
 impl SplitMeeting<'_> {
-    const STEP: &'static str = "the meeting of a split";
+    const STEP: &'static str = "the rendezvous of a split";
 
     /// Takes the part of a rank that joins no child.
     pub(crate) fn stand_by(parent: &Mesh) -> Result<()> {

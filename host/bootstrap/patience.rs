@@ -9,7 +9,7 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 
 use crate::error::{Context, Error, Result};
 
-/// How long an abort, or news from the meeting, can go unnoticed. Events on the sockets end a wait at once.
+/// How long an abort, or news from the rendezvous, can go unnoticed. Events on the sockets end a wait at once.
 const SLICE: Duration = Duration::from_millis(50);
 
 /// Waits for an event on `fds`, or for `limit`. A signal counts as an event.
@@ -21,13 +21,13 @@ pub(super) fn poll(fds: &mut [PollFd<'_>], limit: Option<Duration>) -> Result<us
     }
 }
 
-pub(crate) struct Patience<'a> {
+pub(crate) struct Deadline<'a> {
     started: Instant,
     timeout: Option<Duration>,
     interrupt: &'a mut dyn FnMut() -> Result<()>,
 }
 
-impl<'a> Patience<'a> {
+impl<'a> Deadline<'a> {
     /// `interrupt` is asked now and then whether waiting still makes sense.
     pub(crate) fn new(timeout: Option<Duration>, interrupt: &'a mut dyn FnMut() -> Result<()>) -> Self {
         Self { started: Instant::now(), timeout, interrupt }

@@ -1,4 +1,4 @@
-//! The meeting place that a unique id names: a thread that collects every rank's card and hands out the set.
+//! The rendezvous root that a unique id names: a thread that collects every rank's peer info and hands out the set.
 //!
 //! Ranks stay connected until they have linked to each other, so that the root can tell all of them if one fails.
 
@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::agree::{agree_on, name_ranks};
 use super::card::{ProcessId, process_id};
-use super::door::Door;
 use super::id::UniqueId;
 use super::link::{Link, Received};
+use super::listener::Listener;
 use super::patience::{poll, timed_out};
 use super::secret::Secret;
 use super::wire;
@@ -21,7 +21,7 @@ use crate::error::{Context, Error, Result};
 use crate::settings::Settings;
 use crate::waker::Waker;
 
-/// With [`Reach::Unknown`], how long local ranks have to complete the meeting before other hosts are let in.
+/// With [`Reach::Unknown`], how long local ranks have to complete the rendezvous before other hosts are let in.
 const LOCAL_GRACE: Duration = Duration::from_millis(500);
 /// The same when not even a local rank has come.
 const EMPTY_GRACE: Duration = Duration::from_secs(2);
@@ -58,7 +58,7 @@ pub(super) enum FromRoot {
     Failed(Error),
 }
 
-/// A meeting place for the ranks that a launcher starts on this host.
+/// A rendezvous root for the ranks that a launcher starts on this host.
 ///
 /// Unlike that of [`UniqueId::new`], it serves one communicator after another until it is dropped, and it never listens
 /// on a network.
@@ -77,12 +77,12 @@ pub struct Rendezvous {
 }
 
 impl Rendezvous {
-    /// Opens the meeting place.
+    /// Opens the rendezvous root.
     pub fn local() -> Result<Self> {
         let open = || {
             crate::log::level_from_env()?;
             let stop = Waker::new()?;
-            let (id, thread) = Root::start(Door::local()?, Reach::ThisHost, Some(stop.clone()))?;
+            let (id, thread) = Root::start(Listener::local()?, Reach::ThisHost, Some(stop.clone()))?;
             Ok(Self { id, stop, thread: Some(thread) })
         };
         open().map_err(|error: Error| error.in_call("Rendezvous::local"))
@@ -101,31 +101,31 @@ impl Drop for Rendezvous {
     }
 }
 
-/// Opens a meeting place for one communicator. It closes by itself.
+/// Opens a rendezvous root for one communicator. It closes by itself.
 pub(crate) fn open_once(reach: Reach, settings: &Settings) -> Result<UniqueId> {
-    let mut door = Door::local()?;
+    let mut listener = Listener::local()?;
     if reach != Reach::ThisHost {
-        door.reserve_ports(settings.socket_ifname.as_deref())?;
+        listener.reserve_ports(settings.socket_ifname.as_deref())?;
     }
-    Ok(Root::start(door, reach, None)?.0)
+    Ok(Root::start(listener, reach, None)?.0)
 }
 
 struct Root {
-    door: Door,
+    listener: Listener,
     secret: Secret,
     process: ProcessId,
-    /// Present if the root serves many meetings, until this is signalled.
+    /// Present if the root serves many rendezvous, until this is signalled.
     stop: Option<Waker>,
     open_at: Option<Instant>,
     /// Callers that have proven the secret and not yet joined.
-    lobby: Vec<Link>,
-    meetings: Vec<Session>,
+    unjoined: Vec<Link>,
+    sessions: Vec<Session>,
 }
 
 #[derive(Default)]
 struct Session {
-    guests: Vec<Guest>,
-    /// The rank and the size that each arrival claimed, and its card.
+    members: Vec<Member>,
+    /// The rank and the size that each arrival claimed, and its peer info.
     claims: Vec<(usize, usize, Vec<u8>)>,
     hosted_by: Option<usize>,
     deadline: Option<(Instant, Duration)>,
@@ -135,25 +135,25 @@ struct Session {
     failure: Option<Error>,
 }
 
-struct Guest {
+struct Member {
     rank: usize,
     link: Link,
 }
 
 impl Root {
-    fn start(mut door: Door, reach: Reach, stop: Option<Waker>) -> Result<(UniqueId, JoinHandle<()>)> {
+    fn start(mut listener: Listener, reach: Reach, stop: Option<Waker>) -> Result<(UniqueId, JoinHandle<()>)> {
         if reach == Reach::Network {
-            door.open_to_network()?;
+            listener.open_to_network()?;
         }
         let (secret, process) = (Secret::random()?, process_id()?);
-        let id = UniqueId::of(secret.clone(), door.address().clone());
+        let id = UniqueId::of(secret.clone(), listener.address().clone());
         let open_at = (reach == Reach::Unknown).then(|| Instant::now() + EMPTY_GRACE);
-        let mut root = Self { door, secret, process, stop, open_at, lobby: Vec::new(), meetings: Vec::new() };
+        let mut root = Self { listener, secret, process, stop, open_at, unjoined: Vec::new(), sessions: Vec::new() };
         let thread = std::thread::Builder::new().name("symlane-root".into()).spawn(move || {
-            if let Err(error) = root.serve().context("the meeting place failed") {
+            if let Err(error) = root.serve().context("the rendezvous root failed") {
                 // First, as a rank that hears of it may end the process.
                 log!(ERROR, "{error}");
-                let _ = root.turn_away(error);
+                let _ = root.fail_all(error);
             }
         });
         Ok((id, thread.context("cannot start a thread")?))
@@ -162,20 +162,20 @@ impl Root {
     fn serve(&mut self) -> Result<()> {
         while self.wait()? {
             if self.open_at.take_if(|at| *at <= Instant::now()).is_some() {
-                self.door.open_to_network()?;
+                self.listener.open_to_network()?;
             }
-            self.lobby.extend(self.door.admit(&self.secret)?.into_iter().map(|(socket, _)| Link::new(socket)));
-            for link in std::mem::take(&mut self.lobby) {
+            self.unjoined.extend(self.listener.admit(&self.secret)?.into_iter().map(|(socket, _)| Link::new(socket)));
+            for link in std::mem::take(&mut self.unjoined) {
                 match link.receive() {
-                    Ok(Received::Nothing) => self.lobby.push(link),
+                    Ok(Received::Nothing) => self.unjoined.push(link),
                     Ok(Received::Message(ToRoot::Join(join), _)) => self.join(link, join),
                     _ => {}
                 }
             }
-            self.meetings.iter_mut().for_each(Session::advance);
-            let had_meeting = !self.meetings.is_empty();
-            self.meetings.retain(|meeting| !meeting.is_over());
-            if had_meeting && self.meetings.is_empty() && self.stop.is_none() {
+            self.sessions.iter_mut().for_each(Session::advance);
+            let had_session = !self.sessions.is_empty();
+            self.sessions.retain(|session| !session.is_over());
+            if had_session && self.sessions.is_empty() && self.stop.is_none() {
                 break;
             }
         }
@@ -183,16 +183,17 @@ impl Root {
     }
 
     /// Gives the error to all who have come, which frees their descriptors, and for a while to those who come later.
-    fn turn_away(&mut self, error: Error) -> Result<()> {
-        self.meetings.drain(..).for_each(|mut meeting| meeting.fail(error.clone()));
+    fn fail_all(&mut self, error: Error) -> Result<()> {
+        self.sessions.drain(..).for_each(|mut session| session.fail(error.clone()));
         let (frame, started) = (wire::frame(&FromRoot::Failed(error), false)?, Instant::now());
         while started.elapsed() < Settings::GIVING_UP {
-            self.lobby.drain(..).for_each(|link| drop(link.send(frame.clone(), Vec::new())));
+            self.unjoined.drain(..).for_each(|link| drop(link.send(frame.clone(), Vec::new())));
             let mut stop: Vec<_> = self.stop.iter().map(|stop| PollFd::new(stop, PollFlags::IN)).collect();
             if poll(&mut stop, Some(Duration::from_millis(2)))? > 0 {
                 break;
             }
-            self.lobby.extend(self.door.admit(&self.secret).into_iter().flatten().map(|(socket, _)| Link::new(socket)));
+            self.unjoined
+                .extend(self.listener.admit(&self.secret).into_iter().flatten().map(|(socket, _)| Link::new(socket)));
         }
         Ok(())
     }
@@ -200,26 +201,26 @@ impl Root {
     /// Sleeps until there may be something to do. False once told to stop.
     fn wait(&self) -> Result<bool> {
         let mut fds: Vec<PollFd<'_>> = self.stop.iter().map(|stop| PollFd::new(stop, PollFlags::IN)).collect();
-        fds.extend(self.door.poll_fds());
-        let guests = self.meetings.iter().flat_map(|meeting| &meeting.guests).map(|guest| &guest.link);
-        fds.extend(self.lobby.iter().chain(guests).map(Link::poll_fd));
-        let deadlines = self.meetings.iter().filter_map(|meeting| meeting.deadline.map(|(at, _)| at));
-        let lingering = self.meetings.iter().filter_map(|meeting| meeting.linger_until);
-        let wake_at = deadlines.chain(lingering).chain(self.open_at).chain(self.door.full_until()).min();
+        fds.extend(self.listener.poll_fds());
+        let members = self.sessions.iter().flat_map(|session| &session.members).map(|member| &member.link);
+        fds.extend(self.unjoined.iter().chain(members).map(Link::poll_fd));
+        let deadlines = self.sessions.iter().filter_map(|session| session.deadline.map(|(at, _)| at));
+        let lingering = self.sessions.iter().filter_map(|session| session.linger_until);
+        let wake_at = deadlines.chain(lingering).chain(self.open_at).chain(self.listener.full_until()).min();
         poll(&mut fds, wake_at.map(|at| at.saturating_duration_since(Instant::now())))?;
         Ok(self.stop.is_none() || fds[0].revents().is_empty())
     }
 
     fn join(&mut self, link: Link, Join { rank, size, timeout, process, card }: Join) {
         let serves_many = self.stop.is_some();
-        let takes = |meeting: &Session| !serves_many || meeting.awaits(rank);
-        let index = self.meetings.iter().position(takes).unwrap_or_else(|| {
-            self.meetings.push(Session::default());
-            self.meetings.len() - 1
+        let takes = |session: &Session| !serves_many || session.awaits(rank);
+        let index = self.sessions.iter().position(takes).unwrap_or_else(|| {
+            self.sessions.push(Session::default());
+            self.sessions.len() - 1
         });
-        let meeting = &mut self.meetings[index];
-        meeting.join(Guest { rank, link }, size, timeout, card, process == self.process);
-        let all_local = meeting.is_full();
+        let session = &mut self.sessions[index];
+        session.join(Member { rank, link }, size, timeout, card, process == self.process);
+        let all_local = session.is_full();
         self.open_at = self.open_at.filter(|_| !all_local).map(|at| at.min(Instant::now() + LOCAL_GRACE));
     }
 }
@@ -236,22 +237,24 @@ impl Session {
         !self.is_full() && !self.expired && !retries
     }
 
-    /// A failed meeting lasts until the late ranks have been told too.
+    /// A failed rendezvous lasts until the late ranks have been told too.
     fn is_over(&self) -> bool {
-        self.guests.is_empty() && (self.expired || self.is_full() && self.linger_until.is_none())
+        self.members.is_empty() && (self.expired || self.is_full() && self.linger_until.is_none())
     }
 
-    fn join(&mut self, guest: Guest, size: usize, timeout: Option<Duration>, card: Result<Vec<u8>>, hosts: bool) {
-        let rank = guest.rank;
+    fn join(&mut self, member: Member, size: usize, timeout: Option<Duration>, card: Result<Vec<u8>>, hosts: bool) {
+        let rank = member.rank;
         let deadline = timeout.and_then(|timeout| Some((Instant::now().checked_add(timeout)?, timeout)));
         self.deadline = self.deadline.into_iter().chain(deadline).min();
         let repeated = self.claims.iter().any(|(claimed, ..)| *claimed == rank);
-        self.linger_until = self.linger_until.or(repeated.then(|| Instant::now() + Settings::GIVING_UP));
+        // A second rank 0 may say so before the first has come.
+        let may_be_extra = repeated || (rank == 0 && card.is_err() && !hosts);
+        self.linger_until = self.linger_until.or(may_be_extra.then(|| Instant::now() + Settings::GIVING_UP));
         self.claims.push((rank, size, card.clone().unwrap_or_default()));
-        self.guests.push(guest);
+        self.members.push(member);
 
         if let Some(host) = self.hosted_by {
-            self.tell(self.guests.len() - 1, &FromRoot::HostedBy(host));
+            self.tell(self.members.len() - 1, &FromRoot::HostedBy(host));
         } else if hosts {
             self.hosted_by = Some(rank);
             self.tell(0, &FromRoot::HostedBy(rank));
@@ -276,29 +279,29 @@ impl Session {
         }
     }
 
-    /// Sends to the guests from `first` on. One that cannot be reached is noticed when its link is read.
+    /// Sends to the members from `first` on. One that cannot be reached is noticed when its link is read.
     fn tell(&self, first: usize, message: &FromRoot) {
         let frame = wire::frame(message, false).or_else(|error| wire::frame(&FromRoot::Failed(error), false));
-        for guest in &self.guests[first..] {
-            let _ = frame.clone().and_then(|frame| guest.link.send(frame, Vec::new()));
+        for member in &self.members[first..] {
+            let _ = frame.clone().and_then(|frame| member.link.send(frame, Vec::new()));
         }
     }
 
     fn fail(&mut self, error: Error) {
         let error = self.failure.get_or_insert(error).clone();
         self.tell(0, &FromRoot::Failed(error));
-        self.guests.clear();
+        self.members.clear();
     }
 
     fn advance(&mut self) {
         self.linger_until.take_if(|until| *until <= Instant::now());
         let mut problem = None;
-        self.guests.retain(|Guest { rank, link }| {
+        self.members.retain(|Member { rank, link }| {
             let error = match link.flush().and_then(|()| link.receive()) {
                 Ok(Received::Nothing) => return true,
                 Ok(Received::Message(ToRoot::Linked, _)) => return false,
                 Ok(Received::Message(ToRoot::GiveUp(error), _)) | Err(error) => error.on_rank(*rank),
-                Ok(_) => Error::remote(format!("rank {rank} exited or was killed while the ranks were meeting")),
+                Ok(_) => Error::remote(format!("rank {rank} exited or was killed during the rendezvous")),
             };
             problem.get_or_insert(error);
             false

@@ -8,7 +8,7 @@ use std::thread::JoinHandle;
 
 use rustix::event::PollFlags;
 
-use crate::bootstrap::{Patience, Quiet};
+use crate::bootstrap::{Deadline, Quiet};
 use crate::error::{Error, Result};
 
 /// A store with one value. Every rank expects the same two answers, so it gives them unasked.
@@ -36,11 +36,11 @@ impl FallbackStore {
 
     fn serve(listener: &TcpListener, stop: &AtomicBool, answers: &[u8]) -> Result<()> {
         let mut stopped = || if stop.load(Ordering::Relaxed) { Err(Error::internal("stopped")) } else { Ok(()) };
-        let mut patience = Patience::new(None, &mut stopped);
+        let mut deadline = Deadline::new(None, &mut stopped);
         // Callers are kept until they hang up, since closing on unread questions would reset the connection.
         let mut callers: Vec<TcpStream> = Vec::new();
         loop {
-            patience.until(listener, PollFlags::IN, "ranks")?;
+            deadline.until(listener, PollFlags::IN, "ranks")?;
             callers.retain(|mut caller| !matches!(caller.read(&mut [0; 1024]), Ok(0)));
             callers.drain(..callers.len().saturating_sub(Self::MAX_CALLERS));
             match listener.accept() {
@@ -49,7 +49,7 @@ impl FallbackStore {
                 {
                     callers.push(caller);
                 }
-                _ => patience.pause("ranks")?,
+                _ => deadline.pause("ranks")?,
             }
         }
     }

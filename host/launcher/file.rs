@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use sha2::{Digest, Sha256};
 
 use super::{IdExchange, Publication, RivalCheck};
-use crate::bootstrap::{Patience, UniqueId};
+use crate::bootstrap::{Deadline, UniqueId};
 use crate::error::{Context, Error, Result};
 use crate::settings;
 
@@ -51,7 +51,7 @@ impl PrivateFile {
 }
 
 impl IdExchange for PrivateFile {
-    fn publish(&self, id: &UniqueId, rival: RivalCheck<'_>, _: &mut Patience<'_>) -> Result<Publication> {
+    fn publish(&self, id: &UniqueId, rival: RivalCheck<'_>, _: &mut Deadline<'_>) -> Result<Publication> {
         let cannot = || format!("cannot write {} (SYMLANE_JOB_DIR chooses the folder)", self.path.display());
         // It is made with mode 0600, and appears whole.
         let mut file = tempfile::NamedTempFile::with_prefix_in(".symlane-", &self.folder).with_context(cannot)?;
@@ -63,13 +63,13 @@ impl IdExchange for PrivateFile {
         Ok(Box::new(Published(self.path.clone())))
     }
 
-    fn fetch(&self, patience: &mut Patience<'_>) -> Result<UniqueId> {
+    fn fetch(&self, deadline: &mut Deadline<'_>) -> Result<UniqueId> {
         let awaited = format!("rank 0 to write {} (SYMLANE_JOB_DIR must be shared by all hosts)", self.path.display());
         loop {
             if let Some(id) = self.read()? {
                 return Ok(id);
             }
-            patience.pause(&awaited)?;
+            deadline.pause(&awaited)?;
             // NFS remembers that a name was missing until its folder is opened again.
             std::fs::read_dir(&self.folder).with_context(|| format!("cannot open {}", self.folder.display()))?;
         }

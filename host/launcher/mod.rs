@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub(crate) use self::placement::Placement;
 use self::placement::{Kind, Launcher};
 use self::store::Store;
-use crate::bootstrap::{Patience, Reach, RootMeeting, UniqueId, open_once};
+use crate::bootstrap::{Deadline, Reach, RootMeeting, UniqueId, open_once};
 use crate::comm::Failure;
 use crate::error::{Context, Error, Result};
 use crate::settings::{self, Settings, nccl};
@@ -27,8 +27,8 @@ type RivalCheck<'a> = &'a dyn Fn(&UniqueId) -> Result<()>;
 
 /// A way to get one id from rank 0 to the others.
 trait IdExchange {
-    fn publish(&self, id: &UniqueId, rival: RivalCheck<'_>, patience: &mut Patience<'_>) -> Result<Publication>;
-    fn fetch(&self, patience: &mut Patience<'_>) -> Result<UniqueId>;
+    fn publish(&self, id: &UniqueId, rival: RivalCheck<'_>, deadline: &mut Deadline<'_>) -> Result<Publication>;
+    fn fetch(&self, deadline: &mut Deadline<'_>) -> Result<UniqueId>;
 }
 
 impl Placement {
@@ -93,9 +93,9 @@ fn exchange_id(
     failure: &Failure,
 ) -> Result<RootMeeting> {
     let mut aborted = || failure.check();
-    let patience = &mut Patience::new(settings.timeout, &mut aborted);
+    let deadline = &mut Deadline::new(settings.timeout, &mut aborted);
     if rank != 0 {
-        return Ok(RootMeeting::new(exchange.fetch(patience)?, rank, size, settings));
+        return Ok(RootMeeting::new(exchange.fetch(deadline)?, rank, size, settings));
     }
     // Nothing tells the other job's ranks from ours, so that job must fail too.
     let rival = |id: &UniqueId| {
@@ -106,7 +106,7 @@ fn exchange_id(
         if RootMeeting::new(id.clone(), 0, size, settings).give_up(&error) { Err(error) } else { Ok(()) }
     };
     let id = open_once(reach, settings)?;
-    let publication = exchange.publish(&id, &rival, patience)?;
+    let publication = exchange.publish(&id, &rival, deadline)?;
     Ok(RootMeeting::new(id, rank, size, settings).holding(publication))
 }
 

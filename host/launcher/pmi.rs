@@ -12,7 +12,7 @@ use rustix::io::Errno;
 use rustix::net::{RecvFlags, recv};
 
 use super::{IdExchange, Publication, RivalCheck};
-use crate::bootstrap::{Patience, UniqueId};
+use crate::bootstrap::{Deadline, UniqueId};
 use crate::error::{Error, Result};
 use crate::settings;
 
@@ -36,30 +36,30 @@ impl Pmi {
     }
 
     /// The name of the job's key-value space.
-    fn open(&self, patience: &mut Patience<'_>) -> Result<String> {
+    fn open(&self, deadline: &mut Deadline<'_>) -> Result<String> {
         if OPENED.get().is_none() && !program_uses_mpi() {
-            request(self.socket, "cmd=init pmi_version=1 pmi_subversion=1", patience)?;
+            request(self.socket, "cmd=init pmi_version=1 pmi_subversion=1", deadline)?;
             if OPENED.set((self.socket, std::process::id())).is_ok() {
                 // SAFETY: the handler is a plain function, which the C library runs at the latest when we are unloaded.
                 unsafe { libc::atexit(finalize) };
             }
         }
-        field(&request(self.socket, "cmd=get_my_kvsname", patience)?, "kvsname")
+        field(&request(self.socket, "cmd=get_my_kvsname", deadline)?, "kvsname")
     }
 }
 
 impl IdExchange for Pmi {
-    fn publish(&self, id: &UniqueId, _: RivalCheck<'_>, patience: &mut Patience<'_>) -> Result<Publication> {
-        let space = self.open(patience)?;
-        request(self.socket, &format!("cmd=put kvsname={space} key={} value={id}", self.key), patience)?;
-        request(self.socket, "cmd=barrier_in", patience)?;
+    fn publish(&self, id: &UniqueId, _: RivalCheck<'_>, deadline: &mut Deadline<'_>) -> Result<Publication> {
+        let space = self.open(deadline)?;
+        request(self.socket, &format!("cmd=put kvsname={space} key={} value={id}", self.key), deadline)?;
+        request(self.socket, "cmd=barrier_in", deadline)?;
         Ok(Box::new(()))
     }
 
-    fn fetch(&self, patience: &mut Patience<'_>) -> Result<UniqueId> {
-        let space = self.open(patience)?;
-        request(self.socket, "cmd=barrier_in", patience)?;
-        field(&request(self.socket, &format!("cmd=get kvsname={space} key={}", self.key), patience)?, "value")?.parse()
+    fn fetch(&self, deadline: &mut Deadline<'_>) -> Result<UniqueId> {
+        let space = self.open(deadline)?;
+        request(self.socket, "cmd=barrier_in", deadline)?;
+        field(&request(self.socket, &format!("cmd=get kvsname={space} key={}", self.key), deadline)?, "value")?.parse()
     }
 }
 
@@ -72,7 +72,7 @@ extern "C" fn finalize() {
     {
         // Which reply comes no longer matters.
         UNANSWERED.store(false, Ordering::Relaxed);
-        let _ = request(socket, "cmd=finalize", &mut Patience::new(Some(Duration::from_secs(2)), &mut || Ok(())));
+        let _ = request(socket, "cmd=finalize", &mut Deadline::new(Some(Duration::from_secs(2)), &mut || Ok(())));
     }
 }
 
@@ -86,7 +86,7 @@ fn program_uses_mpi() -> bool {
     }
 }
 
-fn request(socket: RawFd, line: &str, patience: &mut Patience<'_>) -> Result<String> {
+fn request(socket: RawFd, line: &str, deadline: &mut Deadline<'_>) -> Result<String> {
     // SAFETY: the launcher left this descriptor open for the life of the process. It is never closed here.
     let socket = unsafe { BorrowedFd::borrow_raw(socket) };
     let gone = || Error::system("the socket to MPICH's process manager (PMI_FD) is closed; has MPI_Finalize run?");
@@ -95,7 +95,7 @@ fn request(socket: RawFd, line: &str, patience: &mut Patience<'_>) -> Result<Str
             "an earlier request to MPICH's process manager is unanswered, so no other can follow",
         ));
     }
-    if !patience.write(socket, format!("{line}\n").as_bytes(), MANAGER)? {
+    if !deadline.write(socket, format!("{line}\n").as_bytes(), MANAGER)? {
         return Err(gone());
     }
     let mut reply = Vec::new();
@@ -104,7 +104,7 @@ fn request(socket: RawFd, line: &str, patience: &mut Patience<'_>) -> Result<Str
         let mut byte = [0];
         match recv(socket, &mut byte, RecvFlags::DONTWAIT) {
             Ok((1, _)) => reply.push(byte[0]),
-            Err(Errno::AGAIN | Errno::INTR) => patience.until(socket, PollFlags::IN, MANAGER)?,
+            Err(Errno::AGAIN | Errno::INTR) => deadline.until(socket, PollFlags::IN, MANAGER)?,
             _ => return Err(gone()),
         }
     }
@@ -132,7 +132,7 @@ mod tests {
     #[test]
     fn a_late_reply_is_not_taken_for_that_of_the_next_request() {
         let (ours, mut manager) = UnixStream::pair().unwrap();
-        let ask = |line| request(ours.as_raw_fd(), line, &mut Patience::new(Some(Duration::ZERO), &mut || Ok(())));
+        let ask = |line| request(ours.as_raw_fd(), line, &mut Deadline::new(Some(Duration::ZERO), &mut || Ok(())));
         assert!(ask("cmd=barrier_in").unwrap_err().message().contains("timed out"));
         manager.write_all(b"cmd=barrier_out\n").unwrap();
         assert!(ask("cmd=get_my_kvsname").unwrap_err().message().contains("an earlier request"));

@@ -14,7 +14,7 @@ use socket2::Socket;
 use super::fallback_store::FallbackStore;
 use super::owner::Owner;
 use super::{IdExchange, Publication, RivalCheck, missing, required};
-use crate::bootstrap::{Patience, Secret, UniqueId, connect_tcp};
+use crate::bootstrap::{Deadline, Secret, UniqueId, connect_tcp};
 use crate::error::{Context, Error, Result};
 use crate::settings;
 
@@ -104,14 +104,14 @@ impl Store {
         format!("the store at {} port {} ({}{doubt})", self.host, self.port, self.source)
     }
 
-    fn try_connect(&self, patience: &mut Patience<'_>) -> Result<Option<Socket>> {
+    fn try_connect(&self, deadline: &mut Deadline<'_>) -> Result<Option<Socket>> {
         // In a cluster of containers the name appears only once its host is up.
         let addresses = (self.host.as_str(), self.port).to_socket_addrs().inspect_err(|error| {
             self.lookup_failed.call_once(|| log!(WARN, "cannot look up MASTER_ADDR {:?} yet: {error}", self.host));
         });
         for address in addresses.into_iter().flatten() {
-            let Some(socket) = connect_tcp(address, Duration::from_secs(2), patience, &self.name())? else { continue };
-            if patience.write(&socket, &[&[VALIDATE][..], &VALIDATION_MAGIC.to_ne_bytes()].concat(), self.name())? {
+            let Some(socket) = connect_tcp(address, Duration::from_secs(2), deadline, &self.name())? else { continue };
+            if deadline.write(&socket, &[&[VALIDATE][..], &VALIDATION_MAGIC.to_ne_bytes()].concat(), self.name())? {
                 return Ok(Some(socket));
             }
         }
@@ -125,20 +125,20 @@ impl Store {
         socket: &Socket,
         (first, second): (u8, &[u8]),
         awaited: &str,
-        patience: &mut Patience<'_>,
+        deadline: &mut Deadline<'_>,
     ) -> Result<Option<Vec<u8>>> {
         let (mut state, mut length) = ([0], [0; 8]);
-        let answered = patience.write(socket, &[&[first][..], &1u64.to_ne_bytes(), &self.key].concat(), awaited)?
-            && patience.read(socket, &mut state, awaited)?
-            && patience.write(socket, second, awaited)?
-            && patience.read(socket, &mut length, awaited)?;
+        let answered = deadline.write(socket, &[&[first][..], &1u64.to_ne_bytes(), &self.key].concat(), awaited)?
+            && deadline.read(socket, &mut state, awaited)?
+            && deadline.write(socket, second, awaited)?
+            && deadline.read(socket, &mut length, awaited)?;
         let length = u64::from_ne_bytes(length);
         if answered && (state[0] > NOT_READY || length > MAX_RECORD_BYTES) {
             let name = self.name();
             return Err(Error::invalid_usage(format!("{name} does not answer as that of PyTorch 2.2 or later")));
         }
         let mut value = vec![0; length as usize];
-        Ok((answered && patience.read(socket, &mut value, awaited)?).then_some(value))
+        Ok((answered && deadline.read(socket, &mut value, awaited)?).then_some(value))
     }
 
     /// The id in a sealed record, unless it is that of another round. One of another job is an error.
@@ -157,13 +157,13 @@ impl Store {
         Error::invalid_usage(format!("another job is using {}: {sign}; give each job its own port", self.name()))
     }
 
-    fn claim(&self, sealed: &[u8], rival: RivalCheck<'_>, patience: &mut Patience<'_>) -> Result<Publication> {
+    fn claim(&self, sealed: &[u8], rival: RivalCheck<'_>, deadline: &mut Deadline<'_>) -> Result<Publication> {
         let (mut stale, mut may_lose_race) = (Vec::new(), true);
         loop {
-            match self.try_connect(patience)? {
+            match self.try_connect(deadline)? {
                 Some(socket) => {
                     let request = [&[COMPARE_SET][..], &self.key, &counted(&stale), &counted(sealed)].concat();
-                    match self.ask(&socket, (CHECK, &request), &self.name(), patience)? {
+                    match self.ask(&socket, (CHECK, &request), &self.name(), deadline)? {
                         Some(held) if held == sealed => return Ok(Box::new(Entry { socket, key: self.key.clone() })),
                         Some(held) if held != stale => {
                             rival(&self.open(&held)?.ok_or_else(|| self.taken("it has a rank 0 already"))?)?;
@@ -182,17 +182,17 @@ impl Store {
                 }
                 None => {}
             }
-            patience.pause(self.name())?;
+            deadline.pause(self.name())?;
         }
     }
 }
 
 impl IdExchange for Store {
-    fn publish(&self, id: &UniqueId, rival: RivalCheck<'_>, patience: &mut Patience<'_>) -> Result<Publication> {
+    fn publish(&self, id: &UniqueId, rival: RivalCheck<'_>, deadline: &mut Deadline<'_>) -> Result<Publication> {
         static FIRST: Once = Once::new();
 
         let record = Record { id: id.to_bytes().into(), round: self.round, owner: self.owner.clone() };
-        let publication = self.claim(&self.seal.seal(&record)?, rival, patience)?;
+        let publication = self.claim(&self.seal.seal(&record)?, rival, deadline)?;
         FIRST.call_once(|| {
             if !self.has_secret && !self.one_host {
                 let name = self.name();
@@ -206,17 +206,17 @@ impl IdExchange for Store {
         Ok(publication)
     }
 
-    fn fetch(&self, patience: &mut Patience<'_>) -> Result<UniqueId> {
+    fn fetch(&self, deadline: &mut Deadline<'_>) -> Result<UniqueId> {
         let request = [&[GET][..], &self.key].concat();
         loop {
             let awaited = format!("rank 0 to put its id in {}", self.name());
-            if let Some(socket) = self.try_connect(patience)?
-                && let Some(sealed) = self.ask(&socket, (WAIT, &request), &awaited, patience)?
+            if let Some(socket) = self.try_connect(deadline)?
+                && let Some(sealed) = self.ask(&socket, (WAIT, &request), &awaited, deadline)?
                 && let Some(id) = self.open(&sealed)?
             {
                 return Ok(id);
             }
-            patience.pause(self.name())?;
+            deadline.pause(self.name())?;
         }
     }
 }
@@ -234,8 +234,8 @@ struct Entry {
 impl Drop for Entry {
     fn drop(&mut self) {
         let mut never = || Ok(());
-        let mut patience = Patience::new(Some(Duration::from_secs(2)), &mut never);
-        let _ = patience.write(&self.socket, &[&[DELETE][..], &self.key].concat(), "the store");
-        let _ = patience.read(&self.socket, &mut [0; 8], "the store");
+        let mut deadline = Deadline::new(Some(Duration::from_secs(2)), &mut never);
+        let _ = deadline.write(&self.socket, &[&[DELETE][..], &self.key].concat(), "the store");
+        let _ = deadline.read(&self.socket, &mut [0; 8], "the store");
     }
 }

@@ -9,8 +9,8 @@ use crate::error::{Context, Error, Result};
 use crate::settings::{self, Net, Settings, nccl};
 
 /// How long a network that nobody asked for has to carry its first bytes before TCP takes its place.
-const TRIAL_LIMIT: Duration = Duration::from_secs(15);
-const TRIAL_REGION: RegionId = RegionId::MAX;
+const PROBE_LIMIT: Duration = Duration::from_secs(15);
+const PROBE_REGION: RegionId = RegionId::MAX;
 
 /// Gives every rank each rank's result.
 type AllGather<'a> = &'a dyn Fn(Result<Vec<u8>>) -> Result<Vec<Result<Vec<u8>>>>;
@@ -94,33 +94,33 @@ fn negotiate(
         let results = all_gather(mine)?.into_iter().enumerate();
         Ok(results.map(|(rank, result)| result.with_context(|| format!("on rank {rank}"))).collect())
     };
-    let attempt = |net, with_trial: bool| -> Result<Result<Box<dyn Transport>>> {
+    let attempt = |net, with_probe: bool| -> Result<Result<Box<dyn Transport>>> {
         let opened = open(config, net);
         let addresses = share(opened.as_ref().map(|transport| transport.address()).map_err(Error::clone))?;
-        // The trial's word is declared first, so that it outlives the transport on every path.
+        // The probe's word is declared first, so that it outlives the transport on every path.
         let word = Box::new(std::sync::atomic::AtomicU64::new(0));
         let (addresses, mut transport) = match addresses.and_then(|addresses| Ok((addresses, opened?))) {
             Ok(both) => both,
             Err(why) => return Ok(Err(why)),
         };
         let introduced = transport.introduce(&addresses);
-        if !with_trial {
+        if !with_probe {
             return Ok(introduced.map(|()| transport));
         }
         let region = Region { address: word.as_ptr() as usize, len: 8, memory: Memory::Host };
         // SAFETY: the word outlives the transport unless the region has been released.
-        let keys = share(introduced.and_then(|()| unsafe { transport.register(TRIAL_REGION, region) }))?;
+        let keys = share(introduced.and_then(|()| unsafe { transport.register(PROBE_REGION, region) }))?;
         let has_arrived = || word.load(std::sync::atomic::Ordering::Acquire) != 0;
         let tried = keys.and_then(|keys| try_ring(config, &mut *transport, &keys, has_arrived));
         let verdict = share(tried.map(|()| Vec::new()))?;
-        Ok(verdict.and_then(|_| transport.release(TRIAL_REGION)).map(|()| transport))
+        Ok(verdict.and_then(|_| transport.release(PROBE_REGION)).map(|()| transport))
     };
 
-    let wishes = share(Ok(vec![wanted as u8, config.settings.net.is_some().into()]))??;
+    let wanted_by = share(Ok(vec![wanted as u8, config.settings.net.is_some().into()]))??;
     let (is_unanimous, is_demanded) =
-        (wishes.iter().all(|wish| wish[0] == wishes[0][0]), wishes.iter().any(|wish| wish[1] == 1));
+        (wanted_by.iter().all(|choice| choice[0] == wanted_by[0][0]), wanted_by.iter().any(|choice| choice[1] == 1));
     if is_demanded && !is_unanimous {
-        let other = wishes.iter().position(|wish| wish[0] != wishes[0][0]).unwrap_or_default();
+        let other = wanted_by.iter().position(|choice| choice[0] != wanted_by[0][0]).unwrap_or_default();
         return Err(Error::invalid_usage(format!(
             "ranks 0 and {other} disagree on SYMLANE_NET or NCCL_NET; set it alike on all ranks"
         )));
@@ -156,14 +156,14 @@ fn try_ring(
     keys: &[Vec<u8>],
     has_arrived: impl Fn() -> bool,
 ) -> Result<()> {
-    let (next, deadline) = ((config.rank + 1) % config.ranks, Instant::now() + TRIAL_LIMIT);
-    transport.publish(TRIAL_REGION, keys)?;
-    transport.post(next, &[Op::Add { to: Place { region: TRIAL_REGION, offset: 0 }, value: 1 }])?;
+    let (next, deadline) = ((config.rank + 1) % config.ranks, Instant::now() + PROBE_LIMIT);
+    transport.publish(PROBE_REGION, keys)?;
+    transport.post(next, &[Op::Add { to: Place { region: PROBE_REGION, offset: 0 }, value: 1 }])?;
     // One more turn after the last lets a provider acknowledge what has arrived.
     let mut quiet_turns = 0;
     while quiet_turns < 2 {
         if Instant::now() > deadline {
-            return Err(Error::timeout(format!("nothing got through {} in {TRIAL_LIMIT:?}", transport.describe())));
+            return Err(Error::timeout(format!("nothing got through {} in {PROBE_LIMIT:?}", transport.describe())));
         }
         if !transport.progress(&mut Vec::new())? {
             transport.sleep(Duration::from_millis(1));
@@ -182,7 +182,7 @@ mod tests {
     use crate::net::testing::config;
 
     /// What each of three ranks ends up with. TCP with two streams plays the better network.
-    fn outcomes(wishes: [Net; 3], demanded: bool, better: fn(&Config) -> Result<Box<dyn Transport>>) -> Vec<String> {
+    fn outcomes(wanted_by: [Net; 3], demanded: bool, better: fn(&Config) -> Result<Box<dyn Transport>>) -> Vec<String> {
         let (secret, barrier, slots) =
             (Secret::random().unwrap(), Barrier::new(3), Mutex::new(vec![Ok(Vec::new()); 3]));
         let run = |rank: usize| {
@@ -194,9 +194,9 @@ mod tests {
                 Ok(all)
             };
             let mut config = config(rank, 3, &secret);
-            config.settings.net = demanded.then_some(wishes[rank]);
+            config.settings.net = demanded.then_some(wanted_by[rank]);
             let open = |config: &Config, net| if net == Net::Tcp { tcp::open(config, 1) } else { better(config) };
-            let outcome = negotiate(&config, wishes[rank], open, &all_gather);
+            let outcome = negotiate(&config, wanted_by[rank], open, &all_gather);
             outcome.map_or_else(|error| error.to_string(), |transport| transport.describe())
         };
         std::thread::scope(|scope| {

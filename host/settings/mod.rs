@@ -96,10 +96,10 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    /// How long a rank or a meeting place that has failed stays to tell those who have yet to come.
+    /// How long a rank or a rendezvous root that has failed stays to tell those who have yet to come.
     pub(crate) const GIVING_UP: Duration = Duration::from_secs(5);
 
-    /// For a rank whose own settings are bad, and that goes to the meeting only to say so.
+    /// For a rank whose own settings are bad, and that goes to the rendezvous only to say so.
     pub(crate) fn for_giving_up() -> Self {
         Self { timeout: Some(Self::GIVING_UP), ..Self::default() }
     }

@@ -1,4 +1,4 @@
-//! More callers than a door takes at once.
+//! More callers than a listener takes at once.
 
 use std::io::{ErrorKind, Read, Write};
 use std::net::TcpStream;
@@ -7,22 +7,22 @@ use std::os::unix::net::UnixStream;
 use socket2::Socket;
 
 use super::*;
-use crate::bootstrap::door::Door;
 use crate::bootstrap::handshake::{Answer, Challenge, Verdict, introduce};
+use crate::bootstrap::listener::Listener;
 
 #[test]
 fn a_rank_that_is_slow_with_its_proof_is_not_pushed_out_by_later_ones() {
-    let (mut door, secret) = (Door::local().unwrap(), Secret::random().unwrap());
-    door.reserve_ports(Some("lo")).unwrap();
-    door.open_to_network().unwrap();
+    let (mut listener, secret) = (Listener::local().unwrap(), Secret::random().unwrap());
+    listener.reserve_ports(Some("lo")).unwrap();
+    listener.open_to_network().unwrap();
     let greet = |_| {
-        let mut caller = TcpStream::connect(door.address().network[0]).unwrap();
+        let mut caller = TcpStream::connect(listener.address().network[0]).unwrap();
         caller.write_all(&[&b"symlane1"[..], &[0; 16]].concat()).unwrap();
         caller
     };
     let callers: Vec<_> = (0..100).map(greet).collect();
     for _ in 0..50 {
-        door.admit(&secret).unwrap();
+        listener.admit(&secret).unwrap();
     }
     let mut first = &callers[0];
     first.read_exact(&mut [0; 56]).unwrap();
@@ -42,7 +42,8 @@ fn a_caller_whose_proof_was_never_read_knows_that_it_is_not_in() {
     let pass_on =
         |from: &UnixStream, mut to: &UnixStream, bytes| std::io::copy(&mut from.take(bytes), &mut to).unwrap();
     std::thread::scope(|scope| {
-        let call = || introduce(&caller, &secret, &name, 0, &mut Patience::new(Some(LONG), &mut || Ok(())), "the door");
+        let call =
+            || introduce(&caller, &secret, &name, 0, &mut Deadline::new(Some(LONG), &mut || Ok(())), "the listener");
         let answer = scope.spawn(call);
         pass_on(&to_caller, &to_listener, 24);
         assert_eq!(Challenge::new().unwrap().advance(&listener, &secret, &name), Verdict::Pending);

@@ -2,7 +2,7 @@
 
 mod crowds;
 mod failures;
-mod meetings;
+mod rendezvous;
 mod rounds;
 
 use std::cell::Cell;

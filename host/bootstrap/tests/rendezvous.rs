@@ -7,7 +7,7 @@ use std::os::unix::net::{SocketAddr, UnixStream};
 
 use super::*;
 use crate::bootstrap::dialer::Dialer;
-use crate::bootstrap::door::Door;
+use crate::bootstrap::listener::Listener;
 
 #[test]
 fn threads_processes_and_hosts_form_one_mesh() {
@@ -56,11 +56,11 @@ fn an_id_makes_one_communicator_and_a_rendezvous_many() {
 
 #[test]
 fn the_network_is_let_in_only_once_it_is_needed() {
-    let mut door = Door::local().unwrap();
-    door.reserve_ports(Some("lo")).unwrap();
-    let address = door.address().network[0];
+    let mut listener = Listener::local().unwrap();
+    listener.reserve_ports(Some("lo")).unwrap();
+    let address = listener.address().network[0];
     assert!(TcpStream::connect(address).is_err());
-    door.open_to_network().unwrap();
+    listener.open_to_network().unwrap();
     TcpStream::connect(address).unwrap();
 
     let id = open_once(Reach::Unknown, &settings(LONG)).unwrap();
@@ -73,7 +73,7 @@ fn a_dead_address_is_passed_over_for_the_next_in_either_family() {
     // A machine without IPv6 has only the one address.
     let has_ipv6 = TcpListener::bind((Ipv6Addr::LOCALHOST, 0)).is_ok();
     let alive = *id.root.network.iter().find(|address| address.is_ipv6() == has_ipv6).unwrap();
-    let mut closed = Door::local().unwrap();
+    let mut closed = Listener::local().unwrap();
     closed.reserve_ports(Some("lo")).unwrap();
     id.root.network = vec![closed.address().network[0], alive];
     POSE.set(mixed(3));
@@ -103,11 +103,11 @@ fn strangers_are_dropped_and_the_job_goes_on() {
 }
 
 #[test]
-fn a_rank_that_dies_at_the_meeting_is_named() {
+fn a_rank_that_dies_at_the_rendezvous_is_named() {
     let id = new_id();
     let mut never = || Ok(());
     let socket =
-        Dialer::new(&id.secret, 2, None).dial(&id.root, "the root", &mut Patience::new(Some(LONG), &mut never));
+        Dialer::new(&id.secret, 2, None).dial(&id.root, "the root", &mut Deadline::new(Some(LONG), &mut never));
     let link = link::Link::new(socket.unwrap().unwrap());
     let process = card::process_id().unwrap();
     let hello = root::ToRoot::Join(root::Join { rank: 2, size: 3, timeout: None, process, card: Ok(Vec::new()) });

@@ -21,7 +21,7 @@ use crate::error::{Context, Result};
 use crate::faults;
 
 /// Beyond this many, a new caller takes the place of one that has had its time. A rank that is dropped calls again.
-const MOST_UNPROVEN: usize = 64;
+const MAX_UNPROVEN: usize = 64;
 const BACKLOG: i32 = 4096;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,9 +37,9 @@ impl Address {
     }
 }
 
-pub(super) struct Door {
+pub(super) struct Listener {
     address: Address,
-    listeners: Vec<Socket>,
+    sockets: Vec<Socket>,
     reserved: Vec<Socket>,
     unproven: Vec<Caller>,
     full_until: Option<Instant>,
@@ -58,13 +58,13 @@ impl Caller {
     }
 }
 
-impl Door {
+impl Listener {
     pub(super) fn local() -> Result<Self> {
         faults::step("listen")?;
         let address = Address { host: host_id()?, name: random()?, network: Vec::new() };
         let listener = stream(Domain::UNIX).context("cannot make a socket")?;
         listener.bind(&address.local()).and_then(|()| listener.listen(BACKLOG)).context("cannot listen")?;
-        Ok(Self { address, listeners: vec![listener], reserved: Vec::new(), unproven: Vec::new(), full_until: None })
+        Ok(Self { address, sockets: vec![listener], reserved: Vec::new(), unproven: Vec::new(), full_until: None })
     }
 
     /// Reserves ports on the interfaces that `filter` names, or one port on all interfaces.
@@ -102,7 +102,7 @@ impl Door {
     pub(super) fn open_to_network(&mut self) -> Result<()> {
         for socket in self.reserved.drain(..) {
             socket.listen(BACKLOG).context("cannot listen on a TCP port")?;
-            self.listeners.push(socket);
+            self.sockets.push(socket);
         }
         Ok(())
     }
@@ -113,7 +113,7 @@ impl Door {
 
     /// What to wait on before [`Self::admit`] has more to do, though no longer than until [`Self::full_until`].
     pub(super) fn poll_fds(&self) -> Vec<PollFd<'_>> {
-        let listeners = self.listeners.iter().filter(|_| self.full_until.is_none());
+        let listeners = self.sockets.iter().filter(|_| self.full_until.is_none());
         let sockets = listeners.chain(self.unproven.iter().map(|caller| &caller.socket));
         sockets.map(|socket| PollFd::new(socket, PollFlags::IN)).collect()
     }
@@ -133,7 +133,7 @@ impl Door {
             }
         }
         self.full_until = None;
-        match (0..self.listeners.len()).try_for_each(|listener| self.accept_from(listener)) {
+        match (0..self.sockets.len()).try_for_each(|listener| self.accept_from(listener)) {
             // An error comes again in the next turn, when those just admitted can be told of it.
             Err(error) if admitted.is_empty() => Err(error),
             _ => Ok(admitted),
@@ -142,11 +142,11 @@ impl Door {
 
     fn accept_from(&mut self, listener: usize) -> Result<()> {
         // With no descriptor left, `accept` fails even if nobody is calling.
-        while poll(&mut [PollFd::new(&self.listeners[listener], PollFlags::IN)], Some(Duration::ZERO))? > 0 {
-            if self.unproven.len() == MOST_UNPROVEN && !self.make_room() {
+        while poll(&mut [PollFd::new(&self.sockets[listener], PollFlags::IN)], Some(Duration::ZERO))? > 0 {
+            if self.unproven.len() == MAX_UNPROVEN && !self.make_room() {
                 break;
             }
-            match self.listeners[listener].accept() {
+            match self.sockets[listener].accept() {
                 Ok((socket, _)) => {
                     socket.set_nonblocking(true).context("cannot set up a connection")?;
                     self.unproven.push(Caller { socket, challenge: Challenge::new()?, since: Instant::now() });
