@@ -81,6 +81,8 @@ fn two_units(compiler: impl Fn() -> Command, flags: &[&str], language: &str, lin
     };
     step(&["-fPIC", "-x", language, "-c", "first.cpp", "second.cpp"]);
     step(&[&["-shared", "first.o", "second.o", "-o", "both.so"], link].concat());
+    #[cfg(feature = "toolchain-tests")]
+    crate::machine_code::assert_write_backs_are_awaited(&folder.path().join("both.so"));
 }
 
 fn nccl_h_is_c(command: Command, flags: &[&str]) {

@@ -4,6 +4,9 @@
 
 mod amd;
 mod nvidia;
+mod write_backs;
+
+pub use write_backs::assert_write_backs_are_awaited;
 
 use crate::support::{Platform, Program};
 

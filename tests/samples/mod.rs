@@ -48,6 +48,7 @@ mod machine_code {
             let mut compile = compiler(platform);
             compile.args(["-std=c++17", "-O2", "-I"]).arg(include_dir()).args(flags).arg(source);
             let report = compile.arg("-o").arg(folder.path().join("kernels")).run().success().stderr;
+            crate::machine_code::assert_write_backs_are_awaited(&folder.path().join("kernels"));
             let figures: Vec<_> = report.lines().flat_map(figures_in).collect();
             assert!(!figures.is_empty(), "no figures for {}: {report}", source.display());
             figures.iter().any(|&figure| figure != "0").then(|| format!("{}:\n{report}", source.display()))

@@ -82,6 +82,10 @@ impl Program {
                 command.arg("-L").arg(&runtime).arg(format!("-Wl,-rpath,{}", runtime.display()));
             }
             command.run_within(COMPILE_DEADLINE).success();
+            #[cfg(feature = "toolchain-tests")]
+            if self.platform == Platform::Hip && output.exists() {
+                crate::machine_code::assert_write_backs_are_awaited(&output);
+            }
             fs::write(&stamp, inputs).expect("the stamp");
         }
         output

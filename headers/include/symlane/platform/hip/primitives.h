@@ -118,11 +118,6 @@ SYMLANE_DEVICE void storeRelaxed(T* word, Operand<T> value) {
 }
 
 template <Scope scope = Scope::System, typename T>
-SYMLANE_DEVICE void storeRelease(T* word, Operand<T> value) {
-  __hip_atomic_store(inGlobal(word), value, __ATOMIC_RELEASE, kHipScope<scope>);
-}
-
-template <Scope scope = Scope::System, typename T>
 SYMLANE_DEVICE T fetchAdd(T* word, Operand<T> value) {
   return __hip_atomic_fetch_add(inGlobal(word), value, __ATOMIC_RELAXED, kHipScope<scope>);
 }
@@ -149,6 +144,14 @@ SYMLANE_DEVICE void storePairRelaxed(uint64_t* pair, uint64_t first, uint64_t se
   storeRelaxed(pair + 1, second);
 }
 
+// A releasing wave waits only for its own stores, and before gfx10 a block barrier waits for none. So each wave sees
+// its own stores into the L2 cache, and one write-back then serves the whole block.
+SYMLANE_DEVICE void finishStores() {
+#if defined(__GFX8__) || defined(__GFX9__)
+  asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
+#endif
+}
+
 // The builtin takes only literals.
 #define SYMLANE_AMD_FENCE(order)             \
   if constexpr (scope == Scope::System)      \
@@ -161,6 +164,9 @@ SYMLANE_DEVICE void storePairRelaxed(uint64_t* pair, uint64_t first, uint64_t se
 template <Scope scope = Scope::System>
 SYMLANE_DEVICE void releaseFence() {
   SYMLANE_AMD_FENCE(__ATOMIC_RELEASE);
+  // LLVM drops the wait for the fence's cache write-back when no other access is pending, and a flag could then
+  // overtake its data.
+  if constexpr (scope != Scope::Block) finishStores();
 }
 
 template <Scope scope = Scope::System>
@@ -169,12 +175,10 @@ SYMLANE_DEVICE void acquireFence() {
 }
 #undef SYMLANE_AMD_FENCE
 
-// A releasing wave waits only for its own stores, and before gfx10 a block barrier waits for none. So each wave sees
-// its own stores into the L2 cache, and one write-back then serves the whole block.
-SYMLANE_DEVICE void finishStores() {
-#if defined(__GFX8__) || defined(__GFX9__)
-  asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
-#endif
+template <Scope scope = Scope::System, typename T>
+SYMLANE_DEVICE void storeRelease(T* word, Operand<T> value) {
+  releaseFence<scope>();
+  storeRelaxed<scope>(word, value);
 }
 
 // An acquire invalidates caches that other waves use, so it happens once, after the loop.
