@@ -1,6 +1,12 @@
 // Kernels whose machine code the tests read. None of them is run.
 #include <nccl_device.h>
 
+#if defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx1030__) || defined(__gfx1100__)
+static_assert(symlane::platform::kFloat8IsFnuz);
+#else
+static_assert(!symlane::platform::kFloat8IsFnuz);
+#endif
+
 namespace {
 
 __device__ __forceinline__ void publish(const ncclDevComm& comm, ncclWindow_t window, cuda::memory_order order,

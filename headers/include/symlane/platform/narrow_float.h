@@ -6,6 +6,13 @@
 
 namespace symlane::platform {
 
+// Whether ncclFloat8e4m3 and ncclFloat8e5m2 are the FNUZ formats on this target, as in RCCL, and not the OCP ones.
+#if (defined(__GFX8__) || defined(__GFX9__) || defined(__GFX10__) || defined(__GFX11__)) && !defined(__gfx950__)
+inline constexpr bool kFloat8IsFnuz = true;
+#else
+inline constexpr bool kFloat8IsFnuz = false;
+#endif
+
 // Each vendor has several such types, some only in some releases. All are small classes that convert.
 template <typename T>
 inline constexpr bool kNarrowFloat =
