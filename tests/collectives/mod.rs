@@ -7,7 +7,8 @@ mod rust_api;
 use crate::conformance::{Job, with_cases};
 use crate::support::{Program, Run};
 
-const SOURCES: [&str; 4] = [
+const SOURCES: [&str; 5] = [
+    "tests/collectives/numbers.hip",
     "tests/collectives/host_calls.hip",
     "tests/collectives/ordering.hip",
     "tests/collectives/messages.hip",

@@ -44,9 +44,9 @@ class Type {
     if (exponentBits_ == 0) return reduceIntegers(values, ranks, op);
     uint64_t teams[64] = {};
     for (int team = 0; team < ranks / teamSize; team++) {
-      teams[team] = reduceFloats(values + size_t(team) * teamSize, teamSize, op, op == kAvg ? ranks : 1);
+      teams[team] = reduceFloats(values + size_t(team) * teamSize, teamSize, op, op == kAvg ? teamSize : 1);
     }
-    return reduceFloats(teams, ranks / teamSize, op, 1);
+    return reduceFloats(teams, ranks / teamSize, op, op == kAvg ? ranks / teamSize : 1);
   }
 
  private:

@@ -111,12 +111,12 @@ struct Reduction {
   // What a rank does to its own input.
   SYMLANE_DEVICE Arithmetic scaling() const { return {ncclSum, Arithmetic::kMultiply, op.scalar}; }
 
-  // One step of a reduction that may have two, within a team and then across teams.
-  SYMLANE_DEVICE Arithmetic step(bool first, bool last) const {
+  // One step, over `sources` values, of a reduction that may have two: within a team and then across teams.
+  SYMLANE_DEVICE Arithmetic step(int sources, bool last) const {
     if (op.op != ncclAvg) return {op.op, Arithmetic::kNothing, 0};
-    // Floats are divided before a partial sum is narrowed and could overflow, integers once nothing is left to add.
-    const bool divides = types.isInteger() ? last : first;
-    return {ncclSum, divides ? Arithmetic::kDivide : Arithmetic::kNothing, uint64_t(ranks)};
+    // Teams are of one size, so their averages can be averaged, and each lies in the range of the element type.
+    if (!types.isInteger()) return {ncclAvg, Arithmetic::kDivide, uint64_t(sources)};
+    return {ncclSum, last ? Arithmetic::kDivide : Arithmetic::kNothing, uint64_t(ranks)};
   }
 
   template <typename Coop>

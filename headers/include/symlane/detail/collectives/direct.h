@@ -82,7 +82,7 @@ SYMLANE_DEVICE void reduceDirectly(const ncclDevComm& comm, Crew crew, const Red
   const size_t mine = pieces.start(comm.rank);
   const Strided to = toAll ? onAllPeers(call.output, comm.nRanks) + mine : only(call.output.data);
   reduce(reduction.types, crew.lane, onAllPeers(call.input, comm.nRanks) + mine, to, pieces.size(comm.rank),
-         reduction.step(true, true), toAll && platform::outgrowsCache(call.bytes));
+         reduction.step(comm.nRanks, true), toAll && platform::outgrowsCache(call.bytes));
 }
 
 template <typename Coop>

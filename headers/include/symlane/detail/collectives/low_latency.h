@@ -135,7 +135,7 @@ class LowLatency {
       }
       const bool last = first + count == end;
       const uint64_t result =
-          reducer.add(reduction_.types, values, count, first == 0, last, reduction_.step(true, true));
+          reducer.add(reduction_.types, values, count, first == 0, last, reduction_.step(ranks(), true));
       if (last && hasOutput(call_, channel_.comm.rank)) storeWord(call_.output.data + at, bytes, result);
     }
   }

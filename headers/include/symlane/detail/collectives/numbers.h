@@ -1,6 +1,8 @@
 // The arithmetic of a reduction, on a few elements in registers. It is all that depends on the element type.
 #pragma once
 
+#include <math.h>
+
 #include <symlane/detail/collectives/channel.h>
 #include <symlane/operators.h>
 #include <symlane/platform/narrow_float.h>
@@ -16,7 +18,7 @@ struct TypeTag {
 struct Arithmetic {
   enum Ending : uint32_t { kNothing, kMultiply, kDivide };
 
-  ncclRedOp_t op;  // never ncclAvg
+  ncclRedOp_t op;  // ncclAvg is a sum of floats that does not overflow, and must end in kDivide
   Ending ending;
   uint64_t operand;  // an element to multiply by, or a number to divide by
 };
@@ -93,9 +95,37 @@ struct Elements {
   SYMLANE_DEVICE const char* at(int i) const { return reinterpret_cast<const char*>(&bits) + i * sizeof(T); }
 };
 
-template <typename T, int count>
+// The sum for an average of narrow floats is kept times this. A float has 16 more digits than a bf16, so that is exact.
+constexpr float kNarrowShrink = 0x1p-16F;
+
+template <typename T, int count, bool = std::is_floating_point_v<T>>
 struct Partials {
   Wide<T> values[count];
+};
+
+// Floats and doubles have no digits to spare, so their sum for an average is a plain one until it nears the end of the
+// range. From there on it is kept times kShrink. Each element decides for itself, so that no form changes its bits.
+template <typename T, int count>
+struct Partials<T, count, true> {
+  static constexpr T kShrink = 0x1p-32, kHuge = sizeof(T) == sizeof(float) ? 0x1p127 : 0x1p1023;
+
+  T values[count];
+  uint32_t shrunk;  // a bit for each value
+
+  SYMLANE_DEVICE bool isShrunk(int i) const { return (shrunk >> i & 1) != 0; }
+
+  SYMLANE_DEVICE T sumWith(int i, T value) {
+    const T sum = values[i] + value;
+    if (!isShrunk(i) && sum < kHuge && sum > -kHuge) return sum;
+    const T before = isShrunk(i) ? values[i] : values[i] * kShrink;
+    shrunk |= 1U << i;
+    // Spelt out, or the compiler could fuse it in one form of a collective and not in another.
+    if constexpr (sizeof(T) == sizeof(float)) {
+      return fmaf(value, kShrink, before);
+    } else {
+      return fma(value, kShrink, before);
+    }
+  }
 };
 
 // Sets each partial result to `change(partial, pack, index in the pack)`.
@@ -108,7 +138,7 @@ SYMLANE_DEVICE void update(Partials<T, count> (&partials)[packs], Change change)
   }
 }
 
-// Adds one source's values. The operator is tested once for all of them.
+// Adds one source's values to partial results that began as zeros. The operator is tested once for all of them.
 template <typename T, int count, int packs>
 SYMLANE_DEVICE void fold(Partials<T, count> (&partials)[packs], const Elements<T, count> (&values)[packs], bool isFirst,
                          ncclRedOp_t op) {
@@ -118,7 +148,9 @@ SYMLANE_DEVICE void fold(Partials<T, count> (&partials)[packs], const Elements<T
   const auto with = [&](auto combine) {
     update(partials, [&](W partial, int pack, int i) { return combine(partial, next[pack].values[i]); });
   };
-  if (isFirst) {
+  if (platform::kNarrowFloat<T> && op == ncclAvg) {
+    with([=](W a, W b) { return W((isFirst ? -0.0F : a) + b * kNarrowShrink); });
+  } else if (isFirst) {
     with([](W, W b) { return b; });
   } else if (op == ncclSum) {
     with(Sum());
@@ -126,8 +158,10 @@ SYMLANE_DEVICE void fold(Partials<T, count> (&partials)[packs], const Elements<T
     with(Product());
   } else if (op == ncclMax) {
     with(Max());
-  } else {
+  } else if (op == ncclMin || !std::is_floating_point_v<T>) {
     with(Min());
+  } else if constexpr (std::is_floating_point_v<T>) {
+    update(partials, [&](W, int pack, int i) { return partials[pack].sumWith(i, next[pack].values[i]); });
   }
 }
 
@@ -139,9 +173,17 @@ SYMLANE_DEVICE void finish(Elements<T, count> (&results)[packs], Partials<T, cou
     const W factor = widened(asBits<T>(arithmetic.operand));
     update(partials, [=](W partial, int, int) { return Product()(partial, factor); });
   } else if (arithmetic.ending == Arithmetic::kDivide) {
-    // An 8-bit type may not hold the number of ranks.
-    const auto divisor = static_cast<decltype(+W())>(arithmetic.operand);
-    update(partials, [=](W partial, int, int) { return W(partial / divisor); });
+    // An 8-bit type may not hold the number of ranks. Worked out ahead of the loops, it would cost sums registers.
+    const auto divisor = static_cast<decltype(+W())>(platform::opaque(static_cast<uint32_t>(arithmetic.operand)));
+    update(partials, [&](W partial, [[maybe_unused]] int pack, [[maybe_unused]] int i) {
+      if constexpr (platform::kNarrowFloat<T>) {
+        return partial / (divisor * kNarrowShrink);
+      } else if constexpr (std::is_floating_point_v<T>) {
+        return partial / divisor * (partials[pack].isShrunk(i) ? 1 / Partials<T, count>::kShrink : 1);
+      } else {
+        return W(partial / divisor);
+      }
+    });
   }
   SYMLANE_UNROLL
   for (int pack = 0; pack < packs; pack++) {

@@ -73,9 +73,9 @@ class Staged {
   }
 
   // Makes one piece of several versions: their reduction, or the one at `rootIndex`.
-  SYMLANE_DEVICE void merge(Strided from, int rootIndex, char* to, size_t bytes, bool first, bool last) const {
+  SYMLANE_DEVICE void merge(Strided from, int rootIndex, char* to, size_t bytes, bool last) const {
     if (reduces(call_)) {
-      reduction_.apply(channel_.coop, from, only(to), bytes, reduction_.step(first, last));
+      reduction_.apply(channel_.coop, from, only(to), bytes, reduction_.step(from.count, last));
     } else {
       copy(channel_.coop, from.at(rootIndex), only(to), bytes);
     }
@@ -88,10 +88,10 @@ class Staged {
     SYMLANE_NO_UNROLL
     for (int team = 0; team < teams_; team++) {
       char* const to = teams_ == 1 ? myPiece : exchange_.railOutbox() + team * pitch_;
-      merge(inboxes + team * pitch_, call_.root % members_, to, bytesFor(team), true, teams_ == 1);
+      merge(inboxes + team * pitch_, call_.root % members_, to, bytesFor(team), teams_ == 1);
     }
     if (teams_ == 1) return;
-    merge(exchange_.finishRail(pitch_, pitch_, bytesFor), call_.root / members_, myPiece, size(me()), false, true);
+    merge(exchange_.finishRail(pitch_, pitch_, bytesFor), call_.root / members_, myPiece, size(me()), true);
   }
 
   SYMLANE_DEVICE void gather(char* myPiece) {
