@@ -33,6 +33,8 @@ pub use builder::Build;
 pub use compile::{Compiler, is_source};
 #[doc(hidden)]
 pub use emit::generated_headers;
+#[doc(hidden)]
+pub use environment::INSIDE_COMPILER;
 pub use error::Error;
 pub use platform::Platform;
 pub use toolchain::Toolchain;

@@ -5,6 +5,7 @@ mod cc;
 mod doctor;
 mod failure;
 mod job;
+mod output;
 mod prefix;
 mod run;
 mod sdk;

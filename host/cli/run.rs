@@ -12,6 +12,7 @@ use symlane_headers::{Platform, is_source};
 use crate::cc;
 use crate::failure::{Cannot, Result};
 use crate::job::{Ending, Supervisor, describe};
+use crate::output::{Format, refuse_to_overwrite};
 use crate::sdk::{self, Sdk};
 
 /// Keeps a slip of the finger from filling the process table.
@@ -127,6 +128,9 @@ impl Arguments {
             return Err(
                 format!("{flag} acts when compiling, and {program} is a program; give it to `symlane cc`").into()
             );
+        }
+        if let Some(trace) = &self.trace {
+            refuse_to_overwrite("--trace", trace, Format::StartsWith("[{"), &[target.to_owned()])?;
         }
         // With --devices a process may hold several ranks, and only the library knows how many.
         if self.ranks > 1 && self.devices.is_none() { check_team_size(self.ranks, self.lsa_size) } else { Ok(()) }

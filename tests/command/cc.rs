@@ -69,6 +69,54 @@ fn a_source_is_never_overwritten() {
 }
 
 #[test]
+fn an_output_replaces_only_a_file_of_its_own_kind() {
+    let folder = scratch();
+    let files = ["one.hip", "answer.h", "Makefile"];
+    files.iter().for_each(|name| fs::write(folder.path().join(name), "int main() {}\n").unwrap());
+    for line in [
+        "cc --platform cpu one.hip -o Makefile",
+        "cc --platform cpu -E one.hip -o answer.h",
+        "cc --platform cpu -c -MMD -MF answer.h one.hip",
+        "cc --platform cpu -c -MMD -MFone.hip one.hip",
+        "run --trace one.hip true",
+        "run --trace Makefile true",
+        "bench --svg Makefile",
+    ] {
+        symlane().current_dir(&folder).args(line.split(' ')).run().failure().says("would overwrite");
+    }
+    files.iter().for_each(|name| assert_eq!(fs::read(folder.path().join(name)).unwrap(), b"int main() {}\n"));
+    for stage in ["-c", "-c", "-S", "-S"] {
+        cc(folder.path(), &[stage, "one.hip", "-o", &format!("out{stage}")]).run().success();
+    }
+}
+
+/// The script counts its own depth, so that a fault here cannot fill the machine.
+#[test]
+fn it_can_be_the_compiler_that_a_makefile_exports() {
+    let folder = scratch();
+    let script = |name: &str, first: &str| {
+        let guard = "export DEPTH=$((DEPTH + 1)); [ $DEPTH -lt 3 ] || { touch too-deep; exit 1; }";
+        let (path, ours) = (folder.path().join(name), env!("CARGO_BIN_EXE_symlane"));
+        fs::write(&path, format!("{guard}\n{first}\nexec '{ours}' cc --platform cpu \"$@\"\n")).unwrap();
+        format!("sh {}", path.display())
+    };
+    fs::write(folder.path().join("a.cc"), "int main() {}\n").unwrap();
+    let wrapper = script("wrapper", "");
+    cc(folder.path(), &["-c", "a.cc"]).env("CXX", &wrapper).run().success();
+    for (platform, variable) in [("--platform=cuda", "SYMLANE_NVCC"), ("--platform=hip", "SYMLANE_HIPCC")] {
+        // It goes on to the vendor's compiler if there is one, which has no file to compile.
+        cc(folder.path(), &[platform, "-c", "none.cc"])
+            .env(variable, &wrapper)
+            .run()
+            .failure()
+            .never_says(&format!("{variable} is"));
+    }
+    let for_files_only = script("choosy", "[ \"$1\" != -dumpversion ] || exit 0");
+    cc(folder.path(), &["-c", "a.cc"]).env("CXX", for_files_only).run().failure().says("started by its own compiler");
+    assert!(!folder.path().join("too-deep").exists());
+}
+
+#[test]
 fn settings_that_make_no_sense_are_refused() {
     for (platform, variable, value, cause) in [
         (None, "SYMLANE_PLATFORM", "tpu", "SYMLANE_PLATFORM: \"tpu\" is not a platform"),

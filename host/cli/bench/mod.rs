@@ -17,6 +17,7 @@ use symlane_headers::Platform;
 
 use crate::cc;
 use crate::failure::{Cannot, Result, print};
+use crate::output::{Format, refuse_to_overwrite};
 use crate::run::check_team_size;
 pub use primitive::Primitive;
 pub use program::{Plan, Program};
@@ -84,6 +85,9 @@ fn parse_size(text: &str) -> std::result::Result<u64, String> {
 
 pub fn bench(arguments: &Arguments) -> Result {
     check_team_size(arguments.ranks, arguments.lsa_size)?;
+    if let Some(file) = &arguments.svg {
+        refuse_to_overwrite("--svg", file, Format::StartsWith("<svg"), &[])?;
+    }
     let chosen =
         Primitive::value_variants().iter().filter(|it| arguments.only.is_empty() || arguments.only.contains(it));
     let cases = chosen.flat_map(|&it| it.sizes(arguments.max_size).into_iter().map(move |bytes| (it, bytes))).collect();

@@ -101,6 +101,17 @@ impl CommandLine {
         !self.has(STOPS)
     }
 
+    pub fn writes_text(&self) -> bool {
+        self.has("-S -E -M -MM -ptx --ptx")
+    }
+
+    /// Where `-MF` puts the rule for make.
+    pub fn rule_file(&self) -> Option<&Path> {
+        let at = self.flags.iter().rposition(|flag| flag.as_bytes().starts_with(b"-MF"))?;
+        let joined = OsStr::from_bytes(&self.flags[at].as_bytes()["-MF".len()..]);
+        Some(Path::new(if joined.is_empty() { self.flags.get(at + 1)?.as_os_str() } else { joined }))
+    }
+
     /// Where `source` goes when nothing is linked. `None` leaves that to the compiler.
     pub fn output_for(&self, source: &Path) -> Option<PathBuf> {
         let object = || Path::new(source.file_name().unwrap_or_default()).with_extension("o");

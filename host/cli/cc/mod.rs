@@ -3,14 +3,15 @@
 mod command_line;
 mod wrappers;
 
+use std::env;
 use std::ffi::OsString;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
-use symlane_headers::{Compiler, Platform, Toolchain};
+use symlane_headers::{Compiler, INSIDE_COMPILER, Platform, Toolchain};
 
 use crate::failure::Result;
+use crate::output::{self, Format};
 use crate::sdk::{self, Sdk};
 use command_line::CommandLine;
 
@@ -35,14 +36,21 @@ const EXAMPLES: &str = "Examples:
   symlane cc --platform hip --offload-arch=gfx942 -c kernel.hip       an object, for another machine";
 
 pub fn cc(arguments: Arguments) -> Result {
+    if env::var_os(INSIDE_COMPILER).is_some() {
+        return Err(format!(
+            "`symlane cc` was started by its own compiler ({INSIDE_COMPILER} is set); \
+             name a real compiler in CXX, SYMLANE_NVCC or SYMLANE_HIPCC"
+        )
+        .into());
+    }
+    // SAFETY: no other thread has started yet.
+    unsafe { env::set_var(INSIDE_COMPILER, "1") };
     let mut line = CommandLine::parse(arguments.rest)?;
     let toolchain = toolchain(line.platform.or(arguments.platform))?;
     if arguments.check || line.check {
         line.flags.push("-DSYMLANE_CHECKED".into());
     }
-    if let Some(output) = &line.output {
-        refuse_to_overwrite(output, &line.sources)?;
-    }
+    refuse_to_overwrite(&line)?;
     let sdk = Sdk::locate()?;
     let scratch = sdk::scratch()?;
     let flags = line.flags_for(toolchain.platform());
@@ -89,13 +97,12 @@ pub fn toolchain(platform: Option<Platform>) -> Result<Toolchain> {
     Ok(toolchain)
 }
 
-/// The compiler cannot see this slip, because it links from objects.
-fn refuse_to_overwrite(output: &Path, sources: &[PathBuf]) -> Result {
-    let Ok(existing) = fs::canonicalize(output) else { return Ok(()) };
-    if symlane_headers::is_source(output)
-        || sources.iter().any(|it| fs::canonicalize(it).is_ok_and(|it| it == existing))
-    {
-        return Err(format!("-o {} would overwrite a source file", output.display()).into());
+/// A compiler refuses only to overwrite its input, and ours links from objects.
+fn refuse_to_overwrite(line: &CommandLine) -> Result {
+    let format = if line.writes_text() { Format::Text } else { Format::Binary };
+    let output = line.output.as_deref().map(|file| ("-o", file, format));
+    for (flag, file, format) in output.into_iter().chain(line.rule_file().map(|file| ("-MF", file, Format::Text))) {
+        output::refuse_to_overwrite(flag, file, format, &line.sources)?;
     }
     Ok(())
 }
