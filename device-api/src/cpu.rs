@@ -78,6 +78,14 @@ shared_functions! { CALLS in calls {
     Plain fn symlane_cpu_active_mask(line: u32) -> u64;
     /// The block's dynamic shared memory. Its address never changes for an OS thread.
     Plain fn symlane_cpu_dynamic_shared() -> *mut c_void;
+    /// Notes a device variable. Gives the copy of the device that this thread works for, or else the variable itself.
+    Plain fn symlane_cpu_variable(variable: *mut c_void, bytes: usize, alignment: usize) -> *mut c_void;
+    /// Where the current device keeps the byte at `address` of a device variable.
+    Plain fn symlane_cpu_symbol(address: *const c_void) -> *mut c_void;
+    /// Names the call that the lane is in, for the report of a deadlock. Null means none.
+    Plain fn symlane_cpu_name_call(call: *const Char) -> ();
+    /// Whether the caller is a lane of a kernel.
+    Plain fn symlane_cpu_in_kernel() -> bool;
     /// Nanoseconds on a steady clock.
     Plain fn symlane_cpu_clock() -> i64;
     /// Ends the calling lane and does not return.

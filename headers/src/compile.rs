@@ -5,14 +5,15 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::{fs, thread};
 
 use crate::environment::in_build_script;
 use crate::error::{Error, Result};
 use crate::targets::{TARGET_FLAGS, target_flags};
-use crate::translate::{PREPROCESSOR_FLAG, translate};
-use crate::{Platform, Toolchain};
+use crate::toolchain::SATURATING_CASTS;
+use crate::translate::{PREPROCESSOR_FLAGS, translate};
+use crate::{Platform, Toolchain, device_pass};
 
 /// Whether a file's name marks it as something to compile.
 pub fn is_source(path: &Path) -> bool {
@@ -62,7 +63,8 @@ impl Compiler {
     /// Compiles one source as far as `stage` and the user's flags say. A build script also gets `OUTPUT.d`.
     pub fn compile(&self, source: &Path, stage: &[&str], output: Option<&Path>, scratch: &Path) -> Result<()> {
         fs::File::open(source).map_err(Error::io("read", source))?;
-        let mut command = match self.translated(source, output)? {
+        let preprocessed = self.preprocessed(source, output)?;
+        let mut command = match preprocessed.as_ref().and_then(translated) {
             Some(text) => {
                 let name = output.unwrap_or(source).file_name().unwrap_or_default();
                 let translated = scratch.join(name).with_extension("ii");
@@ -73,6 +75,13 @@ impl Compiler {
             }
             None => self.command_for(source),
         };
+        if let Some(text) = preprocessed.map(|it| String::from_utf8_lossy(&it.stdout).into_owned()) {
+            // Without the platform's headers a file has no kernels.
+            if text.contains("cpu/float_casts.h") {
+                report(device_pass::warnings(&text, &self.include_dir).as_bytes());
+                command.args(self.checks_casts().then_some("-fsanitize=float-cast-overflow"));
+            }
+        }
         command.args(stage);
         if let Some(output) = output {
             command.arg("-o").arg(output);
@@ -111,8 +120,14 @@ impl Compiler {
         command.arg("-Xlinker").arg(argument);
     }
 
-    /// The source with its launch syntax rewritten as C++, if it is for the CPU and has any.
-    fn translated(&self, source: &Path, output: Option<&Path>) -> Result<Option<Vec<u8>>> {
+    /// Whether casts that a GPU would saturate stop the kernel. The handler would displace that of the user's sanitizer.
+    fn checks_casts(&self) -> bool {
+        let given: Vec<_> = self.command().get_args().map(Into::into).collect();
+        !any_starts_with(&given, &["-fsanitize", "-fno-sanitize", SATURATING_CASTS])
+    }
+
+    /// The preprocessor's output, if the source is C++ for the CPU.
+    fn preprocessed(&self, source: &Path, output: Option<&Path>) -> Result<Option<Output>> {
         let only_preprocessing = self.flags.iter().any(|flag| ["-E", "-M", "-MM"].iter().any(|it| flag == it));
         if self.toolchain.platform() != Platform::Cpu || has_extension(source, "c") || only_preprocessing {
             return Ok(None);
@@ -132,18 +147,9 @@ impl Compiler {
             }
         }
         let preprocessed =
-            command.args([PREPROCESSOR_FLAG, "-E"]).output().map_err(Error::io("run", self.toolchain.compiler()))?;
+            command.args(PREPROCESSOR_FLAGS).arg("-E").output().map_err(Error::io("run", self.toolchain.compiler()))?;
         // After a failure, compiling the original fails the same way and says why.
-        if !preprocessed.status.success() {
-            return Ok(None);
-        }
-        Ok(match translate(&preprocessed.stdout) {
-            Cow::Borrowed(_) => None,
-            Cow::Owned(text) => {
-                report(&preprocessed.stderr);
-                Some(text)
-            }
-        })
+        Ok(Some(preprocessed).filter(|it| it.status.success()))
     }
 
     /// The compiler with the flags that every step shares.
@@ -198,6 +204,7 @@ impl Compiler {
             }
             Platform::Cpu => {
                 command.arg("-Wno-unknown-pragmas").arg("-I").arg(ours.join("cpu/cuda"));
+                command.args(self.checks_casts().then_some("-DSYMLANE_CPU_CHECKS_CASTS"));
                 if has_extension(source, "cu") {
                     // As nvcc does.
                     command.args(["-include", "cuda_runtime.h"]);
@@ -225,6 +232,13 @@ impl Compiler {
         report(&finished.stderr);
         Ok(())
     }
+}
+
+/// The source with its GPU syntax rewritten as C++, if it has any.
+fn translated(preprocessed: &Output) -> Option<Vec<u8>> {
+    let Cow::Owned(text) = translate(&preprocessed.stdout) else { return None };
+    report(&preprocessed.stderr);
+    Some(text)
 }
 
 /// Shows a compiler's warnings. Cargo hides what a build script that succeeds prints, unless it is marked.

@@ -18,6 +18,7 @@
 
 mod builder;
 mod compile;
+mod device_pass;
 mod emit;
 mod environment;
 mod error;

@@ -8,6 +8,9 @@ use crate::Platform;
 use crate::environment::{find_program, host_cc, program_setting, setting};
 use crate::error::{Error, Result};
 
+/// Makes clang++ cast a float that is out of an integer's range as a GPU does.
+pub(crate) const SATURATING_CASTS: &str = "-fno-strict-float-cast-overflow";
+
 /// One platform's compiler.
 ///
 /// ```
@@ -136,6 +139,7 @@ fn find_cpu() -> Result<Option<Toolchain>> {
     if tool.is_like_clang() {
         // Translated source is compiled with the preprocessor's flags still given.
         command.push("-Wno-unused-command-line-argument".into());
+        command.push(SATURATING_CASTS.into());
     }
     Ok(Some(Toolchain { platform: Platform::Cpu, compiler, command, rocm: None }))
 }

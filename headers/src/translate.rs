@@ -1,18 +1,20 @@
-//! Rewrites the two pieces of GPU syntax that a plain C++ compiler rejects: `<<<...>>>` and `extern __shared__`.
+//! Rewrites the GPU syntax that macros cannot make C++ of: `<<<...>>>`, `extern __shared__` and device variables.
 //!
 //! It works on preprocessed source, so launches in macros and headers need no care. No line is added or removed,
 //! and the preprocessor's line markers keep messages and debuggers on the user's own lines. Whatever it cannot make
 //! sense of is left for the compiler to report.
 
 mod tokens;
+mod variables;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use tokens::Tokens;
 
-/// Keeps `__shared__` from expanding while the source is preprocessed.
-pub(crate) const PREPROCESSOR_FLAG: &str = "-D__shared__=__shared__";
+/// Keep the qualifiers of variables from expanding while the source is preprocessed.
+pub(crate) const PREPROCESSOR_FLAGS: [&str; 4] =
+    ["-D__shared__=__shared__", "-D__device__=__device__", "-D__constant__=__constant__", "-D__managed__=__managed__"];
 
 /// Words that can stand before a kernel's name without being part of it.
 const STATEMENT_KEYWORDS: [&[u8]; 4] = [b"return", b"else", b"do", b"co_return"];
@@ -29,19 +31,21 @@ fn edit(bytes: Range<usize>, text: impl Into<Vec<u8>>) -> Edit {
 /// The source as C++. Borrowed means that the original file compiles as it is.
 pub(crate) fn translate(source: &[u8]) -> Cow<'_, [u8]> {
     let tokens = Tokens::new(source);
-    let (mut edits, mut shared_keywords) = (Vec::new(), Vec::new());
+    let (mut edits, mut qualifiers) = (Vec::new(), Vec::new());
     for &at in tokens.landmarks() {
-        if tokens.is(at, "__shared__") {
-            shared_keywords.push(edit(tokens.bytes(at), "thread_local"));
-            edits.extend(dynamic_shared(&tokens, at).unwrap_or_default());
-        } else {
-            edits.extend(launch(&tokens, at).unwrap_or_default());
-        }
+        let (replacement, rewrite) = match tokens.text(at) {
+            b"__shared__" => (Some("thread_local"), dynamic_shared(&tokens, at)),
+            b"__managed__" => (Some(""), None),
+            word if variables::is_qualifier(word) => (Some(""), variables::per_device(&tokens, at)),
+            _ => (None, launch(&tokens, at)),
+        };
+        qualifiers.extend(replacement.map(|text| edit(tokens.bytes(at), text)));
+        edits.extend(rewrite.unwrap_or_default());
     }
     if edits.is_empty() {
         return Cow::Borrowed(source);
     }
-    edits.extend(shared_keywords);
+    edits.extend(qualifiers);
     edits.sort_by_key(|edit| (edit.bytes.start, edit.bytes.end));
     let (mut output, mut copied) = (Vec::with_capacity(source.len()), 0);
     for Edit { bytes, text } in edits {
@@ -62,14 +66,16 @@ fn launch(tokens: &Tokens, opening: usize) -> Option<Vec<Edit>> {
     let (first, closing) = (kernel_start(tokens, last)?, closing_chevrons(tokens, opening + 3)?);
     let kernel = tokens.on_one_line(first..opening);
     let name = kernel.escape_ascii().to_string();
-    let before: [&[u8]; 7] = [
+    let before: [&[u8]; 9] = [
         b" ::symlane::cpu::launcher(\"",
         name.as_bytes(),
         b"\", [&](auto symlaneProbe) -> decltype(symlaneProbe(",
         &kernel,
         b")) { return symlaneProbe(",
         &kernel,
-        b"); }, [&](const auto&... symlaneArguments) ",
+        b"); }, [&](const auto&... symlaneArguments) -> decltype(",
+        &kernel,
+        b"(symlaneArguments...)) ",
     ];
     let start = tokens.bytes(first).start;
     let mut edits = vec![edit(start..start, [&before.concat()[..], b"{ "].concat())];

@@ -4,6 +4,7 @@
 //! quick in an unoptimised build too.
 
 use std::collections::BTreeMap;
+use std::ffi::CStr;
 
 use symlane_device_api::cpu::{MAX_THREADS, NAMED_BARRIERS};
 
@@ -30,6 +31,8 @@ pub(super) struct Lane {
     pub(super) request: Request,
     /// The result of its latest barrier or wave operation.
     pub(super) result: u64,
+    /// The call whose group it is waiting for, in a checked build.
+    pub(super) call: Option<&'static CStr>,
     /// The lane that came to the same barrier after it.
     next: usize,
 }
@@ -70,7 +73,7 @@ pub(super) struct Block {
 impl Block {
     pub(super) fn new() -> Self {
         Self {
-            lanes: [Lane { state: State::Exited, request: Request::NONE, result: 0, next: 0 }; LANES],
+            lanes: [Lane { state: State::Exited, request: Request::NONE, result: 0, call: None, next: 0 }; LANES],
             waves: [Wave::EMPTY; LANES / NARROWEST_WAVE],
             wave_size: NARROWEST_WAVE,
             current: 0,
@@ -94,6 +97,7 @@ impl Block {
         }
         (self.ready_first, self.ready_count) = (0, 0);
         while self.ready_count < threads {
+            self.lanes[self.ready_count].call = None;
             self.make_ready(self.ready_count);
         }
         self.progress();
@@ -232,13 +236,16 @@ impl Block {
     pub(super) fn describe_deadlock(&self) -> String {
         let mut groups: BTreeMap<String, Vec<usize>> = BTreeMap::new();
         for lane in 0..self.threads {
-            let place = match self.lanes[lane].state {
+            let mut place = match self.lanes[lane].state {
                 State::Ready => continue,
                 State::Exited => "exited".to_owned(),
                 State::AtBarrier(BLOCK_BARRIER) => "at __syncthreads".to_owned(),
                 State::AtBarrier(id) => format!("at named barrier {id}, for {} threads", self.barriers[id].expected),
                 State::AtWave => format!("in a warp operation with mask {:#x}", self.lanes[lane].request.group),
             };
+            if let Some(call) = self.lanes[lane].call {
+                place += &format!(", waiting for the rest of their group to call {}", call.to_string_lossy());
+            }
             groups.entry(place).or_default().push(lane);
         }
         let mut groups: Vec<_> = groups.into_iter().collect();

@@ -107,7 +107,10 @@ impl Grid {
     }
 
     fn run(self: &Arc<Self>) {
-        self.work();
+        // A graph may be launched on another device's stream.
+        if pool::device_served() == Some(self.device.index) || !self.start_worker() {
+            self.work();
+        }
         drop(self.all_ended.wait_while(lock(&self.ended), |ended| *ended < self.blocks));
     }
 
@@ -145,11 +148,17 @@ impl Grid {
             {
                 return;
             }
-            let grid = self.clone();
-            if let Err(error) = pool::spawn(move || grid.work()) {
-                let cause = format!("cannot start a thread for a block of {}: {error}", self.kernel.name);
-                self.device.fail(Failure::new(Code::OUT_OF_RESOURCES, cause));
-            }
+            self.start_worker();
         }
+    }
+
+    /// If it cannot, the device has failed.
+    fn start_worker(self: &Arc<Self>) -> bool {
+        let grid = self.clone();
+        let fail = |error| {
+            let cause = format!("cannot start a thread for a block of {}: {error}", self.kernel.name);
+            self.device.fail(Failure::new(Code::OUT_OF_RESOURCES, cause));
+        };
+        pool::spawn(self.device.index, move || grid.work()).map_err(fail).is_ok()
     }
 }

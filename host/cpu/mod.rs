@@ -23,6 +23,7 @@ mod shared_memory;
 mod stacks;
 mod stream;
 mod valgrind;
+mod variables;
 mod wave;
 
 use crate::sync::lock;

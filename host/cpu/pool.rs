@@ -1,5 +1,8 @@
 //! The OS threads that run streams and blocks. A job never waits for a thread, since jobs wait for each other.
+//!
+//! A thread works for one device all its life, because it keeps references to that device's variables.
 
+use std::cell::Cell;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -12,6 +15,7 @@ type Job = Box<dyn FnOnce() + Send>;
 
 #[derive(Default)]
 struct Mailbox {
+    device: usize,
     job: Mutex<Option<Job>>,
     filled: Condvar,
 }
@@ -19,21 +23,31 @@ struct Mailbox {
 /// Last in, first out: the thread with the warmest stacks works, and the others can end.
 static IDLE: Mutex<Vec<Arc<Mailbox>>> = Mutex::new(Vec::new());
 
-pub(super) fn spawn(job: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
+thread_local!(static DEVICE: Cell<Option<usize>> = const { Cell::new(None) });
+
+/// `None` on the program's own threads.
+pub(super) fn device_served() -> Option<usize> {
+    DEVICE.get()
+}
+
+pub(super) fn spawn(device: usize, job: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
     let job: Job = Box::new(job);
-    let idle = lock(&IDLE).pop();
-    match idle {
+    let mut idle = lock(&IDLE);
+    let chosen = idle.iter().rposition(|mailbox| mailbox.device == device).map(|place| idle.remove(place));
+    drop(idle);
+    match chosen {
         Some(mailbox) => {
             *lock(&mailbox.job) = Some(job);
             mailbox.filled.notify_one();
             Ok(())
         }
-        None => std::thread::Builder::new().name("symlane-cpu".into()).spawn(|| serve(job)).map(drop),
+        None => std::thread::Builder::new().name("symlane-cpu".into()).spawn(move || serve(device, job)).map(drop),
     }
 }
 
-fn serve(first: Job) {
-    let mailbox = Arc::new(Mailbox::default());
+fn serve(device: usize, first: Job) {
+    DEVICE.set(Some(device));
+    let mailbox = Arc::new(Mailbox { device, ..Mailbox::default() });
     first();
     while let Some(job) = next_job(&mailbox) {
         job();

@@ -235,7 +235,7 @@ impl Stream {
         let mut progress = lock(&self.0.progress);
         if !progress.has_thread {
             let stream = self.clone();
-            pool::spawn(move || stream.run()).map_err(|error| {
+            pool::spawn(self.device().index, move || stream.run()).map_err(|error| {
                 Failure::new(Code::OUT_OF_RESOURCES, format!("cannot start a thread for a stream: {error}"))
             })?;
             progress.has_thread = true;

@@ -1,5 +1,6 @@
 //! The CPU platform: its device language, its runtime, its reports, and the translation of GPU syntax.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
@@ -146,16 +147,48 @@ fn a_kernel_in_a_library_with_hidden_symbols_knows_its_thread() {
 }
 
 #[test]
-fn an_owner_of_memory_is_not_copied_into_a_launch_that_deduces() {
+fn a_conversion_that_would_run_after_the_launch_is_refused() {
     let folder = scratch();
     let lines = [
+        "#include <cuda_fp16.h>",
         "struct Owner { int* memory; ~Owner() { cudaFree(memory); } operator int*() const { return memory; } };",
+        "struct Step { const int* now; operator int() const { return *now; } };",
+        "struct Read { int value; Read(const int* from) : value(*from) {} };",
+        "template <typename T> struct Span { T* data; }; struct Row : Span<int> {};",
         "template <typename T> __global__ void store(int* to, T value) { *to = value; }",
+        "template <typename T> __global__ void use(Span<T>, T*, const T*, size_t, Read, __half) {}",
         "void launch(const Owner& owner) { store<<<1, 1>>>(owner, 3); }",
+        "void launch(int* p, Step step) { use<<<1, 1>>>(Row(), p, p, step, Read(p), __half()); }",
+        "void launch(int* p) { use<<<1, 1>>>(Row(), p, p, 1, p, 1.0f); }",
+        "void fine(int* p, Step step) { use<<<1, 1>>>(Row(), p, p, 1, Read(p), 1.0f); store<<<1, 1>>>(p, step); }",
     ];
-    fs::write(folder.path().join("owner.cu"), lines.join("\n")).unwrap();
-    let outcome = symlane().current_dir(&folder).args(["cc", "--platform", "cpu", "-c", "owner.cu"]).run();
-    outcome.failure().says("owner.cu:3:").says("cast this argument to its pointer");
+    fs::write(folder.path().join("late.cu"), lines.join("\n")).unwrap();
+    let outcome = symlane().current_dir(&folder).args(["cc", "--platform", "cpu", "-c", "late.cu"]).run().failure();
+    assert_eq!(outcome.stderr.matches("error").count(), 3, "{outcome}");
+    outcome.says("late.cu:8:").says("late.cu:9:").says("late.cu:10:").says("cast it to the parameter's type");
+}
+
+/// Saturates, or says that it cannot, by the compiler.
+fn cast_and_skip_device_code(compiler: &OsStr) -> Outcome {
+    let folder = scratch();
+    let lines = [
+        "__global__ void cast(int* to, float value) { *to = int(value); }",
+        "#ifdef __CUDA_ARCH__",
+        "#endif",
+        "int main(int count, char**) { static int got; got = int(count * 1e20f); puts(\"host\"); fflush(stdout);",
+        "  cast<<<1, 1>>>(&got, 1e20f); return cudaDeviceSynchronize() != cudaSuccess || got != 2147483647; }",
+    ];
+    fs::write(folder.path().join("cast.cu"), lines.join("\n")).unwrap();
+    let outcome = symlane().current_dir(&folder).env("CXX", compiler).args(["run", "--platform=cpu", "cast.cu"]).run();
+    outcome.says("cast.cu:2: warning: __CUDA_ARCH__ is never defined").says("host")
+}
+
+#[test]
+fn what_differs_from_a_gpu_is_reported() {
+    let outcome = cast_and_skip_device_code("c++".as_ref());
+    if !outcome.status.success() {
+        outcome.says("cast.cu:1 casts a float that is out of the integer's range");
+    }
 }
 
 #[test]
@@ -211,6 +244,11 @@ mod with_toolchains {
             cc.arg(source).arg("-o").arg(&output).run().success();
             Command::new(&output).run().success().says("PASSED");
         }
+    }
+
+    #[test]
+    fn under_clang_casts_saturate() {
+        cast_and_skip_device_code(tool("clang++-22").get_program()).success();
     }
 
     #[test]

@@ -62,7 +62,7 @@ int main() {
   int* number = owner;
   add<<<1, 1>>>(owner, NULL, 2);  // NOLINT(modernize-use-nullptr): NULL must convert at a launch too
   library::triple(number);
-  LAUNCH_ONE(add, number, nullptr);
+  LAUNCH_ONE(add, owner, nullptr);
   if (number != nullptr)
     ::library::scale<(2 > 1) + 1, int><<<1, 1>>>(number);
   else

@@ -19,7 +19,10 @@ impl<'a> Tokens<'a> {
                 opening_angles = if source[at] == b'<' { opening_angles + 1 } else { 0 };
                 if opening_angles == 3 {
                     tokens.landmarks.push(tokens.ranges.len() - 2);
-                } else if length == "__shared__".len() && source[at..].starts_with(b"__shared__") {
+                } else if matches!(
+                    &source[at..at + length],
+                    b"__shared__" | b"__device__" | b"__constant__" | b"__managed__"
+                ) {
                     tokens.landmarks.push(tokens.ranges.len());
                 }
                 tokens.ranges.push(at..at + length);
@@ -29,7 +32,7 @@ impl<'a> Tokens<'a> {
         tokens
     }
 
-    /// Each `__shared__`, and the first token of each `<<<`.
+    /// Each qualifier that a variable can have, and the first token of each `<<<`.
     pub(super) fn landmarks(&self) -> &[usize] {
         &self.landmarks
     }

@@ -9,8 +9,8 @@ use symlane_device_api::declare::Char;
 use super::{errors, stream_at};
 use crate::cpu::grid::Kernel;
 use crate::cpu::lanes::Running;
-use crate::cpu::shared_memory;
 use crate::cpu::wave::Request;
+use crate::cpu::{current_device, pool, shared_memory, variables};
 
 /// Exports calls that may switch lanes, and checks each against its declaration. `$lane` is the caller.
 macro_rules! switching_calls {
@@ -66,6 +66,12 @@ switching_calls! { lane:
         gather(lane, Request { group: call_path(), line, op: WaveOp::OR, value, source: 0 }, false)
     }
 
+    fn symlane_cpu_name_call(call: *const Char) -> () {
+        let block = &mut lane.worker().block;
+        // SAFETY: our headers pass a literal, or null.
+        block.lanes[block.current].call = (!call.is_null()).then(|| unsafe { CStr::from_ptr(call.cast()) });
+    }
+
     fn symlane_cpu_clock() -> i64 {
         lane.take_turns();
         let now = clock_gettime(ClockId::Monotonic);
@@ -100,6 +106,29 @@ extern "C" fn symlane_cpu_dynamic_shared() -> *mut c_void {
     shared_memory::of_this_thread().cast()
 }
 
+#[unsafe(no_mangle)]
+unsafe extern "C" fn symlane_cpu_variable(variable: *mut c_void, bytes: usize, alignment: usize) -> *mut c_void {
+    // A lane must keep its turn while it holds the lock.
+    let lane = Running::try_get().inspect(|lane| lane.leave_kernel());
+    // SAFETY: our headers pass a static variable, with its size and alignment.
+    let copy = unsafe { variables::declare(variable.cast(), bytes, alignment, pool::device_served().unwrap_or(0)) };
+    lane.inspect(|lane| lane.resume_kernel());
+    copy.cast()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn symlane_cpu_symbol(address: *const c_void) -> *mut c_void {
+    variables::on_device(address.cast(), current_device()).cast()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn symlane_cpu_in_kernel() -> bool {
+    Running::try_get().is_some()
+}
+
+const _: calls::symlane_cpu_in_kernel = symlane_cpu_in_kernel;
+const _: calls::symlane_cpu_variable = symlane_cpu_variable;
+const _: calls::symlane_cpu_symbol = symlane_cpu_symbol;
 const _: calls::symlane_cpu_trap = symlane_cpu_trap;
 const _: calls::symlane_cpu_launch = symlane_cpu_launch;
 const _: calls::symlane_cpu_dynamic_shared = symlane_cpu_dynamic_shared;

@@ -89,6 +89,14 @@ SYMLANE_EXTERN_C uint64_t symlane_cpu_wave_lockstep(uint32_t line, symlaneCpuWav
 SYMLANE_EXTERN_C uint64_t symlane_cpu_active_mask(uint32_t line);
 /* The block's dynamic shared memory. Its address never changes for an OS thread. */
 SYMLANE_EXTERN_C void* symlane_cpu_dynamic_shared(void);
+/* Notes a device variable. Gives the copy of the device that this thread works for, or else the variable itself. */
+SYMLANE_EXTERN_C void* symlane_cpu_variable(void* variable, size_t bytes, size_t alignment);
+/* Where the current device keeps the byte at `address` of a device variable. */
+SYMLANE_EXTERN_C void* symlane_cpu_symbol(const void* address);
+/* Names the call that the lane is in, for the report of a deadlock. Null means none. */
+SYMLANE_EXTERN_C void symlane_cpu_name_call(const char* call);
+/* Whether the caller is a lane of a kernel. */
+SYMLANE_EXTERN_C bool symlane_cpu_in_kernel(void);
 /* Nanoseconds on a steady clock. */
 SYMLANE_EXTERN_C int64_t symlane_cpu_clock(void);
 /* Ends the calling lane and does not return. */

@@ -8,10 +8,7 @@
 static_assert(SYMLANE_CPU_WAVE == 32 || SYMLANE_CPU_WAVE == 64, "SYMLANE_CPU_WAVE must be 32 or 64");
 
 #define __global__
-#define __device__
 #define __host__
-#define __constant__
-#define __managed__
 #define __grid_constant__
 #define __forceinline__ inline
 // Empty, because standard headers write __attribute__((__noinline__)).
@@ -19,8 +16,12 @@ static_assert(SYMLANE_CPU_WAVE == 32 || SYMLANE_CPU_WAVE == 64, "SYMLANE_CPU_WAV
 #define __launch_bounds__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
-// A block has its OS thread to itself. `symlane cc` keeps the word through preprocessing, to find `extern __shared__`.
+// `symlane cc` keeps these words through preprocessing, to find the declarations that it must rewrite.
 #ifndef __shared__
+#define __device__
+#define __constant__
+#define __managed__
+// A block has its OS thread to itself.
 #define __shared__ thread_local
 #endif
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are a type and a declarator
@@ -68,6 +69,12 @@ struct DynamicShared {
     return *static_cast<Array*>(symlane_cpu_dynamic_shared());
   }
 };
+
+// What `symlane cc` binds the name of a __device__ or __constant__ variable to, in each OS thread.
+template <typename T>
+T& deviceCopyOf(T& variable, size_t alignment) {
+  return *static_cast<T*>(symlane_cpu_variable((void*)__builtin_addressof(variable), sizeof variable, alignment));
+}
 
 // Loops that poll with a fence in them must let the lane that they wait for run.
 inline void fence() {

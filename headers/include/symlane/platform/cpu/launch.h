@@ -1,6 +1,7 @@
 // Launching a kernel on the CPU: what hipLaunchKernelGGL expands to, and what `symlane cc` turns <<<...>>> into.
 #pragma once
 
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -54,15 +55,53 @@ hipError_t launchFromArray(const LaunchShape& shape, void (*kernel)(Parameters..
   return launch(shape, kernel, loadArgument<Parameters>(arguments[indices])...);
 }
 
-// Where the parameters are unknown, arguments convert in each lane. The stream would then destroy its copy of a buffer
-// class, and so free the caller's memory.
+// Half, bf16 and fp8 are small classes.
+template <typename T>
+inline constexpr bool kIsNumber = std::is_arithmetic_v<T> || (sizeof(T) <= 2 && std::is_constructible_v<T, float>);
+
+// Two stand-ins for an argument. The first fits any parameter that the argument converts to, unless both are numbers.
+// The second has used up the one conversion by user code that C++ allows. Neither fits a parameter such as `T*`.
+template <typename Argument>
+struct ConvertsAnyhow {
+  template <typename To, typename = std::enable_if_t<std::is_convertible_v<const Argument&, To> &&
+                                                     !(kIsNumber<Argument> && kIsNumber<To>)>>
+  operator To() const;
+};
+
+template <typename Argument>
+struct ConvertsPlainly {
+  operator Argument() const;
+};
+
+// Whether a constructor or a conversion function makes the parameter for the argument at `place`.
+template <typename Call, typename... Arguments>
+struct Conversions {
+  template <template <typename> typename StandIn, size_t place, size_t... all>
+  static constexpr bool kFits =
+      std::is_invocable_v<const Call&, const std::conditional_t<all == place, StandIn<Arguments>, Arguments>&...>;
+
+  template <size_t place, size_t... all>
+  static constexpr bool runsUserCode(std::index_sequence<all...>) {
+    return kFits<ConvertsAnyhow, place, all...> && !kFits<ConvertsPlainly, place, all...>;
+  }
+
+  template <size_t... places>
+  static constexpr bool anyRunsUserCode([[maybe_unused]] std::index_sequence<places...> all) {
+    return (runsUserCode<places>(all) || ...);
+  }
+};
+
+// Where the parameters are unknown, arguments convert in each lane. That is too late for a conversion that reads
+// memory, and the stream would destroy its copy of a buffer class, and so free the caller's memory.
 template <typename Call, typename... Arguments>
 void launchUnconverted(const LaunchShape& shape, Call call, const Arguments&... arguments) {
-  static_assert(((std::is_trivially_destructible_v<Arguments> ||
-                  !std::is_convertible_v<const Arguments&, const volatile void*>) &&
-                 ...),
-                "on the CPU, a template, an overload or a default argument hides the kernel's parameter types: "
-                "cast this argument to its pointer, or name the template's arguments");
+  constexpr bool kOwnsMemory = ((!std::is_trivially_destructible_v<Arguments> &&
+                                 std::is_convertible_v<const Arguments&, const volatile void*>) ||
+                                ...);
+  static_assert(
+      !kOwnsMemory && !Conversions<Call, Arguments...>::anyRunsUserCode(std::index_sequence_for<Arguments...>{}),
+      "on the CPU, a template or an overload hides the kernel's parameter types, so an argument cannot convert to or "
+      "from a class at the launch: cast it to the parameter's type, or name the template's arguments");
   launch(shape, call, arguments...);
 }
 
@@ -89,8 +128,17 @@ struct ConvertingLauncher {
 
   // Default arguments are not part of a function's type.
   template <typename... Arguments, typename = std::enable_if_t<sizeof...(Arguments) != sizeof...(Parameters)>>
-  void operator()(Arguments... arguments) const {
-    launchUnconverted(shape, call, arguments...);
+  void operator()(Arguments&&... arguments) const {
+    static_assert(sizeof...(Arguments) < sizeof...(Parameters), "the launch has too many arguments");
+    launchWithDefaults(std::index_sequence_for<Arguments...>{}, std::forward<Arguments>(arguments)...);
+  }
+
+  template <size_t... places, typename... Arguments>
+  void launchWithDefaults(std::index_sequence<places...>, Arguments&&... arguments) const {
+    const auto convert = [&](std::tuple_element_t<places, std::tuple<Parameters...>>... converted) {
+      launch(shape, call, converted...);
+    };
+    convert(std::forward<Arguments>(arguments)...);
   }
 };
 
@@ -122,11 +170,11 @@ auto launcher(const char* name, Identify identify, Call call, dim3 grid, dim3 bl
 
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
 
-#define hipLaunchKernelGGL(kernel, grid, block, sharedBytes, stream, ...)                                 \
-  ::symlane::cpu::launcher(                                                                               \
-      #kernel, [&](auto symlaneProbe) -> decltype(symlaneProbe(kernel)) { return symlaneProbe(kernel); }, \
-      [&](const auto&... symlaneArguments) { kernel(symlaneArguments...); }, grid, block, sharedBytes,    \
-      stream)(__VA_ARGS__)
+#define hipLaunchKernelGGL(kernel, grid, block, sharedBytes, stream, ...)                                             \
+  ::symlane::cpu::launcher(                                                                                           \
+      #kernel, [&](auto symlaneProbe) -> decltype(symlaneProbe(kernel)) { return symlaneProbe(kernel); },             \
+      [&](const auto&... symlaneArguments) -> decltype(kernel(symlaneArguments...)) { kernel(symlaneArguments...); }, \
+      grid, block, sharedBytes, stream)(__VA_ARGS__)
 
 template <typename... Parameters>
 hipError_t hipLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, void** arguments,

@@ -1,6 +1,7 @@
 // The C++ forms of the host calls: typed pointers, default arguments, symbols and kernels.
 #pragma once
 
+#include <symlane/abi/cpu.h>
 #include <symlane/platform/cpu/api.h>
 
 // Programs may include the runtime inside `extern "C"`.
@@ -53,40 +54,40 @@ hipError_t withinSymbol(T& symbol, size_t offset, size_t bytes, Copy copy) {
   if (offset > sizeof symbol || bytes > sizeof symbol - offset) {
     return symlane_cpu_refuse(hipErrorInvalidValue, "the copy runs past the end of the symbol");
   }
-  return copy((char*)&symbol + offset);
+  return copy((char*)symlane_cpu_symbol((const void*)&symbol) + offset);
 }
 
 }  // namespace symlane::cpu
 
 // As with the vendors, a `const void*` is the address of a symbol and not itself one. Its size is then unknown.
 inline hipError_t hipGetSymbolAddress(void** address, const void* symbol) {
-  *address = const_cast<void*>(symbol);
+  *address = symlane_cpu_symbol(symbol);
   return hipSuccess;
 }
 
 inline hipError_t hipMemcpyToSymbol(const void* symbol, const void* from, size_t bytes, size_t offset = 0,
                                     hipMemcpyKind kind = hipMemcpyHostToDevice) {
-  return hipMemcpy((char*)symbol + offset, from, bytes, kind);
+  return hipMemcpy((char*)symlane_cpu_symbol(symbol) + offset, from, bytes, kind);
 }
 
 inline hipError_t hipMemcpyFromSymbol(void* to, const void* symbol, size_t bytes, size_t offset = 0,
                                       hipMemcpyKind kind = hipMemcpyDeviceToHost) {
-  return hipMemcpy(to, (const char*)symbol + offset, bytes, kind);
+  return hipMemcpy(to, (const char*)symlane_cpu_symbol(symbol) + offset, bytes, kind);
 }
 
 inline hipError_t hipMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes, size_t offset = 0,
                                          hipMemcpyKind kind = hipMemcpyHostToDevice, hipStream_t stream = nullptr) {
-  return hipMemcpyAsync((char*)symbol + offset, from, bytes, kind, stream);
+  return hipMemcpyAsync((char*)symlane_cpu_symbol(symbol) + offset, from, bytes, kind, stream);
 }
 
 inline hipError_t hipMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes, size_t offset = 0,
                                            hipMemcpyKind kind = hipMemcpyDeviceToHost, hipStream_t stream = nullptr) {
-  return hipMemcpyAsync(to, (const char*)symbol + offset, bytes, kind, stream);
+  return hipMemcpyAsync(to, (const char*)symlane_cpu_symbol(symbol) + offset, bytes, kind, stream);
 }
 
 template <typename T>
 hipError_t hipGetSymbolAddress(void** address, T& symbol) {
-  *address = (void*)&symbol;
+  *address = symlane_cpu_symbol((const void*)&symbol);
   return hipSuccess;
 }
 

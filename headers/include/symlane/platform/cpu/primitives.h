@@ -1,6 +1,8 @@
 // platform.h for the CPU, where every scope is the whole machine.
 #pragma once
 
+#include <stdio.h>
+
 #include <symlane/platform/cpu/runtime.h>
 
 namespace symlane::platform {
@@ -19,7 +21,13 @@ inline LaneMask ballot(LaneMask lanes, bool bit) { return __ballot_sync(lanes, b
 inline uint32_t shuffle(LaneMask lanes, uint32_t word, int lane) { return __shfl_sync(lanes, word, lane); }
 inline void syncLanes(LaneMask lanes) { __syncwarp(lanes); }
 inline void endThread() { cpu::endThread(); }
-inline void stopKernel(const char* message) { cpu::trap(message); }
+inline void nameCall(const char* call) { symlane_cpu_name_call(call); }
+
+inline void stopKernel(const char* message, const char* rest = "") {
+  char whole[256];
+  snprintf(whole, sizeof whole, "%s%s", message, rest);
+  cpu::trap(whole);
+}
 
 // Only AMD GPUs need this, so the checked build stands in for them.
 inline void initWaveBarriers() {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <symlane/platform/cpu/atomics.h>
+#include <symlane/platform/cpu/float_casts.h>
 #include <symlane/platform/cpu/intrinsics.h>
 #include <symlane/platform/cpu/language.h>
 #include <symlane/platform/cpu/launch.h>
