@@ -2,6 +2,7 @@
 //!
 //! These run on the CPU. The script `on_gpu` runs the same programs on a GPU.
 
+mod groups;
 mod job;
 #[cfg(feature = "toolchain-tests")]
 mod memory_errors;

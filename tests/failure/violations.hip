@@ -1,5 +1,7 @@
 // Breaks each rule of the checked build in turn. The report must name the call and the limit, reach the peer, and come
-// before any store. With an argument it makes one of the mistakes that stop a kernel instead.
+// before any store. With arguments it makes one of the mistakes that stop a kernel instead.
+#include <symlane/gin.h>
+
 #include <algorithm>
 #include <map>
 
@@ -179,6 +181,73 @@ int stopAt(const std::string& name) {
   return 0;
 }
 
+// Where the group's other members are when thread 0 makes a call for all of them.
+enum class Others { InAnotherCall, AtABarrier, Gone };
+
+__device__ void callAlone(const Rank& rank, ncclCoopAny coop, int call, Others others) {
+  using Coop = ncclCoopAny;
+  const ncclGin gin{rank.comm, 0};
+  const ncclTeam world = ncclTeamWorld(rank.comm);
+  const auto order = cuda::memory_order_relaxed;
+  ncclLsaBarrierSession<Coop> lsa{coop, rank.comm, ncclTeamTagLsa(), 0};
+  ncclGinBarrierSession<Coop> network{coop, gin, ncclTeamTagWorld(), 0};
+  ncclBarrierSession<Coop> hybrid{coop, ncclTeamTagWorld(), gin, 0};
+  ncclLLA2ASession<Coop> channel{coop, rank.comm, world, rank.ll, 0, kReserved};
+  ncclGinRequest_t request{};
+  const ncclGinSignal_t signal = 0;
+  uint64_t word = 0;
+  if (coop.thread_rank() != 0) {
+    if (others == Others::InAnotherCall) ncclCoopBcast(coop, 0, 0);
+    for (int i = 0; i < 2 && others == Others::AtABarrier; i++) coop.sync();
+    if (others == Others::Gone) symlane::platform::endThread();
+    return;
+  }
+  // In the order of the names in groups.rs.
+  const auto is = [&] { return call-- == 0; };
+  if (is()) gin.put(world, 1, rank.window, 0, rank.window, 0, 64, ncclGin_None{}, ncclGin_None{}, coop);
+  if (is()) gin.putValue(world, 1, rank.window, 0, 1, ncclGin_None{}, coop);
+  if (is()) gin.get(world, 1, rank.window, 0, rank.window, 0, 64, coop);
+  if (is()) gin.signal(world, 1, ncclGin_SignalInc{0}, coop);
+  if (is()) gin.flush(coop);
+  if (is()) gin.flushAsync(world, 1, &request, coop);
+  if (is()) gin.wait(request, coop);
+  if (is()) gin.waitSignal(coop, 0, 0);
+  if (is()) gin.waitCounter(coop, 0, 0);
+  if (is()) gin.waitSignalMeetShadow(coop, 0);
+  if (is()) gin.waitSignalFollowShadow(coop, 0, word, &word, &word);
+  if (is()) symlane::waitAnySignal(gin, coop, &signal, &word, 1);
+  if (is()) ncclLsaBarrierSession<Coop>{coop, rank.comm, ncclTeamTagLsa(), 1};
+  if (is()) lsa.arrive(coop, order);
+  if (is()) lsa.wait(coop, order);
+  if (is()) lsa.sync(coop, order);
+  if (is()) ncclGinBarrier(coop, gin, ncclTeamTagWorld(), 1);
+  if (is()) network.sync(coop, order, ncclGinFenceLevel::None);
+  if (is()) ncclBarrier(coop, ncclTeamTagWorld(), gin, 1);
+  if (is()) hybrid.sync(coop, order, ncclGinFenceLevel::None);
+  if (is()) ncclLLA2ASession<Coop>{coop, rank.comm, world, rank.ll, 1, kReserved};
+  if (is()) channel.endEpoch(coop);
+  if (is()) ncclLsaCopy<uint64_t>(coop, rank.words(), rank.window, 64, size_t{8}, world);
+}
+
+__global__ void partOfGroup(Rank rank, char group, int call, Others others) {
+  ncclCoopNamedBarrierInit();
+  const ncclCoopWarpSpan span{0, 2, 0};
+  const ncclCoopLanes odd{0xaaaaaaaa};
+  if (group == 'b') callAlone(rank, ncclCoopCta(), call, others);
+  if (group == 's' && span.thread_rank() < span.size()) callAlone(rank, span, call, others);
+  if (group == 'l' && threadIdx.x < 32 && threadIdx.x % 2 == 1) callAlone(rank, odd, call, others);
+}
+
+// `group` is block, span or lanes.
+int stopAtPartOfGroup(const char* group, int call, int others) {
+  Pair pair;
+  pair.start();
+  pair.jobs[0].launch(partOfGroup, 1, 192, group[0], call, static_cast<Others>(others));
+  REQUIRE(hipStreamSynchronize(pair.jobs[0].stream) != hipSuccess);
+  std::fflush(stdout);
+  std::_Exit(0);
+}
+
 // Ends only because the communicator fails.
 __global__ void bystander(Rank rank) { ncclGin(rank.comm, 0).waitSignal(ncclCoopThread(), 1, 1); }
 
@@ -186,6 +255,7 @@ __global__ void bystander(Rank rank) { ncclGin(rank.comm, 0).waitSignal(ncclCoop
 
 int main(int argc, char** argv) {
   if (argc == 2) return stopAt(argv[1]);
+  if (argc == 4) return stopAtPartOfGroup(argv[1], std::stoi(argv[2]), std::stoi(argv[3]));
   const std::vector<std::pair<Fault, std::vector<std::string>>> cases = {
       {Fault::LsaPeer, {"ncclGetLsaPointer", "2 is out of range", "has 2 ranks"}},
       {Fault::LsaRange, {"ncclGetLsaPointer", "4104", "4096 bytes on rank 1"}},

@@ -153,6 +153,48 @@ struct ncclGin_BackendMask {
                                              Uint* delta, int bits = 64,
                                              cuda::memory_order ord = cuda::memory_order_acquire) const;
 
+  // A memory order converts to an int, and as `bits` it would end a wait too early. These refuse it.
+#define SYMLANE_REFUSE_ORDER_AS_BITS         \
+  static_assert(sizeof...(Rest) == SIZE_MAX, \
+                "a memory order is in the place of `bits`: put 64 before it, or 56 for a counter")
+  template <typename... Rest>
+  SYMLANE_DEVICE uint64_t readSignal(ncclGinSignal_t, cuda::memory_order, Rest...) const {
+    SYMLANE_REFUSE_ORDER_AS_BITS;
+    return 0;
+  }
+  template <typename Window, typename... Rest>
+  SYMLANE_DEVICE uint64_t readSignal(Window*, size_t, cuda::memory_order, Rest...) const {
+    SYMLANE_REFUSE_ORDER_AS_BITS;
+    return 0;
+  }
+  template <typename... Rest>
+  SYMLANE_DEVICE uint64_t readCounter(ncclGinCounter_t, cuda::memory_order, Rest...) const {
+    SYMLANE_REFUSE_ORDER_AS_BITS;
+    return 0;
+  }
+  template <typename Coop, typename... Rest>
+  SYMLANE_DEVICE void waitSignal(Coop, ncclGinSignal_t, uint64_t, cuda::memory_order, Rest...) const {
+    SYMLANE_REFUSE_ORDER_AS_BITS;
+  }
+  template <typename Coop, typename Window, typename... Rest>
+  SYMLANE_DEVICE void waitSignal(Coop, Window*, size_t, uint64_t, cuda::memory_order, Rest...) const {
+    SYMLANE_REFUSE_ORDER_AS_BITS;
+  }
+  template <typename Coop, typename... Rest>
+  SYMLANE_DEVICE void waitCounter(Coop, ncclGinCounter_t, uint64_t, cuda::memory_order, Rest...) const {
+    SYMLANE_REFUSE_ORDER_AS_BITS;
+  }
+  template <typename Coop, typename... Rest>
+  SYMLANE_DEVICE void waitSignalMeetShadow(Coop, ncclGinSignal_t, cuda::memory_order, Rest...) const {
+    SYMLANE_REFUSE_ORDER_AS_BITS;
+  }
+  template <typename Coop, typename Uint, typename... Rest>
+  SYMLANE_DEVICE void waitSignalFollowShadow(Coop, ncclGinSignal_t, Uint, Uint*, Uint*, cuda::memory_order,
+                                             Rest...) const {
+    SYMLANE_REFUSE_ORDER_AS_BITS;
+  }
+#undef SYMLANE_REFUSE_ORDER_AS_BITS
+
   // Sets to zero, with a signal's shadow. Nothing that changes the word may be under way.
   SYMLANE_DEVICE void resetSignal(ncclGinSignal_t signal) const;
   SYMLANE_DEVICE void resetSignal(ncclWindow_t signalWindow, size_t signalOffset) const;

@@ -17,16 +17,16 @@ namespace symlane {
 template <typename Coop>
 SYMLANE_DEVICE int waitAnySignal(const ncclGin& gin, Coop coop, const ncclGinSignal_t* signals, const uint64_t* least,
                                  int count, cuda::memory_order order = cuda::memory_order_acquire) {
-  return detail::gin::awaitAnySignal({gin.comm, gin.contextId}, coop, signals, least, count, order,
-                                     detail::NoDeadline());
+  return detail::gin::awaitAnySignal({gin.comm, gin.contextId}, detail::wholeGroup(coop, "symlane::waitAnySignal"),
+                                     signals, least, count, order, detail::NoDeadline());
 }
 
 // The same, and -1 after `timeoutCycles`.
 template <typename Coop>
 SYMLANE_DEVICE int waitAnySignal(const ncclGin& gin, Coop coop, const ncclGinSignal_t* signals, const uint64_t* least,
                                  int count, cuda::memory_order order, uint64_t timeoutCycles) {
-  return detail::gin::awaitAnySignal({gin.comm, gin.contextId}, coop, signals, least, count, order,
-                                     detail::Deadline(timeoutCycles));
+  return detail::gin::awaitAnySignal({gin.comm, gin.contextId}, detail::wholeGroup(coop, "symlane::waitAnySignal"),
+                                     signals, least, count, order, detail::Deadline(timeoutCycles));
 }
 
 }  // namespace symlane

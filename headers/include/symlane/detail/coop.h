@@ -11,12 +11,11 @@ inline constexpr bool kWithinWave = std::is_same_v<Coop, ncclCoopLanes>;
 template <int threads>
 inline constexpr bool kWithinWave<ncclCoopTile<threads>> = true;
 
-inline constexpr int kSpans = 15;
+inline constexpr int kSpans = 15, kMostThreads = 1024;
 
 // Shared memory for one value of each group that can be live in a block at one time.
 template <typename T, typename Coop>
 SYMLANE_DEVICE Words<T>& mailboxOf(Coop coop) {
-  constexpr int kThreads = 1024;
   if constexpr (std::is_same_v<Coop, ncclCoopCta>) {
     __shared__ Words<T> ofBlock;
     return ofBlock;
@@ -25,7 +24,7 @@ SYMLANE_DEVICE Words<T>& mailboxOf(Coop coop) {
     return ofSpan[coop.id];
   } else {
     // Wider than a wave, so no two such groups start in the same 32 threads.
-    __shared__ Words<T> ofFirstThread[kThreads / 32];
+    __shared__ Words<T> ofFirstThread[kMostThreads / 32];
     return ofFirstThread[(platform::threadInBlock() - static_cast<int>(coop.thread_rank())) / 32];
   }
 }
@@ -72,6 +71,58 @@ SYMLANE_DEVICE bool syncAny(Coop coop, bool bit) {
 
 // A group knows no communicator that it could fail. Not inlined, since every sync of a checked build may come here.
 SYMLANE_OUTLINED void refuseGroup(const char* reason) { platform::stopKernel(reason); }
+
+// A mark for each thread of the block, of the call that it is entering. What an earlier kernel left here can hide a
+// mistake, but cannot make one up.
+SYMLANE_DEVICE volatile uint8_t& callMarkOf(int thread) {
+  __shared__ uint8_t marks[kMostThreads];
+  return marks[thread & (kMostThreads - 1)];
+}
+
+// Any barrier pairs with any other, so a group's sync cannot tell that its members came by different ways. Here each
+// looks at the next one's mark, and unless all are present, one that is finds a gap.
+template <typename Coop>
+SYMLANE_OUTLINED void requireEveryMember(Coop coop, const char* call) {
+  uint32_t hash = 0;
+  for (const char* letter = call; *letter != 0; letter++) hash = hash * 31 + static_cast<uint32_t>(*letter);
+  const auto mark = static_cast<uint8_t>(hash % 255 + 1);
+  const int me = platform::threadInBlock(), size = static_cast<int>(coop.size());
+  const platform::LaneMask lanes = lanesIfWithinWave(coop);
+  const int first = me - (lanes != 0 ? platform::laneId() : static_cast<int>(coop.thread_rank()));
+  const auto after = [=](int thread) {
+    if (lanes == 0) return first + (thread - first + 1) % size;
+    const platform::LaneMask later = lanes & ~platform::firstLanes(thread - first + 1);
+    return first + platform::lowestLane(later != 0 ? later : lanes);
+  };
+
+  platform::nameCall(call);
+  callMarkOf(me) = mark;
+  coop.sync();
+  const bool seesGap = callMarkOf(after(me)) != mark;
+  int present = 0;
+  for (int member = 0, thread = me; seesGap && member < size; member++, thread = after(thread)) {
+    present += callMarkOf(thread) == mark ? 1 : 0;
+  }
+  coop.sync();
+  callMarkOf(me) = 0;
+  platform::nameCall(nullptr);
+  if (!seesGap) return;
+  if (2 * present > size) {
+    // Where the others are in a call of their own, theirs is more likely the mistake, so they get to speak first.
+    constexpr uint64_t kHeadStart = 1 << 26;
+    const uint64_t start = platform::cycles();
+    while (platform::cycles() - start < kHeadStart) platform::relax();
+  }
+  platform::stopKernel(call,
+                       " was called by only a part of its group: all members must call it, or pass a smaller group");
+}
+
+// Gives back `coop`. The checked build first stops the kernel unless all its members are making this call.
+template <typename Coop>
+SYMLANE_DEVICE Coop wholeGroup(Coop coop, [[maybe_unused]] const char* call) {
+  if constexpr (kChecked && !std::is_same_v<Coop, ncclCoopThread>) requireEveryMember(coop, call);
+  return coop;
+}
 
 template <typename Coop>
 SYMLANE_DEVICE void syncErased(const void* group) {
@@ -178,6 +229,7 @@ SYMLANE_DEVICE auto ncclCoopCoalesced(Coop coop) {
 template <typename Coop, typename T>
 SYMLANE_DEVICE T ncclCoopBcast(Coop coop, T value, int root, [[maybe_unused]] bool entrySync) {
   using namespace symlane;
+  detail::wholeGroup(coop, "ncclCoopBcast");
   if constexpr (std::is_same_v<Coop, ncclCoopThread>) {
     return value;
   } else if constexpr (detail::kWithinWave<Coop>) {

@@ -7,7 +7,9 @@ template <typename Coop>
 SYMLANE_DEVICE ncclLLA2ASession<Coop>::ncclLLA2ASession(Coop coop, const ncclDevComm& comm, ncclTeam team,
                                                         ncclLLA2AHandle handle, uint32_t block, int maxElts,
                                                         bool multimem, ncclMultimemHandle mmHandle)
-    : coop_(coop), channel_(coop, comm, team, handle, block, maxElts, multimem, mmHandle) {}
+    : coop_(coop),
+      channel_(symlane::detail::wholeGroup(coop, "ncclLLA2ASession"), comm, team, handle, block, maxElts, multimem,
+               mmHandle) {}
 
 template <typename Coop>
 SYMLANE_DEVICE ncclLLA2ASession<Coop>::~ncclLLA2ASession() {
@@ -73,5 +75,5 @@ SYMLANE_DEVICE auto ncclLLA2ASession<Coop>::recvReduce(int eltStart, int eltCoun
 
 template <typename Coop>
 SYMLANE_DEVICE void ncclLLA2ASession<Coop>::endEpoch(Coop coop) {
-  channel_.endEpoch(coop);
+  channel_.endEpoch(symlane::detail::wholeGroup(coop, "ncclLLA2ASession::endEpoch"));
 }

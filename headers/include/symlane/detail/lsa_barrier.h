@@ -7,7 +7,9 @@ template <typename Coop>
 SYMLANE_DEVICE ncclLsaBarrierSession<Coop>::ncclLsaBarrierSession(Coop coop, const ncclDevComm& comm, ncclTeam team,
                                                                   ncclLsaBarrierHandle handle, uint32_t index,
                                                                   bool multimem, ncclMultimemHandle mmHandle)
-    : coop_(coop), barrier_(coop, comm, team, handle, index, multimem, mmHandle) {}
+    : coop_(coop),
+      barrier_(symlane::detail::wholeGroup(coop, "ncclLsaBarrierSession"), comm, team, handle, index, multimem,
+               mmHandle) {}
 
 template <typename Coop>
 SYMLANE_DEVICE ncclLsaBarrierSession<Coop>::ncclLsaBarrierSession(Coop coop, const ncclDevComm& comm, ncclTeamTagLsa,
@@ -21,29 +23,32 @@ SYMLANE_DEVICE ncclLsaBarrierSession<Coop>::~ncclLsaBarrierSession() {
 
 template <typename Coop>
 SYMLANE_DEVICE void ncclLsaBarrierSession<Coop>::arrive(Coop coop, cuda::memory_order order) {
-  barrier_.arrive(coop, symlane::platform::releases(order));
+  barrier_.arrive(symlane::detail::wholeGroup(coop, "ncclLsaBarrierSession::arrive"),
+                  symlane::platform::releases(order));
 }
 
 template <typename Coop>
 SYMLANE_DEVICE void ncclLsaBarrierSession<Coop>::wait(Coop coop, cuda::memory_order order) {
-  barrier_.wait(coop, symlane::platform::acquires(order), symlane::detail::NoDeadline());
+  barrier_.wait(symlane::detail::wholeGroup(coop, "ncclLsaBarrierSession::wait"), symlane::platform::acquires(order),
+                symlane::detail::NoDeadline());
 }
 
 template <typename Coop>
 SYMLANE_DEVICE void ncclLsaBarrierSession<Coop>::sync(Coop coop, cuda::memory_order order) {
-  arrive(coop, order);
-  wait(coop, order);
+  barrier_.arrive(symlane::detail::wholeGroup(coop, "ncclLsaBarrierSession::sync"), symlane::platform::releases(order));
+  barrier_.wait(coop, symlane::platform::acquires(order), symlane::detail::NoDeadline());
 }
 
 template <typename Coop>
 SYMLANE_DEVICE ncclResult_t ncclLsaBarrierSession<Coop>::wait(Coop coop, cuda::memory_order order,
                                                               uint64_t timeoutCycles) {
-  return barrier_.wait(coop, symlane::platform::acquires(order), symlane::detail::Deadline(timeoutCycles));
+  return barrier_.wait(symlane::detail::wholeGroup(coop, "ncclLsaBarrierSession::wait"),
+                       symlane::platform::acquires(order), symlane::detail::Deadline(timeoutCycles));
 }
 
 template <typename Coop>
 SYMLANE_DEVICE ncclResult_t ncclLsaBarrierSession<Coop>::sync(Coop coop, cuda::memory_order order,
                                                               uint64_t timeoutCycles) {
-  arrive(coop, order);
-  return wait(coop, order, timeoutCycles);
+  barrier_.arrive(symlane::detail::wholeGroup(coop, "ncclLsaBarrierSession::sync"), symlane::platform::releases(order));
+  return barrier_.wait(coop, symlane::platform::acquires(order), symlane::detail::Deadline(timeoutCycles));
 }

@@ -41,7 +41,8 @@ SYMLANE_DEVICE ncclBarrierSession<Coop>::ncclBarrierSession(Coop coop, ncclTeam 
                                                             ncclGin gin, ncclLsaBarrierHandle innerBarHandle,
                                                             ncclGinBarrierHandle outerBarHandle, uint32_t index,
                                                             bool multimem, ncclMultimemHandle innerMmHandle)
-    : inner_(coop, gin.comm, innerTeam, innerBarHandle, index, multimem, innerMmHandle),
+    : inner_(symlane::detail::wholeGroup(coop, "ncclBarrierSession"), gin.comm, innerTeam, innerBarHandle, index,
+             multimem, innerMmHandle),
       outer_(coop, gin, outerTeam, outerBarHandle, index),
       innerRanks_(innerTeam.nRanks) {}
 
@@ -60,7 +61,9 @@ SYMLANE_DEVICE ncclBarrierSession<Coop>::ncclBarrierSession(Coop coop, ncclTeamT
 
 template <typename Coop>
 SYMLANE_DEVICE ncclBarrierSession<Coop>::ncclBarrierSession(Coop coop, ncclTeamTagRail, ncclGin gin, uint32_t index)
-    : outer_(coop, gin, ncclTeamRail(gin.comm), gin.comm.gin.hybridBarrier, index), innerRanks_(0) {}
+    : outer_(symlane::detail::wholeGroup(coop, "ncclBarrierSession"), gin, ncclTeamRail(gin.comm),
+             gin.comm.gin.hybridBarrier, index),
+      innerRanks_(0) {}
 
 template <typename Coop>
 SYMLANE_DEVICE ncclBarrierSession<Coop>::~ncclBarrierSession() {
@@ -111,13 +114,14 @@ SYMLANE_DEVICE ncclResult_t ncclBarrierSession<Coop>::advance(Coop coop, cuda::m
 
 template <typename Coop>
 SYMLANE_DEVICE void ncclBarrierSession<Coop>::sync(Coop coop, cuda::memory_order order, ncclGinFenceLevel fence) {
-  advance(coop, order, fence, symlane::detail::NoDeadline());
+  advance(symlane::detail::wholeGroup(coop, "ncclBarrierSession::sync"), order, fence, symlane::detail::NoDeadline());
 }
 
 template <typename Coop>
 SYMLANE_DEVICE ncclResult_t ncclBarrierSession<Coop>::sync(Coop coop, cuda::memory_order order, ncclGinFenceLevel fence,
                                                            uint64_t timeoutCycles) {
-  return advance(coop, order, fence, symlane::detail::Deadline(timeoutCycles));
+  return advance(symlane::detail::wholeGroup(coop, "ncclBarrierSession::sync"), order, fence,
+                 symlane::detail::Deadline(timeoutCycles));
 }
 
 template <typename Coop>

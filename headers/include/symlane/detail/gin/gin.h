@@ -21,7 +21,7 @@ SYMLANE_DEVICE void submit(const char* call, Context context, Coop coop, ncclTea
   const Check check{context.comm.watch, call};
   request.peer = checkedPeer(check, context.comm, team, request.peer);
   checkRequest(check, context.comm, request);
-  perform(context, coop, request);
+  perform(context, wholeGroup(coop, call), request);
 }
 
 }  // namespace symlane::detail::gin
@@ -118,7 +118,8 @@ template <typename Coop, typename DescriptorSmem>
 SYMLANE_DEVICE void ncclGin_BackendMask<mask>::flush(Coop coop, cuda::memory_order ord,
                                                      DescriptorSmem /*descriptor*/) const {
   namespace impl = symlane::detail::gin;
-  impl::flush({comm, contextId}, coop, ord, symlane::detail::NoDeadline());
+  impl::flush({comm, contextId}, symlane::detail::wholeGroup(coop, "ncclGin::flush"), ord,
+              symlane::detail::NoDeadline());
 }
 
 template <unsigned mask>
@@ -127,7 +128,8 @@ SYMLANE_DEVICE ncclResult_t ncclGin_BackendMask<mask>::flush(Coop coop, cuda::me
                                                              DescriptorSmem /*descriptor*/,
                                                              uint64_t timeoutCycles) const {
   namespace impl = symlane::detail::gin;
-  return impl::flush({comm, contextId}, coop, ord, symlane::detail::Deadline(timeoutCycles));
+  return impl::flush({comm, contextId}, symlane::detail::wholeGroup(coop, "ncclGin::flush"), ord,
+                     symlane::detail::Deadline(timeoutCycles));
 }
 
 template <unsigned mask>
@@ -137,7 +139,7 @@ SYMLANE_DEVICE void ncclGin_BackendMask<mask>::flushAsync(ncclTeam team, uint32_
                                                           DescriptorSmem /*descriptor*/) const {
   namespace impl = symlane::detail::gin;
   const int rank = impl::checkedPeer({comm.watch, "ncclGin::flushAsync"}, comm, team, static_cast<int>(peer));
-  coop.sync();
+  symlane::detail::wholeGroup(coop, "ncclGin::flushAsync").sync();
   // `wait` reads the same member's request, whether the group shares one or each has its own.
   if (coop.thread_rank() == 0) *outRequest = impl::markTransfers({comm, contextId}, rank);
   coop.sync();
@@ -148,7 +150,8 @@ template <typename Coop, typename DescriptorSmem>
 SYMLANE_DEVICE void ncclGin_BackendMask<mask>::wait(ncclGinRequest_t& request, Coop coop, DescriptorSmem /*descriptor*/,
                                                     cuda::memory_order ord) const {
   namespace impl = symlane::detail::gin;
-  impl::wait({comm, contextId}, coop, request, ord, symlane::detail::NoDeadline());
+  impl::wait({comm, contextId}, symlane::detail::wholeGroup(coop, "ncclGin::wait"), request, ord,
+             symlane::detail::NoDeadline());
 }
 
 template <unsigned mask>
@@ -157,7 +160,8 @@ SYMLANE_DEVICE ncclResult_t ncclGin_BackendMask<mask>::wait(ncclGinRequest_t& re
                                                             DescriptorSmem /*descriptor*/, cuda::memory_order ord,
                                                             uint64_t timeoutCycles) const {
   namespace impl = symlane::detail::gin;
-  return impl::wait({comm, contextId}, coop, request, ord, symlane::detail::Deadline(timeoutCycles));
+  return impl::wait({comm, contextId}, symlane::detail::wholeGroup(coop, "ncclGin::wait"), request, ord,
+                    symlane::detail::Deadline(timeoutCycles));
 }
 
 template <unsigned mask>
@@ -173,7 +177,7 @@ SYMLANE_DEVICE void ncclGin_BackendMask<mask>::waitSignal(Coop coop, ncclGinSign
                                                           cuda::memory_order ord) const {
   namespace impl = symlane::detail::gin;
   impl::signalWord("ncclGin::waitSignal", {comm, contextId}, signal, bits)
-      .await(coop, least, ord, symlane::detail::NoDeadline());
+      .await(symlane::detail::wholeGroup(coop, "ncclGin::waitSignal"), least, ord, symlane::detail::NoDeadline());
 }
 
 template <unsigned mask>
@@ -183,7 +187,8 @@ SYMLANE_DEVICE ncclResult_t ncclGin_BackendMask<mask>::waitSignal(Coop coop, ncc
                                                                   uint64_t timeoutCycles) const {
   namespace impl = symlane::detail::gin;
   return impl::signalWord("ncclGin::waitSignal", {comm, contextId}, signal, bits)
-      .await(coop, least, ord, symlane::detail::Deadline(timeoutCycles));
+      .await(symlane::detail::wholeGroup(coop, "ncclGin::waitSignal"), least, ord,
+             symlane::detail::Deadline(timeoutCycles));
 }
 
 template <unsigned mask>
@@ -200,7 +205,7 @@ SYMLANE_DEVICE void ncclGin_BackendMask<mask>::waitSignal(Coop coop, ncclWindow_
                                                           uint64_t least, int bits, cuda::memory_order ord) const {
   namespace impl = symlane::detail::gin;
   impl::signalWord("ncclGin::waitSignal", {comm, contextId}, impl::Location{signalWindow, signalOffset}, bits)
-      .await(coop, least, ord, symlane::detail::NoDeadline());
+      .await(symlane::detail::wholeGroup(coop, "ncclGin::waitSignal"), least, ord, symlane::detail::NoDeadline());
 }
 
 template <unsigned mask>
@@ -211,7 +216,8 @@ SYMLANE_DEVICE ncclResult_t ncclGin_BackendMask<mask>::waitSignal(Coop coop, ncc
                                                                   uint64_t timeoutCycles) const {
   namespace impl = symlane::detail::gin;
   return impl::signalWord("ncclGin::waitSignal", {comm, contextId}, impl::Location{signalWindow, signalOffset}, bits)
-      .await(coop, least, ord, symlane::detail::Deadline(timeoutCycles));
+      .await(symlane::detail::wholeGroup(coop, "ncclGin::waitSignal"), least, ord,
+             symlane::detail::Deadline(timeoutCycles));
 }
 
 template <unsigned mask>
@@ -226,7 +232,8 @@ template <typename Coop>
 SYMLANE_DEVICE void ncclGin_BackendMask<mask>::waitCounter(Coop coop, ncclGinCounter_t counter, uint64_t least,
                                                            int bits, cuda::memory_order ord) const {
   namespace impl = symlane::detail::gin;
-  impl::awaitCounter({comm, contextId}, coop, counter, least, bits, ord, symlane::detail::NoDeadline());
+  impl::awaitCounter({comm, contextId}, symlane::detail::wholeGroup(coop, "ncclGin::waitCounter"), counter, least, bits,
+                     ord, symlane::detail::NoDeadline());
 }
 
 template <unsigned mask>
@@ -235,8 +242,8 @@ SYMLANE_DEVICE ncclResult_t ncclGin_BackendMask<mask>::waitCounter(Coop coop, nc
                                                                    int bits, cuda::memory_order ord,
                                                                    uint64_t timeoutCycles) const {
   namespace impl = symlane::detail::gin;
-  return impl::awaitCounter({comm, contextId}, coop, counter, least, bits, ord,
-                            symlane::detail::Deadline(timeoutCycles));
+  return impl::awaitCounter({comm, contextId}, symlane::detail::wholeGroup(coop, "ncclGin::waitCounter"), counter,
+                            least, bits, ord, symlane::detail::Deadline(timeoutCycles));
 }
 
 template <unsigned mask>
@@ -258,7 +265,7 @@ SYMLANE_DEVICE void ncclGin_BackendMask<mask>::waitSignalMeetShadow(Coop coop, n
                                                                     cuda::memory_order ord) const {
   namespace impl = symlane::detail::gin;
   const impl::SignalWord word = impl::signalWord("ncclGin::waitSignalMeetShadow", {comm, contextId}, signal, bits);
-  coop.sync();
+  symlane::detail::wholeGroup(coop, "ncclGin::waitSignalMeetShadow").sync();
   word.await(coop, symlane::platform::loadRelaxed<symlane::detail::Scope::Device>(_signalShadows + signal), ord,
              symlane::detail::NoDeadline());
 }
@@ -270,6 +277,7 @@ SYMLANE_DEVICE void ncclGin_BackendMask<mask>::waitSignalFollowShadow(Coop coop,
                                                                       int bits, cuda::memory_order ord) const {
   namespace impl = symlane::detail::gin;
   const impl::SignalWord word = impl::signalWord("ncclGin::waitSignalFollowShadow", {comm, contextId}, signal, bits);
+  symlane::detail::wholeGroup(coop, "ncclGin::waitSignalFollowShadow");
   const impl::Followed followed = impl::followShadow(coop, word, _signalShadows + signal, leastDelta, ord);
   *before = static_cast<Uint>(followed.before);
   *delta = static_cast<Uint>(followed.delta);

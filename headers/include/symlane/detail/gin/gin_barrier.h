@@ -6,7 +6,7 @@
 template <typename Coop>
 SYMLANE_DEVICE ncclGinBarrierSession<Coop>::ncclGinBarrierSession(Coop coop, symlane::detail::gin::Barrier barrier)
     : coop_(coop), barrier_(barrier) {
-  barrier_.open(coop);
+  barrier_.open(symlane::detail::wholeGroup(coop, "ncclGinBarrierSession"));
 }
 
 template <typename Coop>
@@ -47,13 +47,15 @@ SYMLANE_DEVICE ncclGinBarrierSession<Coop>::~ncclGinBarrierSession() {
 
 template <typename Coop>
 SYMLANE_DEVICE void ncclGinBarrierSession<Coop>::sync(Coop coop, cuda::memory_order order, ncclGinFenceLevel fence) {
-  barrier_.sync(coop, order, fence, symlane::detail::NoDeadline());
+  barrier_.sync(symlane::detail::wholeGroup(coop, "ncclGinBarrierSession::sync"), order, fence,
+                symlane::detail::NoDeadline());
 }
 
 template <typename Coop>
 SYMLANE_DEVICE ncclResult_t ncclGinBarrierSession<Coop>::sync(Coop coop, cuda::memory_order order,
                                                               ncclGinFenceLevel fence, uint64_t timeoutCycles) {
-  return barrier_.sync(coop, order, fence, symlane::detail::Deadline(timeoutCycles));
+  return barrier_.sync(symlane::detail::wholeGroup(coop, "ncclGinBarrierSession::sync"), order, fence,
+                       symlane::detail::Deadline(timeoutCycles));
 }
 
 template <typename Coop>

@@ -9,7 +9,7 @@ template <typename T, typename Coop, typename SrcLambda, typename DstLambda, typ
 SYMLANE_DEVICE void ncclLsaReduceLsaCopy(Coop coop, SrcLambda src, int nSrc, DstLambda dst, int nDst, const RedOp& op,
                                          IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, listed(src, nSrc), listed(dst, nDst), count, op);
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), listed(src, nSrc), listed(dst, nDst), count, op);
 }
 
 template <typename T, typename Coop, typename SrcLambda, typename DstLambda, typename RedOp, typename IntCount,
@@ -17,83 +17,90 @@ template <typename T, typename Coop, typename SrcLambda, typename DstLambda, typ
 SYMLANE_DEVICE void ncclLsaReduceMultimemCopy(Coop coop, SrcLambda src, int nSrc, DstLambda dst, int nDst,
                                               const RedOp& op, IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, listed(src, nSrc), multimem(listed(dst, nDst)), count, op);
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), listed(src, nSrc), multimem(listed(dst, nDst)), count, op);
 }
 
 template <typename T, typename Coop, typename SrcLambda, typename DstLambda, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLsaReduceSumLsaCopy(Coop coop, SrcLambda src, int nSrc, DstLambda dst, int nDst,
                                             IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, listed(src, nSrc), listed(dst, nDst), count, symlane::Sum());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), listed(src, nSrc), listed(dst, nDst), count, symlane::Sum());
 }
 
 template <typename T, typename Coop, typename SrcLambda, typename DstLambda, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLsaReduceSumMultimemCopy(Coop coop, SrcLambda src, int nSrc, DstLambda dst, int nDst,
                                                  IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, listed(src, nSrc), multimem(listed(dst, nDst)), count, symlane::Sum());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), listed(src, nSrc), multimem(listed(dst, nDst)), count,
+                        symlane::Sum());
 }
 
 template <typename T, typename Coop, typename SrcLambda, typename DstLambda, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclMultimemReduceSumLsaCopy(Coop coop, SrcLambda src, int nSrc, DstLambda dst, int nDst,
                                                  IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, multimem(listed(src, nSrc)), listed(dst, nDst), count, symlane::Sum());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), multimem(listed(src, nSrc)), listed(dst, nDst), count,
+                        symlane::Sum());
 }
 
 template <typename T, typename Coop, typename SrcLambda, typename DstLambda, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclMultimemReduceSumMultimemCopy(Coop coop, SrcLambda src, int nSrc, DstLambda dst, int nDst,
                                                       IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, multimem(listed(src, nSrc)), multimem(listed(dst, nDst)), count, symlane::Sum());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), multimem(listed(src, nSrc)), multimem(listed(dst, nDst)), count,
+                        symlane::Sum());
 }
 
 template <typename T, typename Coop, typename SrcLambda, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLsaReduceSum(Coop coop, SrcLambda src, int nSrc, T* dst, IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, listed(src, nSrc), single(dst), count, symlane::Sum());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), listed(src, nSrc), single(dst), count, symlane::Sum());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLsaReduceSum(Coop coop, ncclSymPtr<T> src, T* dst, IntCount count, ncclTeam team) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, onTeam(__func__, src, team, count), single(dst), count, symlane::Sum());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), onTeam(__func__, src, team, count), single(dst), count,
+                        symlane::Sum());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLsaReduceSum(Coop coop, ncclSymPtr<T> src, T* dst, IntCount count, ncclDevComm_t comm) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, onTeam(__func__, src, ncclTeamLsa(comm), count), single(dst), count, symlane::Sum());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), onTeam(__func__, src, ncclTeamLsa(comm), count), single(dst), count,
+                        symlane::Sum());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLsaReduceSum(Coop coop, ncclWindow_t srcWindow, size_t srcOffset, T* dst, IntCount count,
                                      ncclTeam team) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, onTeam(__func__, ncclSymPtr<T>(srcWindow, srcOffset), team, count), single(dst), count,
-                        symlane::Sum());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), onTeam(__func__, ncclSymPtr<T>(srcWindow, srcOffset), team, count),
+                        single(dst), count, symlane::Sum());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLsaReduceSum(Coop coop, ncclWindow_t srcWindow, size_t srcOffset, T* dst, IntCount count,
                                      ncclDevComm_t comm) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, onTeam(__func__, ncclSymPtr<T>(srcWindow, srcOffset), ncclTeamLsa(comm), count),
-                        single(dst), count, symlane::Sum());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__),
+                        onTeam(__func__, ncclSymPtr<T>(srcWindow, srcOffset), ncclTeamLsa(comm), count), single(dst),
+                        count, symlane::Sum());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclMultimemReduceSum(Coop coop, ncclSymPtr<T> src, T* dst, IntCount count,
                                           ncclMultimemHandle mmHandle) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, onTeam(__func__, src, mmHandle, count, symlane::platform::kMulticastSums<T>), single(dst),
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__),
+                        onTeam(__func__, src, mmHandle, count, symlane::platform::kMulticastSums<T>), single(dst),
                         count, symlane::Sum());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclMultimemReduceSum(Coop coop, T* multimemSrc, T* dst, IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, multimem(single(multimemSrc)), single(dst), count, symlane::Sum());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), multimem(single(multimemSrc)), single(dst), count, symlane::Sum());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
@@ -101,7 +108,7 @@ SYMLANE_DEVICE void ncclMultimemReduceSum(Coop coop, ncclWindow_t srcWindow, siz
                                           ncclMultimemHandle mmHandle) {
   using namespace symlane::detail;
   reduceCopy<T, UNROLL>(
-      coop,
+      wholeGroup(coop, __func__),
       onTeam(__func__, ncclSymPtr<T>(srcWindow, srcOffset), mmHandle, count, symlane::platform::kMulticastSums<T>),
       single(dst), count, symlane::Sum());
 }
@@ -109,34 +116,35 @@ SYMLANE_DEVICE void ncclMultimemReduceSum(Coop coop, ncclWindow_t srcWindow, siz
 template <typename T, typename Coop, typename DstLambda, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLsaCopy(Coop coop, T* src, DstLambda dst, int nDst, IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, single(src), listed(dst, nDst), count, KeepBits());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), single(src), listed(dst, nDst), count, KeepBits());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLsaCopy(Coop coop, T* src, ncclSymPtr<T> dst, IntCount count, ncclTeam team) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, single(src), onTeam(__func__, dst, team, count), count, KeepBits());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), single(src), onTeam(__func__, dst, team, count), count, KeepBits());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLsaCopy(Coop coop, T* src, ncclSymPtr<T> dst, IntCount count, ncclDevComm_t comm) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, single(src), onTeam(__func__, dst, ncclTeamLsa(comm), count), count, KeepBits());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), single(src), onTeam(__func__, dst, ncclTeamLsa(comm), count), count,
+                        KeepBits());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLsaCopy(Coop coop, T* src, ncclWindow_t dstWindow, size_t dstOffset, IntCount count,
                                 ncclTeam team) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, single(src), onTeam(__func__, ncclSymPtr<T>(dstWindow, dstOffset), team, count), count,
-                        KeepBits());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), single(src),
+                        onTeam(__func__, ncclSymPtr<T>(dstWindow, dstOffset), team, count), count, KeepBits());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLsaCopy(Coop coop, T* src, ncclWindow_t dstWindow, size_t dstOffset, IntCount count,
                                 ncclDevComm_t comm) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, single(src),
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), single(src),
                         onTeam(__func__, ncclSymPtr<T>(dstWindow, dstOffset), ncclTeamLsa(comm), count), count,
                         KeepBits());
 }
@@ -145,14 +153,14 @@ template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclMultimemCopy(Coop coop, T* src, ncclSymPtr<T> dst, IntCount count,
                                      ncclMultimemHandle mmHandle) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, single(src), onTeam(__func__, dst, mmHandle, count, symlane::platform::kMulticast), count,
-                        KeepBits());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), single(src),
+                        onTeam(__func__, dst, mmHandle, count, symlane::platform::kMulticast), count, KeepBits());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclMultimemCopy(Coop coop, T* src, T* multimemDst, IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, single(src), multimem(single(multimemDst)), count, KeepBits());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), single(src), multimem(single(multimemDst)), count, KeepBits());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
@@ -160,7 +168,7 @@ SYMLANE_DEVICE void ncclMultimemCopy(Coop coop, T* src, ncclWindow_t dstWindow, 
                                      ncclMultimemHandle mmHandle) {
   using namespace symlane::detail;
   reduceCopy<T, UNROLL>(
-      coop, single(src),
+      wholeGroup(coop, __func__), single(src),
       onTeam(__func__, ncclSymPtr<T>(dstWindow, dstOffset), mmHandle, count, symlane::platform::kMulticast), count,
       KeepBits());
 }
@@ -169,15 +177,15 @@ template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLsaReduceSumCopy(Coop coop, ncclSymPtr<T> src, ncclSymPtr<T> dst, IntCount count,
                                          ncclTeam team) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, onTeam(__func__, src, team, count), onTeam(__func__, dst, team, count), count,
-                        symlane::Sum());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), onTeam(__func__, src, team, count),
+                        onTeam(__func__, dst, team, count), count, symlane::Sum());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLsaReduceSumCopy(Coop coop, ncclSymPtr<T> src, ncclSymPtr<T> dst, IntCount count,
                                          ncclDevComm_t comm) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, onTeam(__func__, src, ncclTeamLsa(comm), count),
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), onTeam(__func__, src, ncclTeamLsa(comm), count),
                         onTeam(__func__, dst, ncclTeamLsa(comm), count), count, symlane::Sum());
 }
 
@@ -185,7 +193,7 @@ template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLsaReduceSumCopy(Coop coop, ncclWindow_t srcWindow, size_t srcOffset, ncclWindow_t dstWindow,
                                          size_t dstOffset, IntCount count, ncclTeam team) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, onTeam(__func__, ncclSymPtr<T>(srcWindow, srcOffset), team, count),
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), onTeam(__func__, ncclSymPtr<T>(srcWindow, srcOffset), team, count),
                         onTeam(__func__, ncclSymPtr<T>(dstWindow, dstOffset), team, count), count, symlane::Sum());
 }
 
@@ -193,31 +201,33 @@ template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLsaReduceSumCopy(Coop coop, ncclWindow_t srcWindow, size_t srcOffset, ncclWindow_t dstWindow,
                                          size_t dstOffset, IntCount count, ncclDevComm_t comm) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, onTeam(__func__, ncclSymPtr<T>(srcWindow, srcOffset), ncclTeamLsa(comm), count),
-                        onTeam(__func__, ncclSymPtr<T>(dstWindow, dstOffset), ncclTeamLsa(comm), count), count,
-                        symlane::Sum());
+  reduceCopy<T, UNROLL>(
+      wholeGroup(coop, __func__), onTeam(__func__, ncclSymPtr<T>(srcWindow, srcOffset), ncclTeamLsa(comm), count),
+      onTeam(__func__, ncclSymPtr<T>(dstWindow, dstOffset), ncclTeamLsa(comm), count), count, symlane::Sum());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLsaReduceSumCopy(Coop coop, ncclSymPtr<T> src, ncclTeam srcTeam, ncclSymPtr<T> dst,
                                          ncclTeam dstTeam, IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, onTeam(__func__, src, srcTeam, count), onTeam(__func__, dst, dstTeam, count), count,
-                        symlane::Sum());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), onTeam(__func__, src, srcTeam, count),
+                        onTeam(__func__, dst, dstTeam, count), count, symlane::Sum());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclMultimemReduceSumCopy(Coop coop, ncclSymPtr<T> src, ncclMultimemHandle srcHandle,
                                               ncclSymPtr<T> dst, ncclMultimemHandle dstHandle, IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, onTeam(__func__, src, srcHandle, count, symlane::platform::kMulticastSums<T>),
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__),
+                        onTeam(__func__, src, srcHandle, count, symlane::platform::kMulticastSums<T>),
                         onTeam(__func__, dst, dstHandle, count, symlane::platform::kMulticast), count, symlane::Sum());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclMultimemReduceSumCopy(Coop coop, T* multimemSrc, T* multimemDst, IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, multimem(single(multimemSrc)), multimem(single(multimemDst)), count, symlane::Sum());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), multimem(single(multimemSrc)), multimem(single(multimemDst)), count,
+                        symlane::Sum());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
@@ -226,7 +236,7 @@ SYMLANE_DEVICE void ncclMultimemReduceSumCopy(Coop coop, ncclWindow_t srcWindow,
                                               ncclMultimemHandle dstHandle, IntCount count) {
   using namespace symlane::detail;
   reduceCopy<T, UNROLL>(
-      coop,
+      wholeGroup(coop, __func__),
       onTeam(__func__, ncclSymPtr<T>(srcWindow, srcOffset), srcHandle, count, symlane::platform::kMulticastSums<T>),
       onTeam(__func__, ncclSymPtr<T>(dstWindow, dstOffset), dstHandle, count, symlane::platform::kMulticast), count,
       symlane::Sum());
@@ -236,7 +246,7 @@ template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLsaReduceSumMultimemCopy(Coop coop, ncclSymPtr<T> src, ncclTeam srcTeam, ncclSymPtr<T> dst,
                                                  ncclMultimemHandle dstHandle, IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, onTeam(__func__, src, srcTeam, count),
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), onTeam(__func__, src, srcTeam, count),
                         onTeam(__func__, dst, dstHandle, count, symlane::platform::kMulticast), count, symlane::Sum());
 }
 
@@ -244,15 +254,16 @@ template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLsaReduceSumMultimemCopy(Coop coop, ncclSymPtr<T> src, ncclTeam srcTeam, T* multimemDst,
                                                  IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, onTeam(__func__, src, srcTeam, count), multimem(single(multimemDst)), count,
-                        symlane::Sum());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), onTeam(__func__, src, srcTeam, count),
+                        multimem(single(multimemDst)), count, symlane::Sum());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclMultimemReduceSumLsaCopy(Coop coop, ncclSymPtr<T> src, ncclMultimemHandle srcHandle,
                                                  ncclSymPtr<T> dst, ncclTeam dstTeam, IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, onTeam(__func__, src, srcHandle, count, symlane::platform::kMulticastSums<T>),
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__),
+                        onTeam(__func__, src, srcHandle, count, symlane::platform::kMulticastSums<T>),
                         onTeam(__func__, dst, dstTeam, count), count, symlane::Sum());
 }
 
@@ -260,37 +271,38 @@ template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclMultimemReduceSumLsaCopy(Coop coop, T* multimemSrc, ncclSymPtr<T> dst, ncclTeam dstTeam,
                                                  IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, multimem(single(multimemSrc)), onTeam(__func__, dst, dstTeam, count), count,
-                        symlane::Sum());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), multimem(single(multimemSrc)),
+                        onTeam(__func__, dst, dstTeam, count), count, symlane::Sum());
 }
 
 template <typename T, typename Coop, typename SrcLambda, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLocalReduceSum(Coop coop, SrcLambda src, int nSrc, T* dst, IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, listed(src, nSrc), single(dst), count, symlane::Sum());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), listed(src, nSrc), single(dst), count, symlane::Sum());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLocalReduceSum(Coop coop, int nSrc, T* src, size_t srcStep, T* dst, IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, strided(src, srcStep, nSrc), single(dst), count, symlane::Sum());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), strided(src, srcStep, nSrc), single(dst), count, symlane::Sum());
 }
 
 template <typename T, typename Coop, typename DstLambda, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLocalCopy(Coop coop, T* src, DstLambda dst, int nDst, IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, single(src), listed(dst, nDst), count, KeepBits());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), single(src), listed(dst, nDst), count, KeepBits());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLocalCopy(Coop coop, T* src, int nDst, T* dst, size_t dstStep, IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, single(src), strided(dst, dstStep, nDst), count, KeepBits());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), single(src), strided(dst, dstStep, nDst), count, KeepBits());
 }
 
 template <typename T, typename Coop, typename IntCount, int UNROLL>
 SYMLANE_DEVICE void ncclLocalReduceSumCopy(Coop coop, int nSrc, T* src, size_t srcStep, int nDst, T* dst,
                                            size_t dstStep, IntCount count) {
   using namespace symlane::detail;
-  reduceCopy<T, UNROLL>(coop, strided(src, srcStep, nSrc), strided(dst, dstStep, nDst), count, symlane::Sum());
+  reduceCopy<T, UNROLL>(wholeGroup(coop, __func__), strided(src, srcStep, nSrc), strided(dst, dstStep, nDst), count,
+                        symlane::Sum());
 }

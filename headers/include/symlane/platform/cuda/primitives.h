@@ -35,8 +35,10 @@ SYMLANE_DEVICE void syncWaves(int id, int waves) {
 SYMLANE_DEVICE void initWaveBarriers() {}
 SYMLANE_DEVICE void endThread() { asm volatile("exit;" ::: "memory"); }
 
-SYMLANE_DEVICE void stopKernel(const char* message) {
-  printf("symlane: %s\n", message);
+SYMLANE_DEVICE void nameCall(const char* /*call*/) {}
+
+SYMLANE_DEVICE void stopKernel(const char* message, const char* rest = "") {
+  printf("symlane: %s%s\n", message, rest);
   __trap();
 }
 

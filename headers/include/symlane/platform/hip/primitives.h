@@ -83,8 +83,10 @@ SYMLANE_DEVICE void endThread() {
   __builtin_amdgcn_endpgm();
 }
 
-SYMLANE_DEVICE void stopKernel(const char* message) {
-  printf("symlane: %s\n", message);
+SYMLANE_DEVICE void nameCall(const char* /*call*/) {}
+
+SYMLANE_DEVICE void stopKernel(const char* message, const char* rest = "") {
+  printf("symlane: %s%s\n", message, rest);
   __builtin_trap();
 }
 
