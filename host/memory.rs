@@ -1,11 +1,12 @@
 //! Allocations that windows can be made of.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
+use rustix::rand::GetRandomFlags;
+
 use crate::driver::{Caching, Device, Memory, Platform, Reservation};
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result};
 use crate::faults;
 use crate::sync::lock;
 
@@ -17,7 +18,7 @@ static LIVE: Mutex<BTreeMap<u64, Weak<Allocation>>> = Mutex::new(BTreeMap::new()
 pub(crate) struct Allocation {
     pub device: Device,
     pub memory: Arc<Memory>,
-    /// Never reused in a process, so that peers can tell whether they have this memory mapped.
+    /// Random, so that it names this memory in every process that has it mapped.
     pub id: u64,
     address: u64,
     /// `None` for memory that the user mapped.
@@ -35,7 +36,7 @@ impl Allocation {
         let memory = Memory::new(device, bytes, caching)?;
         let mut mapping = Reservation::new(device, memory.size())?;
         mapping.map(0, &memory)?;
-        let allocation = Self::wrap(device, memory, mapping.address(), Some(mapping));
+        let allocation = Self::wrap(device, memory, mapping.address(), Some(mapping))?;
         lock(&LIVE).insert(allocation.address, Arc::downgrade(&allocation));
         Ok(allocation)
     }
@@ -50,25 +51,56 @@ impl Allocation {
         Ok(allocation)
     }
 
-    fn wrap(device: &Device, memory: Memory, address: u64, mapping: Option<Reservation>) -> Arc<Self> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-
-        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Arc::new(Self { device: *device, memory: Arc::new(memory), id, address, mapping })
+    fn wrap(device: &Device, memory: Memory, address: u64, mapping: Option<Reservation>) -> Result<Arc<Self>> {
+        let mut id = [0; 8];
+        rustix::rand::getrandom(&mut id, GetRandomFlags::empty()).context("getrandom")?;
+        Ok(Arc::new(Self { device: *device, memory: Arc::new(memory), id: u64::from_ne_bytes(id), address, mapping }))
     }
 
-    /// The allocation that holds `address`: one of ours, or one that the user made with the virtual memory calls.
-    pub(crate) fn containing(device: &Device, address: u64) -> Result<Arc<Self>> {
-        let below = lock(&LIVE).range(..=address).next_back().and_then(|(_, allocation)| allocation.upgrade());
-        if let Some(ours) = below.filter(|allocation| address - allocation.address < allocation.size() as u64) {
-            return Ok(ours);
-        }
-        match Memory::retain(device, address)? {
-            Some((memory, base)) => Ok(Self::wrap(device, memory, base, None)),
-            None => Err(Error::invalid_argument(format!(
+    /// The allocations that hold a range, end to end: one of ours, or any number that the user has mapped with the
+    /// virtual memory calls.
+    pub(crate) fn under(device: &Device, address: u64, len: usize) -> Result<Vec<Arc<Self>>> {
+        let first = Self::containing(device, address)?.ok_or_else(|| {
+            Error::invalid_argument(format!(
                 "the memory at {address:#x} cannot be shared with peers; allocate it with ncclMemAlloc"
-            ))),
+            ))
+        })?;
+        let (start, is_ours, mut end) = (first.address, first.is_ours(), first.end());
+        let mut pieces = vec![first];
+        while end - address < len as u64 {
+            let next = if is_ours { None } else { Self::containing(device, end)?.filter(|next| !next.is_ours()) };
+            let next = next.ok_or_else(|| {
+                let (offset, size) = (address - start, end - start);
+                Error::invalid_argument(format!(
+                    "{len} bytes from offset {offset} pass the end of the allocation, which has {size}"
+                ))
+            })?;
+            end = next.end();
+            pieces.push(next);
         }
+        Ok(pieces)
+    }
+
+    fn containing(device: &Device, address: u64) -> Result<Option<Arc<Self>>> {
+        let below = lock(&LIVE).range(..=address).next_back().and_then(|(_, allocation)| allocation.upgrade());
+        if let Some(ours) = below.filter(|allocation| address < allocation.end()) {
+            return Ok(Some(ours));
+        }
+        Memory::retain(device, address)?.map(|(memory, base)| Self::wrap(device, memory, base, None)).transpose()
+    }
+
+    /// Whether this library mapped it, so that its address stays good for as long as it lives.
+    pub(crate) fn is_ours(&self) -> bool {
+        self.mapping.is_some()
+    }
+
+    /// Whether it is still at its address. The user may have put other memory in the place of theirs.
+    pub(crate) fn is_in_place(&self) -> bool {
+        self.is_ours() || self.memory.is_mapped_at(self.address) == Ok(true)
+    }
+
+    pub(crate) fn end(&self) -> u64 {
+        self.address + self.size() as u64
     }
 
     pub(crate) fn address(&self) -> u64 {
@@ -84,7 +116,7 @@ impl Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         // The mapping goes after this, so no newer allocation can have the address yet.
-        if self.mapping.is_some() {
+        if self.is_ours() {
             lock(&LIVE).remove(&self.address);
         }
     }

@@ -19,7 +19,7 @@ shared_constants! { CONSTANTS {
     UNIQUE_ID_BYTES as "NCCL_UNIQUE_ID_BYTES": usize = 128,
     /// The colour of a rank that joins no part of a split.
     SPLIT_NOCOLOR as "NCCL_SPLIT_NOCOLOR": i32 = -1,
-    /// A window starts a multiple of this many bytes into its allocation.
+    /// The offset into an allocation at which a window can start with any NCCL. Here a multiple of 16 is enough.
     WINDOW_ALIGNMENT as "NCCL_WIN_REQUIRED_ALIGNMENT": usize = 4096,
     CTA_POLICY_DEFAULT as "NCCL_CTA_POLICY_DEFAULT": i32 = 0,
     CTA_POLICY_EFFICIENCY as "NCCL_CTA_POLICY_EFFICIENCY": i32 = 1,

@@ -5,9 +5,11 @@ use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
+use super::extent::{Access, Extent, ranges_overlap};
 use super::{Device, Error, Owner, Result, named};
 use crate::driver::Caching;
 use crate::memory::Allocation;
+use crate::sync::lock;
 
 /// A type that device memory can hold and a kernel can take by value.
 ///
@@ -21,7 +23,7 @@ macro_rules! elements {
         unsafe impl Element for $number {}
     )* };
 }
-elements!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
+elements!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64, half::f16, half::bf16);
 
 // SAFETY: an array adds nothing between its elements.
 unsafe impl<T: Element, const N: usize> Element for [T; N] {}
@@ -34,8 +36,11 @@ pub(super) fn bytes_of<T: Element>(values: &[T]) -> &[u8] {
 /// Elements in device memory. A kernel takes one as a `T*`.
 ///
 /// A clone or a [`slice`](Self::slice) is another view of the same memory, which lives until its last view, window and
-/// queued use are gone. The host only ever copies in and out, and those copies wait for no stream. Elements
-/// that a stream or another thread writes at the same time get unspecified values.
+/// queued use are gone.
+///
+/// The host only ever copies in and out. Threads that [`read`](Self::read) and [`write`](Self::write) the same elements
+/// take turns, so each call is whole. Those calls wait for no stream: elements that queued work or another process
+/// uses at the same time get unspecified values, and nothing else is harmed.
 ///
 /// ```
 /// use symlane::{Buffer, Device, Platform};
@@ -50,6 +55,8 @@ pub struct Buffer<T> {
     device: Device,
     pub(super) address: u64,
     len: usize,
+    /// The allocation, and the first element's offset in it. Borrowed memory is all one allocation, at address 0.
+    origin: (u64, u64),
     pub(crate) owner: Arc<Owner>,
     element: PhantomData<T>,
 }
@@ -61,8 +68,15 @@ impl<T: Element> Buffer<T> {
             let too_large = || Error::invalid_argument(format!("{len} elements are more than can be allocated"));
             let bytes = len.checked_mul(size_of::<T>()).ok_or_else(too_large)?;
             let allocation = Allocation::zeroed(&device.inner, bytes.max(1), Caching::Cached)?;
-            let address = allocation.address();
-            Ok(Self { device: *device, address, len, owner: Owner::new(allocation, None), element: PhantomData })
+            let (address, origin) = (allocation.address(), (allocation.id, 0));
+            Ok(Self {
+                device: *device,
+                address,
+                len,
+                origin,
+                owner: Owner::new(allocation, None),
+                element: PhantomData,
+            })
         })
     }
 
@@ -77,9 +91,29 @@ impl<T: Element> Buffer<T> {
     ///
     /// # Safety
     /// `pointer` must be aligned and point to `len` elements on `device`, which stay valid until the last view, window
-    /// and queued use are gone.
+    /// and queued use are gone. Nothing may use them through a Rust reference while one of those may touch them.
     pub unsafe fn from_raw(device: &Device, pointer: *mut T, len: usize) -> Self {
-        Self { device: *device, address: pointer as u64, len, owner: Owner::new((), None), element: PhantomData }
+        let address = pointer as u64;
+        Self { device: *device, address, len, origin: (0, address), owner: Owner::new((), None), element: PhantomData }
+    }
+
+    /// A view of other memory, which lies at `origin`.
+    ///
+    /// # Safety
+    /// This view's owner must keep `len` elements mapped at `address`.
+    pub(super) unsafe fn elsewhere(&self, address: u64, len: usize, origin: (u64, u64)) -> Self {
+        Self { address, len, origin, ..self.clone() }
+    }
+
+    pub(super) fn extent(&self) -> Extent {
+        let (allocation, start) = self.origin;
+        Extent { allocation, bytes: start..start + self.bytes() as u64 }
+    }
+
+    /// Whether the two share any memory, at the same addresses or not.
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        let addresses = |view: &Self| view.address..view.address + view.bytes() as u64;
+        ranges_overlap(&addresses(self), &addresses(other)) || self.extent().overlaps(&other.extent())
     }
 
     pub(super) fn owned_by(&self, owner: Arc<Owner>) -> Self {
@@ -130,20 +164,29 @@ impl<T: Element> Buffer<T> {
             let error = Error::invalid_argument(format!("{start}..{end} is not within {} elements", self.len));
             return Err(error.in_call("Buffer::slice"));
         }
-        Ok(Self { address: self.address + (start * size_of::<T>()) as u64, len: end - start, ..self.clone() })
+        let skipped = (start * size_of::<T>()) as u64;
+        let origin = (self.origin.0, self.origin.1 + skipped);
+        Ok(Self { address: self.address + skipped, len: end - start, origin, ..self.clone() })
     }
 
     /// Replaces the elements with as many `values`. They are in place when this returns.
     pub fn write(&self, values: &[T]) -> Result<()> {
         named("Buffer::write", || {
             self.check_len(values.len())?;
+            let _alone = self.extent().lock(Access::Write);
             // SAFETY: the range is this view's, which `owner` keeps mapped. No Rust reference points into it.
             unsafe { self.device.inner.upload(self.address, bytes_of(values)) }
         })
     }
 
     /// Copies the elements to the host. Synchronise the streams that write them first.
+    ///
+    /// If such a stream was dropped instead, and a communicator that it used had failed, the next read says so.
     pub fn read(&self) -> Result<Vec<T>> {
+        if let Some(error) = lock(&self.owner.unheard).take() {
+            return Err(error.in_call("Buffer::read"));
+        }
+        let _unchanging = self.extent().lock(Access::Read);
         // SAFETY: every bit pattern is an element, zeros and whatever the device holds alike. The range is this view's.
         unsafe {
             let mut values = vec![std::mem::zeroed::<T>(); self.len];

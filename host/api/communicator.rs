@@ -6,7 +6,7 @@ use std::sync::Arc;
 use symlane_device_api::comm as device_api;
 
 use super::device::driver_platform;
-use super::{Device, Element, Error, Owner, Platform, Result, UniqueId, named};
+use super::{Device, Element, Error, Options, Owner, Platform, Result, UniqueId, named};
 use crate::bootstrap::{CallerMeeting, Reach, open_once};
 use crate::comm::Comm;
 use crate::group::side_by_side;
@@ -41,9 +41,14 @@ impl Communicator {
 
     /// Joins, as `rank` of `size`, the ranks that hold the same `id`.
     pub fn new(device: &Device, id: &UniqueId, rank: usize, size: usize) -> Result<Self> {
+        Self::new_with(device, id, rank, size, &Options::new())
+    }
+
+    /// [`new`](Self::new) with options.
+    pub fn new_with(device: &Device, id: &UniqueId, rank: usize, size: usize, options: &Options) -> Result<Self> {
         named("Communicator::new", || {
-            let seat = Comm::seat(rank, size)?;
-            Comm::from_id(Ok(device.inner), id.clone(), seat, Default::default(), Arc::default()).map(Self::wrap)
+            let (seat, device) = (Comm::seat(rank, size)?, options.check().map(|()| device.inner));
+            Comm::from_id(device, id.clone(), seat, options.for_comm(), Arc::default()).map(Self::wrap)
         })
     }
 
@@ -56,8 +61,14 @@ impl Communicator {
     /// # Ok::<(), symlane::Error>(())
     /// ```
     pub fn from_env(platform: Platform) -> Result<Self> {
+        Self::from_env_with(platform, &Options::new())
+    }
+
+    /// [`from_env`](Self::from_env) with options.
+    pub fn from_env_with(platform: Platform, options: &Options) -> Result<Self> {
         named("Communicator::from_env", || {
-            Comm::from_env(driver_platform(platform), Default::default(), Arc::default()).map(Self::wrap)
+            options.check()?;
+            Comm::from_env(driver_platform(platform), options.for_comm(), Arc::default()).map(Self::wrap)
         })
     }
 
@@ -74,28 +85,46 @@ impl Communicator {
         device: &Device,
         rank: usize,
         size: usize,
+        all_gather: impl FnMut(&[u8], &mut [u8]) -> Result<(), E>,
+    ) -> Result<Self> {
+        Self::from_all_gather_with(device, rank, size, &Options::new(), all_gather)
+    }
+
+    /// [`from_all_gather`](Self::from_all_gather) with options.
+    pub fn from_all_gather_with<E: fmt::Display>(
+        device: &Device,
+        rank: usize,
+        size: usize,
+        options: &Options,
         mut all_gather: impl FnMut(&[u8], &mut [u8]) -> Result<(), E>,
     ) -> Result<Self> {
         named("Communicator::from_all_gather", || {
             let (rank, size) = Comm::seat(rank, size)?;
             let mut all_gather = |mine: &[u8], all: &mut [u8]| all_gather(mine, all).map_err(Error::system);
             let meeting = &mut CallerMeeting { rank, size, all_gather: &mut all_gather };
-            Comm::from_meeting(meeting, Ok(device.inner), Settings::from_env(), Default::default(), Arc::default())
+            let device = options.check().map(|()| device.inner);
+            Comm::from_meeting(meeting, device, Settings::from_env(), options.for_comm(), Arc::default())
                 .map(Self::wrap)
         })
     }
 
     /// Makes every rank of a job in this process, one for each entry of `devices`. Give each its own thread.
     pub fn all(devices: &[Device]) -> Result<Vec<Self>> {
+        Self::all_with(devices, &Options::new())
+    }
+
+    /// [`all`](Self::all) with options.
+    pub fn all_with(devices: &[Device], options: &Options) -> Result<Vec<Self>> {
         named("Communicator::all", || {
             let (_, size) = Comm::seat(0, devices.len())?;
             let id = &open_once(Reach::ThisHost, &Settings::from_env()?)?;
-            side_by_side(devices.iter().enumerate().map(|(rank, device)| move || Self::new(device, id, rank, size)))
+            let join = |(rank, device)| move || Self::new_with(device, id, rank, size, options);
+            side_by_side(devices.iter().enumerate().map(join))
         })
     }
 
     /// Together with every rank, makes a communicator for each `color`, whose ranks are ordered by `key` and then as
-    /// here. A rank with no colour joins none.
+    /// here. A rank with no colour joins none. The new communicator has the options of this one.
     ///
     /// ```
     /// let world = symlane::Communicator::from_env(symlane::Platform::Cpu)?;
@@ -104,8 +133,23 @@ impl Communicator {
     /// # Ok::<(), symlane::Error>(())
     /// ```
     pub fn split(&self, color: Option<u32>, key: i32) -> Result<Option<Self>> {
-        let choice = Ok((color, key, self.inner.options.clone()));
+        self.split_with(color, key, &self.options())
+    }
+
+    /// [`split`](Self::split) with other options. To change only some, start from [`options`](Self::options).
+    pub fn split_with(&self, color: Option<u32>, key: i32, options: &Options) -> Result<Option<Self>> {
+        let choice = options.check().map(|()| (color, key, options.for_comm()));
         named("Communicator::split", || Ok(self.inner.split(choice, Arc::default())?.map(Self::wrap)))
+    }
+
+    /// The options that it was made with.
+    pub fn options(&self) -> Options {
+        Options(self.inner.options.clone())
+    }
+
+    /// The name among those options.
+    pub fn name(&self) -> Option<&str> {
+        self.inner.options.name.as_deref()
     }
 
     /// This rank's number, from 0.

@@ -159,6 +159,7 @@ impl Stream {
     ///
     /// # Safety
     /// Each argument must have its parameter's type, and the kernel must stay within the memory that they give it.
+    /// If the stream is one of a [`Graph`](super::Graph)'s, that must hold whenever the graph runs.
     pub unsafe fn launch(&self, kernel: &Kernel, shape: Launch, arguments: &[&dyn KernelArg]) -> Result<()> {
         named("Stream::launch", || {
             let arguments: Vec<Passed<'_>> = arguments.iter().map(|argument| argument.pass()).collect();

@@ -6,21 +6,30 @@ mod dev_comm;
 mod device;
 #[doc(hidden)]
 pub mod diagnosis;
+mod event;
+mod extent;
+mod graph;
 #[cfg(feature = "hip-sys")]
 mod hip_sys;
 mod kernel;
+mod options;
 mod stream;
 mod window;
 
 use std::any::Any;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 pub use buffer::{Buffer, Element};
 pub use communicator::{Communicator, Team};
 pub use dev_comm::{DevComm, Handle, Requirements, Ticket};
 pub use device::Device;
+pub use event::Event;
+pub use graph::Graph;
+/// The crate whose `f16` and `bf16` are [`Number`]s here.
+pub use half;
 pub(crate) use kernel::launch_exported;
 pub use kernel::{Kernel, KernelArg, Launch};
+pub use options::{Network, Options};
 pub use stream::Stream;
 pub use symlane_headers::Platform;
 pub use window::Window;
@@ -35,11 +44,13 @@ pub use crate::error::{Error, ErrorKind, Result};
 pub(crate) struct Owner {
     _resource: Box<dyn Any + Send + Sync>,
     comm: Option<Arc<Comm>>,
+    /// A failure of work that used the resource, left by a stream that had no caller to tell.
+    unheard: Mutex<Option<Error>>,
 }
 
 impl Owner {
     pub(crate) fn new(resource: impl Any + Send + Sync, comm: Option<&Arc<Comm>>) -> Arc<Self> {
-        Arc::new(Self { _resource: Box::new(resource), comm: comm.cloned() })
+        Arc::new(Self { _resource: Box::new(resource), comm: comm.cloned(), unheard: Mutex::default() })
     }
 }
 

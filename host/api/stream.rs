@@ -66,11 +66,16 @@ impl Stream {
         Device { inner: *self.inner.device() }
     }
 
-    /// Queues a copy between buffers of one length.
+    /// Queues a copy between buffers of one length. They must not overlap, unless they are the same elements.
     pub fn copy<T: Element>(&self, from: &Buffer<T>, to: &Buffer<T>) -> Result<()> {
         named("Stream::copy", || {
             to.check_len(from.len())?;
             self.check_reach(from).and(self.check_reach(to))?;
+            if from.overlaps(to) {
+                let is_same = from.address() == to.address() || from.extent() == to.extent();
+                let refusal = || Error::invalid_argument("the buffers overlap; copy through a third one");
+                return is_same.then_some(()).ok_or_else(refusal);
+            }
             // SAFETY: both ranges are held until the stream has passed the copy.
             let queued = unsafe { self.inner.copy(to.address(), from.address(), to.bytes()) };
             self.hold(&from.owner);
@@ -102,6 +107,7 @@ impl Stream {
     /// waiting for their peers and their results mean nothing.
     pub fn synchronize(&self) -> Result<()> {
         named("Stream::synchronize", || {
+            self.refuse_capture("it has no work to wait for")?;
             let queued = lock(&self.held).uses;
             self.inner.synchronize()?;
             let mut held = lock(&self.held);
@@ -123,6 +129,32 @@ impl Stream {
         self.hold_at(Arc::as_ptr(&window).addr(), Owner::new(window, Some(comm)));
     }
 
+    /// The same for a communicator whose work this stream waits for, so that its failure is reported here too.
+    pub(super) fn hold_comm(&self, comm: &Arc<Comm>) {
+        self.hold_at(Arc::as_ptr(comm).addr(), Owner::new((), Some(comm)));
+    }
+
+    /// The communicators that the work since the last synchronisation has used.
+    pub(super) fn comms(&self) -> Vec<Arc<Comm>> {
+        let held = lock(&self.held);
+        let comms = held.owners.values().filter_map(|(_, owner)| owner.comm.as_ref());
+        let distinct: BTreeMap<_, _> = comms.map(|comm| (Arc::as_ptr(comm), comm)).collect();
+        distinct.into_values().cloned().collect()
+    }
+
+    /// Leaves it to the caller to keep alive what the work so far uses.
+    pub(super) fn take_held(&mut self) -> Vec<Arc<Owner>> {
+        std::mem::take(&mut lock(&self.held).owners).into_values().map(|(_, owner)| owner).collect()
+    }
+
+    /// A driver would refuse too, but spoil the capture.
+    pub(super) fn refuse_capture(&self, so: &str) -> Result<()> {
+        match self.inner.capture_id()? {
+            Some(_) => Err(Error::invalid_usage(format!("the stream is being captured in a graph, so {so}"))),
+            None => Ok(()),
+        }
+    }
+
     fn hold_at(&self, address: usize, owner: Arc<Owner>) {
         let Held { uses, owners } = &mut *lock(&self.held);
         *uses += 1;
@@ -132,10 +164,14 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        let held = std::mem::take(&mut lock(&self.held).owners);
+        let held = self.take_held();
         // A stream in capture cannot be waited for, and its graph is the caller's to look after.
-        if !held.is_empty() && self.inner.capture_id() == Ok(None) {
-            let _ = self.inner.synchronize();
+        if held.is_empty() || matches!(self.inner.capture_id(), Ok(Some(_))) {
+            return;
+        }
+        let mut comms = held.iter().filter_map(|owner| owner.comm.as_ref());
+        if let Err(error) = self.inner.synchronize().and_then(|()| comms.try_for_each(|comm| comm.check())) {
+            held.iter().for_each(|owner| *lock(&owner.unheard) = Some(error.clone()));
         }
     }
 }

@@ -36,15 +36,16 @@ impl Communicator {
         named("Communicator::window", || self.register_outcome(Buffer::zeroed(&self.device(), len)))
     }
 
-    /// Together with every rank, makes a window of a buffer, or of a slice that starts a multiple of 4096 bytes into
-    /// one. Within an LSA team on GPUs, those offsets may differ only by multiples of the allocation granularity.
+    /// Together with every rank, makes a window of a buffer, or of a slice that starts a multiple of 16 bytes into
+    /// one. Within an LSA team, those offsets may differ only by multiples of the allocation granularity.
     pub fn register<T: Element>(&self, buffer: &Buffer<T>) -> Result<Window<T>> {
         named("Communicator::register", || self.register_outcome(Ok(buffer.clone())))
     }
 
     fn register_outcome<T: Element>(&self, buffer: Result<Buffer<T>>) -> Result<Window<T>> {
         let range = || buffer.clone().map(|buffer| (buffer.address(), buffer.bytes(), WindowFlags::COLL_SYMMETRIC));
-        let inner = self.inner.register_window(range)?;
+        // SAFETY: no reference points into a buffer.
+        let inner = unsafe { self.inner.register_window(range) }?;
         let buffer = buffer?;
         let owner = Owner::new((inner.clone(), buffer.owner.clone()), Some(&self.inner));
         Ok(Window { inner, buffer: buffer.owned_by(owner) })
@@ -60,9 +61,12 @@ impl<T: Element> Window<T> {
     /// The elements of a peer as this rank's device sees them; `None` unless that world rank is in the LSA team.
     pub fn peer(&self, rank: usize) -> Option<Buffer<T>> {
         let address = self.inner.peer_pointer(0, rank.try_into().ok()?).ok()??;
+        if rank == self.inner.view.world_rank as usize {
+            return Some(self.buffer.clone());
+        }
+        let (allocation, offset) = self.inner.origin(rank);
         // SAFETY: the peer's part is mapped there for as long as the owner lives.
-        let view = unsafe { Buffer::from_raw(self.device(), address as *mut T, self.len_on(rank)?) };
-        Some(view.owned_by(self.owner.clone()))
+        Some(unsafe { self.buffer.elsewhere(address, self.len_on(rank)?, (allocation, offset as u64)) })
     }
 
     /// The multimem pointer to the first element, for the LSA team. Only the device API's multimem calls can use it.

@@ -80,7 +80,9 @@ export! {
             let address = buffer as u64;
             Slot::find(comm)?.submit("ncclCommWindowRegister", move |slot| {
                 let arguments = || Ok((address, size, out.as_ref().map_err(Error::clone).and(window_flags(flags))?));
-                let window = slot.comm_for_work()?.register_window(arguments)?;
+                let comm = slot.comm_for_work()?;
+                // SAFETY: the C API's contract.
+                let window = unsafe { comm.register_window(arguments) }?;
                 slot.with_owned(|owned| owned.windows.insert(window.handle, window.clone()))?;
                 out.map(|out| out.set(WindowHandle(DevicePtr::new(window.handle))))
             })

@@ -6,7 +6,19 @@ use super::operators::Combine;
 use crate::api::{Buffer, Element};
 use crate::error::{Error, Result};
 
-/// An element type that collectives can reduce.
+/// An element type that collectives can reduce. For 16-bit floats those are the [`half`] crate's types, or their bits.
+///
+/// ```
+/// use symlane::half::bf16;
+/// use symlane::{Buffer, Communicator, Op, Platform, Stream};
+///
+/// let comm = Communicator::from_env(Platform::Cpu)?;
+/// let (values, stream) = (Buffer::from_slice(&comm.device(), &[bf16::from_f32(3.0)])?, Stream::new(&comm.device())?);
+/// comm.all_reduce(&values, &values, Op::PreMulSum(bf16::from_f32(0.5)), &stream)?;
+/// stream.synchronize()?;
+/// assert_eq!(values.read()?[0].to_f32(), 1.5);
+/// # Ok::<(), symlane::Error>(())
+/// ```
 pub trait Number: Element + sealed::Typed {}
 
 pub(super) mod sealed {
@@ -25,6 +37,7 @@ macro_rules! numbers {
     )* };
 }
 numbers!(i8: INT8, u8: UINT8, i32: INT32, u32: UINT32, i64: INT64, u64: UINT64, f32: FLOAT32, f64: FLOAT64);
+numbers!(half::f16: FLOAT16, half::bf16: BFLOAT16);
 numbers!(F16: FLOAT16, Bf16: BFLOAT16, F8E4m3: FLOAT8_E4M3, F8E5m2: FLOAT8_E5M2);
 
 macro_rules! narrow_floats {
@@ -49,6 +62,23 @@ narrow_floats! {
     /// The bits of an OCP 8-bit float with five exponent bits.
     F8E5m2(u8);
 }
+
+macro_rules! convertible {
+    ($($bits:ident: $float:ty),*) => { $(
+        impl From<$float> for $bits {
+            fn from(float: $float) -> Self {
+                Self(float.to_bits())
+            }
+        }
+
+        impl From<$bits> for $float {
+            fn from(bits: $bits) -> Self {
+                Self::from_bits(bits.0)
+            }
+        }
+    )* };
+}
+convertible!(F16: half::f16, Bf16: half::bf16);
 
 /// How a reduction combines the ranks' elements. Floats narrower than `f32` are combined in `f32`.
 ///

@@ -56,7 +56,7 @@ impl Event {
     }
 
     /// Negative if `start` came later.
-    pub(super) fn milliseconds_since(&self, start: &Self) -> Result<f32> {
+    pub(crate) fn milliseconds_since(&self, start: &Self) -> Result<f32> {
         let (start, stop) = (start.time()?, self.time()?);
         Ok(((stop - start).as_secs_f32() - (start - stop).as_secs_f32()) * 1e3)
     }

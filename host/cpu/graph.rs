@@ -116,7 +116,7 @@ impl Mark {
 }
 
 impl Stream {
-    pub(super) fn begin_capture(&self) -> Result<()> {
+    pub(crate) fn begin_capture(&self) -> Result<()> {
         if self.is_capturing() {
             return Err(Failure::new(Code::ILLEGAL_STATE, "the stream is already being captured"));
         }
@@ -137,7 +137,7 @@ impl Stream {
         }
     }
 
-    pub(super) fn end_capture(&self) -> Result<Graph> {
+    pub(crate) fn end_capture(&self) -> Result<Graph> {
         let Some(branch) = self.branch() else {
             return Err(Failure::new(Code::ILLEGAL_STATE, "the stream is not being captured"));
         };
@@ -160,14 +160,14 @@ impl Stream {
 }
 
 #[derive(Clone)]
-pub(super) struct Graph {
+pub(crate) struct Graph {
     steps: Arc<[Step]>,
     /// Of each branch.
     devices: Vec<&'static Device>,
 }
 
 /// A graph that is ready to launch.
-pub(super) struct Replay {
+pub(crate) struct Replay {
     graph: Graph,
     /// For the branches after the first.
     side_streams: Vec<Stream>,
@@ -176,12 +176,12 @@ pub(super) struct Replay {
 }
 
 impl Replay {
-    pub(super) fn new(graph: Graph) -> Self {
+    pub(crate) fn new(graph: Graph) -> Self {
         let side_streams = graph.devices[1..].iter().map(|device| Stream::new_private(device)).collect();
         Self { graph, side_streams, latest: Mutex::new(Event::new()) }
     }
 
-    pub(super) fn launch(&self, stream: &Stream) -> Result<()> {
+    pub(crate) fn launch(&self, stream: &Stream) -> Result<()> {
         if let Some(branch) = stream.branch() {
             return Err(branch.spoil(Code::CAPTURE_UNSUPPORTED, "a graph was launched on a stream being captured"));
         }

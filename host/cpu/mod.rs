@@ -31,6 +31,7 @@ use crate::sync::lock;
 pub(crate) use device::{current_device, device_count, set_device, synchronize_device};
 pub(crate) use event::Event;
 pub(crate) use failure::Failure;
+pub(crate) use graph::Replay;
 pub(crate) use memory::{DeviceRange, Place, allocate, free};
 pub(crate) use stream::Stream;
 pub(crate) use symlane_device_api::cpu_runtime::{MULTIPROCESSORS, RESIDENT_BLOCKS};

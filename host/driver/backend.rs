@@ -1,27 +1,28 @@
 //! What a platform must supply. Implementations translate calls one to one; all validation is above them.
 
 use std::ffi::{CStr, c_void};
+use std::ops::Range;
 use std::os::fd::{BorrowedFd, OwnedFd};
 
 use super::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, Write};
 use crate::error::{Error, Result};
 
-/// A driver's own handle for memory, a stream, an event, a module or a function.
+/// A driver's own handle for memory, a stream, an event, a graph, a module or a function.
 pub(super) type Handle = usize;
 
 /// The allocation that backs an address.
 pub(super) struct Backing {
     pub memory: Handle,
+    /// Zero if the driver does not say, as NVIDIA's does not for memory on the host.
     pub base: u64,
     pub size: usize,
 }
 
 /// One platform's driver. `device` is always the driver's own ordinal.
 ///
-/// Handles must be live and come from the same driver, and addresses must be valid for the access that is asked for.
-/// The owning types beside this module are the only callers, and see to the first; the second is what their `unsafe`
-/// methods ask for.
-pub(super) trait Driver: Send + Sync {
+/// Handles must be live and come from the same driver. The owning types beside this module are the only callers, and
+/// see to that. The `unsafe` methods also need addresses that are valid for what is done to them, until it is done.
+pub(super) trait Driver: GraphDriver + Send + Sync {
     fn device_count(&self) -> Result<usize>;
     fn current_device(&self) -> Result<usize>;
     fn set_current_device(&self, device: usize) -> Result<()>;
@@ -35,29 +36,29 @@ pub(super) trait Driver: Send + Sync {
     fn export_memory(&self, device: usize, memory: Handle) -> Result<OwnedFd>;
     fn import_memory(&self, device: usize, descriptor: BorrowedFd<'_>) -> Result<Handle>;
     fn reserve(&self, device: usize, size: usize, alignment: usize) -> Result<u64>;
-    fn unreserve(&self, device: usize, address: u64, size: usize) -> Result<()>;
-    fn map(&self, device: usize, address: u64, size: usize, memory: Handle) -> Result<()>;
-    fn allow_access(&self, device: usize, address: u64, size: usize) -> Result<()>;
-    fn unmap(&self, device: usize, address: u64, size: usize) -> Result<()>;
+    unsafe fn unreserve(&self, device: usize, address: u64, size: usize) -> Result<()>;
+    unsafe fn map(&self, device: usize, address: u64, size: usize, memory: Handle) -> Result<()>;
+    unsafe fn set_access(&self, device: usize, address: u64, size: usize, allowed: bool) -> Result<()>;
+    unsafe fn unmap(&self, device: usize, address: u64, size: usize) -> Result<()>;
 
     /// Memory that every device and the host reach at one address. It is never freed.
     fn allocate_pinned(&self, device: usize, size: usize) -> Result<u64>;
     /// Memory private to the device. It is never freed.
     fn allocate_device(&self, device: usize, size: usize) -> Result<u64>;
     /// Returns the address at which kernels reach the range.
-    fn register_host(&self, device: usize, address: u64, size: usize, kind: HostKind) -> Result<u64>;
-    fn unregister_host(&self, device: usize, address: u64) -> Result<()>;
+    unsafe fn register_host(&self, device: usize, address: u64, size: usize, kind: HostKind) -> Result<u64>;
+    unsafe fn unregister_host(&self, device: usize, address: u64) -> Result<()>;
 
     fn create_stream(&self, device: usize, priority: Priority) -> Result<Handle>;
     fn destroy_stream(&self, device: usize, stream: Handle) -> Result<()>;
     fn stream_is_idle(&self, device: usize, stream: Handle) -> Result<bool>;
     fn synchronize_stream(&self, device: usize, stream: Handle) -> Result<()>;
     fn capture_id(&self, device: usize, stream: Handle) -> Result<Option<u64>>;
-    fn copy(&self, device: usize, stream: Handle, copy: &CopyOp) -> Result<()>;
-    fn copy_batch(&self, device: usize, stream: Handle, copies: &[CopyOp]) -> Result<()>;
-    fn copy_2d(&self, device: usize, stream: Handle, copy: &Copy2d) -> Result<()>;
-    fn fill(&self, device: usize, stream: Handle, address: u64, byte: u8, len: usize) -> Result<()>;
-    fn write(&self, device: usize, stream: Handle, writes: &[Write]) -> Result<()>;
+    unsafe fn copy(&self, device: usize, stream: Handle, copy: &CopyOp) -> Result<()>;
+    unsafe fn copy_batch(&self, device: usize, stream: Handle, copies: &[CopyOp]) -> Result<()>;
+    unsafe fn copy_2d(&self, device: usize, stream: Handle, copy: &Copy2d) -> Result<()>;
+    unsafe fn fill(&self, device: usize, stream: Handle, address: u64, byte: u8, len: usize) -> Result<()>;
+    unsafe fn write(&self, device: usize, stream: Handle, writes: &[Write]) -> Result<()>;
 
     fn create_event(&self, device: usize) -> Result<Handle>;
     fn destroy_event(&self, device: usize, event: Handle) -> Result<()>;
@@ -69,7 +70,7 @@ pub(super) trait Driver: Send + Sync {
     /// The module stays loaded for the life of the process.
     fn load_module(&self, device: usize, image: &'static [u8]) -> Result<Handle>;
     fn function(&self, device: usize, module: Handle, name: &CStr) -> Result<Handle>;
-    fn launch(
+    unsafe fn launch(
         &self,
         device: usize,
         stream: Handle,
@@ -98,13 +99,28 @@ pub(super) trait Driver: Send + Sync {
     }
 }
 
+/// Timed events and graphs, which only the Rust API makes.
+pub(super) trait GraphDriver {
+    fn create_timed_event(&self, device: usize) -> Result<Handle>;
+    fn milliseconds_between(&self, device: usize, start: Handle, end: Handle) -> Result<f32>;
+
+    /// In the relaxed mode, which forbids no thread any call.
+    fn begin_capture(&self, device: usize, stream: Handle) -> Result<()>;
+    /// Gives the graph ready to launch. The capture is over even if this fails.
+    fn end_capture(&self, device: usize, stream: Handle) -> Result<Handle>;
+    unsafe fn launch_graph(&self, device: usize, stream: Handle, graph: Handle) -> Result<()>;
+    fn destroy_graph(&self, device: usize, graph: Handle) -> Result<()>;
+}
+
 /// Multicast objects. They are exported, imported, mapped and released as memory is.
 pub(super) trait MulticastDriver {
     fn granularity(&self, device: usize, members: usize) -> Result<usize>;
     fn create(&self, device: usize, members: usize, size: usize) -> Result<Handle>;
     fn add_device(&self, device: usize, object: Handle) -> Result<()>;
-    fn bind(&self, device: usize, object: Handle, memory: Handle, offset: usize, size: usize) -> Result<()>;
-    fn unbind(&self, device: usize, object: Handle, size: usize) -> Result<()>;
+    fn can_bind(&self, device: usize, memory: Handle) -> Result<bool>;
+    /// Backs the bytes `part` of the object with `memory` from `offset` on.
+    fn bind(&self, device: usize, object: Handle, part: Range<usize>, memory: Handle, offset: usize) -> Result<()>;
+    fn unbind(&self, device: usize, object: Handle, part: Range<usize>) -> Result<()>;
 }
 
 /// Logs the failure of a release, which has no caller to return to. A driver that is shutting down refuses them all.

@@ -113,7 +113,7 @@ impl DeviceBuffer {
 /// Transfers that are complete on return. They use a private stream, so they wait for none of the user's work.
 impl Device {
     /// # Safety
-    /// The range must be device memory that nothing else is using.
+    /// The range must be device memory to which no Rust reference points.
     pub(crate) unsafe fn fill(&self, address: u64, byte: u8, len: usize) -> Result<()> {
         let stream = Stream::new(self)?;
         // SAFETY: the caller's promise lasts until the stream is idle.
@@ -122,7 +122,7 @@ impl Device {
     }
 
     /// # Safety
-    /// `bytes.len()` bytes at `address` must be device memory that nothing else is using.
+    /// `bytes.len()` bytes at `address` must be device memory to which no Rust reference points.
     pub(crate) unsafe fn upload(&self, address: u64, bytes: &[u8]) -> Result<()> {
         let stream = Stream::new(self)?;
         let stage = HostBuffer::new(self, bytes.len().min(STAGE_BYTES))?;
@@ -177,7 +177,8 @@ impl HostRegistration {
     /// The range must stay mapped until the registration is dropped.
     pub(crate) unsafe fn new(device: &Device, start: *mut u8, len: usize, kind: HostKind) -> Result<Self> {
         let host_address = start as u64;
-        let address = device.driver.register_host(device.real, host_address, len, kind)?;
+        // SAFETY: the caller's promise.
+        let address = unsafe { device.driver.register_host(device.real, host_address, len, kind) }?;
         Ok(Self { device: *device, host_address, address })
     }
 
@@ -189,7 +190,8 @@ impl HostRegistration {
 
 impl Drop for HostRegistration {
     fn drop(&mut self) {
-        released(self.device.driver.unregister_host(self.device.real, self.host_address));
+        // SAFETY: the range is the one that `new` registered.
+        released(unsafe { self.device.driver.unregister_host(self.device.real, self.host_address) });
     }
 }
 

@@ -10,9 +10,9 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use rustix::fs::{MemfdFlags, SealFlags};
 use rustix::mm::{self, MapFlags, ProtFlags};
 
-use super::backend::{Backing, Driver, Handle};
-use super::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, Write};
-use crate::cpu::{self, DeviceRange, Event, Place, Stream};
+use super::backend::{Backing, Driver, GraphDriver, Handle};
+use super::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, Write, racy};
+use crate::cpu::{self, DeviceRange, Event, Place, Replay, Stream};
 use crate::error::{Context, Error, Result};
 use crate::sync::lock;
 
@@ -141,12 +141,12 @@ impl Driver for Cpu {
         }
     }
 
-    fn unreserve(&self, _device: usize, address: u64, size: usize) -> Result<()> {
+    unsafe fn unreserve(&self, _device: usize, address: u64, size: usize) -> Result<()> {
         // SAFETY: the range is a reservation whose owner is being dropped.
         unsafe { mm::munmap(address as *mut c_void, size) }.context("munmap")
     }
 
-    fn map(&self, device: usize, address: u64, size: usize, memory: Handle) -> Result<()> {
+    unsafe fn map(&self, device: usize, address: u64, size: usize, memory: Handle) -> Result<()> {
         let file = file(memory);
         let held = rustix::fs::fstat(&file.descriptor).context("fstat")?.st_size;
         if usize::try_from(held) != Ok(size) {
@@ -162,11 +162,11 @@ impl Driver for Cpu {
         Ok(())
     }
 
-    fn allow_access(&self, _device: usize, _address: u64, _size: usize) -> Result<()> {
+    unsafe fn set_access(&self, _device: usize, _address: u64, _size: usize, _allowed: bool) -> Result<()> {
         Ok(())
     }
 
-    fn unmap(&self, _device: usize, address: u64, size: usize) -> Result<()> {
+    unsafe fn unmap(&self, _device: usize, address: u64, size: usize) -> Result<()> {
         mappings().remove(&address);
         // SAFETY: the range lies in a reservation of ours, to which this returns it.
         unsafe { mm::mmap_anonymous(address as *mut c_void, size, ProtFlags::empty(), RESERVED | MapFlags::FIXED) }
@@ -183,11 +183,11 @@ impl Driver for Cpu {
         Ok(cpu::allocate(size, Place::Device(device))? as u64)
     }
 
-    fn register_host(&self, _device: usize, address: u64, _size: usize, _kind: HostKind) -> Result<u64> {
+    unsafe fn register_host(&self, _device: usize, address: u64, _size: usize, _kind: HostKind) -> Result<u64> {
         Ok(address)
     }
 
-    fn unregister_host(&self, _device: usize, _address: u64) -> Result<()> {
+    unsafe fn unregister_host(&self, _device: usize, _address: u64) -> Result<()> {
         Ok(())
     }
 
@@ -211,35 +211,33 @@ impl Driver for Cpu {
         Ok(Stream::from_handle(stream, device)?.capture_id())
     }
 
-    fn copy(&self, device: usize, stream: Handle, copy: &CopyOp) -> Result<()> {
-        self.copy_batch(device, stream, &[*copy])
+    unsafe fn copy(&self, device: usize, stream: Handle, copy: &CopyOp) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.copy_batch(device, stream, &[*copy]) }
     }
 
-    fn copy_batch(&self, device: usize, stream: Handle, copies: &[CopyOp]) -> Result<()> {
+    unsafe fn copy_batch(&self, device: usize, stream: Handle, copies: &[CopyOp]) -> Result<()> {
         let copies = copies.to_vec();
         Ok(Stream::from_handle(stream, device)?.enqueue(move || {
             for copy in &copies {
                 // SAFETY: whoever queued the copies vouched for their ranges.
-                unsafe { ptr::copy(copy.from as *const u8, copy.to as *mut u8, copy.len) };
+                unsafe { racy::copy(copy.to as *mut u8, copy.from as *const u8, copy.len) };
             }
         })?)
     }
 
-    fn copy_2d(&self, device: usize, stream: Handle, copy: &Copy2d) -> Result<()> {
-        let row = |row: usize| CopyOp {
-            to: copy.to + (row * copy.to_pitch) as u64,
-            from: copy.from + (row * copy.from_pitch) as u64,
-            len: copy.width,
-        };
-        self.copy_batch(device, stream, &(0..copy.rows).map(row).collect::<Vec<_>>())
+    unsafe fn copy_2d(&self, device: usize, stream: Handle, copy: &Copy2d) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.copy_batch(device, stream, &copy.rows().collect::<Vec<_>>()) }
     }
 
-    fn fill(&self, device: usize, stream: Handle, address: u64, byte: u8, len: usize) -> Result<()> {
+    unsafe fn fill(&self, device: usize, stream: Handle, address: u64, byte: u8, len: usize) -> Result<()> {
         // SAFETY: whoever asks for the fill vouches for its range.
-        Ok(unsafe { Stream::from_handle(stream, device)?.fill(address as *mut u8, byte, len) }?)
+        Ok(Stream::from_handle(stream, device)?
+            .enqueue(move || unsafe { racy::fill(address as *mut u8, byte, len) })?)
     }
 
-    fn write(&self, device: usize, stream: Handle, writes: &[Write]) -> Result<()> {
+    unsafe fn write(&self, device: usize, stream: Handle, writes: &[Write]) -> Result<()> {
         let writes = writes.to_vec();
         Ok(Stream::from_handle(stream, device)?.enqueue(move || {
             // The stream's lock orders its earlier work before this task, so a release store publishes it.
@@ -293,7 +291,44 @@ impl Driver for Cpu {
         no_modules()
     }
 
-    fn launch(&self, _device: usize, _stream: Handle, _function: Handle, _: &Launch, _: &[*mut c_void]) -> Result<()> {
+    unsafe fn launch(
+        &self,
+        _device: usize,
+        _stream: Handle,
+        _function: Handle,
+        _: &Launch,
+        _: &[*mut c_void],
+    ) -> Result<()> {
         no_modules()
+    }
+}
+
+impl GraphDriver for Cpu {
+    fn create_timed_event(&self, device: usize) -> Result<Handle> {
+        self.create_event(device)
+    }
+
+    fn milliseconds_between(&self, _device: usize, start: Handle, end: Handle) -> Result<f32> {
+        Ok(event(end).milliseconds_since(&event(start))?)
+    }
+
+    fn begin_capture(&self, device: usize, stream: Handle) -> Result<()> {
+        Ok(Stream::from_handle(stream, device)?.begin_capture()?)
+    }
+
+    fn end_capture(&self, device: usize, stream: Handle) -> Result<Handle> {
+        let replay = Replay::new(Stream::from_handle(stream, device)?.end_capture()?);
+        Ok(Box::into_raw(Box::new(replay)) as Handle)
+    }
+
+    unsafe fn launch_graph(&self, device: usize, stream: Handle, graph: Handle) -> Result<()> {
+        // SAFETY: a live handle is the box from `end_capture`.
+        Ok(unsafe { &*(graph as *const Replay) }.launch(&Stream::from_handle(stream, device)?)?)
+    }
+
+    fn destroy_graph(&self, _device: usize, graph: Handle) -> Result<()> {
+        // SAFETY: the box from `end_capture`, whose handle ends here.
+        drop(unsafe { Box::from_raw(graph as *mut Replay) });
+        Ok(())
     }
 }

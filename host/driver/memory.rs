@@ -39,8 +39,29 @@ impl Memory {
     /// The allocation that is mapped at `address`, and the address of its first byte. `None` for memory that did not
     /// come from the virtual memory calls.
     pub(crate) fn retain(device: &Device, address: u64) -> Result<Option<(Self, u64)>> {
+        let Some((memory, base)) = Self::as_reported(device, address)? else { return Ok(None) };
+        let base = if base == 0 { memory.search_base(address)? } else { base };
+        Ok(Some((memory, base)))
+    }
+
+    fn as_reported(device: &Device, address: u64) -> Result<Option<(Self, u64)>> {
         let backing = device.driver.retain_memory(device.real, address)?;
         Ok(backing.map(|found| (Self { device: *device, handle: found.memory, size: found.size }, found.base)))
+    }
+
+    /// Walks down from an address of this allocation to where another begins. It may be mapped several times in a row.
+    fn search_base(&self, address: u64) -> Result<u64> {
+        let unit = self.device.granularity() as u64;
+        let mut first = address - address % unit;
+        while self.is_mapped_at(first - unit)? {
+            first -= unit;
+        }
+        Ok(address - (address - first) % self.size as u64)
+    }
+
+    /// A handle names one allocation for as long as that lives, which this reference or a mapping sees to.
+    pub(crate) fn is_mapped_at(&self, address: u64) -> Result<bool> {
+        Ok(Self::as_reported(&self.device, address)?.is_some_and(|(there, _)| there.handle == self.handle))
     }
 
     /// Takes up what [`Self::export`] gave, in this process or another of the host. `size` is the exporter's.
@@ -110,11 +131,21 @@ impl Reservation {
         }
         let address = self.address + offset as u64;
         let _alone = lock(&MAPPINGS);
-        device.driver.map(device.real, address, memory.size, memory.handle).context("cannot map memory")?;
+        // SAFETY: the range lies in this reservation, which nothing else can be using for Rust's own data.
+        unsafe { device.driver.map(device.real, address, memory.size, memory.handle) }.context("cannot map memory")?;
         self.mapped.push((address, memory.size));
-        device.driver.allow_access(device.real, address, memory.size).with_context(|| {
+        // SAFETY: the range has just been mapped.
+        unsafe { device.driver.set_access(device.real, address, memory.size, true) }.with_context(|| {
             format!("{device} cannot reach the memory (if it is a peer's, NCCL_LSA_TEAM_SIZE=1 does without)")
         })
+    }
+
+    /// Makes every later access by a GPU's kernel fault. It does nothing on the CPU.
+    pub(crate) fn revoke_access(&self) -> Result<()> {
+        let Device { driver, real, .. } = self.device;
+        let _alone = lock(&MAPPINGS);
+        // SAFETY: the ranges are this reservation's mappings, and the host never loads or stores at a GPU's addresses.
+        self.mapped.iter().try_for_each(|&(address, size)| unsafe { driver.set_access(real, address, size, false) })
     }
 }
 
@@ -122,10 +153,13 @@ impl Drop for Reservation {
     fn drop(&mut self) {
         let Device { driver, real, .. } = self.device;
         let _alone = lock(&MAPPINGS);
-        for &(address, size) in &self.mapped {
-            released(driver.unmap(real, address, size));
+        // SAFETY: the ranges are this reservation's, and whoever uses them has promised to keep it alive.
+        unsafe {
+            for &(address, size) in &self.mapped {
+                released(driver.unmap(real, address, size));
+            }
+            released(driver.unreserve(real, self.address, self.size));
         }
-        released(driver.unreserve(real, self.address, self.size));
     }
 }
 

@@ -60,6 +60,7 @@ impl Function {
     /// # Safety
     /// `args` must point at one value for each of the kernel's parameters, and the kernel must be sound with them.
     pub(crate) unsafe fn launch(&self, stream: &StreamRef, shape: &Launch, args: &[*mut c_void]) -> Result<()> {
-        self.device.driver.launch(self.device.real, stream.handle, self.handle, shape, args)
+        // SAFETY: the caller's promise.
+        unsafe { self.device.driver.launch(self.device.real, stream.handle, self.handle, shape, args) }
     }
 }

@@ -3,6 +3,7 @@
 //! One member makes the object and the others import it, which adds each one's device. Only when all have done so may
 //! any of them [`Multicast::bind`], and only when all have bound may the address be used.
 
+use std::ops::Range;
 use std::os::fd::{BorrowedFd, OwnedFd};
 
 use super::backend::{MulticastDriver, released};
@@ -13,7 +14,7 @@ use crate::error::{Context, Error, Result};
 #[derive(Debug)]
 pub(crate) struct Multicast {
     mapping: Option<Reservation>,
-    bound: bool,
+    bound: Vec<Range<usize>>,
     object: Memory,
 }
 
@@ -35,20 +36,33 @@ impl Multicast {
     fn join(object: Memory) -> Result<Self> {
         let device = &object.device;
         driver(device)?.add_device(device.real, object.handle).context("cannot join a multicast object")?;
-        Ok(Self { mapping: None, bound: false, object })
+        Ok(Self { mapping: None, bound: Vec::new(), object })
     }
 
     pub(crate) fn export(&self) -> Result<OwnedFd> {
         self.object.export()
     }
 
-    /// Backs this member's copy with `memory` from `offset` on, and returns the multicast address of that byte. The
-    /// driver blocks here until every member has joined, with no deadline, so the caller must know that they have.
-    pub(crate) fn bind(&mut self, memory: &Memory, offset: usize) -> Result<u64> {
+    /// Whether the hardware can serve this memory: it must be shareable, and on its device rather than the host.
+    pub(crate) fn can_bind(memory: &Memory) -> Result<bool> {
+        driver(&memory.device)?.can_bind(memory.device.real, memory.handle)
+    }
+
+    /// Backs this member's copy with `pieces`, end to end from `offset` on, and returns the multicast address of that
+    /// byte. The driver blocks here until every member has joined, with no deadline, so the caller must know that they
+    /// have.
+    pub(crate) fn bind<'a>(&mut self, pieces: impl Iterator<Item = &'a Memory>, mut offset: usize) -> Result<u64> {
         let Memory { ref device, handle, size } = self.object;
-        let bound = driver(device)?.bind(device.real, handle, memory.handle, offset, size);
-        bound.context("cannot bind memory to a multicast object (is the NVLink fabric manager running?)")?;
-        self.bound = true;
+        for piece in pieces {
+            let start = self.bound.last().map_or(0, |part| part.end);
+            let part = start..size.min(start + piece.size.saturating_sub(offset));
+            if !part.is_empty() {
+                let bound = driver(device)?.bind(device.real, handle, part.clone(), piece.handle, offset);
+                bound.context("cannot bind memory to a multicast object (is the NVLink fabric manager running?)")?;
+                self.bound.push(part);
+            }
+            offset = offset.saturating_sub(piece.size);
+        }
         let mut mapping = Reservation::new(device, size)?;
         mapping.map(0, &self.object)?;
         Ok(self.mapping.insert(mapping).address())
@@ -58,9 +72,9 @@ impl Multicast {
 impl Drop for Multicast {
     fn drop(&mut self) {
         self.mapping = None;
-        let Memory { ref device, handle, size } = self.object;
-        if self.bound {
-            released(driver(device).and_then(|driver| driver.unbind(device.real, handle, size)));
+        let Memory { ref device, handle, .. } = self.object;
+        for part in self.bound.drain(..) {
+            released(driver(device).and_then(|driver| driver.unbind(device.real, handle, part)));
         }
     }
 }

@@ -29,6 +29,16 @@ pub(crate) struct Copy2d {
     pub rows: usize,
 }
 
+impl Copy2d {
+    pub(super) fn rows(&self) -> impl Iterator<Item = CopyOp> {
+        (0..self.rows).map(|row| CopyOp {
+            to: self.to + (row * self.to_pitch) as u64,
+            from: self.from + (row * self.from_pitch) as u64,
+            len: self.width,
+        })
+    }
+}
+
 /// One aligned store, whole, and visible only after all earlier work of its stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Write {
@@ -95,7 +105,8 @@ impl StreamRef {
         if len == 0 {
             return Ok(());
         }
-        self.device.driver.copy(self.device.real, self.handle, &CopyOp { to, from, len })
+        // SAFETY: the caller's promise.
+        unsafe { self.device.driver.copy(self.device.real, self.handle, &CopyOp { to, from, len }) }
     }
 
     /// Copies in no order among themselves, in one driver call where there is one, and by a copy engine, so that
@@ -108,7 +119,8 @@ impl StreamRef {
         let Device { driver, real, .. } = self.device;
         // Drivers refuse an empty copy within a batch.
         let mut runs = copies.split(|copy| copy.len == 0).filter(|run| !run.is_empty());
-        runs.try_for_each(|run| driver.copy_batch(real, self.handle, run))
+        // SAFETY: the caller's promise.
+        runs.try_for_each(|run| unsafe { driver.copy_batch(real, self.handle, run) })
     }
 
     /// # Safety
@@ -117,7 +129,8 @@ impl StreamRef {
         if copy.width == 0 || copy.rows == 0 {
             return Ok(());
         }
-        self.device.driver.copy_2d(self.device.real, self.handle, copy)
+        // SAFETY: the caller's promise.
+        unsafe { self.device.driver.copy_2d(self.device.real, self.handle, copy) }
     }
 
     /// # Safety
@@ -126,7 +139,8 @@ impl StreamRef {
         if len == 0 {
             return Ok(());
         }
-        self.device.driver.fill(self.device.real, self.handle, address, byte, len)
+        // SAFETY: the caller's promise.
+        unsafe { self.device.driver.fill(self.device.real, self.handle, address, byte, len) }
     }
 
     /// Stores in the order given, to device or pinned memory. HIP launches a kernel for each.
@@ -134,7 +148,8 @@ impl StreamRef {
     /// # Safety
     /// Each word must be aligned, and stay valid until the stream has passed its store.
     pub(crate) unsafe fn write(&self, writes: &[Write]) -> Result<()> {
-        self.device.driver.write(self.device.real, self.handle, writes)
+        // SAFETY: the caller's promise.
+        unsafe { self.device.driver.write(self.device.real, self.handle, writes) }
     }
 }
 
@@ -195,8 +210,8 @@ impl Drop for Stream {
 /// A point in a stream, without timing. One that was never recorded counts as done.
 #[derive(Debug)]
 pub(crate) struct Event {
-    device: Device,
-    handle: Handle,
+    pub(super) device: Device,
+    pub(super) handle: Handle,
 }
 
 impl Event {

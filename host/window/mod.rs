@@ -4,23 +4,30 @@
 
 mod flat;
 mod multimem;
+mod pieces;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, Weak};
 
 use symlane_device_api::comm::{self as device_api, MULTICAST_TEAMS};
 use symlane_device_api::declare::DevicePtr;
-use symlane_device_api::host_api::{MAX_WINDOWS, WINDOW_ALIGNMENT, WindowFlags};
+use symlane_device_api::host_api::{MAX_WINDOWS, WindowFlags};
 
-use self::flat::{Flat, Placement};
+use self::flat::Flat;
 pub(crate) use self::multimem::multimem_team;
-use crate::bootstrap::{Fields, Parcel, agree};
+use self::pieces::Placement;
+use crate::bootstrap::{Fields, agree};
 use crate::comm::Comm;
 use crate::driver::DeviceBuffer;
 use crate::error::{Error, Result};
 use crate::memory::Allocation;
 use crate::sync::lock;
 use crate::{faults, gin};
+
+/// A window starts a multiple of this many bytes into its allocation: the widest access of a kernel.
+const ALIGNMENT: usize = 16;
 
 /// The windows of this process by handle, for the calls that name no communicator.
 static LIVE: Mutex<BTreeMap<u64, Weak<Window>>> = Mutex::new(BTreeMap::new());
@@ -56,30 +63,37 @@ pub(crate) struct Window {
     _gin: gin::WindowGuard,
     multicast: Mutex<[Option<multimem::Binding>; MULTICAST_TEAMS]>,
     _description: DeviceBuffer,
-    /// Where each LSA rank's part lies in its allocation.
+    /// Where each LSA rank's part lies in its allocations.
     placements: Vec<Placement>,
-    _flat: Arc<Flat>,
-    allocation: Arc<Allocation>,
+    flat: Arc<Flat>,
+    /// The allocations under this rank's part, end to end.
+    pieces: Vec<Arc<Allocation>>,
 }
 
 impl Comm {
     /// Registers the user's range, together with every other rank.
     ///
     /// `arguments` gives the address, the size and the flags. If it fails, the other ranks hear why.
-    pub(crate) fn register_window(
+    ///
+    /// # Safety
+    /// Peers will write the range, so no Rust reference may point into it while the window lives.
+    pub(crate) unsafe fn register_window(
         &self,
         arguments: impl FnOnce() -> Result<(u64, usize, WindowFlags)>,
     ) -> Result<Arc<Window>> {
         let window = self.mesh.collective("window registration", || {
             let (address, size, flags) = arguments()?;
-            let allocation = self.check_range(address, size)?;
+            let pieces = self.check_range(address, size)?;
             let mut registry = lock(&self.registry);
-            registry.windows.retain(|_, window| window.strong_count() > 0);
+            // Often enough to keep the dead few, and seldom enough that many registrations stay cheap.
+            if registry.windows.len() % 64 == 0 || registry.windows.len() >= MAX_WINDOWS {
+                registry.windows.retain(|_, window| window.strong_count() > 0);
+            }
             if registry.windows.len() >= MAX_WINDOWS {
                 return Err(Error::invalid_usage(format!("the limit is {MAX_WINDOWS} windows; deregister some first")));
             }
             drop(registry);
-            self.share(allocation, address, size, flags)
+            self.share(pieces, address, size, flags)
         })?;
         lock(&self.registry).windows.insert((window.address, window.id), Arc::downgrade(&window));
         lock(&LIVE).insert(window.handle, Arc::downgrade(&window));
@@ -89,47 +103,44 @@ impl Comm {
     /// Makes a window of the library's own, which no limit counts and no search finds. Call it inside a collective.
     pub(crate) fn register_internal(&self, allocation: Arc<Allocation>, size: usize) -> Result<Arc<Window>> {
         let address = allocation.address();
-        let window = self.share(allocation, address, size, WindowFlags::STRICT_ORDERING)?;
+        let window = self.share(vec![allocation], address, size, WindowFlags::STRICT_ORDERING)?;
         let internal = &mut lock(&self.registry).internal;
         internal.retain(|window| window.strong_count() > 0);
         internal.push(Arc::downgrade(&window));
         Ok(window)
     }
 
-    fn check_range(&self, address: u64, size: usize) -> Result<Arc<Allocation>> {
+    fn check_range(&self, address: u64, size: usize) -> Result<Vec<Arc<Allocation>>> {
         if address == 0 || size == 0 {
             let what = if address == 0 { "the pointer is null" } else { "the size is 0" };
             return Err(Error::invalid_argument(format!(
                 "{what}; every rank registers at least one byte from ncclMemAlloc"
             )));
         }
-        let allocation = Allocation::containing(&self.device, address)?;
-        let offset = (address - allocation.address()) as usize;
-        let (theirs, ours) = (allocation.device, self.device);
+        let pieces = Allocation::under(&self.device, address, size)?;
+        let offset = (address - pieces[0].address()) as usize;
+        let (theirs, ours) = (pieces[0].device, self.device);
         let problem = if theirs.platform() != ours.platform()
             || theirs.info().uuid != ours.info().uuid && !ours.host_can_access()
         {
             format!("the memory is on {theirs} and the communicator on {ours}; make that current before ncclMemAlloc")
-        } else if !offset.is_multiple_of(WINDOW_ALIGNMENT) {
-            format!(
-                "the window starts {offset} bytes into its allocation; that must be a multiple of {WINDOW_ALIGNMENT}"
-            )
-        } else if size > allocation.size() - offset {
-            format!("{size} bytes from offset {offset} pass the end of the allocation, which has {}", allocation.size())
+        } else if !offset.is_multiple_of(ALIGNMENT) {
+            format!("the window starts {offset} bytes into its allocation; that must be a multiple of {ALIGNMENT}")
         } else {
-            return Ok(allocation);
+            return Ok(pieces);
         };
         Err(Error::invalid_argument(problem))
     }
 
-    fn share(&self, allocation: Arc<Allocation>, address: u64, size: usize, flags: WindowFlags) -> Result<Arc<Window>> {
-        let mut parcel = Parcel { descriptors: Vec::new(), object: Some(allocation.memory.clone()) };
-        if !self.lsa_ranks().all(|peer| self.mesh.same_process(peer)) {
-            faults::step("export")?;
-            parcel.descriptors.push(Arc::new(allocation.memory.export()?));
-        }
-        let offset = (address - allocation.address()) as usize;
-        let placement = Placement { allocation: allocation.id, allocation_size: allocation.size(), offset };
+    fn share(
+        &self,
+        pieces: Vec<Arc<Allocation>>,
+        address: u64,
+        size: usize,
+        flags: WindowFlags,
+    ) -> Result<Arc<Window>> {
+        let parcel = pieces::pack(self, pieces::batch(&pieces, 0))?;
+        let placement = Placement::new(self, &pieces, address);
         let choices = Fields::new().with("the window's flags (winFlags)", flags.bits());
         let offer = (choices, lock(&self.registry).next_id, size as u64, placement);
         let offers = self.mesh.all_gather_with("window registration", &offer, &parcel, self.lsa_ranks())?;
@@ -140,11 +151,20 @@ impl Comm {
         lock(&self.registry).next_id = id + 1;
         agree(offers.iter().map(|((choices, ..), _)| choices))?;
         let sizes: Vec<u64> = offers.iter().map(|((_, _, size, _), _)| *size).collect();
+        let rounds = offers.iter().map(|((.., placement), _)| placement.batches()).max().unwrap_or_default();
         let team = offers.into_iter().skip(self.lsa_ranks().start).take(self.lsa_size);
         let (placements, parcels): (Vec<_>, Vec<_>) = team.map(|((.., placement), parcel)| (placement, parcel)).unzip();
-        let (flat, flat_base) = Flat::map(self, &placements, parcels)?;
+        let further = (1..rounds).map(|round| {
+            let parcel = pieces::pack(self, pieces::batch(&pieces, round))?;
+            let all = self.mesh.all_gather_with("the pieces of a window", &(), &parcel, self.lsa_ranks())?;
+            Ok(all.into_iter().skip(self.lsa_ranks().start).take(self.lsa_size).map(|((), parcel)| parcel).collect())
+        });
+        let (flat, flat_base) = Flat::map(self, &placements, std::iter::once(Ok(parcels)).chain(further))?;
 
-        let (gin, gin_guard) = self.gin.register_window(self, id, address, &sizes)?;
+        // The user may unmap memory of their own while a peer's put is still on its way.
+        let mapped_here = flat_base + ((self.lsa_rank() as u64) << flat.stride_shift);
+        let lasting_address = if pieces[0].is_ours() { address } else { mapped_here };
+        let (gin, gin_guard) = self.gin.register_window(self, id, lasting_address, &sizes)?;
         faults::step("describe")?;
         let description = DeviceBuffer::zeroed(&self.device, size_of::<device_api::Window>() + size_of_val(&*sizes))?;
         let handle = description.address();
@@ -178,8 +198,8 @@ impl Comm {
             multicast: Default::default(),
             _description: description,
             placements,
-            _flat: flat,
-            allocation,
+            flat,
+            pieces,
         });
         self.bind_to_teams(&window)?;
         Ok(window)
@@ -191,7 +211,7 @@ impl Comm {
         let mut starts_before = registry.windows.range(..=(address, u64::MAX)).rev();
         starts_before.find_map(|((start, _), window)| {
             let (window, offset) = (window.upgrade()?, (address - start) as usize);
-            (offset.checked_add(len)? <= window.size).then_some((window, offset))
+            (offset.checked_add(len)? <= window.size && window.is_in_place(address, len)).then_some((window, offset))
         })
     }
 
@@ -232,6 +252,24 @@ impl Window {
         }
         let lsa_rank = peer - self.first_lsa_rank() as i64;
         (0..self.view.lsa_size.into()).contains(&lsa_rank).then(|| self.lsa_pointer(offset, lsa_rank)).transpose()
+    }
+
+    /// Makes every later access by this rank's kernels fault, for good, also in the windows that share the mapping. It
+    /// does nothing on the CPU.
+    pub(crate) fn revoke_access(&self) -> Result<()> {
+        self.flat.range.revoke_access()
+    }
+
+    /// The allocation that holds byte 0 on a world rank of the LSA team, and that byte's offset in it.
+    pub(crate) fn origin(&self, peer: usize) -> (u64, usize) {
+        let placement = &self.placements[peer - self.first_lsa_rank()];
+        (placement.pieces[0].allocation, placement.offset)
+    }
+
+    /// Whether the user's addresses in a range still lead to the memory that peers have mapped.
+    fn is_in_place(&self, address: u64, len: usize) -> bool {
+        let from_first = &self.pieces[self.pieces.partition_point(|piece| piece.end() <= address)..];
+        from_first.iter().take_while(|piece| piece.address() < address + len as u64).all(|piece| piece.is_in_place())
     }
 
     fn first_lsa_rank(&self) -> usize {

@@ -121,10 +121,14 @@ impl Comm {
         let mut binding = None;
         if let Some((mut object, (within, _))) = object.zip(extent) {
             let start = window.placements[self.lsa_rank()].offset - within;
-            let address = object.bind(&window.allocation.memory, start)? + within as u64;
+            let address = object.bind(window.pieces.iter().map(|piece| &*piece.memory), start)? + within as u64;
             binding = Some(Binding { address, members: size, _object: object });
         } else if size > 1 {
-            log!(WARN, "window {} does not fit the multicast granularity, so its multimem is software", window.id);
+            log!(
+                WARN,
+                "hardware multicast cannot serve the memory of window {}, so its multimem is software",
+                window.id
+            );
         }
         let field = window.handle + (offset_of!(device_api::Window, multicast) + slot * size_of::<u64>()) as u64;
         let address = binding.as_ref().map_or(0, |binding| binding.address);
@@ -141,9 +145,13 @@ impl Window {
         let within = self.placements[usize::from(team.0)].offset % granularity;
         let shortest = members(team).map(|member| self.sizes[self.first_lsa_rank() + member]).min()?;
         let bytes = (within + shortest as usize).next_multiple_of(granularity);
-        let mut placements = members(team).map(|member| self.placements[member]);
-        let fit =
-            placements.all(|at| at.offset % granularity == within && at.offset - within + bytes <= at.allocation_size);
+        let fit = members(team).map(|member| &self.placements[member]).all(|at| {
+            let but_last = &at.pieces[..at.pieces.len() - 1];
+            at.suits_multicast
+                && but_last.iter().all(|piece| piece.size.is_multiple_of(granularity))
+                && at.offset % granularity == within
+                && at.offset - within + bytes <= at.size()
+        });
         fit.then_some((within, bytes))
     }
 

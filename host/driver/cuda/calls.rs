@@ -132,21 +132,21 @@ impl Driver for Cuda {
         Ok(address)
     }
 
-    fn unreserve(&self, device: usize, address: u64, size: usize) -> Result<()> {
+    unsafe fn unreserve(&self, device: usize, address: u64, size: usize) -> Result<()> {
         on!(self, cuMemAddressFree(address, size), device)
     }
 
-    fn map(&self, device: usize, address: u64, size: usize, memory: Handle) -> Result<()> {
+    unsafe fn map(&self, device: usize, address: u64, size: usize, memory: Handle) -> Result<()> {
         on!(self, cuMemMap(address, size, 0, memory as _, 0), device)
     }
 
-    fn allow_access(&self, device: usize, address: u64, size: usize) -> Result<()> {
-        let access =
-            sys::CUmemAccessDesc { location: location(device), flags: sys::CU_MEM_ACCESS_FLAGS_PROT_READWRITE };
+    unsafe fn set_access(&self, device: usize, address: u64, size: usize, allowed: bool) -> Result<()> {
+        let flags = if allowed { sys::CU_MEM_ACCESS_FLAGS_PROT_READWRITE } else { sys::CU_MEM_ACCESS_FLAGS_PROT_NONE };
+        let access = sys::CUmemAccessDesc { location: location(device), flags };
         on!(self, cuMemSetAccess(address, size, &access, 1), device)
     }
 
-    fn unmap(&self, device: usize, address: u64, size: usize) -> Result<()> {
+    unsafe fn unmap(&self, device: usize, address: u64, size: usize) -> Result<()> {
         on!(self, cuMemUnmap(address, size), device)
     }
 
@@ -170,17 +170,18 @@ impl Driver for Cuda {
         Ok(address)
     }
 
-    fn register_host(&self, device: usize, address: u64, size: usize, kind: HostKind) -> Result<u64> {
+    unsafe fn register_host(&self, device: usize, address: u64, size: usize, kind: HostKind) -> Result<u64> {
         let io = if kind == HostKind::Io { sys::CU_MEMHOSTREGISTER_IOMEMORY } else { 0 };
         let flags = sys::CU_MEMHOSTREGISTER_PORTABLE | sys::CU_MEMHOSTREGISTER_DEVICEMAP | io;
         on!(self, cuMemHostRegister_v2(address as _, size, flags), device)?;
         let mut mapped = 0;
         on!(self, cuMemHostGetDevicePointer_v2(&mut mapped, address as _, 0), device)
-            .inspect_err(|_| drop(self.unregister_host(device, address)))?;
+            // SAFETY: the range was registered just now, and no kernel has its address.
+            .inspect_err(|_| drop(unsafe { self.unregister_host(device, address) }))?;
         Ok(mapped)
     }
 
-    fn unregister_host(&self, device: usize, address: u64) -> Result<()> {
+    unsafe fn unregister_host(&self, device: usize, address: u64) -> Result<()> {
         on!(self, cuMemHostUnregister(address as _), device)
     }
 
@@ -217,15 +218,15 @@ impl Driver for Cuda {
         Ok(Some(id))
     }
 
-    fn copy(&self, device: usize, stream: Handle, copy: &CopyOp) -> Result<()> {
+    unsafe fn copy(&self, device: usize, stream: Handle, copy: &CopyOp) -> Result<()> {
         on!(self, cuMemcpyAsync(copy.to, copy.from, copy.len, stream as _), device)
     }
 
-    fn copy_batch(&self, device: usize, stream: Handle, copies: &[CopyOp]) -> Result<()> {
+    unsafe fn copy_batch(&self, device: usize, stream: Handle, copies: &[CopyOp]) -> Result<()> {
         let _entered = self.enter(device)?;
         if self.table.cuMemcpyBatchAsync_v2.is_err() {
-            // Drivers before CUDA 13.
-            return copies.iter().try_for_each(|copy| self.copy(device, stream, copy));
+            // SAFETY: the caller's promise. Drivers before CUDA 13 come here.
+            return copies.iter().try_for_each(|copy| unsafe { self.copy(device, stream, copy) });
         }
         let mut to: Vec<u64> = copies.iter().map(|copy| copy.to).collect();
         let mut from: Vec<u64> = copies.iter().map(|copy| copy.from).collect();
@@ -239,7 +240,7 @@ impl Driver for Cuda {
         call!(self, cuMemcpyBatchAsync_v2(to, from, lens, copies.len(), &mut attributes, &mut 0, 1, stream as _))
     }
 
-    fn copy_2d(&self, device: usize, stream: Handle, copy: &Copy2d) -> Result<()> {
+    unsafe fn copy_2d(&self, device: usize, stream: Handle, copy: &Copy2d) -> Result<()> {
         let copy = sys::CUDA_MEMCPY2D {
             srcMemoryType: sys::CU_MEMORYTYPE_UNIFIED,
             srcDevice: copy.from,
@@ -254,11 +255,11 @@ impl Driver for Cuda {
         on!(self, cuMemcpy2DAsync_v2(&copy, stream as _), device)
     }
 
-    fn fill(&self, device: usize, stream: Handle, address: u64, byte: u8, len: usize) -> Result<()> {
+    unsafe fn fill(&self, device: usize, stream: Handle, address: u64, byte: u8, len: usize) -> Result<()> {
         on!(self, cuMemsetD8Async(address, byte, len, stream as _), device)
     }
 
-    fn write(&self, device: usize, stream: Handle, writes: &[Write]) -> Result<()> {
+    unsafe fn write(&self, device: usize, stream: Handle, writes: &[Write]) -> Result<()> {
         writes.chunks(MOST_WRITES).try_for_each(|writes| {
             let mut batch: Vec<_> = writes.iter().map(memory_operation).collect();
             on!(self, cuStreamBatchMemOp_v2(stream as _, batch.len() as u32, batch.as_mut_ptr(), 0), device)
@@ -304,7 +305,7 @@ impl Driver for Cuda {
         Ok(function as Handle)
     }
 
-    fn launch(
+    unsafe fn launch(
         &self,
         device: usize,
         stream: Handle,

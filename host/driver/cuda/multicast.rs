@@ -1,5 +1,7 @@
 //! Multicast objects, on GPUs behind an NVLink switch.
 
+use std::ops::Range;
+
 use super::{Cuda, sys};
 use crate::driver::backend::{Handle, MulticastDriver};
 use crate::driver::library::on;
@@ -29,12 +31,19 @@ impl MulticastDriver for Cuda {
         on!(self, cuMulticastAddDevice(object as _, handle), device)
     }
 
-    fn bind(&self, device: usize, object: Handle, memory: Handle, offset: usize, size: usize) -> Result<()> {
-        on!(self, cuMulticastBindMem(object as _, 0, memory as _, offset, size, 0), device)
+    fn can_bind(&self, device: usize, memory: Handle) -> Result<bool> {
+        let mut found = sys::CUmemAllocationProp::default();
+        on!(self, cuMemGetAllocationPropertiesFromHandle(&mut found, memory as _), device)?;
+        let is_here = (found.location.type_, found.location.id) == (sys::CU_MEM_LOCATION_TYPE_DEVICE, device as i32);
+        Ok(is_here && found.requestedHandleTypes != sys::CU_MEM_HANDLE_TYPE_NONE)
     }
 
-    fn unbind(&self, device: usize, object: Handle, size: usize) -> Result<()> {
+    fn bind(&self, device: usize, object: Handle, part: Range<usize>, memory: Handle, offset: usize) -> Result<()> {
+        on!(self, cuMulticastBindMem(object as _, part.start, memory as _, offset, part.len(), 0), device)
+    }
+
+    fn unbind(&self, device: usize, object: Handle, part: Range<usize>) -> Result<()> {
         let handle = self.device(device)?;
-        on!(self, cuMulticastUnbind(object as _, handle, 0, size), device)
+        on!(self, cuMulticastUnbind(object as _, handle, part.start, part.len()), device)
     }
 }

@@ -63,6 +63,12 @@ pub struct CUgraphNode_st {
 }
 pub type CUgraphNode = *mut CUgraphNode_st;
 #[repr(C)]
+#[derive(Copy, Clone)]
+pub struct CUgraphExec_st {
+    _unused: [u8; 0],
+}
+pub type CUgraphExec = *mut CUgraphExec_st;
+#[repr(C)]
 #[derive(Default, Copy, Clone)]
 pub struct CUuuid_st {
     pub bytes: [::std::os::raw::c_char; 16usize],
@@ -868,6 +874,10 @@ pub struct Table {
         ) -> CUresult,
         ::libloading::Error,
     >,
+    pub cuMemGetAllocationPropertiesFromHandle: Result<
+        unsafe extern "C" fn(prop: *mut CUmemAllocationProp, handle: CUmemGenericAllocationHandle) -> CUresult,
+        ::libloading::Error,
+    >,
     pub cuMemRetainAllocationHandle: Result<
         unsafe extern "C" fn(handle: *mut CUmemGenericAllocationHandle, addr: *mut ::std::os::raw::c_void) -> CUresult,
         ::libloading::Error,
@@ -923,8 +933,12 @@ pub struct Table {
         unsafe extern "C" fn(hStream: CUstream, hEvent: CUevent, Flags: ::std::os::raw::c_uint) -> CUresult,
         ::libloading::Error,
     >,
+    pub cuStreamBeginCapture_v2:
+        Result<unsafe extern "C" fn(hStream: CUstream, mode: CUstreamCaptureMode) -> CUresult, ::libloading::Error>,
     pub cuThreadExchangeStreamCaptureMode:
         Result<unsafe extern "C" fn(mode: *mut CUstreamCaptureMode) -> CUresult, ::libloading::Error>,
+    pub cuStreamEndCapture:
+        Result<unsafe extern "C" fn(hStream: CUstream, phGraph: *mut CUgraph) -> CUresult, ::libloading::Error>,
     pub cuStreamIsCapturing: Result<
         unsafe extern "C" fn(hStream: CUstream, captureStatus: *mut CUstreamCaptureStatus) -> CUresult,
         ::libloading::Error,
@@ -953,6 +967,10 @@ pub struct Table {
     pub cuEventQuery: Result<unsafe extern "C" fn(hEvent: CUevent) -> CUresult, ::libloading::Error>,
     pub cuEventSynchronize: Result<unsafe extern "C" fn(hEvent: CUevent) -> CUresult, ::libloading::Error>,
     pub cuEventDestroy_v2: Result<unsafe extern "C" fn(hEvent: CUevent) -> CUresult, ::libloading::Error>,
+    pub cuEventElapsedTime: Result<
+        unsafe extern "C" fn(pMilliseconds: *mut f32, hStart: CUevent, hEnd: CUevent) -> CUresult,
+        ::libloading::Error,
+    >,
     pub cuStreamBatchMemOp_v2: Result<
         unsafe extern "C" fn(
             stream: CUstream,
@@ -978,6 +996,18 @@ pub struct Table {
         ) -> CUresult,
         ::libloading::Error,
     >,
+    pub cuGraphInstantiateWithFlags: Result<
+        unsafe extern "C" fn(
+            phGraphExec: *mut CUgraphExec,
+            hGraph: CUgraph,
+            flags: ::std::os::raw::c_ulonglong,
+        ) -> CUresult,
+        ::libloading::Error,
+    >,
+    pub cuGraphLaunch:
+        Result<unsafe extern "C" fn(hGraphExec: CUgraphExec, hStream: CUstream) -> CUresult, ::libloading::Error>,
+    pub cuGraphExecDestroy: Result<unsafe extern "C" fn(hGraphExec: CUgraphExec) -> CUresult, ::libloading::Error>,
+    pub cuGraphDestroy: Result<unsafe extern "C" fn(hGraph: CUgraph) -> CUresult, ::libloading::Error>,
     pub cuDeviceCanAccessPeer: Result<
         unsafe extern "C" fn(canAccessPeer: *mut ::std::os::raw::c_int, dev: CUdevice, peerDev: CUdevice) -> CUresult,
         ::libloading::Error,
@@ -1038,6 +1068,8 @@ impl Table {
         let cuMemExportToShareableHandle = __library.get(b"cuMemExportToShareableHandle\0").map(|sym| *sym);
         let cuMemImportFromShareableHandle = __library.get(b"cuMemImportFromShareableHandle\0").map(|sym| *sym);
         let cuMemGetAllocationGranularity = __library.get(b"cuMemGetAllocationGranularity\0").map(|sym| *sym);
+        let cuMemGetAllocationPropertiesFromHandle =
+            __library.get(b"cuMemGetAllocationPropertiesFromHandle\0").map(|sym| *sym);
         let cuMemRetainAllocationHandle = __library.get(b"cuMemRetainAllocationHandle\0").map(|sym| *sym);
         let cuMulticastCreate = __library.get(b"cuMulticastCreate\0").map(|sym| *sym);
         let cuMulticastAddDevice = __library.get(b"cuMulticastAddDevice\0").map(|sym| *sym);
@@ -1046,7 +1078,9 @@ impl Table {
         let cuMulticastGetGranularity = __library.get(b"cuMulticastGetGranularity\0").map(|sym| *sym);
         let cuStreamCreateWithPriority = __library.get(b"cuStreamCreateWithPriority\0").map(|sym| *sym);
         let cuStreamWaitEvent = __library.get(b"cuStreamWaitEvent\0").map(|sym| *sym);
+        let cuStreamBeginCapture_v2 = __library.get(b"cuStreamBeginCapture_v2\0").map(|sym| *sym);
         let cuThreadExchangeStreamCaptureMode = __library.get(b"cuThreadExchangeStreamCaptureMode\0").map(|sym| *sym);
+        let cuStreamEndCapture = __library.get(b"cuStreamEndCapture\0").map(|sym| *sym);
         let cuStreamIsCapturing = __library.get(b"cuStreamIsCapturing\0").map(|sym| *sym);
         let cuStreamGetCaptureInfo_v3 = __library.get(b"cuStreamGetCaptureInfo_v3\0").map(|sym| *sym);
         let cuStreamQuery = __library.get(b"cuStreamQuery\0").map(|sym| *sym);
@@ -1057,8 +1091,13 @@ impl Table {
         let cuEventQuery = __library.get(b"cuEventQuery\0").map(|sym| *sym);
         let cuEventSynchronize = __library.get(b"cuEventSynchronize\0").map(|sym| *sym);
         let cuEventDestroy_v2 = __library.get(b"cuEventDestroy_v2\0").map(|sym| *sym);
+        let cuEventElapsedTime = __library.get(b"cuEventElapsedTime\0").map(|sym| *sym);
         let cuStreamBatchMemOp_v2 = __library.get(b"cuStreamBatchMemOp_v2\0").map(|sym| *sym);
         let cuLaunchKernel = __library.get(b"cuLaunchKernel\0").map(|sym| *sym);
+        let cuGraphInstantiateWithFlags = __library.get(b"cuGraphInstantiateWithFlags\0").map(|sym| *sym);
+        let cuGraphLaunch = __library.get(b"cuGraphLaunch\0").map(|sym| *sym);
+        let cuGraphExecDestroy = __library.get(b"cuGraphExecDestroy\0").map(|sym| *sym);
+        let cuGraphDestroy = __library.get(b"cuGraphDestroy\0").map(|sym| *sym);
         let cuDeviceCanAccessPeer = __library.get(b"cuDeviceCanAccessPeer\0").map(|sym| *sym);
         Ok(Table {
             __library,
@@ -1104,6 +1143,7 @@ impl Table {
             cuMemExportToShareableHandle,
             cuMemImportFromShareableHandle,
             cuMemGetAllocationGranularity,
+            cuMemGetAllocationPropertiesFromHandle,
             cuMemRetainAllocationHandle,
             cuMulticastCreate,
             cuMulticastAddDevice,
@@ -1112,7 +1152,9 @@ impl Table {
             cuMulticastGetGranularity,
             cuStreamCreateWithPriority,
             cuStreamWaitEvent,
+            cuStreamBeginCapture_v2,
             cuThreadExchangeStreamCaptureMode,
+            cuStreamEndCapture,
             cuStreamIsCapturing,
             cuStreamGetCaptureInfo_v3,
             cuStreamQuery,
@@ -1123,8 +1165,13 @@ impl Table {
             cuEventQuery,
             cuEventSynchronize,
             cuEventDestroy_v2,
+            cuEventElapsedTime,
             cuStreamBatchMemOp_v2,
             cuLaunchKernel,
+            cuGraphInstantiateWithFlags,
+            cuGraphLaunch,
+            cuGraphExecDestroy,
+            cuGraphDestroy,
             cuDeviceCanAccessPeer,
         })
     }
@@ -1390,6 +1437,13 @@ impl Table {
     ) -> CUresult {
         (self.cuMemGetAllocationGranularity.as_ref().expect("Expected function, got error."))(granularity, prop, option)
     }
+    pub unsafe fn cuMemGetAllocationPropertiesFromHandle(
+        &self,
+        prop: *mut CUmemAllocationProp,
+        handle: CUmemGenericAllocationHandle,
+    ) -> CUresult {
+        (self.cuMemGetAllocationPropertiesFromHandle.as_ref().expect("Expected function, got error."))(prop, handle)
+    }
     pub unsafe fn cuMemRetainAllocationHandle(
         &self,
         handle: *mut CUmemGenericAllocationHandle,
@@ -1453,8 +1507,14 @@ impl Table {
     ) -> CUresult {
         (self.cuStreamWaitEvent.as_ref().expect("Expected function, got error."))(hStream, hEvent, Flags)
     }
+    pub unsafe fn cuStreamBeginCapture_v2(&self, hStream: CUstream, mode: CUstreamCaptureMode) -> CUresult {
+        (self.cuStreamBeginCapture_v2.as_ref().expect("Expected function, got error."))(hStream, mode)
+    }
     pub unsafe fn cuThreadExchangeStreamCaptureMode(&self, mode: *mut CUstreamCaptureMode) -> CUresult {
         (self.cuThreadExchangeStreamCaptureMode.as_ref().expect("Expected function, got error."))(mode)
+    }
+    pub unsafe fn cuStreamEndCapture(&self, hStream: CUstream, phGraph: *mut CUgraph) -> CUresult {
+        (self.cuStreamEndCapture.as_ref().expect("Expected function, got error."))(hStream, phGraph)
     }
     pub unsafe fn cuStreamIsCapturing(&self, hStream: CUstream, captureStatus: *mut CUstreamCaptureStatus) -> CUresult {
         (self.cuStreamIsCapturing.as_ref().expect("Expected function, got error."))(hStream, captureStatus)
@@ -1503,6 +1563,9 @@ impl Table {
     pub unsafe fn cuEventDestroy_v2(&self, hEvent: CUevent) -> CUresult {
         (self.cuEventDestroy_v2.as_ref().expect("Expected function, got error."))(hEvent)
     }
+    pub unsafe fn cuEventElapsedTime(&self, pMilliseconds: *mut f32, hStart: CUevent, hEnd: CUevent) -> CUresult {
+        (self.cuEventElapsedTime.as_ref().expect("Expected function, got error."))(pMilliseconds, hStart, hEnd)
+    }
     pub unsafe fn cuStreamBatchMemOp_v2(
         &self,
         stream: CUstream,
@@ -1539,6 +1602,23 @@ impl Table {
             kernelParams,
             extra,
         )
+    }
+    pub unsafe fn cuGraphInstantiateWithFlags(
+        &self,
+        phGraphExec: *mut CUgraphExec,
+        hGraph: CUgraph,
+        flags: ::std::os::raw::c_ulonglong,
+    ) -> CUresult {
+        (self.cuGraphInstantiateWithFlags.as_ref().expect("Expected function, got error."))(phGraphExec, hGraph, flags)
+    }
+    pub unsafe fn cuGraphLaunch(&self, hGraphExec: CUgraphExec, hStream: CUstream) -> CUresult {
+        (self.cuGraphLaunch.as_ref().expect("Expected function, got error."))(hGraphExec, hStream)
+    }
+    pub unsafe fn cuGraphExecDestroy(&self, hGraphExec: CUgraphExec) -> CUresult {
+        (self.cuGraphExecDestroy.as_ref().expect("Expected function, got error."))(hGraphExec)
+    }
+    pub unsafe fn cuGraphDestroy(&self, hGraph: CUgraph) -> CUresult {
+        (self.cuGraphDestroy.as_ref().expect("Expected function, got error."))(hGraph)
     }
     pub unsafe fn cuDeviceCanAccessPeer(
         &self,

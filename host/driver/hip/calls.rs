@@ -133,22 +133,23 @@ impl Driver for Hip {
         Ok(start as u64)
     }
 
-    fn unreserve(&self, device: usize, address: u64, size: usize) -> Result<()> {
+    unsafe fn unreserve(&self, device: usize, address: u64, size: usize) -> Result<()> {
         on!(self, hipMemAddressFree(address as _, size), device)
     }
 
-    fn map(&self, device: usize, address: u64, size: usize, memory: Handle) -> Result<()> {
+    unsafe fn map(&self, device: usize, address: u64, size: usize, memory: Handle) -> Result<()> {
         on!(self, hipMemMap(address as _, size, 0, memory as _, 0), device)?;
         self.ledger.add_range(address, size, Some(memory));
         Ok(())
     }
 
-    fn allow_access(&self, device: usize, address: u64, size: usize) -> Result<()> {
-        let access = sys::hipMemAccessDesc { location: location(device), flags: sys::hipMemAccessFlagsProtReadWrite };
+    unsafe fn set_access(&self, device: usize, address: u64, size: usize, allowed: bool) -> Result<()> {
+        let flags = if allowed { sys::hipMemAccessFlagsProtReadWrite } else { sys::hipMemAccessFlagsProtNone };
+        let access = sys::hipMemAccessDesc { location: location(device), flags };
         on!(self, hipMemSetAccess(address as _, size, &access, 1), device)
     }
 
-    fn unmap(&self, device: usize, address: u64, size: usize) -> Result<()> {
+    unsafe fn unmap(&self, device: usize, address: u64, size: usize) -> Result<()> {
         self.ledger.remove_range(address);
         on!(self, hipMemUnmap(address as _, size), device)
     }
@@ -156,6 +157,9 @@ impl Driver for Hip {
     fn export_dma_buf(&self, device: usize, address: u64, size: usize) -> Result<OwnedFd> {
         let export =
             self.get_handle_for_address_range.ok_or_else(|| Error::driver("this HIP has no dma-buf export"))?;
+        if size > self.ledger.room(address) {
+            return Err(Error::driver("HIP would export only the first piece of the range as a dma-buf"));
+        }
         let (_entered, mut descriptor) = (self.enter(device)?, -1);
         // SAFETY: the output is a local, and the runtime checks the range.
         let status = unsafe { export((&raw mut descriptor).cast(), address as _, size, DMA_BUF, 0) };
@@ -180,18 +184,19 @@ impl Driver for Hip {
         Ok(start as u64)
     }
 
-    fn register_host(&self, device: usize, address: u64, size: usize, kind: HostKind) -> Result<u64> {
+    unsafe fn register_host(&self, device: usize, address: u64, size: usize, kind: HostKind) -> Result<u64> {
         let io = if kind == HostKind::Io { sys::hipHostRegisterIoMemory } else { 0 };
         let flags = sys::hipHostRegisterPortable | sys::hipHostRegisterMapped | io;
         on!(self, hipHostRegister(address as _, size, flags), device)?;
         self.ledger.add_range(address, size, None);
         let mut mapped = ptr::null_mut();
         on!(self, hipHostGetDevicePointer(&mut mapped, address as _, 0), device)
-            .inspect_err(|_| drop(self.unregister_host(device, address)))?;
+            // SAFETY: the range was registered just now, and no kernel has its address.
+            .inspect_err(|_| drop(unsafe { self.unregister_host(device, address) }))?;
         Ok(mapped as u64)
     }
 
-    fn unregister_host(&self, device: usize, address: u64) -> Result<()> {
+    unsafe fn unregister_host(&self, device: usize, address: u64) -> Result<()> {
         self.ledger.remove_range(address);
         on!(self, hipHostUnregister(address as _), device)
     }
@@ -223,30 +228,38 @@ impl Driver for Hip {
         Ok((state != sys::hipStreamCaptureStatusNone).then_some(id))
     }
 
-    fn copy(&self, device: usize, stream: Handle, copy: &CopyOp) -> Result<()> {
-        on!(self, hipMemcpyAsync(copy.to as _, copy.from as _, copy.len, sys::hipMemcpyDefault, stream as _), device)
+    unsafe fn copy(&self, device: usize, stream: Handle, copy: &CopyOp) -> Result<()> {
+        self.ledger.cut(*copy).try_for_each(|CopyOp { to, from, len }| {
+            on!(self, hipMemcpyAsync(to as _, from as _, len, sys::hipMemcpyDefault, stream as _), device)
+        })
     }
 
-    fn copy_batch(&self, device: usize, stream: Handle, copies: &[CopyOp]) -> Result<()> {
+    unsafe fn copy_batch(&self, device: usize, stream: Handle, copies: &[CopyOp]) -> Result<()> {
         let _entered = self.enter(device)?;
-        copies.iter().try_for_each(|copy| {
+        copies.iter().flat_map(|copy| self.ledger.cut(*copy)).try_for_each(|copy| {
             let with_host = self.ledger.is_pinned(copy.to) || self.ledger.is_pinned(copy.from);
             let kind = if with_host { sys::hipMemcpyDefault } else { sys::hipMemcpyDeviceToDeviceNoCU };
             call!(self, hipMemcpyAsync(copy.to as _, copy.from as _, copy.len, kind, stream as _))
         })
     }
 
-    fn copy_2d(&self, device: usize, stream: Handle, copy: &Copy2d) -> Result<()> {
+    unsafe fn copy_2d(&self, device: usize, stream: Handle, copy: &Copy2d) -> Result<()> {
         let Copy2d { to, to_pitch, from, from_pitch, width, rows } = *copy;
+        let crosses = |start, pitch| (rows - 1) * pitch + width > self.ledger.room(start);
+        if crosses(to, to_pitch) || crosses(from, from_pitch) {
+            // SAFETY: the caller's promise.
+            return copy.rows().try_for_each(|row| unsafe { self.copy(device, stream, &row) });
+        }
         let kind = sys::hipMemcpyDefault;
         on!(self, hipMemcpy2DAsync(to as _, to_pitch, from as _, from_pitch, width, rows, kind, stream as _), device)
     }
 
-    fn fill(&self, device: usize, stream: Handle, address: u64, byte: u8, len: usize) -> Result<()> {
-        on!(self, hipMemsetAsync(address as _, byte.into(), len, stream as _), device)
+    unsafe fn fill(&self, device: usize, stream: Handle, address: u64, byte: u8, len: usize) -> Result<()> {
+        let mut parts = self.ledger.cut(CopyOp { to: address, from: address, len });
+        parts.try_for_each(|part| on!(self, hipMemsetAsync(part.to as _, byte.into(), part.len, stream as _), device))
     }
 
-    fn write(&self, device: usize, stream: Handle, writes: &[Write]) -> Result<()> {
+    unsafe fn write(&self, device: usize, stream: Handle, writes: &[Write]) -> Result<()> {
         let _entered = self.enter(device)?;
         writes.iter().try_for_each(|write| match *write {
             Write::U32 { address, value } => call!(self, hipStreamWriteValue32(stream as _, address as _, value, 0)),
@@ -293,7 +306,7 @@ impl Driver for Hip {
         Ok(function as Handle)
     }
 
-    fn launch(
+    unsafe fn launch(
         &self,
         device: usize,
         stream: Handle,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard};
 
+use crate::driver::CopyOp;
 use crate::driver::backend::{Backing, Handle};
 use crate::sync::lock;
 
@@ -37,6 +38,21 @@ impl Ledger {
 
     pub(super) fn is_pinned(&self, address: u64) -> bool {
         matches!(self.range(address), Some((.., None)))
+    }
+
+    /// How many bytes one transfer can take from `address` on: older runtimes refuse to go on into the next mapping.
+    pub(super) fn room(&self, address: u64) -> usize {
+        self.range(address).map_or(usize::MAX, |(base, size, _)| size - (address - base) as usize)
+    }
+
+    /// Cuts a copy wherever either end passes from one of our mappings into the next.
+    pub(super) fn cut(&self, mut rest: CopyOp) -> impl Iterator<Item = CopyOp> {
+        std::iter::from_fn(move || {
+            let part = CopyOp { len: rest.len.min(self.room(rest.to)).min(self.room(rest.from)), ..rest };
+            rest =
+                CopyOp { to: rest.to + part.len as u64, from: rest.from + part.len as u64, len: rest.len - part.len };
+            (part.len > 0).then_some(part)
+        })
     }
 
     pub(super) fn backing(&self, address: u64) -> Option<Backing> {

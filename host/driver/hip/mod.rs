@@ -1,6 +1,7 @@
 //! AMD's HIP runtime, from ROCm 6.0 on.
 
 mod calls;
+mod graph;
 mod ledger;
 mod sys;
 

@@ -66,6 +66,7 @@ where
     }
 }
 pub const hipStreamNonBlocking: u32 = 1;
+pub const hipEventDefault: u32 = 0;
 pub const hipEventDisableTiming: u32 = 2;
 pub const hipHostMallocPortable: u32 = 1;
 pub const hipHostMallocMapped: u32 = 2;
@@ -765,6 +766,18 @@ pub const hipMemHandleTypePosixFileDescriptor: hipMemAllocationHandleType = 1;
 pub const hipMemHandleTypeWin32: hipMemAllocationHandleType = 2;
 pub const hipMemHandleTypeWin32Kmt: hipMemAllocationHandleType = 4;
 pub type hipMemAllocationHandleType = ::std::os::raw::c_uint;
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct ihipGraph {
+    _unused: [u8; 0],
+}
+pub type hipGraph_t = *mut ihipGraph;
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct hipGraphExec {
+    _unused: [u8; 0],
+}
+pub type hipGraphExec_t = *mut hipGraphExec;
 pub const hipStreamCaptureModeGlobal: hipStreamCaptureMode = 0;
 pub const hipStreamCaptureModeThreadLocal: hipStreamCaptureMode = 1;
 pub const hipStreamCaptureModeRelaxed: hipStreamCaptureMode = 2;
@@ -889,6 +902,10 @@ pub struct Table {
         Result<unsafe extern "C" fn(event: hipEvent_t, stream: hipStream_t) -> hipError_t, ::libloading::Error>,
     pub hipEventDestroy: Result<unsafe extern "C" fn(event: hipEvent_t) -> hipError_t, ::libloading::Error>,
     pub hipEventSynchronize: Result<unsafe extern "C" fn(event: hipEvent_t) -> hipError_t, ::libloading::Error>,
+    pub hipEventElapsedTime: Result<
+        unsafe extern "C" fn(ms: *mut f32, start: hipEvent_t, stop: hipEvent_t) -> hipError_t,
+        ::libloading::Error,
+    >,
     pub hipEventQuery: Result<unsafe extern "C" fn(event: hipEvent_t) -> hipError_t, ::libloading::Error>,
     pub hipExtMallocWithFlags: Result<
         unsafe extern "C" fn(
@@ -996,6 +1013,12 @@ pub struct Table {
         ) -> hipError_t,
         ::libloading::Error,
     >,
+    pub hipStreamBeginCapture: Result<
+        unsafe extern "C" fn(stream: hipStream_t, mode: hipStreamCaptureMode) -> hipError_t,
+        ::libloading::Error,
+    >,
+    pub hipStreamEndCapture:
+        Result<unsafe extern "C" fn(stream: hipStream_t, pGraph: *mut hipGraph_t) -> hipError_t, ::libloading::Error>,
     pub hipStreamGetCaptureInfo: Result<
         unsafe extern "C" fn(
             stream: hipStream_t,
@@ -1006,6 +1029,18 @@ pub struct Table {
     >,
     pub hipThreadExchangeStreamCaptureMode:
         Result<unsafe extern "C" fn(mode: *mut hipStreamCaptureMode) -> hipError_t, ::libloading::Error>,
+    pub hipGraphDestroy: Result<unsafe extern "C" fn(graph: hipGraph_t) -> hipError_t, ::libloading::Error>,
+    pub hipGraphInstantiateWithFlags: Result<
+        unsafe extern "C" fn(
+            pGraphExec: *mut hipGraphExec_t,
+            graph: hipGraph_t,
+            flags: ::std::os::raw::c_ulonglong,
+        ) -> hipError_t,
+        ::libloading::Error,
+    >,
+    pub hipGraphLaunch:
+        Result<unsafe extern "C" fn(graphExec: hipGraphExec_t, stream: hipStream_t) -> hipError_t, ::libloading::Error>,
+    pub hipGraphExecDestroy: Result<unsafe extern "C" fn(graphExec: hipGraphExec_t) -> hipError_t, ::libloading::Error>,
     pub hipMemAddressFree: Result<
         unsafe extern "C" fn(devPtr: *mut ::std::os::raw::c_void, size: usize) -> hipError_t,
         ::libloading::Error,
@@ -1128,6 +1163,7 @@ impl Table {
         let hipEventRecord = __library.get(b"hipEventRecord\0").map(|sym| *sym);
         let hipEventDestroy = __library.get(b"hipEventDestroy\0").map(|sym| *sym);
         let hipEventSynchronize = __library.get(b"hipEventSynchronize\0").map(|sym| *sym);
+        let hipEventElapsedTime = __library.get(b"hipEventElapsedTime\0").map(|sym| *sym);
         let hipEventQuery = __library.get(b"hipEventQuery\0").map(|sym| *sym);
         let hipExtMallocWithFlags = __library.get(b"hipExtMallocWithFlags\0").map(|sym| *sym);
         let hipHostMalloc = __library.get(b"hipHostMalloc\0").map(|sym| *sym);
@@ -1142,8 +1178,14 @@ impl Table {
         let hipModuleGetFunction = __library.get(b"hipModuleGetFunction\0").map(|sym| *sym);
         let hipModuleLoadData = __library.get(b"hipModuleLoadData\0").map(|sym| *sym);
         let hipModuleLaunchKernel = __library.get(b"hipModuleLaunchKernel\0").map(|sym| *sym);
+        let hipStreamBeginCapture = __library.get(b"hipStreamBeginCapture\0").map(|sym| *sym);
+        let hipStreamEndCapture = __library.get(b"hipStreamEndCapture\0").map(|sym| *sym);
         let hipStreamGetCaptureInfo = __library.get(b"hipStreamGetCaptureInfo\0").map(|sym| *sym);
         let hipThreadExchangeStreamCaptureMode = __library.get(b"hipThreadExchangeStreamCaptureMode\0").map(|sym| *sym);
+        let hipGraphDestroy = __library.get(b"hipGraphDestroy\0").map(|sym| *sym);
+        let hipGraphInstantiateWithFlags = __library.get(b"hipGraphInstantiateWithFlags\0").map(|sym| *sym);
+        let hipGraphLaunch = __library.get(b"hipGraphLaunch\0").map(|sym| *sym);
+        let hipGraphExecDestroy = __library.get(b"hipGraphExecDestroy\0").map(|sym| *sym);
         let hipMemAddressFree = __library.get(b"hipMemAddressFree\0").map(|sym| *sym);
         let hipMemAddressReserve = __library.get(b"hipMemAddressReserve\0").map(|sym| *sym);
         let hipMemCreate = __library.get(b"hipMemCreate\0").map(|sym| *sym);
@@ -1180,6 +1222,7 @@ impl Table {
             hipEventRecord,
             hipEventDestroy,
             hipEventSynchronize,
+            hipEventElapsedTime,
             hipEventQuery,
             hipExtMallocWithFlags,
             hipHostMalloc,
@@ -1194,8 +1237,14 @@ impl Table {
             hipModuleGetFunction,
             hipModuleLoadData,
             hipModuleLaunchKernel,
+            hipStreamBeginCapture,
+            hipStreamEndCapture,
             hipStreamGetCaptureInfo,
             hipThreadExchangeStreamCaptureMode,
+            hipGraphDestroy,
+            hipGraphInstantiateWithFlags,
+            hipGraphLaunch,
+            hipGraphExecDestroy,
             hipMemAddressFree,
             hipMemAddressReserve,
             hipMemCreate,
@@ -1318,6 +1367,9 @@ impl Table {
     }
     pub unsafe fn hipEventSynchronize(&self, event: hipEvent_t) -> hipError_t {
         (self.hipEventSynchronize.as_ref().expect("Expected function, got error."))(event)
+    }
+    pub unsafe fn hipEventElapsedTime(&self, ms: *mut f32, start: hipEvent_t, stop: hipEvent_t) -> hipError_t {
+        (self.hipEventElapsedTime.as_ref().expect("Expected function, got error."))(ms, start, stop)
     }
     pub unsafe fn hipEventQuery(&self, event: hipEvent_t) -> hipError_t {
         (self.hipEventQuery.as_ref().expect("Expected function, got error."))(event)
@@ -1454,6 +1506,12 @@ impl Table {
             extra,
         )
     }
+    pub unsafe fn hipStreamBeginCapture(&self, stream: hipStream_t, mode: hipStreamCaptureMode) -> hipError_t {
+        (self.hipStreamBeginCapture.as_ref().expect("Expected function, got error."))(stream, mode)
+    }
+    pub unsafe fn hipStreamEndCapture(&self, stream: hipStream_t, pGraph: *mut hipGraph_t) -> hipError_t {
+        (self.hipStreamEndCapture.as_ref().expect("Expected function, got error."))(stream, pGraph)
+    }
     pub unsafe fn hipStreamGetCaptureInfo(
         &self,
         stream: hipStream_t,
@@ -1464,6 +1522,23 @@ impl Table {
     }
     pub unsafe fn hipThreadExchangeStreamCaptureMode(&self, mode: *mut hipStreamCaptureMode) -> hipError_t {
         (self.hipThreadExchangeStreamCaptureMode.as_ref().expect("Expected function, got error."))(mode)
+    }
+    pub unsafe fn hipGraphDestroy(&self, graph: hipGraph_t) -> hipError_t {
+        (self.hipGraphDestroy.as_ref().expect("Expected function, got error."))(graph)
+    }
+    pub unsafe fn hipGraphInstantiateWithFlags(
+        &self,
+        pGraphExec: *mut hipGraphExec_t,
+        graph: hipGraph_t,
+        flags: ::std::os::raw::c_ulonglong,
+    ) -> hipError_t {
+        (self.hipGraphInstantiateWithFlags.as_ref().expect("Expected function, got error."))(pGraphExec, graph, flags)
+    }
+    pub unsafe fn hipGraphLaunch(&self, graphExec: hipGraphExec_t, stream: hipStream_t) -> hipError_t {
+        (self.hipGraphLaunch.as_ref().expect("Expected function, got error."))(graphExec, stream)
+    }
+    pub unsafe fn hipGraphExecDestroy(&self, graphExec: hipGraphExec_t) -> hipError_t {
+        (self.hipGraphExecDestroy.as_ref().expect("Expected function, got error."))(graphExec)
     }
     pub unsafe fn hipMemAddressFree(&self, devPtr: *mut ::std::os::raw::c_void, size: usize) -> hipError_t {
         (self.hipMemAddressFree.as_ref().expect("Expected function, got error."))(devPtr, size)

@@ -14,7 +14,7 @@ CASE(refusals, bad_windows, kAnyRanks) {
   };
   EXPECT_REFUSAL(registered(nullptr, 4096), rank.comm, "null");
   EXPECT_REFUSAL(registered(good.data, 0), rank.comm, "the size is 0");
-  EXPECT_REFUSAL(registered(good.data + 128, 4096), rank.comm, "4096");
+  EXPECT_REFUSAL(registered(good.data + 8, 4096), rank.comm, "multiple of 16");
   EXPECT_REFUSAL(registered(good.data + 4096, size_t{1} << 30), rank.comm, "allocation");
   EXPECT_REFUSAL(registered(plain.data, 4096), rank.comm, "ncclMemAlloc");
   EXPECT_REFUSAL(registered(onHost.data(), 4096), rank.comm, "ncclMemAlloc");

@@ -24,7 +24,7 @@ CASE(setup, windows_inside_an_allocation, kAnyRanks) {
   const int rounds = int(rank.size(6, 60, CONFORMANCE_SYMLANE && !rank.isProcess ? 60 : 6));
   for (int round = 0; round < rounds; round++) {
     rank.context("round %d", round);
-    const size_t first = kPage * (1 + stamp(round) % 700);
+    const size_t first = kPage * (1 + stamp(round) % 700) + 16 * size_t(CONFORMANCE_SYMLANE * round);
     const size_t starts[3] = {first, first + kPage, kBytes - kPage * (1 + round)};
     const size_t extra = CONFORMANCE_SYMLANE ? 1001 * size_t(rank.id) : 0;
     const size_t sizes[3] = {3 * kPage + extra, (size_t{2} << 20) + 24, kPage};

@@ -28,7 +28,7 @@ struct ncclUniqueId;
 #define NCCL_UNIQUE_ID_BYTES 128
 /* The colour of a rank that joins no part of a split. */
 #define NCCL_SPLIT_NOCOLOR (-1)
-/* A window starts a multiple of this many bytes into its allocation. */
+/* The offset into an allocation at which a window can start with any NCCL. Here a multiple of 16 is enough. */
 #define NCCL_WIN_REQUIRED_ALIGNMENT 4096
 #define NCCL_CTA_POLICY_DEFAULT 0
 #define NCCL_CTA_POLICY_EFFICIENCY 1

@@ -1,0 +1,78 @@
+//! A communicator's options.
+
+use super::{Error, Result};
+use crate::comm;
+use crate::settings::Net;
+
+/// What a program chooses for one communicator, as `ncclConfig_t` does in C. Each way of joining has a `_with` form that
+/// takes them. A setting in the environment wins over its option.
+///
+/// ```
+/// use symlane::{Communicator, Network, Options, Platform};
+///
+/// let options = Options::new().name("experts").max_ctas(8).network(Network::Tcp);
+/// let comm = Communicator::from_env_with(Platform::Cpu, &options)?;
+/// assert_eq!(comm.name(), Some("experts"));
+/// # Ok::<(), symlane::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Options(pub(super) comm::Options);
+
+/// What carries data between LSA teams.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Network {
+    /// Sockets.
+    Tcp,
+    /// InfiniBand or RoCE.
+    Verbs,
+    /// A libfabric provider, such as AWS's EFA.
+    Libfabric,
+}
+
+impl Options {
+    /// Leaves every choice to the library.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The communicator's name in the log.
+    pub fn name(mut self, name: impl Into<String>) -> Self {
+        self.0.name = Some(name.into());
+        self
+    }
+
+    /// The most blocks that a collective uses: at least 1, and the same on every rank. The setting is `NCCL_MAX_CTAS`.
+    pub fn max_ctas(mut self, blocks: u32) -> Self {
+        self.0.max_ctas = Some(blocks);
+        self
+    }
+
+    /// The network, the same on every rank. The setting is `SYMLANE_NET`.
+    pub fn network(mut self, network: Network) -> Self {
+        self.0.net = Some(match network {
+            Network::Tcp => Net::Tcp,
+            Network::Verbs => Net::Verbs,
+            Network::Libfabric => Net::Libfabric,
+        });
+        self
+    }
+
+    /// The traffic class of RDMA connections. The setting is `NCCL_IB_TC`.
+    pub fn traffic_class(mut self, class: u8) -> Self {
+        self.0.traffic_class = Some(class);
+        self
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        if self.0.max_ctas == Some(0) {
+            return Err(Error::invalid_argument("max_ctas is 0; a collective needs at least one block"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn for_comm(&self) -> comm::Options {
+        self.0.clone()
+    }
+}
