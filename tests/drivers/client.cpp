@@ -130,6 +130,53 @@ void multicastReachesItsTeam(int window) {
     REQUIRE(standInLoad(rank.device, rank.start(window) + last) == (rank.rank % 2 ? 7U : 5U));
 }
 
+// Each rank has another number of pieces, of its own size, and starts at another place in them. With `onHost`, every
+// third of rank 1's is on the host, among them the one in which its window starts.
+void windowOverPieces(bool onHost) {
+  constexpr size_t kBytes = 70 * kMiB, kPieceSizes[] = {2 * kMiB, 4 * kMiB, 80 * kMiB, 10 * kMiB};
+  char *memory[4] = {}, *start[4] = {};
+  ncclWindow_t windows[4] = {};
+  for (const Rank& rank : ranks) {
+    std::string places(80 * kMiB / kPieceSizes[rank.rank], 'd');
+    for (size_t i = 0; onHost && rank.rank == 1 && i < places.size(); i += 3) places[i] = 'h';
+    memory[rank.rank] = static_cast<char*>(standInAllocatePieces(rank.device, places.c_str(), kPieceSizes[rank.rank]));
+    start[rank.rank] = memory[rank.rank] + 2 * kMiB * rank.rank + 48;
+  }
+  const auto registered = [&](size_t bytes) {
+    REQUIRE_OK(ncclGroupStart());
+    for (const Rank& rank : ranks) ncclCommWindowRegister(rank.comm, start[rank.rank], bytes, &windows[rank.rank], 0);
+    return ncclGroupEnd() == ncclSuccess;
+  };
+  REQUIRE(!registered(80 * kMiB) && std::strstr(ncclGetLastError(nullptr), "pass the end") != nullptr);
+  REQUIRE(registered(kBytes));
+
+  for (const Rank& rank : ranks) {
+    void* next = nullptr;
+    REQUIRE_OK(ncclGetLsaDevicePointer(windows[rank.rank], 0, (rank.lsa.rank + 1) % rank.lsa.nRanks, &next));
+    for (size_t at = 0; at < kBytes; at += 2 * kMiB)
+      standInStore(rank.device, static_cast<char*>(next) + at, at + rank.lsa.rank);
+  }
+  meet();
+  for (const Rank& rank : ranks) {
+    const size_t previous = (rank.lsa.rank + rank.lsa.nRanks - 1) % rank.lsa.nRanks;
+    for (size_t at = 0; at < kBytes; at += 2 * kMiB)
+      REQUIRE(standInLoad(rank.device, start[rank.rank] + at) == at + previous);
+  }
+
+  void* all = nullptr;
+  REQUIRE_OK(ncclGetLsaMultimemDevicePointer(windows[ranks[0].rank], 0, &all));
+  REQUIRE(standInIsMulticast(all) == (ranks[0].hasMulticast && !onHost));
+  for (size_t at = kMiB; standInIsMulticast(all) && at < kBytes; at += 2 * kMiB) {
+    standInStore(0, static_cast<char*>(all) + at, at);
+    for (const Rank& rank : ranks) REQUIRE(standInLoad(rank.device, start[rank.rank] + at) == at);
+  }
+  meet();
+  for (const Rank& rank : ranks) {
+    standInFree(memory[rank.rank], 80 * kMiB);
+    REQUIRE_OK(ncclCommWindowDeregister(rank.comm, windows[rank.rank]));
+  }
+}
+
 void refusalsAreClear() {
   void* huge = nullptr;
   REQUIRE(ncclMemAlloc(&huge, size_t{1} << 40) == ncclUnhandledCudaError);
@@ -177,6 +224,7 @@ int main(int argc, char** argv) {
     storesReachPeers(window);
     multicastReachesItsTeam(window);
   }
+  for (bool onHost : {false, true}) windowOverPieces(onHost);
   refusalsAreClear();
   collectivesLaunch();
   const std::string facts =

@@ -84,6 +84,32 @@ fn a_refused_multicast_bind_names_the_fabric_manager() {
         .never_says("broken rule");
 }
 
+/// Runs some tests of this same program again, on the stand-in beside `client`.
+fn passes_on_stand_in(platform: Platform, client: &Path) {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args(["--include-ignored", "host::rust_streams::without_kernels"]);
+    command.env("SYMLANE_TEST_PLATFORM", platform.name()).env("LD_LIBRARY_PATH", client.parent().unwrap());
+    command.run().success().says("a_transfer_may_cross_pieces ... ok");
+}
+
+#[test]
+fn the_rust_api_follows_hips_rules() {
+    passes_on_stand_in(Platform::Hip, &HIP_CLIENT);
+}
+
+#[test]
+fn the_rust_api_follows_cudas_rules() {
+    passes_on_stand_in(Platform::Cuda, &CUDA_CLIENT);
+}
+
+/// `scripts/gpu-conformance` runs them.
+#[test]
+fn the_cases_on_windows_over_pieces_compile() {
+    let cases = Program::new("tests/drivers/pieces.hip").flags(["-Werror", "-c"]);
+    cases.clone().platform(Platform::Cuda).flags(["-arch=sm_90", "--Ofast-compile=max"]).build();
+    cases.platform(Platform::Hip).flags(["--offload-arch=gfx942", "-O1", "-Wall", "-Wextra"]).build();
+}
+
 fn passes_as_cudas_runtime(source: &str) {
     let folder = scratch();
     let program = folder.path().join("wrapped");

@@ -3,6 +3,7 @@
 mod c_api;
 mod launchers;
 mod rust_api;
+mod rust_streams;
 mod settings;
 
 use std::path::{Path, PathBuf};

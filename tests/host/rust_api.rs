@@ -3,7 +3,10 @@
 use std::ffi::c_void;
 use std::sync::{Barrier, Mutex};
 
-use symlane::{Buffer, Communicator, Connection, Device, ErrorKind, Kernel, Launch, Platform, Requirements, Stream};
+use symlane::{
+    Buffer, Communicator, Connection, Device, ErrorKind, Kernel, Launch, Network, Options, Platform, Requirements,
+    Stream,
+};
 use symlane_device_api::ABI_HASH;
 use symlane_device_api::comm::LsaBarrierHandle;
 use symlane_device_api::declare::Char;
@@ -118,6 +121,27 @@ fn a_split_orders_by_key_and_leaves_the_colourless_out() {
         Some((child.rank(), child.register(&mine).unwrap().peer(1 - child.rank()).unwrap().read().unwrap()[0]))
     });
     assert_eq!(children, [Some((1, 2)), Some((1, 3)), Some((0, 0)), Some((0, 1)), None]);
+}
+
+#[test]
+fn options_reach_the_communicator_and_its_splits() {
+    let options = Options::new().name("world").max_ctas(2).network(Network::Tcp).traffic_class(8);
+    let comms = Communicator::all_with(&[cpu(); 2], &options).unwrap();
+    let split = |comm: Communicator| {
+        assert_eq!(comm.split(Some(0), 0).unwrap().unwrap().name(), Some("world"));
+        assert_eq!(comm.split_with(Some(0), 0, &Options::new()).unwrap().unwrap().name(), None);
+        let refusal = |options| comm.split_with(Some(0), 0, &options).unwrap_err().message().to_owned();
+        assert!(refusal(comm.options().max_ctas(comm.rank() as u32)).contains("max_ctas is 0"));
+        assert!(refusal(comm.options().max_ctas(1 + comm.rank() as u32)).contains("1 on rank 0; 2 on rank 1"));
+        assert!(refusal(comm.options().network([Network::Tcp, Network::Verbs][comm.rank()])).contains("tcp on rank 0"));
+    };
+    std::thread::scope(|scope| comms.into_iter().for_each(|comm| drop(scope.spawn(move || split(comm)))));
+
+    let alone = |mine: &[u8], all: &mut [u8]| {
+        all.copy_from_slice(mine);
+        Ok::<_, String>(())
+    };
+    assert_eq!(Communicator::from_all_gather_with(&cpu(), 0, 1, &options, alone).unwrap().name(), Some("world"));
 }
 
 #[test]

@@ -26,29 +26,44 @@ void* standInStream(int device) {
 void* standInAllocate(int device, size_t size, bool byVirtualMemory) {
   const auto held = lock();
   if (!byVirtualMemory) return reinterpret_cast<void*>(allocatePlain(device, size));
-  const uintptr_t address = reserve(size, 0);
-  map(address, size, 0, create(device, size, true));
-  allow(address, size, device);
+  return standInAllocatePieces(device, "d", size);
+}
+
+void* standInAllocatePieces(int device, const char* places, size_t pieceSize) {
+  const auto held = lock();
+  const uintptr_t address = reserve(std::strlen(places) * pieceSize, 0);
+  for (size_t i = 0; places[i] != '\0'; i++) {
+    const Handle piece = create(places[i] == 'h' ? -1 : device, pieceSize, true);
+    object(piece)->onHost = places[i] == 'h';
+    map(address + i * pieceSize, pieceSize, 0, piece);
+    allow(address + i * pieceSize, pieceSize, device);
+  }
   return reinterpret_cast<void*>(address);
 }
 
 void standInFree(void* memory, size_t size) {
   const auto held = lock();
-  const Handle handle = mappingAt(number(memory))->handle;
-  unmap(number(memory), size);
+  for (size_t done = 0; done < size;) {
+    const Mapping piece = *mappingAt(number(memory) + done);
+    unmap(piece.base, piece.size);
+    release(piece.handle);
+    done += piece.size;
+  }
   unreserve(number(memory), size);
-  release(handle);
 }
 
 void standInStore(int device, void* address, uint64_t value) {
   const auto held = lock();
   char* place = reach(device, number(address), sizeof value);
   const Object& target = *mappingAt(number(address))->object;
-  require(target.bindings.size() == target.members, "every member must have bound before a multicast address is used");
   if (target.members == 0) std::memcpy(place, &value, sizeof value);
-  for (const auto& [member, binding] : target.bindings) {
-    std::memcpy(binding.memory->bytes + binding.offset + (place - target.bytes), &value, sizeof value);
+  size_t reached = 0;
+  for (const auto& [where, binding] : target.bindings) {
+    const size_t within = static_cast<size_t>(place - target.bytes) - where.second;
+    if (within < binding.size)
+      std::memcpy(binding.memory->bytes + binding.offset + within, &value, sizeof value), reached++;
   }
+  require(reached == target.members, "every member must have bound before a multicast address is used");
 }
 
 uint64_t standInLoad(int device, const void* address) {

@@ -13,6 +13,8 @@ void standInCapture(bool on);
 void* standInStream(int device);
 /* Memory of the program's own: by the virtual memory calls, or as from hipMalloc. */
 void* standInAllocate(int device, size_t size, bool byVirtualMemory);
+/* One range over an allocation of `pieceSize` for each letter of `places`: 'd' on the device, 'h' on the host. */
+void* standInAllocatePieces(int device, const char* places, size_t pieceSize);
 void standInFree(void* memory, size_t size);
 /* As a kernel on `device` would. A store to a multicast address reaches every member. */
 void standInStore(int device, void* address, uint64_t value);

@@ -1,6 +1,7 @@
 // A stand-in for libcuda, on the real header, with GPUs that have multicast. STAND_IN_FAIL_BIND=1 refuses every bind.
 #include <cuda.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
 #include <utility>
@@ -141,17 +142,29 @@ CUresult cuMemMap(CUdeviceptr address, size_t size, size_t offset, CUmemGenericA
 }
 
 CUresult cuMemSetAccess(CUdeviceptr address, size_t size, const CUmemAccessDesc* access, size_t) {
-  return call([&] { allow(address, size, access->location.id); });
+  return call([&] { allow(address, size, access->location.id, access->flags != CU_MEM_ACCESS_FLAGS_PROT_NONE); });
 }
 
 CUresult cuMemUnmap(CUdeviceptr address, size_t size) {
   return call([&] { unmap(address, size); });
 }
 
+// The real driver gives no base for memory on the host.
 CUresult cuMemGetAddressRange(CUdeviceptr* base, size_t* size, CUdeviceptr address) {
   const auto held = lock();
   const Mapping* mapping = mappingAt(address);
-  return mapping == nullptr ? CUDA_ERROR_NOT_FOUND : call([&] { *base = mapping->base, *size = mapping->size; });
+  if (mapping == nullptr) return CUDA_ERROR_NOT_FOUND;
+  return call([&] { *base = mapping->object->onHost ? 0 : mapping->base, *size = mapping->size; });
+}
+
+CUresult cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp* properties, CUmemGenericAllocationHandle handle) {
+  return call([&] {
+    const auto memory = object(handle);
+    *properties = {};
+    properties->location.type = memory->onHost ? CU_MEM_LOCATION_TYPE_HOST_NUMA : CU_MEM_LOCATION_TYPE_DEVICE;
+    properties->location.id = memory->onHost ? 0 : memory->device;
+    if (memory->shareable) properties->requestedHandleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
+  });
 }
 
 CUresult cuMemRetainAllocationHandle(CUmemGenericAllocationHandle* handle, void* address) {
@@ -189,15 +202,22 @@ CUresult cuMulticastBindMem(CUmemGenericAllocationHandle handle, size_t at, CUme
             "the memory must be a member's, and shareable");
     require(offset % kGranularity == 0 && size <= memory->size - offset,
             "the range must be aligned, within the memory");
-    require(at == 0 && size == team.size && flags == 0, "the stand-in binds only whole objects");
-    require(team.bindings.insert({memory->device, {memory, offset}}).second, "each member binds once");
+    require((at | size) % kGranularity == 0 && size > 0 && at + size <= team.size && flags == 0,
+            "the part must be aligned, within the object");
+    for (const auto& [where, other] : team.bindings) {
+      require(where.first != memory->device || where.second + other.size <= at || at + size <= where.second,
+              "a member binds each part once");
+    }
+    team.bindings[{memory->device, at}] = {memory, offset, size};
   });
 }
 
 CUresult cuMulticastUnbind(CUmemGenericAllocationHandle handle, CUdevice device, size_t at, size_t size) {
   return call([&] {
     Object& team = multicastObject(handle);
-    require(at == 0 && size == team.size && team.bindings.erase(device) == 1, "an unbind must match its bind");
+    const auto binding = team.bindings.find({device, at});
+    require(binding != team.bindings.end() && binding->second.size == size, "an unbind must match its bind");
+    team.bindings.erase(binding);
   });
 }
 
@@ -229,15 +249,52 @@ CUresult cuStreamSynchronize(CUstream stream) {
   return call([&] { drain(number(stream)); });
 }
 
-CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus* status) {
-  return *status = CU_STREAM_CAPTURE_STATUS_NONE, CUDA_SUCCESS;
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  const auto held = lock();
+  *status = captureId(number(stream)) == 0 ? CU_STREAM_CAPTURE_STATUS_NONE : CU_STREAM_CAPTURE_STATUS_ACTIVE;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetCaptureInfo(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph*,
+                                const CUgraphNode**, const CUgraphEdgeData**, size_t*) {
+  return call([&] { *id = captureId(number(stream)); }), cuStreamIsCapturing(stream, status);
+}
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
+  require(mode == CU_STREAM_CAPTURE_MODE_RELAXED, "any other mode of capture forbids the program some calls");
+  return call([&] { beginCapture(number(stream)); });
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+  return give(graph, [&] { return endCapture(number(stream)); });
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* ready, CUgraph graph, unsigned long long) {
+  return give(ready, [&] { return instantiate(number(graph)); });
+}
+
+CUresult cuGraphLaunch(CUgraphExec ready, CUstream stream) {
+  return call([&] { launchGraph(current(), number(ready), number(stream)); });
+}
+
+CUresult cuGraphDestroy(CUgraph graph) {
+  return call([&] { destroyGraph(number(graph)); });
+}
+
+CUresult cuGraphExecDestroy(CUgraphExec ready) {
+  return call([&] { destroyGraph(number(ready)); });
 }
 
 // There is no cuMemcpyBatchAsync, as in drivers before CUDA 13.
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
   return call([&] {
     require(withoutQueue.count(number(stream)) == 0, "a stream must take its hardware queue when it is made");
-    copy(current(), number(stream), to, from, size);
+    // A copy may go on from one mapping into the next, and those change only at multiples of the granularity.
+    for (size_t done = 0, part = 0; done < size; done += part) {
+      part = std::min<size_t>(
+          {size - done, kGranularity - (to + done) % kGranularity, kGranularity - (from + done) % kGranularity});
+      copy(current(), number(stream), to + done, from + done, part);
+    }
   });
 }
 
@@ -283,7 +340,15 @@ CUresult cuEventSynchronize(CUevent event) {
   });
 }
 
-CUresult cuStreamWaitEvent(CUstream, CUevent event, unsigned) { return cuEventSynchronize(event); }
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
+  return call([&] { eventOf(event).holdBack(number(stream)); });
+}
+
+// Drivers before CUDA 12.8 have only this first version.
+#undef cuEventElapsedTime
+extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+  return call([&] { *milliseconds = eventOf(end).millisecondsSince(eventOf(start)); });
+}
 
 CUresult cuModuleLoadData(CUmodule* module, const void*) {
   return give(module, [] { return uintptr_t{1} + current(); });

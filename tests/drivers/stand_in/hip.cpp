@@ -146,11 +146,11 @@ hipError_t hipMemMap(void* address, size_t size, size_t offset, hipMemGenericAll
 }
 
 hipError_t hipMemSetAccess(void* address, size_t size, const hipMemAccessDesc* access, size_t count) {
-  require(count == 1 && access->flags == hipMemAccessFlagsProtReadWrite, "windows are read and written");
+  require(count == 1 && access->flags != hipMemAccessFlagsProtRead, "windows are read and written");
   return call([&] {
     const int island = setting("ISLAND", kDevices), owner = mappingAt(number(address))->object->device;
     require(owner < 0 || owner / island == access->location.id / island, "the device cannot reach that peer");
-    allow(number(address), size, access->location.id);
+    allow(number(address), size, access->location.id, access->flags != hipMemAccessFlagsProtNone);
   });
 }
 
@@ -209,8 +209,35 @@ hipError_t hipStreamSynchronize(hipStream_t stream) {
   return call([&] { drain(number(stream)); });
 }
 
-hipError_t hipStreamGetCaptureInfo(hipStream_t, hipStreamCaptureStatus* status, unsigned long long*) {
-  return *status = hipStreamCaptureStatusNone, hipSuccess;
+hipError_t hipStreamGetCaptureInfo(hipStream_t stream, hipStreamCaptureStatus* status, unsigned long long* id) {
+  const auto held = lock();
+  *id = captureId(number(stream));
+  return *status = *id == 0 ? hipStreamCaptureStatusNone : hipStreamCaptureStatusActive, hipSuccess;
+}
+
+hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode) {
+  require(mode == hipStreamCaptureModeRelaxed, "any other mode of capture forbids the program some calls");
+  return call([&] { beginCapture(number(stream)); });
+}
+
+hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph) {
+  return give(graph, [&] { return endCapture(number(stream)); });
+}
+
+hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t* ready, hipGraph_t graph, unsigned long long) {
+  return give(ready, [&] { return instantiate(number(graph)); });
+}
+
+hipError_t hipGraphLaunch(hipGraphExec_t ready, hipStream_t stream) {
+  return call([&] { launchGraph(current, number(ready), number(stream)); });
+}
+
+hipError_t hipGraphDestroy(hipGraph_t graph) {
+  return call([&] { destroyGraph(number(graph)); });
+}
+
+hipError_t hipGraphExecDestroy(hipGraphExec_t ready) {
+  return call([&] { destroyGraph(number(ready)); });
 }
 
 hipError_t hipMemcpyAsync(void* to, const void* from, size_t size, hipMemcpyKind kind, hipStream_t stream) {
@@ -247,8 +274,8 @@ hipError_t hipStreamWriteValue64(hipStream_t stream, void* address, uint64_t val
   return call([&] { store(current, number(stream), number(address), value, sizeof value); });
 }
 
-hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned) {
-  return give(event, [] { return new Event{current}; });
+hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) {
+  return give(event, [&] { return new Event{current, (flags & hipEventDisableTiming) == 0}; });
 }
 
 hipError_t hipEventDestroy(hipEvent_t event) {
@@ -270,7 +297,13 @@ hipError_t hipEventSynchronize(hipEvent_t event) {
   });
 }
 
-hipError_t hipStreamWaitEvent(hipStream_t, hipEvent_t event, unsigned) { return hipEventSynchronize(event); }
+hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned) {
+  return call([&] { eventOf(event).holdBack(number(stream)); });
+}
+
+hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t end) {
+  return call([&] { *milliseconds = eventOf(end).millisecondsSince(eventOf(start)); });
+}
 
 // A module is its device plus one, and so is each of its functions.
 hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {

@@ -165,7 +165,11 @@ void map(uintptr_t address, size_t size, size_t offset, Handle handle) {
   tables.mappings[address] = {address, size, mapped, handle, {}, false};
 }
 
-void allow(uintptr_t address, size_t size, int device) { wholeMapping(address, size).allowed.insert(device); }
+void allow(uintptr_t address, size_t size, int device, bool allowed) {
+  std::set<int>& devices = wholeMapping(address, size).allowed;
+  devices.erase(device);
+  if (allowed) devices.insert(device);
+}
 
 void unmap(uintptr_t address, size_t size) { tables.mappings.erase(wholeMapping(address, size).base); }
 
@@ -200,6 +204,7 @@ char* reach(int device, uintptr_t address, size_t size) {
 void requireNothingLeft() {
   require(tables.handles.empty(), "a handle was never released");
   require(tables.reservations.empty(), "a reservation was never freed");
+  require(!anyGraphIsLeft(), "a graph was never destroyed");
 }
 
 }  // namespace model

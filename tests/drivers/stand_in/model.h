@@ -11,6 +11,7 @@
 #include <memory>
 #include <mutex>
 #include <set>
+#include <utility>
 #include <vector>
 
 namespace model {
@@ -37,14 +38,16 @@ struct Object {
   // -1 for a multicast object, or for memory from another process.
   int device = -1;
   bool shareable = true;
+  bool onHost = false;
 
   size_t members = 0;
   std::set<int> joined;
   struct Binding {
     std::shared_ptr<Object> memory;
-    size_t offset;
+    size_t offset, size;
   };
-  std::map<int, Binding> bindings;
+  // By device, and by the place in this object where each starts.
+  std::map<std::pair<int, size_t>, Binding> bindings;
 
   Object(int descriptor, size_t size);
   Object(const Object&) = delete;
@@ -64,7 +67,7 @@ Handle importDescriptor(int descriptor);
 uintptr_t reserve(size_t size, size_t alignment);
 void unreserve(uintptr_t address, size_t size);
 void map(uintptr_t address, size_t size, size_t offset, Handle handle);
-void allow(uintptr_t address, size_t size, int device);
+void allow(uintptr_t address, size_t size, int device, bool allowed = true);
 void unmap(uintptr_t address, size_t size);
 // Memory that no virtual memory call knows: for one device, or pinned on the host if `device` is -1.
 uintptr_t allocatePlain(int device, size_t size);
@@ -95,14 +98,35 @@ void store(int device, Handle stream, uintptr_t address, uint64_t value, size_t 
 bool isIdle(Handle stream);
 void drain(Handle stream);
 
+// Captured work, in an order in which it can run.
+struct Graph {
+  Handle id, origin;
+  std::vector<std::function<void()>> work;
+  // For each stream, how many steps it has captured, and for how many of them the origin has waited.
+  std::map<Handle, size_t> steps, joined;
+};
+
+void beginCapture(Handle stream);
+// Zero outside a capture.
+Handle captureId(Handle stream);
+Handle endCapture(Handle stream);
+Handle instantiate(Handle graph);
+void launchGraph(int device, Handle graph, Handle stream);
+void destroyGraph(Handle graph);
+bool anyGraphIsLeft();
+
 // A point in a stream.
 struct Event {
   int device;
   bool timed = false;
   Handle stream = 0;
   std::shared_ptr<bool> reached = std::make_shared<bool>(true);
+  std::shared_ptr<Graph> capture = nullptr;
+  size_t steps = 0;
 
   void record(int current, Handle in);
+  void holdBack(Handle waiting) const;
+  float millisecondsSince(const Event& start) const;
 };
 
 // Fails unless every handle, mapping and reservation has been given back.

@@ -1,4 +1,5 @@
 // The model's streams. Work runs when it is waited for, or else some milliseconds late.
+#include <algorithm>
 #include <chrono>
 #include <cstring>
 #include <deque>
@@ -12,21 +13,40 @@ namespace {
 struct Stream {
   int device;
   std::deque<std::function<void()>> pending;
+  std::shared_ptr<Graph> capture;
 };
 
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): without memory the test may end
 auto& streams = *new std::map<Handle, Stream>;
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): likewise
+auto& graphs = *new std::map<Handle, Graph>;
 
 Stream& find(Handle stream) {
   require(streams.count(stream) == 1, "the stream is not live");
   return streams[stream];
 }
 
+Stream& outsideCapture(Handle stream) {
+  require(find(stream).capture == nullptr, "the call spoils its stream's capture");
+  return find(stream);
+}
+
+Handle newGraphHandle() {
+  static Handle last = 0x10000;
+  return last += 16;
+}
+
+const Graph& graphOf(Handle graph) {
+  require(graphs.count(graph) == 1, "the graph is not live");
+  return graphs.at(graph);
+}
+
 void runLate() {
   for (;;) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
     const auto held = lock();
-    for (const auto& [handle, stream] : streams) drain(handle);
+    for (const auto& [handle, stream] : streams)
+      if (stream.capture == nullptr) drain(handle);
   }
 }
 
@@ -35,7 +55,7 @@ void runLate() {
 Handle createStream(int device) {
   static Handle last = 0x100;
   if (last == 0x100) std::thread(runLate).detach();
-  streams[last += 16] = {device, {}};
+  streams[last += 16] = {device, {}, nullptr};
   return last;
 }
 
@@ -47,7 +67,10 @@ void destroyStream(Handle stream) {
 void enqueue(int device, Handle stream, std::function<void()> work) {
   require(stream != 0, "the library must keep off the default stream, which waits for the user's kernels");
   require(find(stream).device == device, "a stream's device must be current");
-  find(stream).pending.push_back(std::move(work));
+  const auto& capture = find(stream).capture;
+  if (capture == nullptr) return find(stream).pending.push_back(std::move(work));
+  capture->work.push_back(std::move(work));
+  capture->steps[stream]++;
 }
 
 void copy(int device, Handle stream, uintptr_t to, uintptr_t from, size_t size) {
@@ -59,17 +82,70 @@ void store(int device, Handle stream, uintptr_t address, uint64_t value, size_t 
   enqueue(device, stream, [=] { std::memcpy(reach(device, address, size), &value, size); });
 }
 
-bool isIdle(Handle stream) { return find(stream).pending.empty(); }
+bool isIdle(Handle stream) { return outsideCapture(stream).pending.empty(); }
 
 void drain(Handle stream) {
-  for (auto& pending = find(stream).pending; !pending.empty(); pending.pop_front()) pending.front()();
+  for (auto& pending = outsideCapture(stream).pending; !pending.empty(); pending.pop_front()) pending.front()();
 }
 
 void Event::record(int current, Handle in) {
   require(device == current, "an event must be recorded on its own device");
   stream = in;
   reached = std::make_shared<bool>(false);
-  enqueue(current, in, [flag = reached] { *flag = true; });
+  capture = find(in).capture;
+  if (capture == nullptr) return enqueue(current, in, [flag = reached] { *flag = true; });
+  steps = capture->steps[in];
 }
+
+void Event::holdBack(Handle waiting) const {
+  auto& theirs = find(waiting).capture;
+  if (capture == nullptr) {
+    require(theirs == nullptr || stream == 0, "a captured stream cannot wait for an event outside its capture");
+    if (!*reached) drain(stream);
+    return;
+  }
+  require(find(capture->origin).capture == capture, "the event's capture has ended");
+  require(theirs == nullptr || theirs == capture, "two captures cannot be merged");
+  theirs = capture;
+  if (waiting == capture->origin) capture->joined[stream] = std::max(capture->joined[stream], steps);
+}
+
+float Event::millisecondsSince(const Event& start) const {
+  for (const Event* event : {this, &start})
+    require(event->timed && event->stream != 0 && *event->reached, "both events must be timed, recorded and reached");
+  return this == &start ? 0 : 1.5;
+}
+
+void beginCapture(Handle stream) {
+  drain(stream);
+  find(stream).capture = std::make_shared<Graph>(Graph{newGraphHandle(), stream, {}, {}, {}});
+}
+
+Handle captureId(Handle stream) {
+  return stream == 0 || find(stream).capture == nullptr ? 0 : find(stream).capture->id;
+}
+
+Handle endCapture(Handle stream) {
+  const auto capture = find(stream).capture;
+  require(capture != nullptr && capture->origin == stream, "a capture must end on the stream that began it");
+  for (auto& [handle, other] : streams) {
+    if (other.capture != capture) continue;
+    require(handle == stream || capture->joined[handle] == capture->steps[handle], "every stream must be joined");
+    other.capture = nullptr;
+  }
+  return graphs.emplace(capture->id, *capture).first->first;
+}
+
+Handle instantiate(Handle graph) { return graphs.emplace(newGraphHandle(), graphOf(graph)).first->first; }
+
+void launchGraph(int device, Handle graph, Handle stream) {
+  require(graphOf(graph).id != graph, "a graph must be instantiated before it is launched");
+  outsideCapture(stream);
+  for (const auto& work : graphOf(graph).work) enqueue(device, stream, work);
+}
+
+void destroyGraph(Handle graph) { require(graphs.erase(graph) == 1, "the graph is not live"); }
+
+bool anyGraphIsLeft() { return !graphs.empty(); }
 
 }  // namespace model
