@@ -39,16 +39,20 @@ pub(crate) fn level_from_env() -> Result<Option<LevelFilter>> {
         ("debug", LevelFilter::DEBUG),
         ("trace", LevelFilter::TRACE),
     ];
-    let of_nccl = || match nccl::text("NCCL_DEBUG")?.to_ascii_lowercase().as_str() {
+    Ok(choice("SYMLANE_LOG", &ours)?.or_else(|| nccl_level(&nccl::text("NCCL_DEBUG")?)?))
+}
+
+/// The level for a word of `NCCL_DEBUG`, if it is one. `VERSION` asks for no level, only for NCCL's banner.
+pub(crate) fn nccl_level(word: &str) -> Option<Option<LevelFilter>> {
+    Some(match word.to_ascii_lowercase().as_str() {
         "none" | "off" => Some(LevelFilter::OFF),
         "error" => Some(LevelFilter::ERROR),
-        "warn" => Some(LevelFilter::WARN),
+        "version" => None,
+        "warn" | "warning" => Some(LevelFilter::WARN),
         "info" | "abort" => Some(LevelFilter::INFO),
         "trace" => Some(LevelFilter::TRACE),
-        // To NCCL any other word is as good as none at all, and VERSION adds only its banner.
-        _ => None,
-    };
-    Ok(choice("SYMLANE_LOG", &ours)?.or_else(of_nccl))
+        _ => return None,
+    })
 }
 
 /// A scoped subscriber counts only on its own thread, and only while it lasts.

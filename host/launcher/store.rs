@@ -20,6 +20,7 @@ use crate::settings;
 
 /// The store's requests, as PyTorch has numbered them since 2.2.
 const VALIDATE: u8 = 0;
+const SET: u8 = 1;
 const COMPARE_SET: u8 = 2;
 const GET: u8 = 3;
 const CHECK: u8 = 5;
@@ -164,7 +165,15 @@ impl Store {
                 Some(socket) => {
                     let request = [&[COMPARE_SET][..], &self.key, &counted(&stale), &counted(sealed)].concat();
                     match self.ask(&socket, (CHECK, &request), &self.name(), deadline)? {
-                        Some(held) if held == sealed => return Ok(Box::new(Entry { socket, key: self.key.clone() })),
+                        Some(held) if held == sealed => {
+                            // Without libuv, only this request wakes the ranks that are waiting.
+                            deadline.write(
+                                &socket,
+                                &[&[SET][..], &self.key, &counted(sealed)].concat(),
+                                self.name(),
+                            )?;
+                            return Ok(Box::new(Entry { socket, key: self.key.clone() }));
+                        }
                         Some(held) if held != stale => {
                             rival(&self.open(&held)?.ok_or_else(|| self.taken("it has a rank 0 already"))?)?;
                             stale = held;

@@ -108,6 +108,8 @@ impl Settings {
     pub(crate) fn from_env() -> Result<Self> {
         crate::log::level_from_env()?;
         nccl::warn_of_bad_files();
+        // The log cannot warn while it reads its own level.
+        nccl::parsed("NCCL_DEBUG", "NONE, VERSION, WARN, INFO or TRACE", crate::log::nccl_level);
         let timeout = parsed("SYMLANE_TIMEOUT", "a number of seconds, or 0 for never", parse_timeout)?;
         let net = choice("SYMLANE_NET", &[("tcp", Net::Tcp), ("verbs", Net::Verbs), ("libfabric", Net::Libfabric)])?;
         let byte = |name, max: u8| nccl::number(name, max.into()).map(|number| number as u8);

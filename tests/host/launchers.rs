@@ -4,6 +4,7 @@ use std::net::{TcpListener, TcpStream};
 use std::process::Command;
 use std::sync::atomic::{AtomicU16, Ordering};
 
+use super::mock_store::MockStore;
 use super::{scenes, start_each};
 use crate::support::{Run, Running, files_under, ranks, scratch, wait_until};
 
@@ -126,6 +127,30 @@ fn a_second_rank_0_on_a_port_fails_both_jobs() {
     let late = [(); 2].map(|()| torch_worker(1, 2, &port, &[("SYMLANE_TIMEOUT", "5")]));
     first.finish().failure().says("two ranks 0").never_says("LSA teams");
     late.into_iter().for_each(|rank| drop(rank.finish().failure().never_says("LSA teams")));
+}
+
+#[test]
+fn pytorchs_store_wakes_early_ranks_and_holds_one_live_rank_0() {
+    let (store, port) = MockStore::start();
+    let worker = |rank| torch_worker(rank, 2, &port, &[("SYMLANE_TIMEOUT", "60")]);
+    let stored = || store.values.lock().unwrap().values().next().cloned();
+    let rank_0 = || {
+        let (before, rank) = (stored(), worker(0));
+        wait_until("the id is stored", || rank.has_ended() || stored() != before);
+        rank
+    };
+    let early = worker(1);
+    wait_until("rank 1 waits", || *store.waits.lock().unwrap() == 1);
+    all_join(vec![worker(0), early], 2);
+    assert_eq!(stored(), None);
+
+    // One that was killed leaves its id behind.
+    drop(rank_0());
+    all_join(vec![rank_0(), worker(1)], 2);
+
+    let first = rank_0();
+    worker(0).finish().failure().says("two ranks 0");
+    first.finish().failure().says("two ranks 0");
 }
 
 #[test]

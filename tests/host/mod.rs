@@ -2,6 +2,7 @@
 
 mod c_api;
 mod launchers;
+mod mock_store;
 mod rust_api;
 mod rust_streams;
 mod settings;
