@@ -133,7 +133,7 @@ fn new_streams_get_their_first_work_one_at_a_time() {
 fn the_real_hip_runtime_opens_and_has_every_call() {
     let runtime = hip_runtime_dir().join("libamdhip64.so");
     let symbols = tool("nm").arg("-D").arg(runtime).run().success().stdout;
-    let table = std::fs::read_to_string(repo("host/driver/hip/sys.rs")).unwrap();
+    let table = std::fs::read_to_string(repo("sys/src/hip.rs")).unwrap();
     let calls: Vec<_> = table.split("get(b\"").skip(1).filter_map(|rest| rest.split('\\').next()).collect();
     assert!(calls.len() > 40, "{calls:?}");
     calls.iter().for_each(|call| assert!(symbols.contains(&format!(" T {call}@")), "the runtime has no {call}"));

@@ -3,10 +3,11 @@
 mod calls;
 mod graph;
 mod multicast;
-mod sys;
 
 use std::ptr;
 use std::sync::OnceLock;
+
+use symlane_sys::cuda as sys;
 
 use super::library::{self, call, status};
 use crate::error::{Context, Error, Result};

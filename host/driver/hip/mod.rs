@@ -3,13 +3,14 @@
 mod calls;
 mod graph;
 mod ledger;
-mod sys;
 
 use std::ffi::{c_int, c_ulonglong, c_void};
 use std::mem::ManuallyDrop;
 use std::sync::OnceLock;
 
 use self::ledger::Ledger;
+use symlane_sys::hip as sys;
+
 use super::library::{self, call, status};
 use crate::error::{Context, Error, Result};
 use crate::settings;
