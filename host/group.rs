@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::error::{Context, Error, Result};
@@ -21,7 +22,8 @@ struct Group {
 }
 
 thread_local! {
-    static GROUP: RefCell<Group> = RefCell::default();
+    /// Without a destructor, so that exit handlers still find it. A closed group holds no memory.
+    static GROUP: RefCell<ManuallyDrop<Group>> = RefCell::default();
 }
 
 /// How far a call has got.
@@ -43,7 +45,7 @@ pub(crate) fn start() {
 }
 
 pub(crate) fn is_open() -> bool {
-    GROUP.try_with(|group| group.borrow().depth > 0).unwrap_or(false)
+    GROUP.with_borrow(|group| group.depth > 0)
 }
 
 /// Runs `job` at the group's end. Jobs with one key run in order, and those of different keys side by side.
@@ -76,7 +78,7 @@ pub(crate) fn end() -> Result<Progress> {
     let group = GROUP.with_borrow_mut(|group| {
         let unmatched = || Error::invalid_usage("no group is open on this thread; call ncclGroupStart first");
         group.depth = group.depth.checked_sub(1).ok_or_else(unmatched)?;
-        Ok::<_, Error>(if group.depth == 0 { std::mem::take(group) } else { Group::default() })
+        Ok::<_, Error>(if group.depth == 0 { std::mem::take(&mut **group) } else { Group::default() })
     })?;
     let in_order = |jobs: Vec<Job>| move || jobs.into_iter().map(|job| job()).fold(Ok(()), Result::and);
     let run = |jobs: BTreeMap<usize, Vec<Job>>| side_by_side(jobs.into_values().map(in_order)).map(drop);

@@ -9,8 +9,8 @@ shared_functions! { CALLS in calls {
     Prefixed fn symlaneGinReadSignal(dev_comm: *const DevComm, context: i32, signal: u32, value: *mut u64) -> Status;
 
     /// Waits until one of this rank's signals has reached `least`, as a kernel would. What the signal proves is then
-    /// visible to later launches and copies. After `timeoutMs`, or SYMLANE_TIMEOUT if that is negative, it gives
-    /// `ncclTimeout` and leaves the communicator sound.
+    /// visible to later launches and copies. After `timeoutMs` it gives `ncclTimeout`, and leaves the communicator
+    /// sound. A negative value stands for the communicator's timeout, which by default is none.
     Prefixed fn symlaneGinWaitSignal(
         dev_comm: *const DevComm, context: i32, signal: u32, least: u64, timeout_ms: i64,
     ) -> Status;

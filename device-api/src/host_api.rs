@@ -110,6 +110,15 @@ shared_enum! {
         RAIL as "NCCL_GIN_CONNECTION_RAIL" = 2,
     }
 
+    /// What becomes of a kernel that waits when its communicator has failed, and the program has not asked.
+    pub enum FailurePolicy as "symlaneFailurePolicy" {
+        /// The default. After 5 s the kernel is stopped, so that the next synchronising call fails.
+        STOP_KERNELS as "symlaneFailureStopsKernels" = 0,
+        /// Its waits end, and it runs on with data that means nothing. The program promises to call
+        /// `ncclCommGetAsyncError` after it has synchronised, and before it trusts a result.
+        END_WAITS as "symlaneFailureEndsWaits" = 1,
+    }
+
     /// Who drives the network for GIN.
     pub enum GinType as "ncclGinType_t" {
         NONE as "NCCL_GIN_TYPE_NONE" = 0,
@@ -267,6 +276,7 @@ pub const HEADER: Header = Header {
         RedOp::ITEM,
         ScalarResidence::ITEM,
         GinConnection::ITEM,
+        FailurePolicy::ITEM,
         GinType::ITEM,
         CommHandle::ITEM,
         AllGather::ITEM,

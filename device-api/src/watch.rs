@@ -1,15 +1,20 @@
 //! How a kernel tells the host what it waits for or did wrong, and how the host ends its waits.
 //!
 //! A wait that has spun for about a millisecond claims a slot, fills that slot's record in host memory and sets its
-//! `ticket` last. About every millisecond from then on it refreshes `seen` and reads `Board::failed`. When it ends it
-//! clears `ticket`, unless the communicator has failed: then the record stays for the report. A reader takes `ticket`,
-//! the fields and `ticket` again; the same nonzero ticket in one slot at two times is the same wait.
+//! `ticket` last. About every millisecond from then on it refreshes `seen` and `looks`, and reads `Board::verdict`. When
+//! it ends it clears `ticket`, unless the communicator has failed. A reader takes `ticket`, the fields and `ticket`
+//! again; the same nonzero ticket in one slot at two times is the same wait.
+//!
+//! A call that a kernel may be repeating in a loop of its own writes a sample to `Board::polls` in the same way, and
+//! leaves it there.
 
 use crate::declare::{Declared, DevicePtr, Header};
 
 shared_constants! { LIMITS {
     /// The most waits of one rank that are on record at a time. Others wait unrecorded, and end with the rest.
     WAIT_SLOTS as "SYMLANE_WAIT_SLOTS": usize = 256,
+    /// The samples of kernels' own loops that are on record at a time.
+    POLL_SLOTS as "SYMLANE_POLL_SLOTS": usize = 64,
     /// The room for a call's name in a violation, with its final zero.
     CALL_NAME_BYTES as "SYMLANE_CALL_NAME_BYTES": usize = 40,
     /// The most barrier and ll_a2a sessions of one rank that the checked build follows at a time.
@@ -39,6 +44,25 @@ shared_enum! {
         FLUSH as "symlaneWaitFlush" = 9,
         /// A ready-made collective, send or receive on channel `index`; `detail` is the world rank awaited, or -1.
         COLLECTIVE as "symlaneWaitCollective" = 10,
+    }
+
+    /// How a kernel waits.
+    pub enum Manner as "symlaneManner" {
+        /// Inside one call.
+        BLOCKS as "symlaneMannerBlocks" = 0,
+        /// By reading a signal or a counter again and again. What it wants is not known.
+        READS as "symlaneMannerReads" = 1,
+        /// By repeating a timed wait.
+        RETRIES as "symlaneMannerRetries" = 2,
+    }
+
+    /// What the host wants of the kernels that wait. It changes once at most.
+    pub enum Verdict as "symlaneVerdict" {
+        WAIT as "symlaneVerdictWait" = 0,
+        /// The communicator has failed and the program knows: every wait returns, now and later.
+        END as "symlaneVerdictEnd" = 1,
+        /// It has failed and the program has not asked: trap, so that the program's next synchronising call fails.
+        STOP as "symlaneVerdictStop" = 2,
     }
 
     /// The rule that a checked kernel broke, and so what `value` and `limit` mean.
@@ -113,10 +137,13 @@ shared_struct! {
         detail: i32,
         wanted: u64,
         seen: u64,
+        /// Grows with each look at the verdict. In a sample, with each sample that the slot has had.
+        looks: u32,
+        manner: Manner,
         place: Place,
     }
 
-    /// The first rule that a checked kernel broke. The thread ends instead of making the access.
+    /// The first rule that a checked kernel broke. The thread awaits the verdict instead of making the access.
     pub struct Violation as "symlaneViolation" {
         /// Zero until the rest is written.
         rule: Rule,
@@ -130,19 +157,23 @@ shared_struct! {
 
     /// The half in pinned host memory, one for each rank of a communicator. It starts as zeros.
     pub struct Board as "symlaneBoard" {
-        /// The host sets this to end every wait, now and later.
-        failed: u64,
+        verdict: Verdict,
+        /// Set by `symlane::hasFailed`, and cleared by the host.
+        asked: u32,
         violation: Violation,
         waits: [WaitRecord; WAIT_SLOTS],
+        polls: [WaitRecord; POLL_SLOTS],
     }
 
     /// The half in device memory, where atomics work and polling is cheap. All but `board` starts as zeros.
     pub struct Watch as "symlaneWatch" {
         board: DevicePtr<Board>,
-        /// Set by the first thread that sees `Board::failed` or breaks a rule.
+        /// Set by the first thread that sees the verdict `END`.
         failed: u32,
         violation_claim: u32,
         wait_claims: [u32; WAIT_SLOTS],
+        /// Twice the number of samples so far, and one more while a thread writes the next.
+        poll_claims: [u32; POLL_SLOTS],
         /// The state addresses of the sessions that are live in a checked kernel.
         sessions: [u64; SESSION_SLOTS],
     }
@@ -155,6 +186,8 @@ pub const HEADER: Header = Header {
     items: &[
         LIMITS,
         WaitKind::ITEM,
+        Manner::ITEM,
+        Verdict::ITEM,
         Rule::ITEM,
         Place::ITEM,
         WaitRecord::ITEM,

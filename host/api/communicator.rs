@@ -36,6 +36,8 @@ pub struct Communicator {
 
 impl Communicator {
     fn wrap(inner: Arc<Comm>) -> Self {
+        // `Stream::synchronize` asks for the program.
+        inner.failure.set_asks_afterwards(true);
         Self { owner: Owner::new((), Some(&inner)), inner }
     }
 
@@ -190,12 +192,12 @@ impl Communicator {
     /// Fails if the communicator has: a peer died or aborted, a wait timed out, or a checked kernel broke a rule.
     /// A failure is final. It is cheap enough to poll.
     pub fn check(&self) -> Result<()> {
-        named("Communicator::check", || self.inner.check())
+        named("Communicator::check", || self.inner.ask())
     }
 
     /// Fails the communicator on every rank, which ends all its waits, on the host and in kernels.
     pub fn abort(&self) {
-        self.inner.failure.abort();
+        self.inner.abort();
     }
 }
 

@@ -1,7 +1,7 @@
 //! Where messages for a rank arrive, from its service thread or straight from peers in the same process.
 
 use std::any::Any;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::fd::OwnedFd;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, Weak};
 use std::time::{Duration, Instant};
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::agree::name_ranks;
 use super::handshake::DoorName;
-use super::patience::timed_out;
+use super::{Departure, Limit};
 use crate::comm::Failure;
 use crate::error::{Error, Result};
 use crate::sync::{lock, wait};
@@ -24,9 +24,12 @@ pub(super) enum Message {
     Round(u64, Result<(String, Vec<u8>)>),
     Note(Vec<u8>),
     Heartbeat,
-    /// The sender's communicator has failed. Each rank that learns so says so, which tells the others that it knows.
+    /// The sender's communicator has failed. Each rank that learns so says so, in case the first cannot reach all.
     Failed(Error),
-    Goodbye,
+    /// The sender's program will not take bad data for good: it knows of the failure, or its kernels are stopped.
+    Guarded,
+    /// All that the sender has sent has landed, and it will send no more.
+    Goodbye(Departure),
 }
 
 /// What goes with a value and cannot be encoded.
@@ -57,9 +60,11 @@ struct State {
     rounds: BTreeMap<u64, Round>,
     /// Rounds before this one are over, and parts of them are dropped.
     next_round: u64,
-    left: Vec<bool>,
-    /// The peers that may still take what this rank's kernels write for good data.
-    unaware: Vec<bool>,
+    size: usize,
+    /// How and when.
+    left: BTreeMap<usize, (Departure, Instant)>,
+    /// The peers that would not take what this rank's kernels write for good data.
+    guarded: BTreeSet<usize>,
     on_note: Option<Arc<NoteHandler>>,
 }
 
@@ -71,10 +76,18 @@ struct Round {
 
 impl Inbox {
     pub(super) fn new(name: DoorName, rank: usize, size: usize, failure: Arc<Failure>) -> Arc<Self> {
-        let unaware = (0..size).map(|peer| peer != rank).collect();
-        let state = State { rounds: BTreeMap::new(), next_round: 0, left: vec![false; size], unaware, on_note: None };
+        let (rounds, left, guarded) = (BTreeMap::new(), BTreeMap::new(), BTreeSet::from([rank]));
+        let state = State { rounds, next_round: 0, size, left, guarded, on_note: None };
         let inbox = Arc::new(Self { name, failure, state: Mutex::new(state), changed: Condvar::new() });
-        lock(&INBOXES).insert(name, Arc::downgrade(&inbox));
+        let weak = Arc::downgrade(&inbox);
+        lock(&INBOXES).insert(name, weak.clone());
+        inbox.failure.on_change(move || {
+            if let Some(inbox) = weak.upgrade() {
+                // The lock puts this after a round's last look, or before its next.
+                drop(lock(&inbox.state));
+                inbox.changed.notify_all();
+            }
+        });
         inbox
     }
 
@@ -92,13 +105,11 @@ impl Inbox {
                 handler.inspect(|handler| handler(from, &note));
             }
             Message::Heartbeat => {}
-            Message::Failed(error) => {
-                self.failure.fail_for_peer(error);
-                self.count_as_aware(from);
-            }
-            Message::Goodbye => {
-                lock(&self.state).left[from] = true;
-                self.count_as_aware(from);
+            Message::Failed(error) => self.failure.fail_for_peer(error),
+            Message::Guarded => self.count_as_guarded(from),
+            Message::Goodbye(how) => {
+                lock(&self.state).left.entry(from).or_insert((how, Instant::now()));
+                self.count_as_guarded(from);
             }
         }
     }
@@ -108,7 +119,7 @@ impl Inbox {
         if number < state.next_round {
             return;
         }
-        let size = state.left.len();
+        let size = state.size;
         let round = state.rounds.entry(number).or_default();
         match part {
             Ok(part) => drop(round.parts.insert(from, part)),
@@ -119,23 +130,22 @@ impl Inbox {
         }
     }
 
-    /// Notes that a peer knows of the failure, or is gone.
-    pub(super) fn count_as_aware(&self, peer: usize) {
-        lock(&self.state).unaware[peer] = false;
-        self.review();
+    pub(super) fn count_as_guarded(&self, peer: usize) {
+        lock(&self.state).guarded.insert(peer);
+        self.failure.notify();
     }
 
-    /// Wakes a waiting round, and ends the kernels' waits if the communicator has failed and every peer knows.
-    pub(super) fn review(&self) {
-        let all_aware = !lock(&self.state).unaware.contains(&true);
-        self.changed.notify_all();
-        if all_aware {
-            self.failure.release();
-        }
+    pub(super) fn are_all_guarded(&self) -> bool {
+        let state = lock(&self.state);
+        state.guarded.len() == state.size
     }
 
-    pub(super) fn has_left(&self, peer: usize) -> bool {
-        lock(&self.state).left[peer]
+    pub(super) fn departure(&self, peer: usize) -> Option<Departure> {
+        lock(&self.state).left.get(&peer).map(|(how, _)| *how)
+    }
+
+    pub(super) fn departures(&self) -> BTreeMap<usize, (Departure, Instant)> {
+        lock(&self.state).left.clone()
     }
 
     pub(super) fn set_note_handler(&self, handler: Arc<NoteHandler>) {
@@ -148,8 +158,27 @@ impl Inbox {
 
     /// Fails if the next round is already known to fail.
     pub(super) fn check_next_round(&self) -> Result<()> {
-        let state = lock(&self.state);
-        state.rounds.get(&state.next_round).and_then(|round| round.error.clone()).map_or(Ok(()), Err)
+        let obstacle = self.obstacle(&lock(&self.state), "the next step of set-up");
+        obstacle.map_or(Ok(()), |error| Err(self.blame(error)))
+    }
+
+    /// Why the current round can never be complete.
+    fn obstacle(&self, state: &State, step: &str) -> Option<Error> {
+        let round = state.rounds.get(&state.next_round);
+        let is_missing = |peer: &usize| round.is_none_or(|round| !round.parts.contains_key(peer));
+        round.and_then(|round| round.error.clone()).or_else(|| self.failure.check().err()).or_else(|| {
+            let (peer, (how, _)) = state.left.iter().find(|(peer, _)| is_missing(peer))?;
+            Some(Error::remote(format!("rank {peer} {how}, and will not reach {step}")))
+        })
+    }
+
+    /// A round needs every rank, so a death is now a failure. It is also the cause of whatever followed it.
+    fn blame(&self, error: Error) -> Error {
+        if !error.is_remote() || lock(&self.state).left.values().all(|(how, _)| *how != Departure::Died) {
+            return error;
+        }
+        self.failure.confirm_death(Duration::ZERO);
+        self.failure.check().err().unwrap_or(error)
     }
 
     /// Ends the current round without waiting for it.
@@ -164,33 +193,27 @@ impl Inbox {
     }
 
     /// Waits for every rank's part of the current round. A timeout fails the communicator: ranks are out of step.
-    pub(super) fn take_round(&self, step: &str, timeout: Option<Duration>) -> Result<Vec<Part>> {
+    pub(super) fn take_round(&self, step: &str, limit: Option<Limit>) -> Result<Vec<Part>> {
         let started = Instant::now();
         let mut state = lock(&self.state);
         let empty = Round::default();
         let outcome = loop {
             let round = state.rounds.get(&state.next_round).unwrap_or(&empty);
-            let missing = || (0..state.left.len()).filter(|peer| !round.parts.contains_key(peer));
-            if let Some(error) = &round.error {
-                break Err(error.clone());
-            } else if missing().next().is_none() {
+            if round.parts.len() == state.size {
                 break Ok(());
-            } else if let Some(error) = self.failure.error() {
+            } else if let Some(error) = self.obstacle(&state, step) {
                 break Err(error);
-            } else if let Some(peer) = missing().find(|peer| state.left[*peer]) {
-                break Err(Error::remote(format!(
-                    "rank {peer} has destroyed its communicator, and will not reach {step}"
-                )));
-            } else if let Some(timeout) = timeout.filter(|timeout| started.elapsed() >= *timeout) {
-                let error = timed_out(timeout, format!("{} to reach {step}", name_ranks(missing())));
+            } else if let Some(limit) = limit.filter(|limit| started.elapsed() >= limit.duration()) {
+                let missing = name_ranks((0..state.size).filter(|peer| !round.parts.contains_key(peer)));
+                let error = Error::timeout(format!("waiting for {missing} to reach {step} outlasted {limit}"));
                 drop(Self::end_round(state));
                 self.failure.fail(error.clone());
-                return Err(error);
+                return self.failure.check().and(Err(error));
             }
-            state = wait(&self.changed, state, timeout.map(|timeout| timeout.saturating_sub(started.elapsed())));
+            state = wait(&self.changed, state, limit.map(|limit| limit.duration().saturating_sub(started.elapsed())));
         };
         let round = Self::end_round(state);
-        outcome.map(|()| round.parts.into_values().collect())
+        outcome.map(|()| round.parts.into_values().collect()).map_err(|error| self.blame(error))
     }
 
     /// Drops what has come and will come. Peers in this process may hold the inbox for longer than its rank lives.

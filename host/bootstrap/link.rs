@@ -5,7 +5,7 @@ use std::io::{IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::net::IpAddr;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustix::event::{PollFd, PollFlags};
 use rustix::io::Errno;
@@ -28,6 +28,9 @@ const CONTROL_BYTES: usize = rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS));
 pub(super) struct Link {
     _not_inherited: NotInherited,
     socket: Socket,
+    is_tcp: bool,
+    /// The socket gives its error once, to whichever call comes first.
+    error: OnceLock<Errno>,
     outbox: Mutex<Outbox>,
     decoder: Mutex<Decoder>,
 }
@@ -48,14 +51,21 @@ pub(super) enum Received<T> {
 impl Link {
     pub(super) fn new(socket: Socket) -> Self {
         // Only TCP has the option, and a link works without it.
-        let _ = socket.set_tcp_nodelay(true);
+        let is_tcp = socket.set_tcp_nodelay(true).is_ok();
         let _not_inherited = NotInherited::new(socket.as_raw_fd());
-        Self { _not_inherited, socket, outbox: Mutex::default(), decoder: Mutex::default() }
+        let (error, outbox, decoder) = Default::default();
+        Self { _not_inherited, socket, is_tcp, error, outbox, decoder }
     }
 
     /// Our address and theirs, if the link is TCP.
     pub(super) fn route(&self) -> Option<(IpAddr, IpAddr)> {
         canonical_ip(self.socket.local_addr()).zip(canonical_ip(self.socket.peer_addr()))
+    }
+
+    /// Why a closed link did not end in order, which leaves open whether its peer still runs. A broken pipe follows an
+    /// orderly end, and on one host so does every error.
+    pub(super) fn fault(&self) -> Option<Errno> {
+        self.error.get().copied().filter(|cause| self.is_tcp && *cause != Errno::PIPE)
     }
 
     pub(super) fn poll_fd(&self) -> PollFd<'_> {
@@ -97,7 +107,10 @@ impl Link {
                 Err(error @ (Errno::NOMEM | Errno::NOBUFS | Errno::BADF | Errno::INVAL)) => {
                     return Err(error).context("cannot send to a peer");
                 }
-                Err(_) => *outbox = Outbox::default(),
+                Err(cause) => {
+                    self.error.get_or_init(|| cause);
+                    *outbox = Outbox::default();
+                }
             }
         }
         Ok(())
@@ -119,7 +132,11 @@ impl Link {
                 }
                 Err(Errno::INTR) => {}
                 Err(Errno::AGAIN) => return Ok(Received::Nothing),
-                Ok(_) | Err(_) => return Ok(Received::Closed),
+                Ok(_) => return Ok(Received::Closed),
+                Err(cause) => {
+                    self.error.get_or_init(|| cause);
+                    return Ok(Received::Closed);
+                }
             }
         }
     }
@@ -145,5 +162,28 @@ impl Drop for Link {
         while rustix::net::recv(&self.socket, &mut bytes, RecvFlags::DONTWAIT)
             .is_ok_and(|(read, _)| read == bytes.len())
         {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::{TcpListener, TcpStream};
+    use std::time::Duration;
+
+    use super::*;
+
+    /// The fault that a link shows after its peer has closed, by a reset if `linger` is zero.
+    fn fault_after(linger: Option<Duration>) -> Option<Errno> {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let link = Link::new(TcpStream::connect(listener.local_addr().unwrap()).unwrap().into());
+        Socket::from(listener.accept().unwrap().0).set_linger(linger).unwrap();
+        assert!(matches!(link.receive::<()>(), Ok(Received::Closed)));
+        link.fault()
+    }
+
+    #[test]
+    fn a_reset_is_told_from_the_end_of_a_process() {
+        assert_eq!(fault_after(None), None);
+        assert_eq!(fault_after(Some(Duration::ZERO)), Some(Errno::CONNRESET));
     }
 }

@@ -1,11 +1,12 @@
 //! A rank's links to all its peers, and the rounds in which they set things up together.
 
+use std::collections::BTreeMap;
 use std::net::{IpAddr, Ipv4Addr};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::ThreadId;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -16,7 +17,7 @@ use super::inbox::{Inbox, Message, NoteHandler, Parcel};
 use super::link::Link;
 use super::secret::Secret;
 use super::service::Service;
-use super::wire;
+use super::{Departure, Limit, wire};
 use crate::error::{Error, Result};
 use crate::faults;
 use crate::sync::lock;
@@ -33,14 +34,16 @@ pub(crate) struct Mesh {
     addresses: Vec<(IpAddr, IpAddr)>,
     secret: Secret,
     inbox: Arc<Inbox>,
+    /// The limit on a round, unless there is a `wait_limit`.
     timeout: Option<Duration>,
+    wait_limit: Mutex<Option<Limit>>,
     /// Absent when all ranks share this process.
     service: Option<Service>,
     /// The thread that is inside [`Self::collective`].
     driver: Mutex<Option<ThreadId>>,
     /// Whether the last round failed, which it then did on every rank. Only `driver` uses it.
     round_failed: AtomicBool,
-    has_left: AtomicBool,
+    has_said_goodbye: AtomicBool,
 }
 
 impl Mesh {
@@ -60,15 +63,26 @@ impl Mesh {
         let remote: Vec<_> =
             cards.iter().zip(&routes).filter_map(|(card, route)| Some((card.clone(), link(route)?))).collect();
         let service = if remote.is_empty() { None } else { Some(Service::start(remote, inbox.clone(), timeout)?) };
-        let (driver, round_failed, has_left) = Default::default();
-        let mesh =
-            Self { rank, cards, routes, addresses, secret, inbox, timeout, service, driver, round_failed, has_left };
-        let mesh = Arc::new(mesh);
+        let (wait_limit, driver, round_failed, has_said_goodbye) = Default::default();
+        let mesh = Arc::new(Self {
+            rank,
+            cards,
+            routes,
+            addresses,
+            secret,
+            inbox,
+            timeout,
+            wait_limit,
+            service,
+            driver,
+            round_failed,
+            has_said_goodbye,
+        });
 
         let weak = Arc::downgrade(&mesh);
         mesh.inbox.failure.announce_with(
             Box::new(move |error| {
-                weak.upgrade().inspect(|mesh| mesh.announce(error));
+                weak.upgrade().inspect(|mesh| mesh.tell_peers(&Message::Failed(error.clone())));
             }),
             rank,
         );
@@ -114,9 +128,27 @@ impl Mesh {
         self.addresses[peer]
     }
 
-    /// Whether the peer has destroyed its communicator, after which its other connections may close too.
+    /// How the peer has left, if it has. Its other connections may then close too.
+    pub(crate) fn departure(&self, peer: usize) -> Option<Departure> {
+        self.inbox.departure(peer)
+    }
+
     pub(crate) fn has_left(&self, peer: usize) -> bool {
-        self.inbox.has_left(peer)
+        self.departure(peer).is_some()
+    }
+
+    /// The peers that have left, with when this rank learnt of it.
+    pub(crate) fn departures(&self) -> BTreeMap<usize, (Departure, Instant)> {
+        self.inbox.departures()
+    }
+
+    /// The limit on a wait for peers that are alive.
+    pub(crate) fn wait_limit(&self) -> Option<Limit> {
+        *lock(&self.wait_limit)
+    }
+
+    pub(crate) fn set_wait_limit(&self, limit: Option<Limit>) {
+        *lock(&self.wait_limit) = limit;
     }
 
     /// Sends a small message outside the rounds. It never blocks, and is lost if the peer is gone or has no handler.
@@ -181,16 +213,17 @@ impl Mesh {
             // Some peers may have the part already, so the round cannot be taken back.
             self.send(ranks, &part, parcel).inspect_err(|error| self.inbox.failure.fail(error.clone()))?;
         }
-        let parts = self.inbox.take_round(step, self.timeout).and_then(|parts| {
-            agree_on("the order of calls", parts.iter().map(|part| &part.step).enumerate()).map(|()| parts)
-        });
+        let parts =
+            self.inbox.take_round(step, self.wait_limit().or(self.timeout.map(Limit::Setting))).and_then(|parts| {
+                agree_on("the order of calls", parts.iter().map(|part| &part.step).enumerate()).map(|()| parts)
+            });
         self.round_failed.store(parts.is_err(), Ordering::Relaxed);
         parts?.into_iter().map(|part| Ok((wire::decode(&part.value)?, part.parcel?))).collect()
     }
 
     /// Fails if the next round is already known to fail.
     pub(super) fn check_next_round(&self) -> Result<()> {
-        self.inbox.failure.check().and_then(|()| self.inbox.check_next_round())
+        self.inbox.check_next_round()
     }
 
     fn send(&self, ranks: Range<usize>, message: &Message, parcel: &Parcel) -> Result<()> {
@@ -217,28 +250,39 @@ impl Mesh {
         }
     }
 
-    fn announce(&self, error: &Error) {
-        if !self.has_left.load(Ordering::Acquire) {
-            self.tell_peers(&Message::Failed(error.clone()));
-        }
-        self.service.iter().for_each(Service::wake);
-        self.inbox.review();
+    /// Tells the peers of a failed communicator that bad data can do no harm here.
+    pub(crate) fn announce_guarded(&self) {
+        self.tell_peers(&Message::Guarded);
     }
 
-    /// Tells the peers that this rank's silence from now on is no failure.
-    pub(crate) fn leave(&self) {
-        if !self.has_left.swap(true, Ordering::AcqRel) {
-            self.inbox.failure.retire();
-            self.tell_peers(&Message::Goodbye);
-            self.inbox.close();
-            self.service.iter().for_each(Service::stop);
+    pub(crate) fn are_peers_guarded(&self) -> bool {
+        self.inbox.are_all_guarded()
+    }
+
+    /// Tells the peers that this rank will do no more for them. The links stay, for news of a failure.
+    pub(crate) fn say_goodbye(&self, how: Departure) {
+        // Relaxed: only the first goodbye counts, and the flag publishes nothing.
+        if !self.has_said_goodbye.swap(true, Ordering::Relaxed) {
+            self.tell_peers(&Message::Goodbye(how));
         }
+    }
+
+    pub(crate) fn has_said_goodbye(&self) -> bool {
+        self.has_said_goodbye.load(Ordering::Relaxed)
+    }
+
+    /// Stops listening. What happens to the others no longer concerns this rank.
+    pub(crate) fn close(&self) {
+        self.inbox.failure.retire();
+        self.say_goodbye(if self.inbox.failure.is_aborted() { Departure::Aborted } else { Departure::Destroyed });
+        self.inbox.close();
+        self.service.iter().for_each(Service::stop);
     }
 }
 
 impl Drop for Mesh {
     fn drop(&mut self) {
-        self.leave();
+        self.close();
     }
 }
 

@@ -11,8 +11,7 @@ use super::card::Card;
 use super::inbox::{Inbox, Message, Parcel};
 use super::link::{Link, Received};
 use super::patience::poll;
-use super::wire;
-use crate::comm::Failure;
+use super::{Departure, wire};
 use crate::error::{Context, Error, Result};
 use crate::faults;
 use crate::sync::lock;
@@ -39,12 +38,10 @@ impl Service {
         let period = shortest.map(|timeout| (timeout / HEARTBEATS_PER_TIMEOUT).max(Duration::from_millis(10)));
         let now = Instant::now();
         let peers = peers.into_iter().map(|(card, link)| Peer { card, link, heard_at: now }).collect();
-        let mut reader =
-            Reader { peers, inbox, signal: signal.clone(), timeout, period, beat_at: now, release_at: None };
+        let mut reader = Reader { peers, inbox, signal: signal.clone(), timeout, period, beat_at: now };
         let thread = std::thread::Builder::new().name("symlane-peers".into()).spawn(move || {
             if let Err(error) = reader.run() {
                 reader.inbox.failure.fail(error);
-                reader.inbox.failure.release();
             }
         });
         Ok(Self { signal, thread: Mutex::new(Some(thread.context("cannot start a thread")?)) })
@@ -70,15 +67,13 @@ struct Peer {
 }
 
 struct Reader {
-    /// Those that have neither left nor been given up.
+    /// Those whose links are open and have not been given up.
     peers: Vec<Peer>,
     inbox: Arc<Inbox>,
     signal: Arc<Signal>,
     timeout: Option<Duration>,
     period: Option<Duration>,
     beat_at: Instant,
-    /// When to stop waiting for peers to confirm a failure.
-    release_at: Option<Instant>,
 }
 
 impl Reader {
@@ -90,18 +85,26 @@ impl Reader {
             let mut ready = ready.into_iter();
             let (inbox, timeout) = (&self.inbox, self.timeout);
             self.peers.retain_mut(|peer| {
-                let outcome = if ready.next() == Some(true) { peer.serve(inbox, now) } else { Ok(()) };
-                if inbox.has_left(peer.card.rank) {
-                    return false;
+                let is_open = if ready.next() == Some(true) { peer.serve(inbox, now) } else { Ok(true) };
+                let rank = peer.card.rank;
+                match is_open.and_then(|is_open| peer.check_silence(timeout, now).map(|()| is_open)) {
+                    Ok(true) => return true,
+                    _ if inbox.departure(rank).is_some() => {}
+                    Ok(false) => {
+                        inbox.failure.note_death(Error::remote(format!(
+                            "{} {}",
+                            peer.card.describe(),
+                            Departure::Died
+                        )));
+                        inbox.deliver(rank, Message::Goodbye(Departure::Died), Ok(Parcel::default()));
+                    }
+                    Err(error) => {
+                        inbox.failure.fail_for_peer(error);
+                        inbox.count_as_guarded(rank);
+                    }
                 }
-                let Err(error) = outcome.and_then(|()| peer.check_silence(timeout, now)) else { return true };
-                inbox.failure.fail_for_peer(error);
-                inbox.count_as_aware(peer.card.rank);
                 false
             });
-            if self.inbox.failure.has_failed() && *self.release_at.get_or_insert(now + Failure::GRACE) <= now {
-                self.inbox.failure.release();
-            }
         }
         Ok(())
     }
@@ -112,8 +115,7 @@ impl Reader {
         fds.push(PollFd::new(&self.signal.waker, PollFlags::IN));
         let silent_at = self.peers.iter().filter_map(|peer| Some(peer.heard_at + self.timeout?));
         let beat_at = self.period.map(|period| self.beat_at + period);
-        let release_at = self.release_at.filter(|_| !self.inbox.failure.is_released());
-        let wake_at = silent_at.chain(beat_at).chain(release_at).min();
+        let wake_at = silent_at.chain(beat_at).min();
         poll(&mut fds, wake_at.map(|at| at.saturating_duration_since(Instant::now())))?;
         if fds.pop().is_some_and(|signal| !signal.revents().is_empty()) {
             self.signal.waker.reset();
@@ -140,7 +142,8 @@ impl Reader {
 }
 
 impl Peer {
-    fn serve(&mut self, inbox: &Inbox, now: Instant) -> Result<()> {
+    /// Returns whether the link is still open.
+    fn serve(&mut self, inbox: &Inbox, now: Instant) -> Result<bool> {
         self.link.flush()?;
         loop {
             match self.link.receive().with_context(|| format!("the link to {} broke", self.card.describe()))? {
@@ -150,11 +153,13 @@ impl Peer {
                     let parcel = descriptors.map(|descriptors| Parcel { descriptors, object: None });
                     inbox.deliver(self.card.rank, message, parcel);
                 }
-                Received::Nothing => return Ok(()),
+                Received::Nothing => return Ok(true),
                 Received::Closed => {
-                    let peer = self.card.describe();
+                    let Some(cause) = self.link.fault() else { return Ok(false) };
                     return Err(Error::remote(format!(
-                        "{peer} exited or was killed without destroying its communicator"
+                        "the connection to {} broke: {cause}. Something on the network may have reset it, such as a \
+                         firewall or a change of address, so that rank may still be running",
+                        self.card.describe()
                     )));
                 }
             }

@@ -1,10 +1,13 @@
 //! Queries, teams, groups, and the end of a communicator.
 
+use std::time::Duration;
+
 use symlane_device_api::comm::Team;
-use symlane_device_api::host_api::{CommHandle, GinType, Properties, Status, VERSION_CODE};
+use symlane_device_api::host_api::{CommHandle, FailurePolicy, GinType, Properties, Status, VERSION_CODE};
 
 use super::slot::Slot;
-use super::{Out, config, deferrable_entry, entry, export, result_code};
+use super::{Out, clean_up_entry, config, deferrable_entry, entry, export, result_code};
+use crate::bootstrap::Limit;
 use crate::comm::Comm;
 use crate::error::{Error, Result};
 use crate::group::{self, Phase, Progress};
@@ -93,11 +96,14 @@ export! {
     }
 
     fn ncclCommFinalize(comm: CommHandle) -> Status {
+        if Slot::is_inherited(comm) {
+            return Status::SUCCESS;
+        }
         deferrable_entry("ncclCommFinalize", || Slot::find(comm)?.finalize())
     }
 
     fn ncclCommDestroy(comm: CommHandle) -> Status {
-        entry("ncclCommDestroy", || {
+        clean_up_entry("ncclCommDestroy", comm, || {
             if !group::is_open() || comm.0.is_null() {
                 return close(comm, false);
             }
@@ -108,7 +114,28 @@ export! {
     }
 
     fn ncclCommAbort(comm: CommHandle) -> Status {
-        entry("ncclCommAbort", || close(comm, true))
+        clean_up_entry("ncclCommAbort", comm, || close(comm, true))
+    }
+
+    fn symlaneCommSetFailurePolicy(comm: CommHandle, policy: FailurePolicy) -> Status {
+        entry("symlaneCommSetFailurePolicy", || {
+            if policy != FailurePolicy::STOP_KERNELS && policy != FailurePolicy::END_WAITS {
+                return Err(Error::invalid_argument(format!(
+                    "policy is {}; it must be symlaneFailureStopsKernels or symlaneFailureEndsWaits", policy.0
+                )));
+            }
+            Slot::find(comm).map(|slot| slot.failure.set_asks_afterwards(policy == FailurePolicy::END_WAITS))
+        })
+    }
+
+    fn symlaneCommSetTimeout(comm: CommHandle, timeout_ms: i64) -> Status {
+        entry("symlaneCommSetTimeout", || {
+            let limit = u64::try_from(timeout_ms).ok().map(Duration::from_millis).and_then(Limit::own);
+            if timeout_ms == 0 {
+                return Err(Error::invalid_argument("timeoutMs is 0; give a positive limit, or a negative value for none"));
+            }
+            Slot::find(comm)?.comm().map(|comm| comm.mesh.set_wait_limit(limit))
+        })
     }
 
     fn ncclGroupStart() -> Status {

@@ -60,6 +60,7 @@ pub(super) unsafe fn read(config: *const Config) -> Result<Option<Choices>> {
         net: net.as_deref().map(transport).transpose()?,
         traffic_class: option(config.traffic_class, "trafficClass", -1, 255)?.and_then(|class| class.try_into().ok()),
         name,
+        timeout: None,
     };
     Ok(Some(Choices { blocking: option(config.blocking, "blocking", 0, 1)? != Some(0), options }))
 }
@@ -73,12 +74,8 @@ fn option(value: i32, name: &str, least: i32, most: i32) -> Result<Option<i32>> 
 }
 
 fn transport(name: &str) -> Result<Net> {
-    match name.to_ascii_lowercase().as_str() {
-        "tcp" | "socket" => Ok(Net::Tcp),
-        "verbs" | "ib" => Ok(Net::Verbs),
-        "libfabric" | "aws libfabric" | "ofi" => Ok(Net::Libfabric),
-        _ => Err(Error::invalid_argument(format!("netName is {name:?}; it must be one of tcp, verbs, libfabric"))),
-    }
+    let unknown = || Error::invalid_argument(format!("netName is {name:?}; it must be one of tcp, verbs, libfabric"));
+    Net::named(name).ok_or_else(unknown)
 }
 
 /// # Safety

@@ -7,7 +7,7 @@ use symlane_device_api::gin::{GinBarrierHandle, gin_barrier_bytes};
 use symlane_device_api::host_api::{CommHandle, MAX_RANKS, Requirements, ResourceRequirements, Status};
 
 use super::slot::Slot;
-use super::{Out, count, deferrable_entry, entry, export, null_argument, requirements};
+use super::{Out, clean_up_entry, count, deferrable_entry, entry, export, null_argument, requirements};
 use crate::dev_comm::{barrier_pool_bytes, ll_pool_bytes};
 use crate::error::{Error, Result};
 
@@ -59,7 +59,7 @@ export! {
     }
 
     fn ncclDevCommDestroy(comm: CommHandle, view: *const device_api::DevComm) -> Status {
-        entry("ncclDevCommDestroy", || {
+        clean_up_entry("ncclDevCommDestroy", comm, || {
             // SAFETY: the C API's contract.
             let id = unsafe { view.as_ref() }.ok_or_else(|| null_argument("devComm"))?.id;
             let unknown = || Error::invalid_argument("devComm is not of this communicator, or has been destroyed");

@@ -42,6 +42,11 @@ pub(crate) fn entry(call: &'static str, body: impl FnOnce() -> Result<()>) -> St
     result_code(catch_panic(body).map(|()| Progress::Done).map_err(|error| error.in_call(call)))
 }
 
+/// The same for a call that gives something back. In a forked child there is nothing to give back.
+pub(crate) fn clean_up_entry(call: &'static str, comm: CommHandle, body: impl FnOnce() -> Result<()>) -> Status {
+    if Slot::is_inherited(comm) { Status::SUCCESS } else { entry(call, body) }
+}
+
 /// The same for a call that a group holds back. Its refusal is also the result of the group.
 pub(crate) fn deferrable_entry(call: &'static str, body: impl FnOnce() -> Result<Progress>) -> Status {
     result_code(catch_panic(body).map_err(|error| error.in_call(call)).inspect_err(group::note_refusal))

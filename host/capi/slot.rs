@@ -10,6 +10,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, Weak};
 use symlane_device_api::host_api::{CommHandle, Status};
 
 use super::errors::{report, status_of};
+use crate::bootstrap::fork_count;
 use crate::comm::{Comm, Failure};
 use crate::dev_comm::DevComm;
 use crate::error::{Context, Error, Result};
@@ -29,6 +30,7 @@ const CLOSED: u32 = u32::MAX;
 
 pub(super) struct Slot {
     number: usize,
+    forks: u32,
     pub blocking: bool,
     pub failure: Arc<Failure>,
     /// How the background work stands. Written under the lock, with release so that a poller then sees the outputs.
@@ -68,7 +70,7 @@ impl Slot {
 
         let number = NEXT.fetch_add(64, Ordering::Relaxed);
         let (failure, status, polled, state, idle) = Default::default();
-        let slot = Arc::new(Self { number, blocking, failure, status, polled, state, idle });
+        let slot = Arc::new(Self { number, forks: fork_count(), blocking, failure, status, polled, state, idle });
         lock(&SLOTS).insert(number, slot.clone());
         slot
     }
@@ -81,7 +83,15 @@ impl Slot {
         if handle.0.is_null() {
             return Err(super::null_argument("comm"));
         }
+        if Self::is_inherited(handle) {
+            return Err(Error::invalid_usage("the communicator belongs to the process that forked this one"));
+        }
         lock(&SLOTS).get(&handle.0.addr()).cloned().ok_or_else(stale)
+    }
+
+    /// Whether the handle is a parent process's. Its threads and its device are not here, so all of it is left alone.
+    pub(super) fn is_inherited(handle: CommHandle) -> bool {
+        fork_count() != 0 && lock(&SLOTS).get(&handle.0.addr()).is_some_and(|slot| slot.forks != fork_count())
     }
 
     /// The state that `ncclCommGetAsyncError` gives. While all is well it takes no lock.
@@ -89,7 +99,7 @@ impl Slot {
         let cached = LAST_POLLED.try_with(|last| {
             let mut last = last.borrow_mut();
             match &*last {
-                Some(slot) if slot.number == handle.0.addr() => slot.status(),
+                Some(slot) if slot.number == handle.0.addr() && slot.forks == fork_count() => slot.status(),
                 _ => last.insert(Self::find(handle)?).status(),
             }
         });
@@ -106,7 +116,7 @@ impl Slot {
     }
 
     fn failed(&self) -> Option<Error> {
-        self.polled.get().and_then(Weak::upgrade).map_or_else(|| self.failure.check(), |comm| comm.check()).err()
+        self.polled.get().and_then(Weak::upgrade).map_or_else(|| self.failure.ask(), |comm| comm.ask()).err()
     }
 
     pub(super) fn error(&self) -> Option<Error> {
@@ -126,6 +136,17 @@ impl Slot {
     }
 
     pub(super) fn comm_for_work(&self) -> Result<Arc<Comm>> {
+        let comm = self.comm_unless_finalized()?;
+        if comm.mesh.has_said_goodbye() {
+            return Err(Error::invalid_usage(
+                "the process is exiting, and has left the communicator ahead of the GPU driver's own end; register an \
+                 exit handler that communicates after the first communicator is made",
+            ));
+        }
+        Ok(comm)
+    }
+
+    fn comm_unless_finalized(&self) -> Result<Arc<Comm>> {
         if lock(&self.state).finalized {
             return Err(Error::invalid_usage("the communicator has been finalized"));
         }
@@ -136,9 +157,10 @@ impl Slot {
     pub(super) fn finalize(self: &Arc<Self>) -> Result<Progress> {
         lock(&self.state).is_finalizing = true;
         self.submit_in(Phase::Closing, "ncclCommFinalize", |slot| {
-            let comm = slot.comm_for_work()?;
+            let comm = slot.comm_unless_finalized()?;
             lock(&slot.state).finalized = true;
             comm.collectives.shutdown();
+            comm.gin.deliver();
             comm.check()
         })
     }
@@ -246,21 +268,21 @@ impl Slot {
         let mut state = self.open_state()?;
         self.status.store(CLOSED, Ordering::Release);
         lock(&SLOTS).remove(&self.number);
-        // A finalize is the last job, and waits only for this rank's collectives, which a destroy also lets finish.
-        if state.unfinished > usize::from(state.is_finalizing) {
-            drop(state);
-            self.failure.abort();
-            state = lock(&self.state);
+        // A finalize is the last job, and waits only for this rank's own work, which a destroy also lets finish.
+        let waits_for_peers = state.unfinished > usize::from(state.is_finalizing);
+        drop(state);
+        if waits_for_peers {
+            self.failure.abort()
+        } else {
+            self.failure.give_up()
         }
+        state = lock(&self.state);
         while state.has_worker && state.unfinished > 0 {
             state = wait(&self.idle, state, None);
         }
         let (comm, owned) = (state.comm.take(), std::mem::take(&mut state.owned));
         drop(state);
-        if let Some(comm) = comm {
-            comm.dispose(owned);
-        }
-        Ok(())
+        comm.map_or(Ok(()), |comm| comm.dispose(owned))
     }
 }
 

@@ -10,7 +10,7 @@ use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::host_api::{CommHandle, Status, WindowFlags};
 
 use super::slot::Slot;
-use super::{Out, deferrable_entry, entry, export, null_argument};
+use super::{Out, clean_up_entry, deferrable_entry, entry, export, null_argument};
 use crate::driver::{Caching, Platform};
 use crate::error::{Error, Result};
 use crate::group::Progress;
@@ -90,7 +90,7 @@ export! {
     }
 
     fn ncclCommWindowDeregister(comm: CommHandle, window: WindowHandle) -> Status {
-        entry("ncclCommWindowDeregister", || match Slot::find(comm)?.with_owned(|owned| owned.windows.remove(&window.0.0))? {
+        clean_up_entry("ncclCommWindowDeregister", comm, || match Slot::find(comm)?.with_owned(|owned| owned.windows.remove(&window.0.0))? {
             None if window.0.0 != 0 => Err(not_registered(window)),
             _ => Ok(()),
         })
@@ -126,7 +126,7 @@ export! {
     }
 
     fn ncclCommDeregister(comm: CommHandle, handle: *mut c_void) -> Status {
-        entry("ncclCommDeregister", || {
+        clean_up_entry("ncclCommDeregister", comm, || {
             if Slot::find(comm)?.with_owned(|owned| owned.buffers.remove(&handle.addr()))? || handle.is_null() {
                 return Ok(());
             }

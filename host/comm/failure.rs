@@ -1,22 +1,31 @@
-//! The failure state of one rank of a communicator. The first error wins, and stays.
+//! The failure state of one rank of a communicator, and what its program knows of it. The first error wins, and stays.
 //!
-//! A failure has two stages. First it is recorded, which host calls see at once, and announced to the peers. Only when
-//! all of them know is it released, which ends the waits in kernels. A kernel whose wait has ended goes on with bad
-//! data and may pass it on, so no peer may still believe by then that all is well.
+//! Recording a failure ends no wait in a kernel. The watchdog does that, once it is safe: see `watch/verdict.rs`.
 
-use std::sync::{Arc, Condvar, Mutex, OnceLock};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
-use crate::sync::{lock, wait};
+use crate::sync::lock;
 
-type Callback = Box<dyn Fn(&Error) + Send + Sync>;
+type Announcer = Box<dyn Fn(&Error) + Send + Sync>;
+type Listener = Arc<dyn Fn() + Send + Sync>;
 
+/// The flags publish no data, and the listeners' lock orders each before the wake-up that follows it.
 #[derive(Default)]
 pub(crate) struct Failure {
     first: OnceLock<(Error, Origin)>,
+    /// A peer that is gone without a goodbye, and since when. It may have called `_exit` with its work done.
+    death: OnceLock<(Error, Instant)>,
+    aborted: AtomicBool,
+    /// Some call has returned the failure.
+    heard: AtomicBool,
+    /// The program has asked for the failure, or given the communicator up.
+    told: AtomicBool,
+    /// The program has promised to ask before it trusts a result.
+    asks_afterwards: AtomicBool,
     state: Mutex<State>,
-    released: Condvar,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,51 +34,72 @@ enum Origin {
     Own,
     /// About a peer, and already naming it.
     Peer,
-    /// Asked for, so not worth a line in this rank's log.
     Abort,
 }
 
 #[derive(Default)]
 struct State {
-    announcer: Option<(Arc<Callback>, usize)>,
-    callbacks: Vec<Callback>,
-    stage: Stage,
+    announcer: Option<(Arc<Announcer>, usize)>,
+    listeners: Vec<Listener>,
     /// The rank has left the communicator, so what happens to the others no longer concerns it.
     retired: bool,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Stage {
-    #[default]
-    Held,
-    Releasing,
-    Released,
-}
-
 impl Failure {
-    /// How long a release waits for peers that do not answer.
+    /// How long news that is on its way may take to arrive.
     pub(crate) const GRACE: Duration = Duration::from_millis(500);
+    /// How long a rank may outlive a dead peer before that counts against it. Ranks that end together need this much.
+    pub(crate) const DEATH_GRACE: Duration = Duration::from_secs(1);
 
-    /// One load.
+    /// One load. An abort counts only once it has interrupted a kernel.
     pub(crate) fn has_failed(&self) -> bool {
         self.first.get().is_some()
     }
 
+    pub(crate) fn is_aborted(&self) -> bool {
+        self.aborted.load(Ordering::Relaxed)
+    }
+
+    /// Why host calls fail, without counting as the program's having heard of it.
     pub(crate) fn error(&self) -> Option<Error> {
-        self.first.get().map(|(error, _)| error.clone())
+        self.first.get().map(|(error, _)| error.clone()).or_else(|| self.is_aborted().then(aborted))
     }
 
+    /// For a call that returns the error to the program.
     pub(crate) fn check(&self) -> Result<()> {
-        self.error().map_or(Ok(()), Err)
+        let Some(error) = self.error() else { return Ok(()) };
+        self.heard.store(true, Ordering::Relaxed);
+        Err(error)
     }
 
-    /// The error, if there is one within [`Self::GRACE`].
-    pub(crate) fn await_briefly(&self) -> Option<Error> {
-        let started = Instant::now();
-        while !self.has_failed() && started.elapsed() < Self::GRACE {
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        self.error()
+    /// For the program's own question whether all is well.
+    pub(crate) fn ask(&self) -> Result<()> {
+        self.confirm_death(Self::DEATH_GRACE);
+        self.check().inspect_err(|_| self.set(&self.told))
+    }
+
+    /// The failure, if no call has returned it yet.
+    pub(crate) fn take_unheard(&self) -> Result<()> {
+        if self.heard.load(Ordering::Relaxed) { Ok(()) } else { self.check() }
+    }
+
+    /// The program is giving the communicator up, through a call that returns any failure.
+    pub(crate) fn give_up(&self) {
+        self.set(&self.told);
+    }
+
+    pub(crate) fn asks_afterwards(&self) -> bool {
+        self.asks_afterwards.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn set_asks_afterwards(&self, asks: bool) {
+        self.asks_afterwards.store(asks, Ordering::Relaxed);
+        self.notify();
+    }
+
+    /// Whether the program will not take for good what kernels compute after their waits were cut short.
+    pub(crate) fn is_expected(&self) -> bool {
+        self.told.load(Ordering::Relaxed) || self.asks_afterwards()
     }
 
     /// Fails the communicator on every rank, and logs why.
@@ -82,96 +112,93 @@ impl Failure {
         self.record(error, Origin::Peer);
     }
 
-    /// Fails the communicator, and returns once the waits in this rank's kernels have been told to end.
+    /// Keeps a peer's death, which becomes the failure when somebody needs that peer or asks.
+    pub(crate) fn note_death(&self, error: Error) {
+        self.death.get_or_init(|| (error, Instant::now()));
+    }
+
+    /// Fails the communicator if a peer has been dead for `least`.
+    pub(crate) fn confirm_death(&self, least: Duration) {
+        if let Some((error, _)) = self.death.get().filter(|(_, since)| !self.has_failed() && since.elapsed() >= least) {
+            self.fail_for_peer(error.clone());
+        }
+    }
+
+    /// Ends this rank's host calls. Its peers hear of a failure only after [`Self::confirm_abort`].
     pub(crate) fn abort(&self) {
-        self.record(Error::invalid_usage("the communicator was aborted"), Origin::Abort);
-        self.settle();
+        self.heard.store(true, Ordering::Relaxed);
+        self.told.store(true, Ordering::Relaxed);
+        self.set(&self.aborted);
     }
 
-    /// If the communicator has failed, sees the release through. Never takes much longer than [`Self::GRACE`].
-    pub(crate) fn settle(&self) {
-        if !self.has_failed() {
-            return;
-        }
-        let started = Instant::now();
-        let mut state = lock(&self.state);
-        while state.announcer.is_some() && state.stage == Stage::Held && started.elapsed() < Self::GRACE {
-            state = wait(&self.released, state, Some(Self::GRACE.saturating_sub(started.elapsed())));
-        }
-        drop(state);
-        self.release();
-        let mut state = lock(&self.state);
-        while state.stage != Stage::Released {
-            state = wait(&self.released, state, None);
+    /// Fails the communicator if it has been aborted. For when a kernel turns out to be at work still.
+    pub(crate) fn confirm_abort(&self) {
+        if self.is_aborted() {
+            self.record(aborted(), Origin::Abort);
         }
     }
 
-    /// Calls back when the failure is released: at once if it has been. The callback must not block.
-    pub(crate) fn on_failure(&self, callback: Callback) {
-        let mut state = lock(&self.state);
-        match self.first.get() {
-            Some((error, _)) if state.stage != Stage::Held => {
-                drop(state);
-                callback(error);
-            }
-            _ => state.callbacks.push(callback),
+    /// Calls `listener` after each change here, and after each [`Self::notify`]. It must not block.
+    pub(crate) fn on_change(&self, listener: impl Fn() + Send + Sync + 'static) {
+        lock(&self.state).listeners.push(Arc::new(listener));
+    }
+
+    pub(crate) fn notify(&self) {
+        let listeners = lock(&self.state).listeners.clone();
+        listeners.iter().for_each(|listener| listener());
+    }
+
+    fn set(&self, flag: &AtomicBool) {
+        if !flag.swap(true, Ordering::Relaxed) {
+            self.notify();
         }
     }
 
     fn record(&self, error: Error, origin: Origin) {
         let state = lock(&self.state);
-        if state.retired || self.first.set((error.clone(), origin)).is_err() {
+        if state.retired || self.has_failed() {
             return;
         }
         let announcer = state.announcer.clone();
-        drop(state);
-        if origin != Origin::Abort {
+        // Logged first, since a program may exit the moment that it sees the failure.
+        if !self.is_aborted() {
             let rank = announcer.as_ref().map(|(_, rank)| format!("rank {rank}: "));
             log!(ERROR, "{}{error}", rank.unwrap_or_default());
         }
+        self.first.get_or_init(|| (error, origin));
+        drop(state);
         announcer.inspect(|(announcer, rank)| self.announce(announcer, *rank));
+        self.notify();
     }
 
-    fn announce(&self, announcer: &Callback, rank: usize) {
+    fn announce(&self, announcer: &Announcer, rank: usize) {
         match self.first.get() {
             Some((error, Origin::Peer)) => announcer(error),
             Some((error, Origin::Own)) => announcer(&error.on_rank(rank)),
-            Some((_, Origin::Abort)) => announcer(&Error::remote(format!("rank {rank} aborted the communicator"))),
+            Some((_, Origin::Abort)) => {
+                announcer(&Error::remote(format!("rank {rank} aborted the communicator while a kernel was using it")));
+            }
             None => {}
         }
     }
 
     /// Sets how peers are told. They are told at once if the communicator has already failed.
-    pub(crate) fn announce_with(&self, announcer: Callback, rank: usize) {
+    pub(crate) fn announce_with(&self, announcer: Announcer, rank: usize) {
         let announcer = Arc::new(announcer);
         lock(&self.state).announcer = Some((announcer.clone(), rank));
         self.announce(&announcer, rank);
-    }
-
-    pub(crate) fn is_released(&self) -> bool {
-        lock(&self.state).stage != Stage::Held
-    }
-
-    /// Runs the callbacks, if the communicator has failed and they have not run.
-    pub(crate) fn release(&self) {
-        let Some((error, _)) = self.first.get() else { return };
-        let mut state = lock(&self.state);
-        if state.stage == Stage::Held {
-            state.stage = Stage::Releasing;
-            let callbacks = std::mem::take(&mut state.callbacks);
-            drop(state);
-            callbacks.into_iter().for_each(|callback| callback(error));
-            lock(&self.state).stage = Stage::Released;
-            self.released.notify_all();
-        }
     }
 
     /// Ignores failures from now on, and lets go of the callbacks and what they hold.
     pub(crate) fn retire(&self) {
         let mut state = lock(&self.state);
         state.retired = true;
-        let held = (state.announcer.take(), std::mem::take(&mut state.callbacks));
+        let held = (state.announcer.take(), std::mem::take(&mut state.listeners));
         drop(state);
         drop(held);
     }
+}
+
+fn aborted() -> Error {
+    Error::invalid_usage("the communicator was aborted")
 }

@@ -3,11 +3,12 @@
 use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use symlane_device_api::host_api::MAX_RANKS;
 
 use super::{Comm, Failure, teams};
-use crate::bootstrap::{self, Fields, Meeting, Mesh, SplitMeeting, UniqueId, agree};
+use crate::bootstrap::{self, Fields, Limit, Meeting, Mesh, SplitMeeting, UniqueId, agree};
 use crate::driver::{Device, DeviceInfo, Platform};
 use crate::error::{Error, Result};
 use crate::launcher::{Placement, rendezvous_at};
@@ -21,6 +22,8 @@ pub(crate) struct Options {
     pub net: Option<Net>,
     pub traffic_class: Option<u8>,
     pub name: Option<String>,
+    /// The limit on waits for peers, zero for none. This one wins over `SYMLANE_TIMEOUT`.
+    pub timeout: Option<Duration>,
 }
 
 impl Comm {
@@ -100,12 +103,30 @@ impl Comm {
             let mesh = bootstrap::connect(&mut SplitMeeting { parent: &self.mesh, members }, &settings, &failure)?;
             Ok(Some((mesh, settings, options)))
         });
-        let finish = |(mesh, settings, options)| Self::from_mesh(mesh, self.device, settings, options, failure);
+        failure.set_asks_afterwards(self.failure.asks_afterwards());
+        let finish = |(mesh, settings, options): (_, _, Options)| {
+            let inherits_limit = options.timeout.is_none();
+            let child = Self::from_mesh(mesh, self.device, settings, options, failure)?;
+            if inherits_limit {
+                child.mesh.set_wait_limit(self.mesh.wait_limit());
+            }
+            Ok(child)
+        };
         // The child's links may show a death before ours do. Going on now, the caller would abort this communicator,
         // and its peers would hear of that instead of the death.
-        child.and_then(|child| child.map(finish).transpose()).map_err(|error| {
-            (have_met && error.is_remote()).then(|| self.failure.await_briefly()).flatten().unwrap_or(error)
+        child.and_then(|child| child.map(finish).transpose()).map_err(|error: Error| {
+            (have_met && error.is_remote()).then(|| self.await_death()).flatten().unwrap_or(error)
         })
+    }
+
+    /// The failure, if there is one soon. A peer's death counts as one.
+    fn await_death(&self) -> Option<Error> {
+        let started = Instant::now();
+        while !self.failure.has_failed() && started.elapsed() < Failure::GRACE {
+            std::thread::sleep(Duration::from_millis(1));
+            self.failure.confirm_death(Duration::ZERO);
+        }
+        self.failure.check().err()
     }
 
     fn from_mesh(
@@ -117,7 +138,10 @@ impl Comm {
     ) -> Result<Arc<Self>> {
         settings.max_ctas = settings.max_ctas.or(options.max_ctas);
         settings.traffic_class = settings.traffic_class.or(options.traffic_class);
+        // As NCCL does.
+        settings.service_level = settings.service_level.or(options.traffic_class.filter(|&class| class <= 15));
         settings.net = settings.net.or(options.net);
+        mesh.set_wait_limit(options.timeout.map_or(settings.wait_limit.map(Limit::Setting), Limit::own));
         // Kept out here, so that a half-made communicator leaves only after the peers have been told why.
         let mut kept = None;
         let comm = mesh.collective("communicator set-up", || {
@@ -125,6 +149,7 @@ impl Comm {
             collectives::init(comm)?;
             Ok(comm.clone())
         })?;
+        comm.leave_at_exit();
         comm.report();
         Ok(comm)
     }
@@ -156,7 +181,7 @@ impl Comm {
             devices,
             has_multicast,
             collectives: collectives::CommState::default(),
-            watch: watch::Watchdog::start(mesh, &failure, &device, &settings)?,
+            watch: watch::Watchdog::start(mesh, &failure, &device, &settings, lsa_size)?,
             gin: gin::CommGin::new(mesh, &failure, &device, &settings, lsa_size)?,
             registry: Default::default(),
             settings,
@@ -185,8 +210,8 @@ fn shared_choices(device: &Device, settings: &Settings) -> Fields {
 
     Fields::new()
         .with("the platform", device.platform())
-        .with("NCCL_LSA_TEAM_SIZE", shown(settings.lsa_team_size))
-        .with("SYMLANE_NET (or netName)", shown(settings.net))
+        .with("NCCL_LSA_TEAM_SIZE (or NCCL_P2P_DISABLE)", shown(settings.lsa_team_size))
+        .with("SYMLANE_NET (or NCCL_NET, netName)", shown(settings.net))
         .with("SYMLANE_GIN", shown(settings.gin))
         .with("NCCL_MAX_CTAS (or maxCTAs)", shown(settings.max_ctas))
 }

@@ -2,11 +2,11 @@
 
 mod failure;
 mod init;
+mod leave;
 mod teams;
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, mpsc};
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
 
 pub(crate) use failure::Failure;
 pub(crate) use init::Options;
@@ -55,44 +55,9 @@ impl Comm {
         self.failure.check()
     }
 
-    /// Lets go of the communicator and of the `resources` made from it, once kernels are done with them.
-    ///
-    /// The user of a healthy communicator has waited for the kernels. After a failure they may still be running, and
-    /// the only way to wait for them also waits for unrelated work, so a thread does it and may outlast this call.
-    pub(crate) fn dispose(self: Arc<Self>, resources: impl Send + 'static) {
-        const LONGEST_WAIT: Duration = Duration::from_secs(2);
-
-        let finish = |comm: Arc<Self>, resources| {
-            comm.collectives.shutdown();
-            drop(resources);
-        };
-        if self.check().is_ok() {
-            return finish(self, resources);
-        }
-        self.failure.settle();
-        self.mesh.leave();
-        let (done, finished) = mpsc::channel::<()>();
-        // If no thread can be had, a leak is better than unmapping memory under a kernel.
-        let held = std::mem::ManuallyDrop::new((self, resources));
-        let reaper = std::thread::Builder::new().name("symlane-reaper".into()).spawn(move || {
-            let (comm, resources) = std::mem::ManuallyDrop::into_inner(held);
-            // An error here means that the device has already stopped its kernels.
-            let _ = comm.device.synchronize();
-            finish(comm, resources);
-            drop(done);
-        });
-        if finished.recv_timeout(LONGEST_WAIT) == Err(mpsc::RecvTimeoutError::Disconnected) {
-            let _ = reaper.map(std::thread::JoinHandle::join);
-        }
-    }
-}
-
-impl Drop for Comm {
-    fn drop(&mut self) {
-        self.collectives.shutdown();
+    /// The same as the program's own question, after which the waits in its kernels may end.
+    pub(crate) fn ask(&self) -> Result<()> {
         self.watch.poll();
-        self.gin.shutdown();
-        self.failure.settle();
-        self.mesh.leave();
+        self.failure.ask()
     }
 }

@@ -22,6 +22,7 @@ use crate::error::{Error, Result};
 use crate::gin;
 use crate::memory::Allocation;
 use crate::sync::lock;
+use crate::watch::Resources;
 use crate::window::{Window, multimem_team};
 
 /// The device communicators of this process by id, since the C API knows one only by a copy of its view.
@@ -44,6 +45,7 @@ impl Comm {
     pub(crate) fn create_dev_comm(&self, needs: Result<Needs>) -> Result<Arc<DevComm>> {
         let dev_comm = Arc::new(self.mesh.collective("device communicator creation", || self.build_dev_comm(needs?))?);
         lock(&self.registry).lsa_proven |= dev_comm.window.is_some();
+        dev_comm.window.iter().for_each(|window| self.watch.add_resources(Arc::<Window>::downgrade(window)));
         lock(&LIVE).insert(dev_comm.view.id, Arc::downgrade(&dev_comm));
         Ok(dev_comm)
     }
@@ -111,6 +113,12 @@ impl Comm {
             },
             ..device_api::DevComm::ZERO
         })
+    }
+}
+
+impl Resources for Window {
+    fn revoke(&self) -> Result<()> {
+        self.revoke_access()
     }
 }
 

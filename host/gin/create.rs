@@ -204,11 +204,7 @@ impl Site<'_> {
 impl Drop for DevCommGuard {
     fn drop(&mut self) {
         let Some(proxy) = self.state.proxy.get() else { return };
-        let has_copied = self.state.settle(proxy);
-        let queues = proxy.visit(|work| work.queues.remove(&self.id));
-        if !has_copied {
-            // The copy engine may yet write to the queue, so nothing else may get its memory.
-            std::mem::forget(queues);
-        }
+        self.state.settle(proxy);
+        drop(proxy.visit(|work| work.queues.remove(&self.id)));
     }
 }

@@ -1,6 +1,7 @@
 //! The copy engine's route: transfers within the LSA team that are too large for the threads that ask for them.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::command::Command;
@@ -14,7 +15,7 @@ use crate::watch::Tracer;
 pub(super) struct EngineQueue {
     pub ring: Ring<QueueMemory>,
     device: Device,
-    stream: Option<Stream>,
+    stream: Option<Arc<Stream>>,
     batch: Vec<Words>,
     traced: VecDeque<(u64, Command, Instant)>,
 }
@@ -24,12 +25,16 @@ impl EngineQueue {
 
     pub(super) fn new(device: &Device, ring: Ring<QueueMemory>) -> Result<Self> {
         // A GPU driver may block while kernels run, and on the CPU a stream is a thread that few programs need.
-        let stream = (device.platform() != Platform::Cpu).then(|| Stream::new(device)).transpose()?;
+        let stream = (device.platform() != Platform::Cpu).then(|| Stream::new(device).map(Arc::new)).transpose()?;
         Ok(Self { ring, device: *device, stream, batch: Vec::new(), traced: VecDeque::new() })
     }
 
     pub(super) fn is_busy(&self) -> bool {
         self.ring.done() != self.ring.taken()
+    }
+
+    pub(super) fn busy_stream(&self) -> Option<Arc<Stream>> {
+        self.stream.clone().filter(|_| self.is_busy())
     }
 
     /// Starts what kernels have asked for, and returns whether there was any.
@@ -45,13 +50,13 @@ impl EngineQueue {
         }
         let stream = match &mut self.stream {
             Some(stream) => stream,
-            empty => empty.insert(Stream::new(&self.device)?),
+            empty => empty.insert(Arc::new(Stream::new(&self.device)?)),
         };
         let copies: Vec<_> = self.batch.iter().map(|&words| Command(words).copy()).collect();
         let done =
             Write::U64 { address: self.ring.memory().done_address(), value: self.ring.position(self.ring.taken()) };
         // SAFETY: the addresses are those that the kernel would have used itself, and puts promise no order among
-        // themselves. Windows and this queue are given up only once `done` has passed their copies.
+        // themselves. Windows and this queue are given up only once the stream has passed their copies.
         unsafe { stream.copy_batch(&copies).and_then(|()| stream.write(&[done])) }
             .context("the copy engine refused a GIN transfer (SYMLANE_GIN_ENGINE_BYTES=0 turns it off)")?;
         Ok(true)

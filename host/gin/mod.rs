@@ -40,14 +40,14 @@ use symlane_device_api::host_api::GinType;
 
 use self::proxy::Proxy;
 use self::work::Work;
-use crate::bootstrap::Mesh;
+use crate::bootstrap::{Mesh, name_ranks};
 use crate::comm::Failure;
 use crate::driver::Device;
-use crate::error::Result;
-use crate::faults::knob;
+use crate::error::{Error, Result};
 use crate::net::{Region, RegionId};
 use crate::settings::{self, GinBackend, Settings};
 use crate::stopwatch::Stopwatch;
+use crate::watch::ReportTimes;
 
 /// Below this a few threads finish sooner than a copy engine that has to be woken.
 const DEFAULT_ENGINE_BYTES: u64 = 256 << 10;
@@ -113,22 +113,28 @@ impl CommGin {
         }
     }
 
-    /// Sends what kernels have left behind, and ends the proxy.
-    pub(crate) fn shutdown(&self) {
+    /// Waits until all that kernels have posted has landed, or its receiver has left.
+    pub(crate) fn deliver(&self) {
+        self.0.nic.iter().for_each(|nic| nic.drain());
         if let Some(proxy) = self.0.proxy.get() {
             self.0.settle(proxy);
-            if !self.0.linger(proxy, |work| self.0.is_drained(work)) {
-                log!(WARN, "rank {}: the network closes with GIN transfers still queued", self.0.mesh.rank());
-            }
-            proxy.stop();
+            proxy.visit(Work::probe_receivers);
+            self.0.await_transfers(proxy, |work| work.is_probe_over(&self.0.mesh));
         }
+    }
+
+    /// Ends the proxy's thread, and frees nothing.
+    pub(crate) fn pause(&self) {
+        self.0.proxy.get().inspect(|proxy| proxy.end_thread());
+    }
+
+    /// Ends the proxy, and closes the transport.
+    pub(crate) fn stop(&self) {
+        self.0.proxy.get().inspect(|proxy| proxy.stop());
     }
 }
 
 impl State {
-    /// How long giving something up waits while nothing moves, as when a peer has stopped reading.
-    const LINGER: Duration = Duration::from_secs(5);
-
     /// The NIC that kernels drive themselves, if any peer needs one.
     fn gdaki(&self) -> Option<&Arc<gdaki::Nic>> {
         self.nic.as_ref().filter(|_| self.needs_network())
@@ -142,34 +148,37 @@ impl State {
         self.mesh.size() > self.lsa_size || self.is_chaotic()
     }
 
-    /// Waits until the commands that kernels have posted no longer need this rank's memory, and returns whether the
-    /// copy engine is through with them. A kernel may end without a flush, and its last signal must still leave.
-    fn settle(&self, proxy: &Proxy) -> bool {
-        let is_over = || self.failure.has_failed() || proxy.has_stopped();
+    /// Waits until the commands that kernels have posted no longer need this rank's memory. A kernel may end without a
+    /// flush, and its last signal must still leave.
+    fn settle(&self, proxy: &Proxy) {
         let marks = proxy.visit(|work| work.marks());
-        let limit = if self.failure.has_failed() { Some(Self::LINGER) } else { self.settings.timeout };
-        let has_copied = proxy.wait_until(limit, |work| work.has_copied(&marks, is_over()));
-        if !self.linger(proxy, |work| is_over() || work.has_sent(&marks)) {
-            log!(WARN, "rank {}: GIN transfers that nobody flushed may be cut short", self.mesh.rank());
-        }
-        has_copied
+        self.await_transfers(proxy, |work| work.has_passed(&marks, &self.mesh));
+        // A copy that the driver has cannot be taken back, whatever has failed. An error means that it has ended too.
+        proxy.visit(|work| work.busy_streams()).iter().for_each(|stream| drop(stream.synchronize()));
     }
 
-    /// Waits until `is_met` for as long as the network keeps moving, up to the timeout. Returns whether it was met.
-    fn linger(&self, proxy: &Proxy, is_met: impl Fn(&Work) -> bool) -> bool {
-        let (started, patience) = (Instant::now(), knob("gin_linger_ms").map_or(Self::LINGER, Duration::from_millis));
-        let (mut quiet_since, mut stopwatch) = (started, Stopwatch::start(Duration::from_millis(50)));
-        let mut is_stuck = |work: &Work| {
-            let now = Instant::now();
-            quiet_since = (quiet_since + stopwatch.lost(now)).max(work.last_traffic.unwrap_or(started));
-            now - quiet_since > patience
-        };
-        let mut was_met = false;
-        proxy.wait_until(self.settings.timeout, |work| {
-            was_met = is_met(work);
-            was_met || is_stuck(work)
-        });
-        was_met
+    /// Waits until `is_met` or a failure. Like a kernel's wait, it is reported when long and fails at the user's limit.
+    fn await_transfers(&self, proxy: &Proxy, is_met: impl Fn(&Work) -> bool) {
+        let (mut started, mut stopwatch) = (Instant::now(), Stopwatch::start(Duration::from_secs(1)));
+        let mut reports = ReportTimes::default();
+        let is_over = |work: &Work| self.failure.has_failed() || proxy.has_stopped() || is_met(work);
+        while !proxy.wait_until(Some(Duration::from_millis(100)), is_over) {
+            started += stopwatch.lost(Instant::now());
+            let (waited, rank) = (started.elapsed(), self.mesh.rank());
+            let transfers = || {
+                let peers: Vec<_> = proxy.visit(|work| work.status()).backlog.iter().map(|(peer, _)| *peer).collect();
+                if peers.is_empty() {
+                    "GIN's transfers".into()
+                } else {
+                    format!("GIN's transfers to {}", name_ranks(peers))
+                }
+            };
+            if let Some(limit) = self.mesh.wait_limit().filter(|limit| waited >= limit.duration()) {
+                self.failure.fail(Error::timeout(format!("the wait for {} outlasted {limit}", transfers())));
+            } else if reports.is_due(waited) {
+                log!(WARN, "rank {rank}: has waited {} s for {}, and goes on waiting", waited.as_secs(), transfers());
+            }
+        }
     }
 
     /// Whether the transport has got rid of all that it ever will.

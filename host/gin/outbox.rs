@@ -28,6 +28,8 @@ struct Peer {
     /// By token.
     awaited: BTreeMap<u64, Receipt>,
     lost: Option<Loss>,
+    /// Whether a kernel has addressed it since its last probe.
+    is_unconfirmed: bool,
 }
 
 struct Loss {
@@ -48,8 +50,10 @@ pub(super) struct Outbox {
 }
 
 impl Outbox {
-    /// A peer that leaves in order says so once its whole transport is down, which can be well after its first
-    /// connection closed. One that dies is reported by the mesh, without this wait.
+    /// The receipt of a probe names this in place of a queue.
+    pub(super) const PROBE: u64 = 0;
+
+    /// How long the mesh may take to bring the news that a peer whose connection has closed has left.
     const FAREWELL: Duration = Duration::from_secs(5);
 
     pub(super) fn new(transport: Box<dyn Transport>, mesh: &Arc<Mesh>) -> Self {
@@ -64,6 +68,7 @@ impl Outbox {
 
     /// The receipt that covers the next operations to `peer`, begun by command `number` if none is open.
     pub(super) fn open(&mut self, peer: usize, queue: u64, number: u64) -> &mut Receipt {
+        self.peers[peer].is_unconfirmed = queue != Self::PROBE;
         self.peers[peer].open.get_or_insert_with(|| {
             self.open.push(peer);
             Receipt { queue, first: number, ..Receipt::default() }
@@ -114,6 +119,14 @@ impl Outbox {
         !self.waiting.is_empty() || self.lost.iter().any(|&peer| !self.mesh.has_left(peer))
     }
 
+    pub(super) fn unconfirmed(&self) -> Vec<usize> {
+        (0..self.peers.len()).filter(|&rank| self.peers[rank].is_unconfirmed).collect()
+    }
+
+    pub(super) fn awaited_peers(&self) -> impl Iterator<Item = usize> {
+        (0..self.peers.len()).filter(|&rank| !self.peers[rank].awaited.is_empty())
+    }
+
     pub(super) fn backlog(&self) -> Vec<(usize, u64)> {
         let of = |(rank, peer): (usize, &Peer)| (rank, (peer.waiting.len() + self.transport.backlog(rank)) as u64);
         self.peers.iter().enumerate().map(of).filter(|&(_, count)| count != 0).collect()
@@ -153,18 +166,18 @@ impl Outbox {
         if self.lost.is_empty() || error.kind() != crate::ErrorKind::Remote { Err(error) } else { Ok(()) }
     }
 
-    /// Puts and signals to a rank that has left in order have nobody to reach, and count as complete.
+    /// Puts and signals to a rank that has left have nobody to reach, and count as complete.
     fn judge_lost(&mut self, due: &mut Vec<(usize, Receipt)>) -> Result<()> {
         for &rank in &self.lost {
             let peer = &mut self.peers[rank];
-            if !self.mesh.has_left(rank) {
+            let Some(how) = self.mesh.departure(rank) else {
                 match &peer.lost {
                     Some(loss) if loss.since.elapsed() > Self::FAREWELL => return Err(loss.error.clone()),
                     _ => continue,
                 }
-            }
+            };
             if peer.awaited.values().any(|receipt| receipt.has_gets) {
-                return Err(Error::remote(format!("rank {rank} left the communicator before a get from it had ended")));
+                return Err(Error::remote(format!("a get from rank {rank} cannot end, because that rank {how}")));
             }
             due.extend(std::mem::take(&mut peer.awaited).into_values().map(|receipt| (rank, receipt)));
         }

@@ -151,13 +151,17 @@ impl Proxy {
 
     /// Ends the thread and closes the transport.
     pub(super) fn stop(&self) {
+        self.end_thread();
+        self.disconnect();
+    }
+
+    pub(super) fn end_thread(&self) {
         self.shared.stop.store(true, Ordering::SeqCst);
         self.shared.doorbell.ring();
         if let Some(thread) = lock(&self.thread).take() {
             // The thread has reported its own panic.
             let _ = thread.join();
         }
-        self.disconnect();
     }
 }
 

@@ -57,6 +57,11 @@ impl Relay {
         self.first_of(self.chaos.as_ref().and_then(Chaos::oldest))
     }
 
+    /// How many commands have gone to the outbox.
+    pub(super) fn forwarded(&self) -> u64 {
+        self.chaos.as_ref().and_then(Chaos::oldest).unwrap_or(self.ring.taken())
+    }
+
     pub(super) fn next_due(&self) -> Option<Instant> {
         self.chaos.as_ref().and_then(Chaos::next_due)
     }

@@ -57,7 +57,8 @@ impl Trial<'_> {
         let State { mesh, failure, settings, lsa_size, .. } = self.state;
         let (rank, peer) = (mesh.rank(), (mesh.rank() + lsa_size) % mesh.size());
         self.proxy.visit(|work| work.probe(peer, transfers));
-        let answered = self.proxy.wait_until(settings.timeout, |work| !work.is_probing() || failure.has_failed());
+        let answered =
+            self.proxy.wait_until(settings.timeout, |work| work.is_probe_over(mesh) || failure.error().is_some());
         failure.check()?;
         if answered {
             return Ok(());

@@ -10,7 +10,8 @@ use super::pinned::QueueMemory;
 use super::relay::{Relay, Serving};
 use super::ring::Ring;
 use super::sources::Sources;
-use crate::driver::Device;
+use crate::bootstrap::Mesh;
+use crate::driver::{Device, Stream};
 use crate::error::Result;
 use crate::net::{Op, Region, RegionId};
 use crate::watch::{GinStatus, QueueStatus, Tracer};
@@ -47,16 +48,12 @@ pub(super) struct Work {
     /// What the transport has registered.
     pub regions: BTreeMap<RegionId, Region>,
     pub tracer: Option<Arc<Tracer>>,
-    /// When the transport last moved anything.
-    pub last_traffic: Option<Instant>,
-    probing: bool,
+    /// How many probes each peer has yet to answer.
+    probes: BTreeMap<usize, usize>,
     due: Vec<(usize, Receipt)>,
 }
 
 impl Work {
-    /// The receipt of a probe names this in place of a queue.
-    const PROBE: u64 = 0;
-
     /// Returns whether anything happened.
     pub(super) fn turn(&mut self, device: &Device, now: Instant) -> Result<bool> {
         let tracer = self.tracer.as_deref();
@@ -70,11 +67,11 @@ impl Work {
         for relay in self.queues.values_mut().filter_map(|queues| queues.relay.as_mut()) {
             happened |= relay.serve(&mut serving)?;
         }
-        if outbox.progress(&mut self.due)? {
-            (happened, self.last_traffic) = (true, Some(now));
-        }
+        happened |= outbox.progress(&mut self.due)?;
         for (peer, receipt) in self.due.drain(..) {
-            self.probing &= receipt.queue != Self::PROBE;
+            if receipt.queue == Outbox::PROBE {
+                self.probes.entry(peer).and_modify(|count| *count -= 1);
+            }
             if let Some(relay) = self.queues.get_mut(&receipt.queue).and_then(|queues| queues.relay.as_mut()) {
                 relay.redeem(peer, &receipt, tracer);
             }
@@ -107,14 +104,21 @@ impl Work {
     /// Sends `peer` a question, after `transfers`.
     pub(super) fn probe(&mut self, peer: usize, transfers: &[Op]) {
         let Some(outbox) = &mut self.outbox else { return };
-        outbox.open(peer, Self::PROBE, 0);
+        outbox.open(peer, Outbox::PROBE, 0);
         transfers.iter().for_each(|&op| outbox.push(peer, op));
         outbox.close(|token| Op::Flush { token }, |_, _| {});
-        self.probing = true;
+        *self.probes.entry(peer).or_default() += 1;
     }
 
-    pub(super) fn is_probing(&self) -> bool {
-        self.probing
+    /// Probes every peer that kernels have addressed since its last probe.
+    pub(super) fn probe_receivers(&mut self) {
+        let receivers = self.outbox.as_ref().map(Outbox::unconfirmed).unwrap_or_default();
+        receivers.into_iter().for_each(|peer| self.probe(peer, &[]));
+    }
+
+    /// Whether every probed peer has answered or left.
+    pub(super) fn is_probe_over(&self, mesh: &Mesh) -> bool {
+        self.probes.iter().all(|(&peer, &count)| count == 0 || mesh.has_left(peer))
     }
 
     pub(super) fn marks(&self) -> Marks {
@@ -130,15 +134,20 @@ impl Work {
         marks.0.iter().filter_map(|mark| Some((self.queues.get(&mark.id)?, mark)))
     }
 
-    /// Whether the copy engine is through with the marked commands, or with those that it was given.
-    pub(super) fn has_copied(&self, marks: &Marks, only_started: bool) -> bool {
+    /// Whether the copy engine has been given the marked commands, and the network is through with them. Some networks
+    /// never tell that a peer has gone, so what only such peers have yet to take does not count.
+    pub(super) fn has_passed(&self, marks: &Marks, mesh: &Mesh) -> bool {
+        let is_in_vain = || self.outbox.iter().flat_map(Outbox::awaited_peers).all(|peer| mesh.has_left(peer));
         self.marked(marks).all(|(queues, mark)| {
-            queues.engine.iter().all(|engine| engine.ring.done() >= mark.engine || (only_started && !engine.is_busy()))
+            let has_sent =
+                |relay: &Relay| relay.sent() >= mark.network || (relay.forwarded() >= mark.network && is_in_vain());
+            queues.engine.iter().all(|engine| engine.ring.taken() >= mark.engine) && queues.relay.iter().all(has_sent)
         })
     }
 
-    pub(super) fn has_sent(&self, marks: &Marks) -> bool {
-        self.marked(marks).all(|(queues, mark)| queues.relay.iter().all(|relay| relay.sent() >= mark.network))
+    /// The copy engines' streams that may still be at work.
+    pub(super) fn busy_streams(&self) -> Vec<Arc<Stream>> {
+        self.queues.values().filter_map(|queues| queues.engine.as_ref()?.busy_stream()).collect()
     }
 
     pub(super) fn is_transport_idle(&self) -> bool {

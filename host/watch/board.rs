@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering, fence};
 use std::sync::{Arc, Mutex};
 
 use symlane_device_api::declare::DevicePtr;
-use symlane_device_api::watch::{self, Place, Violation, WaitKind, WaitRecord, Watch};
+use symlane_device_api::watch::{self, Manner, Place, Verdict, Violation, WaitKind, WaitRecord, Watch};
 
 use crate::driver::{Device, DeviceBuffer, HostBuffer};
 use crate::error::Result;
@@ -44,10 +44,17 @@ impl Board {
         self.device.address()
     }
 
-    /// Ends every wait, now and later. The flag publishes no data, but must not precede the host's record of why.
-    pub(super) fn end_waits(&self) {
+    /// Only the first verdict counts. It publishes no data, but must not precede the host's record of why.
+    pub(super) fn decide(&self, verdict: Verdict) {
         // SAFETY: as in `load!`.
-        unsafe { AtomicU64::from_ptr(&raw mut (*self.shared()).failed) }.store(1, Ordering::Release);
+        let word = unsafe { AtomicU32::from_ptr((&raw mut (*self.shared()).verdict).cast()) };
+        let _ = word.compare_exchange(Verdict::WAIT.0, verdict.0, Ordering::Release, Ordering::Relaxed);
+    }
+
+    /// Whether a kernel has called `symlane::hasFailed` since this was last asked.
+    pub(super) fn take_question(&self) -> bool {
+        // SAFETY: as in `load!`.
+        unsafe { AtomicU32::from_ptr(&raw mut (*self.shared()).asked) }.swap(0, Ordering::Relaxed) != 0
     }
 
     /// Keeps a failed communicator's board as it is for a while. Kernels that are still queued must go on seeing the
@@ -68,10 +75,21 @@ impl Board {
         (load!(AtomicU32, (*board).violation.rule, Acquire) != 0).then(|| unsafe { (*board).violation })
     }
 
-    /// The wait in `slot`, if it has one that stays there while it is read.
-    pub(super) fn record(&self, slot: usize) -> Option<WaitRecord> {
+    pub(super) fn wait(&self, slot: usize) -> Option<WaitRecord> {
         // SAFETY: the board is live, and the index is checked.
-        let record = unsafe { &raw mut (*self.shared()).waits[slot] };
+        unsafe { Self::read(&raw mut (*self.shared()).waits[slot]) }
+    }
+
+    pub(super) fn poll(&self, slot: usize) -> Option<WaitRecord> {
+        // SAFETY: the board is live, and the index is checked.
+        unsafe { Self::read(&raw mut (*self.shared()).polls[slot]) }
+    }
+
+    /// The record, if it is valid and stays there while it is read.
+    ///
+    /// # Safety
+    /// It must lie in a live board.
+    unsafe fn read(record: *mut WaitRecord) -> Option<WaitRecord> {
         let ticket = load!(AtomicU32, (*record).ticket, Acquire);
         if ticket == 0 {
             return None;
@@ -83,6 +101,8 @@ impl Board {
             detail: load!(AtomicU32, (*record).detail, Relaxed).cast_signed(),
             wanted: load!(AtomicU64, (*record).wanted, Relaxed),
             seen: load!(AtomicU64, (*record).seen, Relaxed),
+            looks: load!(AtomicU32, (*record).looks, Relaxed),
+            manner: Manner(load!(AtomicU32, (*record).manner, Relaxed)),
             place: Place {
                 block: load!(AtomicU32, (*record).place.block, Relaxed),
                 thread: load!(AtomicU32, (*record).place.thread, Relaxed),

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use symlane_device_api::watch::WaitKind;
 
 use super::rank::Snapshot;
-use super::report::{Peer, Stall};
+use super::report::{Occasion, Peer, Stall};
 use super::wait::{COPY_QUEUE, Wait};
-use crate::bootstrap::{Card, name_ranks};
+use crate::bootstrap::{Card, Departure, name_ranks};
 use crate::driver::{Device, DeviceInfo, Platform};
 
 const ENOUGH_QUEUES: u32 = 32;
@@ -55,6 +55,11 @@ impl Setup {
 
 /// The surest first.
 pub(super) fn find(stall: &Stall<'_>) -> Vec<String> {
+    if let Occasion::Absent(peer) = stall.occasion {
+        let is_orderly = !matches!(stall.ranks[peer], Peer::Left(Departure::Died, _));
+        let wait = stall.own_waits().iter().find(|wait| is_orderly && wait.peer() == Some(peer));
+        return wait.and_then(|wait| absent_peer(stall, wait)).into_iter().collect();
+    }
     let held = Held::find(stall);
     let causes = [
         held.as_ref().and_then(Held::by_blocking_launches),
@@ -140,7 +145,7 @@ fn no_free_compute_unit(stall: &Stall<'_>) -> Option<String> {
     })
 }
 
-/// Mistakes in the kernel itself, for the wait that ran out.
+/// Mistakes in the kernel itself, for the oldest wait.
 fn wrong_protocol(stall: &Stall<'_>, wait: &Wait) -> Option<String> {
     // Nobody knows what a silent rank or a held proxy has in flight.
     if stall.ranks.iter().any(|rank| matches!(rank, Peer::Silent(_))) || stall.answers().any(|(_, it)| it.proxy_held) {
@@ -163,6 +168,7 @@ fn wrong_protocol(stall: &Stall<'_>, wait: &Wait) -> Option<String> {
             "{in_flight} GIN operations are posted and not complete, so a proxy or the network has stopped"
         )),
         WaitKind::GIN_BARRIER => absent_peer(stall, wait),
+        _ if wait.is_read() => Some(format!("nothing is in flight, so {object} stays as it is until more is sent")),
         WaitKind::COUNTER => Some(format!(
             "{object} is {short} short and nothing is in flight. This rank posted fewer puts with that counter than \
              the wait counts on"
@@ -183,6 +189,9 @@ fn absent_peer(stall: &Stall<'_>, wait: &Wait) -> Option<String> {
     }
     let theirs = answer.and_then(|answer| answer.waits.first());
     match theirs {
+        None if matches!(stall.occasion, Occasion::Long) => {
+            Some(format!("rank {peer} is late, which is no failure, or it has skipped its part of {object}"))
+        }
         None if wait.kind() == WaitKind::COLLECTIVE => {
             Some(format!("rank {peer} has not made the matching call, or its stream has not reached it"))
         }

@@ -1,23 +1,29 @@
 //! Watching a rank's kernels from the host: stalls, broken rules, `symlane status` and the trace.
 //!
 //! Kernels write to a [`board`] in pinned memory. One thread for each rank, the [`patrol`], reads it a few times a
-//! second. None of this calls the driver, which may be blocked behind the very kernel that is stuck.
+//! second. Until a kernel has been told to stop, none of this calls the driver, which may be blocked behind that kernel.
 
+mod absence;
 mod board;
 mod causes;
 mod endpoint;
 mod patrol;
+mod polls;
 mod rank;
 mod report;
+mod schedule;
 mod status;
 mod trace;
+mod verdict;
 mod violation;
 mod wait;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::thread::JoinHandle;
 
 pub(crate) use endpoint::{GinStatus, QueueStatus};
+pub(crate) use rank::Resources;
+pub(crate) use schedule::ReportTimes;
 pub(crate) use trace::Tracer;
 
 use crate::bootstrap::Mesh;
@@ -42,17 +48,18 @@ impl Watchdog {
         failure: &Arc<Failure>,
         device: &Device,
         settings: &Settings,
+        lsa_size: usize,
     ) -> Result<Self> {
         faults::step("watch")?;
-        let rank = Rank::new(mesh, failure, device, settings)?;
+        let rank = Rank::new(mesh, failure, device, settings, lsa_size)?;
         let mailbox = Arc::new(Mailbox::new()?);
-        let (for_notes, for_failure) = (Arc::downgrade(&mailbox), Arc::downgrade(&rank.board));
+        let (for_notes, for_failure) = (Arc::downgrade(&mailbox), Arc::downgrade(&mailbox));
         mesh.on_note(Box::new(move |sender, note| {
             for_notes.upgrade().inspect(|mailbox| mailbox.deliver(sender, note));
         }));
-        failure.on_failure(Box::new(move |_| {
-            for_failure.upgrade().inspect(|board| board.end_waits());
-        }));
+        failure.on_change(move || {
+            for_failure.upgrade().inspect(|mailbox| mailbox.wake());
+        });
         let patrol = Patrol::new(rank.clone(), mailbox.clone());
         let thread = std::thread::Builder::new().name("symlane-watch".into()).spawn(|| patrol.run());
         Ok(Self { rank, mailbox, thread: Some(thread.context("cannot start the watchdog's thread")?) })
@@ -76,6 +83,17 @@ impl Watchdog {
     /// Adds queues to status and stall reports, until `probe` gives `None`. It must not block or call the driver.
     pub(crate) fn add_gin_status(&self, probe: GinProbe) {
         self.rank.add_gin_probe(probe);
+    }
+
+    /// Names memory that kernels must lose if they have to be stopped.
+    pub(crate) fn add_resources(&self, resources: Weak<dyn Resources>) {
+        self.rank.add_resources(resources);
+    }
+
+    /// Takes a last look and completes the trace, for a process that exits with its communicator.
+    pub(crate) fn finish(&self) {
+        self.mailbox.close();
+        self.rank.finish();
     }
 }
 

@@ -1,5 +1,5 @@
-//! The thread that watches one rank. When a wait outlasts the timeout it asks every peer what that one is doing, and
-//! fails the communicator with a report built from the answers.
+//! The thread that watches one rank. When a wait is long it asks every peer what that one is doing, and prints a
+//! report built from the answers. It fails the communicator if the wait cannot be met, or outlasts the user's limit.
 
 use std::collections::BTreeMap;
 use std::os::fd::AsFd;
@@ -10,9 +10,14 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::{Deserialize, Serialize};
 
+use super::ReportTimes;
+use super::absence::{Suspects, needed_rank};
 use super::rank::{Rank, Snapshot};
-use super::report::{Peer, Stall};
+use super::report::{Occasion, Peer, Stall};
 use super::status::Listener;
+use super::verdict::Aftermath;
+use super::wait::Wait;
+use crate::bootstrap::Limit;
 use crate::error::{Context, Error, Result};
 use crate::sync::lock;
 use crate::waker::Waker;
@@ -20,7 +25,9 @@ use crate::waker::Waker;
 const PERIOD: Duration = Duration::from_millis(100);
 /// The period while tracing, and so the precision of the waits in a trace.
 const SHORTEST_PERIOD: Duration = Duration::from_millis(1);
-/// Peers get half the timeout to answer, within these bounds. One that has answered is not waited for.
+/// The period while a wait seems to need a rank that has left.
+const SUSPECT_PERIOD: Duration = Duration::from_millis(5);
+/// Peers get half as long as the wait has lasted to answer, within these bounds. One that has answered is not waited for.
 const LEAST_PATIENCE: Duration = Duration::from_secs(1);
 const MOST_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -50,6 +57,10 @@ impl Mailbox {
         }
     }
 
+    pub(super) fn wake(&self) {
+        self.bell.wake();
+    }
+
     pub(super) fn close(&self) {
         // The flag publishes nothing, and the patrol looks at it in every round.
         self.closed.store(true, Ordering::Relaxed);
@@ -63,7 +74,8 @@ impl Mailbox {
 }
 
 struct Inquiry {
-    /// This rank as it stood at the timeout.
+    occasion: Occasion,
+    /// This rank as it stood when it asked.
     own: Snapshot,
     answers: BTreeMap<usize, Snapshot>,
     deadline: Instant,
@@ -74,13 +86,18 @@ pub(super) struct Patrol {
     mailbox: Arc<Mailbox>,
     listener: Option<Listener>,
     inquiry: Option<Inquiry>,
+    reports: ReportTimes,
+    suspects: Suspects,
+    aborted_at: Option<Instant>,
+    aftermath: Option<Aftermath>,
 }
 
 impl Patrol {
     pub(super) fn new(rank: Arc<Rank>, mailbox: Arc<Mailbox>) -> Self {
         // The job can do without it, and should not be stopped by another user who has taken the name.
         let listener = Listener::new(&rank).inspect_err(|error| log!(WARN, "{error}")).ok();
-        Self { rank, mailbox, listener, inquiry: None }
+        let (inquiry, reports, suspects, aborted_at, aftermath) = Default::default();
+        Self { rank, mailbox, listener, inquiry, reports, suspects, aborted_at, aftermath }
     }
 
     pub(super) fn run(mut self) {
@@ -92,16 +109,20 @@ impl Patrol {
             if has_visitor {
                 self.listener.iter().for_each(|listener| listener.serve(&self.rank));
             }
-            self.look_for_stall();
+            self.review_waits();
             self.conclude_inquiry();
+            if self.rank.failure.has_failed() {
+                self.aftermath.get_or_insert_with(Aftermath::begin).advance(&self.rank);
+            }
             self.rank.tracer.iter().for_each(|tracer| tracer.flush());
         }
     }
 
     fn sleep(&self) -> (bool, bool) {
-        let period = match (&self.rank.tracer, self.rank.timeout) {
-            (Some(_), _) => SHORTEST_PERIOD,
-            (None, timeout) => timeout.map_or(PERIOD, |timeout| (timeout / 8).clamp(SHORTEST_PERIOD, PERIOD)),
+        let period = match self.rank.mesh.wait_limit() {
+            _ if self.rank.tracer.is_some() => SHORTEST_PERIOD,
+            _ if !self.suspects.is_empty() || self.is_aborting() => SUSPECT_PERIOD,
+            limit => limit.map_or(PERIOD, |limit| (limit.duration() / 8).clamp(SHORTEST_PERIOD, PERIOD)),
         };
         let sources = [Some(self.mailbox.bell.as_fd()), self.listener.as_ref().map(AsFd::as_fd)];
         let mut sources: Vec<_> = sources.iter().flatten().map(|source| PollFd::new(source, PollFlags::IN)).collect();
@@ -134,42 +155,91 @@ impl Patrol {
         (0..self.rank.mesh.size()).filter(|peer| *peer != self.rank.mesh.rank())
     }
 
-    fn look_for_stall(&mut self) {
-        let timeout = self.rank.timeout.unwrap_or(Duration::MAX);
-        if self.rank.scan().first().is_some_and(|oldest| oldest.age >= timeout) && self.inquiry.is_none() {
-            let own = self.rank.snapshot();
-            if own.waits.first().is_some_and(|oldest| oldest.age >= timeout) {
-                let deadline = Instant::now() + (timeout / 2).clamp(LEAST_PATIENCE, MOST_PATIENCE);
-                self.inquiry = Some(Inquiry { own, answers: BTreeMap::new(), deadline });
-                self.send(self.peers(), &Note::Question);
+    /// Whether an abort has just been made, and a kernel that it must interrupt may yet show.
+    fn is_aborting(&self) -> bool {
+        self.aborted_at.is_some_and(|at| at.elapsed() < PERIOD) && !self.rank.failure.has_failed()
+    }
+
+    fn review_waits(&mut self) {
+        let Rank { mesh, failure, team, .. } = &*self.rank;
+        // Before the scan, so that a wait is suspected only if it was there after the goodbye.
+        let absent = mesh.departures();
+        let waits = self.rank.scan();
+        if failure.is_aborted() {
+            self.aborted_at.get_or_insert_with(Instant::now);
+            // Any wait will do, once it shows that it is still running.
+            if self.suspects.review(waits.iter().map(|wait| (wait, mesh.rank()))).is_some() {
+                failure.confirm_abort();
             }
+            return;
+        }
+        let needed = |wait: &Wait| needed_rank(wait, mesh.rank(), team, &absent);
+        // A wait that names no rank may need one that has left. There is no knowing, so it gets until the first report.
+        let perhaps_needed = |wait: &Wait| {
+            absent.keys().next().copied().filter(|_| wait.peer().is_none() && wait.age >= ReportTimes::first())
+        };
+        let suspects = waits.iter().filter_map(|wait| Some((wait, needed(wait).or_else(|| perhaps_needed(wait))?)));
+        let in_vain = self.suspects.review(suspects);
+        if let Some((_, peer)) = in_vain.filter(|(wait, _)| needed(wait).is_some()) {
+            let (occasion, own) = (Occasion::Absent(peer), self.rank.snapshot());
+            return self.report(&Inquiry { occasion, own, answers: BTreeMap::new(), deadline: Instant::now() });
+        }
+        let age = waits.first().map_or(Duration::ZERO, |oldest| oldest.age);
+        let is_late = |limit: &Limit| waits.iter().any(|wait| wait.age >= limit.duration() && counts(wait, &waits));
+        let occasion = match (mesh.wait_limit().filter(is_late), in_vain) {
+            _ if self.inquiry.is_some() => return,
+            (Some(limit), _) => Occasion::Limit(limit),
+            (None, Some((_, peer))) => Occasion::MaybeAbsent(peer),
+            _ if self.suspects.is_empty() && self.reports.is_due(age) => Occasion::Long,
+            _ => return,
+        };
+        let own = self.rank.snapshot();
+        if own.waits.first().is_some_and(|oldest| oldest.age >= age) {
+            let deadline = Instant::now() + (age / 2).clamp(LEAST_PATIENCE, MOST_PATIENCE);
+            self.inquiry = Some(Inquiry { occasion, own, answers: BTreeMap::new(), deadline });
+            self.send(self.peers(), &Note::Question);
         }
     }
 
     fn conclude_inquiry(&mut self) {
         let Some(inquiry) = &self.inquiry else { return };
-        let mesh = &self.rank.mesh;
-        let settled = |peer| inquiry.answers.contains_key(&peer) || mesh.has_left(peer);
-        if !self.peers().all(settled) && Instant::now() < inquiry.deadline {
-            return;
+        let settled = |peer| inquiry.answers.contains_key(&peer) || self.rank.mesh.has_left(peer);
+        if self.peers().all(settled) || Instant::now() >= inquiry.deadline {
+            self.report(inquiry);
+            self.inquiry = None;
         }
-        let state = |rank| match inquiry.answers.get(&rank) {
-            _ if rank == mesh.rank() => Peer::Answered(&inquiry.own),
-            Some(snapshot) => Peer::Answered(snapshot),
-            None if mesh.has_left(rank) => Peer::Left,
-            None => Peer::Silent(mesh.peer(rank).describe()),
-        };
-        let ranks = (0..mesh.size()).map(state).collect();
-        let stall = Stall { rank: mesh.rank(), timeout: self.rank.timeout.unwrap_or_default(), ranks };
-        self.rank.failure.fail(Error::timeout(stall.report()));
-        self.inquiry = None;
     }
+
+    fn report(&self, inquiry: &Inquiry) {
+        let (Rank { mesh, failure, .. }, occasion) = (&*self.rank, inquiry.occasion);
+        let state = |rank| match (inquiry.answers.get(&rank), mesh.departure(rank)) {
+            _ if rank == mesh.rank() => Peer::Answered(&inquiry.own),
+            (_, Some(how)) => Peer::Left(how, mesh.peer(rank).describe()),
+            (Some(snapshot), None) => Peer::Answered(snapshot),
+            (None, None) if matches!(occasion, Occasion::Absent(_)) => Peer::Unasked,
+            (None, None) => Peer::Silent(mesh.peer(rank).describe()),
+        };
+        let report = Stall { rank: mesh.rank(), occasion, ranks: (0..mesh.size()).map(state).collect() }.report();
+        match occasion {
+            Occasion::Long if failure.has_failed() => {}
+            Occasion::Long => log!(WARN, "rank {}: {report}", mesh.rank()),
+            Occasion::Limit(_) => failure.fail(Error::timeout(report)),
+            Occasion::Absent(_) | Occasion::MaybeAbsent(_) => failure.fail(Error::remote(report)),
+        }
+    }
+}
+
+/// Whether the user's limit applies to `wait`, one of `all`. Repeating a timed wait is how a kernel sets a limit of its
+/// own. And one that keeps reading a signal may be at work between the reads, which newer waits would show.
+fn counts(wait: &Wait, all: &[Wait]) -> bool {
+    !wait.is_retried() && (!wait.is_read() || all.iter().all(|other| other.age * 2 >= wait.age))
 }
 
 impl Drop for Patrol {
     fn drop(&mut self) {
         if std::thread::panicking() {
             self.rank.failure.fail(Error::internal("the watchdog panicked"));
+            self.rank.finish();
         }
     }
 }

@@ -1,13 +1,16 @@
 //! What is known about one watched rank.
 
-use std::sync::{Arc, Mutex, Once, Weak};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use symlane_device_api::watch::{WAIT_SLOTS, WaitRecord};
+use symlane_device_api::watch::{Verdict, WAIT_SLOTS, WaitRecord};
 
 use super::board::Board;
 use super::causes::Setup;
+use super::polls::Polls;
 use super::wait::Wait;
 use super::{GinStatus, Tracer, violation};
 use crate::bootstrap::Mesh;
@@ -20,8 +23,14 @@ use crate::sync::lock;
 
 pub(super) type GinProbe = Box<dyn Fn() -> Option<GinStatus> + Send + Sync>;
 
+/// Memory that kernels poll.
+pub(crate) trait Resources: Send + Sync {
+    /// Makes every later access by this rank's kernels fault.
+    fn revoke(&self) -> Result<()>;
+}
+
 /// Between two scans. The patrol makes ten a second.
-const LONGEST_GAP: Duration = Duration::from_millis(500);
+pub(super) const LONGEST_GAP: Duration = Duration::from_millis(500);
 
 /// Every watched rank of this process.
 static RANKS: Mutex<Vec<Weak<Rank>>> = Mutex::new(Vec::new());
@@ -30,19 +39,22 @@ pub(super) struct Rank {
     pub mesh: Arc<Mesh>,
     pub failure: Arc<Failure>,
     pub device: Device,
-    pub timeout: Option<Duration>,
+    /// The world ranks of its LSA team.
+    pub team: Range<usize>,
     pub board: Arc<Board>,
     pub tracer: Option<Arc<Tracer>>,
-    process: u32,
     setup: Setup,
+    has_finished: AtomicBool,
     /// `None` once the watch has finished.
     slots: Mutex<Option<Slots>>,
     gin_probes: Mutex<Vec<GinProbe>>,
+    resources: Mutex<Vec<Weak<dyn Resources>>>,
 }
 
 struct Slots {
     /// The wait in each slot, and when it was first seen, or later by the time that the process stood still.
     waits: Vec<Option<(WaitRecord, Instant)>>,
+    polls: Polls,
     stopwatch: Stopwatch,
 }
 
@@ -73,25 +85,27 @@ impl Rank {
         failure: &Arc<Failure>,
         device: &Device,
         settings: &Settings,
+        lsa_size: usize,
     ) -> Result<Arc<Self>> {
-        static AT_EXIT: Once = Once::new();
-
+        let first = mesh.rank() - mesh.rank() % lsa_size;
         let tracer = settings.trace.as_deref().map(|path| Tracer::new(path, mesh.job_id(), mesh.rank()));
         let rank = Arc::new(Self {
             mesh: mesh.clone(),
             failure: failure.clone(),
             device: *device,
-            timeout: settings.wait_limit,
+            team: first..first + lsa_size,
             tracer: tracer.transpose()?.map(Arc::new),
             board: Arc::new(Board::new(device)?),
-            process: std::process::id(),
+            has_finished: AtomicBool::new(false),
             setup: Setup::of(device, mesh.peer(mesh.rank())),
-            slots: Mutex::new(Some(Slots { waits: vec![None; WAIT_SLOTS], stopwatch: Stopwatch::start(LONGEST_GAP) })),
+            slots: Mutex::new(Some(Slots {
+                waits: vec![None; WAIT_SLOTS],
+                polls: Polls::new(),
+                stopwatch: Stopwatch::start(LONGEST_GAP),
+            })),
             gin_probes: Mutex::default(),
+            resources: Mutex::default(),
         });
-        // The driver is loaded by now, so this runs before its own handler takes the boards away.
-        // SAFETY: the handler is a plain function, which the C library also runs if this library is unloaded.
-        AT_EXIT.call_once(|| _ = unsafe { libc::atexit(finish_all) });
         let mut ranks = lock(&RANKS);
         ranks.retain(|known| known.strong_count() > 0);
         ranks.push(Arc::downgrade(&rank));
@@ -99,6 +113,10 @@ impl Rank {
     }
 
     pub(super) fn report_violation(&self) {
+        // Relaxed: the board goes only in the driver's exit handler, which the thread that set this runs later.
+        if self.has_finished.load(Ordering::Relaxed) {
+            return;
+        }
         if let Some(broken) = self.board.violation().filter(|_| !self.failure.has_failed()) {
             self.failure.fail(Error::invalid_usage(violation::describe(&broken)));
         }
@@ -107,13 +125,13 @@ impl Rank {
     /// Reads the board, and returns the waits in it with the oldest first.
     pub(super) fn scan(&self) -> Vec<Wait> {
         let mut slots = lock(&self.slots);
-        let Some(Slots { waits: slots, stopwatch }) = slots.as_mut() else { return Vec::new() };
+        let Some(Slots { waits: slots, polls, stopwatch }) = slots.as_mut() else { return Vec::new() };
         self.report_violation();
         let now = Instant::now();
         let lost = stopwatch.lost(now);
         for (index, slot) in slots.iter_mut().enumerate() {
-            // After a failure the records stay, but their waits have ended.
-            let record = self.board.record(index).filter(|_| !self.failure.has_failed());
+            // After a failure the records stay, whether or not their waits have ended.
+            let record = self.board.wait(index).filter(|_| !self.failure.has_failed());
             let since = match slot.take() {
                 Some((earlier, since)) if record.is_some_and(|record| record.ticket == earlier.ticket) => since + lost,
                 Some((ended, since)) => {
@@ -125,8 +143,31 @@ impl Rank {
             *slot = record.map(|record| (record, since));
         }
         let mut waits: Vec<_> = slots.iter().flatten().map(|(record, since)| Wait::new(record, now - *since)).collect();
+        if !self.failure.has_failed() {
+            waits.extend(polls.scan(&self.board, now, lost));
+        }
+        if self.board.take_question() {
+            self.failure.confirm_death(Failure::DEATH_GRACE);
+            self.failure.confirm_abort();
+        }
         waits.sort_by_key(|wait| (std::cmp::Reverse(wait.age), wait.block, wait.detail));
         waits
+    }
+
+    pub(super) fn decide(&self, verdict: Verdict) {
+        lock(&self.slots).iter().for_each(|_| self.board.decide(verdict));
+    }
+
+    pub(super) fn add_resources(&self, resources: Weak<dyn Resources>) {
+        let mut known = lock(&self.resources);
+        known.retain(|known| known.strong_count() > 0);
+        known.push(resources);
+    }
+
+    pub(super) fn revoke_resources(&self) {
+        let known = std::mem::take(&mut *lock(&self.resources));
+        // An error means that a kernel has trapped already, which stops all others too.
+        known.iter().filter_map(Weak::upgrade).for_each(|resources| drop(resources.revoke()));
     }
 
     pub(super) fn add_gin_probe(&self, probe: GinProbe) {
@@ -155,12 +196,14 @@ impl Rank {
         if lock(&self.slots).take().is_none() {
             return;
         }
+        self.has_finished.store(true, Ordering::Relaxed);
         if let Some(tracer) = &self.tracer {
             let now = Instant::now();
             unfinished.iter().for_each(|wait| tracer.wait(wait.clone(), now - wait.age));
             tracer.flush();
         }
-        if self.failure.has_failed() {
+        if self.failure.error().is_some() {
+            self.board.decide(if self.failure.is_expected() { Verdict::END } else { Verdict::STOP });
             self.board.keep();
         }
     }
@@ -168,15 +211,4 @@ impl Rank {
 
 fn all() -> Vec<Arc<Rank>> {
     lock(&RANKS).iter().filter_map(Weak::upgrade).collect()
-}
-
-/// A program that exits without destroying its communicators still gets its report and its trace.
-extern "C" fn finish_all() {
-    // In a forked child the lock's holder may not exist, and the ranks are the parent's.
-    let Ok(ranks) = RANKS.try_lock().map(|ranks| ranks.clone()) else { return };
-    ranks
-        .iter()
-        .filter_map(Weak::upgrade)
-        .filter(|rank| rank.process == std::process::id())
-        .for_each(|rank| rank.finish());
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::causes;
 use super::rank::Snapshot;
 use super::wait::Wait;
-use crate::bootstrap::name_ranks;
+use crate::bootstrap::{Departure, Limit, name_ranks};
 
 const MOST_OWN_WAITS: usize = 4;
 const MOST_PEER_LINES: usize = 8;
@@ -14,15 +14,27 @@ const MOST_PEER_LINES: usize = 8;
 /// What became of the question to a rank.
 pub(super) enum Peer<'a> {
     Answered(&'a Snapshot),
-    Left,
-    /// With the words that name its process.
+    /// These two with the words that name its process.
+    Left(Departure, String),
     Silent(String),
+    Unasked,
+}
+
+/// Why there is a report. All but the first fail the communicator.
+#[derive(Clone, Copy)]
+pub(super) enum Occasion {
+    Long,
+    Limit(Limit),
+    /// A wait needs this rank, which has left.
+    Absent(usize),
+    /// A long wait names no rank, and this one has left.
+    MaybeAbsent(usize),
 }
 
 pub(super) struct Stall<'a> {
-    /// The rank whose wait ran out. It has answered, with at least one wait.
+    /// The rank that reports. It has answered.
     pub rank: usize,
-    pub timeout: Duration,
+    pub occasion: Occasion,
     pub ranks: Vec<Peer<'a>>,
 }
 
@@ -44,9 +56,26 @@ impl<'a> Stall<'a> {
         self.own_waits().iter().filter(|wait| !wait.is_on_queue()).filter_map(Wait::peer).collect()
     }
 
+    fn age(&self) -> Duration {
+        self.own_waits().first().map_or(Duration::ZERO, |oldest| oldest.age)
+    }
+
+    fn headline(&self) -> String {
+        let seconds = self.age().as_secs();
+        let absence = |peer: usize| match &self.ranks[peer] {
+            Peer::Left(how, who) => format!("{who} {how}"),
+            _ => format!("rank {peer} has left"),
+        };
+        match self.occasion {
+            Occasion::Long => format!("a kernel has waited for {seconds} s, and goes on waiting"),
+            Occasion::Limit(limit) => format!("a kernel's wait outlasted {limit}"),
+            Occasion::Absent(peer) => format!("a kernel waits in vain: {}", absence(peer)),
+            Occasion::MaybeAbsent(peer) => format!("a kernel has waited for {seconds} s, and {}", absence(peer)),
+        }
+    }
+
     pub(super) fn report(&self) -> String {
-        let seconds = self.timeout.as_secs_f64();
-        let mut lines = vec![format!("a kernel's wait outlasted SYMLANE_TIMEOUT ({seconds} s)")];
+        let mut lines = vec![self.headline()];
         let waits = distinct(self.own_waits());
         lines.extend(waits.iter().take(MOST_OWN_WAITS).map(|wait| format!("on rank {}, {wait}", self.rank)));
         if waits.len() > MOST_OWN_WAITS {
@@ -62,7 +91,8 @@ impl<'a> Stall<'a> {
         let awaited = self.awaited();
         let mut groups: Vec<((bool, String), Vec<usize>)> = Vec::new();
         for rank in (0..self.ranks.len()).filter(|rank| *rank != self.rank) {
-            let key = (awaited.contains(&rank), self.doing(rank));
+            let Some(doing) = self.doing(rank) else { continue };
+            let key = (awaited.contains(&rank), doing);
             match groups.iter_mut().find(|(known, _)| *known == key) {
                 Some((_, ranks)) => ranks.push(rank),
                 None => groups.push((key, vec![rank])),
@@ -81,17 +111,18 @@ impl<'a> Stall<'a> {
         groups.into_iter().map(line).chain(unlisted).collect()
     }
 
-    fn doing(&self, rank: usize) -> String {
-        match &self.ranks[rank] {
-            Peer::Left => "the communicator has been destroyed there".into(),
+    fn doing(&self, rank: usize) -> Option<String> {
+        Some(match &self.ranks[rank] {
+            Peer::Unasked => return None,
+            Peer::Left(how, _) => format!("it {how}"),
             Peer::Silent(who) => format!("no answer, so {who} is stopped or cut off"),
             Peer::Answered(answer) => match (answer.waits.first(), &answer.elsewhere) {
-                (Some(wait), _) if wait.age * 2 >= self.timeout => format!("stuck too, as {wait}"),
+                (Some(wait), _) if wait.age * 2 >= self.age() => format!("stuck too, as {wait}"),
                 (Some(wait), _) => format!("for a short while so far, {wait}"),
                 (None, Some(wait)) => format!("on another communicator, {wait}"),
                 (None, None) => "no kernel is waiting there".into(),
             },
-        }
+        })
     }
 }
 
@@ -113,7 +144,18 @@ mod tests {
 
     fn wait(kind: WaitKind, index: u32, detail: i32) -> Wait {
         let (wanted, seen, grid_blocks, block_threads) = (5, 4, 4, 512);
-        Wait { kind: kind.0, index, detail, wanted, seen, block: index, grid_blocks, block_threads, age: TIMEOUT }
+        Wait {
+            kind: kind.0,
+            index,
+            detail,
+            wanted,
+            seen,
+            block: index,
+            grid_blocks,
+            block_threads,
+            age: TIMEOUT,
+            ..Wait::default()
+        }
     }
 
     fn gpu_rank(waits: Vec<Wait>) -> Snapshot {
@@ -133,22 +175,24 @@ mod tests {
 
     fn report<'a>(answers: impl IntoIterator<Item = &'a Snapshot>, others: Vec<Peer<'a>>) -> String {
         let ranks = answers.into_iter().map(Peer::Answered).chain(others).collect();
-        Stall { rank: 0, timeout: TIMEOUT, ranks }.report()
+        Stall { rank: 0, occasion: Occasion::Limit(Limit::Setting(TIMEOUT)), ranks }.report()
     }
 
     #[test]
     fn says_what_each_peer_is_doing() {
         let own = gpu_rank(vec![wait(WaitKind::LSA_BARRIER, 3, 1), wait(WaitKind::LSA_BARRIER, 3, 2)]);
         let (stuck, idle) = (gpu_rank(vec![wait(WaitKind::SIGNAL, 7, 0)]), gpu_rank(Vec::new()));
-        let report =
-            report([&own, &stuck, &idle, &idle, &idle], vec![Peer::Left, Peer::Silent("rank 6 (pid 9)".into())]);
+        let report = report(
+            [&own, &stuck, &idle, &idle, &idle],
+            vec![Peer::Left(Departure::Destroyed, "rank 5".into()), Peer::Silent("rank 6 (pid 9)".into())],
+        );
         let expected = "a kernel's wait outlasted SYMLANE_TIMEOUT (2 s)
   on rank 0, block 3 waits for rank 1 at LSA barrier 3 (wanted epoch 5, saw 4)
   on rank 0, block 3 waits for rank 2 at LSA barrier 3 (wanted epoch 5, saw 4)
   rank 2 has not arrived: no kernel is waiting there
   rank 1 has not arrived: stuck too, as block 7 waits for signal 7 of context 0 (wanted 5, saw 4)
   ranks 3, 4: no kernel is waiting there
-  rank 5: the communicator has been destroyed there
+  rank 5: it has destroyed its communicator
   rank 6: no answer, so rank 6 (pid 9) is stopped or cut off";
         assert!(report.starts_with(expected), "{report}");
     }

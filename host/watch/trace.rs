@@ -6,6 +6,7 @@
 use std::fmt::Write as _;
 use std::fs::{File, OpenOptions};
 use std::io::Write as _;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -126,8 +127,9 @@ fn shared_file(path: &Path) -> std::io::Result<Arc<File>> {
     if let Some((_, file)) = open.iter().find(|(known, _)| known == path) {
         return Ok(file.clone());
     }
-    let mut file = OpenOptions::new().append(true).create(true).open(path)?;
+    let mut file = OpenOptions::new().read(true).append(true).create(true).open(path)?;
     if flock(&file, FlockOperation::NonBlockingLockExclusive).is_ok() {
+        require_trace(&file)?;
         file.set_len(0)?;
         write!(
             file,
@@ -136,7 +138,20 @@ fn shared_file(path: &Path) -> std::io::Result<Arc<File>> {
         )?;
     }
     flock(&file, FlockOperation::LockShared)?;
+    // The process that came first may have refused the file.
+    require_trace(&file)?;
     let file = Arc::new(file);
     open.push((path.to_owned(), file.clone()));
     Ok(file)
+}
+
+/// Only an empty file or an earlier trace may be written.
+fn require_trace(file: &File) -> std::io::Result<()> {
+    let mut start = [0; 128];
+    let length = file.read_at(&mut start, 0)?;
+    let start = String::from_utf8_lossy(&start[..length]);
+    if start.is_empty() || (start.starts_with("[{") && start.contains(r#"{"symlane":"#)) {
+        return Ok(());
+    }
+    Err(std::io::Error::other("it would overwrite a file that is no trace; remove it, or choose another name"))
 }

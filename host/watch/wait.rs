@@ -4,13 +4,18 @@ use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use symlane_device_api::watch::{WaitKind, WaitRecord};
+use symlane_device_api::watch::{Manner, WaitKind, WaitRecord};
 
 /// GIN's queue of transfers for a copy engine. Its other queue is for the network.
 pub(super) const COPY_QUEUE: u32 = 1;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Wait {
+    /// Tells one wait from the next. Zero for a kernel's own loop.
+    pub ticket: u32,
+    /// Changes for as long as the kernel runs and waits.
+    pub looks: u32,
+    pub manner: u32,
     pub kind: u32,
     pub index: u32,
     pub detail: i32,
@@ -25,13 +30,34 @@ pub(super) struct Wait {
 
 impl Wait {
     pub(super) fn new(record: &WaitRecord, age: Duration) -> Self {
-        let WaitRecord { kind, index, detail, wanted, seen, place, .. } = *record;
+        let WaitRecord { ticket, kind, index, detail, wanted, seen, looks, manner, place } = *record;
         let (block, grid_blocks, block_threads) = (place.block, place.grid_blocks, place.block_threads);
-        Self { kind: kind.0, index, detail, wanted, seen, block, grid_blocks, block_threads, age }
+        Self {
+            ticket,
+            looks,
+            manner: manner.0,
+            kind: kind.0,
+            index,
+            detail,
+            wanted,
+            seen,
+            block,
+            grid_blocks,
+            block_threads,
+            age,
+        }
     }
 
     pub(super) fn kind(&self) -> WaitKind {
         WaitKind(self.kind)
+    }
+
+    pub(super) fn is_read(&self) -> bool {
+        self.manner == Manner::READS.0
+    }
+
+    pub(super) fn is_retried(&self) -> bool {
+        self.manner == Manner::RETRIES.0
     }
 
     pub(super) fn is_barrier(&self) -> bool {
@@ -77,10 +103,14 @@ impl fmt::Display for Wait {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { block, wanted, seen, .. } = self;
         let object = self.object();
+        if self.is_read() {
+            return write!(out, "block {block} keeps reading {object} (saw {seen})");
+        }
+        let waits = if self.is_retried() { "repeats a timed wait" } else { "waits" };
         match self.peer() {
-            Some(peer) if self.is_on_queue() => write!(out, "block {block} waits for {object}, towards rank {peer}"),
-            Some(peer) => write!(out, "block {block} waits for rank {peer} at {object}"),
-            None => write!(out, "block {block} waits for {object}"),
+            Some(peer) if self.is_on_queue() => write!(out, "block {block} {waits} for {object}, towards rank {peer}"),
+            Some(peer) => write!(out, "block {block} {waits} for rank {peer} at {object}"),
+            None => write!(out, "block {block} {waits} for {object}"),
         }?;
         let unit = match self.kind() {
             WaitKind::LSA_BARRIER | WaitKind::GIN_BARRIER => "epoch ",

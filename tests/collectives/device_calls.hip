@@ -107,6 +107,7 @@ template <typename Launch>
 void expectFailure(Rank& rank, const char* words, Launch launch) {
   ncclComm_t comm = nullptr;
   REQUIRE(ncclCommInitRank(&comm, rank.count, rank.sharedId(), rank.id));
+  REQUIRE(symlaneCommSetFailurePolicy(comm, symlaneFailureEndsWaits));
   symlaneCollectivesHandle handle{};
   ncclDevResourceRequirements resource{};
   const ncclDevCommRequirements wanted = requirements(rank, 1, comm, handle, resource);

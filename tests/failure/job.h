@@ -56,7 +56,11 @@ class Job {
     REQUIRE_OK(hipStreamSynchronize(stream));
   }
 
-  ncclResult_t registerWindow() { return ncclCommWindowRegister(comm, memory_, kWindowBytes, &rank.window, 0); }
+  // This comes before any kernel, so it also says that `outcome` will ask.
+  ncclResult_t registerWindow() {
+    REQUIRE_OK(symlaneCommSetFailurePolicy(comm, symlaneFailureEndsWaits));
+    return ncclCommWindowRegister(comm, memory_, kWindowBytes, &rank.window, 0);
+  }
 
   ncclResult_t createDevComm() {
     REQUIRE_OK(ncclLLA2ACreateRequirement(kReserved, ncclLLA2ACalcSlots(kReserved, sizeof(int)), &rank.ll, &ll_));

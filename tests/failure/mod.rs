@@ -10,6 +10,7 @@ mod mistakes;
 mod peers;
 mod status;
 mod strays;
+mod unprepared;
 
 use std::path::PathBuf;
 

@@ -121,9 +121,9 @@ void suspended(Pair& pair) {
   for (Job& job : pair.jobs) REQUIRE(job.outcome() == ncclSuccess);
 }
 
-// No try lasts long enough to go on record.
+// No try lasts long enough to go on record as a wait.
 void retriesEndWithAnAbort(Pair& pair) {
-  pair.jobs[0].launch(retryBriefly, 1, 1);
+  for (Job& job : pair.jobs) job.launch(retryBriefly, 1, 1);
   REQUIRE_OK(ncclCommAbort(std::exchange(pair.jobs[1].comm, nullptr)));
   requireError(pair.jobs[0], ncclRemoteError, {"rank 1"});
   REQUIRE(pair.jobs[0].words()[0] == ncclRemoteError);

@@ -74,7 +74,7 @@ fn a_rank_tells_other_users_nothing() {
 fn one_trace_holds_every_ranks_operations_and_waits() {
     let folder = scratch();
     let file = folder.path().join("trace.json");
-    fs::write(&file, "left by an earlier job").unwrap();
+    fs::write(&file, r#"[{"args":{"symlane":"0.0.1"}}, left by an earlier job"#).unwrap();
     let job = Job::new(3, "signal").victim(1).set("NCCL_LSA_TEAM_SIZE", 1).set("SYMLANE_TRACE", file.display());
     let mut ranks = job.start();
     await_step(&ranks, Some(1));
@@ -107,4 +107,10 @@ fn a_trace_that_cannot_be_written_fails_set_up() {
     let folder = scratch();
     let job = Job::new(1, "gate").set("SYMLANE_TRACE", folder.path().join("missing/trace.json").display());
     job.start_rank(0).finish().failure().says("SYMLANE_TRACE: cannot write");
+
+    let source = folder.path().join("x.hip");
+    fs::write(&source, "int main() {}").unwrap();
+    let job = Job::new(1, "gate").set("SYMLANE_TRACE", source.display());
+    job.start_rank(0).finish().failure().says("it would overwrite a file that is no trace");
+    assert_eq!(fs::read_to_string(source).unwrap(), "int main() {}");
 }

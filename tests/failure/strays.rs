@@ -58,7 +58,7 @@ fn strays_disturb_neither_the_rendezvous_nor_the_work() {
     // The secret comes first, and a checksum last.
     let (body, checksum) = id.split_at_mut(124);
     body[0] ^= 1;
-    checksum.copy_from_slice(&Sha256::new_with_prefix("symlane id").chain_update(body).finalize()[..4]);
+    checksum.copy_from_slice(&Sha256::new_with_prefix("symlane id 2").chain_update(body).finalize()[..4]);
     fs::write(impostor.file("first"), id).unwrap();
     impostor.start_rank(2).finish().failure().says("secret");
 

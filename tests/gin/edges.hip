@@ -34,6 +34,7 @@ struct Rank {
 
   explicit Rank(ncclGinConnectionType_t connection) {
     REQUIRE(symlaneCommInitFromEnv(&comm) == ncclSuccess);
+    REQUIRE(symlaneCommSetFailurePolicy(comm, symlaneFailureEndsWaits) == ncclSuccess);
     REQUIRE(ncclMemAlloc(reinterpret_cast<void**>(&words), 2 * kBytes) == ncclSuccess);
     std::fill_n(words, 2 * kWords, 0);
     REQUIRE(ncclCommWindowRegister(comm, words, kBytes, &window, NCCL_WIN_COLL_SYMMETRIC) == ncclSuccess);

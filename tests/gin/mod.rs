@@ -82,9 +82,9 @@ fn a_rank_may_leave_right_after_its_last_put() {
 #[test]
 fn leaving_waits_for_a_slow_transfer_as_long_as_it_moves() {
     // 256 puts take four seconds.
-    let faults = "gin_pace_us=16000,gin_linger_ms=2000";
+    let faults = "gin_pace_us=16000";
     let outcome = in_teams(2, 1, &edges().build()).arg("long-farewell").env("SYMLANE_TEST_FAULTS", faults).run();
-    outcome.success().never_says("cut short");
+    outcome.success().never_says("WARN");
 }
 
 #[test]

@@ -55,7 +55,8 @@ fn one_ranks_bad_config_or_setting_spares_the_others_the_wait() {
 #[test]
 fn ranks_with_other_settings_or_versions_are_all_told() {
     for rank in with_odd_rank("join", "NCCL_LSA_TEAM_SIZE", "1") {
-        rank.failure().says("ranks disagree on NCCL_LSA_TEAM_SIZE: unset on ranks 0, 2; 1 on rank 1");
+        rank.failure()
+            .says("ranks disagree on NCCL_LSA_TEAM_SIZE (or NCCL_P2P_DISABLE): unset on ranks 0, 2; 1 on rank 1");
     }
     for rank in with_odd_rank("join", "SYMLANE_TEST_FAULTS", "version=9.9.9") {
         rank.failure().says("ranks disagree on the version of symlane").says("9.9.9");

@@ -16,7 +16,13 @@ shared_functions! { CALLS in calls {
     /// The text lasts until this thread asks again.
     Prefixed fn ncclGetLastError(comm: CommHandle) -> *const Char;
     /// Gives the communicator's failure, `ncclInProgress` or `ncclSuccess`. Cheap enough to poll.
+    /// Once it has given a failure, the waits in this rank's kernels end.
     Prefixed fn ncclCommGetAsyncError(comm: CommHandle, async_error: *mut Status) -> Status;
+    /// Chooses, for this rank alone, what a failure does to kernels. A later split inherits it.
+    Prefixed fn symlaneCommSetFailurePolicy(comm: CommHandle, policy: FailurePolicy) -> Status;
+    /// Fails the communicator when this rank has waited so long for a peer, in place of `SYMLANE_TIMEOUT`. A negative
+    /// value lifts the limit. A later split inherits it.
+    Prefixed fn symlaneCommSetTimeout(comm: CommHandle, timeout_ms: i64) -> Status;
 
     /// Opens a meeting place in this process, for one communicator. Hand the id to every rank, and to nobody else.
     Prefixed fn ncclGetUniqueId(unique_id: *mut UniqueId) -> Status;
@@ -39,11 +45,13 @@ shared_functions! { CALLS in calls {
     Prefixed fn ncclCommSplit(
         comm: CommHandle, color: i32, key: i32, newcomm: *mut CommHandle, config: *mut Config,
     ) -> Status;
-    /// Ends the communicator's use for new work, and reports its failure if it has one.
+    /// Ends the communicator's use for new work, waits for the work so far, and reports its failure if it has one.
     Prefixed fn ncclCommFinalize(comm: CommHandle) -> Status;
-    /// Frees the communicator with its windows and device communicators. Never waits for a peer.
+    /// Frees the communicator with its windows and device communicators, after its queued collectives have ended and
+    /// its transfers have landed. No peer has to make a call for that. Returns a failure that no call has returned yet.
     Prefixed fn ncclCommDestroy(comm: CommHandle) -> Status;
-    /// Ends every wait of the communicator, on the host and in kernels and on all ranks, then destroys it.
+    /// Ends this rank's waits, on the host and in kernels, then destroys the communicator. If a kernel was waiting,
+    /// the communicator fails on all ranks.
     Prefixed fn ncclCommAbort(comm: CommHandle) -> Status;
     /// Gives the number of ranks.
     Prefixed fn ncclCommCount(comm: CommHandle, count: *mut i32) -> Status;
@@ -95,7 +103,7 @@ shared_functions! { CALLS in calls {
 
     /// Makes a device communicator, together with every other rank. All give the same requirements.
     Prefixed fn ncclDevCommCreate(comm: CommHandle, reqs: *const Requirements, out_dev_comm: *mut DevComm) -> Status;
-    /// Frees it, given any copy. Never waits for a peer.
+    /// Frees it, given any copy, once its transfers have left. No peer has to make a call for that.
     Prefixed fn ncclDevCommDestroy(comm: CommHandle, dev_comm: *const DevComm) -> Status;
     /// Describes a pool of LSA barriers for `team`. `ncclDevCommCreate` completes the handle, so it must not move.
     Prefixed fn ncclLsaBarrierCreateRequirement(

@@ -7,8 +7,8 @@
 #if SYMLANE_DEVICE_CODE
 namespace symlane {
 
-// Whether the communicator was aborted, lost a peer, stalled or broke a rule. From then on every wait ends early, and
-// what the kernel has received is not to be trusted. This reads host memory, so keep it out of inner loops.
+// Whether the communicator has failed or was aborted, and its waits have been ended. What the kernel has received is
+// then not to be trusted. This goes to host memory, so keep it out of inner loops.
 SYMLANE_DEVICE bool hasFailed(const ncclDevComm& comm);
 
 }  // namespace symlane
@@ -16,6 +16,9 @@ SYMLANE_DEVICE bool hasFailed(const ncclDevComm& comm);
 #include <symlane/detail/wait.h>
 
 SYMLANE_DEVICE bool symlane::hasFailed(const ncclDevComm& comm) {
-  return detail::knownToHaveFailed(comm.watch) || detail::hostReportsFailure(comm.watch);
+  if (detail::knownToHaveFailed(comm.watch)) return true;
+  // A kernel that never waits shows the host in no other way that it is running.
+  platform::storeRelaxed(&detail::boardOf(comm.watch)->asked, 1);
+  return detail::hostReportsFailure(comm.watch);
 }
 #endif

@@ -1,7 +1,5 @@
 //! How ranks learn that another has left or failed.
 
-use std::sync::mpsc;
-
 use super::*;
 use crate::error::{Error, ErrorKind};
 
@@ -16,18 +14,14 @@ fn leaving_is_no_failure_but_ends_the_rounds() {
 }
 
 #[test]
-fn every_peer_knows_of_a_failure_before_any_wait_is_ended() {
-    let (_meshes, failures) = job(5);
-    let (released, outcomes) = mpsc::channel();
-    for failure in &failures {
-        let (all, released) = (failures.clone(), released.clone());
-        failure.on_failure(Box::new(move |_| released.send(all.iter().all(|other| other.has_failed())).unwrap()));
-    }
-    let started = Instant::now();
+fn every_peer_learns_of_a_failure_and_of_who_is_guarded() {
+    let (mut meshes, failures) = job(5);
     failures[1].fail(Error::timeout("stuck"));
-    for _ in 0..5 {
-        assert!(outcomes.recv_timeout(LONG).unwrap() || started.elapsed() >= Failure::GRACE);
-    }
+    eventually(|| failures.iter().all(|failure| failure.has_failed()));
+    meshes[1..4].iter().for_each(|mesh| mesh.announce_guarded());
+    assert!(!meshes[0].are_peers_guarded());
+    meshes.truncate(4);
+    eventually(|| meshes[0].are_peers_guarded());
     let error = failures[4].error().unwrap();
     assert_eq!((error.kind(), error.message()), (ErrorKind::Timeout, "rank 1 failed: stuck"));
 }
@@ -38,11 +32,15 @@ fn an_abort_ends_the_peers_rounds() {
     let outcomes = in_threads(4, |rank| {
         if rank == 2 {
             failures[rank].abort();
+            meshes[rank].close();
         }
         message_of(meshes[rank].collective("a call", || Ok(())))
     });
     assert_eq!(outcomes[2], "the communicator was aborted");
-    assert!([0, 1, 3].iter().all(|rank| outcomes[*rank] == "rank 2 aborted the communicator"), "{outcomes:?}");
+    assert!(
+        [0, 1, 3].iter().all(|rank| outcomes[*rank].starts_with("rank 2 has aborted its communicator")),
+        "{outcomes:?}"
+    );
 }
 
 #[test]

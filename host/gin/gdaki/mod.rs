@@ -9,7 +9,6 @@ mod rings;
 
 use std::net::{IpAddr, Ipv4Addr};
 use std::sync::{Arc, Mutex, Weak};
-use std::time::Duration;
 
 pub(super) use queues::{Queues, Wishes};
 use symlane_device_api::gdaki::Region;
@@ -98,6 +97,12 @@ impl Nic {
         Ok(Keys { nic: self.clone(), _registration: registration, regions })
     }
 
+    /// Waits until what kernels have posted so far is complete. The NIC's own retries bound that.
+    pub(super) fn drain(&self) {
+        let live: Vec<_> = lock(&self.live).iter().filter_map(Weak::upgrade).collect();
+        live.iter().for_each(|links| links.drain());
+    }
+
     fn region(&self, window: &Window, rank: usize) -> Result<Region> {
         let mut bytes = [0; size_of::<Region>()];
         // SAFETY: the window's table has a region for each rank, and any bytes are a region.
@@ -110,11 +115,7 @@ impl Nic {
 
 impl Drop for Keys {
     fn drop(&mut self) {
-        // Other kernels may keep the queues busy for ever, and what was posted for this window completes much sooner.
-        const DRAIN: Duration = Duration::from_secs(1);
-
-        let live: Vec<_> = lock(&self.nic.live).iter().filter_map(Weak::upgrade).collect();
-        live.iter().for_each(|links| links.drain(DRAIN));
+        self.nic.drain();
     }
 }
 

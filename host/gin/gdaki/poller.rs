@@ -60,17 +60,12 @@ impl Links {
         self.all.iter().zip(cursors).try_for_each(|(link, cursor)| self.advance(link, cursor))
     }
 
-    /// Waits until what has been posted so far is complete or has failed, or nothing has completed for `timeout`.
-    pub(super) fn drain(&self, timeout: Duration) {
-        let mut moved = Instant::now();
+    /// Waits until what has been posted so far is complete or has failed.
+    pub(super) fn drain(&self) {
         for link in &self.all {
             let (posted, mut cursor) = (link.pair.posted(), Cursor::at(&link.pair));
-            let mut seen = None;
             while cursor.advance(&link.pair).is_ok() && (cursor.completed.wrapping_sub(posted) as i16) < 0 {
-                if seen.replace(cursor.completed).is_some_and(|before| before != cursor.completed) {
-                    moved = Instant::now();
-                }
-                if self.failure.has_failed() || moved.elapsed() >= timeout {
+                if self.failure.has_failed() {
                     return;
                 }
                 thread::sleep(Duration::from_micros(100));

@@ -168,6 +168,6 @@ fn describe(link: &Link, slots: u64, depth: usize, was_probed: bool) -> Queue {
 impl Drop for Queues {
     fn drop(&mut self) {
         // A kernel may end without a flush, and its last signal must still leave.
-        self.links.drain(State::LINGER);
+        self.links.drain();
     }
 }

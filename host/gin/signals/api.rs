@@ -24,7 +24,7 @@ impl api::DevComm {
     /// Waits until one of this rank's signals has reached `least`, as a kernel would, and returns its value. What the
     /// signal proves is then visible to later launches and copies.
     ///
-    /// After `timeout`, or `SYMLANE_TIMEOUT` if there is none, it fails with [`ErrorKind::Timeout`] and leaves the
+    /// After `timeout`, or else the communicator's if it has one, it fails with [`ErrorKind::Timeout`] and leaves the
     /// communicator sound.
     ///
     /// [`ErrorKind::Timeout`]: crate::ErrorKind::Timeout

@@ -7,8 +7,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use super::State;
+use crate::bootstrap::Limit;
+use crate::comm::Failure;
 use crate::dev_comm::DevComm;
 use crate::error::{Error, Result};
+use crate::watch::ReportTimes;
 
 /// One signal of a live device communicator.
 struct Signal<'a> {
@@ -37,6 +40,8 @@ impl<'a> Signal<'a> {
     }
 
     fn read(&self) -> Result<u64> {
+        // A failure can take the device's access to the word away.
+        self.state.failure.check()?;
         if self.state.device.host_can_access() {
             // SAFETY: the word is aligned, lies in the borrowed resource window, and is only accessed atomically.
             return Ok(unsafe { AtomicU64::from_ptr(self.address as *mut u64) }.load(Ordering::Acquire));
@@ -47,21 +52,32 @@ impl<'a> Signal<'a> {
         Ok(u64::from_ne_bytes(bytes))
     }
 
+    /// `timeout` leaves the communicator usable. Without one this is a wait like a kernel's.
     fn wait(&self, least: u64, timeout: Option<Duration>) -> Result<u64> {
-        let (started, limit) = (Instant::now(), timeout.or(self.state.settings.wait_limit));
+        let State { mesh, failure, .. } = self.state;
+        let (started, limit) = (Instant::now(), timeout.or(mesh.wait_limit().map(Limit::duration)));
+        let mut reports = ReportTimes::default();
         loop {
             let value = self.read()?;
             // After the read: a rank that has failed may signal with bad data, but only once this rank knows.
-            self.state.failure.check()?;
+            failure.check()?;
             if value.wrapping_sub(least) as i64 >= 0 {
                 return Ok(value);
             }
-            let waited = started.elapsed();
+            let (waited, Self { index, context, .. }) = (started.elapsed(), self);
+            let state = || format!("signal {index} of context {context} is {value} and has not reached {least}");
+            if waited >= Failure::DEATH_GRACE {
+                failure.confirm_death(Failure::DEATH_GRACE);
+            }
             if let Some(limit) = limit.filter(|&limit| waited >= limit) {
-                let Self { index, context, .. } = self;
-                return Err(Error::timeout(format!(
-                    "signal {index} of context {context} is {value} and has not reached {least} in {limit:?}"
-                )));
+                return Err(Error::timeout(format!("{} in {limit:?}", state())));
+            }
+            if timeout.is_none() && reports.is_due(waited) {
+                let state = format!("{} in {} s", state(), waited.as_secs());
+                match mesh.departures().first_key_value() {
+                    Some((peer, (how, _))) => return Err(Error::remote(format!("{state}, and rank {peer} {how}"))),
+                    None => log!(WARN, "rank {}: {state}; the host goes on waiting", mesh.rank()),
+                }
             }
             std::thread::sleep((waited / 16).min(Duration::from_millis(2)));
         }

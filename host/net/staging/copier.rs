@@ -1,14 +1,10 @@
 //! Gathers copies and stores for one device queue, and tells when they are done.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
 
 use super::runs::coalesce;
 use super::{CopyQueue, Direction, Gpu, Piece, Run, Word};
 use crate::error::{Error, Result};
-
-/// A queue that takes this long over a few copies is stuck behind something else.
-const FINISH_LIMIT: Duration = Duration::from_secs(60);
 
 /// Stands for all the work submitted up to some moment. The default one is always reached.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,13 +82,9 @@ impl Copier {
         Ok(ticket <= self.reached)
     }
 
-    /// Waits for all work so far.
+    /// Waits for all work so far, without a limit: the memory that it names is given up next.
     pub(in crate::net) fn finish(&mut self) -> Result<()> {
-        let deadline = Instant::now() + FINISH_LIMIT;
         while !self.has_reached(self.submitted)? {
-            if Instant::now() > deadline {
-                return Err(Error::timeout("the GPU has not finished the network's copies after a minute"));
-            }
             std::thread::yield_now();
         }
         Ok(())

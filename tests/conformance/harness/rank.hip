@@ -40,6 +40,9 @@ Rank::Rank(Board& board, int id, int count, bool isProcess, bool slow)
     const ncclUniqueId job = sharedId();
     REQUIRE(ncclCommInitRank(&comm, count, job, id));
   }
+#if CONFORMANCE_SYMLANE
+  REQUIRE(symlaneCommSetFailurePolicy(comm, symlaneFailureEndsWaits));
+#endif
   REQUIRE(hipGetDevice(&device));
   lsaId = ncclTeamLsa(comm).rank;
   lsaCount = ncclTeamLsa(comm).nRanks;
@@ -213,6 +216,9 @@ Comm::Comm(Rank& rank) : rank_(rank) {
   rank.settle();
   const ncclUniqueId job = rank.sharedId();
   REQUIRE(ncclCommInitRank(&handle, rank.count, job, rank.id));
+#if CONFORMANCE_SYMLANE
+  REQUIRE(symlaneCommSetFailurePolicy(handle, symlaneFailureEndsWaits));
+#endif
   rank.meet();
 }
 

@@ -10,6 +10,6 @@ struct ncclDevComm;
 /* Reads one of this rank's signals. It does not wait for running kernels. */
 SYMLANE_EXTERN_C ncclResult_t symlaneGinReadSignal(const struct ncclDevComm* devComm, int context, uint32_t signal, uint64_t* value) SYMLANE_SYMBOL(symlaneGinReadSignal);
 /* Waits until one of this rank's signals has reached `least`, as a kernel would. What the signal proves is then
- * visible to later launches and copies. After `timeoutMs`, or SYMLANE_TIMEOUT if that is negative, it gives
- * `ncclTimeout` and leaves the communicator sound. */
+ * visible to later launches and copies. After `timeoutMs` it gives `ncclTimeout`, and leaves the communicator
+ * sound. A negative value stands for the communicator's timeout, which by default is none. */
 SYMLANE_EXTERN_C ncclResult_t symlaneGinWaitSignal(const struct ncclDevComm* devComm, int context, uint32_t signal, uint64_t least, int64_t timeoutMs) SYMLANE_SYMBOL(symlaneGinWaitSignal);

@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0xbca8964463bff26full
+#define SYMLANE_ABI_HASH 0x8177377f15c77303ull

@@ -110,6 +110,15 @@ typedef enum {
   NCCL_GIN_CONNECTION_RAIL = 2
 } ncclGinConnectionType_t;
 
+/* What becomes of a kernel that waits when its communicator has failed, and the program has not asked. */
+typedef enum {
+  /* The default. After 5 s the kernel is stopped, so that the next synchronising call fails. */
+  symlaneFailureStopsKernels = 0,
+  /* Its waits end, and it runs on with data that means nothing. The program promises to call
+   * `ncclCommGetAsyncError` after it has synchronised, and before it trusts a result. */
+  symlaneFailureEndsWaits = 1
+} symlaneFailurePolicy;
+
 /* Who drives the network for GIN. */
 typedef enum {
   NCCL_GIN_TYPE_NONE = 0,
@@ -318,8 +327,14 @@ SYMLANE_EXTERN_C const char* ncclGetErrorString(ncclResult_t result) SYMLANE_SYM
 /* The cause of the communicator's failure or, if it has none or is null, of the last call that failed.
  * The text lasts until this thread asks again. */
 SYMLANE_EXTERN_C const char* ncclGetLastError(ncclComm_t comm) SYMLANE_SYMBOL(ncclGetLastError);
-/* Gives the communicator's failure, `ncclInProgress` or `ncclSuccess`. Cheap enough to poll. */
+/* Gives the communicator's failure, `ncclInProgress` or `ncclSuccess`. Cheap enough to poll.
+ * Once it has given a failure, the waits in this rank's kernels end. */
 SYMLANE_EXTERN_C ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t* asyncError) SYMLANE_SYMBOL(ncclCommGetAsyncError);
+/* Chooses, for this rank alone, what a failure does to kernels. A later split inherits it. */
+SYMLANE_EXTERN_C ncclResult_t symlaneCommSetFailurePolicy(ncclComm_t comm, symlaneFailurePolicy policy) SYMLANE_SYMBOL(symlaneCommSetFailurePolicy);
+/* Fails the communicator when this rank has waited so long for a peer, in place of `SYMLANE_TIMEOUT`. A negative
+ * value lifts the limit. A later split inherits it. */
+SYMLANE_EXTERN_C ncclResult_t symlaneCommSetTimeout(ncclComm_t comm, int64_t timeoutMs) SYMLANE_SYMBOL(symlaneCommSetTimeout);
 /* Opens a meeting place in this process, for one communicator. Hand the id to every rank, and to nobody else. */
 SYMLANE_EXTERN_C ncclResult_t ncclGetUniqueId(struct ncclUniqueId* uniqueId) SYMLANE_SYMBOL(ncclGetUniqueId);
 /* Joins a communicator on the current device, and waits for the other ranks. */
@@ -335,11 +350,13 @@ SYMLANE_EXTERN_C ncclResult_t symlaneCommInitFromEnv(ncclComm_t* comm) SYMLANE_P
 SYMLANE_EXTERN_C ncclResult_t symlaneCommInitFromAllGather(ncclComm_t* comm, int nranks, int rank, symlaneAllGather_t allGather, void* context, struct ncclConfig* config) SYMLANE_PLATFORM_SYMBOL(symlaneCommInitFromAllGather);
 /* Makes a communicator of the ranks of each colour, ordered by key. `NCCL_SPLIT_NOCOLOR` gets null. */
 SYMLANE_EXTERN_C ncclResult_t ncclCommSplit(ncclComm_t comm, int color, int key, ncclComm_t* newcomm, struct ncclConfig* config) SYMLANE_SYMBOL(ncclCommSplit);
-/* Ends the communicator's use for new work, and reports its failure if it has one. */
+/* Ends the communicator's use for new work, waits for the work so far, and reports its failure if it has one. */
 SYMLANE_EXTERN_C ncclResult_t ncclCommFinalize(ncclComm_t comm) SYMLANE_SYMBOL(ncclCommFinalize);
-/* Frees the communicator with its windows and device communicators. Never waits for a peer. */
+/* Frees the communicator with its windows and device communicators, after its queued collectives have ended and
+ * its transfers have landed. No peer has to make a call for that. Returns a failure that no call has returned yet. */
 SYMLANE_EXTERN_C ncclResult_t ncclCommDestroy(ncclComm_t comm) SYMLANE_SYMBOL(ncclCommDestroy);
-/* Ends every wait of the communicator, on the host and in kernels and on all ranks, then destroys it. */
+/* Ends this rank's waits, on the host and in kernels, then destroys the communicator. If a kernel was waiting,
+ * the communicator fails on all ranks. */
 SYMLANE_EXTERN_C ncclResult_t ncclCommAbort(ncclComm_t comm) SYMLANE_SYMBOL(ncclCommAbort);
 /* Gives the number of ranks. */
 SYMLANE_EXTERN_C ncclResult_t ncclCommCount(ncclComm_t comm, int* count) SYMLANE_SYMBOL(ncclCommCount);
@@ -377,7 +394,7 @@ SYMLANE_EXTERN_C ncclResult_t ncclGetLsaMultimemDevicePointer(ncclWindow_t windo
 SYMLANE_EXTERN_C ncclResult_t ncclGetMultimemDevicePointer(ncclWindow_t window, size_t offset, struct ncclMultimemHandle multimem, void** outPtr) SYMLANE_SYMBOL(ncclGetMultimemDevicePointer);
 /* Makes a device communicator, together with every other rank. All give the same requirements. */
 SYMLANE_EXTERN_C ncclResult_t ncclDevCommCreate(ncclComm_t comm, const struct ncclDevCommRequirements* reqs, struct ncclDevComm* outDevComm) SYMLANE_SYMBOL(ncclDevCommCreate);
-/* Frees it, given any copy. Never waits for a peer. */
+/* Frees it, given any copy, once its transfers have left. No peer has to make a call for that. */
 SYMLANE_EXTERN_C ncclResult_t ncclDevCommDestroy(ncclComm_t comm, const struct ncclDevComm* devComm) SYMLANE_SYMBOL(ncclDevCommDestroy);
 /* Describes a pool of LSA barriers for `team`. `ncclDevCommCreate` completes the handle, so it must not move. */
 SYMLANE_EXTERN_C ncclResult_t ncclLsaBarrierCreateRequirement(struct ncclTeam team, int nBarriers, struct ncclLsaBarrierHandle* outHandle, struct ncclDevResourceRequirements* outReq) SYMLANE_SYMBOL(ncclLsaBarrierCreateRequirement);

@@ -8,6 +8,8 @@ struct symlaneBoard;
 
 /* The most waits of one rank that are on record at a time. Others wait unrecorded, and end with the rest. */
 #define SYMLANE_WAIT_SLOTS 256
+/* The samples of kernels' own loops that are on record at a time. */
+#define SYMLANE_POLL_SLOTS 64
 /* The room for a call's name in a violation, with its final zero. */
 #define SYMLANE_CALL_NAME_BYTES 40
 /* The most barrier and ll_a2a sessions of one rank that the checked build follows at a time. */
@@ -36,6 +38,25 @@ typedef enum {
   /* A ready-made collective, send or receive on channel `index`; `detail` is the world rank awaited, or -1. */
   symlaneWaitCollective = 10
 } symlaneWaitKind;
+
+/* How a kernel waits. */
+typedef enum {
+  /* Inside one call. */
+  symlaneMannerBlocks = 0,
+  /* By reading a signal or a counter again and again. What it wants is not known. */
+  symlaneMannerReads = 1,
+  /* By repeating a timed wait. */
+  symlaneMannerRetries = 2
+} symlaneManner;
+
+/* What the host wants of the kernels that wait. It changes once at most. */
+typedef enum {
+  symlaneVerdictWait = 0,
+  /* The communicator has failed and the program knows: every wait returns, now and later. */
+  symlaneVerdictEnd = 1,
+  /* It has failed and the program has not asked: trap, so that the program's next synchronising call fails. */
+  symlaneVerdictStop = 2
+} symlaneVerdict;
 
 /* The rule that a checked kernel broke, and so what `value` and `limit` mean. */
 typedef enum {
@@ -112,18 +133,23 @@ typedef struct symlaneWaitRecord {
   int detail;
   uint64_t wanted;
   uint64_t seen;
+  /* Grows with each look at the verdict. In a sample, with each sample that the slot has had. */
+  uint32_t looks;
+  symlaneManner manner;
   struct symlanePlace place;
 } symlaneWaitRecord_t;
-SYMLANE_ASSERT_SIZE(symlaneWaitRecord, 48);
+SYMLANE_ASSERT_SIZE(symlaneWaitRecord, 56);
 SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, ticket, 0);
 SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, kind, 4);
 SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, index, 8);
 SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, detail, 12);
 SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, wanted, 16);
 SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, seen, 24);
-SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, place, 32);
+SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, looks, 32);
+SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, manner, 36);
+SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, place, 40);
 
-/* The first rule that a checked kernel broke. The thread ends instead of making the access. */
+/* The first rule that a checked kernel broke. The thread awaits the verdict instead of making the access. */
 typedef struct symlaneViolation {
   /* Zero until the rest is written. */
   symlaneRule rule;
@@ -144,29 +170,36 @@ SYMLANE_ASSERT_OFFSET(symlaneViolation, call, 40);
 
 /* The half in pinned host memory, one for each rank of a communicator. It starts as zeros. */
 typedef struct symlaneBoard {
-  /* The host sets this to end every wait, now and later. */
-  uint64_t failed;
+  symlaneVerdict verdict;
+  /* Set by `symlane::hasFailed`, and cleared by the host. */
+  uint32_t asked;
   struct symlaneViolation violation;
   struct symlaneWaitRecord waits[256];
+  struct symlaneWaitRecord polls[64];
 } symlaneBoard_t;
-SYMLANE_ASSERT_SIZE(symlaneBoard, 12376);
-SYMLANE_ASSERT_OFFSET(symlaneBoard, failed, 0);
+SYMLANE_ASSERT_SIZE(symlaneBoard, 18008);
+SYMLANE_ASSERT_OFFSET(symlaneBoard, verdict, 0);
+SYMLANE_ASSERT_OFFSET(symlaneBoard, asked, 4);
 SYMLANE_ASSERT_OFFSET(symlaneBoard, violation, 8);
 SYMLANE_ASSERT_OFFSET(symlaneBoard, waits, 88);
+SYMLANE_ASSERT_OFFSET(symlaneBoard, polls, 14424);
 
 /* The half in device memory, where atomics work and polling is cheap. All but `board` starts as zeros. */
 typedef struct symlaneWatch {
   struct symlaneBoard* board;
-  /* Set by the first thread that sees `Board::failed` or breaks a rule. */
+  /* Set by the first thread that sees the verdict `END`. */
   uint32_t failed;
   uint32_t violationClaim;
   uint32_t waitClaims[256];
+  /* Twice the number of samples so far, and one more while a thread writes the next. */
+  uint32_t pollClaims[64];
   /* The state addresses of the sessions that are live in a checked kernel. */
   uint64_t sessions[4096];
 } symlaneWatch_t;
-SYMLANE_ASSERT_SIZE(symlaneWatch, 33808);
+SYMLANE_ASSERT_SIZE(symlaneWatch, 34064);
 SYMLANE_ASSERT_OFFSET(symlaneWatch, board, 0);
 SYMLANE_ASSERT_OFFSET(symlaneWatch, failed, 8);
 SYMLANE_ASSERT_OFFSET(symlaneWatch, violationClaim, 12);
 SYMLANE_ASSERT_OFFSET(symlaneWatch, waitClaims, 16);
-SYMLANE_ASSERT_OFFSET(symlaneWatch, sessions, 1040);
+SYMLANE_ASSERT_OFFSET(symlaneWatch, pollClaims, 1040);
+SYMLANE_ASSERT_OFFSET(symlaneWatch, sessions, 1296);

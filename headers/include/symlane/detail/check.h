@@ -6,10 +6,12 @@
 
 namespace symlane::detail {
 
-// Records the rank's first violation, ends every wait on it, and ends this thread before it makes the access.
+// Records the rank's first violation, which fails the communicator. The thread never makes the access: it waits for
+// the host's verdict like any other, and then ends.
 SYMLANE_OUTLINED void violate(symlaneWatch* watch, const char* call, symlaneRule rule, int64_t value, int64_t limit,
                               int peer) {
-  if (platform::compareExchange<Scope::Device>(&watch->violationClaim, 0, 1) == 0) {
+  const bool isFirst = platform::compareExchange<Scope::Device>(&watch->violationClaim, 0, 1) == 0;
+  if (isFirst) {
     symlaneViolation& violation = boardOf(watch)->violation;
     violation.peer = peer;
     violation.value = value;
@@ -17,10 +19,13 @@ SYMLANE_OUTLINED void violate(symlaneWatch* watch, const char* call, symlaneRule
     recordPlace(violation.place);
     for (int i = 0; i < SYMLANE_CALL_NAME_BYTES - 1 && call[i] != 0; i++) violation.call[i] = call[i];
     platform::storeRelease(reinterpret_cast<uint32_t*>(&violation.rule), rule);
-    platform::storeRelease(&watch->failed, 1);
   }
-  // Where ending a thread ends its wave, the lane that writes the record must finish first.
+  // Lanes in lockstep must not wait, or end their wave, ahead of the one that writes the record.
   platform::syncLanes(platform::activeLanes());
+  while (!knownToHaveFailed(watch)) {
+    if (isFirst) hostReportsFailure(watch);
+    platform::relax();
+  }
   platform::endThread();
 }
 

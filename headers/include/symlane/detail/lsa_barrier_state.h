@@ -80,6 +80,7 @@ class LsaBarrier {
       const auto soon = [&] { return arrivesSoon(coop, peerOf(thread), acquire, deadline); };
       if (__builtin_expect(platform::kLockstep ? soon() && !outnumbered(coop) : !outnumbered(coop) && soon(), 1)) {
         platform::endPoll(acquire);
+        trapIfStopped(watch_);
       } else {
         result = waitForEach(thread, static_cast<int>(coop.size()), acquire, deadline);
       }

@@ -1,5 +1,5 @@
-// How device code waits. A wait ends when the communicator fails, and a long one tells the host what it is waiting
-// for. symlane/abi/watch.h has the records. The two `post` functions have loops of their own, around the same Vigil.
+// How device code waits. A long wait tells the host what it is waiting for, and after a failure the host has it end or
+// trap. symlane/abi/watch.h has the records. The two `post` functions have loops of their own, around the same Vigil.
 #pragma once
 
 #include <nccl.h>
@@ -45,9 +45,22 @@ SYMLANE_DEVICE bool knownToHaveFailed(symlaneWatch* watch) {
 }
 
 SYMLANE_DEVICE bool hostReportsFailure(symlaneWatch* watch) {
-  if (platform::loadRelaxed(&boardOf(watch)->failed) == 0) return false;
+  const uint32_t verdict = platform::loadRelaxed(reinterpret_cast<const uint32_t*>(&boardOf(watch)->verdict));
+  if (verdict == symlaneVerdictWait) return false;
+  if (verdict == symlaneVerdictStop) platform::trap();
   platform::storeRelaxed<Scope::Device>(&watch->failed, 1);
   return true;
+}
+
+// After a failure a wait may be met by a peer that runs on with bad data. On a GPU the host stops such a kernel by
+// taking its access to the polled memory away, which costs the wait nothing. On the CPU that would crash the process.
+SYMLANE_DEVICE void trapIfStopped([[maybe_unused]] symlaneWatch* watch) {
+#if defined(SYMLANE_PLATFORM_CPU)
+  // The host's verdict, its message to the peer and the peer's store all come before the load that met the wait.
+  platform::acquireFence();
+  const auto* verdict = reinterpret_cast<const uint32_t*>(&boardOf(watch)->verdict);
+  if (platform::loadRelaxed(verdict) == symlaneVerdictStop) platform::trap();
+#endif
 }
 
 SYMLANE_DEVICE void recordPlace(symlanePlace& place) {
@@ -55,6 +68,51 @@ SYMLANE_DEVICE void recordPlace(symlanePlace& place) {
   platform::storeRelaxed(&place.thread, platform::threadInBlock());
   platform::storeRelaxed(&place.gridBlocks, platform::gridBlocks());
   platform::storeRelaxed(&place.blockThreads, platform::blockThreads());
+}
+
+// The caller holds the record's slot, and releases a ticket next.
+SYMLANE_DEVICE void fillRecord(symlaneWaitRecord& record, Awaited what, uint64_t wanted, uint64_t seen) {
+  platform::storeRelaxed(reinterpret_cast<uint32_t*>(&record.kind), what.kind);
+  platform::storeRelaxed(&record.index, what.index);
+  platform::storeRelaxed(&record.detail, what.detail);
+  platform::storeRelaxed(&record.wanted, wanted);
+  platform::storeRelaxed(&record.seen, seen);
+  recordPlace(record.place);
+}
+
+// Leaves a sample of a call that the kernel may be repeating, unless another thread is writing to the same slot.
+SYMLANE_DEVICE void samplePoll(symlaneWatch* watch, Awaited what, symlaneManner manner, uint64_t wanted,
+                               uint64_t seen) {
+  const uint32_t slot = (what.index + static_cast<uint32_t>(what.detail) * 37 + what.kind * 11) % SYMLANE_POLL_SLOTS;
+  uint32_t* const claim = &watch->pollClaims[slot];
+  const uint32_t count = platform::loadRelaxed<Scope::Device>(claim);
+  if (count % 2 != 0 || platform::compareExchange<Scope::Device>(claim, count, count + 1) != count) return;
+  symlaneWaitRecord& record = boardOf(watch)->polls[slot];
+  // These stores follow the last holder's, and the host sees the old ticket withdrawn before any new field.
+  platform::acquireFence<Scope::Device>();
+  platform::storeRelaxed(&record.ticket, 0);
+  platform::releaseFence();
+  fillRecord(record, what, wanted, seen);
+  platform::storeRelaxed(&record.looks, count / 2 + 1);
+  platform::storeRelaxed(reinterpret_cast<uint32_t*>(&record.manner), manner);
+  platform::storeRelease(&record.ticket, count + 1);
+  platform::storeRelaxed<Scope::Device>(claim, count + 2);
+  hostReportsFailure(watch);
+}
+
+// For a call that reads a word and returns. It has no state, so the clock picks one read in 256 as a sample.
+SYMLANE_DEVICE void noteRead(symlaneWatch* watch, Awaited what, uint64_t seen) {
+  constexpr uint32_t kPeriod = 1 << 20;
+  if (__builtin_expect(static_cast<uint32_t>(platform::cycles()) % kPeriod < kPeriod / 256, 0)) {
+    samplePoll(watch, what, symlaneMannerReads, 0, seen);
+  }
+  trapIfStopped(watch);
+}
+
+// What a timed wait returns at its deadline. A short one never gets as far as the verdict in `Vigil::look`.
+SYMLANE_DEVICE ncclResult_t expire(symlaneWatch* watch, Awaited what, uint64_t wanted, uint64_t seen) {
+  samplePoll(watch, what, symlaneMannerRetries, wanted, seen);
+  return knownToHaveFailed(watch) ? ncclRemoteError : ncclTimeout;
 }
 
 // What a wait does between its bursts of spins. Its state is one register: the bursts so far, and whether it has a
@@ -70,21 +128,17 @@ class Vigil {
     if (state_ / kBurst % platform::kBurstsPerReport != 0) return false;
     const uint32_t slot = slotOf(what);
     if ((state_ & kRecorded) == 0) {
-      // The holder of a taken slot reads the host's flag for us.
+      // The holder of a taken slot reads the verdict for us.
       if (platform::compareExchange<Scope::Device>(&watch->waitClaims[slot], 0, 1) != 0) return false;
       state_ |= kRecorded;
       symlaneWaitRecord& record = boardOf(watch)->waits[slot];
       // Orders these stores after those of the slot's last holder, which released the claim.
       platform::acquireFence<Scope::Device>();
-      platform::storeRelaxed(reinterpret_cast<uint32_t*>(&record.kind), what.kind);
-      platform::storeRelaxed(&record.index, what.index);
-      platform::storeRelaxed(&record.detail, what.detail);
-      platform::storeRelaxed(&record.wanted, wanted);
-      platform::storeRelaxed(&record.seen, seen);
-      recordPlace(record.place);
+      fillRecord(record, what, wanted, seen);
       platform::storeRelease(&record.ticket, static_cast<uint32_t>(platform::cycles()) | 1);
     } else {
       platform::storeRelaxed(&boardOf(watch)->waits[slot].seen, seen);
+      platform::storeRelaxed(&boardOf(watch)->waits[slot].looks, state_);
     }
     return hostReportsFailure(watch);
   }
@@ -134,7 +188,7 @@ SYMLANE_DEVICE ncclResult_t waitInLockstep(symlaneWatch* watch, Awaited what, ui
     } else if (vigil.look(watch, what, wanted, seen)) {
       result = ncclRemoteError;
     } else if (deadline.passed()) {
-      result = hostReportsFailure(watch) ? ncclRemoteError : ncclTimeout;
+      result = expire(watch, what, wanted, seen);
     }
     if (result == ncclSuccess || result == ncclTimeout) vigil.end(watch, what);
   } while (__builtin_expect(platform::ballot(ncclCoopFullMask, result == ncclInProgress) != 0, 0));
@@ -142,7 +196,7 @@ SYMLANE_DEVICE ncclResult_t waitInLockstep(symlaneWatch* watch, Awaited what, ui
 }
 
 // Calls `poll(seen)` until it returns true. `poll` does its own loads and leaves in `seen` what a report should show.
-// Gives ncclTimeout once the deadline has passed, and ncclRemoteError once the communicator has failed.
+// Gives ncclTimeout once the deadline has passed, and ncclRemoteError once the host has ended all waits.
 template <typename Poll, typename Limit = NoDeadline>
 SYMLANE_DEVICE ncclResult_t waitUntil(symlaneWatch* watch, Awaited what, uint64_t wanted, Poll poll,
                                       Limit deadline = {}) {
@@ -152,16 +206,15 @@ SYMLANE_DEVICE ncclResult_t waitUntil(symlaneWatch* watch, Awaited what, uint64_
   uint64_t seen = 0;
   SYMLANE_NO_UNROLL
   while (__builtin_expect(!spinBriefly([&] { return poll(seen); }, deadline, vigil.justBegun()), 0)) {
-    // After a failure the record stays, for the report.
+    // After a failure the slot stays claimed, since no later wait gets as far as a record.
     if (vigil.look(watch, what, wanted, seen)) return ncclRemoteError;
     if (deadline.passed()) {
-      // A short wait never gets as far as the host's flag in `look`, however often it is retried.
-      if (hostReportsFailure(watch)) return ncclRemoteError;
-      result = ncclTimeout;
+      result = expire(watch, what, wanted, seen);
       break;
     }
   }
   vigil.end(watch, what);
+  trapIfStopped(watch);
   return result;
 }
 

@@ -2,7 +2,8 @@
 //
 // Threads    LaneMask, kWidestWave, kLockstep, waveSize(), laneId(), activeLanes(), ballot(mask, bit),
 //            shuffle(mask, word, lane), syncLanes(mask), syncWaves(id, waves), initWaveBarriers(), endThread(),
-//            stopKernel(message, rest); nameCall(call), for the platform that can report a deadlock
+//            stopKernel(message, rest), and trap() where the host prints the message;
+//            nameCall(call), for the platform that can report a deadlock
 // Atomics    loadRelaxed, loadAcquire, storeRelaxed, storeRelease, addRelaxed (no result), fetchAdd, fetchOr and
 //            compareExchange (the old value). All take 4- or 8-byte words of global or pinned host memory and a Scope,
 //            System by default, and are relaxed unless their name says otherwise. storePairRelaxed writes two

@@ -51,7 +51,7 @@ class Link {
   // peer's, since the group synchronises with this thread first.
   SYMLANE_DEVICE bool isReady(bool isSend) const {
     const uint64_t theirs = inTeam() ? platform::loadAcquire(isSend ? &counts().freed : &counts().arrived)
-                                     : channel_.gin().readSignal(signal(peer_, isSend));
+                                     : readSignal(signal(peer_, isSend));
     return isSend ? next(true) - theirs < SYMLANE_LINK_SLOTS : next(false) != theirs;
   }
 
@@ -85,6 +85,12 @@ class Link {
  private:
   SYMLANE_DEVICE int me() const { return channel_.comm.rank; }
   SYMLANE_DEVICE bool inTeam() const { return lsaPeer_ >= 0 && lsaPeer_ < channel_.comm.lsaSize; }
+
+  // Not ncclGin::readSignal, which would put a wait for an unknown rank on record beside the caller's.
+  SYMLANE_DEVICE uint64_t readSignal(ncclGinSignal_t signal) const {
+    return gin::signalWord("a transfer", {channel_.comm, channel_.gin().contextId}, signal, 64)
+        .read(cuda::memory_order_acquire);
+  }
 
   // These name the link with `other`, in the buffer or among the signals of whichever rank is at its near end.
   SYMLANE_DEVICE uint32_t index(int other) const { return channel_.index * channel_.comm.nRanks + other; }

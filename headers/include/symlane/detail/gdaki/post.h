@@ -107,7 +107,7 @@ SYMLANE_DEVICE uint64_t post(const symlaneGdakiNic& nic, symlaneGdakiQueue& queu
     if (waiting && spins % platform::kSpinsPerBurst == platform::kSpinsPerBurst - 1 &&
         vigil.look(follow(nic.watch), what, end - queue.slotMask - 1, done)) {
       waiting = false;
-      vigil = Vigil();  // after a failure the record stays, for the report
+      vigil = Vigil();  // the slot stays claimed, as in waitUntil
     }
     platform::relax(spins == 0);
   }

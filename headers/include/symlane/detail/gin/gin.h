@@ -168,7 +168,7 @@ template <unsigned mask>
 SYMLANE_DEVICE uint64_t ncclGin_BackendMask<mask>::readSignal(ncclGinSignal_t signal, int bits,
                                                               cuda::memory_order ord) const {
   namespace impl = symlane::detail::gin;
-  return impl::signalWord("ncclGin::readSignal", {comm, contextId}, signal, bits).read(ord);
+  return impl::signalWord("ncclGin::readSignal", {comm, contextId}, signal, bits).poll(ord);
 }
 
 template <unsigned mask>
@@ -196,7 +196,7 @@ SYMLANE_DEVICE uint64_t ncclGin_BackendMask<mask>::readSignal(ncclWindow_t signa
                                                               cuda::memory_order ord) const {
   namespace impl = symlane::detail::gin;
   return impl::signalWord("ncclGin::readSignal", {comm, contextId}, impl::Location{signalWindow, signalOffset}, bits)
-      .read(ord);
+      .poll(ord);
 }
 
 template <unsigned mask>

@@ -100,7 +100,7 @@ SYMLANE_DEVICE void post(symlaneWatch* watch, const symlaneGinQueue& queue, int 
       if (spins % platform::kSpinsPerBurst == platform::kSpinsPerBurst - 1 &&
           vigil.look(watch, what, position + 1 - (1U << queue.depthShift), done)) {
         count = 0;
-        vigil = Vigil();  // after a failure the record stays, for the report
+        vigil = Vigil();  // the slot stays claimed, as in waitUntil
       }
     }
     platform::relax(spins == 0);

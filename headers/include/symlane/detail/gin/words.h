@@ -22,6 +22,13 @@ struct SignalWord {
     return lowBits(platform::acquires(order) ? platform::loadAcquire(word) : platform::loadRelaxed(word), bits);
   }
 
+  // The same for the user, who may be waiting in a loop.
+  SYMLANE_DEVICE uint64_t poll(cuda::memory_order order) const {
+    const uint64_t value = read(order);
+    noteRead(watch, what, value);
+    return value;
+  }
+
   template <typename Coop, typename Limit>
   SYMLANE_DEVICE ncclResult_t await(Coop coop, uint64_t least, cuda::memory_order order, Limit deadline) const {
     return waitAsGroup(coop, deadline, [&] {
@@ -87,7 +94,9 @@ SYMLANE_DEVICE uint64_t readCounter(Context context, ncclGinCounter_t counter, i
   const bool acquire = platform::acquires(order);
   const uint64_t own =
       acquire ? platform::loadAcquire<Scope::Device>(word) : platform::loadRelaxed<Scope::Device>(word);
-  return lowBits(own + (context.hasNetwork() ? SentCount(context, counter).read(acquire) : 0), bits);
+  const uint64_t value = lowBits(own + (context.hasNetwork() ? SentCount(context, counter).read(acquire) : 0), bits);
+  noteRead(context.comm.watch, {symlaneWaitCounter, counter, static_cast<int>(context.id)}, value);
+  return value;
 }
 
 template <typename Coop, typename Limit>

@@ -37,6 +37,8 @@ SYMLANE_DEVICE void endThread() { asm volatile("exit;" ::: "memory"); }
 
 SYMLANE_DEVICE void nameCall(const char* /*call*/) {}
 
+SYMLANE_DEVICE void trap() { __trap(); }
+
 SYMLANE_DEVICE void stopKernel(const char* message, const char* rest = "") {
   printf("symlane: %s%s\n", message, rest);
   __trap();
