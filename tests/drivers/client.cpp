@@ -211,11 +211,22 @@ void end() {
   standInRequireNothingLeft();
 }
 
+// The library keeps streams and memory for its next communicator, and must notice that a reset has destroyed them.
+void useThenReset() {
+  ncclComm_t comms[4];
+  standInSetDevice(0);
+  REQUIRE_OK(ncclCommInitAll(comms, 4, nullptr));
+  for (ncclComm_t comm : comms) REQUIRE_OK(ncclCommDestroy(comm));
+  standInReset();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   standInCapture(true);
-  start(argc > 1 && std::string(argv[1]) == "threads");
+  const bool asThreads = argc > 1 && std::string(argv[1]) == "threads";
+  if (asThreads) useThenReset();
+  start(asThreads);
   // One window from before the multimem teams, and one from after.
   registerWindow(0);
   createDevComms();

@@ -4,17 +4,18 @@ use std::ffi::{CStr, c_void};
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::ptr;
 
-use super::{DMA_BUF, Hip, IMPORTS_BY_VALUE, RETAIN_COUNTS, UNCACHED, allocation_properties, location, sys};
+use super::{DMA_BUF, Hip, IMPORTS_BY_VALUE, RETAIN_COUNTS, Sentinel, UNCACHED, allocation_properties, location, sys};
 use crate::driver::backend::{Backing, Driver, Handle};
 use crate::driver::library::{call, on, status, text};
 use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, Write};
 use crate::error::{Error, Result};
+use crate::sync::lock;
 
 const DESCRIPTOR: sys::hipMemAllocationHandleType = sys::hipMemHandleTypePosixFileDescriptor;
 
 impl Driver for Hip {
     fn device_count(&self) -> Result<usize> {
-        Ok(self.count)
+        Ok(self.sentinels.len())
     }
 
     fn current_device(&self) -> Result<usize> {
@@ -62,6 +63,24 @@ impl Driver for Hip {
             dma_buf: self.get_handle_for_address_range.is_some(),
             lazy_loading: false,
         })
+    }
+
+    /// A reset frees every allocation on the device and says nothing else, so one of ours is kept to show it.
+    fn generation(&self, device: usize) -> Result<u64> {
+        // Should the program get the same address afterwards, it is not for this size.
+        const ODD_SIZE: usize = 4093;
+
+        let _entered = self.enter(device)?;
+        let range_at = |address: u64| {
+            let (mut base, mut size) = (ptr::null_mut(), 0);
+            call!(self, hipMemGetAddressRange(&mut base, &mut size, address as _)).map(|()| (base as u64, size))
+        };
+        let Sentinel { range, generation } = &mut *lock(&self.sentinels[device]);
+        if range.is_none_or(|range| range_at(range.0) != Ok(range)) {
+            *range = Some(range_at(self.allocate_device(device, ODD_SIZE)?)?);
+            *generation += 1;
+        }
+        Ok(*generation)
     }
 
     fn can_access_peer(&self, device: usize, peer: usize) -> Result<bool> {

@@ -6,7 +6,7 @@ mod ledger;
 
 use std::ffi::{c_int, c_ulonglong, c_void};
 use std::mem::ManuallyDrop;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use self::ledger::Ledger;
 use symlane_sys::hip as sys;
@@ -35,8 +35,16 @@ pub(super) struct Hip {
     table: sys::Table,
     get_handle_for_address_range: Option<GetHandleForAddressRange>,
     version: i32,
-    count: usize,
+    /// One for each device.
+    sentinels: Vec<Mutex<Sentinel>>,
     ledger: Ledger,
+}
+
+/// An allocation that lasts until its device is reset, and how many of those there have been.
+#[derive(Default)]
+struct Sentinel {
+    range: Option<(u64, usize)>,
+    generation: u64,
 }
 
 impl Hip {
@@ -59,7 +67,7 @@ impl Hip {
             table,
             get_handle_for_address_range,
             version: 0,
-            count: 0,
+            sentinels: Vec::new(),
             ledger: Ledger::default(),
         });
         let (mut version, mut count) = (0, 0);
@@ -68,7 +76,8 @@ impl Hip {
             return Err(Error::driver("it finds no GPU"));
         }
         call!(hip, hipRuntimeGetVersion(&mut version))?;
-        (hip.version, hip.count) = (version, count as usize);
+        hip.version = version;
+        hip.sentinels.resize_with(count as usize, Mutex::default);
         Ok(ManuallyDrop::into_inner(hip))
     }
 

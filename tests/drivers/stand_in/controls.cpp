@@ -13,6 +13,13 @@ uintptr_t number(const void* address) { return reinterpret_cast<uintptr_t>(addre
 
 }  // namespace
 
+void standInReset() {
+  const auto held = lock();
+  destroyAllStreams();
+  freePlainDeviceMemory();
+  resets++;
+}
+
 void standInCapture(bool on) {
   const auto held = lock();
   capturing = on;

@@ -9,6 +9,8 @@ extern "C" {
 void standInSetDevice(int device);
 /* The calling thread's device, after a check that its capture mode is as the program left it. */
 int standInDevice(void);
+/* As hipDeviceReset on each device. */
+void standInReset(void);
 void standInCapture(bool on);
 void* standInStream(int device);
 /* Memory of the program's own: by the virtual memory calls, or as from hipMalloc. */

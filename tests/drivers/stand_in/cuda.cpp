@@ -89,7 +89,9 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
 }
 
 CUresult cuDevicePrimaryCtxGetState(CUdevice, unsigned*, int* active) { return *active = 1, CUDA_SUCCESS; }
-CUresult cuCtxGetId(CUcontext context, unsigned long long* id) { return *id = number(context), CUDA_SUCCESS; }
+CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
+  return *id = number(context) + size_t{kDevices} * resets, CUDA_SUCCESS;
+}
 CUresult cuCtxGetDevice(CUdevice* device) { return *device = current(), CUDA_SUCCESS; }
 CUresult cuCtxPushCurrent(CUcontext context) {
   return contexts.push_back(static_cast<int>(number(context)) - 1), CUDA_SUCCESS;

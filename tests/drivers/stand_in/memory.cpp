@@ -74,6 +74,7 @@ Mapping& wholeMapping(uintptr_t address, size_t size) {
 bool capturing = false;
 int launches = 0;
 int uncachedAllocations = 0;
+int resets = 0;
 
 void require(bool holds, const char* rule) {
   if (holds) return;
@@ -199,6 +200,11 @@ char* reach(int device, uintptr_t address, size_t size) {
   require(size <= mapping->size - (address - mapping->base), "an access must stay within its allocation");
   require(mapping->pinned || mapping->allowed.count(device) == 1, "the device has not been given access");
   return mapping->object->bytes + (address - mapping->base);
+}
+
+void freePlainDeviceMemory() {
+  for (auto at = tables.mappings.begin(); at != tables.mappings.end();)
+    at = at->second.handle == 0 && !at->second.pinned ? tables.mappings.erase(at) : std::next(at);
 }
 
 void requireNothingLeft() {

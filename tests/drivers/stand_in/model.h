@@ -29,6 +29,7 @@ std::unique_lock<std::recursive_mutex> lock();
 extern bool capturing;
 extern int launches;
 extern int uncachedAllocations;
+extern int resets;
 
 // An allocation, or a multicast object.
 struct Object {
@@ -128,6 +129,10 @@ struct Event {
   void holdBack(Handle waiting) const;
   float millisecondsSince(const Event& start) const;
 };
+
+// What a reset of every device does.
+void freePlainDeviceMemory();
+void destroyAllStreams();
 
 // Fails unless every handle, mapping and reservation has been given back.
 void requireNothingLeft();

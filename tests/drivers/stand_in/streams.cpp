@@ -64,6 +64,8 @@ void destroyStream(Handle stream) {
   streams.erase(stream);
 }
 
+void destroyAllStreams() { streams.clear(); }
+
 void enqueue(int device, Handle stream, std::function<void()> work) {
   require(stream != 0, "the library must keep off the default stream, which waits for the user's kernels");
   require(find(stream).device == device, "a stream's device must be current");
