@@ -62,7 +62,7 @@ impl Event {
         named("Event::is_done", || {
             let comms = self.outside_capture()?;
             let is_done = self.inner.is_done()?;
-            comms.iter().try_for_each(|comm| comm.check()).map(|()| is_done)
+            comms.iter().try_for_each(|comm| comm.ask()).map(|()| is_done)
         })
     }
 
@@ -71,7 +71,7 @@ impl Event {
         named("Event::synchronize", || {
             let comms = self.outside_capture()?;
             self.inner.synchronize()?;
-            comms.iter().try_for_each(|comm| comm.check())
+            comms.iter().try_for_each(|comm| comm.ask())
         })
     }
 

@@ -98,7 +98,7 @@ impl Graph {
                 return Err(Error::invalid_argument(format!("the graph is on {ours}, and the stream on {theirs}")));
             }
             stream.refuse_capture("it cannot launch another")?;
-            self.owners.iter().filter_map(|owner| owner.comm.as_ref()).try_for_each(|comm| comm.check())?;
+            self.owners.iter().filter_map(|owner| owner.comm.as_ref()).try_for_each(|comm| comm.ask())?;
             // SAFETY: the owners keep all that the work uses valid, and the stream holds them until it has passed it.
             let queued = unsafe { self.inner.launch(&stream.inner) };
             self.owners.iter().for_each(|owner| stream.hold(owner));

@@ -1,11 +1,13 @@
 //! A communicator's options.
 
+use std::time::Duration;
+
 use super::{Error, Result};
 use crate::comm;
 use crate::settings::Net;
 
 /// What a program chooses for one communicator, as `ncclConfig_t` does in C. Each way of joining has a `_with` form that
-/// takes them. A setting in the environment wins over its option.
+/// takes them. A setting in the environment wins over its option, but for [`timeout`](Self::timeout).
 ///
 /// ```
 /// use symlane::{Communicator, Network, Options, Platform};
@@ -62,6 +64,13 @@ impl Options {
     /// The traffic class of RDMA connections. The setting is `NCCL_IB_TC`.
     pub fn traffic_class(mut self, class: u8) -> Self {
         self.0.traffic_class = Some(class);
+        self
+    }
+
+    /// How long a wait for a live peer may take before it fails the communicator, or zero for no limit. It wins over
+    /// `SYMLANE_TIMEOUT`, and a split without one keeps its parent's.
+    pub fn timeout(mut self, limit: Duration) -> Self {
+        self.0.timeout = Some(limit);
         self
     }
 

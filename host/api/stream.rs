@@ -115,7 +115,7 @@ impl Stream {
             (done, held.owners) =
                 std::mem::take(&mut held.owners).into_iter().partition(|(_, (used, _))| *used <= queued);
             drop(held);
-            done.values().filter_map(|(_, owner)| owner.comm.as_ref()).try_for_each(|comm| comm.check())
+            done.values().filter_map(|(_, owner)| owner.comm.as_ref()).try_for_each(|comm| comm.ask())
         })
     }
 

@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::sync::{Barrier, Mutex};
+use std::time::Duration;
 
 use symlane::{
     Buffer, Communicator, Connection, Device, ErrorKind, Kernel, Launch, Network, Options, Platform, Requirements,
@@ -142,6 +143,15 @@ fn options_reach_the_communicator_and_its_splits() {
         Ok::<_, String>(())
     };
     assert_eq!(Communicator::from_all_gather_with(&cpu(), 0, 1, &options, alone).unwrap().name(), Some("world"));
+}
+
+#[test]
+fn a_communicators_own_time_limit_fails_a_wait_for_a_live_peer() {
+    // Long enough for the set-up, which it limits too.
+    let comms = Communicator::all_with(&[cpu(); 2], &Options::new().timeout(Duration::from_secs(3))).unwrap();
+    let (stream, data) = (Stream::new(&cpu()).unwrap(), Buffer::<u8>::zeroed(&cpu(), 1).unwrap());
+    comms[0].recv(&data, 1, &stream).unwrap();
+    assert_eq!(stream.synchronize().unwrap_err().kind(), ErrorKind::Timeout);
 }
 
 #[test]
