@@ -33,12 +33,17 @@ pub fn assert_write_backs_are_awaited(file: &Path) -> usize {
     let unwaited: Vec<_> = (write_backs.iter())
         .filter_map(|&start| {
             let end = (start..lines.len()).find(|&at| is_any(&WAITS, &lines[at]) || is_any(&TOO_LATE, &lines[at]))?;
-            is_any(&TOO_LATE, &lines[end]).then(|| &lines[start..=end])
+            (is_any(&TOO_LATE, &lines[end]) && !wakes_the_host(&lines[end..])).then(|| &lines[start..=end])
         })
         .collect();
     let (name, all) = (file.display(), write_backs.len());
     assert!(unwaited.is_empty(), "{name}: {} of {all} write-backs are not waited for: {unwaited:#?}", unwaited.len());
     all
+}
+
+/// ROCm's own `printf` ends in a store that names the host's event, and an interrupt. No peer reads that word.
+fn wakes_the_host(code: &[String]) -> bool {
+    code.iter().take(4).any(|line| line.contains("sendmsg(MSG_INTERRUPT)"))
 }
 
 fn instructions_in(file: &Path) -> Code {
