@@ -115,21 +115,42 @@ impl Block {
             return false;
         }
         let (first, mine) = (wave * self.wave_size, self.lanes[self.current].request);
-        let mut members = 0;
-        each_lane!(lane in gathering => {
-            let theirs = &self.lanes[first + lane].request;
-            // Lanes at an earlier line are taken to be in a branch that ends before this call.
-            if patient && theirs.line < mine.line {
-                return false;
-            }
-            if theirs.line == mine.line && theirs.group == mine.group {
-                members |= 1 << lane;
-            }
-        });
+        let members = self.gathered_with(first, gathering, mine);
+        if patient && members != gathering && mine.line != self.next_line(first, gathering) {
+            return false;
+        }
         self.compute(first, members);
         self.waves[wave].gathering &= !members;
         self.progress();
         true
+    }
+
+    fn gathered_with(&self, first: usize, gathering: u64, request: Request) -> u64 {
+        let mut members = 0;
+        each_lane!(lane in gathering => {
+            let theirs = &self.lanes[first + lane].request;
+            members |= u64::from(theirs.line == request.line && theirs.group == request.group) << lane;
+        });
+        members
+    }
+
+    /// Of lanes that have stopped at different calls, those at the earliest line are taken to be in a branch that ends
+    /// before the other calls. But a shuffle that reads the other lanes is more likely where they meet again, as in a
+    /// helper function or a loop's next round, so one that does not goes before it.
+    fn next_line(&self, first: usize, gathering: u64) -> u32 {
+        let (mut earliest, mut earliest_whole_shuffle, mut rest) = ((u32::MAX, false), None::<u32>, gathering);
+        while rest != 0 {
+            let request = self.lanes[first + rest.trailing_zeros() as usize].request;
+            let (members, mut sources) = (self.gathered_with(first, rest, request), 0);
+            rest &= !members;
+            each_lane!(lane in members => { sources |= 1 << (self.lanes[first + lane].request.source % 64) });
+            let (shuffles, reads_others) = (request.op == WaveOp::SHUFFLE, sources & gathering & !members != 0);
+            earliest = earliest.min((request.line, shuffles && reads_others));
+            if shuffles && !reads_others {
+                earliest_whole_shuffle = Some(earliest_whole_shuffle.map_or(request.line, |it| it.min(request.line)));
+            }
+        }
+        earliest_whole_shuffle.filter(|_| earliest.1).unwrap_or(earliest.0)
     }
 
     /// Gives each member its result at once, so that a quick lane's next operation cannot disturb a slow one's.

@@ -180,6 +180,8 @@ __global__ void activeBesideAWaiter(unsigned* flag) {
 }
 
 // As on AMD's hardware, the wave comes together again after a branch, however long that takes.
+__device__ int fromLaneOne(int value) { return __shfl(value, 1); }
+
 __global__ void lockstep(unsigned* counter) {
   int value = laneId();
   if (laneId() < 4) EXPECT(__ballot(1) == 0xf);
@@ -188,6 +190,9 @@ __global__ void lockstep(unsigned* counter) {
     value = 77;
   }
   EXPECT(__shfl(value, 1) == 77);
+  // The helper's line comes first in the file, and its call last.
+  if (laneId() < 4) value = __shfl(value, 3);
+  EXPECT(fromLaneOne(value) == 3);
 }
 
 __global__ void namedBarriersAndEndedThreads() {
