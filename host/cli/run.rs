@@ -81,7 +81,9 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         program = Path::new(".").join(target);
     }
 
-    let shared = arguments.environment()?;
+    // All ranks get one seed. The library refuses a variable that holds none.
+    let chaos = arguments.chaos.or_else(|| parse_seed(&env::var("SYMLANE_CHAOS").ok()?).ok());
+    let shared = arguments.environment(chaos)?;
     let rendezvous = symlane::Rendezvous::local()?;
     let rank_command = |rank: u32| {
         let mut command = Command::new(&program);
@@ -97,7 +99,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     match ending {
         Ending::Success => {}
         Ending::Failed(rank, status) => {
-            let again = arguments.chaos.map(|seed| format!(" (with --chaos {seed})")).unwrap_or_default();
+            let again = chaos.map(|seed| format!(" (with --chaos {seed})")).unwrap_or_default();
             eprintln!("symlane: rank {rank} of {} {}{again}", arguments.ranks, describe(status));
         }
         Ending::Interrupted(_) => eprintln!("symlane: interrupted; every rank has ended"),
@@ -137,10 +139,10 @@ impl Arguments {
     }
 
     /// What every rank is told.
-    fn environment(&self) -> Result<Vec<(&'static str, OsString)>> {
+    fn environment(&self, chaos: Option<u64>) -> Result<Vec<(&'static str, OsString)>> {
         let mut variables = vec![("SYMLANE_NRANKS", self.ranks.to_string().into())];
         variables.extend(self.lsa_size.map(|size| ("NCCL_LSA_TEAM_SIZE", size.to_string().into())));
-        if let Some(seed) = self.chaos {
+        if let Some(seed) = chaos {
             eprintln!("symlane: chaos seed {seed}");
             variables.push(("SYMLANE_CHAOS", seed.to_string().into()));
         }
