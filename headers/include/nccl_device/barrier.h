@@ -30,7 +30,7 @@ struct ncclBarrierSession {
                            ncclGinFenceLevel fence = ncclGinFenceLevel::Put | ncclGinFenceLevel::Get);
 
   // The whole group gets ncclSuccess, ncclTimeout, or ncclRemoteError once the communicator has failed. After
-  // ncclTimeout the session's next `sync` goes on with the same barrier, and takes the same order and fence.
+  // ncclTimeout the next `sync`, in any session, goes on with the same barrier, and takes the same order and fence.
   SYMLANE_DEVICE ncclResult_t sync(Coop coop, cuda::memory_order order, ncclGinFenceLevel fence,
                                    uint64_t timeoutCycles);
 

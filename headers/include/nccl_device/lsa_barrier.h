@@ -28,13 +28,21 @@ struct ncclLsaBarrierSession {
   SYMLANE_DEVICE void sync(Coop coop, cuda::memory_order order);
 
   // The whole group gets ncclSuccess, ncclTimeout, or ncclRemoteError once the communicator has failed. After
-  // ncclTimeout the arrival stands, and `wait` may be called again.
+  // ncclTimeout the arrival stands, and the session's next `wait` or `sync` goes on with the same barrier.
   SYMLANE_DEVICE ncclResult_t wait(Coop coop, cuda::memory_order order, uint64_t timeoutCycles);
   SYMLANE_DEVICE ncclResult_t sync(Coop coop, cuda::memory_order order, uint64_t timeoutCycles);
 
  private:
+  template <typename>
+  friend struct ncclBarrierSession;
+
+  SYMLANE_DEVICE void beginSync(Coop coop, cuda::memory_order order);
+  template <typename Limit>
+  SYMLANE_DEVICE ncclResult_t await(Coop coop, cuda::memory_order order, Limit deadline);
+
   Coop coop_;
   symlane::detail::LsaBarrier barrier_;
+  bool timedOut_ = false;  // a constant in a kernel that uses no timed form
 };
 
 #include <symlane/detail/lsa_barrier.h>

@@ -211,6 +211,8 @@ __global__ void waitAgain(Probe probe, ncclDevComm comm, ncclWindow_t window) {
     barrier.arrive(block, cuda::memory_order_release);
   } else {
     DEVICE_EXPECT_EQ(barrier.sync(block, cuda::memory_order_acq_rel, kBrief), ncclTimeout);
+    // Were this a second barrier, the last rank would never reach it.
+    DEVICE_EXPECT_EQ(barrier.sync(block, cuda::memory_order_acq_rel, kBrief), ncclTimeout);
     if (threadIdx.x == 0) atomicAdd_system(gaveUp, 1U);
   }
   DEVICE_EXPECT_EQ(barrier.wait(block, cuda::memory_order_acquire, kEndless), ncclSuccess);

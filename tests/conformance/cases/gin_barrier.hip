@@ -54,6 +54,9 @@ WAY(AllContextsTeam, kContexts,
 WAY(HybridWorld, 1, ncclBarrier(group, ncclTeamTagWorld(), gin, index, kAcqRel, fence));
 WAY(HybridWorldTimed, 1, Hybrid session(group, ncclTeamTagWorld(), gin, index);
     retry(probe, gin, [&](uint64_t cycles) { return session.sync(group, kAcqRel, fence, cycles); }));
+WAY(HybridSessionsTimed, 1, retry(probe, gin, [&](uint64_t cycles) {
+      return Hybrid(group, ncclTeamTagWorld(), gin, index).sync(group, kAcqRel, fence, cycles);
+    }));
 WAY(HybridRail, 1, ncclBarrier(group, ncclTeamTagRail(), gin, index, kAcqRel, fence));
 
 // A group's row holds two sources, which take turns, and for each member of the team an inbox and a fetched copy.
@@ -135,6 +138,7 @@ CASE(gin_barrier, fences_on_all_contexts, kAnyRanks) {
 CASE(gin_barrier, hybrid_fences, kAnyRanks) {
   check<HybridWorld, ByBlock>(rank, ncclTeamWorld(rank.comm));
   check<HybridWorldTimed, BySpan>(rank, ncclTeamWorld(rank.comm));
+  check<HybridSessionsTimed, BySpan>(rank, ncclTeamWorld(rank.comm));
   check<HybridRail, ByWarp>(rank, ncclTeamRail(rank.comm));
 }
 

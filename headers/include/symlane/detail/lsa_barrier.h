@@ -22,6 +22,20 @@ SYMLANE_DEVICE ncclLsaBarrierSession<Coop>::~ncclLsaBarrierSession() {
 }
 
 template <typename Coop>
+SYMLANE_DEVICE void ncclLsaBarrierSession<Coop>::beginSync(Coop coop, cuda::memory_order order) {
+  if (timedOut_) barrier_.takeBackArrival();
+  barrier_.arrive(symlane::detail::wholeGroup(coop, "ncclLsaBarrierSession::sync"), symlane::platform::releases(order));
+}
+
+template <typename Coop>
+template <typename Limit>
+SYMLANE_DEVICE ncclResult_t ncclLsaBarrierSession<Coop>::await(Coop coop, cuda::memory_order order, Limit deadline) {
+  const ncclResult_t result = barrier_.wait(coop, symlane::platform::acquires(order), deadline);
+  timedOut_ = std::is_same_v<Limit, symlane::detail::Deadline> && result == ncclTimeout;
+  return result;
+}
+
+template <typename Coop>
 SYMLANE_DEVICE void ncclLsaBarrierSession<Coop>::arrive(Coop coop, cuda::memory_order order) {
   barrier_.arrive(symlane::detail::wholeGroup(coop, "ncclLsaBarrierSession::arrive"),
                   symlane::platform::releases(order));
@@ -29,26 +43,25 @@ SYMLANE_DEVICE void ncclLsaBarrierSession<Coop>::arrive(Coop coop, cuda::memory_
 
 template <typename Coop>
 SYMLANE_DEVICE void ncclLsaBarrierSession<Coop>::wait(Coop coop, cuda::memory_order order) {
-  barrier_.wait(symlane::detail::wholeGroup(coop, "ncclLsaBarrierSession::wait"), symlane::platform::acquires(order),
-                symlane::detail::NoDeadline());
+  await(symlane::detail::wholeGroup(coop, "ncclLsaBarrierSession::wait"), order, symlane::detail::NoDeadline());
 }
 
 template <typename Coop>
 SYMLANE_DEVICE void ncclLsaBarrierSession<Coop>::sync(Coop coop, cuda::memory_order order) {
-  barrier_.arrive(symlane::detail::wholeGroup(coop, "ncclLsaBarrierSession::sync"), symlane::platform::releases(order));
-  barrier_.wait(coop, symlane::platform::acquires(order), symlane::detail::NoDeadline());
+  beginSync(coop, order);
+  await(coop, order, symlane::detail::NoDeadline());
 }
 
 template <typename Coop>
 SYMLANE_DEVICE ncclResult_t ncclLsaBarrierSession<Coop>::wait(Coop coop, cuda::memory_order order,
                                                               uint64_t timeoutCycles) {
-  return barrier_.wait(symlane::detail::wholeGroup(coop, "ncclLsaBarrierSession::wait"),
-                       symlane::platform::acquires(order), symlane::detail::Deadline(timeoutCycles));
+  symlane::detail::wholeGroup(coop, "ncclLsaBarrierSession::wait");
+  return await(coop, order, symlane::detail::Deadline(timeoutCycles));
 }
 
 template <typename Coop>
 SYMLANE_DEVICE ncclResult_t ncclLsaBarrierSession<Coop>::sync(Coop coop, cuda::memory_order order,
                                                               uint64_t timeoutCycles) {
-  barrier_.arrive(symlane::detail::wholeGroup(coop, "ncclLsaBarrierSession::sync"), symlane::platform::releases(order));
-  return barrier_.wait(coop, symlane::platform::acquires(order), symlane::detail::Deadline(timeoutCycles));
+  beginSync(coop, order);
+  return await(coop, order, symlane::detail::Deadline(timeoutCycles));
 }

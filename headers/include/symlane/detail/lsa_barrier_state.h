@@ -45,6 +45,9 @@ class LsaBarrier {
     coop.sync();
   }
 
+  // Makes the next arrival repeat the latest one, which stores the same epochs again and so changes nothing.
+  SYMLANE_DEVICE void takeBackArrival() { epoch_--; }
+
   template <typename Coop>
   SYMLANE_DEVICE void arrive(Coop coop, bool release) {
     if (release) platform::finishStores();

@@ -67,6 +67,8 @@ SYMLANE_DEVICE ncclBarrierSession<Coop>::ncclBarrierSession(Coop coop, ncclTeamT
 
 template <typename Coop>
 SYMLANE_DEVICE ncclBarrierSession<Coop>::~ncclBarrierSession() {
+  // After a timeout, a new session must meet the team in the same barrier.
+  if (stage_ != Stage::Start) inner_.barrier_.takeBackArrival();
   if (innerRanks_ != 0) inner_.~ncclLsaBarrierSession();
 }
 
@@ -75,6 +77,7 @@ template <typename Limit>
 SYMLANE_DEVICE ncclResult_t ncclBarrierSession<Coop>::advance(Coop coop, cuda::memory_order order,
                                                               ncclGinFenceLevel fence, Limit deadline) {
   namespace impl = symlane::detail::gin;
+  constexpr bool kTimed = std::is_same_v<Limit, symlane::detail::Deadline>;
   impl::Barrier& outer = outer_.barrier_;
   const bool fenced = outer.exists() && fence != ncclGinFenceLevel::None;
   const bool hasInner = innerRanks_ > (outer.exists() ? 1 : 0);
@@ -85,7 +88,6 @@ SYMLANE_DEVICE ncclResult_t ncclBarrierSession<Coop>::advance(Coop coop, cuda::m
   if (hasInner && stage_ == Stage::Start) {
     if (fenced) {
       coop.sync();
-      constexpr bool kTimed = std::is_same_v<Limit, symlane::detail::Deadline>;
       impl::Settling fresh;
       const ncclResult_t result = impl::waitAsGroup(
           coop, deadline, [&] { return impl::settle(outer.context(), kTimed ? settling_ : fresh, deadline); });
@@ -104,7 +106,7 @@ SYMLANE_DEVICE ncclResult_t ncclBarrierSession<Coop>::advance(Coop coop, cuda::m
   // With one team there is nobody left to meet, unless puts to oneself went by the network.
   if (outer.exists() && (!hasInner || outer.ranks() > 1 || outer.context().hasNetwork())) {
     const ncclResult_t result = outer.sync(coop, order, fence, deadline);
-    if (result == ncclTimeout) return result;
+    if (kTimed && result == ncclTimeout) return result;
     stage_ = Stage::Start;
     return result;
   }
