@@ -119,7 +119,8 @@ impl Nic {
         let peer = (links.rank + state.lsa_size) % state.mesh.size();
         let index = links.all.iter().position(|link| link.peer == peer).expect("the rail is always connected");
         let (link, region) = (&links.all[index], self.region(wishes.window, peer)?);
-        link.pair.probe(region.address + wishes.layout.scratch as u64, region.remote_key);
+        // SAFETY: kernels learn of the pair later, and the scratch word is the NIC's to overwrite.
+        unsafe { link.pair.probe(region.address + wishes.layout.scratch as u64, region.remote_key) };
         let (started, mut cursor) = (Instant::now(), Cursor::default());
         while cursor.completed == 0 {
             state.failure.check()?;

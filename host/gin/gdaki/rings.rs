@@ -78,8 +78,11 @@ impl Pair {
         }
     }
 
-    /// Posts the pair's first entry, a write of one zero byte. No kernel may know of the pair yet.
-    pub(super) fn probe(&self, remote_address: u64, remote_key: u32) {
+    /// Posts the pair's first entry, a write of one zero byte.
+    ///
+    /// # Safety
+    /// No kernel may know of the pair yet, and the peer must have no other use for that byte.
+    pub(super) unsafe fn probe(&self, remote_address: u64, remote_key: u32) {
         let entry = Entry {
             index_opcode: OPCODE_WRITE.to_be(),
             pair_segments: (self.number() << 8 | 3).to_be(),

@@ -54,8 +54,10 @@ pub(super) struct Queues {
 // SAFETY: no verbs object is tied to a thread.
 unsafe impl Send for Queues {}
 
-fn make_non_blocking(descriptor: c_int) -> Result<()> {
-    // SAFETY: the descriptor belongs to a verbs object that the caller holds.
+/// # Safety
+/// The descriptor must be open.
+unsafe fn make_non_blocking(descriptor: c_int) -> Result<()> {
+    // SAFETY: the caller's promise.
     rustix::io::ioctl_fionbio(unsafe { BorrowedFd::borrow_raw(descriptor) }, true).context("cannot watch the NIC")
 }
 
