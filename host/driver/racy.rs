@@ -1,7 +1,8 @@
 //! Copies and fills of the CPU's device memory, which other threads, processes and kernels may use at the same time.
 //!
 //! Safe Rust can ask for two of these on the same bytes at once, and `ptr::copy` would make that a data race. These
-//! behave as a relaxed atomic access to each byte, so a race gives unspecified values, as it does on a GPU.
+//! behave as a relaxed atomic access to each byte, so a race gives unspecified values, as it does on a GPU. The
+//! collectives' kernels, which safe Rust can also start, are compiled apart and take no address or length from the data.
 
 #[cfg(not(target_arch = "x86_64"))]
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
