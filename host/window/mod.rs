@@ -86,7 +86,7 @@ impl Comm {
             let pieces = self.check_range(address, size)?;
             let mut registry = lock(&self.registry);
             // Often enough to keep the dead few, and seldom enough that many registrations stay cheap.
-            if registry.windows.len() % 64 == 0 || registry.windows.len() >= MAX_WINDOWS {
+            if registry.windows.len().is_multiple_of(64) || registry.windows.len() >= MAX_WINDOWS {
                 registry.windows.retain(|_, window| window.strong_count() > 0);
             }
             if registry.windows.len() >= MAX_WINDOWS {
