@@ -1,5 +1,6 @@
 //! Groups: one thread drives several ranks, whose calls would each wait for the others if made in turn.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
@@ -9,11 +10,16 @@ use crate::error::{Context, Error, Result};
 
 pub(crate) type Job = Box<dyn FnOnce() -> Result<()> + Send>;
 
+/// The collectives, sends and receives of a group, which are launched together on the group's own thread.
+pub(crate) trait Launches: Any {
+    fn launch(self: Box<Self>) -> Result<()>;
+}
+
 #[derive(Default)]
 struct Group {
     depth: usize,
     jobs: BTreeMap<usize, Vec<Job>>,
-    hooks: Vec<fn() -> Result<()>>,
+    launches: Option<Box<dyn Launches>>,
     closings: BTreeMap<usize, Vec<Job>>,
     /// The first call that was refused on the spot. Many programs look only at the result of the group's end.
     refusal: Option<Error>,
@@ -33,7 +39,7 @@ pub(crate) enum Progress {
     Background,
 }
 
-/// When a deferred job runs: before the hooks, which launch the group's collectives, or after them.
+/// When a deferred job runs: before the group's launches, or after them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Phase {
     SetUp,
@@ -64,12 +70,11 @@ pub(crate) fn note_refusal(error: &Error) {
     }
 }
 
-/// Runs `hook` on this thread at the group's end, whether or not the jobs succeed. It may be given often.
-pub(crate) fn at_end(hook: fn() -> Result<()>) {
+/// Adds to what is launched at the group's end, whether or not its jobs succeed. `T` is always the same type.
+pub(crate) fn with_launches<T: Launches + Default>(add: impl FnOnce(&mut T)) {
     GROUP.with_borrow_mut(|group| {
-        if !group.hooks.iter().any(|known| std::ptr::fn_addr_eq(*known, hook)) {
-            group.hooks.push(hook);
-        }
+        let launches: &mut dyn Any = &mut **group.launches.get_or_insert_with(|| Box::new(T::default()));
+        add(launches.downcast_mut().expect("a group's launches have one type"));
     });
 }
 
@@ -83,7 +88,7 @@ pub(crate) fn end() -> Result<Progress> {
     let in_order = |jobs: Vec<Job>| move || jobs.into_iter().map(|job| job()).fold(Ok(()), Result::and);
     let run = |jobs: BTreeMap<usize, Vec<Job>>| side_by_side(jobs.into_values().map(in_order)).map(drop);
     let outcome = group.refusal.map_or(Ok(()), Err).and(run(group.jobs));
-    group.hooks.into_iter().map(|hook| hook()).fold(outcome, Result::and).and(run(group.closings))?;
+    outcome.and(group.launches.map_or(Ok(()), Launches::launch)).and(run(group.closings))?;
     Ok(if group.has_background { Progress::Background } else { Progress::Done })
 }
 
@@ -142,19 +147,22 @@ mod tests {
 
     #[test]
     fn a_failure_skips_nothing_and_the_cause_is_reported() {
-        thread_local!(static HOOKS_RUN: RefCell<u32> = const { RefCell::new(0) });
-        fn hook() -> Result<()> {
-            HOOKS_RUN.with_borrow_mut(|count| *count += 1);
-            Ok(())
+        thread_local!(static LAUNCHED: RefCell<u32> = const { RefCell::new(0) });
+        #[derive(Default)]
+        struct Count(u32);
+        impl Launches for Count {
+            fn launch(self: Box<Self>) -> Result<()> {
+                LAUNCHED.with_borrow_mut(|launched| *launched += self.0);
+                Ok(())
+            }
         }
 
         start();
         defer(Phase::SetUp, 0, Box::new(|| Err(Error::remote("echo"))), Progress::Done);
         defer(Phase::SetUp, 1, Box::new(|| Err(Error::invalid_argument("cause"))), Progress::Done);
-        at_end(hook);
-        at_end(hook);
+        (0..2).for_each(|_| with_launches(|count: &mut Count| count.0 += 1));
         assert_eq!(end().unwrap_err().message(), "cause");
-        assert_eq!(HOOKS_RUN.take(), 1);
+        assert_eq!(LAUNCHED.take(), 2);
         assert!(!is_open());
     }
 }

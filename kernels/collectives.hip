@@ -32,14 +32,70 @@ SYMLANE_DEVICE Reduction<AnyType> reductionOf(const symlaneCollectiveLaunch& lau
   return {type, op, launch.comm.nRanks};
 }
 
+SYMLANE_DEVICE Transfer stripeOf(const symlaneMessage& message, uint32_t stripe) {
+  const Pieces stripes = shares(message.bytes, message.stripes);
+  const bool isSend = message.peer < 0;
+  const int peer = isSend ? ~message.peer : message.peer;
+  return {message.data + stripes.start(int(stripe)),
+          stripes.size(int(stripe)),
+          message.bytes,
+          peer,
+          isSend,
+          false,
+          message.origin};
+}
+
+SYMLANE_DEVICE void sendAndReceive(const symlaneMessageLaunch& launch, const symlaneMember& member) {
+  __shared__ Transfer list[SYMLANE_LAUNCH_MESSAGES];
+  const uint32_t row = blockIdx.x / launch.rowBlocks, stripe = blockIdx.x % launch.rowBlocks;
+  const Channel<ncclCoopCta> channel{{}, member.comm, member.handle, stripe};
+  const auto isMine = [&](uint32_t index) {
+    return launch.messages[index].row == row && stripe < launch.messages[index].stripes;
+  };
+
+  // The last thread takes the links while the first looks for a parcel. Nothing moves before both have finished.
+  for (uint32_t index = 0; threadIdx.x == blockDim.x - 1 && index < launch.nMessages; index++) {
+    bool takes = isMine(index);
+    for (uint32_t earlier = index; takes && earlier-- > 0;)
+      takes = !isMine(earlier) || launch.messages[earlier].peer != launch.messages[index].peer;
+    if (!takes) continue;
+    const Transfer transfer = stripeOf(launch.messages[index], stripe);
+    if (Link<ncclCoopCta>(channel, transfer.peer).take(transfer.isSend)) continue;
+    refuse(member.comm.watch, transfer.awaited(stripe), symlaneRuleChannelInUse, stripe, {});
+  }
+  int count = 0;
+  for (uint32_t index = 0; channel.leads() && index < launch.nMessages; index++) {
+    if (isMine(index)) list[count++] = stripeOf(launch.messages[index], stripe);
+  }
+  transferAll(channel, list, count);
+  for (int index = 0; index < count; index++) Link<ncclCoopCta>(channel, list[index].peer).free(list[index].isSend);
+}
+
 }  // namespace
 
 extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
-    symlaneSmallSum(const symlaneCollectiveLaunch launch) {
-  const Channel<ncclCoopCta> channel{{}, launch.comm, launch.handle, blockIdx.x};
-  if (launch.dataType == ncclFloat32) return smallSum<float>(channel, blockPart(launch));
-  if (launch.dataType == ncclBfloat16) return smallSum<__hip_bfloat16>(channel, blockPart(launch));
-  smallSum<__half>(channel, blockPart(launch));
+    symlaneSmallSum(const symlaneSmallSumLaunch launch) {
+  // These hold only what the low-latency form reads, and take no room.
+  ncclDevComm comm{};
+  comm.rank = comm.lsaRank = launch.rank;
+  comm.nRanks = comm.lsaSize = launch.ranks;
+  comm.watch = launch.watch;
+  comm.resourceBase = launch.buffer;
+  comm.resourceStrideShift = launch.strideShift;
+  symlaneCollectivesHandle handle{};
+  handle.ll = launch.ll;
+  handle.stagingOffset = launch.stagingOffset;
+  handle.stagingBytes = launch.stagingBytes;
+  const Channel<ncclCoopCta> channel{{}, comm, handle, blockIdx.x};
+
+  const uint32_t start = blockIdx.x * launch.blockBytes;
+  symlaneCollectiveCall call{};
+  call.input.data = launch.input + start;
+  call.output.data = launch.output + start;
+  call.bytes = launch.bytes - start < launch.blockBytes ? launch.bytes - start : launch.blockBytes;
+  if (launch.dataType == ncclFloat32) return smallSum<float>(channel, launch.signature, call);
+  if (launch.dataType == ncclBfloat16) return smallSum<__hip_bfloat16>(channel, launch.signature, call);
+  smallSum<__half>(channel, launch.signature, call);
 }
 
 extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
@@ -47,30 +103,25 @@ extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
   const Channel<ncclCoopCta> channel{{}, launch.comm, launch.handle, blockIdx.x};
   const symlaneCollectiveCall call = blockPart(launch);
   const Reduction<AnyType> reduction = reductionOf(launch);
-  LowLatency<ncclCoopCta, AnyType>(channel, call, reduction).run();
+  LowLatency<ncclCoopCta, AnyType>(channel, launch.signature, call, reduction, false).run();
 }
 
 extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
     symlaneCollectiveWithBarriers(const symlaneCollectiveLaunch launch) {
   const Channel<ncclCoopCta> channel{{}, launch.comm, launch.handle, blockIdx.x};
   const Lane inGrid{int(blockIdx.x * blockDim.x + threadIdx.x), int(gridDim.x * blockDim.x)};
-  runWithBarriers(channel, launch.form, blockPart(launch), reductionOf(launch), {inGrid, launch.call});
+  runWithBarriers(channel, launch.signature, launch.form, blockPart(launch), reductionOf(launch),
+                  {inGrid, launch.call});
 }
 
 extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
     symlaneSendAndReceive(const symlaneMessageLaunch launch) {
-  __shared__ Transfer list[SYMLANE_LAUNCH_MESSAGES];
-  const uint32_t row = blockIdx.x / launch.rowBlocks, stripe = blockIdx.x % launch.rowBlocks;
-  const Channel<ncclCoopCta> channel{{}, launch.comm, launch.handle, stripe};
-  int count = 0;
-  for (uint32_t index = 0; channel.leads() && index < launch.nMessages; index++) {
-    const symlaneMessage message = launch.messages[index];
-    if (message.row != row || stripe >= message.stripes) continue;
-    const Pieces stripes = shares(message.bytes, message.stripes);
-    list[count++] = {message.data + stripes.start(int(stripe)), stripes.size(int(stripe)), message.bytes, message.peer,
-                     message.isSend};
-  }
-  transferAll(channel, list, count);
+  sendAndReceive(launch, launch.first);
+}
+
+extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
+    symlaneSendAndReceiveForSeveral(const symlaneMessageLaunch launch) {
+  sendAndReceive(launch, *launch.members[blockIdx.x / launch.rowBlocks / launch.memberRows]);
 }
 
 // On a GPU the library finds the kernels by name in the code object.
@@ -79,4 +130,5 @@ SYMLANE_EXPORT_KERNEL(symlaneSmallSum);
 SYMLANE_EXPORT_KERNEL(symlaneCollectiveLowLatency);
 SYMLANE_EXPORT_KERNEL(symlaneCollectiveWithBarriers);
 SYMLANE_EXPORT_KERNEL(symlaneSendAndReceive);
+SYMLANE_EXPORT_KERNEL(symlaneSendAndReceiveForSeveral);
 #endif

@@ -3,6 +3,7 @@
 use crate::comm::{DevComm, LlA2aHandle, LsaBarrierHandle, ResourceHandle, WindowHandle};
 use crate::declare::{Char, Declared, DevicePtr, Header};
 use crate::host_api::{CommHandle, DataType, RedOp, ResourceRequirements, Status};
+use crate::watch::{Signature, Watch};
 
 shared_constants! { LIMITS {
     /// How many kinds of collective there are.
@@ -15,8 +16,36 @@ shared_constants! { LIMITS {
     LINK_SLOTS as "SYMLANE_LINK_SLOTS": usize = 2,
     /// The most sends and receives of one launch, which keeps its arguments under 4 KiB.
     LAUNCH_MESSAGES as "SYMLANE_LAUNCH_MESSAGES": usize = 128,
+    /// The most communicators whose sends and receives share a launch.
+    LAUNCH_MEMBERS as "SYMLANE_LAUNCH_MEMBERS": usize = 16,
     /// The most threads in a block of the library's kernels.
     LAUNCH_THREADS as "SYMLANE_LAUNCH_THREADS": u32 = 512,
+} }
+
+shared_constants! { SIGNATURES {
+    /// A signature's `size` is the count from this bit on.
+    COUNT_SHIFT as "SYMLANE_COUNT_SHIFT": u32 = 8,
+    /// Its `fields` start at these bits. The first four have four bits each.
+    KIND_SHIFT as "SYMLANE_KIND_SHIFT": u32 = 8,
+    TYPE_SHIFT as "SYMLANE_TYPE_SHIFT": u32 = 12,
+    OP_SHIFT as "SYMLANE_OP_SHIFT": u32 = 16,
+    /// Zero for a host call, whose form follows from the rest, and only for that.
+    FORM_SHIFT as "SYMLANE_FORM_SHIFT": u32 = 20,
+    ROOT_SHIFT as "SYMLANE_ROOT_SHIFT": u32 = 24,
+    ORIGIN_SHIFT as "SYMLANE_ORIGIN_SHIFT": u32 = 40,
+    /// Kinds beyond `symlaneCollective`.
+    KIND_SEND as "SYMLANE_KIND_SEND": u32 = 6,
+    KIND_RECEIVE as "SYMLANE_KIND_RECEIVE": u32 = 7,
+    /// Types beyond `ncclDataType_t`. Elements of any other type count as their bytes.
+    TYPE_INT16 as "SYMLANE_TYPE_INT16": u32 = 12,
+    TYPE_UINT16 as "SYMLANE_TYPE_UINT16": u32 = 13,
+    TYPE_BYTES as "SYMLANE_TYPE_BYTES": u32 = 14,
+    /// The operator beyond the built-in ones.
+    OP_PRE_MUL_SUM as "SYMLANE_OP_PRE_MUL_SUM": u32 = 5,
+    /// An origin is how many calls the host has captured in graphs, this one included, up to this many.
+    MAX_ORIGIN as "SYMLANE_MAX_ORIGIN": u32 = 0x7f_ffff,
+    /// It also has this bit if the call itself was captured.
+    ORIGIN_CAPTURED as "SYMLANE_ORIGIN_CAPTURED": u32 = 0x80_0000,
 } }
 
 shared_enum! {
@@ -50,10 +79,12 @@ shared_struct! {
         one_shot: u64,
     }
 
-    /// How many exchanges a channel has made. Their parity picks the half of the staging that the next one uses.
-    pub struct Rounds as "symlaneRounds" {
-        lsa: u64,
-        rail: u64,
+    /// What a channel keeps between calls.
+    pub struct ChannelState as "symlaneChannelState" {
+        /// All that a call needs at its start, in one word: see symlane/detail/collectives/session.h.
+        progress: u64,
+        /// How many exchanges it has made along the rail.
+        rail_rounds: u64,
     }
 
     /// The counts of pieces on the link with one peer. A peer outside the LSA team sends signals for the last two.
@@ -64,12 +95,15 @@ shared_struct! {
         arrived: u64,
         /// The peer's `received`.
         freed: u64,
+        /// Nonzero while a host call receives, and while one sends.
+        in_use: [u32; 2],
     }
 
     /// The resources of `symlane::Collectives`. Offsets count bytes from the start of its buffer.
     ///
-    /// A channel's staging is a unit that holds its `symlaneRounds`, one chunk for a piece between the two shots, and
-    /// then areas of `nRanks` chunks: two LSA inboxes and, with several teams, two rail inboxes and two rail outboxes.
+    /// A channel's staging is a unit that holds its `symlaneChannelState`, two signatures from each LSA peer, one chunk
+    /// for a piece between the two shots, and then areas: two LSA inboxes and, with several teams, two rail inboxes
+    /// and two rail outboxes.
     /// A link is a unit that holds its `symlaneLinkCounts`, the inbox slots and, with several teams, the outbox slots.
     pub struct CollectivesHandle as "symlaneCollectivesHandle" {
         buf_handle: ResourceHandle,
@@ -85,6 +119,10 @@ shared_struct! {
         chunk_bytes: u32,
         /// The size of a link's slot, with its header.
         slot_bytes: u32,
+        /// Where that one chunk lies in a channel's staging.
+        spare_offset: u32,
+        /// An area holds a chunk for each rank, and a unit for each team.
+        area_bytes: u32,
         staging_offset: u64,
         staging_bytes: u64,
         links_offset: u64,
@@ -123,6 +161,7 @@ shared_struct! {
 
     /// The argument of the library's collective kernels.
     pub struct CollectiveLaunch as "symlaneCollectiveLaunch" {
+        signature: Signature,
         call: CollectiveCall,
         /// How many of the call's bytes each block takes.
         block_bytes: u64,
@@ -135,21 +174,53 @@ shared_struct! {
         handle: CollectivesHandle,
     }
 
+    /// What the kernel for small sums needs of the above. Each cache line of its argument costs it a miss.
+    pub struct SmallSumLaunch as "symlaneSmallSumLaunch" {
+        signature: Signature,
+        input: DevicePtr<Char>,
+        output: DevicePtr<Char>,
+        /// The handle's buffer on rank 0.
+        buffer: DevicePtr<Char>,
+        watch: DevicePtr<Watch>,
+        bytes: u32,
+        block_bytes: u32,
+        data_type: DataType,
+        rank: i32,
+        ranks: i32,
+        stride_shift: u32,
+        ll: LlA2aHandle,
+        staging_offset: u32,
+        staging_bytes: u32,
+        unused: u32,
+    }
+
     /// One send or receive of a launch. It is cut into stripes, and stripe i travels on channel i.
     pub struct Message as "symlaneMessage" {
         data: DevicePtr<Char>,
         bytes: u64,
-        peer: i32,
+        /// As in a signature, counting the messages that go this way on this link.
+        origin: u32,
+        /// The peer's rank, or its complement for a send.
+        peer: i16,
         /// Which of the launch's rows of blocks moves it. A row has one block for each stripe.
-        row: u16,
+        row: u8,
         stripes: u8,
-        is_send: bool,
     }
 
-    /// The argument of the library's kernel for sends and receives.
-    pub struct MessageLaunch as "symlaneMessageLaunch" {
+    /// One communicator of a launch of sends and receives.
+    pub struct Member as "symlaneMember" {
         comm: DevComm,
         handle: CollectivesHandle,
+    }
+
+    /// The argument of the library's kernels for sends and receives.
+    pub struct MessageLaunch as "symlaneMessageLaunch" {
+        /// A copy of `members[0]`, which spares a launch for one communicator a trip to memory.
+        first: Member,
+        members: [DevicePtr<Member>; LAUNCH_MEMBERS],
+        n_members: u32,
+        /// Each member has this many rows, one member after the other.
+        member_rows: u32,
         row_blocks: u32,
         n_messages: u32,
         messages: [Message; LAUNCH_MESSAGES],
@@ -173,20 +244,23 @@ shared_functions! { CALLS in calls {
 /// `symlane/abi/collectives.h`.
 pub const HEADER: Header = Header {
     file: "collectives.h",
-    includes: &["symlane/abi/comm.h", "symlane/abi/host_api.h"],
+    includes: &["symlane/abi/comm.h", "symlane/abi/host_api.h", "symlane/abi/watch.h"],
     items: &[
         LIMITS,
+        SIGNATURES,
         Collective::ITEM,
         Form::ITEM,
         FormLimits::ITEM,
-        Rounds::ITEM,
+        ChannelState::ITEM,
         LinkCounts::ITEM,
         CollectivesHandle::ITEM,
         Operand::ITEM,
         CollectiveCall::ITEM,
         Operator::ITEM,
         CollectiveLaunch::ITEM,
+        SmallSumLaunch::ITEM,
         Message::ITEM,
+        Member::ITEM,
         MessageLaunch::ITEM,
         CALLS,
     ],

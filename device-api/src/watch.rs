@@ -43,6 +43,7 @@ shared_enum! {
         /// Completion of queue `index`; `detail` is the world rank addressed, or -1. Values are queue positions.
         FLUSH as "symlaneWaitFlush" = 9,
         /// A ready-made collective, send or receive on channel `index`; `detail` is the world rank awaited, or -1.
+        /// The record's `call` says which.
         COLLECTIVE as "symlaneWaitCollective" = 10,
     }
 
@@ -116,6 +117,10 @@ shared_enum! {
         MULTIMEM_TEAM as "symlaneRuleMultimemTeam" = 24,
         /// Operator `value` is none of the `limit` built-in ones. Every build checks this.
         OPERATOR as "symlaneRuleOperator" = 25,
+        /// World rank `value` made the call `ours`, and the peer `theirs`. Every build checks this.
+        SAME_CALL as "symlaneRuleSameCall" = 40,
+        /// The call `ours` found another under way on channel `value`. Every build checks this.
+        CHANNEL_IN_USE as "symlaneRuleChannelInUse" = 41,
     }
 }
 
@@ -126,6 +131,20 @@ shared_struct! {
         thread: u32,
         grid_blocks: u32,
         block_threads: u32,
+    }
+
+    /// All of a collective on which ranks must agree, exactly, so that no difference can be missed. Only 8-byte stores
+    /// are atomic everywhere, so each word's low byte is left for a tag. symlane/abi/collectives.h has the fields.
+    pub struct Signature as "symlaneSignature" {
+        size: u64,
+        fields: u64,
+    }
+
+    /// A collective, send or receive as the user made it.
+    pub struct CallLabel as "symlaneCallLabel" {
+        signature: Signature,
+        /// Its place among its channel's collectives, from 1, or zero for none. All host calls use channel 0.
+        number: u64,
     }
 
     /// One long wait.
@@ -141,6 +160,8 @@ shared_struct! {
         looks: u32,
         manner: Manner,
         place: Place,
+        /// Only for `symlaneWaitCollective`.
+        call: CallLabel,
     }
 
     /// The first rule that a checked kernel broke. The thread awaits the verdict instead of making the access.
@@ -153,6 +174,8 @@ shared_struct! {
         limit: i64,
         place: Place,
         call: [u8; CALL_NAME_BYTES],
+        ours: CallLabel,
+        theirs: Signature,
     }
 
     /// The half in pinned host memory, one for each rank of a communicator. It starts as zeros.
@@ -190,6 +213,8 @@ pub const HEADER: Header = Header {
         Verdict::ITEM,
         Rule::ITEM,
         Place::ITEM,
+        Signature::ITEM,
+        CallLabel::ITEM,
         WaitRecord::ITEM,
         Violation::ITEM,
         Board::ITEM,

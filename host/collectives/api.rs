@@ -129,6 +129,11 @@ impl Communicator {
             });
             let work = work.map(|transfer| transfer.map(Work::Transfer)).collect::<Result<_>>()?;
             let buffers: Vec<_> = sends.iter().chain(receives).map(|&(data, _)| data).collect();
+            for (index, data) in buffers.iter().enumerate().skip(sends.len()) {
+                if buffers[..index].iter().any(|other| data.overlaps(other)) {
+                    return Err(Error::invalid_argument("a receive's buffer overlaps another buffer of the call"));
+                }
+            }
             self.queue(work, &buffers, stream)
         })
     }
@@ -176,6 +181,11 @@ impl Communicator {
                 input.len(),
                 output.len()
             )));
+        }
+        let addresses_meet = input.address().max(output.address())
+            < (input.address() + input.bytes() as u64).min(output.address() + output.bytes() as u64);
+        if input_pieces != 0 && output_pieces != 0 && !addresses_meet && input.overlaps(output) {
+            return Err(Error::invalid_argument("the buffers overlap: they are two addresses of the same memory"));
         }
         let count = piece * size_of::<T>() / element_bytes(data_type)?;
         let (input, output, root) = (input.address(), output.address(), root as i64);

@@ -1,14 +1,14 @@
 //! Holds calls back until their group ends, and launches them.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::call::Call;
 use super::messages::{self, Transfer};
+use super::order::{self, Target};
 use crate::comm::Comm;
 use crate::driver::StreamRef;
 use crate::error::Result;
-use crate::group::{self, Progress};
+use crate::group::{self, Launches, Progress};
 use crate::window::Window;
 
 pub(super) enum Work {
@@ -16,22 +16,12 @@ pub(super) enum Work {
     Transfer(Transfer),
 }
 
-/// A communicator's sends and receives, which go into one launch.
-struct Transfers {
-    comm: Arc<Comm>,
-    streams: Vec<StreamRef>,
-    list: Vec<Transfer>,
-}
+type Entry = (Arc<Comm>, StreamRef, Work);
 
-/// Collectives go first, in call order, so that ranks may place their sends and receives among them differently.
-#[derive(Default)]
-struct Batch {
-    collectives: Vec<(Arc<Comm>, StreamRef, Call)>,
-    transfers: Vec<Transfers>,
-}
-
-thread_local! {
-    static OPEN: RefCell<Option<Batch>> = const { RefCell::new(None) };
+impl Launches for Vec<Entry> {
+    fn launch(self: Box<Self>) -> Result<()> {
+        Batch::plan(*self)?.launch(&mut Vec::new())
+    }
 }
 
 /// # Safety
@@ -41,13 +31,7 @@ pub(super) unsafe fn submit(comm: &Arc<Comm>, stream: StreamRef, work: Work) -> 
         // SAFETY: the same promise.
         return unsafe { launch_now(comm, stream, [work], &mut Vec::new()) }.map(|()| Progress::Done);
     }
-    OPEN.with_borrow_mut(|open| {
-        let batch = open.get_or_insert_with(|| {
-            group::at_end(|| OPEN.take().map_or(Ok(()), |batch| batch.launch(&mut Vec::new())));
-            Batch::default()
-        });
-        batch.add(comm, stream, work);
-    });
+    group::with_launches(|entries: &mut Vec<Entry>| entries.push((comm.clone(), stream, work)));
     Ok(Progress::Done)
 }
 
@@ -61,57 +45,114 @@ pub(super) unsafe fn launch_now(
     work: impl IntoIterator<Item = Work>,
     windows: &mut Vec<Arc<Window>>,
 ) -> Result<()> {
-    let mut batch = Batch::default();
-    work.into_iter().for_each(|work| batch.add(comm, stream, work));
-    batch.launch(windows)
+    Batch::plan(work.into_iter().map(|work| (comm.clone(), stream, work)))?.launch(windows)
+}
+
+/// What a group has for one communicator, in one capture or in none.
+struct Part {
+    comm: Arc<Comm>,
+    /// Its kernels run on the first.
+    targets: Vec<Target>,
+    transfers: Vec<Transfer>,
+}
+
+#[derive(Default)]
+struct Batch {
+    parts: Vec<Part>,
+    /// In call order, each with the index of its part.
+    collectives: Vec<(usize, Call)>,
 }
 
 impl Batch {
-    fn add(&mut self, comm: &Arc<Comm>, stream: StreamRef, work: Work) {
-        match work {
-            Work::Collective(call) if !call.is_empty() => self.collectives.push((comm.clone(), stream, call)),
-            Work::Transfer(transfer) if !transfer.is_empty() => {
-                let transfers = self.transfers_of(comm);
-                transfers.list.push(transfer);
-                if transfers.streams.iter().all(|known| known.raw() != stream.raw()) {
-                    transfers.streams.push(stream);
-                }
+    fn plan(entries: impl IntoIterator<Item = Entry>) -> Result<Self> {
+        let mut batch = Self::default();
+        for (comm, stream, work) in entries {
+            let part = batch.part_for(comm, stream)?;
+            match work {
+                Work::Collective(call) => batch.collectives.push((part, call)),
+                Work::Transfer(transfer) if transfer.is_empty() => {}
+                Work::Transfer(transfer) => batch.parts[part].transfers.push(transfer),
             }
-            _ => {}
         }
+        Ok(batch)
     }
 
-    fn transfers_of(&mut self, comm: &Arc<Comm>) -> &mut Transfers {
-        let index = self.transfers.iter().position(|known| Arc::ptr_eq(&known.comm, comm)).unwrap_or_else(|| {
-            self.transfers.push(Transfers { comm: comm.clone(), streams: Vec::new(), list: Vec::new() });
-            self.transfers.len() - 1
+    fn part_for(&mut self, comm: Arc<Comm>, stream: StreamRef) -> Result<usize> {
+        let has_stream = |part: &Part| part.targets.iter().any(|target| target.stream == stream);
+        if let Some(index) = self.parts.iter().position(|part| Arc::ptr_eq(&part.comm, &comm) && has_stream(part)) {
+            return Ok(index);
+        }
+        let capture = stream.capture_id()?;
+        let fits = |part: &Part| Arc::ptr_eq(&part.comm, &comm) && part.targets[0].capture == capture;
+        let index = self.parts.iter().position(fits).unwrap_or_else(|| {
+            self.parts.push(Part { comm, targets: Vec::new(), transfers: Vec::new() });
+            self.parts.len() - 1
         });
-        &mut self.transfers[index]
+        self.parts[index].targets.push(Target { stream, capture });
+        Ok(index)
+    }
+
+    /// The sets of streams that start together and end together: those of one device and one capture. Ranks of one
+    /// communicator that share a device are kept apart, as they would be on devices of their own.
+    fn stream_sets(&self) -> Vec<Vec<Target>> {
+        let are_peers = |one: &Comm, other: &Comm| {
+            one.device == other.device && one.mesh.job_id() == other.mesh.job_id() && one.rank != other.rank
+        };
+        let has_peers = self.parts.iter().any(|one| self.parts.iter().any(|other| are_peers(&one.comm, &other.comm)));
+        let key =
+            |part: &&Part| (part.comm.device, part.targets[0].capture, has_peers.then(|| Arc::as_ptr(&part.comm)));
+        let distinct = |parts: Vec<&Part>| {
+            let targets = parts.into_iter().flat_map(|part| part.targets.iter().copied());
+            grouped(targets, |target| target.stream).into_iter().map(|same| same[0]).collect()
+        };
+        grouped(&self.parts, key).into_iter().map(distinct).collect()
     }
 
     /// Launches never wait, so one thread can make them for any number of ranks. One that fails holds no other back,
-    /// since peers wait for those.
+    /// since peers wait for those. Collectives go first, so that ranks may place their sends and receives among them
+    /// differently.
     fn launch(self, windows: &mut Vec<Arc<Window>>) -> Result<()> {
-        let mut outcome = Ok(());
-        for (comm, stream, call) in &self.collectives {
+        let sets = self.stream_sets();
+        let join = |outcome| sets.iter().map(|set| order::join(set)).fold(outcome, Result::and);
+        let mut outcome = join(Ok(()));
+        for (part, call) in &self.collectives {
+            let Part { comm, targets, .. } = &self.parts[*part];
             // SAFETY: whoever added the work vouched for the buffers.
-            outcome = outcome.and(launch_on(comm, |engine| unsafe { call.launch(comm, engine, stream, windows) }));
+            outcome = outcome.and(make_ready(comm).and_then(|()| unsafe { call.launch(comm, &targets[0], windows) }));
         }
-        for Transfers { comm, streams, list } in &self.transfers {
-            let launched = messages::check_own_messages(comm.rank, list).and_then(|()| {
-                // SAFETY: whoever added the work vouched for the buffers.
-                launch_on(comm, |engine| unsafe { messages::launch(comm, engine, streams, list) })
-            });
-            outcome = outcome.and(launched);
+        let mut ready = Vec::new();
+        for part in self.parts.iter().filter(|part| !part.transfers.is_empty()) {
+            match messages::check_own_messages(part.comm.rank, &part.transfers).and_then(|()| make_ready(&part.comm)) {
+                Ok(()) => ready.push(part),
+                refused => outcome = outcome.and(refused),
+            }
         }
-        outcome
+        // A second kernel on a stream would start only after the first, which may be waiting for it through a peer.
+        for parts in grouped(ready, |part| part.targets[0].stream) {
+            let members = parts.iter().map(|part| (&*part.comm, &part.transfers[..])).collect();
+            // SAFETY: whoever added the work vouched for the buffers.
+            outcome = outcome.and(unsafe { messages::launch(members, &parts[0].targets[0]) });
+        }
+        join(outcome)
     }
 }
 
-fn launch_on(comm: &Comm, launch: impl FnOnce(&mut super::Engine) -> Result<()>) -> Result<()> {
+/// The items by key, in the order in which the keys first appear.
+fn grouped<T, K: PartialEq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
+    let mut groups: Vec<Vec<T>> = Vec::new();
+    for item in items {
+        match groups.iter_mut().find(|group| key(&group[0]) == key(&item)) {
+            Some(group) => group.push(item),
+            None => groups.push(vec![item]),
+        }
+    }
+    groups
+}
+
+fn make_ready(comm: &Comm) -> Result<()> {
     comm.check()?;
     if comm.lsa_size < comm.size {
         comm.gin.wake();
     }
-    comm.collectives.with_engine(launch)
+    Ok(())
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use symlane_device_api::collectives::{
-    Collective, CollectiveCall, CollectiveLaunch, Form, LAUNCH_THREADS, Operand, Operator, STAGE_UNIT,
+    Collective, CollectiveCall, CollectiveLaunch, Form, LAUNCH_THREADS, OP_PRE_MUL_SUM, Operand, Operator, STAGE_UNIT,
 };
 use symlane_device_api::comm::WindowHandle;
 use symlane_device_api::declare::DevicePtr;
@@ -12,10 +12,12 @@ use symlane_device_api::host_api::{DataType, RedOp};
 
 use super::kernels::Grid;
 use super::operators::{Combine, element_bytes};
+use super::order::{Order, Target};
 use super::{Engine, Shape};
 use crate::comm::Comm;
-use crate::driver::StreamRef;
 use crate::error::{Error, Result};
+use crate::sync::lock;
+use crate::watch::UserCall;
 use crate::window::Window;
 
 /// A collective as the user gave it. Buffers are device addresses.
@@ -104,20 +106,14 @@ pub(super) fn check_buffer(
 }
 
 impl Call {
-    pub(super) fn is_empty(&self) -> bool {
-        self.bytes == 0
-    }
-
+    /// An empty call is launched too, since a peer's may not be empty.
+    ///
     /// # Safety
     /// The call's buffers, and what it adds to `windows`, must stay valid until the stream has passed it.
-    pub(super) unsafe fn launch(
-        &self,
-        comm: &Comm,
-        engine: &mut Engine,
-        stream: &StreamRef,
-        windows: &mut Vec<Arc<Window>>,
-    ) -> Result<()> {
-        let Request { kind, data_type, root, .. } = self.request;
+    pub(super) unsafe fn launch(&self, comm: &Comm, target: &Target, windows: &mut Vec<Arc<Window>>) -> Result<()> {
+        let mut engine = lock(&comm.collectives.engine);
+        let engine = Engine::of(&mut engine)?;
+        let Request { kind, count, data_type, root, .. } = self.request;
         let form = comm.collectives.forms().choose(kind, self.bytes);
         let (grid, block_bytes) = divide(Shape::of(comm), engine.handle.n_channels, kind, form, self.bytes);
         let (operator, scalar) = match self.request.combine {
@@ -126,7 +122,17 @@ impl Call {
             Combine::PreMulSumAt(address) => (Operator { op: RedOp::SUM, scales: 1, scalar: 0 }, address),
         };
         let [input, output] = [&self.input, &self.output].map(|range| operand(comm, range, form, windows));
+        let user_call = UserCall {
+            count: count as u64,
+            kind: kind.0,
+            data_type: data_type.0,
+            op: if operator.scales == 0 { operator.op.0 } else { OP_PRE_MUL_SUM },
+            root: root as u32,
+            origin: engine.order.next_origin(target, None),
+            ..UserCall::default()
+        };
         let argument = CollectiveLaunch {
+            signature: user_call.signature(),
             call: CollectiveCall { input, output, bytes: self.bytes, stride: self.bytes, kind, root: root as i32 },
             block_bytes,
             form,
@@ -136,10 +142,12 @@ impl Call {
             comm: engine.dev_comm.view,
             handle: engine.handle,
         };
-        log!(TRACE, "collective {} of {} bytes in form {} on {grid:?}", kind.0, self.bytes, form.0);
+        log!(TRACE, "{user_call} in form {} on {grid:?}", form.0);
         let kernels = engine.kernels.as_ref().map_err(Clone::clone)?;
         // SAFETY: the caller vouches for the buffers, and shutdown keeps the resources until the launch has ended.
-        engine.order.queue(stream, &[], || unsafe { kernels.collective(stream, grid, &argument) })
+        Order::queue(&mut [&mut engine.order], target, || unsafe {
+            kernels.collective(&target.stream, grid, &argument)
+        })
     }
 }
 
@@ -171,7 +179,7 @@ fn divide(shape: Shape, channels: u32, kind: Collective, form: Form, bytes: u64)
         Form::LOW_LATENCY => (block_bytes / WORD_BYTES).next_multiple_of(WIDEST_WAVE).min(LAUNCH_THREADS.into()) as u32,
         _ => LAUNCH_THREADS,
     };
-    (Grid { blocks: bytes.div_ceil(block_bytes) as u32, threads }, block_bytes)
+    (Grid { blocks: bytes.div_ceil(block_bytes).max(1) as u32, threads }, block_bytes)
 }
 
 #[cfg(test)]

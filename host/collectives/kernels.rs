@@ -2,7 +2,9 @@
 
 use std::ffi::{CStr, c_void};
 
-use symlane_device_api::collectives::{Collective, CollectiveLaunch, Form, MessageLaunch};
+use symlane_device_api::collectives::{Collective, CollectiveLaunch, Form, MessageLaunch, SmallSumLaunch};
+use symlane_device_api::comm::RESOURCE_UNIT;
+use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::host_api::{DataType, RedOp};
 use symlane_device_api::kernel::Kernel as CpuKernel;
 
@@ -29,6 +31,7 @@ pub(super) struct Kernels {
     low_latency: Kernel,
     with_barriers: Kernel,
     send_and_receive: Kernel,
+    send_and_receive_for_several: Kernel,
 }
 
 impl Kernels {
@@ -54,6 +57,7 @@ impl Kernels {
             low_latency: kernel(c"symlaneCollectiveLowLatency")?,
             with_barriers: kernel(c"symlaneCollectiveWithBarriers")?,
             send_and_receive: kernel(c"symlaneSendAndReceive")?,
+            send_and_receive_for_several: kernel(c"symlaneSendAndReceiveForSeveral")?,
         })
     }
 
@@ -65,12 +69,14 @@ impl Kernels {
             safe static symlane_kernel_symlaneCollectiveLowLatency: CpuKernel;
             safe static symlane_kernel_symlaneCollectiveWithBarriers: CpuKernel;
             safe static symlane_kernel_symlaneSendAndReceive: CpuKernel;
+            safe static symlane_kernel_symlaneSendAndReceiveForSeveral: CpuKernel;
         }
         Some(Self {
             small_sum: Kernel::Cpu(&symlane_kernel_symlaneSmallSum),
             low_latency: Kernel::Cpu(&symlane_kernel_symlaneCollectiveLowLatency),
             with_barriers: Kernel::Cpu(&symlane_kernel_symlaneCollectiveWithBarriers),
             send_and_receive: Kernel::Cpu(&symlane_kernel_symlaneSendAndReceive),
+            send_and_receive_for_several: Kernel::Cpu(&symlane_kernel_symlaneSendAndReceiveForSeveral),
         })
     }
 
@@ -82,30 +88,55 @@ impl Kernels {
     /// # Safety
     /// The buffers that `argument` names must stay valid until the stream has passed the kernel.
     pub(super) unsafe fn collective(&self, stream: &StreamRef, grid: Grid, argument: &CollectiveLaunch) -> Result<()> {
-        let kernel = match argument.form {
-            Form::LOW_LATENCY if is_small_sum(argument) => &self.small_sum,
-            Form::LOW_LATENCY => &self.low_latency,
-            _ => &self.with_barriers,
-        };
-        // SAFETY: all three kernels take this one argument, and the caller vouches for its buffers.
-        unsafe { kernel.launch(stream, grid, argument) }
+        // SAFETY: each kernel takes the one argument that it gets, and the caller vouches for its buffers.
+        unsafe {
+            match argument.form {
+                Form::LOW_LATENCY if is_small_sum(argument) => {
+                    self.small_sum.launch(stream, grid, &small_sum(argument))
+                }
+                Form::LOW_LATENCY => self.low_latency.launch(stream, grid, argument),
+                _ => self.with_barriers.launch(stream, grid, argument),
+            }
+        }
     }
 
     /// # Safety
     /// As for [`Self::collective`].
     pub(super) unsafe fn messages(&self, stream: &StreamRef, grid: Grid, argument: &MessageLaunch) -> Result<()> {
-        // SAFETY: the kernel takes this one argument, and the caller vouches for its buffers.
-        unsafe { self.send_and_receive.launch(stream, grid, argument) }
+        let kernel = if argument.n_members == 1 { &self.send_and_receive } else { &self.send_and_receive_for_several };
+        // SAFETY: both kernels take this one argument, and the caller vouches for its buffers.
+        unsafe { kernel.launch(stream, grid, argument) }
     }
 }
 
-/// Whether kernels/small_sum.h serves a call. It depends on nothing in which ranks may differ.
+/// Whether kernels/small_sum.h serves a call. Ranks that agree on the call come to the same answer.
 fn is_small_sum(launch: &CollectiveLaunch) -> bool {
     let epoch_bytes = u64::from(launch.handle.ll.n_slots) / launch.comm.n_ranks as u64 * size_of::<u64>() as u64;
     launch.call.kind == Collective::ALL_REDUCE
         && (launch.operator.op, launch.operator.scales) == (RedOp::SUM, 0)
         && [DataType::FLOAT32, DataType::BFLOAT16, DataType::FLOAT16].contains(&launch.data_type)
-        && launch.call.bytes.min(launch.block_bytes) <= epoch_bytes
+        && (1..=epoch_bytes).contains(&launch.call.bytes.min(launch.block_bytes))
+}
+
+fn small_sum(launch: &CollectiveLaunch) -> SmallSumLaunch {
+    let CollectiveLaunch { signature, call, data_type, comm, handle, .. } = *launch;
+    SmallSumLaunch {
+        signature,
+        input: call.input.data,
+        output: call.output.data,
+        buffer: DevicePtr::new(comm.resource_base.0 + u64::from(handle.buf_handle.0) * RESOURCE_UNIT as u64),
+        watch: comm.watch,
+        bytes: call.bytes as u32,
+        block_bytes: launch.block_bytes as u32,
+        data_type,
+        rank: comm.rank,
+        ranks: comm.n_ranks,
+        stride_shift: comm.resource_stride_shift,
+        ll: handle.ll,
+        staging_offset: handle.staging_offset as u32,
+        staging_bytes: handle.staging_bytes as u32,
+        unused: 0,
+    }
 }
 
 fn not_built(platform: &str, compiler: &str) -> Error {

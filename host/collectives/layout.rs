@@ -4,6 +4,7 @@ use symlane_device_api::collectives::{CollectivesHandle, LINK_SLOTS, MAX_CHANNEL
 use symlane_device_api::comm::{
     LL_SLOT_BYTES, LlA2aHandle, LsaBarrierHandle, RESOURCE_UNIT, ResourceHandle, ll_bytes, lsa_barrier_bytes,
 };
+use symlane_device_api::watch::Signature;
 
 use super::Shape;
 use super::forms::Forms;
@@ -78,7 +79,9 @@ impl Layout {
         let ll_blocks = if shape.one_team() { channels } else { 0 };
         let ll_slots = (budget.low_latency / (channels * 2 * LL_SLOT_BYTES * ranks)).clamp(16, 512) * ranks;
         let chunk_bytes = whole_units((budget.staging / (channels * areas)).min(256 * KIB) / ranks);
-        let staging_bytes = STAGE_UNIT + (1 + areas * ranks) * chunk_bytes;
+        let spare_offset = STAGE_UNIT + (2 * shape.lsa_size * size_of::<Signature>()).next_multiple_of(STAGE_UNIT);
+        let area_bytes = ranks * chunk_bytes + ranks / shape.lsa_size * STAGE_UNIT;
+        let staging_bytes = spare_offset + chunk_bytes + areas * area_bytes;
         let links = link_channels * ranks;
         let slot_bytes =
             STAGE_UNIT + whole_units((budget.links / (links * rings * LINK_SLOTS)).clamp(2 * KIB, 128 * KIB));
@@ -102,6 +105,8 @@ impl Layout {
             },
             chunk_bytes: chunk_bytes as u32,
             slot_bytes: slot_bytes as u32,
+            spare_offset: spare_offset as u32,
+            area_bytes: area_bytes as u32,
             staging_offset: staging_offset as u64,
             staging_bytes: staging_bytes as u64,
             links_offset: links_offset as u64,

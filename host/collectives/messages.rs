@@ -2,16 +2,19 @@
 
 use std::collections::HashMap;
 
-use symlane_device_api::collectives::{CollectivesHandle, LAUNCH_MESSAGES, LAUNCH_THREADS, Message, MessageLaunch};
+use symlane_device_api::collectives::{
+    CollectivesHandle, LAUNCH_MEMBERS, LAUNCH_MESSAGES, LAUNCH_THREADS, Member, Message, MessageLaunch,
+};
 use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::host_api::DataType;
 
 use super::call::{check_buffer, check_rank};
 use super::kernels::Grid;
+use super::order::{Order, Target};
 use super::{Engine, Shape};
 use crate::comm::Comm;
-use crate::driver::StreamRef;
 use crate::error::{Error, Result};
+use crate::sync::lock;
 
 /// A message gets one more stripe for each of these.
 const STRIPE_BYTES: u64 = 32 << 10;
@@ -29,6 +32,8 @@ pub(super) struct Transfer {
     peer: usize,
     address: u64,
     bytes: u64,
+    /// Set at the launch.
+    origin: u32,
 }
 
 impl Transfer {
@@ -43,7 +48,7 @@ impl Transfer {
         let peer = check_rank(comm, "peer", peer)?;
         let name = if direction == Direction::Send { "sendbuff" } else { "recvbuff" };
         let range = check_buffer(name, address, count, 1, data_type)?;
-        Ok(Self { direction, peer, address, bytes: range.end - range.start })
+        Ok(Self { direction, peer, address, bytes: range.end - range.start, origin: 0 })
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -66,46 +71,77 @@ pub(super) fn check_own_messages(rank: usize, transfers: &[Transfer]) -> Result<
     )))
 }
 
-/// Launches a group's transfers so that they count as part of all of `streams`.
+/// Launches the transfers that a group has for one stream, by communicator.
 ///
 /// # Safety
-/// Their buffers must stay valid until the streams have passed them.
-pub(super) unsafe fn launch(
-    comm: &Comm,
-    engine: &mut Engine,
-    streams: &[StreamRef],
-    transfers: &[Transfer],
-) -> Result<()> {
-    let (stream, others) = streams.split_first().expect("each transfer has a stream");
-    let kernels = engine.kernels.as_ref().map_err(Clone::clone)?;
-    let threads = if Shape::of(comm).on_cpu { 1 } else { LAUNCH_THREADS };
-    engine.order.queue(stream, others, || {
-        for batch in schedule(comm.rank, comm.size, transfers) {
-            let mut argument =
-                MessageLaunch { comm: engine.dev_comm.view, handle: engine.handle, ..MessageLaunch::ZERO };
-            let blocks = pack(&batch, &engine.handle, &mut argument);
+/// Their buffers must stay valid until the stream has passed them.
+pub(super) unsafe fn launch(mut members: Vec<(&Comm, &[Transfer])>, target: &Target) -> Result<()> {
+    if members.len() > LAUNCH_MEMBERS {
+        return Err(Error::invalid_usage(format!(
+            "the group sends or receives on {} communicators with one stream, and the limit is {LAUNCH_MEMBERS}",
+            members.len()
+        )));
+    }
+    // All threads take the locks in one order.
+    members.sort_by_key(|(comm, _)| std::ptr::from_ref(*comm));
+    let mut locks: Vec<_> = members.iter().map(|(comm, _)| lock(&comm.collectives.engine)).collect();
+    let engines: Vec<_> = locks.iter_mut().map(|slot| Engine::of(slot)).collect::<Result<_>>()?;
+
+    let handles: Vec<_> = engines.iter().map(|engine| engine.handle).collect();
+    let first = Member { comm: engines[0].dev_comm.view, handle: handles[0] };
+    let mut argument = MessageLaunch { first, n_members: members.len() as u32, ..MessageLaunch::ZERO };
+    for (place, engine) in argument.members.iter_mut().zip(&engines) {
+        *place = DevicePtr::new(engine.member.address());
+    }
+    let (kernels, mut orders): (Vec<_>, Vec<_>) =
+        engines.into_iter().map(|engine| (&engine.kernels, &mut engine.order)).unzip();
+    let kernels = kernels[0].as_ref().map_err(Clone::clone)?;
+    let threads = if Shape::of(members[0].0).on_cpu { 1 } else { LAUNCH_THREADS };
+    let ends = members.iter().map(|&(comm, transfers)| End {
+        communicator: comm.mesh.job_id(),
+        rank: comm.rank,
+        ranks: comm.size,
+        transfers,
+    });
+    let mut batches = schedule(ends);
+    for (member, transfer) in batches.iter_mut().flatten() {
+        transfer.origin = orders[*member].next_origin(target, Some((transfer.peer, transfer.direction)));
+    }
+    Order::queue(&mut orders, target, || {
+        batches.iter().try_for_each(|batch| {
+            let blocks = pack(batch, &handles, &mut argument);
             // SAFETY: the caller vouches for the buffers, and shutdown keeps the resources until the launch has ended.
-            unsafe { kernels.messages(stream, Grid { blocks, threads }, &argument) }?;
-        }
-        Ok(())
+            unsafe { kernels.messages(&target.stream, Grid { blocks, threads }, &argument) }
+        })
     })
 }
 
-/// Cuts a group into launches. Within one, all transfers make progress together. Between launches, the order is by a
-/// step that both ends of a message compute alike: its place on its link, then how far round the ring of ranks it goes.
-/// A step has at most one send and one receive, and is never cut. So the lowest unfinished step can always complete.
-fn schedule(rank: usize, ranks: usize, transfers: &[Transfer]) -> Vec<Vec<Transfer>> {
-    let mut earlier: HashMap<(usize, Direction), usize> = HashMap::new();
-    let mut step_of = |transfer: &Transfer| {
-        let (from, to) =
-            if transfer.direction == Direction::Send { (rank, transfer.peer) } else { (transfer.peer, rank) };
-        let place = earlier.entry((transfer.peer, transfer.direction)).and_modify(|count| *count += 1).or_default();
-        (*place, (to + ranks - from) % ranks)
-    };
-    let mut steps: Vec<_> = transfers.iter().map(|transfer| (step_of(transfer), *transfer)).collect();
+/// One rank of one communicator, and its transfers.
+struct End<'a> {
+    communicator: u64,
+    rank: usize,
+    ranks: usize,
+    transfers: &'a [Transfer],
+}
+
+/// Cuts a group into launches, and gives each transfer the index of its end. Within a launch, all transfers make
+/// progress together. Between launches, the order is by a step that both ends of a message compute alike: its place on
+/// its link, its communicator, then how far round the ring of ranks it goes. A step has at most one send and one
+/// receive for each end, and is never cut. So the lowest unfinished step can always complete.
+fn schedule<'a>(ends: impl IntoIterator<Item = End<'a>>) -> Vec<Vec<(usize, Transfer)>> {
+    let mut steps = Vec::new();
+    for (member, End { communicator, rank, ranks, transfers }) in ends.into_iter().enumerate() {
+        let mut earlier: HashMap<(usize, Direction), usize> = HashMap::new();
+        for &transfer in transfers {
+            let Transfer { direction, peer, .. } = transfer;
+            let (from, to) = if direction == Direction::Send { (rank, peer) } else { (peer, rank) };
+            let place = earlier.entry((peer, direction)).and_modify(|count| *count += 1).or_default();
+            steps.push(((*place, communicator, (to + ranks - from) % ranks), (member, transfer)));
+        }
+    }
     steps.sort_by_key(|&(step, _)| step);
 
-    let mut batches: Vec<Vec<Transfer>> = Vec::new();
+    let mut batches: Vec<Vec<_>> = Vec::new();
     for step in steps.chunk_by(|one, other| one.0 == other.0) {
         let step = step.iter().map(|&(_, transfer)| transfer);
         match batches.last_mut() {
@@ -116,25 +152,34 @@ fn schedule(rank: usize, ranks: usize, transfers: &[Transfer]) -> Vec<Vec<Transf
     batches
 }
 
-/// Fills in the messages and returns the number of blocks. All that goes one way on one link is in the same row.
-fn pack(batch: &[Transfer], handle: &CollectivesHandle, argument: &mut MessageLaunch) -> u32 {
-    let stripes = |transfer: &Transfer| (transfer.bytes / STRIPE_BYTES).clamp(1, handle.n_link_channels.into()) as u32;
+/// Fills in the messages and returns the number of blocks. All that goes one way on one link is in the same row. The
+/// members share the blocks that one of them could have, since all must be resident together.
+fn pack(batch: &[(usize, Transfer)], handles: &[CollectivesHandle], argument: &mut MessageLaunch) -> u32 {
+    let stripes = |&(member, transfer): &(usize, Transfer)| {
+        (transfer.bytes / STRIPE_BYTES).clamp(1, handles[member].n_link_channels.into()) as u32
+    };
     argument.row_blocks = batch.iter().map(stripes).max().unwrap_or(1);
     argument.n_messages = batch.len() as u32;
-    let most_rows = handle.n_channels / argument.row_blocks;
-    let mut links = HashMap::new();
-    for (transfer, message) in batch.iter().zip(&mut argument.messages) {
-        let next_row = links.len() as u32 % most_rows;
+    let blocks = handles.iter().map(|handle| handle.n_channels).min().unwrap_or(1);
+    let max_rows = (blocks / argument.n_members / argument.row_blocks).max(1);
+
+    let mut links = vec![HashMap::new(); handles.len()];
+    for &(member, transfer) in batch {
+        let next_row = links[member].len() as u32 % max_rows;
+        links[member].entry((transfer.peer, transfer.direction)).or_insert(next_row);
+    }
+    argument.member_rows = links.iter().map(|links| max_rows.min(links.len() as u32)).max().unwrap_or(1);
+    for (entry @ &(member, transfer), message) in batch.iter().zip(&mut argument.messages) {
         *message = Message {
             data: DevicePtr::new(transfer.address),
             bytes: transfer.bytes,
-            peer: transfer.peer as i32,
-            row: *links.entry((transfer.peer, transfer.direction)).or_insert(next_row) as u16,
-            stripes: stripes(transfer) as u8,
-            is_send: transfer.direction == Direction::Send,
+            origin: transfer.origin,
+            peer: if transfer.direction == Direction::Send { !(transfer.peer as i16) } else { transfer.peer as i16 },
+            row: (member as u32 * argument.member_rows + links[member][&(transfer.peer, transfer.direction)]) as u8,
+            stripes: stripes(entry) as u8,
         };
     }
-    most_rows.min(links.len() as u32) * argument.row_blocks
+    argument.n_members * argument.member_rows * argument.row_blocks
 }
 
 #[cfg(test)]
@@ -143,17 +188,22 @@ mod tests {
 
     use super::*;
 
-    /// Each rank's launches for these pairs of sender and receiver. A transfer's address is its message's number.
+    /// Each rank's launches for these pairs of sender and receiver. A transfer's address is its message's number, whose
+    /// parity picks one of two communicators.
     fn launches(ranks: usize, messages: &[(usize, usize)]) -> Vec<Vec<Vec<Transfer>>> {
         let of_rank = |rank| {
             let ends = (0..).zip(messages).flat_map(|(address, &(from, to))| {
-                let end = |direction, peer| Transfer { direction, peer, address, bytes: 1 };
+                let end = |direction, peer| Transfer { direction, peer, address, bytes: 1, origin: 0 };
                 [(from == rank).then(|| end(Direction::Send, to)), (to == rank).then(|| end(Direction::Receive, from))]
             });
             let mut transfers: Vec<_> = ends.flatten().collect();
             // All sends first is the order that would deadlock if it were kept.
             transfers.sort_by_key(|transfer| transfer.direction == Direction::Receive);
-            schedule(rank, ranks, &transfers)
+            let (even, odd): (Vec<_>, Vec<_>) = transfers.iter().partition(|transfer| transfer.address % 2 == 0);
+            let mut ends =
+                [(0, &even), (1, &odd)].map(|(communicator, transfers)| End { communicator, rank, ranks, transfers });
+            ends.rotate_left(rank % 2);
+            schedule(ends).into_iter().map(|batch| batch.into_iter().map(|(_, transfer)| transfer).collect()).collect()
         };
         (0..ranks).map(of_rank).collect()
     }

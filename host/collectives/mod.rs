@@ -17,7 +17,7 @@ mod order;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use symlane_device_api::collectives::CollectivesHandle;
+use symlane_device_api::collectives::{CollectivesHandle, Member};
 
 use self::forms::Forms;
 use self::kernels::Kernels;
@@ -28,7 +28,7 @@ use self::order::Order;
 use crate::bootstrap::{Fields, agree};
 use crate::comm::Comm;
 use crate::dev_comm::{Connection, DevComm, Needs};
-use crate::driver::{DeviceInfo, Platform};
+use crate::driver::{DeviceBuffer, DeviceInfo, Platform};
 use crate::error::{Error, Result};
 use crate::sync::lock;
 
@@ -47,21 +47,24 @@ struct Engine {
     kernels: Result<Kernels>,
     dev_comm: Arc<DevComm>,
     handle: CollectivesHandle,
+    /// A [`Member`] with the two above, for a launch that serves several communicators.
+    member: DeviceBuffer,
     order: Order,
 }
 
+impl Engine {
+    fn of(slot: &mut Option<Self>) -> Result<&mut Self> {
+        slot.as_mut().ok_or_else(|| Error::invalid_usage("the communicator has been destroyed"))
+    }
+}
+
 impl CommState {
-    /// Waits for the last launch that was not captured, and frees the resources.
+    /// Waits for the last launch, and frees the resources.
     pub(crate) fn shutdown(&self) {
         let engine = lock(&self.engine).take();
         if let Some(Err(error)) = engine.map(|engine| engine.order.finish()) {
             log!(WARN, "cannot wait for the last collective: {error}");
         }
-    }
-
-    fn with_engine<T>(&self, work: impl FnOnce(&mut Engine) -> Result<T>) -> Result<T> {
-        let mut engine = lock(&self.engine);
-        work(engine.as_mut().ok_or_else(|| Error::invalid_usage("the communicator has been destroyed"))?)
     }
 
     fn forms(&self) -> &Forms {
@@ -81,9 +84,16 @@ pub(crate) fn init(comm: &Arc<Comm>) -> Result<()> {
     let dev_comm = comm.create_dev_comm(Ok(needs(comm, &layout)))?;
     let handle = layout.granted(&dev_comm.resources[0]);
     log!(DEBUG, "collectives use {} channels and {} KiB", handle.n_channels, layout.bytes >> 10);
-    *lock(&comm.collectives.engine) = Some(Engine { kernels, dev_comm, handle, order: Order::new(&comm.device)? });
+    let member = DeviceBuffer::holding(&comm.device, bytes_of(&Member { comm: dev_comm.view, handle }))?;
+    let order = Order::new(&comm.device, comm.settings.graph_mixing)?;
+    *lock(&comm.collectives.engine) = Some(Engine { kernels, dev_comm, handle, member, order });
     comm.collectives.forms.get_or_init(|| forms);
     Ok(())
+}
+
+fn bytes_of(member: &Member) -> &[u8] {
+    // SAFETY: shared layouts are numbers, with no padding.
+    unsafe { std::slice::from_raw_parts(std::ptr::from_ref(member).cast(), size_of::<Member>()) }
 }
 
 /// The most blocks that every rank may launch. Blocks wait for their peers' blocks, so on a shared GPU all must fit.

@@ -15,6 +15,9 @@ enum Action {
     /// Records the next event; they are numbered in the order of their steps.
     Record,
     Wait(usize),
+    /// These two act at each launch on an event outside the graph. A record that has moved on leaves `None`.
+    WaitOutside(Event),
+    RecordOutside(Option<Event>),
 }
 
 #[derive(Clone)]
@@ -124,6 +127,25 @@ impl Stream {
         Branch::join(&Arc::new(Mutex::new(capture)), self).map(drop)
     }
 
+    /// Makes each launch of the graph wait here for what `event` has recorded by then.
+    pub(crate) fn wait_in_graph(&self, event: &Event) -> Result<()> {
+        self.captured_branch()?.push(Action::WaitOutside(event.clone())).map(drop)
+    }
+
+    /// Makes each launch of the graph record `event` here, instead of at the step `earlier`. Returns the new step.
+    pub(crate) fn record_in_graph(&self, event: &Event, earlier: Option<usize>) -> Result<usize> {
+        let branch = self.captured_branch()?;
+        let mut capture = branch.push(Action::RecordOutside(Some(event.clone())))?;
+        if let Some(earlier) = earlier {
+            capture.steps[earlier].action = Action::RecordOutside(None);
+        }
+        Ok(capture.steps.len() - 1)
+    }
+
+    fn captured_branch(&self) -> Result<Branch> {
+        self.branch().ok_or_else(|| Failure::new(Code::ILLEGAL_STATE, "the stream is not being captured"))
+    }
+
     /// A number that no other capture has, while this stream is being captured.
     pub(crate) fn capture_id(&self) -> Option<u64> {
         self.branch().map(|branch| lock(&branch.capture).id)
@@ -138,9 +160,7 @@ impl Stream {
     }
 
     pub(crate) fn end_capture(&self) -> Result<Graph> {
-        let Some(branch) = self.branch() else {
-            return Err(Failure::new(Code::ILLEGAL_STATE, "the stream is not being captured"));
-        };
+        let branch = self.captured_branch()?;
         if branch.index != 0 {
             return Err(Failure::new(Code::CAPTURE_UNMATCHED, "a capture must end on the stream that began it"));
         }
@@ -172,27 +192,31 @@ pub(crate) struct Replay {
     /// For the branches after the first.
     side_streams: Vec<Stream>,
     /// The end of the latest launch: launches of one graph never overlap.
-    latest: Mutex<Event>,
+    latest: Event,
 }
 
 impl Replay {
     pub(crate) fn new(graph: Graph) -> Self {
         let side_streams = graph.devices[1..].iter().map(|device| Stream::new_private(device)).collect();
-        Self { graph, side_streams, latest: Mutex::new(Event::new()) }
+        Self { graph, side_streams, latest: Event::new() }
     }
 
     pub(crate) fn launch(&self, stream: &Stream) -> Result<()> {
         if let Some(branch) = stream.branch() {
             return Err(branch.spoil(Code::CAPTURE_UNSUPPORTED, "a graph was launched on a stream being captured"));
         }
-        let latest = lock(&self.latest);
-        stream.wait(&latest)?;
+        // One launch at a time, so that no other graph comes between this one's wait for an event and its record.
+        static LAUNCHING: Mutex<()> = Mutex::new(());
+        let _launching = lock(&LAUNCHING);
+        stream.wait(&self.latest)?;
         let mut events = Vec::new();
         for step in self.graph.steps.iter() {
             let stream = step.branch.checked_sub(1).map_or(stream, |side| &self.side_streams[side]);
             match &step.action {
                 Action::Run(work) => stream.enqueue_work(work.clone())?,
                 Action::Wait(event) => stream.wait(&events[*event])?,
+                Action::WaitOutside(event) => stream.wait(event)?,
+                Action::RecordOutside(event) => event.iter().try_for_each(|event| event.record(stream))?,
                 Action::Record => {
                     let event = Event::new();
                     event.record(stream)?;
@@ -200,6 +224,6 @@ impl Replay {
                 }
             }
         }
-        latest.record(stream)
+        self.latest.record(stream)
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_void};
 use std::ops::Range;
 use std::os::fd::{BorrowedFd, OwnedFd};
 
-use super::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, Write};
+use super::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, Write};
 use crate::error::{Error, Result};
 
 /// A driver's own handle for memory, a stream, an event, a graph, a module or a function.
@@ -64,6 +64,8 @@ pub(super) trait Driver: GraphDriver + Send + Sync {
     fn destroy_event(&self, device: usize, event: Handle) -> Result<()>;
     fn record_event(&self, device: usize, stream: Handle, event: Handle) -> Result<()>;
     fn wait_for_event(&self, device: usize, stream: Handle, event: Handle) -> Result<()>;
+    fn wait_in_graph(&self, device: usize, stream: Handle, event: Handle) -> Result<()>;
+    fn record_in_graph(&self, device: usize, stream: Handle, event: Handle, node: &mut RecordNode) -> Result<()>;
     fn event_is_done(&self, device: usize, event: Handle) -> Result<bool>;
     fn synchronize_event(&self, device: usize, event: Handle) -> Result<()>;
 

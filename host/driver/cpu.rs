@@ -11,7 +11,7 @@ use rustix::fs::{MemfdFlags, SealFlags};
 use rustix::mm::{self, MapFlags, ProtFlags};
 
 use super::backend::{Backing, Driver, GraphDriver, Handle};
-use super::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, Write, racy};
+use super::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, Write, racy};
 use crate::cpu::{self, DeviceRange, Event, Place, Replay, Stream};
 use crate::error::{Context, Error, Result};
 use crate::sync::lock;
@@ -273,6 +273,15 @@ impl Driver for Cpu {
 
     fn wait_for_event(&self, device: usize, stream: Handle, handle: Handle) -> Result<()> {
         Ok(Stream::from_handle(stream, device)?.wait(&event(handle))?)
+    }
+
+    fn wait_in_graph(&self, device: usize, stream: Handle, handle: Handle) -> Result<()> {
+        Ok(Stream::from_handle(stream, device)?.wait_in_graph(&event(handle))?)
+    }
+
+    fn record_in_graph(&self, device: usize, stream: Handle, handle: Handle, node: &mut RecordNode) -> Result<()> {
+        node.handle = Some(Stream::from_handle(stream, device)?.record_in_graph(&event(handle), node.handle)?);
+        Ok(())
     }
 
     fn event_is_done(&self, _device: usize, handle: Handle) -> Result<bool> {

@@ -26,4 +26,4 @@ pub(crate) use graph::{Capture, Graph};
 pub(crate) use memory::{Caching, Memory, Reservation};
 pub(crate) use module::{Function, Launch, Module};
 pub(crate) use multicast::Multicast;
-pub(crate) use stream::{Copy2d, CopyOp, Event, Priority, Stream, StreamRef, Write};
+pub(crate) use stream::{Copy2d, CopyOp, Event, Priority, RecordNode, Stream, StreamRef, Write};

@@ -55,8 +55,15 @@ pub(crate) enum Priority {
     Highest,
 }
 
+/// The node of a graph under capture that records an event, once there is one, and the nodes that it follows.
+#[derive(Debug, Default)]
+pub(crate) struct RecordNode {
+    pub(super) handle: Option<Handle>,
+    pub(super) after: Vec<Handle>,
+}
+
 /// A stream that someone else owns.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct StreamRef {
     pub(super) device: Device,
     pub(super) handle: Handle,
@@ -97,6 +104,17 @@ impl StreamRef {
     /// Holds later work back until what `event` last recorded has ended.
     pub(crate) fn wait(&self, event: &Event) -> Result<()> {
         self.device.driver.wait_for_event(self.device.real, self.handle, event.handle)
+    }
+
+    /// In a capture: makes each launch of the graph hold later work back until what `event` has recorded by then.
+    pub(crate) fn wait_in_graph(&self, event: &Event) -> Result<()> {
+        self.device.driver.wait_in_graph(self.device.real, self.handle, event.handle)
+    }
+
+    /// In a capture: makes each launch of the graph record `event` here, and no longer where `node` did. Nothing in
+    /// the graph waits for that. `node` must be new, or from this capture and for this event.
+    pub(crate) fn record_in_graph(&self, event: &Event, node: &mut RecordNode) -> Result<()> {
+        self.device.driver.record_in_graph(self.device.real, self.handle, event.handle, node)
     }
 
     /// # Safety

@@ -91,6 +91,8 @@ pub(crate) struct Settings {
     /// The furthest that a NIC may be from a GPU whose memory it reads and writes.
     pub gdr_level: Option<Distance>,
     pub max_ctas: Option<u32>,
+    /// Whether graphs get the event nodes that order them among a communicator's other launches.
+    pub graph_mixing: bool,
     pub chaos_seed: Option<u64>,
     pub trace: Option<PathBuf>,
 }
@@ -132,6 +134,7 @@ impl Settings {
             traffic_class: byte("NCCL_IB_TC", u8::MAX),
             gdr_level: nccl::parsed("NCCL_NET_GDR_LEVEL", "LOC, PIX, PXB, PHB, SYS or a number", Distance::parse),
             max_ctas: positive("NCCL_MAX_CTAS"),
+            graph_mixing: nccl::number("NCCL_GRAPH_MIXING_SUPPORT", u32::MAX) != Some(0),
             chaos_seed: chaos_seed()?,
             trace: text("SYMLANE_TRACE")?.map(PathBuf::from),
         })

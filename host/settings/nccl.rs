@@ -12,12 +12,13 @@ use std::sync::{LazyLock, Mutex};
 use crate::sync::lock;
 
 /// All that [`text`] is asked for.
-const READ: [&str; 18] = [
+const READ: [&str; 19] = [
     "FI_PROVIDER",
     "NCCL_COMM_ID",
     "NCCL_CONF_FILE",
     "NCCL_DEBUG",
     "NCCL_DEBUG_FILE",
+    "NCCL_GRAPH_MIXING_SUPPORT",
     "NCCL_HOSTID",
     "NCCL_IB_DISABLE",
     "NCCL_IB_GID_INDEX",

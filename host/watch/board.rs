@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering, fence};
 use std::sync::{Arc, Mutex};
 
 use symlane_device_api::declare::DevicePtr;
-use symlane_device_api::watch::{self, Manner, Place, Verdict, Violation, WaitKind, WaitRecord, Watch};
+use symlane_device_api::watch::{self, CallLabel, Manner, Place, Verdict, Violation, WaitKind, WaitRecord, Watch};
 
 use crate::driver::{Device, DeviceBuffer, HostBuffer};
 use crate::error::Result;
@@ -94,6 +94,7 @@ impl Board {
         if ticket == 0 {
             return None;
         }
+        let call = [0, 1, 2].map(|word| load!(AtomicU64, *(&raw mut (*record).call).cast::<u64>().add(word), Relaxed));
         let copy = WaitRecord {
             ticket,
             kind: WaitKind(load!(AtomicU32, (*record).kind, Relaxed)),
@@ -109,6 +110,8 @@ impl Board {
                 grid_blocks: load!(AtomicU32, (*record).place.grid_blocks, Relaxed),
                 block_threads: load!(AtomicU32, (*record).place.block_threads, Relaxed),
             },
+            // SAFETY: a label is three words of numbers.
+            call: unsafe { std::mem::transmute::<[u64; 3], CallLabel>(call) },
         };
         // A field from the slot's next holder was stored after this ticket was withdrawn.
         fence(Ordering::Acquire);

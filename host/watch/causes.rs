@@ -199,6 +199,15 @@ fn absent_peer(stall: &Stall<'_>, wait: &Wait) -> Option<String> {
             "rank {peer} skipped {object} (by a branch, an early return or a smaller grid), or its kernel has not \
              started. Every rank of the team must arrive equally often"
         )),
+        Some(theirs) if wait.call.is_some() && theirs.call.is_some() => {
+            (theirs.peer() == Some(stall.rank)).then(|| {
+                format!(
+                    "rank {} is in {object} and rank {peer} in {}; they must make matching calls",
+                    stall.rank,
+                    theirs.object()
+                )
+            })
+        }
         Some(theirs) if theirs.grid_blocks != wait.grid_blocks => Some(format!(
             "rank {} launched {} blocks and rank {peer} launched {}",
             stall.rank, wait.grid_blocks, theirs.grid_blocks

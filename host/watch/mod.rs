@@ -5,6 +5,7 @@
 
 mod absence;
 mod board;
+mod call;
 mod causes;
 mod endpoint;
 mod patrol;
@@ -21,6 +22,7 @@ mod wait;
 use std::sync::{Arc, Weak};
 use std::thread::JoinHandle;
 
+pub(crate) use call::UserCall;
 pub(crate) use endpoint::{GinStatus, QueueStatus};
 pub(crate) use rank::Resources;
 pub(crate) use schedule::ReportTimes;

@@ -129,7 +129,14 @@ impl<'a> Stall<'a> {
 /// Without the repeats that come from several threads of a block waiting for one thing.
 pub(super) fn distinct(waits: &[Wait]) -> Vec<&Wait> {
     let mut known = BTreeSet::new();
-    waits.iter().filter(|wait| known.insert((wait.block, wait.kind, wait.index, wait.detail))).collect()
+    let key = |wait: &Wait| (wait.block, wait.kind, wait.index, wait.detail);
+    // The blocks of a host call all wait for the same, and only the first knows the call's number.
+    let is_echo = |wait: &Wait| {
+        let is_numbered = |other: &Wait| other.call.is_some_and(|call| call.number != 0 && !call.is_in_kernel());
+        wait.call.is_some_and(|call| call.number == 0 && !call.is_in_kernel())
+            && waits.iter().any(|other| is_numbered(other) && other.detail == wait.detail)
+    };
+    waits.iter().filter(|wait| !is_echo(wait) && known.insert(key(wait))).collect()
 }
 
 #[cfg(test)]

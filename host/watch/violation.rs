@@ -2,8 +2,15 @@
 
 use symlane_device_api::watch::{Rule, Violation};
 
+use super::call;
+
 pub(super) fn describe(violation: &Violation) -> String {
-    let Violation { place, call, .. } = violation;
+    let Violation { rule, place, call, peer, value, ours, theirs, .. } = *violation;
+    match rule {
+        Rule::SAME_CALL => return call::disagreement([value, peer.into()], ours, theirs),
+        Rule::CHANNEL_IN_USE => return call::overlap(ours.into(), value),
+        _ => {}
+    }
     let call = String::from_utf8_lossy(call.split(|&byte| byte == 0).next().unwrap_or_default());
     format!("{call} in block {}, thread {}: {}", place.block, place.thread, broken(violation))
 }
@@ -48,7 +55,7 @@ fn broken(violation: &Violation) -> String {
         }
         Rule::BITS => format!("{value} bits is out of range: the word has 1 to {limit}"),
         Rule::NEGATIVE_COUNT => format!("the count is {value}, which is negative"),
-        Rule::MESSAGE_SIZE => format!("a peer sent {value} bytes to a receive of {limit}; the two must be equal"),
+        Rule::MESSAGE_SIZE => format!("rank {peer} sent {value} bytes to a receive of {limit}; the two must be equal"),
         Rule::CHANNEL => beyond("channel", "launch fewer blocks, or reserve more channels"),
         Rule::FOREIGN_WINDOW => "the window belongs to another communicator; register the memory with this one".into(),
         Rule::MULTIMEM_TEAM => {

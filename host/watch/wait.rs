@@ -6,6 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use symlane_device_api::watch::{Manner, WaitKind, WaitRecord};
 
+use super::UserCall;
+
 /// GIN's queue of transfers for a copy engine. Its other queue is for the network.
 pub(super) const COPY_QUEUE: u32 = 1;
 
@@ -24,13 +26,15 @@ pub(super) struct Wait {
     pub block: u32,
     pub grid_blocks: u32,
     pub block_threads: u32,
+    /// For a wait inside a ready-made collective, send or receive.
+    pub call: Option<UserCall>,
     /// Since the host first saw it.
     pub age: Duration,
 }
 
 impl Wait {
     pub(super) fn new(record: &WaitRecord, age: Duration) -> Self {
-        let WaitRecord { ticket, kind, index, detail, wanted, seen, looks, manner, place } = *record;
+        let WaitRecord { ticket, kind, index, detail, wanted, seen, looks, manner, place, call } = *record;
         let (block, grid_blocks, block_threads) = (place.block, place.grid_blocks, place.block_threads);
         Self {
             ticket,
@@ -44,6 +48,7 @@ impl Wait {
             block,
             grid_blocks,
             block_threads,
+            call: (kind == WaitKind::COLLECTIVE).then(|| call.into()),
             age,
         }
     }
@@ -92,7 +97,7 @@ impl Wait {
             WaitKind::COUNTER => format!("counter {index} of context {detail}"),
             WaitKind::QUEUE => format!("room in GIN's {queue}"),
             WaitKind::FLUSH => format!("a flush of GIN's {queue}"),
-            WaitKind::COLLECTIVE => format!("channel {index} of a collective"),
+            WaitKind::COLLECTIVE => self.call.unwrap_or_default().to_string(),
             WaitKind(unknown) => format!("something of unknown kind {unknown}"),
         }
     }
@@ -103,6 +108,15 @@ impl fmt::Display for Wait {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { block, wanted, seen, .. } = self;
         let object = self.object();
+        if let Some(call) = self.call {
+            let awaited = self.peer().map_or("its peers".into(), |peer| format!("rank {peer}"));
+            let channel = if call.is_in_kernel() {
+                format!(" in block {block}, on channel {},", self.index)
+            } else {
+                String::new()
+            };
+            return write!(out, "{object}{channel} waits for {awaited}");
+        }
         if self.is_read() {
             return write!(out, "block {block} keeps reading {object} (saw {seen})");
         }

@@ -84,6 +84,10 @@ pub const CU_EVENT_DISABLE_TIMING: CUevent_flags_enum = 2;
 pub const CU_EVENT_INTERPROCESS: CUevent_flags_enum = 4;
 pub type CUevent_flags_enum = ::std::os::raw::c_uint;
 pub use self::CUevent_flags_enum as CUevent_flags;
+pub const CU_EVENT_WAIT_DEFAULT: CUevent_wait_flags_enum = 0;
+pub const CU_EVENT_WAIT_EXTERNAL: CUevent_wait_flags_enum = 1;
+pub type CUevent_wait_flags_enum = ::std::os::raw::c_uint;
+pub use self::CUevent_wait_flags_enum as CUevent_wait_flags;
 pub const CU_STREAM_MEM_OP_WAIT_VALUE_32: CUstreamBatchMemOpType_enum = 1;
 pub const CU_STREAM_MEM_OP_WRITE_VALUE_32: CUstreamBatchMemOpType_enum = 2;
 pub const CU_STREAM_MEM_OP_WAIT_VALUE_64: CUstreamBatchMemOpType_enum = 4;
@@ -996,6 +1000,36 @@ pub struct Table {
         ) -> CUresult,
         ::libloading::Error,
     >,
+    pub cuGraphAddEventRecordNode: Result<
+        unsafe extern "C" fn(
+            phGraphNode: *mut CUgraphNode,
+            hGraph: CUgraph,
+            dependencies: *const CUgraphNode,
+            numDependencies: usize,
+            event: CUevent,
+        ) -> CUresult,
+        ::libloading::Error,
+    >,
+    pub cuGraphAddDependencies_v2: Result<
+        unsafe extern "C" fn(
+            hGraph: CUgraph,
+            from: *const CUgraphNode,
+            to: *const CUgraphNode,
+            edgeData: *const CUgraphEdgeData,
+            numDependencies: usize,
+        ) -> CUresult,
+        ::libloading::Error,
+    >,
+    pub cuGraphRemoveDependencies_v2: Result<
+        unsafe extern "C" fn(
+            hGraph: CUgraph,
+            from: *const CUgraphNode,
+            to: *const CUgraphNode,
+            edgeData: *const CUgraphEdgeData,
+            numDependencies: usize,
+        ) -> CUresult,
+        ::libloading::Error,
+    >,
     pub cuGraphInstantiateWithFlags: Result<
         unsafe extern "C" fn(
             phGraphExec: *mut CUgraphExec,
@@ -1094,6 +1128,9 @@ impl Table {
         let cuEventElapsedTime = __library.get(b"cuEventElapsedTime\0").map(|sym| *sym);
         let cuStreamBatchMemOp_v2 = __library.get(b"cuStreamBatchMemOp_v2\0").map(|sym| *sym);
         let cuLaunchKernel = __library.get(b"cuLaunchKernel\0").map(|sym| *sym);
+        let cuGraphAddEventRecordNode = __library.get(b"cuGraphAddEventRecordNode\0").map(|sym| *sym);
+        let cuGraphAddDependencies_v2 = __library.get(b"cuGraphAddDependencies_v2\0").map(|sym| *sym);
+        let cuGraphRemoveDependencies_v2 = __library.get(b"cuGraphRemoveDependencies_v2\0").map(|sym| *sym);
         let cuGraphInstantiateWithFlags = __library.get(b"cuGraphInstantiateWithFlags\0").map(|sym| *sym);
         let cuGraphLaunch = __library.get(b"cuGraphLaunch\0").map(|sym| *sym);
         let cuGraphExecDestroy = __library.get(b"cuGraphExecDestroy\0").map(|sym| *sym);
@@ -1168,6 +1205,9 @@ impl Table {
             cuEventElapsedTime,
             cuStreamBatchMemOp_v2,
             cuLaunchKernel,
+            cuGraphAddEventRecordNode,
+            cuGraphAddDependencies_v2,
+            cuGraphRemoveDependencies_v2,
             cuGraphInstantiateWithFlags,
             cuGraphLaunch,
             cuGraphExecDestroy,
@@ -1601,6 +1641,54 @@ impl Table {
             hStream,
             kernelParams,
             extra,
+        )
+    }
+    pub unsafe fn cuGraphAddEventRecordNode(
+        &self,
+        phGraphNode: *mut CUgraphNode,
+        hGraph: CUgraph,
+        dependencies: *const CUgraphNode,
+        numDependencies: usize,
+        event: CUevent,
+    ) -> CUresult {
+        (self.cuGraphAddEventRecordNode.as_ref().expect("Expected function, got error."))(
+            phGraphNode,
+            hGraph,
+            dependencies,
+            numDependencies,
+            event,
+        )
+    }
+    pub unsafe fn cuGraphAddDependencies_v2(
+        &self,
+        hGraph: CUgraph,
+        from: *const CUgraphNode,
+        to: *const CUgraphNode,
+        edgeData: *const CUgraphEdgeData,
+        numDependencies: usize,
+    ) -> CUresult {
+        (self.cuGraphAddDependencies_v2.as_ref().expect("Expected function, got error."))(
+            hGraph,
+            from,
+            to,
+            edgeData,
+            numDependencies,
+        )
+    }
+    pub unsafe fn cuGraphRemoveDependencies_v2(
+        &self,
+        hGraph: CUgraph,
+        from: *const CUgraphNode,
+        to: *const CUgraphNode,
+        edgeData: *const CUgraphEdgeData,
+        numDependencies: usize,
+    ) -> CUresult {
+        (self.cuGraphRemoveDependencies_v2.as_ref().expect("Expected function, got error."))(
+            hGraph,
+            from,
+            to,
+            edgeData,
+            numDependencies,
         )
     }
     pub unsafe fn cuGraphInstantiateWithFlags(

@@ -774,6 +774,12 @@ pub struct ihipGraph {
 pub type hipGraph_t = *mut ihipGraph;
 #[repr(C)]
 #[derive(Copy, Clone)]
+pub struct hipGraphNode {
+    _unused: [u8; 0],
+}
+pub type hipGraphNode_t = *mut hipGraphNode;
+#[repr(C)]
+#[derive(Copy, Clone)]
 pub struct hipGraphExec {
     _unused: [u8; 0],
 }
@@ -786,6 +792,9 @@ pub const hipStreamCaptureStatusNone: hipStreamCaptureStatus = 0;
 pub const hipStreamCaptureStatusActive: hipStreamCaptureStatus = 1;
 pub const hipStreamCaptureStatusInvalidated: hipStreamCaptureStatus = 2;
 pub type hipStreamCaptureStatus = ::std::os::raw::c_uint;
+pub const hipStreamAddCaptureDependencies: hipStreamUpdateCaptureDependenciesFlags = 0;
+pub const hipStreamSetCaptureDependencies: hipStreamUpdateCaptureDependenciesFlags = 1;
+pub type hipStreamUpdateCaptureDependenciesFlags = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Copy, Clone)]
 pub struct hipMemAllocationProp {
@@ -1027,9 +1036,47 @@ pub struct Table {
         ) -> hipError_t,
         ::libloading::Error,
     >,
+    pub hipStreamGetCaptureInfo_v2: Result<
+        unsafe extern "C" fn(
+            stream: hipStream_t,
+            captureStatus_out: *mut hipStreamCaptureStatus,
+            id_out: *mut ::std::os::raw::c_ulonglong,
+            graph_out: *mut hipGraph_t,
+            dependencies_out: *mut *const hipGraphNode_t,
+            numDependencies_out: *mut usize,
+        ) -> hipError_t,
+        ::libloading::Error,
+    >,
+    pub hipStreamUpdateCaptureDependencies: Result<
+        unsafe extern "C" fn(
+            stream: hipStream_t,
+            dependencies: *mut hipGraphNode_t,
+            numDependencies: usize,
+            flags: ::std::os::raw::c_uint,
+        ) -> hipError_t,
+        ::libloading::Error,
+    >,
     pub hipThreadExchangeStreamCaptureMode:
         Result<unsafe extern "C" fn(mode: *mut hipStreamCaptureMode) -> hipError_t, ::libloading::Error>,
     pub hipGraphDestroy: Result<unsafe extern "C" fn(graph: hipGraph_t) -> hipError_t, ::libloading::Error>,
+    pub hipGraphAddDependencies: Result<
+        unsafe extern "C" fn(
+            graph: hipGraph_t,
+            from: *const hipGraphNode_t,
+            to: *const hipGraphNode_t,
+            numDependencies: usize,
+        ) -> hipError_t,
+        ::libloading::Error,
+    >,
+    pub hipGraphRemoveDependencies: Result<
+        unsafe extern "C" fn(
+            graph: hipGraph_t,
+            from: *const hipGraphNode_t,
+            to: *const hipGraphNode_t,
+            numDependencies: usize,
+        ) -> hipError_t,
+        ::libloading::Error,
+    >,
     pub hipGraphInstantiateWithFlags: Result<
         unsafe extern "C" fn(
             pGraphExec: *mut hipGraphExec_t,
@@ -1041,6 +1088,26 @@ pub struct Table {
     pub hipGraphLaunch:
         Result<unsafe extern "C" fn(graphExec: hipGraphExec_t, stream: hipStream_t) -> hipError_t, ::libloading::Error>,
     pub hipGraphExecDestroy: Result<unsafe extern "C" fn(graphExec: hipGraphExec_t) -> hipError_t, ::libloading::Error>,
+    pub hipGraphAddEventRecordNode: Result<
+        unsafe extern "C" fn(
+            pGraphNode: *mut hipGraphNode_t,
+            graph: hipGraph_t,
+            pDependencies: *const hipGraphNode_t,
+            numDependencies: usize,
+            event: hipEvent_t,
+        ) -> hipError_t,
+        ::libloading::Error,
+    >,
+    pub hipGraphAddEventWaitNode: Result<
+        unsafe extern "C" fn(
+            pGraphNode: *mut hipGraphNode_t,
+            graph: hipGraph_t,
+            pDependencies: *const hipGraphNode_t,
+            numDependencies: usize,
+            event: hipEvent_t,
+        ) -> hipError_t,
+        ::libloading::Error,
+    >,
     pub hipMemAddressFree: Result<
         unsafe extern "C" fn(devPtr: *mut ::std::os::raw::c_void, size: usize) -> hipError_t,
         ::libloading::Error,
@@ -1181,11 +1248,17 @@ impl Table {
         let hipStreamBeginCapture = __library.get(b"hipStreamBeginCapture\0").map(|sym| *sym);
         let hipStreamEndCapture = __library.get(b"hipStreamEndCapture\0").map(|sym| *sym);
         let hipStreamGetCaptureInfo = __library.get(b"hipStreamGetCaptureInfo\0").map(|sym| *sym);
+        let hipStreamGetCaptureInfo_v2 = __library.get(b"hipStreamGetCaptureInfo_v2\0").map(|sym| *sym);
+        let hipStreamUpdateCaptureDependencies = __library.get(b"hipStreamUpdateCaptureDependencies\0").map(|sym| *sym);
         let hipThreadExchangeStreamCaptureMode = __library.get(b"hipThreadExchangeStreamCaptureMode\0").map(|sym| *sym);
         let hipGraphDestroy = __library.get(b"hipGraphDestroy\0").map(|sym| *sym);
+        let hipGraphAddDependencies = __library.get(b"hipGraphAddDependencies\0").map(|sym| *sym);
+        let hipGraphRemoveDependencies = __library.get(b"hipGraphRemoveDependencies\0").map(|sym| *sym);
         let hipGraphInstantiateWithFlags = __library.get(b"hipGraphInstantiateWithFlags\0").map(|sym| *sym);
         let hipGraphLaunch = __library.get(b"hipGraphLaunch\0").map(|sym| *sym);
         let hipGraphExecDestroy = __library.get(b"hipGraphExecDestroy\0").map(|sym| *sym);
+        let hipGraphAddEventRecordNode = __library.get(b"hipGraphAddEventRecordNode\0").map(|sym| *sym);
+        let hipGraphAddEventWaitNode = __library.get(b"hipGraphAddEventWaitNode\0").map(|sym| *sym);
         let hipMemAddressFree = __library.get(b"hipMemAddressFree\0").map(|sym| *sym);
         let hipMemAddressReserve = __library.get(b"hipMemAddressReserve\0").map(|sym| *sym);
         let hipMemCreate = __library.get(b"hipMemCreate\0").map(|sym| *sym);
@@ -1240,11 +1313,17 @@ impl Table {
             hipStreamBeginCapture,
             hipStreamEndCapture,
             hipStreamGetCaptureInfo,
+            hipStreamGetCaptureInfo_v2,
+            hipStreamUpdateCaptureDependencies,
             hipThreadExchangeStreamCaptureMode,
             hipGraphDestroy,
+            hipGraphAddDependencies,
+            hipGraphRemoveDependencies,
             hipGraphInstantiateWithFlags,
             hipGraphLaunch,
             hipGraphExecDestroy,
+            hipGraphAddEventRecordNode,
+            hipGraphAddEventWaitNode,
             hipMemAddressFree,
             hipMemAddressReserve,
             hipMemCreate,
@@ -1520,11 +1599,71 @@ impl Table {
     ) -> hipError_t {
         (self.hipStreamGetCaptureInfo.as_ref().expect("Expected function, got error."))(stream, pCaptureStatus, pId)
     }
+    pub unsafe fn hipStreamGetCaptureInfo_v2(
+        &self,
+        stream: hipStream_t,
+        captureStatus_out: *mut hipStreamCaptureStatus,
+        id_out: *mut ::std::os::raw::c_ulonglong,
+        graph_out: *mut hipGraph_t,
+        dependencies_out: *mut *const hipGraphNode_t,
+        numDependencies_out: *mut usize,
+    ) -> hipError_t {
+        (self.hipStreamGetCaptureInfo_v2.as_ref().expect("Expected function, got error."))(
+            stream,
+            captureStatus_out,
+            id_out,
+            graph_out,
+            dependencies_out,
+            numDependencies_out,
+        )
+    }
+    pub unsafe fn hipStreamUpdateCaptureDependencies(
+        &self,
+        stream: hipStream_t,
+        dependencies: *mut hipGraphNode_t,
+        numDependencies: usize,
+        flags: ::std::os::raw::c_uint,
+    ) -> hipError_t {
+        (self.hipStreamUpdateCaptureDependencies.as_ref().expect("Expected function, got error."))(
+            stream,
+            dependencies,
+            numDependencies,
+            flags,
+        )
+    }
     pub unsafe fn hipThreadExchangeStreamCaptureMode(&self, mode: *mut hipStreamCaptureMode) -> hipError_t {
         (self.hipThreadExchangeStreamCaptureMode.as_ref().expect("Expected function, got error."))(mode)
     }
     pub unsafe fn hipGraphDestroy(&self, graph: hipGraph_t) -> hipError_t {
         (self.hipGraphDestroy.as_ref().expect("Expected function, got error."))(graph)
+    }
+    pub unsafe fn hipGraphAddDependencies(
+        &self,
+        graph: hipGraph_t,
+        from: *const hipGraphNode_t,
+        to: *const hipGraphNode_t,
+        numDependencies: usize,
+    ) -> hipError_t {
+        (self.hipGraphAddDependencies.as_ref().expect("Expected function, got error."))(
+            graph,
+            from,
+            to,
+            numDependencies,
+        )
+    }
+    pub unsafe fn hipGraphRemoveDependencies(
+        &self,
+        graph: hipGraph_t,
+        from: *const hipGraphNode_t,
+        to: *const hipGraphNode_t,
+        numDependencies: usize,
+    ) -> hipError_t {
+        (self.hipGraphRemoveDependencies.as_ref().expect("Expected function, got error."))(
+            graph,
+            from,
+            to,
+            numDependencies,
+        )
     }
     pub unsafe fn hipGraphInstantiateWithFlags(
         &self,
@@ -1539,6 +1678,38 @@ impl Table {
     }
     pub unsafe fn hipGraphExecDestroy(&self, graphExec: hipGraphExec_t) -> hipError_t {
         (self.hipGraphExecDestroy.as_ref().expect("Expected function, got error."))(graphExec)
+    }
+    pub unsafe fn hipGraphAddEventRecordNode(
+        &self,
+        pGraphNode: *mut hipGraphNode_t,
+        graph: hipGraph_t,
+        pDependencies: *const hipGraphNode_t,
+        numDependencies: usize,
+        event: hipEvent_t,
+    ) -> hipError_t {
+        (self.hipGraphAddEventRecordNode.as_ref().expect("Expected function, got error."))(
+            pGraphNode,
+            graph,
+            pDependencies,
+            numDependencies,
+            event,
+        )
+    }
+    pub unsafe fn hipGraphAddEventWaitNode(
+        &self,
+        pGraphNode: *mut hipGraphNode_t,
+        graph: hipGraph_t,
+        pDependencies: *const hipGraphNode_t,
+        numDependencies: usize,
+        event: hipEvent_t,
+    ) -> hipError_t {
+        (self.hipGraphAddEventWaitNode.as_ref().expect("Expected function, got error."))(
+            pGraphNode,
+            graph,
+            pDependencies,
+            numDependencies,
+            event,
+        )
     }
     pub unsafe fn hipMemAddressFree(&self, devPtr: *mut ::std::os::raw::c_void, size: usize) -> hipError_t {
         (self.hipMemAddressFree.as_ref().expect("Expected function, got error."))(devPtr, size)

@@ -1,7 +1,7 @@
 // The collectives as device functions, inside kernels of the test's own.
 #include <symlane/collectives.h>
 
-#include "trial.h"
+#include "disagreement.h"
 
 using namespace collectives;
 using namespace conformance;
@@ -61,6 +61,12 @@ __global__ void byWaves(Probe /*probe*/, ncclDevComm comm, symlaneCollectivesHan
   }
 }
 
+// An all-reduce of integers by every wave, all on one channel.
+__global__ void sumOfIntegers(Probe /*probe*/, ncclDevComm comm, symlaneCollectivesHandle handle, Task task,
+                              ncclSymPtr<int> in, ncclSymPtr<int> out) {
+  symlane::Collectives(ncclCoopWarp(), comm, handle, 0, task.form).allReduce(in, out, task.count);
+}
+
 // Makes its input, reduces it and checks the result, over and over, with no synchronisation of its own. Each thread
 // checks elements that another wrote.
 __global__ void fused(Probe probe, ncclDevComm comm, symlaneCollectivesHandle handle, ncclSymPtr<uint64_t> rows,
@@ -102,26 +108,23 @@ __global__ void relay(Probe probe, ncclDevComm comm, symlaneCollectivesHandle ha
   for (size_t i = threadIdx.x; i < count; i += blockDim.x) DEVICE_EXPECT_EQ(halves[0][i], word(0, i));
 }
 
-// `launch` breaks a rule that every build checks, on each rank of a communicator with one channel.
+ncclDevComm devCommWithOneChannel(const Doomed& doomed, symlaneCollectivesHandle& handle) {
+  ncclDevResourceRequirements resource{};
+  const ncclDevCommRequirements wanted = requirements(doomed.rank, 1, doomed.comm, handle, resource);
+  ncclDevComm dev{};
+  REQUIRE(ncclDevCommCreate(doomed.comm, &wanted, &dev));
+  doomed.rank.meet();
+  return dev;
+}
+
+// `launch` breaks a rule that every build checks, on a communicator with one channel.
 template <typename Launch>
 void expectFailure(Rank& rank, const char* words, Launch launch) {
-  ncclComm_t comm = nullptr;
-  REQUIRE(ncclCommInitRank(&comm, rank.count, rank.sharedId(), rank.id));
-  REQUIRE(symlaneCommSetFailurePolicy(comm, symlaneFailureEndsWaits));
+  const Doomed doomed(rank);
   symlaneCollectivesHandle handle{};
-  ncclDevResourceRequirements resource{};
-  const ncclDevCommRequirements wanted = requirements(rank, 1, comm, handle, resource);
-  ncclDevComm dev{};
-  REQUIRE(ncclDevCommCreate(comm, &wanted, &dev));
-  rank.meet();
+  const ncclDevComm dev = devCommWithOneChannel(doomed, handle);
   launch(dev, handle);
-  rank.settle();
-  ncclResult_t state = ncclSuccess;
-  REQUIRE(ncclCommGetAsyncError(comm, &state));
-  EXPECT_REFUSAL(state, comm, words);
-  rank.meet();
-  REQUIRE(ncclCommAbort(comm));
-  rank.meet();
+  EXPECT_REFUSAL(doomed.awaitFailure(), doomed.comm, words);
 }
 
 }  // namespace
@@ -193,6 +196,42 @@ CASE(in_kernel, an_operator_of_the_hosts_fails_the_communicator, kOnce) {
   expectFailure(rank, "symlane::preMulSum", [&](ncclDevComm dev, symlaneCollectivesHandle handle) {
     const auto unknown = static_cast<Op>(kPreMulSum + 1);
     rank.launch(byWaves, 1, rank.wave, dev, handle, Task{kAllReduce, unknown, 0, 0, 2, symlaneFormAuto}, row, row);
+  });
+}
+
+CASE(disagreement, in_a_kernel, kTwoRanks | kByName) {
+  constexpr size_t kCount = 301;
+  int turn = 0;
+  for (const Disagreement& quarrel : disagreements(kCount)) {
+    const Doomed doomed(rank);
+    symlaneCollectivesHandle handle{};
+    const ncclDevComm dev = devCommWithOneChannel(doomed, handle);
+    const Lent window(doomed, kCount * 4 * 2 * rank.count);
+    const auto form = symlaneForm(1 + turn++ % 3);
+    expectTold(doomed, window, quarrel, [&](const Side& side, size_t in, size_t out) {
+      const Task task{side.kind, side.op, side.root, 0, side.count, form};
+      if (side.isFloat) {
+        rank.launch(byWaves, 1, rank.wave, dev, handle, task, ncclSymPtr<float>(window.handle, in),
+                    ncclSymPtr<float>(window.handle, out));
+      } else {
+        rank.launch(sumOfIntegers, 1, rank.wave, dev, handle, task, ncclSymPtr<int>(window.handle, in),
+                    ncclSymPtr<int>(window.handle, out));
+      }
+    });
+  }
+}
+
+CASE(disagreement, on_the_form_or_the_channel_in_a_kernel, kTwoRanks | kByName) {
+  const Window rows(rank, 4096);
+  const ncclSymPtr<int> row(rows.handle, 0);
+  expectFailure(rank, "two-shot on rank", [&](ncclDevComm dev, symlaneCollectivesHandle handle) {
+    const Task task{kAllReduce, kSum, 0, 0, 9, rank.isLast() ? symlaneFormTwoShot : symlaneFormAuto};
+    rank.launch(sumOfIntegers, 1, rank.wave, dev, handle, task, row, row);
+  });
+  // No peer comes, so whichever wave is first keeps the channel.
+  expectFailure(rank, "found channel 0 in use", [&](ncclDevComm dev, symlaneCollectivesHandle handle) {
+    const Task task{kAllReduce, kSum, 0, 0, 9, symlaneFormOneShot};
+    if (rank.id == 0) rank.launch(sumOfIntegers, 1, 2 * rank.wave, dev, handle, task, row, row);
   });
 }
 

@@ -75,7 +75,7 @@ CASE(collective, a_late_rank_is_waited_for, kTwoRanks) {
   for (const size_t count : {size_t{5}, size_t{270'000} / rank.count}) {
     trials.run({kAllReduce, kFloat, count}, {}, [&](const Call& call, const Buffers& at) {
       rank.beLate();
-      enqueue(rank, call, at.base + at.input, at.base + at.output);
+      enqueue(rank, call, at.base + at.input, at.base + at.output, rank.comm);
     });
   }
 }

@@ -146,10 +146,10 @@ CASE(message, a_size_that_differs_fails_the_communicator, kTwoRanks | kOnce) {
   if (rank.id == 0) REQUIRE(ncclSend(buffer.data, 24, ncclChar, 1, comm, rank.stream));
   if (rank.id == 1) {
     REQUIRE(ncclRecv(buffer.data, 40, ncclChar, 0, comm, rank.stream));
-    EXPECT(buffer.read(0, 64) == std::vector<uint8_t>(64, kUntouched));
     ncclResult_t state = ncclSuccess;
     for (; state == ncclSuccess; sleepMillis(1)) REQUIRE(ncclCommGetAsyncError(comm, &state));
-    EXPECT_REFUSAL(state, comm, "24", "40");
+    EXPECT_REFUSAL(state, comm, "ncclRecv", "rank 0 sent 24", "40");
+    EXPECT(buffer.read(0, 64) == std::vector<uint8_t>(64, kUntouched));
   }
   rank.settle();
   REQUIRE(ncclCommAbort(comm));

@@ -7,10 +7,12 @@ mod rust_api;
 use crate::conformance::{Job, with_cases};
 use crate::support::{Program, Run};
 
-const SOURCES: [&str; 5] = [
+const SOURCES: [&str; 7] = [
     "tests/collectives/numbers.hip",
     "tests/collectives/host_calls.hip",
     "tests/collectives/ordering.hip",
+    "tests/collectives/streams.hip",
+    "tests/collectives/disagreement.hip",
     "tests/collectives/messages.hip",
     "tests/collectives/device_calls.hip",
 ];
@@ -54,6 +56,36 @@ fn each_form_at_every_size() {
         cases().threads(&[1, 2, 3, 5, 8]).env("SYMLANE_FORMS", form).cases(BY_FORM).pass();
         cases().threads(&[4]).lsa_size(2).env("SYMLANE_FORMS", form).cases(&["collective.*"]).slow().pass();
     }
+}
+
+#[test]
+fn ranks_that_disagree_are_told() {
+    cases().threads(&[3]).cases(&["disagreement.*"]).pass();
+    cases().threads(&[2]).env("SYMLANE_FORMS", "low-latency").cases(&["forced.*"]).pass();
+    cases().threads(&[4]).lsa_size(2).cases(&["disagreement.*"]).slow().pass();
+    cases().processes(2).lsa_size(1).cases(&["disagreement.*"]).slow().pass();
+}
+
+#[test]
+fn a_stall_and_its_trace_name_the_call() {
+    for lsa_size in [2, 1] {
+        let folder = tempfile::tempdir().unwrap();
+        let trace = folder.path().join("trace.json");
+        let job = cases().threads(&[2]).lsa_size(lsa_size).env("SYMLANE_TIMEOUT", "1");
+        let job = job.env("SYMLANE_TRACE", trace.to_str().unwrap());
+        job.cases(&["stall.*"]).pass().never_says("barrier").never_says("endEpoch").never_says("signal");
+        assert!(std::fs::read_to_string(trace).unwrap().contains("wait: ncclAllReduce (collective 1, count 7)"));
+    }
+}
+
+#[test]
+fn graphs_that_the_program_leaves_unordered_fail_the_communicator() {
+    cases().threads(&[2]).env("NCCL_GRAPH_MIXING_SUPPORT", "0").cases(&["unordered.*"]).pass();
+}
+
+#[test]
+fn low_latency_tags_may_repeat() {
+    cases().threads(&[2]).cases(&["order.old_words*"]).pass();
 }
 
 #[test]

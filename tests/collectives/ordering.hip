@@ -52,6 +52,22 @@ CASE(order, calls_back_to_back_in_changing_forms, kAnyRanks) {
   EXPECT(window.read<uint32_t>(0, wanted.size()) == wanted);
 }
 
+// The tags of the low-latency form repeat after 1024 calls. Words that only the first call sent must not count again.
+CASE(order, old_words_do_not_pass_for_new, kTwoRanks | kOnce | kByName) {
+  constexpr size_t kCount = 64;
+  const Comm fresh(rank);
+  const Buffer buffer(rank, kCount * 4);
+  for (const uint32_t start : {1000, 0}) {
+    buffer.write(0, ramp(kCount, start + rank.id));
+    rank.beLate();
+    REQUIRE(ncclAllReduce(buffer.data, buffer.data, kCount, ncclUint32, ncclMax, fresh.handle, rank.stream));
+    EXPECT(buffer.read<uint32_t>(0, kCount) == ramp(kCount, start + rank.count - 1));
+    for (int call = 1; start != 0 && call < 1024; call++) {
+      REQUIRE(ncclAllReduce(nullptr, nullptr, 0, ncclUint32, ncclMax, fresh.handle, rank.stream));
+    }
+  }
+}
+
 CASE(order, the_first_call_can_be_captured_and_replayed, kAnyRanks) {
   constexpr int kReplays = 5;
   const Comm fresh(rank);

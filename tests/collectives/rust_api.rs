@@ -93,6 +93,7 @@ fn buffers_that_do_not_fit_are_refused() {
         (comm.all_to_all(&part(0..3), &part(4..7), &stream), "2 and 2 pieces"),
         (comm.all_gather(&part(2..4), &part(0..4), &stream), "overlap"),
         (comm.all_reduce(&buffer, &buffer, Op::PreMulSumBy(&buffer), &stream), "8 elements, not 1"),
+        (comm.send_recv(&[(&part(0..4), 1)], &[(&part(3..7), 1)], &stream), "overlaps another"),
         (comm.send(&buffer, 2, &stream), "peer is 2"),
     ] {
         let error = refusal.unwrap_err();
@@ -122,5 +123,28 @@ fn a_window_may_be_dropped_under_a_collective_on_its_buffer() {
     for (buffer, stream) in comms.iter().zip(registered).map(queue).collect::<Vec<_>>() {
         stream.synchronize().unwrap();
         assert!(buffer.read().unwrap() == vec![3; LEN]);
+    }
+}
+
+/// Rank 1 would write its piece of an all-gather behind the half of the window that rank 0 lends to a broadcast.
+#[test]
+fn ranks_that_disagree_get_an_error_and_nothing_is_written() {
+    const LEN: usize = 4 << 20;
+    let run = |comm: &Communicator, window_len| {
+        let (output, stream) = (comm.window::<u8>(window_len).unwrap(), Stream::new(&cpu()).unwrap());
+        let input = Buffer::from_slice(&cpu(), &vec![7; LEN]).unwrap();
+        match comm.rank() {
+            0 => comm.broadcast(&input, &output.slice(..LEN).unwrap(), 0, &stream).unwrap(),
+            _ => comm.all_gather(&input, &output, &stream).unwrap(),
+        }
+        let error = stream.synchronize().unwrap_err();
+        assert!(error.message().contains("ncclBroadcast on rank 0"), "{error}");
+        assert!(output.read().unwrap() == vec![0; window_len]);
+    };
+    for lens in [[LEN, 2 * LEN], [2 * LEN; 2]] {
+        let comms = Communicator::all(&[cpu(); 2]).unwrap();
+        std::thread::scope(|scope| {
+            comms.iter().zip(lens).for_each(|(comm, len)| _ = scope.spawn(move || run(comm, len)))
+        });
     }
 }

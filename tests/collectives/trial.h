@@ -26,8 +26,7 @@ struct Buffers {
 };
 
 // The host's call.
-inline void enqueue(const Rank& rank, const Call& call, const void* in, void* out) {
-  const ncclComm_t comm = rank.comm;
+inline void enqueue(const Rank& rank, const Call& call, const void* in, void* out, ncclComm_t comm) {
   const hipStream_t stream = rank.stream;
   const ncclDataType_t type = call.type.id;
   auto op = static_cast<ncclRedOp_t>(call.op);
@@ -66,7 +65,7 @@ class Trials {
 
   void run(Call call, Arrangement arrangement = {}) {
     run(call, arrangement, [&](const Call& seeded, const Buffers& at) {
-      enqueue(rank_, seeded, at.base + at.input, at.base + at.output);
+      enqueue(rank_, seeded, at.base + at.input, at.base + at.output, rank_.comm);
     });
   }
 

@@ -37,7 +37,8 @@ SYMLANE_DEVICE Operator<T> preMulSum(T scalar) {
 }
 
 // One group's end of a channel. On every rank one group makes the same calls on that channel, in the same order, with
-// the same counts; groups that run at the same time use different channels. Every thread of the group makes each call.
+// the same count, type, operator and root; ranks that differ in a collective fail the communicator, in every build.
+// Groups that run at the same time use different channels. Every thread of the group makes each call.
 //
 // A call starts once the whole group has arrived, so the group may just have written the input. When it returns, the
 // whole group sees the output and may overwrite the input.

@@ -7,7 +7,7 @@ use std::ptr;
 use super::{Cuda, location, sys};
 use crate::driver::backend::{Backing, Driver, Handle, MulticastDriver};
 use crate::driver::library::{call, on, status, text};
-use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, Write};
+use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, Write};
 use crate::error::{Error, Result};
 
 const DESCRIPTOR: sys::CUmemAllocationHandleType = sys::CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
@@ -282,6 +282,32 @@ impl Driver for Cuda {
 
     fn wait_for_event(&self, device: usize, stream: Handle, event: Handle) -> Result<()> {
         on!(self, cuStreamWaitEvent(stream as _, event as _, 0), device)
+    }
+
+    fn wait_in_graph(&self, device: usize, stream: Handle, event: Handle) -> Result<()> {
+        on!(self, cuStreamWaitEvent(stream as _, event as _, sys::CU_EVENT_WAIT_EXTERNAL), device)
+    }
+
+    /// A node cannot be removed during a capture, but its edges can.
+    fn record_in_graph(&self, device: usize, stream: Handle, event: Handle, node: &mut RecordNode) -> Result<()> {
+        let _entered = self.enter(device)?;
+        let (mut state, mut graph, mut last, mut count) = (0, ptr::null_mut(), ptr::null(), 0);
+        let (id, edges) = (ptr::null_mut(), ptr::null_mut());
+        call!(self, cuStreamGetCaptureInfo_v3(stream as _, &mut state, id, &mut graph, &mut last, edges, &mut count))?;
+        // SAFETY: the driver gives `count` nodes, which stay until the next call on the stream.
+        let after = (0..count).map(|index| unsafe { *last.add(index) } as Handle).collect();
+        let before = std::mem::replace(&mut node.after, after);
+        let Some(record) = node.handle.map(|handle| handle as sys::CUgraphNode) else {
+            let mut record = ptr::null_mut();
+            call!(self, cuGraphAddEventRecordNode(&mut record, graph, last, count, event as _))?;
+            node.handle = Some(record as Handle);
+            return Ok(());
+        };
+        for from in before {
+            call!(self, cuGraphRemoveDependencies_v2(graph, &(from as _), &record, ptr::null(), 1))?;
+        }
+        let add = |&from| call!(self, cuGraphAddDependencies_v2(graph, &(from as _), &record, ptr::null(), 1));
+        node.after.iter().try_for_each(add)
     }
 
     fn event_is_done(&self, device: usize, event: Handle) -> Result<bool> {

@@ -7,11 +7,21 @@ use std::ptr;
 use super::{DMA_BUF, Hip, IMPORTS_BY_VALUE, RETAIN_COUNTS, Sentinel, UNCACHED, allocation_properties, location, sys};
 use crate::driver::backend::{Backing, Driver, Handle};
 use crate::driver::library::{call, on, status, text};
-use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, Write};
+use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, Write};
 use crate::error::{Error, Result};
 use crate::sync::lock;
 
 const DESCRIPTOR: sys::hipMemAllocationHandleType = sys::hipMemHandleTypePosixFileDescriptor;
+
+impl Hip {
+    /// The graph that a stream is being captured into, and the nodes that its next work would follow.
+    fn capture_end(&self, stream: Handle) -> Result<(sys::hipGraph_t, Vec<sys::hipGraphNode_t>)> {
+        let (mut state, mut id, mut graph, mut last, mut count) = (0, 0, ptr::null_mut(), ptr::null(), 0);
+        call!(self, hipStreamGetCaptureInfo_v2(stream as _, &mut state, &mut id, &mut graph, &mut last, &mut count))?;
+        // SAFETY: the runtime gives `count` nodes, which stay until the next call on the stream.
+        Ok((graph, (0..count).map(|index| unsafe { *last.add(index) }).collect()))
+    }
+}
 
 impl Driver for Hip {
     fn device_count(&self) -> Result<usize> {
@@ -302,6 +312,30 @@ impl Driver for Hip {
 
     fn wait_for_event(&self, device: usize, stream: Handle, event: Handle) -> Result<()> {
         on!(self, hipStreamWaitEvent(stream as _, event as _, 0), device)
+    }
+
+    /// ROCm 6 refuses the flag that would have `hipStreamWaitEvent` add this node.
+    fn wait_in_graph(&self, device: usize, stream: Handle, event: Handle) -> Result<()> {
+        let _entered = self.enter(device)?;
+        let ((graph, last), mut wait) = (self.capture_end(stream)?, ptr::null_mut());
+        call!(self, hipGraphAddEventWaitNode(&mut wait, graph, last.as_ptr(), last.len(), event as _))?;
+        call!(self, hipStreamUpdateCaptureDependencies(stream as _, &mut wait, 1, sys::hipStreamAddCaptureDependencies))
+    }
+
+    fn record_in_graph(&self, device: usize, stream: Handle, event: Handle, node: &mut RecordNode) -> Result<()> {
+        let _entered = self.enter(device)?;
+        let (graph, last) = self.capture_end(stream)?;
+        let before = std::mem::replace(&mut node.after, last.iter().map(|&node| node as Handle).collect());
+        let Some(record) = node.handle.map(|handle| handle as sys::hipGraphNode_t) else {
+            let mut record = ptr::null_mut();
+            call!(self, hipGraphAddEventRecordNode(&mut record, graph, last.as_ptr(), last.len(), event as _))?;
+            node.handle = Some(record as Handle);
+            return Ok(());
+        };
+        for from in before {
+            call!(self, hipGraphRemoveDependencies(graph, &(from as _), &record, 1))?;
+        }
+        last.iter().try_for_each(|from| call!(self, hipGraphAddDependencies(graph, from, &record, 1)))
     }
 
     fn event_is_done(&self, device: usize, event: Handle) -> Result<bool> {

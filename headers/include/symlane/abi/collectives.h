@@ -5,9 +5,12 @@
 #include <symlane/detail/abi_support.h>
 #include <symlane/abi/comm.h>
 #include <symlane/abi/host_api.h>
+#include <symlane/abi/watch.h>
 
 struct ncclDevResourceRequirements;
 struct symlaneCollectivesHandle;
+struct symlaneMember;
+struct symlaneWatch;
 
 /* How many kinds of collective there are. */
 #define SYMLANE_COLLECTIVE_KINDS 6
@@ -19,8 +22,34 @@ struct symlaneCollectivesHandle;
 #define SYMLANE_LINK_SLOTS 2
 /* The most sends and receives of one launch, which keeps its arguments under 4 KiB. */
 #define SYMLANE_LAUNCH_MESSAGES 128
+/* The most communicators whose sends and receives share a launch. */
+#define SYMLANE_LAUNCH_MEMBERS 16
 /* The most threads in a block of the library's kernels. */
 #define SYMLANE_LAUNCH_THREADS 512
+
+/* A signature's `size` is the count from this bit on. */
+#define SYMLANE_COUNT_SHIFT 8
+/* Its `fields` start at these bits. The first four have four bits each. */
+#define SYMLANE_KIND_SHIFT 8
+#define SYMLANE_TYPE_SHIFT 12
+#define SYMLANE_OP_SHIFT 16
+/* Zero for a host call, whose form follows from the rest, and only for that. */
+#define SYMLANE_FORM_SHIFT 20
+#define SYMLANE_ROOT_SHIFT 24
+#define SYMLANE_ORIGIN_SHIFT 40
+/* Kinds beyond `symlaneCollective`. */
+#define SYMLANE_KIND_SEND 6
+#define SYMLANE_KIND_RECEIVE 7
+/* Types beyond `ncclDataType_t`. Elements of any other type count as their bytes. */
+#define SYMLANE_TYPE_INT16 12
+#define SYMLANE_TYPE_UINT16 13
+#define SYMLANE_TYPE_BYTES 14
+/* The operator beyond the built-in ones. */
+#define SYMLANE_OP_PRE_MUL_SUM 5
+/* An origin is how many calls the host has captured in graphs, this one included, up to this many. */
+#define SYMLANE_MAX_ORIGIN 8388607
+/* It also has this bit if the call itself was captured. */
+#define SYMLANE_ORIGIN_CAPTURED 8388608
 
 /* A kind of collective. */
 typedef enum {
@@ -53,14 +82,16 @@ SYMLANE_ASSERT_SIZE(symlaneFormLimits, 16);
 SYMLANE_ASSERT_OFFSET(symlaneFormLimits, lowLatency, 0);
 SYMLANE_ASSERT_OFFSET(symlaneFormLimits, oneShot, 8);
 
-/* How many exchanges a channel has made. Their parity picks the half of the staging that the next one uses. */
-typedef struct symlaneRounds {
-  uint64_t lsa;
-  uint64_t rail;
-} symlaneRounds_t;
-SYMLANE_ASSERT_SIZE(symlaneRounds, 16);
-SYMLANE_ASSERT_OFFSET(symlaneRounds, lsa, 0);
-SYMLANE_ASSERT_OFFSET(symlaneRounds, rail, 8);
+/* What a channel keeps between calls. */
+typedef struct symlaneChannelState {
+  /* All that a call needs at its start, in one word: see symlane/detail/collectives/session.h. */
+  uint64_t progress;
+  /* How many exchanges it has made along the rail. */
+  uint64_t railRounds;
+} symlaneChannelState_t;
+SYMLANE_ASSERT_SIZE(symlaneChannelState, 16);
+SYMLANE_ASSERT_OFFSET(symlaneChannelState, progress, 0);
+SYMLANE_ASSERT_OFFSET(symlaneChannelState, railRounds, 8);
 
 /* The counts of pieces on the link with one peer. A peer outside the LSA team sends signals for the last two. */
 typedef struct symlaneLinkCounts {
@@ -70,17 +101,21 @@ typedef struct symlaneLinkCounts {
   uint64_t arrived;
   /* The peer's `received`. */
   uint64_t freed;
+  /* Nonzero while a host call receives, and while one sends. */
+  uint32_t inUse[2];
 } symlaneLinkCounts_t;
-SYMLANE_ASSERT_SIZE(symlaneLinkCounts, 32);
+SYMLANE_ASSERT_SIZE(symlaneLinkCounts, 40);
 SYMLANE_ASSERT_OFFSET(symlaneLinkCounts, sent, 0);
 SYMLANE_ASSERT_OFFSET(symlaneLinkCounts, received, 8);
 SYMLANE_ASSERT_OFFSET(symlaneLinkCounts, arrived, 16);
 SYMLANE_ASSERT_OFFSET(symlaneLinkCounts, freed, 24);
+SYMLANE_ASSERT_OFFSET(symlaneLinkCounts, inUse, 32);
 
 /* The resources of `symlane::Collectives`. Offsets count bytes from the start of its buffer.
  *
- * A channel's staging is a unit that holds its `symlaneRounds`, one chunk for a piece between the two shots, and
- * then areas of `nRanks` chunks: two LSA inboxes and, with several teams, two rail inboxes and two rail outboxes.
+ * A channel's staging is a unit that holds its `symlaneChannelState`, two signatures from each LSA peer, one chunk
+ * for a piece between the two shots, and then areas: two LSA inboxes and, with several teams, two rail inboxes
+ * and two rail outboxes.
  * A link is a unit that holds its `symlaneLinkCounts`, the inbox slots and, with several teams, the outbox slots. */
 typedef struct symlaneCollectivesHandle {
   ncclDevResourceHandle bufHandle;
@@ -96,6 +131,10 @@ typedef struct symlaneCollectivesHandle {
   uint32_t chunkBytes;
   /* The size of a link's slot, with its header. */
   uint32_t slotBytes;
+  /* Where that one chunk lies in a channel's staging. */
+  uint32_t spareOffset;
+  /* An area holds a chunk for each rank, and a unit for each team. */
+  uint32_t areaBytes;
   uint64_t stagingOffset;
   uint64_t stagingBytes;
   uint64_t linksOffset;
@@ -103,7 +142,7 @@ typedef struct symlaneCollectivesHandle {
   /* By `symlaneCollective`. */
   struct symlaneFormLimits forms[6];
 } symlaneCollectivesHandle_t;
-SYMLANE_ASSERT_SIZE(symlaneCollectivesHandle, 176);
+SYMLANE_ASSERT_SIZE(symlaneCollectivesHandle, 184);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, bufHandle, 0);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, signal0, 4);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, nChannels, 8);
@@ -112,11 +151,13 @@ SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, barrier, 16);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, ll, 28);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, chunkBytes, 40);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, slotBytes, 44);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, stagingOffset, 48);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, stagingBytes, 56);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, linksOffset, 64);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, linkBytes, 72);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, forms, 80);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, spareOffset, 48);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, areaBytes, 52);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, stagingOffset, 56);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, stagingBytes, 64);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, linksOffset, 72);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, linkBytes, 80);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, forms, 88);
 
 /* An input or output, and its place in a window if it has one. */
 typedef struct symlaneOperand {
@@ -163,6 +204,7 @@ SYMLANE_ASSERT_OFFSET(symlaneOperator, scalar, 8);
 
 /* The argument of the library's collective kernels. */
 typedef struct symlaneCollectiveLaunch {
+  struct symlaneSignature signature;
   struct symlaneCollectiveCall call;
   /* How many of the call's bytes each block takes. */
   uint64_t blockBytes;
@@ -174,48 +216,102 @@ typedef struct symlaneCollectiveLaunch {
   struct ncclDevComm comm;
   struct symlaneCollectivesHandle handle;
 } symlaneCollectiveLaunch_t;
-SYMLANE_ASSERT_SIZE(symlaneCollectiveLaunch, 584);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, call, 0);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, blockBytes, 72);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, form, 80);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, dataType, 84);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, op, 88);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, scalar, 104);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, comm, 112);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, handle, 408);
+SYMLANE_ASSERT_SIZE(symlaneCollectiveLaunch, 608);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, signature, 0);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, call, 16);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, blockBytes, 88);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, form, 96);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, dataType, 100);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, op, 104);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, scalar, 120);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, comm, 128);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, handle, 424);
+
+/* What the kernel for small sums needs of the above. Each cache line of its argument costs it a miss. */
+typedef struct symlaneSmallSumLaunch {
+  struct symlaneSignature signature;
+  char* input;
+  char* output;
+  /* The handle's buffer on rank 0. */
+  char* buffer;
+  struct symlaneWatch* watch;
+  uint32_t bytes;
+  uint32_t blockBytes;
+  ncclDataType_t dataType;
+  int rank;
+  int ranks;
+  uint32_t strideShift;
+  struct ncclLLA2AHandle ll;
+  uint32_t stagingOffset;
+  uint32_t stagingBytes;
+  uint32_t unused;
+} symlaneSmallSumLaunch_t;
+SYMLANE_ASSERT_SIZE(symlaneSmallSumLaunch, 96);
+SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, signature, 0);
+SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, input, 16);
+SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, output, 24);
+SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, buffer, 32);
+SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, watch, 40);
+SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, bytes, 48);
+SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, blockBytes, 52);
+SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, dataType, 56);
+SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, rank, 60);
+SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, ranks, 64);
+SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, strideShift, 68);
+SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, ll, 72);
+SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, stagingOffset, 84);
+SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, stagingBytes, 88);
+SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, unused, 92);
 
 /* One send or receive of a launch. It is cut into stripes, and stripe i travels on channel i. */
 typedef struct symlaneMessage {
   char* data;
   uint64_t bytes;
-  int peer;
+  /* As in a signature, counting the messages that go this way on this link. */
+  uint32_t origin;
+  /* The peer's rank, or its complement for a send. */
+  int16_t peer;
   /* Which of the launch's rows of blocks moves it. A row has one block for each stripe. */
-  uint16_t row;
+  uint8_t row;
   uint8_t stripes;
-  bool isSend;
 } symlaneMessage_t;
 SYMLANE_ASSERT_SIZE(symlaneMessage, 24);
 SYMLANE_ASSERT_OFFSET(symlaneMessage, data, 0);
 SYMLANE_ASSERT_OFFSET(symlaneMessage, bytes, 8);
-SYMLANE_ASSERT_OFFSET(symlaneMessage, peer, 16);
-SYMLANE_ASSERT_OFFSET(symlaneMessage, row, 20);
-SYMLANE_ASSERT_OFFSET(symlaneMessage, stripes, 22);
-SYMLANE_ASSERT_OFFSET(symlaneMessage, isSend, 23);
+SYMLANE_ASSERT_OFFSET(symlaneMessage, origin, 16);
+SYMLANE_ASSERT_OFFSET(symlaneMessage, peer, 20);
+SYMLANE_ASSERT_OFFSET(symlaneMessage, row, 22);
+SYMLANE_ASSERT_OFFSET(symlaneMessage, stripes, 23);
 
-/* The argument of the library's kernel for sends and receives. */
-typedef struct symlaneMessageLaunch {
+/* One communicator of a launch of sends and receives. */
+typedef struct symlaneMember {
   struct ncclDevComm comm;
   struct symlaneCollectivesHandle handle;
+} symlaneMember_t;
+SYMLANE_ASSERT_SIZE(symlaneMember, 480);
+SYMLANE_ASSERT_OFFSET(symlaneMember, comm, 0);
+SYMLANE_ASSERT_OFFSET(symlaneMember, handle, 296);
+
+/* The argument of the library's kernels for sends and receives. */
+typedef struct symlaneMessageLaunch {
+  /* A copy of `members[0]`, which spares a launch for one communicator a trip to memory. */
+  struct symlaneMember first;
+  struct symlaneMember* members[16];
+  uint32_t nMembers;
+  /* Each member has this many rows, one member after the other. */
+  uint32_t memberRows;
   uint32_t rowBlocks;
   uint32_t nMessages;
   struct symlaneMessage messages[128];
 } symlaneMessageLaunch_t;
-SYMLANE_ASSERT_SIZE(symlaneMessageLaunch, 3552);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, comm, 0);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, handle, 296);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, rowBlocks, 472);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMessages, 476);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, messages, 480);
+SYMLANE_ASSERT_SIZE(symlaneMessageLaunch, 3696);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, first, 0);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, members, 480);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMembers, 608);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, memberRows, 612);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, rowBlocks, 616);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMessages, 620);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, messages, 624);
 
 /* Describes what `symlane::Collectives` needs for `nChannels` groups at a time, for the list of resources given to
  * `ncclDevCommCreate`, which completes `outHandle`. With several LSA teams, also ask for

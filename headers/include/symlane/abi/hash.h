@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0x8177377f15c77303ull
+#define SYMLANE_ABI_HASH 0x2c9437453589e193ull

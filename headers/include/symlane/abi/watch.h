@@ -35,7 +35,8 @@ typedef enum {
   symlaneWaitQueue = 8,
   /* Completion of queue `index`; `detail` is the world rank addressed, or -1. Values are queue positions. */
   symlaneWaitFlush = 9,
-  /* A ready-made collective, send or receive on channel `index`; `detail` is the world rank awaited, or -1. */
+  /* A ready-made collective, send or receive on channel `index`; `detail` is the world rank awaited, or -1.
+   * The record's `call` says which. */
   symlaneWaitCollective = 10
 } symlaneWaitKind;
 
@@ -108,7 +109,11 @@ typedef enum {
   /* A team of `value` ranks, with a multimem handle made for another, of `limit`. */
   symlaneRuleMultimemTeam = 24,
   /* Operator `value` is none of the `limit` built-in ones. Every build checks this. */
-  symlaneRuleOperator = 25
+  symlaneRuleOperator = 25,
+  /* World rank `value` made the call `ours`, and the peer `theirs`. Every build checks this. */
+  symlaneRuleSameCall = 40,
+  /* The call `ours` found another under way on channel `value`. Every build checks this. */
+  symlaneRuleChannelInUse = 41
 } symlaneRule;
 
 /* Where in a launch something happened. Numbers are flattened over the three dimensions. */
@@ -124,6 +129,26 @@ SYMLANE_ASSERT_OFFSET(symlanePlace, thread, 4);
 SYMLANE_ASSERT_OFFSET(symlanePlace, gridBlocks, 8);
 SYMLANE_ASSERT_OFFSET(symlanePlace, blockThreads, 12);
 
+/* All of a collective on which ranks must agree, exactly, so that no difference can be missed. Only 8-byte stores
+ * are atomic everywhere, so each word's low byte is left for a tag. symlane/abi/collectives.h has the fields. */
+typedef struct symlaneSignature {
+  uint64_t size;
+  uint64_t fields;
+} symlaneSignature_t;
+SYMLANE_ASSERT_SIZE(symlaneSignature, 16);
+SYMLANE_ASSERT_OFFSET(symlaneSignature, size, 0);
+SYMLANE_ASSERT_OFFSET(symlaneSignature, fields, 8);
+
+/* A collective, send or receive as the user made it. */
+typedef struct symlaneCallLabel {
+  struct symlaneSignature signature;
+  /* Its place among its channel's collectives, from 1, or zero for none. All host calls use channel 0. */
+  uint64_t number;
+} symlaneCallLabel_t;
+SYMLANE_ASSERT_SIZE(symlaneCallLabel, 24);
+SYMLANE_ASSERT_OFFSET(symlaneCallLabel, signature, 0);
+SYMLANE_ASSERT_OFFSET(symlaneCallLabel, number, 16);
+
 /* One long wait. */
 typedef struct symlaneWaitRecord {
   /* Nonzero while the record is valid. */
@@ -137,8 +162,10 @@ typedef struct symlaneWaitRecord {
   uint32_t looks;
   symlaneManner manner;
   struct symlanePlace place;
+  /* Only for `symlaneWaitCollective`. */
+  struct symlaneCallLabel call;
 } symlaneWaitRecord_t;
-SYMLANE_ASSERT_SIZE(symlaneWaitRecord, 56);
+SYMLANE_ASSERT_SIZE(symlaneWaitRecord, 80);
 SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, ticket, 0);
 SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, kind, 4);
 SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, index, 8);
@@ -148,6 +175,7 @@ SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, seen, 24);
 SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, looks, 32);
 SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, manner, 36);
 SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, place, 40);
+SYMLANE_ASSERT_OFFSET(symlaneWaitRecord, call, 56);
 
 /* The first rule that a checked kernel broke. The thread awaits the verdict instead of making the access. */
 typedef struct symlaneViolation {
@@ -159,14 +187,18 @@ typedef struct symlaneViolation {
   int64_t limit;
   struct symlanePlace place;
   uint8_t call[40];
+  struct symlaneCallLabel ours;
+  struct symlaneSignature theirs;
 } symlaneViolation_t;
-SYMLANE_ASSERT_SIZE(symlaneViolation, 80);
+SYMLANE_ASSERT_SIZE(symlaneViolation, 120);
 SYMLANE_ASSERT_OFFSET(symlaneViolation, rule, 0);
 SYMLANE_ASSERT_OFFSET(symlaneViolation, peer, 4);
 SYMLANE_ASSERT_OFFSET(symlaneViolation, value, 8);
 SYMLANE_ASSERT_OFFSET(symlaneViolation, limit, 16);
 SYMLANE_ASSERT_OFFSET(symlaneViolation, place, 24);
 SYMLANE_ASSERT_OFFSET(symlaneViolation, call, 40);
+SYMLANE_ASSERT_OFFSET(symlaneViolation, ours, 80);
+SYMLANE_ASSERT_OFFSET(symlaneViolation, theirs, 104);
 
 /* The half in pinned host memory, one for each rank of a communicator. It starts as zeros. */
 typedef struct symlaneBoard {
@@ -177,12 +209,12 @@ typedef struct symlaneBoard {
   struct symlaneWaitRecord waits[256];
   struct symlaneWaitRecord polls[64];
 } symlaneBoard_t;
-SYMLANE_ASSERT_SIZE(symlaneBoard, 18008);
+SYMLANE_ASSERT_SIZE(symlaneBoard, 25728);
 SYMLANE_ASSERT_OFFSET(symlaneBoard, verdict, 0);
 SYMLANE_ASSERT_OFFSET(symlaneBoard, asked, 4);
 SYMLANE_ASSERT_OFFSET(symlaneBoard, violation, 8);
-SYMLANE_ASSERT_OFFSET(symlaneBoard, waits, 88);
-SYMLANE_ASSERT_OFFSET(symlaneBoard, polls, 14424);
+SYMLANE_ASSERT_OFFSET(symlaneBoard, waits, 128);
+SYMLANE_ASSERT_OFFSET(symlaneBoard, polls, 20608);
 
 /* The half in device memory, where atomics work and polling is cheap. All but `board` starts as zeros. */
 typedef struct symlaneWatch {

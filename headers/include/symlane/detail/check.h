@@ -6,6 +6,16 @@
 
 namespace symlane::detail {
 
+// Holds a thread that has broken a rule until all waits end. The one that wrote the record reads the host's verdict.
+SYMLANE_DEVICE void awaitVerdict(symlaneWatch* watch, bool wroteRecord) {
+  // Lanes in lockstep must not wait, or end their wave, ahead of the one that writes the record.
+  platform::syncLanes(platform::activeLanes());
+  while (!knownToHaveFailed(watch)) {
+    if (wroteRecord) hostReportsFailure(watch);
+    platform::relax();
+  }
+}
+
 // Records the rank's first violation, which fails the communicator. The thread never makes the access: it waits for
 // the host's verdict like any other, and then ends.
 SYMLANE_OUTLINED void violate(symlaneWatch* watch, const char* call, symlaneRule rule, int64_t value, int64_t limit,
@@ -20,12 +30,7 @@ SYMLANE_OUTLINED void violate(symlaneWatch* watch, const char* call, symlaneRule
     for (int i = 0; i < SYMLANE_CALL_NAME_BYTES - 1 && call[i] != 0; i++) violation.call[i] = call[i];
     platform::storeRelease(reinterpret_cast<uint32_t*>(&violation.rule), rule);
   }
-  // Lanes in lockstep must not wait, or end their wave, ahead of the one that writes the record.
-  platform::syncLanes(platform::activeLanes());
-  while (!knownToHaveFailed(watch)) {
-    if (isFirst) hostReportsFailure(watch);
-    platform::relax();
-  }
+  awaitVerdict(watch, isFirst);
   platform::endThread();
 }
 

@@ -73,8 +73,8 @@ class LsaBarrier {
     }
   }
 
-  template <typename Coop, typename Limit>
-  SYMLANE_DEVICE ncclResult_t wait(Coop coop, bool acquire, Limit deadline) const {
+  template <typename Coop, typename Limit, typename Rename = AsItIs>
+  SYMLANE_DEVICE ncclResult_t wait(Coop coop, bool acquire, Limit deadline, Rename rename = {}) const {
     ncclResult_t result = ncclSuccess;
     const int thread = static_cast<int>(coop.thread_rank());
     if (thread < team_.nRanks - 1) {
@@ -85,7 +85,7 @@ class LsaBarrier {
         platform::endPoll(acquire);
         trapIfStopped(watch_);
       } else {
-        result = waitForEach(thread, static_cast<int>(coop.size()), acquire, deadline);
+        result = waitForEach(thread, static_cast<int>(coop.size()), acquire, deadline, rename);
       }
     }
     // The sync passes what the polling threads acquired on to the rest.
@@ -121,14 +121,14 @@ class LsaBarrier {
     }
   }
 
-  template <typename Limit>
-  SYMLANE_DEVICE ncclResult_t waitForEach(int first, int step, bool acquire, Limit deadline) const {
+  template <typename Limit, typename Rename>
+  SYMLANE_DEVICE ncclResult_t waitForEach(int first, int step, bool acquire, Limit deadline, Rename rename) const {
     ncclResult_t result = ncclSuccess;
     SYMLANE_NO_UNROLL
     for (int other = first; other < team_.nRanks - 1 && result == ncclSuccess; other += step) {
       const int peer = peerOf(other);
       const Awaited what{symlaneWaitLsaBarrier, index_, worldRank_ + distanceTo(team_, peer)};
-      result = waitForCount(watch_, what, inbox() + peer, epoch_, 32, acquire, deadline);
+      result = waitForCount(watch_, rename(what), inbox() + peer, epoch_, 32, acquire, deadline);
     }
     return result;
   }

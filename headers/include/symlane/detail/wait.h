@@ -14,6 +14,12 @@ struct Awaited {
   symlaneWaitKind kind;
   uint32_t index;
   int detail;
+  symlaneCallLabel call = {};
+};
+
+// What a barrier or an ll_a2a session reports of a wait. The collectives put their user's call in its place.
+struct AsItIs {
+  SYMLANE_DEVICE Awaited operator()(Awaited what) const { return what; }
 };
 
 struct NoDeadline {
@@ -78,6 +84,10 @@ SYMLANE_DEVICE void fillRecord(symlaneWaitRecord& record, Awaited what, uint64_t
   platform::storeRelaxed(&record.wanted, wanted);
   platform::storeRelaxed(&record.seen, seen);
   recordPlace(record.place);
+  if (what.kind != symlaneWaitCollective) return;
+  platform::storeRelaxed(&record.call.signature.size, what.call.signature.size);
+  platform::storeRelaxed(&record.call.signature.fields, what.call.signature.fields);
+  platform::storeRelaxed(&record.call.number, what.call.number);
 }
 
 // Leaves a sample of a call that the kernel may be repeating, unless another thread is writing to the same slot.
@@ -155,6 +165,10 @@ class Vigil {
   static constexpr uint32_t kRecorded = 1, kBurst = 2;
 
   SYMLANE_DEVICE static uint32_t slotOf(Awaited what) {
+    // Channel 0 knows a host call's number, so the many threads of the other channels must leave it room.
+    constexpr uint32_t kHalf = SYMLANE_WAIT_SLOTS / 2;
+    if (what.kind == symlaneWaitCollective)
+      return what.index == 0 ? (what.detail + 1U) % kHalf : kHalf + what.index % kHalf;
     return (platform::opaque(blockIdx.x * 37 + what.kind * 101) + platform::threadInBlock()) % SYMLANE_WAIT_SLOTS;
   }
 

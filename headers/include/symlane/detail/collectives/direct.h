@@ -9,15 +9,16 @@
 
 namespace symlane::detail::coll {
 
-// The buffers that peers would touch, and how far.
+// The buffers that peers would touch. The call's number keeps an earlier claim from passing for that of a peer that
+// never arrived, when a failure ends the wait.
 struct alignas(kPackBytes) Claim {
   static constexpr uint64_t kNone = ~uint64_t{0};
 
-  uint64_t inputWindow, inputOffset, outputWindow, outputOffset, bytes, stride;
+  uint64_t inputWindow, inputOffset, outputWindow, outputOffset, number, stride;
 
   SYMLANE_DEVICE uint64_t difference(const Claim& other) const {
     return (inputWindow ^ other.inputWindow) | (inputOffset ^ other.inputOffset) | (outputWindow ^ other.outputWindow) |
-           (outputOffset ^ other.outputOffset) | (bytes ^ other.bytes) | (stride ^ other.stride);
+           (outputOffset ^ other.outputOffset) | (number ^ other.number) | (stride ^ other.stride);
   }
 };
 
@@ -35,19 +36,20 @@ SYMLANE_DEVICE Claim claimFor(const symlaneCollectiveCall& call) {
   const bool overwritesInput = call.kind == symlaneCollectiveAllToAll && call.input.data == call.output.data;
   if ((sharesInput && call.input.window == nullptr) || (sharesOutput && call.output.window == nullptr) ||
       overwritesInput) {
-    return {0, 0, 0, 0, Claim::kNone, 0};
+    return {0, 0, 0, 0, 0, Claim::kNone};
   }
   return {sharesInput ? call.input.window->id : 0,
           sharesInput ? call.input.offset : 0,
           sharesOutput ? call.output.window->id : 0,
           sharesOutput ? call.output.offset : 0,
-          call.bytes,
+          0,
           call.stride};
 }
 
 // Also a barrier: afterwards every rank's input is ready, and its output free to be written.
 template <typename Coop>
-SYMLANE_DEVICE bool allClaim(const Channel<Coop>& channel, Exchange<Coop>& exchange, const Claim& mine) {
+SYMLANE_DEVICE bool allClaim(const Channel<Coop>& channel, Exchange<Coop>& exchange, Claim mine, uint32_t number) {
+  mine.number = number;
   const Lane lane = channel.lane();
   const Strided outboxes = exchange.lsaOutboxes(sizeof(Claim));
   SYMLANE_NO_UNROLL
@@ -56,9 +58,9 @@ SYMLANE_DEVICE bool allClaim(const Channel<Coop>& channel, Exchange<Coop>& excha
   const Strided claims = exchange.finishLsa(sizeof(Claim));
   uint64_t difference = 0;
   SYMLANE_NO_UNROLL
-  for (int peer = 0; peer < claims.count; peer++)
+  for (int peer = lane.index; peer < claims.count; peer += lane.count)
     difference |= mine.difference(*reinterpret_cast<Claim*>(claims.at(peer)));
-  return difference == 0 && mine.bytes != Claim::kNone;
+  return !syncAny(channel.coop, difference != 0) && exchange.agreed() && mine.stride != Claim::kNone;
 }
 
 SYMLANE_DEVICE Strided onAllPeers(const symlaneOperand& operand, int ranks) {
@@ -68,7 +70,8 @@ SYMLANE_DEVICE Strided onAllPeers(const symlaneOperand& operand, int ranks) {
 
 // The threads that reduce a call together, and that call. In a user's kernel they are the group. In the library's they
 // are the whole grid, since memory is quicker when all sweep one range together. That is sound there because the
-// buffers are ready before a kernel starts and in use until it ends, and all its blocks find the same claims equal.
+// buffers are ready before a kernel starts and in use until it ends, and all its blocks find the same calls and claims
+// equal.
 struct Crew {
   Lane lane;
   const symlaneCollectiveCall& call;

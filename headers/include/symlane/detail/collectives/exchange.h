@@ -2,9 +2,13 @@
 //
 // Every round hears from every member, and rounds alternate between two halves. So nobody writes a half before its
 // reader has begun the round in between, which that reader does only when it has finished with the half.
+//
+// The first round of each kind also compares the ranks' calls. A rank passes data on only after those that it came from
+// have agreed, so one round of each kind covers all ranks. After a disagreement rounds do nothing.
 #pragma once
 
 #include <symlane/detail/collectives/combine.h>
+#include <symlane/detail/collectives/session.h>
 
 namespace symlane::detail::coll {
 
@@ -21,79 +25,151 @@ __device__ __attribute__((noinline)) void putOnRail(Coop coop, const ncclDevComm
 template <typename Coop>
 class Exchange {
  public:
-  SYMLANE_DEVICE explicit Exchange(const Channel<Coop>& channel)
+  SYMLANE_DEVICE Exchange(const Channel<Coop>& channel, const Session<Coop>& session)
       : channel_(channel),
-        staging_(channel.handle.stagingOffset + channel.index * channel.handle.stagingBytes),
-        rounds_(*savedRounds()),
+        session_(session),
+        lsaHalf_(session.lsaHalf()),
+        railRounds_(channel.oneTeam() ? 0 : session.state()->railRounds),
         barrier_(channel.coop, channel.comm, ncclTeamLsa(channel.comm), channel.part(channel.handle.barrier),
-                 channel.index) {}
+                 channel.index, false, {}) {
+    session.tellTeam();
+  }
 
-  // The first sync keeps the store behind every thread's load; the caller's closing one puts it before the next.
+  // The first sync keeps the stores behind every thread's loads; the caller's closing one puts them before the next.
   SYMLANE_DEVICE ~Exchange() {
     channel_.coop.sync();
-    if (channel_.leads()) *savedRounds() = rounds_;
+    if (channel_.leads() && !channel_.oneTeam()) session_.state()->railRounds = railRounds_;
+    barrier_.close(channel_.coop);
+    session_.close(session_.llEpoch(), lsaHalf_);
   }
 
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
 
-  // One chunk that is this rank's own.
-  SYMLANE_DEVICE char* spare() const { return channel_.local(staging_ + SYMLANE_STAGE_UNIT); }
+  // False once a round has shown that the call cannot go on. The communicator has then failed.
+  SYMLANE_DEVICE bool agreed() const { return agreed_; }
 
-  SYMLANE_DEVICE void meet() { barrier_.sync(channel_.coop, cuda::memory_order_acq_rel); }
+  // One chunk that is this rank's own.
+  SYMLANE_DEVICE char* spare() const { return channel_.local(channel_.staging() + channel_.handle.spareOffset); }
+
+  SYMLANE_DEVICE void meet() {
+    barrier_.arrive(channel_.coop, true);
+    awaitTeam();
+  }
 
   // This rank's slot in the inbox of each LSA peer, for the round under way.
   SYMLANE_DEVICE Strided lsaOutboxes(size_t slotBytes) const {
-    return channel_.atAll(area(kLsaInbox, rounds_.lsa) + channel_.comm.lsaRank * slotBytes);
+    return channel_.atAll(area(kLsaInbox, lsaHalf_) + channel_.comm.lsaRank * slotBytes);
   }
 
   // Ends the round. Returns what each LSA peer wrote.
   SYMLANE_DEVICE Strided finishLsa(size_t slotBytes) {
-    meet();
-    return {channel_.local(area(kLsaInbox, rounds_.lsa++)), slotBytes, channel_.comm.lsaSize};
+    const Strided inboxes{channel_.local(area(kLsaInbox, lsaHalf_)), slotBytes, channel_.comm.lsaSize};
+    if (!agreed_) return inboxes;
+    barrier_.arrive(channel_.coop, true);
+    // Before the wait, since a peer that makes another call may never arrive.
+    const bool agrees = heardTeam_ || session_.hearTeam(), arrived = awaitTeam();
+    if (!heardTeam_) agreed_ = !syncAny(channel_.coop, !agrees || !arrived);
+    heardTeam_ = true;
+    lsaHalf_ ^= 1;
+    return inboxes;
   }
 
-  SYMLANE_DEVICE char* railOutbox() const { return channel_.local(area(kRailOutbox, rounds_.rail)); }
+  // Room for a chunk from each member of this team.
+  SYMLANE_DEVICE char* railOutbox(int team) const { return channel_.local(railSlot(kRailOutbox, railRounds_, team)); }
 
-  // Ends the round: team t gets `bytesFor(t)` from `t * outboxStride` in the outbox. Returns what each team sent.
-  // A peer's signal in the next round proves that this round's put has arrived, which frees the outbox in time.
+  // Ends the round: team t gets `bytesFor(t)` from its outbox, or from the first if they are the `sameForAll`. Returns
+  // what each team sent. A peer's signal in the next round proves that this round's put has arrived, which frees the
+  // outbox in time.
   template <typename BytesFor>
-  SYMLANE_DEVICE Strided finishRail(size_t slotBytes, size_t outboxStride, BytesFor bytesFor) {
-    const ncclGin gin = channel_.gin();
+  SYMLANE_DEVICE Strided finishRail(bool sameForAll, BytesFor bytesFor) {
     const ncclTeam rail = ncclTeamRail(channel_.comm);
-    const uint64_t round = rounds_.rail++;
+    const Lane lane = channel_.lane();
+    const uint64_t round = railRounds_;
+    const Strided inboxes{channel_.local(railSlot(kRailInbox, round, 0)), railPitch(), rail.nRanks};
+    if (!agreed_) return inboxes;
+    railRounds_++;
+    const symlaneSignature ours = session_.signature(uint8_t(railRounds_));
+    const auto outbox = [&](int team) { return railSlot(kRailOutbox, round, sameForAll ? 0 : team); };
+    SYMLANE_NO_UNROLL
+    for (int team = lane.index; team < (sameForAll ? 1 : rail.nRanks); team += lane.count)
+      *signatureOf(channel_.local(outbox(team))) = ours;
+
     // One signal for each half, or a quick peer's next round could pass for a slow peer's present one.
     const auto signal = ncclGinSignal_t(channel_.handle.signal0 + 2 * channel_.index + round % 2);
-    const size_t inbox = area(kRailInbox, round), outbox = area(kRailOutbox, round);
-    const size_t mySlot = inbox + rail.rank * slotBytes;
+    const size_t mySlot = railSlot(kRailInbox, round, rail.rank);
     SYMLANE_NO_UNROLL
     for (int step = 1; step < rail.nRanks; step++) {
       const int team = (rail.rank + step) % rail.nRanks;
-      putOnRail(channel_.coop, channel_.comm, int(gin.contextId), team, channel_.symmetric(mySlot).offset,
-                channel_.symmetric(outbox + team * outboxStride).offset, bytesFor(team), signal);
+      putOnRail(channel_.coop, channel_.comm, int(channel_.context()), team,
+                channel_.symmetric(mySlot - sizeof(symlaneSignature)).offset,
+                channel_.symmetric(outbox(team) - sizeof(symlaneSignature)).offset,
+                sizeof(symlaneSignature) + bytesFor(team), signal);
     }
-    copy(channel_.coop, channel_.local(outbox + rail.rank * outboxStride), only(channel_.local(mySlot)),
-         bytesFor(rail.rank));
-    gin.waitSignal(channel_.coop, signal, (round / 2 + 1) * (rail.nRanks - 1));
-    return {channel_.local(inbox), slotBytes, rail.nRanks};
+    copy(channel_.coop, channel_.local(outbox(rail.rank)), only(channel_.local(mySlot)), bytesFor(rail.rank));
+
+    bool agrees = !channel_.leads() || awaitRail(signal, (round / 2 + 1) * (rail.nRanks - 1), inboxes, ours);
+    // This passes what the leader acquired on to the rest.
+    channel_.coop.sync();
+    SYMLANE_NO_UNROLL
+    for (int team = lane.index; team < rail.nRanks && agrees; team += lane.count) {
+      agrees = team == rail.rank || session_.hear(onMyRail(team), signatureOf(inboxes.at(team)), ours);
+    }
+    agreed_ = !syncAny(channel_.coop, !agrees);
+    return inboxes;
   }
+
+  SYMLANE_DEVICE int onMyRail(int team) const { return team * channel_.comm.lsaSize + channel_.comm.lsaRank; }
 
  private:
   enum Area { kLsaInbox, kRailInbox, kRailOutbox };
 
-  SYMLANE_DEVICE symlaneRounds* savedRounds() const {
-    return reinterpret_cast<symlaneRounds*>(channel_.local(staging_));
+  SYMLANE_DEVICE bool awaitTeam() const {
+    const auto asCall = [&](Awaited what) { return session_.awaited(what.detail); };
+    return barrier_.wait(channel_.coop, true, NoDeadline(), asCall) == ncclSuccess;
+  }
+
+  // The signal only counts the puts. So a wait that lasts names a peer whose signature is missing, until that comes.
+  SYMLANE_DEVICE bool awaitRail(ncclGinSignal_t signal, uint64_t count, Strided inboxes, symlaneSignature ours) const {
+    bool done = false;
+    SYMLANE_NO_UNROLL
+    for (int team = 0; team <= inboxes.count && !done; team++) {
+      const int peer = team < inboxes.count ? onMyRail(team) : -1;
+      if (peer == channel_.comm.rank) continue;
+      uint32_t spins = 0;
+      const auto movesOn = [&](uint64_t& seen) {
+        done = (seen = channel_.readSignal(signal)) >= count;
+        return done || (peer >= 0 && ++spins % platform::kSpinsPerBurst == 0 &&
+                        haveSameTags(ours, loadSignature(signatureOf(inboxes.at(team)))));
+      };
+      if (waitUntil(channel_.comm.watch, session_.awaited(peer), count, movesOn) != ncclSuccess) return false;
+    }
+    return true;
   }
 
   SYMLANE_DEVICE size_t area(Area kind, uint64_t round) const {
-    const size_t chunksBefore = 1 + (2 * size_t(kind) + round % 2) * channel_.comm.nRanks;
-    return staging_ + SYMLANE_STAGE_UNIT + chunksBefore * channel_.handle.chunkBytes;
+    const symlaneCollectivesHandle& handle = channel_.handle;
+    return channel_.staging() + handle.spareOffset + handle.chunkBytes +
+           (2 * size_t(kind) + round % 2) * handle.areaBytes;
+  }
+
+  // A team's place depends on nothing in the call, so that ranks that disagree still find each other's signatures.
+  SYMLANE_DEVICE size_t railPitch() const {
+    return SYMLANE_STAGE_UNIT + size_t{channel_.handle.chunkBytes} * channel_.comm.lsaSize;
+  }
+  SYMLANE_DEVICE size_t railSlot(Area kind, uint64_t round, int team) const {
+    return area(kind, round) + team * railPitch() + SYMLANE_STAGE_UNIT;
+  }
+  SYMLANE_DEVICE static symlaneSignature* signatureOf(char* railSlot) {
+    return reinterpret_cast<symlaneSignature*>(railSlot) - 1;
   }
 
   const Channel<Coop>& channel_;
-  size_t staging_;
-  symlaneRounds rounds_;
-  ncclLsaBarrierSession<Coop> barrier_;
+  const Session<Coop>& session_;
+  uint32_t lsaHalf_;
+  uint64_t railRounds_;
+  LsaBarrier barrier_;
+  bool agreed_ = true, heardTeam_ = false;
 };
 
 }  // namespace symlane::detail::coll

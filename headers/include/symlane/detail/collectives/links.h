@@ -6,6 +6,7 @@
 
 #include <symlane/detail/collectives/buffer.h>
 #include <symlane/detail/collectives/combine.h>
+#include <symlane/detail/collectives/signature.h>
 
 namespace symlane::detail::coll {
 
@@ -16,20 +17,34 @@ struct Transfer {
   size_t messageBytes;  // of the whole message, on which the two ends must agree
   int peer;
   bool isSend;
+  bool inKernel;
+  uint32_t origin;
+
+  SYMLANE_DEVICE Awaited awaited(uint32_t channel) const {
+    struct Byte {};
+    const symlaneSignature signature = sign<Byte>(isSend ? SYMLANE_KIND_SEND : SYMLANE_KIND_RECEIVE, messageBytes,
+                                                  inKernel ? symlaneFormOneShot : symlaneFormAuto, {}, 0, origin);
+    return {symlaneWaitCollective, channel, peer, {signature, 0}};
+  }
+};
+
+// The start of a slot.
+struct alignas(kPackBytes) ParcelHeader {
+  uint64_t messageBytes, origin;
 };
 
 template <typename In>
 SYMLANE_DEVICE Transfer sending(In in, size_t count, int peer) {
   const size_t bytes = count * sizeof(ElementOf<In>);
   const void* const data = localBuffer(in, bytes);
-  return {const_cast<char*>(static_cast<const char*>(data)), bytes, bytes, peer, true};
+  return {const_cast<char*>(static_cast<const char*>(data)), bytes, bytes, peer, true, true, 0};
 }
 
 template <typename Out>
 SYMLANE_DEVICE Transfer receiving(Out out, size_t count, int peer) {
   const size_t bytes = count * sizeof(ElementOf<Out>);
   void* const data = localBuffer(out, bytes);
-  return {static_cast<char*>(data), bytes, bytes, peer, false};
+  return {static_cast<char*>(data), bytes, bytes, peer, false, true, 0};
 }
 
 // One slot's worth of a transfer, and how many went that way on its link before.
@@ -47,11 +62,19 @@ class Link {
   // The number of the next parcel one way. Only the group that moves parcels that way touches it.
   SYMLANE_DEVICE uint64_t& next(bool isSend) const { return isSend ? counts().sent : counts().received; }
 
+  // Exposes host calls that overlap, as Session does for collectives.
+  SYMLANE_DEVICE bool take(bool isSend) const {
+    return platform::fetchOr<Scope::Device>(&counts().inUse[isSend ? 1 : 0], 1) == 0;
+  }
+  SYMLANE_DEVICE void free(bool isSend) const {
+    platform::storeRelaxed<Scope::Device>(&counts().inUse[isSend ? 1 : 0], 0);
+  }
+
   // Whether the next parcel has a free slot, or has arrived. The acquire orders the group's use of the slot after the
   // peer's, since the group synchronises with this thread first.
   SYMLANE_DEVICE bool isReady(bool isSend) const {
     const uint64_t theirs = inTeam() ? platform::loadAcquire(isSend ? &counts().freed : &counts().arrived)
-                                     : readSignal(signal(peer_, isSend));
+                                     : channel_.readSignal(signal(peer_, isSend));
     return isSend ? next(true) - theirs < SYMLANE_LINK_SLOTS : next(false) != theirs;
   }
 
@@ -59,7 +82,7 @@ class Link {
   SYMLANE_DEVICE void send(const Parcel& parcel) const {
     const size_t inbox = slot(me(), parcel.number, false), outbox = slot(peer_, parcel.number, true);
     char* const to = inTeam() ? channel_.at(lsaPeer_, inbox) : channel_.local(outbox);
-    if (channel_.leads()) *reinterpret_cast<uint64_t*>(to) = parcel.part.messageBytes;
+    if (channel_.leads()) *reinterpret_cast<ParcelHeader*>(to) = {parcel.part.messageBytes, parcel.part.origin};
     copy(channel_.coop, parcel.part.data, only(to + kHeaderBytes), parcel.part.bytes);
     if (inTeam()) return publish(peerCounts().arrived, parcel.number + 1);
     channel_.gin().put(ncclTeamWorld(channel_.comm), peer_, channel_.symmetric(inbox), channel_.symmetric(outbox),
@@ -69,10 +92,16 @@ class Link {
 
   SYMLANE_DEVICE void receive(const Parcel& parcel) const {
     char* const from = channel_.local(slot(peer_, parcel.number, false));
-    const uint64_t sentBytes = *reinterpret_cast<uint64_t*>(from);
-    if (sentBytes != parcel.part.messageBytes) {
-      violate(channel_.comm.watch, "a receive", symlaneRuleMessageSize, int64_t(sentBytes),
-              int64_t(parcel.part.messageBytes), peer_);
+    const ParcelHeader header = *reinterpret_cast<ParcelHeader*>(from);
+    if (header.messageBytes != parcel.part.messageBytes) {
+      violate(channel_.comm.watch, parcel.part.inKernel ? "symlane::Collectives::recv" : "ncclRecv",
+              symlaneRuleMessageSize, int64_t(header.messageBytes), int64_t(parcel.part.messageBytes), peer_);
+    }
+    if (!originsMatch(uint32_t(header.origin), parcel.part.origin)) {
+      Transfer theirs = parcel.part;
+      theirs.origin = uint32_t(header.origin);
+      return refuse(channel_.comm.watch, parcel.part.awaited(channel_.index), symlaneRuleSameCall, me(),
+                    theirs.awaited(channel_.index).call.signature);
     }
     copy(channel_.coop, from + kHeaderBytes, only(parcel.part.data), parcel.part.bytes);
     if (inTeam()) return publish(peerCounts().freed, parcel.number + 1);
@@ -85,12 +114,6 @@ class Link {
  private:
   SYMLANE_DEVICE int me() const { return channel_.comm.rank; }
   SYMLANE_DEVICE bool inTeam() const { return lsaPeer_ >= 0 && lsaPeer_ < channel_.comm.lsaSize; }
-
-  // Not ncclGin::readSignal, which would put a wait for an unknown rank on record beside the caller's.
-  SYMLANE_DEVICE uint64_t readSignal(ncclGinSignal_t signal) const {
-    return gin::signalWord("a transfer", {channel_.comm, channel_.gin().contextId}, signal, 64)
-        .read(cuda::memory_order_acquire);
-  }
 
   // These name the link with `other`, in the buffer or among the signals of whichever rank is at its near end.
   SYMLANE_DEVICE uint32_t index(int other) const { return channel_.index * channel_.comm.nRanks + other; }
@@ -149,7 +172,7 @@ SYMLANE_DEVICE Parcel nextParcel(const Channel<Coop>& channel, Transfer* list, i
     }
     return false;
   };
-  const Awaited what{symlaneWaitCollective, channel.index, list[oldest].peer};
+  const Awaited what = list[oldest].awaited(channel.index);
   if (waitUntil(channel.comm.watch, what, 1, anyReady) != ncclSuccess) return {};
 
   Transfer& transfer = list[turn];
@@ -184,6 +207,7 @@ SYMLANE_DEVICE void transferAll(const Channel<Coop>& channel, Transfer* list, in
 // As transferAll, for a list that every thread has and that came from the user.
 template <typename Coop, int count>
 SYMLANE_DEVICE void runTransfers(const Channel<Coop>& channel, Transfer (&list)[count]) {
+  wholeGroup(channel.coop, "symlane::Collectives");
   const Check check{channel.comm.watch, "symlane::Collectives"};
   const uint32_t channels = channel.handle.nLinkChannels;
   check.always(channel.index < channels, symlaneRuleChannel, channel.index, channels);

@@ -1,7 +1,8 @@
-// The low-latency form: every collective as one ll_a2a exchange of 8-byte words.
+// The low-latency form: every collective as one exchange of 8-byte words.
 #pragma once
 
 #include <symlane/detail/collectives/combine.h>
+#include <symlane/detail/collectives/words.h>
 
 namespace symlane::detail::coll {
 
@@ -67,26 +68,25 @@ class WordReducer {
 template <typename Coop, typename Types>
 class LowLatency {
  public:
-  SYMLANE_DEVICE LowLatency(const Channel<Coop>& channel, const symlaneCollectiveCall& call,
-                            const Reduction<Types>& reduction)
-      : channel_(channel),
-        call_(call),
-        reduction_(reduction),
-        session_(channel.coop, channel.comm, ncclTeamLsa(channel.comm), channel.part(channel.handle.ll), channel.index,
-                 int(channel.handle.ll.nSlots)) {}
+  SYMLANE_DEVICE LowLatency(const Channel<Coop>& channel, const symlaneSignature& signature,
+                            const symlaneCollectiveCall& call, const Reduction<Types>& reduction, bool inKernel)
+      : channel_(channel), call_(call), reduction_(reduction), words_(channel, signature, inKernel) {}
 
   // In place is safe: the thread that writes a word is the one that has read that word of every piece.
   SYMLANE_DEVICE void run() {
     const Lane lane = channel_.lane();
     const size_t epochBytes = channel_.handle.ll.nSlots / uint32_t(ranks()) * kWordBytes;
     SYMLANE_NO_UNROLL
-    for (size_t start = 0; start < call_.bytes; start += epochBytes) {
-      const int words = int((least(epochBytes, call_.bytes - start) + kWordBytes - 1) / kWordBytes);
+    for (size_t start = 0; start < call_.bytes || start == 0; start += epochBytes) {
+      // An empty call has one empty word, by which the ranks compare their calls.
+      const int words =
+          call_.bytes == 0 ? 1 : int((least(epochBytes, call_.bytes - start) + kWordBytes - 1) / kWordBytes);
       SYMLANE_NO_UNROLL
       for (int word = lane.index; word < words; word += lane.count) send(start + word * kWordBytes, word, words);
+      if (start == 0) words_.introduce();
       SYMLANE_NO_UNROLL
       for (int word = lane.index; word < words; word += lane.count) receive(start + word * kWordBytes, word, words);
-      session_.endEpoch(channel_.coop);
+      words_.endEpoch();
     }
   }
 
@@ -97,7 +97,7 @@ class LowLatency {
     const int slot = channel_.comm.rank * words + word;
     if (!hasInput(call_, channel_.comm.rank)) {
       // An epoch needs something from every rank.
-      if (word == 0) session_.bcast(slot, uint64_t{0});
+      if (word == 0) words_.broadcast(slot, uint64_t{0});
       return;
     }
     const size_t stride = inputStride(call_);
@@ -106,9 +106,9 @@ class LowLatency {
       uint64_t value = loadWord(call_.input.data + peer * stride + at, least(kWordBytes, call_.bytes - at));
       if (reduction_.op.scales != 0) value = scaled(value);
       if (stride == 0) {
-        session_.bcast(slot, value);
+        words_.broadcast(slot, value);
       } else {
-        session_.send(peer, slot, value);
+        words_.send(peer, slot, value);
       }
     }
   }
@@ -127,8 +127,8 @@ class LowLatency {
     SYMLANE_NO_UNROLL
     for (int first = begin; first < end; first += WordReducer::kBatch) {
       const int count = int(least(WordReducer::kBatch, end - first));
-      uint64_t values[WordReducer::kBatch] = {};
-      session_.template recvUnrolled<1>(first * words + word, count, words, values);
+      uint64_t values[WordReducer::kBatch];
+      words_.receive(first, count, first * words + word, words, values);
       if (!reduces(call_)) {
         deliver(values, first, count, at, bytes);
         continue;
@@ -153,7 +153,7 @@ class LowLatency {
   const Channel<Coop>& channel_;
   const symlaneCollectiveCall& call_;
   const Reduction<Types>& reduction_;
-  ncclLLA2ASession<Coop> session_;
+  WordExchange<Coop> words_;
 };
 
 }  // namespace symlane::detail::coll

@@ -10,16 +10,18 @@ namespace symlane::detail::coll {
 
 // The one-shot or the two-shot form. The group must synchronise before it next uses the channel or the output.
 template <typename Coop, typename Types>
-SYMLANE_DEVICE void runWithBarriers(const Channel<Coop>& channel, symlaneForm form, const symlaneCollectiveCall& call,
-                                    const Reduction<Types>& reduction, Crew crew) {
+SYMLANE_DEVICE void runWithBarriers(const Channel<Coop>& channel, const symlaneSignature& signature, symlaneForm form,
+                                    const symlaneCollectiveCall& call, const Reduction<Types>& reduction, Crew crew) {
+  Session<Coop> session(channel, signature);
+  // The claim needs loads, which thus share a trip to memory with the request for the channel.
+  const bool triesWindows = form == symlaneFormTwoShot && mayGoDirect(channel, call, reduction.op);
+  const Claim claim = triesWindows ? claimFor(call) : Claim{};
+  if (!session.open()) return;
+  Exchange<Coop> exchange(channel, session);
   if (channel.comm.nRanks == 1) {
     if (call.input.data == call.output.data && reduction.op.scales == 0) return;
     reduction.contribute(channel.coop, call.input.data, only(call.output.data), call.bytes);
-    return;
-  }
-  Exchange<Coop> exchange(channel);
-  if (form == symlaneFormTwoShot && mayGoDirect(channel, call, reduction.op) &&
-      allClaim(channel, exchange, claimFor(call))) {
+  } else if (triesWindows && allClaim(channel, exchange, claim, session.number())) {
     if (reduces(call)) {
       reduceDirectly(channel.comm, crew, reduction);
     } else {
@@ -31,23 +33,26 @@ SYMLANE_DEVICE void runWithBarriers(const Channel<Coop>& channel, symlaneForm fo
   }
 }
 
-template <typename Coop, typename Types>
+template <typename T, typename Coop, typename Types>
 SYMLANE_DEVICE void run(const Channel<Coop>& channel, symlaneForm form, const symlaneCollectiveCall& call,
                         const Reduction<Types>& reduction) {
+  wholeGroup(channel.coop, "symlane::Collectives");
   if (form == symlaneFormAuto) {
     const symlaneFormLimits limits = channel.handle.forms[call.kind];
     form = call.bytes <= limits.lowLatency ? symlaneFormLowLatency
            : call.bytes <= limits.oneShot  ? symlaneFormOneShot
                                            : symlaneFormTwoShot;
   }
+  if (form == symlaneFormLowLatency && !channel.oneTeam()) form = symlaneFormOneShot;
   const Check check{channel.comm.watch, "symlane::Collectives"};
   check.always(channel.index < channel.handle.nChannels, symlaneRuleChannel, channel.index, channel.handle.nChannels);
   check.below(symlaneRulePeer, call.root, channel.comm.nRanks);
   channel.coop.sync();
-  if (form == symlaneFormLowLatency && channel.oneTeam()) {
-    LowLatency<Coop, Types>(channel, call, reduction).run();
+  const symlaneSignature signature = sign<T>(call.kind, call.bytes, form, reduction.op, call.root);
+  if (form == symlaneFormLowLatency) {
+    LowLatency<Coop, Types>(channel, signature, call, reduction, true).run();
   } else {
-    runWithBarriers(channel, form, call, reduction, {channel.lane(), call});
+    runWithBarriers(channel, signature, form, call, reduction, {channel.lane(), call});
   }
   channel.coop.sync();
 }
@@ -71,7 +76,7 @@ SYMLANE_DEVICE symlaneCollectiveCall describe(const ncclDevComm& comm, symlaneCo
   static_assert(std::is_same_v<ElementOf<In>, ElementOf<Out>>, "input and output must have the same element type");
   constexpr size_t kSize = sizeof(ElementOf<Out>);
   symlaneCollectiveCall call{{}, {}, count * kSize, (stride == 0 ? count : stride) * kSize, kind, root};
-  const size_t allPieces = (comm.nRanks - 1) * call.stride + call.bytes;
+  const size_t allPieces = count == 0 ? 0 : (comm.nRanks - 1) * call.stride + call.bytes;
   const bool outputHasPieces = kind == symlaneCollectiveAllGather || kind == symlaneCollectiveAllToAll;
   call.input = operand(comm, in, !hasInput(call, comm.rank) ? 0 : inputStride(call) != 0 ? allPieces : call.bytes);
   call.output = operand(comm, out, !hasOutput(call, comm.rank) ? 0 : outputHasPieces ? allPieces : call.bytes);
@@ -81,18 +86,16 @@ SYMLANE_DEVICE symlaneCollectiveCall describe(const ncclDevComm& comm, symlaneCo
 template <typename Coop, typename In, typename Out>
 SYMLANE_DEVICE void runReducing(const Channel<Coop>& channel, symlaneForm form, symlaneCollective kind, In in, Out out,
                                 size_t count, size_t stride, int root, symlaneOperator op) {
-  if (count == 0) return;
   const auto code = static_cast<uint32_t>(op.op);
   Check{channel.comm.watch, "symlane::Collectives"}.always(code < ncclNumOps, symlaneRuleOperator, code, ncclNumOps);
   const Reduction<OneType<ElementOf<Out>>> reduction{{}, op, channel.comm.nRanks};
-  run(channel, form, describe(channel.comm, kind, in, out, count, stride, root), reduction);
+  run<ElementOf<Out>>(channel, form, describe(channel.comm, kind, in, out, count, stride, root), reduction);
 }
 
 template <typename Coop, typename In, typename Out>
 SYMLANE_DEVICE void runCopying(const Channel<Coop>& channel, symlaneForm form, symlaneCollective kind, In in, Out out,
                                size_t count, size_t stride, int root) {
-  if (count == 0) return;
-  run(channel, form, describe(channel.comm, kind, in, out, count, stride, root), Reduction<NoType>{});
+  run<ElementOf<Out>>(channel, form, describe(channel.comm, kind, in, out, count, stride, root), Reduction<NoType>{});
 }
 
 }  // namespace symlane::detail::coll

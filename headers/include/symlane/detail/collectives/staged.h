@@ -30,9 +30,10 @@ class Staged {
                           : Pieces{hasPieces ? call.stride : 0, call.bytes, SIZE_MAX};
   }
 
+  // An empty call has one chunk too, whose rounds compare the calls.
   SYMLANE_DEVICE void run() {
     SYMLANE_NO_UNROLL
-    for (at_ = 0; at_ < pieces_.bytes; at_ += channel_.handle.chunkBytes) {
+    for (at_ = 0; exchange_.agreed() && (at_ < pieces_.bytes || at_ == 0); at_ += channel_.handle.chunkBytes) {
       pitch_ = wholeUnits(least(channel_.handle.chunkBytes, pieces_.bytes - at_));
       if (call_.kind == symlaneCollectiveAllToAll) {
         transpose();
@@ -49,12 +50,12 @@ class Staged {
 
  private:
   SYMLANE_DEVICE int me() const { return channel_.comm.rank; }
-  SYMLANE_DEVICE int onMyRail(int team) const { return team * members_ + channel_.comm.lsaRank; }
+  SYMLANE_DEVICE int onMyRail(int team) const { return exchange_.onMyRail(team); }
 
-  // The size of this chunk of a rank's piece.
+  // The size of this chunk of a rank's piece. Nothing moves once the ranks have disagreed.
   SYMLANE_DEVICE size_t size(int rank) const {
     const bool needed = bothHalves_ || hasOutput(call_, rank);
-    return needed ? clipped(at_, pitch_, pieces_.size(rank)) : 0;
+    return needed && exchange_.agreed() ? clipped(at_, pitch_, pieces_.size(rank)) : 0;
   }
 
   // Gives each LSA peer the pieces of the ranks on its rail. Returns a slot from each peer, with a piece for each team.
@@ -87,11 +88,12 @@ class Staged {
     const auto bytesFor = [&](int team) { return teamHasInput ? size(onMyRail(team)) : 0; };
     SYMLANE_NO_UNROLL
     for (int team = 0; team < teams_; team++) {
-      char* const to = teams_ == 1 ? myPiece : exchange_.railOutbox() + team * pitch_;
+      char* const to = teams_ == 1 ? myPiece : exchange_.railOutbox(team);
       merge(inboxes + team * pitch_, call_.root % members_, to, bytesFor(team), teams_ == 1);
     }
     if (teams_ == 1) return;
-    merge(exchange_.finishRail(pitch_, pitch_, bytesFor), call_.root / members_, myPiece, size(me()), true);
+    const Strided partials = exchange_.finishRail(false, bytesFor);
+    merge(partials, call_.root / members_, myPiece, size(me()), true);
   }
 
   SYMLANE_DEVICE void gather(char* myPiece) {
@@ -99,8 +101,8 @@ class Staged {
     const auto wants = [&](int team) { return !toRootAlone || team == call_.root / members_; };
     Strided railPieces = only(myPiece);
     if (teams_ > 1) {
-      copy(channel_.coop, myPiece, only(exchange_.railOutbox()), size(me()));
-      railPieces = exchange_.finishRail(pitch_, 0, [&](int team) { return wants(team) ? size(me()) : 0; });
+      copy(channel_.coop, myPiece, only(exchange_.railOutbox(0)), size(me()));
+      railPieces = exchange_.finishRail(true, [&](int team) { return wants(team) ? size(me()) : 0; });
     }
 
     Strided outboxes = exchange_.lsaOutboxes(teams_ * pitch_);
@@ -120,12 +122,11 @@ class Staged {
       SYMLANE_NO_UNROLL
       for (int place = 0; place < channel_.comm.nRanks; place++) {
         char* const from = inboxes.at(place % members_) + place / members_ * pitch_;
-        copy(channel_.coop, from, only(exchange_.railOutbox() + place * pitch_), size(me()));
+        copy(channel_.coop, from, only(exchange_.railOutbox(place / members_) + place % members_ * pitch_), size(me()));
       }
-      const size_t slotBytes = members_ * pitch_;
-      inboxes = exchange_.finishRail(slotBytes, slotBytes, [&](int) { return slotBytes; });
+      inboxes = exchange_.finishRail(false, [&](int) { return members_ * pitch_; });
     }
-    collect(inboxes.first, members_ * pitch_, pitch_);
+    collect(inboxes.first, inboxes.step, pitch_);
   }
 
   // Copies every rank's piece from an inbox to the output.
