@@ -2,7 +2,6 @@
 
 use crate::api::{Buffer, Communicator, Device, Op, Platform, Stream};
 use crate::driver::{Caching, Memory, Reservation};
-use crate::group::side_by_side;
 
 /// Enough pages for the form of all-reduce that goes straight between windows.
 const PAGES: usize = 300;
@@ -14,7 +13,7 @@ fn page() -> usize {
 fn on_three_ranks(work: impl Fn(Communicator) + Sync) {
     let comms = Communicator::all(&[Device::new(Platform::Cpu, 0).unwrap(); 3]).unwrap();
     let work = &work;
-    side_by_side(comms.into_iter().map(|comm| move || Ok(work(comm)))).unwrap();
+    std::thread::scope(|scope| comms.into_iter().for_each(|comm| drop(scope.spawn(move || work(comm)))));
 }
 
 /// Covers all but the last page of the range with new pieces, whatever was there.
