@@ -43,6 +43,7 @@ mod random;
 mod settings;
 mod stopwatch;
 mod sync;
+mod topology;
 mod waker;
 mod watch;
 mod window;

@@ -37,7 +37,7 @@ pub struct Communicator {
 impl Communicator {
     fn wrap(inner: Arc<Comm>) -> Self {
         // `Stream::synchronize` asks for the program.
-        inner.failure.set_asks_afterwards(true);
+        inner.topology.failure.set_asks_afterwards(true);
         Self { owner: Owner::new((), Some(&inner)), inner }
     }
 
@@ -156,37 +156,37 @@ impl Communicator {
 
     /// This rank's number, from 0.
     pub fn rank(&self) -> usize {
-        self.inner.rank
+        self.inner.topology.rank
     }
 
     /// The number of ranks.
     pub fn size(&self) -> usize {
-        self.inner.size
+        self.inner.topology.size
     }
 
     /// This rank's device.
     pub fn device(&self) -> Device {
-        Device { inner: self.inner.device }
+        Device { inner: self.inner.topology.device }
     }
 
     /// All ranks.
     pub fn world_team(&self) -> Team {
-        Team(self.inner.world_team())
+        Team(self.inner.topology.world_team())
     }
 
     /// The ranks whose windows this rank's kernels can load from and store to.
     pub fn lsa_team(&self) -> Team {
-        Team(self.inner.lsa_team())
+        Team(self.inner.topology.lsa_team())
     }
 
     /// The ranks that have this rank's place in their LSA team.
     pub fn rail_team(&self) -> Team {
-        Team(self.inner.rail_team())
+        Team(self.inner.topology.rail_team())
     }
 
     /// Whether multimem uses hardware multicast. Without it, it works in software.
     pub fn has_hardware_multimem(&self) -> bool {
-        self.inner.has_multicast
+        self.inner.topology.has_multicast
     }
 
     /// Fails if the communicator has: a peer died or aborted, a wait timed out, or a checked kernel broke a rule.

@@ -11,7 +11,7 @@ use super::buffer::bytes_of;
 use super::kernel::Passed;
 use super::{Communicator, Connection, Error, KernelArg, Owner, Result, Team, named};
 use crate::collectives::Layout;
-use crate::dev_comm::{self, Needs, ResourceNeed, barrier_pool_bytes, ll_pool_bytes};
+use crate::dev_comm::{self, DevRequirements, ResourceRequirement, barrier_pool_bytes, ll_pool_bytes};
 
 /// What kernels need of a device communicator. Every rank gives the same. All state starts at zero.
 ///
@@ -31,7 +31,7 @@ use crate::dev_comm::{self, Needs, ResourceNeed, barrier_pool_bytes, ll_pool_byt
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Requirements {
-    needs: Needs,
+    needs: DevRequirements,
     tickets: Vec<u64>,
     /// The first mistake, which is reported when the requirements are used.
     error: Option<Error>,
@@ -84,11 +84,11 @@ impl Requirements {
         /// LSA barriers: one for each group that runs at the same time.
         lsa_barriers(count: usize) => lsa_barriers;
         /// Hybrid barriers, which use LSA within a team and GIN between teams.
-        barriers(count: usize) => barriers;
+        barriers(count: usize) => gin.hybrid_barriers;
         /// GIN barriers over the rail team.
-        rail_gin_barriers(count: usize) => rail_gin_barriers;
+        rail_gin_barriers(count: usize) => gin.rail_barriers;
         /// GIN barriers over all ranks.
-        world_gin_barriers(count: usize) => world_gin_barriers;
+        world_gin_barriers(count: usize) => gin.world_barriers;
         /// Whether kernels use multimem over the LSA team.
         lsa_multimem(wanted: bool) => lsa_multimem;
         /// Which peers kernels address through GIN.
@@ -107,7 +107,7 @@ impl Requirements {
 
     /// A buffer at the same offset on every rank, as an `ncclDevResourceHandle`. `align` is a power of two.
     pub fn add_buffer(&mut self, bytes: usize, align: usize) -> Ticket {
-        self.add(Kind::Buffer, Ok(ResourceNeed { bytes, align, ..Default::default() }))
+        self.add(Kind::Buffer, Ok(ResourceRequirement { bytes, align, ..Default::default() }))
     }
 
     /// LSA barriers for a part of the LSA team, as an `ncclLsaBarrierHandle`.
@@ -129,12 +129,12 @@ impl Requirements {
 
     /// Further signals, as the `ncclGinSignal_t` of the first.
     pub fn add_signals(&mut self, signals: usize) -> Ticket {
-        self.add(Kind::Signals, Ok(ResourceNeed { signals, ..Default::default() }))
+        self.add(Kind::Signals, Ok(ResourceRequirement { signals, ..Default::default() }))
     }
 
     /// Further counters, as the `ncclGinCounter_t` of the first.
     pub fn add_counters(&mut self, counters: usize) -> Ticket {
-        self.add(Kind::Counters, Ok(ResourceNeed { counters, ..Default::default() }))
+        self.add(Kind::Counters, Ok(ResourceRequirement { counters, ..Default::default() }))
     }
 
     /// Multimem for a part of the LSA team, as an `ncclMultimemHandle`.
@@ -146,20 +146,20 @@ impl Requirements {
     /// What `symlane::Collectives` needs for `channels` groups at a time, as a `symlaneCollectivesHandle`. With several
     /// LSA teams this also asks for full GIN connections.
     pub fn add_collectives(&mut self, comm: &Communicator, channels: u32) -> Ticket {
-        if comm.inner.lsa_size < comm.inner.size {
+        if comm.inner.topology.lsa_size < comm.inner.topology.size {
             self.needs.gin.connection = Connection::Full;
         }
-        match Layout::for_user(&comm.inner, channels.into()) {
+        match Layout::for_user(&comm.inner.collectives, channels.into()) {
             Ok(layout) => self.add(Kind::Collectives(layout), Ok(layout.need())),
             Err(error) => self.add(Kind::Buffer, Err(error)),
         }
     }
 
     fn add_pool(&mut self, second: u32, third: u32, bytes: Result<usize>) -> Ticket {
-        self.add(Kind::Pool(second, third), bytes.map(|bytes| ResourceNeed { bytes, ..Default::default() }))
+        self.add(Kind::Pool(second, third), bytes.map(|bytes| ResourceRequirement { bytes, ..Default::default() }))
     }
 
-    fn add(&mut self, kind: Kind, need: Result<ResourceNeed>) -> Ticket {
+    fn add(&mut self, kind: Kind, need: Result<ResourceRequirement>) -> Ticket {
         self.error = self.error.take().or(need.clone().err());
         self.needs.resources.push(need.unwrap_or_default());
         self.issue(self.needs.resources.len() - 1, kind)
@@ -198,7 +198,7 @@ impl Communicator {
     /// Together with every rank, makes a device communicator.
     pub fn dev_comm(&self, requirements: &Requirements) -> Result<DevComm> {
         let needs = requirements.error.clone().map_or_else(|| Ok(requirements.needs.clone()), Err);
-        let inner = named("Communicator::dev_comm", || self.inner.create_dev_comm(needs))?;
+        let inner = named("Communicator::dev_comm", || self.inner.dev_comms.create(needs))?;
         Ok(DevComm {
             owner: Owner::new(inner.clone(), Some(&self.inner)),
             inner,

@@ -9,7 +9,7 @@ use symlane_device_api::kernel::{self as device_api, KernelPlatform};
 
 use super::buffer::bytes_of;
 use super::{Buffer, Element, Error, Owner, Platform, Result, Stream, named};
-use crate::driver::StreamRef;
+use crate::driver;
 
 /// The [`Kernel`] that `SYMLANE_EXPORT_KERNEL(name)` exported from the code that your build script compiled.
 ///
@@ -91,11 +91,7 @@ impl fmt::Debug for Kernel {
 /// assert_eq!(flat, symlane::Launch::new_3d([16, 1, 1], [512, 1, 1]).shared_bytes(4096));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Launch {
-    grid: [u32; 3],
-    block: [u32; 3],
-    shared_bytes: usize,
-}
+pub struct Launch(driver::Launch);
 
 impl Launch {
     /// So many blocks of so many threads.
@@ -105,12 +101,12 @@ impl Launch {
 
     /// The same in three dimensions.
     pub fn new_3d(grid: [u32; 3], block: [u32; 3]) -> Self {
-        Self { grid, block, shared_bytes: 0 }
+        Self(driver::Launch { grid, block, shared_bytes: 0 })
     }
 
     /// Gives each block dynamic shared memory.
     pub fn shared_bytes(self, shared_bytes: usize) -> Self {
-        Self { shared_bytes, ..self }
+        Self(driver::Launch { shared_bytes, ..self.0 })
     }
 }
 
@@ -167,29 +163,9 @@ impl Stream {
             self.inner.device().make_current()?;
             let mut pointers: Vec<*mut c_void> = arguments.iter().map(|passed| passed.bytes.as_ptr() as _).collect();
             // SAFETY: there is a value of the right size for each parameter, and the caller vouches for the rest.
-            unsafe { launch_exported(kernel.0, &self.inner, shape, &mut pointers) }?;
+            unsafe { driver::launch_exported(kernel.0, &self.inner, &shape.0, &mut pointers) }?;
             arguments.iter().filter_map(|passed| passed.owner).for_each(|owner| self.hold(owner));
             Ok(())
         })
     }
-}
-
-/// # Safety
-/// `arguments` must point to a value for each parameter, with which the kernel is sound.
-pub(crate) unsafe fn launch_exported(
-    kernel: &'static device_api::Kernel,
-    stream: &StreamRef,
-    Launch { grid, block, shared_bytes }: Launch,
-    arguments: &mut [*mut c_void],
-) -> Result<()> {
-    let launch = kernel.launch.ok_or_else(|| Error::invalid_argument("this is not an exported kernel"))?;
-    // SAFETY: the caller vouches for the arguments, which the function copies.
-    let refusal = unsafe { launch(grid.as_ptr(), block.as_ptr(), shared_bytes, stream.raw(), arguments.as_mut_ptr()) };
-    if refusal.is_null() {
-        return Ok(());
-    }
-    // SAFETY: a refusal is a constant string.
-    let why = unsafe { CStr::from_ptr(refusal.cast()) }.to_string_lossy();
-    let name = Kernel(kernel).name();
-    Err(Error::driver(format!("kernel {name} cannot run as {grid:?} blocks of {block:?} threads: {why}")))
 }

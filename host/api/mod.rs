@@ -1,6 +1,7 @@
 //! The public Rust API: owning types over the same code that the C API runs.
 
 mod buffer;
+mod collectives;
 mod communicator;
 mod dev_comm;
 mod device;
@@ -12,9 +13,13 @@ mod graph;
 #[cfg(feature = "hip-sys")]
 mod hip_sys;
 mod kernel;
+mod number;
 mod options;
+mod signals;
 mod stream;
 mod window;
+#[cfg(test)]
+mod window_tests;
 
 use std::any::Any;
 use std::sync::{Arc, Mutex};
@@ -27,7 +32,6 @@ pub use event::Event;
 pub use graph::Graph;
 /// The crate whose `f16` and `bf16` are [`Number`]s here.
 pub use half;
-pub(crate) use kernel::launch_exported;
 pub use kernel::{Kernel, KernelArg, Launch};
 pub use options::{Network, Options};
 pub use stream::Stream;
@@ -35,10 +39,10 @@ pub use symlane_headers::Platform;
 pub use window::Window;
 
 pub use crate::bootstrap::{Rendezvous, UniqueId};
-pub use crate::collectives::{Bf16, F8E4m3, F8E5m2, F16, Number, Op};
 use crate::comm::Comm;
-pub use crate::dev_comm::Connection;
 pub use crate::error::{Error, ErrorKind, Result};
+pub use crate::gin::Connection;
+pub use number::{Bf16, F8E4m3, F8E5m2, F16, Number, Op};
 
 /// Keeps something alive for the handles and the queued work that use it. The resource goes before its communicator.
 pub(crate) struct Owner {

@@ -45,7 +45,7 @@ impl Communicator {
     fn register_outcome<T: Element>(&self, buffer: Result<Buffer<T>>) -> Result<Window<T>> {
         let range = || buffer.clone().map(|buffer| (buffer.address(), buffer.bytes(), WindowFlags::COLL_SYMMETRIC));
         // SAFETY: no reference points into a buffer.
-        let inner = unsafe { self.inner.register_window(range) }?;
+        let inner = unsafe { self.inner.windows.register(range) }?;
         let buffer = buffer?;
         let owner = Owner::new((inner.clone(), buffer.owner.clone()), Some(&self.inner));
         Ok(Window { inner, buffer: buffer.owned_by(owner) })

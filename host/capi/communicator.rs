@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use symlane_device_api::comm::Team;
-use symlane_device_api::host_api::{CommHandle, FailurePolicy, GinType, Properties, Status, VERSION_CODE};
+use symlane_device_api::host_api::{CommHandle, FailurePolicy, GinType, Properties, Status, VERSION_CODE, calls};
 
 use super::slot::Slot;
 use super::{Out, clean_up_entry, config, deferrable_entry, entry, export, result_code};
@@ -47,14 +47,14 @@ fn close(comm: CommHandle, abort: bool) -> Result<()> {
 fn properties(comm: &Comm, header: Properties) -> Properties {
     let gin_type = GinType(comm.gin.gin_type());
     Properties {
-        rank: comm.rank as i32,
-        n_ranks: comm.size as i32,
-        cuda_dev: comm.device.ordinal() as i32,
-        nvml_dev: comm.device.ordinal() as i32,
+        rank: comm.topology.rank as i32,
+        n_ranks: comm.topology.size as i32,
+        cuda_dev: comm.topology.device.ordinal() as i32,
+        nvml_dev: comm.topology.device.ordinal() as i32,
         device_api_support: true,
-        multimem_support: comm.has_multicast,
+        multimem_support: comm.topology.has_multicast,
         gin_type,
-        n_lsa_teams: (comm.size / comm.lsa_size) as i32,
+        n_lsa_teams: (comm.topology.lsa_teams()) as i32,
         host_rma_support: false,
         railed_gin_type: gin_type,
         size: header.size,
@@ -72,17 +72,17 @@ export! {
 
     fn ncclCommCount(comm: CommHandle, count: *mut i32) -> Status {
         // SAFETY: the C API's contract.
-        unsafe { query("ncclCommCount", comm, count, "count", |comm| comm.size) }
+        unsafe { query("ncclCommCount", comm, count, "count", |comm| comm.topology.size) }
     }
 
     fn ncclCommUserRank(comm: CommHandle, rank: *mut i32) -> Status {
         // SAFETY: the C API's contract.
-        unsafe { query("ncclCommUserRank", comm, rank, "rank", |comm| comm.rank) }
+        unsafe { query("ncclCommUserRank", comm, rank, "rank", |comm| comm.topology.rank) }
     }
 
     fn ncclCommCuDevice(comm: CommHandle, device: *mut i32) -> Status {
         // SAFETY: the C API's contract.
-        unsafe { query("ncclCommCuDevice", comm, device, "device", |comm| comm.device.ordinal()) }
+        unsafe { query("ncclCommCuDevice", comm, device, "device", |comm| comm.topology.device.ordinal()) }
     }
 
     fn ncclCommQueryProperties(comm: CommHandle, props: *mut Properties) -> Status {
@@ -134,7 +134,7 @@ export! {
             if timeout_ms == 0 {
                 return Err(Error::invalid_argument("timeoutMs is 0; give a positive limit, or a negative value for none"));
             }
-            Slot::find(comm)?.comm().map(|comm| comm.mesh.set_wait_limit(limit))
+            Slot::find(comm)?.comm().map(|comm| comm.topology.mesh.set_wait_limit(limit))
         })
     }
 
@@ -152,22 +152,22 @@ export! {
     }
 
     fn ncclTeamWorld(comm: CommHandle) -> Team {
-        value_or("ncclTeamWorld", comm, Team::ZERO, Comm::world_team)
+        value_or("ncclTeamWorld", comm, Team::ZERO, |comm| comm.topology.world_team())
     }
 
     fn ncclTeamLsa(comm: CommHandle) -> Team {
-        value_or("ncclTeamLsa", comm, Team::ZERO, Comm::lsa_team)
+        value_or("ncclTeamLsa", comm, Team::ZERO, |comm| comm.topology.lsa_team())
     }
 
     fn ncclTeamRail(comm: CommHandle) -> Team {
-        value_or("ncclTeamRail", comm, Team::ZERO, Comm::rail_team)
+        value_or("ncclTeamRail", comm, Team::ZERO, |comm| comm.topology.rail_team())
     }
 
     fn ncclTeamRankToWorld(comm: CommHandle, team: Team, rank: i32) -> i32 {
-        value_or("ncclTeamRankToWorld", comm, -1, |comm| member(comm.rank, team, rank))
+        value_or("ncclTeamRankToWorld", comm, -1, |comm| member(comm.topology.rank, team, rank))
     }
 
     fn ncclTeamRankToLsa(comm: CommHandle, team: Team, rank: i32) -> i32 {
-        value_or("ncclTeamRankToLsa", comm, -1, |comm| member(comm.lsa_rank(), team, rank))
+        value_or("ncclTeamRankToLsa", comm, -1, |comm| member(comm.topology.lsa_rank(), team, rank))
     }
 }

@@ -4,7 +4,7 @@ use symlane_device_api::comm::{
     self as device_api, LlA2aHandle, LsaBarrierHandle, RESOURCE_UNIT, ResourceHandle, Team, ll_slots,
 };
 use symlane_device_api::gin::{GinBarrierHandle, gin_barrier_bytes};
-use symlane_device_api::host_api::{CommHandle, MAX_RANKS, Requirements, ResourceRequirements, Status};
+use symlane_device_api::host_api::{CommHandle, MAX_RANKS, Requirements, ResourceRequirements, Status, calls};
 
 use super::slot::Slot;
 use super::{Out, clean_up_entry, count, deferrable_entry, entry, export, null_argument, requirements};
@@ -48,7 +48,7 @@ export! {
             let request = unsafe { requirements::read(given).and_then(|read| Ok((read, Out::new(view, "outDevComm")?))) };
             Slot::find(comm)?.submit("ncclDevCommCreate", move |slot| {
                 let needs = request.as_ref().map(|((needs, _), _)| needs.clone()).map_err(Error::clone);
-                let dev_comm = slot.comm_for_work()?.create_dev_comm(needs)?;
+                let dev_comm = slot.comm_for_work()?.dev_comms.create(needs)?;
                 slot.with_owned(|owned| owned.dev_comms.insert(dev_comm.view.id, dev_comm.clone()))?;
                 let ((_, outputs), out) = request?;
                 outputs.fill(&dev_comm);

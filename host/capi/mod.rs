@@ -4,6 +4,7 @@
 //! valid until the group has ended or the communicator is no longer in progress.
 #![allow(non_snake_case)]
 
+mod collectives;
 mod communicator;
 mod config;
 mod dev_comm;
@@ -11,44 +12,41 @@ mod errors;
 mod init;
 mod requirements;
 mod shown_devices;
+mod signals;
 mod slot;
 mod window;
 
 use std::ptr::NonNull;
-use std::sync::Arc;
 
-use symlane_device_api::comm as device_api;
 use symlane_device_api::host_api::{CommHandle, Status};
 
 use self::slot::Slot;
-use crate::comm::Comm;
-use crate::dev_comm::DevComm;
 use crate::error::{Error, Result};
 use crate::group::{self, Progress, catch_panic};
 
-/// Defines exported functions, and checks each against its prototype in the header.
+/// Defines exported functions, and checks each against its prototype in the header, which the caller has as `calls`.
 macro_rules! export {
     ($(fn $name:ident($($parameter:ident: $ty:ty),* $(,)?) -> $result:ty $body:block)*) => { $(
         #[unsafe(export_name = concat!("symlane_", stringify!($name)))]
         unsafe extern "C" fn $name($($parameter: $ty),*) -> $result $body
 
-        const _: symlane_device_api::host_api::calls::$name = $name;
+        const _: calls::$name = $name;
     )* };
 }
 use export;
 
 /// Runs the body of a call, and turns its outcome into a result code and the last error.
-pub(crate) fn entry(call: &'static str, body: impl FnOnce() -> Result<()>) -> Status {
+fn entry(call: &'static str, body: impl FnOnce() -> Result<()>) -> Status {
     result_code(catch_panic(body).map(|()| Progress::Done).map_err(|error| error.in_call(call)))
 }
 
 /// The same for a call that gives something back. In a forked child there is nothing to give back.
-pub(crate) fn clean_up_entry(call: &'static str, comm: CommHandle, body: impl FnOnce() -> Result<()>) -> Status {
+fn clean_up_entry(call: &'static str, comm: CommHandle, body: impl FnOnce() -> Result<()>) -> Status {
     if Slot::is_inherited(comm) { Status::SUCCESS } else { entry(call, body) }
 }
 
 /// The same for a call that a group holds back. Its refusal is also the result of the group.
-pub(crate) fn deferrable_entry(call: &'static str, body: impl FnOnce() -> Result<Progress>) -> Status {
+fn deferrable_entry(call: &'static str, body: impl FnOnce() -> Result<Progress>) -> Status {
     result_code(catch_panic(body).map_err(|error| error.in_call(call)).inspect_err(group::note_refusal))
 }
 
@@ -58,21 +56,6 @@ fn result_code(outcome: Result<Progress>) -> Status {
         Ok(Progress::Background) => Status::IN_PROGRESS,
         Err(error) => errors::report(error),
     }
-}
-
-/// The communicator that a handle names, if it is ready for work.
-pub(crate) fn comm(handle: CommHandle) -> Result<Arc<Comm>> {
-    Slot::find(handle)?.comm_for_work()
-}
-
-/// The same for giving something back, which still works once it is finalized.
-pub(crate) fn comm_for_clean_up(handle: CommHandle) -> Result<Arc<Comm>> {
-    Slot::find(handle)?.comm()
-}
-
-/// The device communicator that `view` is a copy of.
-pub(crate) fn dev_comm(view: &device_api::DevComm) -> Result<Arc<DevComm>> {
-    DevComm::from_view(view)
 }
 
 /// Where the caller wants a result.
@@ -100,7 +83,7 @@ impl<T> Out<T> {
     }
 }
 
-pub(crate) fn null_argument(name: &str) -> Error {
+fn null_argument(name: &str) -> Error {
     Error::invalid_argument(format!("{name} is null"))
 }
 

@@ -5,8 +5,9 @@ use symlane_device_api::comm::{MultimemHandle, ResourceHandle};
 use symlane_device_api::host_api::{GinConnection, Requirements, ResourceRequirements, TeamRequirements};
 
 use super::{Out, config, count, null_argument};
-use crate::dev_comm::{Connection, DevComm, GinNeeds, Needs, ResourceNeed};
+use crate::dev_comm::{DevComm, DevRequirements, ResourceRequirement};
 use crate::error::{Error, Result};
+use crate::gin::{Connection, GinRequirements};
 
 const LONGEST_LIST: usize = 4096;
 
@@ -40,7 +41,7 @@ impl Outputs {
 ///
 /// # Safety
 /// `requirements` is null or valid, as are its lists, and their outputs stay valid for as long as the result is kept.
-pub(super) unsafe fn read(requirements: *const Requirements) -> Result<(Needs, Outputs)> {
+pub(super) unsafe fn read(requirements: *const Requirements) -> Result<(DevRequirements, Outputs)> {
     if requirements.is_null() {
         return Err(null_argument("reqs"));
     }
@@ -56,7 +57,7 @@ pub(super) unsafe fn read(requirements: *const Requirements) -> Result<(Needs, O
     // SAFETY: the caller's promise covers the lists and their outputs.
     unsafe {
         for entry in list(given.resource_requirements_list, |entry: &ResourceRequirements| entry.next)? {
-            needs.resources.push(ResourceNeed {
+            needs.resources.push(ResourceRequirement {
                 bytes: entry.buffer_size,
                 align: entry.buffer_align,
                 signals: count(entry.gin_signal_count, "a resource's ginSignalCount")?,
@@ -79,7 +80,7 @@ pub(super) unsafe fn read(requirements: *const Requirements) -> Result<(Needs, O
     Ok((needs, outputs))
 }
 
-fn plain_needs(given: &Requirements) -> Result<Needs> {
+fn plain_needs(given: &Requirements) -> Result<DevRequirements> {
     let connection = match given.gin_connection_type {
         _ if given.gin_force_enable => Connection::Full,
         GinConnection::NONE => Connection::None,
@@ -91,24 +92,24 @@ fn plain_needs(given: &Requirements) -> Result<Needs> {
             )));
         }
     };
-    Ok(Needs {
+    Ok(DevRequirements {
         lsa_barriers: count(given.lsa_barrier_count, "lsaBarrierCount")?,
-        barriers: count(given.barrier_count, "barrierCount")?,
-        rail_gin_barriers: count(given.rail_gin_barrier_count, "railGinBarrierCount")?,
-        world_gin_barriers: count(given.world_gin_barrier_count, "worldGinBarrierCount")?,
         ll_blocks: count(given.lsa_ll_a2a_block_count, "lsaLLA2ABlockCount")?,
         ll_slots: count(given.lsa_ll_a2a_slot_count, "lsaLLA2ASlotCount")?,
         lsa_multimem: given.lsa_multimem,
-        gin: GinNeeds {
+        gin: GinRequirements {
+            hybrid_barriers: count(given.barrier_count, "barrierCount")?,
+            rail_barriers: count(given.rail_gin_barrier_count, "railGinBarrierCount")?,
+            world_barriers: count(given.world_gin_barrier_count, "worldGinBarrierCount")?,
             connection,
             contexts: count(given.gin_context_count, "ginContextCount")?,
             signals: count(given.gin_signal_count, "ginSignalCount")?,
             counters: count(given.gin_counter_count, "ginCounterCount")?,
             exclusive_contexts: given.gin_exclusive_contexts,
             queue_depth: count(given.gin_queue_depth, "ginQueueDepth")?,
-            ..GinNeeds::default()
+            ..GinRequirements::default()
         },
-        ..Needs::default()
+        ..DevRequirements::default()
     })
 }
 

@@ -137,7 +137,7 @@ impl Slot {
 
     pub(super) fn comm_for_work(&self) -> Result<Arc<Comm>> {
         let comm = self.comm_unless_finalized()?;
-        if comm.mesh.has_said_goodbye() {
+        if comm.topology.mesh.has_said_goodbye() {
             return Err(Error::invalid_usage(
                 "the process is exiting, and has left the communicator ahead of the GPU driver's own end; register an \
                  exit handler that communicates after the first communicator is made",
@@ -159,7 +159,7 @@ impl Slot {
         self.submit_in(Phase::Closing, "ncclCommFinalize", |slot| {
             let comm = slot.comm_unless_finalized()?;
             lock(&slot.state).finalized = true;
-            comm.collectives.shutdown();
+            comm.collectives.finish();
             comm.gin.deliver();
             comm.check()
         })

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use symlane_device_api::comm::{MultimemHandle, WindowHandle};
 use symlane_device_api::declare::DevicePtr;
-use symlane_device_api::host_api::{CommHandle, Status, WindowFlags};
+use symlane_device_api::host_api::{CommHandle, Status, WindowFlags, calls};
 
 use super::slot::Slot;
 use super::{Out, clean_up_entry, deferrable_entry, entry, export, null_argument};
@@ -82,7 +82,7 @@ export! {
                 let arguments = || Ok((address, size, out.as_ref().map_err(Error::clone).and(window_flags(flags))?));
                 let comm = slot.comm_for_work()?;
                 // SAFETY: the C API's contract.
-                let window = unsafe { comm.register_window(arguments) }?;
+                let window = unsafe { comm.windows.register(arguments) }?;
                 slot.with_owned(|owned| owned.windows.insert(window.handle, window.clone()))?;
                 out.map(|out| out.set(WindowHandle(DevicePtr::new(window.handle))))
             })

@@ -2,21 +2,22 @@
 
 use std::sync::Arc;
 
+use super::Collectives;
 use super::call::Call;
 use super::messages::{self, Transfer};
 use super::order::{self, Target};
-use crate::comm::Comm;
 use crate::driver::StreamRef;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::group::{self, Launches, Progress};
+use crate::topology::Topology;
 use crate::window::Window;
 
-pub(super) enum Work {
+pub(crate) enum Work {
     Collective(Call),
     Transfer(Transfer),
 }
 
-type Entry = (Arc<Comm>, StreamRef, Work);
+type Entry = (Arc<Collectives>, StreamRef, Work);
 
 impl Launches for Vec<Entry> {
     fn launch(self: Box<Self>) -> Result<()> {
@@ -26,12 +27,12 @@ impl Launches for Vec<Entry> {
 
 /// # Safety
 /// The work's buffers, their windows and the stream must stay valid until the stream has passed it.
-pub(super) unsafe fn submit(comm: &Arc<Comm>, stream: StreamRef, work: Work) -> Result<Progress> {
+pub(crate) unsafe fn submit(owner: &Arc<Collectives>, stream: StreamRef, work: Work) -> Result<Progress> {
     if !group::is_open() {
         // SAFETY: the same promise.
-        return unsafe { launch_now(comm, stream, [work], &mut Vec::new()) }.map(|()| Progress::Done);
+        return unsafe { launch_now(owner, stream, [work], &mut Vec::new()) }.map(|()| Progress::Done);
     }
-    group::with_launches(|entries: &mut Vec<Entry>| entries.push((comm.clone(), stream, work)));
+    group::with_launches(|entries: &mut Vec<Entry>| entries.push((owner.clone(), stream, work)));
     Ok(Progress::Done)
 }
 
@@ -39,18 +40,18 @@ pub(super) unsafe fn submit(comm: &Arc<Comm>, stream: StreamRef, work: Work) -> 
 ///
 /// # Safety
 /// As for [`submit`].
-pub(super) unsafe fn launch_now(
-    comm: &Arc<Comm>,
+pub(crate) unsafe fn launch_now(
+    owner: &Arc<Collectives>,
     stream: StreamRef,
     work: impl IntoIterator<Item = Work>,
     windows: &mut Vec<Arc<Window>>,
 ) -> Result<()> {
-    Batch::plan(work.into_iter().map(|work| (comm.clone(), stream, work)))?.launch(windows)
+    Batch::plan(work.into_iter().map(|work| (owner.clone(), stream, work)))?.launch(windows)
 }
 
 /// What a group has for one communicator, in one capture or in none.
 struct Part {
-    comm: Arc<Comm>,
+    owner: Arc<Collectives>,
     /// Its kernels run on the first.
     targets: Vec<Target>,
     transfers: Vec<Transfer>,
@@ -66,8 +67,8 @@ struct Batch {
 impl Batch {
     fn plan(entries: impl IntoIterator<Item = Entry>) -> Result<Self> {
         let mut batch = Self::default();
-        for (comm, stream, work) in entries {
-            let part = batch.part_for(comm, stream)?;
+        for (owner, stream, work) in entries {
+            let part = batch.part_for(owner, stream)?;
             match work {
                 Work::Collective(call) => batch.collectives.push((part, call)),
                 Work::Transfer(transfer) if transfer.is_empty() => {}
@@ -77,15 +78,15 @@ impl Batch {
         Ok(batch)
     }
 
-    fn part_for(&mut self, comm: Arc<Comm>, stream: StreamRef) -> Result<usize> {
+    fn part_for(&mut self, owner: Arc<Collectives>, stream: StreamRef) -> Result<usize> {
         let has_stream = |part: &Part| part.targets.iter().any(|target| target.stream == stream);
-        if let Some(index) = self.parts.iter().position(|part| Arc::ptr_eq(&part.comm, &comm) && has_stream(part)) {
+        if let Some(index) = self.parts.iter().position(|part| Arc::ptr_eq(&part.owner, &owner) && has_stream(part)) {
             return Ok(index);
         }
         let capture = stream.capture_id()?;
-        let fits = |part: &Part| Arc::ptr_eq(&part.comm, &comm) && part.targets[0].capture == capture;
+        let fits = |part: &Part| Arc::ptr_eq(&part.owner, &owner) && part.targets[0].capture == capture;
         let index = self.parts.iter().position(fits).unwrap_or_else(|| {
-            self.parts.push(Part { comm, targets: Vec::new(), transfers: Vec::new() });
+            self.parts.push(Part { owner, targets: Vec::new(), transfers: Vec::new() });
             self.parts.len() - 1
         });
         self.parts[index].targets.push(Target { stream, capture });
@@ -95,12 +96,16 @@ impl Batch {
     /// The sets of streams that start together and end together: those of one device and one capture. Ranks of one
     /// communicator that share a device are kept apart, as they would be on devices of their own.
     fn stream_sets(&self) -> Vec<Vec<Target>> {
-        let are_peers = |one: &Comm, other: &Comm| {
+        let are_peers = |one: &Topology, other: &Topology| {
             one.device == other.device && one.mesh.job_id() == other.mesh.job_id() && one.rank != other.rank
         };
-        let has_peers = self.parts.iter().any(|one| self.parts.iter().any(|other| are_peers(&one.comm, &other.comm)));
-        let key =
-            |part: &&Part| (part.comm.device, part.targets[0].capture, has_peers.then(|| Arc::as_ptr(&part.comm)));
+        let has_peers = self
+            .parts
+            .iter()
+            .any(|one| self.parts.iter().any(|other| are_peers(&one.owner.topology, &other.owner.topology)));
+        let key = |part: &&Part| {
+            (part.owner.topology.device, part.targets[0].capture, has_peers.then(|| Arc::as_ptr(&part.owner)))
+        };
         let distinct = |parts: Vec<&Part>| {
             let targets = parts.into_iter().flat_map(|part| part.targets.iter().copied());
             grouped(targets, |target| target.stream).into_iter().map(|same| same[0]).collect()
@@ -116,20 +121,22 @@ impl Batch {
         let join = |outcome| sets.iter().map(|set| order::join(set)).fold(outcome, Result::and);
         let mut outcome = join(Ok(()));
         for (part, call) in &self.collectives {
-            let Part { comm, targets, .. } = &self.parts[*part];
+            let Part { owner, targets, .. } = &self.parts[*part];
             // SAFETY: whoever added the work vouched for the buffers.
-            outcome = outcome.and(make_ready(comm).and_then(|()| unsafe { call.launch(comm, &targets[0], windows) }));
+            outcome = outcome.and(make_ready(owner).and_then(|()| unsafe { call.launch(owner, &targets[0], windows) }));
         }
         let mut ready = Vec::new();
         for part in self.parts.iter().filter(|part| !part.transfers.is_empty()) {
-            match messages::check_own_messages(part.comm.rank, &part.transfers).and_then(|()| make_ready(&part.comm)) {
+            match messages::check_own_messages(part.owner.topology.rank, &part.transfers)
+                .and_then(|()| make_ready(&part.owner))
+            {
                 Ok(()) => ready.push(part),
                 refused => outcome = outcome.and(refused),
             }
         }
         // A second kernel on a stream would start only after the first, which may be waiting for it through a peer.
         for parts in grouped(ready, |part| part.targets[0].stream) {
-            let members = parts.iter().map(|part| (&*part.comm, &part.transfers[..])).collect();
+            let members = parts.iter().map(|part| (&*part.owner, &part.transfers[..])).collect();
             // SAFETY: whoever added the work vouched for the buffers.
             outcome = outcome.and(unsafe { messages::launch(members, &parts[0].targets[0]) });
         }
@@ -149,10 +156,15 @@ fn grouped<T, K: PartialEq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T)
     groups
 }
 
-fn make_ready(comm: &Comm) -> Result<()> {
-    comm.check()?;
-    if comm.lsa_size < comm.size {
-        comm.gin.wake();
+fn make_ready(Collectives { topology, watch, windows, .. }: &Collectives) -> Result<()> {
+    watch.poll();
+    topology.failure.check()?;
+    // Another thread may have destroyed it since the call went into its group.
+    if topology.mesh.has_said_goodbye() {
+        return Err(Error::invalid_usage("the communicator has been destroyed"));
+    }
+    if topology.lsa_teams() > 1 {
+        windows.gin.wake();
     }
     Ok(())
 }

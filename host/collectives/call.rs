@@ -13,16 +13,16 @@ use symlane_device_api::host_api::{DataType, RedOp};
 use super::kernels::Grid;
 use super::operators::{Combine, element_bytes};
 use super::order::{Order, Target};
-use super::{Engine, Shape};
-use crate::comm::Comm;
+use super::{Collectives, Shape};
 use crate::error::{Error, Result};
 use crate::sync::lock;
+use crate::topology::Topology;
 use crate::watch::UserCall;
-use crate::window::Window;
+use crate::window::{Window, Windows};
 
 /// A collective as the user gave it. Buffers are device addresses.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Request {
+pub(crate) struct Request {
     pub kind: Collective,
     pub input: u64,
     pub output: u64,
@@ -34,7 +34,7 @@ pub(super) struct Request {
 
 /// A collective that has passed its checks. A buffer that this rank does not use is empty.
 #[derive(Clone, Debug)]
-pub(super) struct Call {
+pub(crate) struct Call {
     request: Request,
     bytes: u64,
     input: Range<u64>,
@@ -42,14 +42,14 @@ pub(super) struct Call {
 }
 
 impl Request {
-    pub(super) fn check(self, comm: &Comm) -> Result<Call> {
-        let is_root = check_rank(comm, "root", self.root)? == comm.rank;
-        let (input_pieces, output_pieces) = pieces(self.kind, comm.size, is_root);
+    pub(crate) fn check(self, topology: &Topology) -> Result<Call> {
+        let is_root = check_rank(topology, "root", self.root)? == topology.rank;
+        let (input_pieces, output_pieces) = pieces(self.kind, topology.size, is_root);
         let input = check_buffer("sendbuff", self.input, self.count, input_pieces, self.data_type)?;
         let output = check_buffer("recvbuff", self.output, self.count, output_pieces, self.data_type)?;
         let bytes = self.count as u64 * element_bytes(self.data_type)? as u64;
 
-        let my_piece = comm.rank as u64 * bytes;
+        let my_piece = topology.rank as u64 * bytes;
         let (in_place, rule) = match self.kind {
             Collective::REDUCE_SCATTER => {
                 (output.start == input.start + my_piece, "recvbuff == sendbuff + rank * count")
@@ -65,7 +65,7 @@ impl Request {
 }
 
 /// How many times `count` elements a rank's input and output hold.
-pub(super) fn pieces(kind: Collective, ranks: usize, is_root: bool) -> (usize, usize) {
+pub(crate) fn pieces(kind: Collective, ranks: usize, is_root: bool) -> (usize, usize) {
     match kind {
         Collective::REDUCE_SCATTER => (ranks, 1),
         Collective::ALL_GATHER => (1, ranks),
@@ -76,13 +76,13 @@ pub(super) fn pieces(kind: Collective, ranks: usize, is_root: bool) -> (usize, u
     }
 }
 
-pub(super) fn check_rank(comm: &Comm, name: &str, rank: i64) -> Result<usize> {
-    let refuse = || Error::invalid_argument(format!("{name} is {rank}, and the ranks are 0 to {}", comm.size - 1));
-    usize::try_from(rank).ok().filter(|&rank| rank < comm.size).ok_or_else(refuse)
+pub(super) fn check_rank(topology: &Topology, name: &str, rank: i64) -> Result<usize> {
+    let refuse = || Error::invalid_argument(format!("{name} is {rank}, and the ranks are 0 to {}", topology.size - 1));
+    usize::try_from(rank).ok().filter(|&rank| rank < topology.size).ok_or_else(refuse)
 }
 
 /// The addresses of `pieces` times `count` elements.
-pub(super) fn check_buffer(
+pub(crate) fn check_buffer(
     name: &str,
     address: u64,
     count: usize,
@@ -110,18 +110,22 @@ impl Call {
     ///
     /// # Safety
     /// The call's buffers, and what it adds to `windows`, must stay valid until the stream has passed it.
-    pub(super) unsafe fn launch(&self, comm: &Comm, target: &Target, windows: &mut Vec<Arc<Window>>) -> Result<()> {
-        let mut engine = lock(&comm.collectives.engine);
-        let engine = Engine::of(&mut engine)?;
+    pub(super) unsafe fn launch(
+        &self,
+        owner: &Collectives,
+        target: &Target,
+        windows: &mut Vec<Arc<Window>>,
+    ) -> Result<()> {
+        let engine = &mut *lock(&owner.engine);
         let Request { kind, count, data_type, root, .. } = self.request;
-        let form = comm.collectives.forms().choose(kind, self.bytes);
-        let (grid, block_bytes) = divide(Shape::of(comm), engine.handle.n_channels, kind, form, self.bytes);
+        let form = owner.forms.choose(kind, self.bytes);
+        let (grid, block_bytes) = divide(Shape::of(&owner.topology), engine.handle.n_channels, kind, form, self.bytes);
         let (operator, scalar) = match self.request.combine {
             Combine::BuiltIn(op) => (Operator { op, scales: 0, scalar: 0 }, 0),
             Combine::PreMulSum(scalar) => (Operator { op: RedOp::SUM, scales: 1, scalar }, 0),
             Combine::PreMulSumAt(address) => (Operator { op: RedOp::SUM, scales: 1, scalar: 0 }, address),
         };
-        let [input, output] = [&self.input, &self.output].map(|range| operand(comm, range, form, windows));
+        let [input, output] = [&self.input, &self.output].map(|range| operand(&owner.windows, range, form, windows));
         let user_call = UserCall {
             count: count as u64,
             kind: kind.0,
@@ -152,9 +156,9 @@ impl Call {
 }
 
 /// Only the two-shot form has a use for windows.
-fn operand(comm: &Comm, range: &Range<u64>, form: Form, used: &mut Vec<Arc<Window>>) -> Operand {
+fn operand(known: &Windows, range: &Range<u64>, form: Form, used: &mut Vec<Arc<Window>>) -> Operand {
     let wanted = form == Form::TWO_SHOT && !range.is_empty();
-    let place = wanted.then(|| comm.find_window(range.start, (range.end - range.start) as usize)).flatten();
+    let place = wanted.then(|| known.find(range.start, (range.end - range.start) as usize)).flatten();
     let (window, offset) = place.as_ref().map_or((0, 0), |(window, offset)| (window.handle, *offset as u64));
     used.extend(place.map(|(window, _)| window));
     Operand { data: DevicePtr::new(range.start), window: WindowHandle(DevicePtr::new(window)), offset }

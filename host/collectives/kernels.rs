@@ -8,8 +8,7 @@ use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::host_api::{DataType, RedOp};
 use symlane_device_api::kernel::Kernel as CpuKernel;
 
-use crate::api::{self, launch_exported};
-use crate::driver::{Device, Function, Launch, Module, Platform, StreamRef};
+use crate::driver::{Device, Function, Launch, Module, Platform, StreamRef, launch_exported};
 use crate::error::{Error, Result};
 
 #[repr(align(8))]
@@ -162,9 +161,7 @@ impl Kernel {
             // SAFETY: the same promise.
             Self::Gpu(function) => unsafe { function.launch(stream, &shape, &arguments) },
             // SAFETY: the same promise.
-            Self::Cpu(kernel) => unsafe {
-                launch_exported(kernel, stream, api::Launch::new_3d(shape.grid, shape.block), &mut arguments)
-            },
+            Self::Cpu(kernel) => unsafe { launch_exported(kernel, stream, &shape, &mut arguments) },
         }
     }
 }

@@ -6,10 +6,10 @@ use symlane_device_api::comm::{
 };
 use symlane_device_api::watch::Signature;
 
+use super::Collectives;
 use super::Shape;
 use super::forms::Forms;
-use crate::comm::Comm;
-use crate::dev_comm::{Grant, ResourceNeed};
+use crate::dev_comm::{Grant, ResourceRequirement};
 use crate::error::{Error, Result};
 
 const KIB: usize = 1 << 10;
@@ -62,10 +62,10 @@ impl Layout {
     }
 
     /// For a user's kernel.
-    pub(crate) fn for_user(comm: &Comm, channels: i64) -> Result<Self> {
+    pub(crate) fn for_user(owner: &Collectives, channels: i64) -> Result<Self> {
         match usize::try_from(channels) {
             Ok(channels @ 1..=MAX_CHANNELS) => {
-                Ok(Self::new(Shape::of(comm), channels, channels, comm.collectives.forms()))
+                Ok(Self::new(Shape::of(&owner.topology), channels, channels, &owner.forms))
             }
             _ => Err(Error::invalid_argument(format!("there can be 1 to {MAX_CHANNELS} channels, not {channels}"))),
         }
@@ -118,8 +118,8 @@ impl Layout {
         Self { handle, bytes: links_offset + links * link_bytes, signals }
     }
 
-    pub(crate) fn need(&self) -> ResourceNeed {
-        ResourceNeed { bytes: self.bytes, align: STAGE_UNIT, signals: self.signals, counters: 0 }
+    pub(crate) fn need(&self) -> ResourceRequirement {
+        ResourceRequirement { bytes: self.bytes, align: STAGE_UNIT, signals: self.signals, counters: 0 }
     }
 
     pub(super) fn granted(&self, grant: &Grant) -> CollectivesHandle {

@@ -11,23 +11,23 @@ use symlane_device_api::host_api::DataType;
 use super::call::{check_buffer, check_rank};
 use super::kernels::Grid;
 use super::order::{Order, Target};
-use super::{Engine, Shape};
-use crate::comm::Comm;
+use super::{Collectives, Shape};
 use crate::error::{Error, Result};
 use crate::sync::lock;
+use crate::topology::Topology;
 
 /// A message gets one more stripe for each of these.
 const STRIPE_BYTES: u64 = 32 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Direction {
+pub(crate) enum Direction {
     Send,
     Receive,
 }
 
 /// A send or receive that has passed its checks.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Transfer {
+pub(crate) struct Transfer {
     direction: Direction,
     peer: usize,
     address: u64,
@@ -37,15 +37,15 @@ pub(super) struct Transfer {
 }
 
 impl Transfer {
-    pub(super) fn new(
-        comm: &Comm,
+    pub(crate) fn new(
+        topology: &Topology,
         direction: Direction,
         address: u64,
         count: usize,
         data_type: DataType,
         peer: i64,
     ) -> Result<Self> {
-        let peer = check_rank(comm, "peer", peer)?;
+        let peer = check_rank(topology, "peer", peer)?;
         let name = if direction == Direction::Send { "sendbuff" } else { "recvbuff" };
         let range = check_buffer(name, address, count, 1, data_type)?;
         Ok(Self { direction, peer, address, bytes: range.end - range.start, origin: 0 })
@@ -75,7 +75,7 @@ pub(super) fn check_own_messages(rank: usize, transfers: &[Transfer]) -> Result<
 ///
 /// # Safety
 /// Their buffers must stay valid until the stream has passed them.
-pub(super) unsafe fn launch(mut members: Vec<(&Comm, &[Transfer])>, target: &Target) -> Result<()> {
+pub(super) unsafe fn launch(mut members: Vec<(&Collectives, &[Transfer])>, target: &Target) -> Result<()> {
     if members.len() > LAUNCH_MEMBERS {
         return Err(Error::invalid_usage(format!(
             "the group sends or receives on {} communicators with one stream, and the limit is {LAUNCH_MEMBERS}",
@@ -83,9 +83,9 @@ pub(super) unsafe fn launch(mut members: Vec<(&Comm, &[Transfer])>, target: &Tar
         )));
     }
     // All threads take the locks in one order.
-    members.sort_by_key(|(comm, _)| std::ptr::from_ref(*comm));
-    let mut locks: Vec<_> = members.iter().map(|(comm, _)| lock(&comm.collectives.engine)).collect();
-    let engines: Vec<_> = locks.iter_mut().map(|slot| Engine::of(slot)).collect::<Result<_>>()?;
+    members.sort_by_key(|(owner, _)| std::ptr::from_ref(*owner));
+    let mut locks: Vec<_> = members.iter().map(|(owner, _)| lock(&owner.engine)).collect();
+    let engines: Vec<_> = locks.iter_mut().map(|engine| &mut **engine).collect();
 
     let handles: Vec<_> = engines.iter().map(|engine| engine.handle).collect();
     let first = Member { comm: engines[0].dev_comm.view, handle: handles[0] };
@@ -96,11 +96,11 @@ pub(super) unsafe fn launch(mut members: Vec<(&Comm, &[Transfer])>, target: &Tar
     let (kernels, mut orders): (Vec<_>, Vec<_>) =
         engines.into_iter().map(|engine| (&engine.kernels, &mut engine.order)).unzip();
     let kernels = kernels[0].as_ref().map_err(Clone::clone)?;
-    let threads = if Shape::of(members[0].0).on_cpu { 1 } else { LAUNCH_THREADS };
-    let ends = members.iter().map(|&(comm, transfers)| End {
-        communicator: comm.mesh.job_id(),
-        rank: comm.rank,
-        ranks: comm.size,
+    let threads = if Shape::of(&members[0].0.topology).on_cpu { 1 } else { LAUNCH_THREADS };
+    let ends = members.iter().map(|&(owner, transfers)| End {
+        communicator: owner.topology.mesh.job_id(),
+        rank: owner.topology.rank,
+        ranks: owner.topology.size,
         transfers,
     });
     let mut batches = schedule(ends);

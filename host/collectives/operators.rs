@@ -7,7 +7,7 @@ use symlane_device_api::host_api::{DataType, RedOp};
 
 use crate::error::{Error, Result};
 
-pub(super) fn element_bytes(data_type: DataType) -> Result<usize> {
+pub(crate) fn element_bytes(data_type: DataType) -> Result<usize> {
     match data_type {
         DataType::INT8 | DataType::UINT8 | DataType::FLOAT8_E4M3 | DataType::FLOAT8_E5M2 => Ok(1),
         DataType::FLOAT16 | DataType::BFLOAT16 => Ok(2),
@@ -19,7 +19,7 @@ pub(super) fn element_bytes(data_type: DataType) -> Result<usize> {
 
 /// How a call combines elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Combine {
+pub(crate) enum Combine {
     BuiltIn(RedOp),
     /// The scalar is an element, in the first bytes.
     PreMulSum(u64),
@@ -30,7 +30,7 @@ pub(super) enum Combine {
 impl Combine {
     /// # Safety
     /// `scalar` must point to an element of `data_type` in host memory.
-    pub(super) unsafe fn with_scalar(scalar: *const u8, data_type: DataType) -> Result<Self> {
+    pub(crate) unsafe fn with_scalar(scalar: *const u8, data_type: DataType) -> Result<Self> {
         let mut bytes = [0; 8];
         // SAFETY: the caller gives one element, and none is larger than the array.
         unsafe { scalar.copy_to(bytes.as_mut_ptr(), element_bytes(data_type)?) };
@@ -40,10 +40,10 @@ impl Combine {
 
 /// A communicator's own operators.
 #[derive(Default)]
-pub(super) struct Operators(HashMap<RedOp, (DataType, Combine)>);
+pub(crate) struct Operators(HashMap<RedOp, (DataType, Combine)>);
 
 impl Operators {
-    pub(super) fn create(&mut self, data_type: DataType, combine: Combine) -> RedOp {
+    pub(crate) fn create(&mut self, data_type: DataType, combine: Combine) -> RedOp {
         // Numbers are not shared or soon reused, so that a destroyed operator or another communicator's is refused.
         static MADE: AtomicU32 = AtomicU32::new(0);
 
@@ -56,14 +56,14 @@ impl Operators {
         }
     }
 
-    pub(super) fn destroy(&mut self, op: RedOp) -> Result<()> {
+    pub(crate) fn destroy(&mut self, op: RedOp) -> Result<()> {
         if op.0 < RedOp::COUNT.0 {
             return Err(Error::invalid_argument("a built-in operator cannot be destroyed"));
         }
         self.0.remove(&op).map(drop).ok_or_else(|| unknown(op))
     }
 
-    pub(super) fn find(&self, op: RedOp, data_type: DataType) -> Result<Combine> {
+    pub(crate) fn find(&self, op: RedOp, data_type: DataType) -> Result<Combine> {
         match self.0.get(&op) {
             None if op.0 < RedOp::COUNT.0 => Ok(Combine::BuiltIn(op)),
             None => Err(unknown(op)),

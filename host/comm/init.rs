@@ -1,19 +1,24 @@
 //! Making a communicator, from a meeting or from a parent.
 
 use std::fmt::Debug;
-use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use symlane_device_api::host_api::MAX_RANKS;
 
-use super::{Comm, Failure, teams};
-use crate::bootstrap::{self, Fields, Limit, Meeting, Mesh, SplitMeeting, UniqueId, agree};
-use crate::driver::{Device, DeviceInfo, Platform};
+use super::{Comm, Failure};
+use crate::bootstrap::{self, Limit, Meeting, Mesh, SplitMeeting, UniqueId};
+use crate::collectives::Collectives;
+use crate::dev_comm::DevComms;
+use crate::driver::{Device, Platform};
 use crate::error::{Error, Result};
+use crate::faults;
+use crate::gin::Gin;
 use crate::launcher::{Placement, rendezvous_at};
 use crate::settings::{Net, Settings};
-use crate::{collectives, faults, gin, watch};
+use crate::topology::Topology;
+use crate::watch::Watchdog;
+use crate::window::Windows;
 
 /// What the program chose for a communicator. Settings in the environment win over these.
 #[derive(Clone, Debug, Default)]
@@ -89,44 +94,35 @@ impl Comm {
         choice: Result<(Option<u32>, i32, Options)>,
         failure: Arc<Failure>,
     ) -> Result<Option<Arc<Self>>> {
+        let Topology { size, device, mesh: parent, failure: own_failure, .. } = &*self.topology;
         let mut have_met = false;
-        let child = self.mesh.collective("a split", || {
+        let child = parent.collective("a split", || {
             let (color, key, options) = choice?;
             let settings = Settings::from_env()?;
-            let choices = self.mesh.all_gather("a split", &(color, key))?;
+            let choices = parent.all_gather("a split", &(color, key))?;
             have_met = true;
             if color.is_none() {
-                return SplitMeeting::stand_by(&self.mesh).map(|()| None);
+                return SplitMeeting::stand_by(parent).map(|()| None);
             }
-            let mut members: Vec<usize> = (0..self.size).filter(|rank| choices[*rank].0 == color).collect();
+            let mut members: Vec<usize> = (0..*size).filter(|rank| choices[*rank].0 == color).collect();
             members.sort_by_key(|rank| choices[*rank].1);
-            let mesh = bootstrap::connect(&mut SplitMeeting { parent: &self.mesh, members }, &settings, &failure)?;
+            let mesh = bootstrap::connect(&mut SplitMeeting { parent, members }, &settings, &failure)?;
             Ok(Some((mesh, settings, options)))
         });
-        failure.set_asks_afterwards(self.failure.asks_afterwards());
+        failure.set_asks_afterwards(own_failure.asks_afterwards());
         let finish = |(mesh, settings, options): (_, _, Options)| {
             let inherits_limit = options.timeout.is_none();
-            let child = Self::from_mesh(mesh, self.device, settings, options, failure)?;
+            let child = Self::from_mesh(mesh, *device, settings, options, failure)?;
             if inherits_limit {
-                child.mesh.set_wait_limit(self.mesh.wait_limit());
+                child.topology.mesh.set_wait_limit(parent.wait_limit());
             }
             Ok(child)
         };
         // The child's links may show a death before ours do. Going on now, the caller would abort this communicator,
         // and its peers would hear of that instead of the death.
         child.and_then(|child| child.map(finish).transpose()).map_err(|error: Error| {
-            (have_met && error.is_remote()).then(|| self.await_death()).flatten().unwrap_or(error)
+            (have_met && error.is_remote()).then(|| await_death(own_failure)).flatten().unwrap_or(error)
         })
-    }
-
-    /// The failure, if there is one soon. A peer's death counts as one.
-    fn await_death(&self) -> Option<Error> {
-        let started = Instant::now();
-        while !self.failure.has_failed() && started.elapsed() < Failure::GRACE {
-            std::thread::sleep(Duration::from_millis(1));
-            self.failure.confirm_death(Duration::ZERO);
-        }
-        self.failure.check().err()
     }
 
     fn from_mesh(
@@ -142,59 +138,32 @@ impl Comm {
         settings.service_level = settings.service_level.or(options.traffic_class.filter(|&class| class <= 15));
         settings.net = settings.net.or(options.net);
         mesh.set_wait_limit(options.timeout.map_or(settings.wait_limit.map(Limit::Setting), Limit::own));
-        // Kept out here, so that a half-made communicator leaves only after the peers have been told why.
-        let mut kept = None;
         let comm = mesh.collective("communicator set-up", || {
-            let comm = kept.insert(Arc::new(Self::assemble(&mesh, device, settings, options, failure)?));
-            collectives::init(comm)?;
-            Ok(comm.clone())
+            Self::assemble(Topology::discover(mesh.clone(), device, settings, failure)?, options).map(Arc::new)
         })?;
         comm.leave_at_exit();
         comm.report();
         Ok(comm)
     }
 
-    fn assemble(
-        mesh: &Arc<Mesh>,
-        device: Device,
-        settings: Settings,
-        options: Options,
-        failure: Arc<Failure>,
-    ) -> Result<Self> {
-        let profiles =
-            mesh.all_gather("communicator set-up", &(shared_choices(&device, &settings), device.info().clone()))?;
-        agree(profiles.iter().map(|(choices, _)| choices))?;
-        let devices: Vec<DeviceInfo> = profiles.into_iter().map(|(_, info)| info).collect();
-        let reach = mesh.all_gather("the forming of teams", &reach(mesh, &device, &devices)?)?;
-        let lsa_size = teams::lsa_size(&reach, settings.lsa_team_size);
-        let distinct =
-            |team: &[DeviceInfo]| (1..team.len()).all(|at| team[..at].iter().all(|info| info.uuid != team[at].uuid));
-        let has_multicast =
-            lsa_size > 1 && devices.iter().all(|info| info.multicast) && devices.chunks(lsa_size).all(distinct);
-
+    fn assemble(topology: Topology, options: Options) -> Result<Self> {
         faults::step("communicator")?;
-        Ok(Self {
-            rank: mesh.rank(),
-            size: mesh.size(),
-            lsa_size,
-            device,
-            devices,
-            has_multicast,
-            collectives: collectives::CommState::default(),
-            watch: watch::Watchdog::start(mesh, &failure, &device, &settings, lsa_size)?,
-            gin: gin::CommGin::new(mesh, &failure, &device, &settings, lsa_size)?,
-            registry: Default::default(),
-            settings,
-            options,
-            failure,
-            mesh: mesh.clone(),
-        })
+        let topology = Arc::new(topology);
+        let Topology { mesh, failure, device, settings, lsa_size, .. } = &*topology;
+        let watch = Arc::new(Watchdog::start(mesh, failure, device, settings, *lsa_size)?);
+        let gin = Gin::new(&topology, watch.tracer())?;
+        let watched = Arc::downgrade(&gin);
+        watch.add_gin_status(Box::new(move || watched.upgrade()?.status()));
+        let windows = Arc::new(Windows::new(&topology, &gin, watch.device_address()));
+        let dev_comms = DevComms::new(&windows, &watch);
+        let collectives = Arc::new(Collectives::new(&dev_comms)?);
+        Ok(Self { collectives, dev_comms, windows, gin, watch, topology, options })
     }
 
     fn report(&self) {
-        let name = self.options.name.clone().unwrap_or_else(|| format!("{:016x}", self.mesh.job_id()));
-        let multimem = if self.has_multicast { "hardware" } else { "software" };
-        let Self { rank, size, lsa_size, device, .. } = self;
+        let name = self.options.name.clone().unwrap_or_else(|| format!("{:016x}", self.topology.mesh.job_id()));
+        let multimem = if self.topology.has_multicast { "hardware" } else { "software" };
+        let Topology { rank, size, lsa_size, device, .. } = &*self.topology;
         log!(
             INFO,
             "communicator {name}: rank {rank} of {size} on {device}, LSA teams of {lsa_size}, {multimem} multimem"
@@ -202,32 +171,12 @@ impl Comm {
     }
 }
 
-/// What must be the same on every rank.
-fn shared_choices(device: &Device, settings: &Settings) -> Fields {
-    fn shown(choice: Option<impl Debug>) -> String {
-        choice.map_or("unset".to_owned(), |choice| format!("{choice:?}").to_lowercase())
+/// The failure, if there is one soon. A peer's death counts as one.
+fn await_death(failure: &Failure) -> Option<Error> {
+    let started = Instant::now();
+    while !failure.has_failed() && started.elapsed() < Failure::GRACE {
+        std::thread::sleep(Duration::from_millis(1));
+        failure.confirm_death(Duration::ZERO);
     }
-
-    Fields::new()
-        .with("the platform", device.platform())
-        .with("NCCL_LSA_TEAM_SIZE (or NCCL_P2P_DISABLE)", shown(settings.lsa_team_size))
-        .with("SYMLANE_NET (or NCCL_NET, netName)", shown(settings.net))
-        .with("SYMLANE_GIN", shown(settings.gin))
-        .with("NCCL_MAX_CTAS (or maxCTAs)", shown(settings.max_ctas))
-}
-
-/// The unbroken run of ranks around this one whose memory it can map.
-fn reach(mesh: &Mesh, device: &Device, devices: &[DeviceInfo]) -> Result<Range<usize>> {
-    let reaches = |peer: usize| {
-        let alike = mesh.same_host(peer) && devices[peer].granularity == device.granularity();
-        if alike { device.can_access(&devices[peer]) } else { Ok(false) }
-    };
-    let mut run = mesh.rank()..mesh.rank() + 1;
-    while run.start > 0 && reaches(run.start - 1)? {
-        run.start -= 1;
-    }
-    while run.end < mesh.size() && reaches(run.end)? {
-        run.end += 1;
-    }
-    Ok(run)
+    failure.check().err()
 }

@@ -24,7 +24,7 @@ impl Comm {
     pub(super) fn leave_at_exit(self: &Arc<Self>) {
         static HANDLER: Once = Once::new();
 
-        if self.device.platform() != Platform::Cpu {
+        if self.topology.device.platform() != Platform::Cpu {
             // The driver is loaded by now, so this runs before its own handler takes pinned memory and streams away.
             // SAFETY: the handler is a plain function, which the C library also runs if this library is unloaded.
             HANDLER.call_once(|| _ = unsafe { libc::atexit(before_the_driver_ends) });
@@ -36,7 +36,7 @@ impl Comm {
 
     /// Ends this rank's host calls, and leaves. If a kernel turns out to be at work, the communicator fails.
     pub(crate) fn abort(self: &Arc<Self>) {
-        self.failure.abort();
+        self.topology.failure.abort();
         let comm = self.clone();
         within_bounds(move || comm.say_goodbye());
     }
@@ -46,19 +46,18 @@ impl Comm {
     /// The user of a healthy communicator has waited for the kernels. After a failure or an abort they may still be
     /// running, and the only way to wait for them also waits for unrelated work.
     pub(crate) fn dispose(self: Arc<Self>, resources: impl Send + 'static) -> Result<()> {
-        let failure = self.failure.clone();
+        let failure = self.topology.failure.clone();
         failure.give_up();
         self.watch.poll();
         if failure.error().is_none() {
-            self.collectives.shutdown();
+            self.collectives.finish();
             drop(resources);
             self.say_goodbye();
         } else {
             within_bounds(move || {
                 self.say_goodbye();
                 // An error here means that the device has already stopped its kernels.
-                let _ = self.device.synchronize();
-                self.collectives.shutdown();
+                let _ = self.topology.device.synchronize();
                 drop(resources);
             });
         }
@@ -68,17 +67,20 @@ impl Comm {
     fn say_goodbye(&self) {
         self.watch.poll();
         self.gin.deliver();
-        self.mesh.say_goodbye(if self.failure.is_aborted() { Departure::Aborted } else { Departure::Destroyed });
+        self.topology.mesh.say_goodbye(if self.topology.failure.is_aborted() {
+            Departure::Aborted
+        } else {
+            Departure::Destroyed
+        });
     }
 }
 
 impl Drop for Comm {
     fn drop(&mut self) {
-        self.failure.give_up();
-        self.collectives.shutdown();
+        self.topology.failure.give_up();
+        self.collectives.finish();
         self.say_goodbye();
-        self.mesh.close();
-        self.gin.stop();
+        self.topology.mesh.close();
     }
 }
 
@@ -97,7 +99,7 @@ fn within_bounds(work: impl FnOnce() + Send + 'static) {
 }
 
 extern "C" fn before_the_driver_ends() {
-    leave_all(|comm| comm.device.platform() != Platform::Cpu);
+    leave_all(|comm| comm.topology.device.platform() != Platform::Cpu);
 }
 
 /// Runs after the program's exit handlers and static destructors, which may still use a communicator on the CPU.
@@ -124,9 +126,9 @@ fn leave_all(is_due: fn(&Comm) -> bool) {
         comm.gin.deliver();
     }
     for comm in leaving() {
-        comm.mesh.say_goodbye(Departure::Exited);
+        comm.topology.mesh.say_goodbye(Departure::Exited);
         comm.watch.finish();
-        comm.mesh.close();
+        comm.topology.mesh.close();
         comm.gin.pause();
     }
 }

@@ -24,6 +24,6 @@ pub(crate) use buffer::{DeviceBuffer, HostBuffer, HostKind, HostRegistration};
 pub(crate) use device::{Device, DeviceInfo, Platform};
 pub(crate) use graph::{Capture, Graph};
 pub(crate) use memory::{Caching, Memory, Reservation};
-pub(crate) use module::{Function, Launch, Module};
+pub(crate) use module::{Function, Launch, Module, launch_exported};
 pub(crate) use multicast::Multicast;
 pub(crate) use stream::{Copy2d, CopyOp, Event, Priority, RecordNode, Stream, StreamRef, Write};

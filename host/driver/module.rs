@@ -1,12 +1,14 @@
-//! The library's own GPU kernels: code objects embedded in it, loaded and launched through the driver.
+//! Launching kernels: the library's own code objects through the driver, and exported kernels through their functions.
 
 use std::ffi::{CStr, c_void};
 use std::sync::Mutex;
 
+use symlane_device_api::kernel::Kernel;
+
 use super::backend::Handle;
 use super::device::DeviceKey;
 use super::{Device, StreamRef};
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::sync::lock;
 
 /// A code object on one GPU. It stays loaded, since captured graphs may use it and unloading waits for kernels.
@@ -46,7 +48,7 @@ impl Module {
 pub(crate) struct Launch {
     pub grid: [u32; 3],
     pub block: [u32; 3],
-    pub shared_bytes: u32,
+    pub shared_bytes: usize,
 }
 
 /// One kernel of a [`Module`].
@@ -63,4 +65,25 @@ impl Function {
         // SAFETY: the caller's promise.
         unsafe { self.device.driver.launch(self.device.real, stream.handle, self.handle, shape, args) }
     }
+}
+
+/// Launches a kernel of `SYMLANE_EXPORT_KERNEL`, whose device is current.
+///
+/// # Safety
+/// As for [`Function::launch`].
+pub(crate) unsafe fn launch_exported(
+    kernel: &Kernel,
+    stream: &StreamRef,
+    Launch { grid, block, shared_bytes }: &Launch,
+    args: &mut [*mut c_void],
+) -> Result<()> {
+    let launch = kernel.launch.ok_or_else(|| Error::invalid_argument("this is not an exported kernel"))?;
+    // SAFETY: the caller vouches for the arguments, which the function copies.
+    let refusal = unsafe { launch(grid.as_ptr(), block.as_ptr(), *shared_bytes, stream.raw(), args.as_mut_ptr()) };
+    if refusal.is_null() {
+        return Ok(());
+    }
+    // SAFETY: a kernel's name and a refusal are constant strings.
+    let [name, why] = [kernel.name, refusal].map(|text| unsafe { CStr::from_ptr(text.cast()) }.to_string_lossy());
+    Err(Error::driver(format!("kernel {name} cannot run as {grid:?} blocks of {block:?} threads: {why}")))
 }

@@ -16,71 +16,78 @@ use super::proxy::Proxy;
 use super::regions::{WindowGuard, table_region, window_region};
 use super::relay::{Counters, Relay};
 use super::ring::Ring;
-use super::trial::Trial;
 use super::work::Queues;
-use super::{CommGin, State, gdaki};
-use crate::comm::Comm;
-use crate::dev_comm::{Connection, Needs};
+use super::{Connection, GinRequirements};
+use super::{Gin, gdaki};
 use crate::driver::Platform;
 use crate::error::Result;
 use crate::faults::knob;
 use crate::net::{Memory, Region};
 use crate::random::Random;
-use crate::window::Window;
 
 /// More copies than this in flight gain nothing.
 const MOST_ENGINE_DEPTH: usize = 1024;
 
 /// Keeps a device communicator's queues served. Drop it before the resource window.
 pub(crate) struct DevCommGuard {
-    pub(super) state: Arc<State>,
+    pub(super) gin: Arc<Gin>,
     id: u64,
     table: Option<WindowGuard>,
     pairs: Option<gdaki::Queues>,
 }
 
+/// A device communicator's resource window, which is zeroed and which no kernel knows of yet.
+pub(crate) struct ResourceWindow {
+    pub address: u64,
+    pub view: device_api::Window,
+}
+
 /// The resource window, as GIN sets it up.
 struct Site<'a> {
-    state: &'a Arc<State>,
+    owner: &'a Arc<Gin>,
     proxy: &'a Proxy,
-    needs: &'a Needs,
-    window: &'a Window,
+    needs: &'a GinRequirements,
+    window: &'a ResourceWindow,
     layout: Layout,
 }
 
-impl CommGin {
+impl Gin {
     /// Fills GIN's part of `view`, using the zeros at `offset` of the resource window. Within a collective call.
-    pub(crate) fn create_dev_comm(
-        &self,
-        comm: &Comm,
-        needs: &Needs,
-        window: &Window,
+    ///
+    /// # Safety
+    /// The window must have [`resource_bytes`](super::resource_bytes) there, and outlive the guard.
+    pub(crate) unsafe fn create_dev_comm(
+        self: &Arc<Self>,
+        needs: &GinRequirements,
+        window: &ResourceWindow,
         offset: usize,
         view: &mut device_api::DevComm,
     ) -> Result<DevCommGuard> {
-        let state = &self.0;
-        let site = Site { state, proxy: state.proxy(comm)?, needs, window, layout: Layout::new(comm, needs, offset)? };
-        let mut guard = DevCommGuard { state: state.clone(), id: view.id, table: None, pairs: None };
+        let layout = Layout::new(&self.topology, needs, offset)?;
+        let site = Site { owner: self, proxy: self.proxy()?, needs, window, layout };
+        let mut guard = DevCommGuard { gin: self.clone(), id: view.id, table: None, pairs: None };
         let mut gin = site.tables()?;
-        let mut queues = Queues { engine: site.engine(comm, &mut gin)?, relay: None, dormant: needs.gin.dormant };
+        let mut queues = Queues { engine: site.engine(&mut gin)?, relay: None, dormant: needs.dormant };
         // The library's own kernels are built without GDAKI.
-        if let Some(nic) = state.gdaki().filter(|_| !needs.gin.dormant) {
-            let wishes = gdaki::Wishes { layout: &site.layout, window, needs };
-            let pairs = guard.pairs.insert(nic.queues(comm, state, &wishes)?);
+        if let Some(nic) = self.gdaki().filter(|_| !needs.dormant) {
+            let pairs = guard.pairs.insert(nic.queues(&self.topology, needs, window, &site.layout)?);
             (gin.backend, gin.gdaki) = (Backend::GDAKI, DevicePtr::new(pairs.view.address()));
             gin.proxy_counters = DevicePtr::new(pairs.counters.address());
             // A kernel built without GDAKI looks at this queue when it flushes, and finds it empty.
             gin.network.device = site.pointer(site.layout.network_queue);
-        } else if state.needs_network() {
-            state.connect(site.proxy)?;
+        } else if self.needs_network() {
+            self.connect(site.proxy)?;
             guard.table = site.open_signals(&mut gin)?;
             queues.relay = Some(site.relay(view.id, &mut gin)?);
-            let trial = Trial { state, proxy: site.proxy, window, layout: &site.layout };
             // A transfer needs buffers and copies on the device, which a dormant communicator should not cost.
-            if needs.gin.dormant { trial.ask(&[]) } else { trial.transfer() }?;
+            if needs.dormant {
+                self.probe(site.proxy, &[]).map(drop)
+            } else {
+                self.probe_puts(site.proxy, window, &site.layout)
+            }?;
         }
         site.proxy.visit(|work| work.queues.insert(view.id, queues));
-        state.has_dormant.fetch_or(needs.gin.dormant, Ordering::Relaxed);
+        self.has_dormant.fetch_or(needs.dormant, Ordering::Relaxed);
 
         view.gin = gin;
         view.gin_context_count = site.layout.contexts as u32;
@@ -88,16 +95,13 @@ impl CommGin {
         view.world_gin_barrier = site.layout.world_barrier;
         Ok(guard)
     }
-}
 
-impl State {
     /// Collective calls do not overlap, so only one thread starts it.
-    fn proxy(&self, comm: &Comm) -> Result<&Proxy> {
+    fn proxy(&self) -> Result<&Proxy> {
         if let Some(proxy) = self.proxy.get() {
             return Ok(proxy);
         }
-        let proxy = Proxy::start(&self.device, &self.failure, comm.watch.tracer())?;
-        comm.watch.add_gin_status(proxy.status_source());
+        let proxy = Proxy::start(&self.topology.device, &self.topology.failure, self.tracer.clone())?;
         Ok(self.proxy.get_or_init(|| proxy))
     }
 }
@@ -110,14 +114,14 @@ impl Site<'_> {
     fn store(&self, offset: usize, words: impl IntoIterator<Item = u64>) -> Result<()> {
         let bytes: Vec<u8> = words.into_iter().flat_map(u64::to_ne_bytes).collect();
         // SAFETY: the layout lies in the resource window, which no kernel knows of yet.
-        unsafe { self.state.device.upload(self.window.address + offset as u64, &bytes) }
+        unsafe { self.owner.topology.device.upload(self.window.address + offset as u64, &bytes) }
     }
 
     /// Everything but the queues.
     fn tables(&self) -> Result<DevGin> {
-        let Self { state, needs, layout, .. } = self;
+        let Self { owner, needs, layout, .. } = self;
         let signals = self.pointer(layout.signals);
-        let row = (needs.gin.signals * size_of::<u64>()) as u64;
+        let row = (needs.signals * size_of::<u64>()) as u64;
         self.store(layout.context_views, (0..layout.contexts as u64).map(|context| signals.0 + context * row))?;
         for (name, words) in
             [("gin_counter_start", layout.counters..layout.barriers), ("gin_epoch_start", layout.barriers..layout.end)]
@@ -131,22 +135,22 @@ impl Site<'_> {
             shadows: self.pointer(layout.shadows),
             counters: self.pointer(layout.counters),
             contexts: self.pointer(layout.context_views),
-            signal_place: place_of(table_region(self.window.id)),
-            resource_place: place_of(window_region(self.window.id)),
+            signal_place: place_of(table_region(self.window.view.id)),
+            resource_place: place_of(window_region(self.window.view.id)),
             // Flushes look at the engine's queue even where there is none, and find it empty.
             engine: Queue { device: self.pointer(layout.engine_queue), number: ENGINE_QUEUE, ..Queue::ZERO },
             engine_bytes: MOST_WINDOW_BYTES + 1,
-            signal_count: needs.gin.signals as u32,
-            counter_count: needs.gin.counters as u32,
-            direct_ranks: if state.is_chaotic() { 0 } else { state.lsa_size as u32 },
-            rail_only: (needs.gin.connection == Connection::Rail).into(),
+            signal_count: needs.signals as u32,
+            counter_count: needs.counters as u32,
+            direct_ranks: if owner.is_chaotic() { 0 } else { owner.topology.lsa_size as u32 },
+            rail_only: (needs.connection == Connection::Rail).into(),
             hybrid_barrier: layout.hybrid_barrier,
             ..DevGin::ZERO
         })
     }
 
     fn queue(&self, number: u32, offset: usize, depth: usize) -> Result<(Queue, Ring<QueueMemory>)> {
-        let memory = QueueMemory::new(&self.state.device, depth, self.proxy.doorbell())?;
+        let memory = QueueMemory::new(&self.owner.topology.device, depth, self.proxy.doorbell())?;
         let start = knob("gin_queue_start").unwrap_or(0);
         if start != 0 {
             self.store(offset, [start, start])?;
@@ -155,56 +159,59 @@ impl Site<'_> {
         Ok((Queue { host, device: self.pointer(offset), depth_shift: depth.ilog2(), number }, Ring::new(memory, start)))
     }
 
-    fn engine(&self, comm: &Comm, gin: &mut DevGin) -> Result<Option<EngineQueue>> {
-        if self.state.engine_bytes == 0 || gin.direct_ranks == 0 {
+    fn engine(&self, gin: &mut DevGin) -> Result<Option<EngineQueue>> {
+        let topology = &self.owner.topology;
+        if self.owner.engine_bytes == 0 || gin.direct_ranks == 0 {
             return Ok(None);
         }
         let depth = self.layout.queue_depth.min(MOST_ENGINE_DEPTH);
         let (queue, ring) = self.queue(ENGINE_QUEUE, self.layout.engine_queue, depth)?;
-        (gin.engine, gin.engine_bytes) = (queue, self.state.engine_bytes);
-        if comm.device.platform() != Platform::Cpu {
-            let own = comm.device.info();
-            let sharers = comm.lsa_ranks().enumerate().filter(|&(_, rank)| comm.devices[rank].uuid == own.uuid);
+        (gin.engine, gin.engine_bytes) = (queue, self.owner.engine_bytes);
+        if topology.device.platform() != Platform::Cpu {
+            let own = topology.device.info();
+            let sharers = topology.lsa_ranks().enumerate().filter(|&(_, rank)| topology.devices[rank].uuid == own.uuid);
             gin.same_gpu = sharers.fold(0, |bits, (lsa_rank, _)| bits | 1 << lsa_rank);
             // If all the ranks here launch such a grid, half of the GPU stays free.
             gin.small_grid = (own.multiprocessors / 2 / gin.same_gpu.count_ones().max(1)).into();
         }
-        EngineQueue::new(&self.state.device, ring).map(Some)
+        EngineQueue::new(&self.owner.topology.device, ring).map(Some)
     }
 
     /// The signals are a region of their own, so that an add to them needs no read from the device.
     fn open_signals(&self, gin: &mut DevGin) -> Result<Option<WindowGuard>> {
-        let count = self.layout.contexts * self.needs.gin.signals;
+        let count = self.layout.contexts * self.needs.signals;
         if count == 0 {
             return Ok(None);
         }
-        let memory = if self.state.device.host_can_access() {
+        let memory = if self.owner.topology.device.host_can_access() {
             Memory::Host
         } else {
-            let mirror = PinnedWords::new(&self.state.device, count)?;
+            let mirror = PinnedWords::new(&self.owner.topology.device, count)?;
             gin.signal_mirror = DevicePtr::new(mirror.address());
             Memory::Mirrored(Arc::new(mirror))
         };
         let address = self.window.address as usize + self.layout.signals;
         let region = Region { address, len: (count * size_of::<u64>()) as u64, memory };
-        self.state.open(table_region(self.window.id), region).map(Some)
+        // SAFETY: the signals lie in the resource window, which outlives the guard.
+        unsafe { self.owner.open(table_region(self.window.view.id), region) }.map(Some)
     }
 
     fn relay(&self, id: u64, gin: &mut DevGin) -> Result<Relay> {
         let (queue, ring) = self.queue(NETWORK_QUEUE, self.layout.network_queue, self.layout.queue_depth)?;
-        let per_context = self.needs.gin.counters;
-        let words = PinnedWords::new(&self.state.device, self.layout.contexts * per_context)?;
+        let per_context = self.needs.counters;
+        let words = PinnedWords::new(&self.owner.topology.device, self.layout.contexts * per_context)?;
         (gin.backend, gin.network, gin.proxy_counters) = (Backend::PROXY, queue, DevicePtr::new(words.address()));
-        let stream = self.window.id << 32 | self.state.mesh.rank() as u64;
-        let chaos = self.state.settings.chaos_seed.map(|seed| Chaos::new(Random::new(seed).below(u64::MAX) ^ stream));
+        let stream = self.window.view.id << 32 | self.owner.topology.mesh.rank() as u64;
+        let chaos =
+            self.owner.topology.settings.chaos_seed.map(|seed| Chaos::new(Random::new(seed).below(u64::MAX) ^ stream));
         Ok(Relay::new(id, ring, Counters { words, per_context }, chaos))
     }
 }
 
 impl Drop for DevCommGuard {
     fn drop(&mut self) {
-        let Some(proxy) = self.state.proxy.get() else { return };
-        self.state.settle(proxy);
+        let Some(proxy) = self.gin.proxy.get() else { return };
+        self.gin.settle(proxy);
         drop(proxy.visit(|work| work.queues.remove(&self.id)));
     }
 }

@@ -5,10 +5,10 @@ use symlane_device_api::gin::{
     CONTEXT_SHIFT, COUNTER_SHIFT, ContextView, GinBarrierHandle, OFFSET_BITS, QueueDevice, gin_barrier_bytes,
 };
 
-use crate::comm::Comm;
-use crate::dev_comm::Needs;
+use super::GinRequirements;
 use crate::error::{Error, Result};
 use crate::faults;
+use crate::topology::Topology;
 
 /// The last offset is kept for ranges that no window holds.
 pub(super) const MOST_WINDOW_BYTES: u64 = (1 << OFFSET_BITS) - 1;
@@ -17,7 +17,7 @@ const MOST_CONTEXTS: usize = 1 << (COUNTER_SHIFT - CONTEXT_SHIFT);
 const MOST_OF_A_KIND: usize = 1 << 20;
 const DEFAULT_QUEUE_DEPTH: usize = 16384;
 /// More than any transport sends inline or prefers to send as a frame.
-pub(super) const TRIAL_BYTES: usize = 4096;
+pub(super) const PROBE_BYTES: usize = 4096;
 
 /// Offsets in the resource window.
 pub(super) struct Layout {
@@ -29,9 +29,9 @@ pub(super) struct Layout {
     pub context_views: usize,
     /// A word that GDAKI's NIC may overwrite at any time.
     pub scratch: usize,
-    /// What this rank puts to try the path, and where a peer's trial lands.
-    pub trial_source: usize,
-    pub trial_target: usize,
+    /// What this rank puts to probe the path, and where a peer's probe lands.
+    pub probe_source: usize,
+    pub probe_target: usize,
     pub signals: usize,
     pub shadows: usize,
     pub counters: usize,
@@ -44,22 +44,22 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub(super) fn new(comm: &Comm, needs: &Needs, start: usize) -> Result<Self> {
+    pub(super) fn new(topology: &Topology, needs: &GinRequirements, start: usize) -> Result<Self> {
         for (name, count) in [
-            ("ginSignalCount", needs.gin.signals),
-            ("ginCounterCount", needs.gin.counters),
-            ("ginQueueDepth", needs.gin.queue_depth),
-            ("railGinBarrierCount", needs.rail_gin_barriers),
-            ("worldGinBarrierCount", needs.world_gin_barriers),
-            ("barrierCount", needs.barriers),
+            ("ginSignalCount", needs.signals),
+            ("ginCounterCount", needs.counters),
+            ("ginQueueDepth", needs.queue_depth),
+            ("railGinBarrierCount", needs.rail_barriers),
+            ("worldGinBarrierCount", needs.world_barriers),
+            ("barrierCount", needs.hybrid_barriers),
         ] {
             if count > MOST_OF_A_KIND {
                 return Err(Error::invalid_argument(format!("{name} comes to {count}; the limit is {MOST_OF_A_KIND}")));
             }
         }
-        let contexts = needs.gin.contexts.clamp(1, MOST_CONTEXTS);
-        let depth = faults::knob("gin_queue_depth").unwrap_or(needs.gin.queue_depth);
-        let teams = comm.size / comm.lsa_size;
+        let contexts = needs.contexts.clamp(1, MOST_CONTEXTS);
+        let depth = faults::knob("gin_queue_depth").unwrap_or(needs.queue_depth);
+        let teams = topology.lsa_teams();
         let mut room = Room(start);
         Ok(Self {
             contexts,
@@ -68,15 +68,15 @@ impl Layout {
             engine_queue: room.take::<QueueDevice>(1),
             context_views: room.take::<ContextView>(contexts),
             scratch: room.take::<u64>(1),
-            trial_source: room.take::<u8>(TRIAL_BYTES),
-            trial_target: room.take::<u8>(TRIAL_BYTES),
-            signals: room.take::<u64>(contexts * needs.gin.signals),
-            shadows: room.take::<u64>(contexts * needs.gin.signals),
-            counters: room.take::<u64>(contexts * needs.gin.counters),
+            probe_source: room.take::<u8>(PROBE_BYTES),
+            probe_target: room.take::<u8>(PROBE_BYTES),
+            signals: room.take::<u64>(contexts * needs.signals),
+            shadows: room.take::<u64>(contexts * needs.signals),
+            counters: room.take::<u64>(contexts * needs.counters),
             barriers: room.0,
-            rail_barrier: room.pool(teams, needs.rail_gin_barriers),
-            world_barrier: room.pool(comm.size, needs.world_gin_barriers),
-            hybrid_barrier: room.pool(teams, needs.barriers),
+            rail_barrier: room.pool(teams, needs.rail_barriers),
+            world_barrier: room.pool(topology.size, needs.world_barriers),
+            hybrid_barrier: room.pool(teams, needs.hybrid_barriers),
             end: room.0,
         })
     }
@@ -103,6 +103,6 @@ impl Room {
 }
 
 /// The zeroed room that GIN needs in a resource window.
-pub(crate) fn resource_bytes(comm: &Comm, needs: &Needs) -> Result<usize> {
-    Ok(Layout::new(comm, needs, 0)?.end)
+pub(crate) fn resource_bytes(topology: &Topology, needs: &GinRequirements) -> Result<usize> {
+    Ok(Layout::new(topology, needs, 0)?.end)
 }

@@ -17,13 +17,14 @@ mod gdaki;
 mod layout;
 mod outbox;
 mod pinned;
+mod probe;
 mod proxy;
 mod regions;
 mod relay;
+mod requirements;
 mod ring;
-mod signals;
+mod signal;
 mod sources;
-mod trial;
 mod turn_clock;
 mod work;
 
@@ -32,36 +33,32 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-pub(crate) use create::DevCommGuard;
+pub(crate) use create::{DevCommGuard, ResourceWindow};
 pub(crate) use gdaki::survey as survey_gdaki;
 pub(crate) use layout::resource_bytes;
 pub(crate) use regions::WindowGuard;
+pub use requirements::Connection;
+pub(crate) use requirements::GinRequirements;
+pub(crate) use signal::Signal;
 use symlane_device_api::host_api::GinType;
 
 use self::proxy::Proxy;
 use self::work::Work;
-use crate::bootstrap::{Mesh, name_ranks};
-use crate::comm::Failure;
-use crate::driver::Device;
+use crate::bootstrap::name_ranks;
 use crate::error::{Error, Result};
 use crate::net::{Region, RegionId};
-use crate::settings::{self, GinBackend, Settings};
+use crate::settings::{self, GinBackend};
 use crate::stopwatch::Stopwatch;
-use crate::watch::ReportTimes;
+use crate::topology::Topology;
+use crate::watch::{GinStatus, ReportTimes, Tracer};
 
 /// Below this a few threads finish sooner than a copy engine that has to be woken.
 const DEFAULT_ENGINE_BYTES: u64 = 256 << 10;
 
-/// One rank's GIN state in a communicator.
-pub(crate) struct CommGin(Arc<State>);
-
-/// What the guards of windows and device communicators share with it.
-struct State {
-    mesh: Arc<Mesh>,
-    failure: Arc<Failure>,
-    device: Device,
-    settings: Settings,
-    lsa_size: usize,
+/// One rank's GIN state in a communicator. The guards of windows and device communicators share it.
+pub(crate) struct Gin {
+    topology: Arc<Topology>,
+    tracer: Option<Arc<Tracer>>,
     /// Zero for never.
     engine_bytes: u64,
     /// With `SYMLANE_GIN=gdaki`. The proxy then serves only the copy engine.
@@ -75,84 +72,72 @@ struct State {
     has_dormant: AtomicBool,
 }
 
-impl CommGin {
+impl Gin {
     /// Involves no peer, and starts nothing.
-    pub(crate) fn new(
-        mesh: &Arc<Mesh>,
-        failure: &Arc<Failure>,
-        device: &Device,
-        settings: &Settings,
-        lsa_size: usize,
-    ) -> Result<Self> {
+    pub(crate) fn new(topology: &Arc<Topology>, tracer: Option<Arc<Tracer>>) -> Result<Arc<Self>> {
         let engine_bytes = settings::number("SYMLANE_GIN_ENGINE_BYTES", 0..=layout::MOST_WINDOW_BYTES)?;
-        let nic =
-            (settings.gin == Some(GinBackend::Gdaki)).then(|| gdaki::Nic::open(mesh, settings, device)).transpose()?;
-        Ok(Self(Arc::new(State {
-            mesh: mesh.clone(),
-            failure: failure.clone(),
-            device: *device,
-            settings: settings.clone(),
-            lsa_size,
+        let nic = (topology.settings.gin == Some(GinBackend::Gdaki)).then(|| gdaki::Nic::open(topology));
+        Ok(Arc::new(Self {
+            topology: topology.clone(),
+            tracer,
             engine_bytes: engine_bytes.unwrap_or(DEFAULT_ENGINE_BYTES),
-            nic,
+            nic: nic.transpose()?,
             proxy: OnceLock::new(),
             regions: Mutex::default(),
             is_connected: AtomicBool::new(false),
             has_dormant: AtomicBool::new(false),
-        })))
+        }))
+    }
+
+    /// The state of the queues a moment ago, if there is a proxy.
+    pub(crate) fn status(&self) -> Option<GinStatus> {
+        self.proxy.get().map(Proxy::status)
     }
 
     pub(crate) fn gin_type(&self) -> u32 {
-        if self.0.settings.gin == Some(GinBackend::Gdaki) { GinType::GDAKI.0 } else { GinType::PROXY.0 }
+        if self.topology.settings.gin == Some(GinBackend::Gdaki) { GinType::GDAKI.0 } else { GinType::PROXY.0 }
     }
 
     /// Has the proxy watch the queues of dormant device communicators from now on.
     pub(crate) fn wake(&self) {
-        if let Some(proxy) = self.0.proxy.get().filter(|_| self.0.has_dormant.swap(false, Ordering::Relaxed)) {
+        if let Some(proxy) = self.proxy.get().filter(|_| self.has_dormant.swap(false, Ordering::Relaxed)) {
             proxy.visit(|work| work.queues.values_mut().for_each(|queues| queues.dormant = false));
         }
     }
 
     /// Waits until all that kernels have posted has landed, or its receiver has left.
     pub(crate) fn deliver(&self) {
-        self.0.nic.iter().for_each(|nic| nic.drain());
-        if let Some(proxy) = self.0.proxy.get() {
-            self.0.settle(proxy);
+        self.nic.iter().for_each(|nic| nic.drain());
+        if let Some(proxy) = self.proxy.get() {
+            self.settle(proxy);
             proxy.visit(Work::probe_receivers);
-            self.0.await_transfers(proxy, |work| work.is_probe_over(&self.0.mesh));
+            self.await_transfers(proxy, |work| work.is_probe_over(&self.topology.mesh));
         }
     }
 
     /// Ends the proxy's thread, and frees nothing.
     pub(crate) fn pause(&self) {
-        self.0.proxy.get().inspect(|proxy| proxy.end_thread());
+        self.proxy.get().inspect(|proxy| proxy.end_thread());
     }
 
-    /// Ends the proxy, and closes the transport.
-    pub(crate) fn stop(&self) {
-        self.0.proxy.get().inspect(|proxy| proxy.stop());
-    }
-}
-
-impl State {
     /// The NIC that kernels drive themselves, if any peer needs one.
     fn gdaki(&self) -> Option<&Arc<gdaki::Nic>> {
         self.nic.as_ref().filter(|_| self.needs_network())
     }
 
     fn is_chaotic(&self) -> bool {
-        self.settings.chaos_seed.is_some()
+        self.topology.settings.chaos_seed.is_some()
     }
 
     fn needs_network(&self) -> bool {
-        self.mesh.size() > self.lsa_size || self.is_chaotic()
+        self.topology.mesh.size() > self.topology.lsa_size || self.is_chaotic()
     }
 
     /// Waits until the commands that kernels have posted no longer need this rank's memory. A kernel may end without a
     /// flush, and its last signal must still leave.
     fn settle(&self, proxy: &Proxy) {
         let marks = proxy.visit(|work| work.marks());
-        self.await_transfers(proxy, |work| work.has_passed(&marks, &self.mesh));
+        self.await_transfers(proxy, |work| work.has_passed(&marks, &self.topology.mesh));
         // A copy that the driver has cannot be taken back, whatever has failed. An error means that it has ended too.
         proxy.visit(|work| work.busy_streams()).iter().for_each(|stream| drop(stream.synchronize()));
     }
@@ -161,10 +146,10 @@ impl State {
     fn await_transfers(&self, proxy: &Proxy, is_met: impl Fn(&Work) -> bool) {
         let (mut started, mut stopwatch) = (Instant::now(), Stopwatch::start(Duration::from_secs(1)));
         let mut reports = ReportTimes::default();
-        let is_over = |work: &Work| self.failure.has_failed() || proxy.has_stopped() || is_met(work);
+        let is_over = |work: &Work| self.topology.failure.has_failed() || proxy.has_stopped() || is_met(work);
         while !proxy.wait_until(Some(Duration::from_millis(100)), is_over) {
             started += stopwatch.lost(Instant::now());
-            let (waited, rank) = (started.elapsed(), self.mesh.rank());
+            let (waited, rank) = (started.elapsed(), self.topology.mesh.rank());
             let transfers = || {
                 let peers: Vec<_> = proxy.visit(|work| work.status()).backlog.iter().map(|(peer, _)| *peer).collect();
                 if peers.is_empty() {
@@ -173,8 +158,8 @@ impl State {
                     format!("GIN's transfers to {}", name_ranks(peers))
                 }
             };
-            if let Some(limit) = self.mesh.wait_limit().filter(|limit| waited >= limit.duration()) {
-                self.failure.fail(Error::timeout(format!("the wait for {} outlasted {limit}", transfers())));
+            if let Some(limit) = self.topology.mesh.wait_limit().filter(|limit| waited >= limit.duration()) {
+                self.topology.failure.fail(Error::timeout(format!("the wait for {} outlasted {limit}", transfers())));
             } else if reports.is_due(waited) {
                 log!(WARN, "rank {rank}: has waited {} s for {}, and goes on waiting", waited.as_secs(), transfers());
             }
@@ -183,6 +168,6 @@ impl State {
 
     /// Whether the transport has got rid of all that it ever will.
     fn is_drained(&self, work: &Work) -> bool {
-        self.failure.has_failed() || work.is_transport_idle()
+        self.topology.failure.has_failed() || work.is_transport_idle()
     }
 }

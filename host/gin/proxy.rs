@@ -128,12 +128,8 @@ impl Proxy {
     }
 
     /// The state of the queues a moment ago. It never waits for the thread, which may be held up in the driver.
-    pub(super) fn status_source(&self) -> Box<dyn Fn() -> Option<GinStatus> + Send + Sync> {
-        let shared = Arc::downgrade(&self.shared);
-        Box::new(move || {
-            let shared = shared.upgrade()?;
-            Some(GinStatus { held: shared.turns.is_held(Instant::now()), ..lock(&shared.status).clone() })
-        })
+    pub(super) fn status(&self) -> GinStatus {
+        GinStatus { held: self.shared.turns.is_held(Instant::now()), ..lock(&self.shared.status).clone() }
     }
 
     /// Closes the transport, and goes on without one.
@@ -149,12 +145,6 @@ impl Proxy {
         self.shared.stop.load(Ordering::SeqCst)
     }
 
-    /// Ends the thread and closes the transport.
-    pub(super) fn stop(&self) {
-        self.end_thread();
-        self.disconnect();
-    }
-
     pub(super) fn end_thread(&self) {
         self.shared.stop.store(true, Ordering::SeqCst);
         self.shared.doorbell.ring();
@@ -167,7 +157,8 @@ impl Proxy {
 
 impl Drop for Proxy {
     fn drop(&mut self) {
-        self.stop();
+        self.end_thread();
+        self.disconnect();
     }
 }
 
@@ -253,16 +244,11 @@ mod tests {
     fn the_status_is_there_from_the_start_and_follows_each_visit() {
         let device = Platform::Cpu.device(0).unwrap();
         let proxy = Proxy::start(&device, &Arc::default(), None).unwrap();
-        let status = proxy.status_source();
-        let queue_count = || status().map(|status| status.queues.len());
-        assert_eq!(queue_count(), Some(0));
+        assert_eq!(proxy.status().queues.len(), 0);
 
         let ring = Ring::new(QueueMemory::new(&device, 2, proxy.doorbell()).unwrap(), 0);
         let queues = Queues { engine: Some(EngineQueue::new(&device, ring).unwrap()), relay: None, dormant: false };
         proxy.visit(|work| work.queues.insert(1, queues));
-        assert_eq!(queue_count(), Some(1));
-
-        drop(proxy);
-        assert_eq!(queue_count(), None);
+        assert_eq!(proxy.status().queues.len(), 1);
     }
 }

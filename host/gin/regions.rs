@@ -12,8 +12,7 @@ use super::command::place_of;
 use super::layout::MOST_WINDOW_BYTES;
 use super::outbox::Outbox;
 use super::proxy::Proxy;
-use super::{CommGin, State, faulty, gdaki};
-use crate::comm::Comm;
+use super::{Gin, faulty, gdaki};
 use crate::error::{Error, Result};
 use crate::net::{self, Memory, Region, RegionId};
 use crate::sync::lock;
@@ -31,16 +30,18 @@ pub(super) fn table_region(resource_window_id: u64) -> RegionId {
 
 /// Keeps a window or a signal table open to peers. Drop it before the memory goes.
 pub(crate) struct WindowGuard {
-    state: Arc<State>,
+    gin: Arc<Gin>,
     id: RegionId,
     keys: Option<gdaki::Keys>,
 }
 
-impl CommGin {
+impl Gin {
     /// Within a collective call. It makes no round unless the transport is up.
-    pub(crate) fn register_window(
-        &self,
-        comm: &Comm,
+    ///
+    /// # Safety
+    /// This rank's size of memory at `address` must stay mapped until the guard is dropped.
+    pub(crate) unsafe fn register_window(
+        self: &Arc<Self>,
         id: u64,
         address: u64,
         sizes: &[u64],
@@ -48,27 +49,28 @@ impl CommGin {
         if let Some(size) = sizes.iter().find(|&&size| size > MOST_WINDOW_BYTES) {
             return Err(Error::invalid_argument(format!("a window of {size} bytes; the limit is {MOST_WINDOW_BYTES}")));
         }
-        let memory = if comm.device.host_can_access() { Memory::Host } else { Memory::Device };
-        let region = Region { address: address as usize, len: sizes[comm.rank], memory };
-        let mut guard = self.0.open(window_region(id), region)?;
+        let memory = if self.topology.device.host_can_access() { Memory::Host } else { Memory::Device };
+        let region = Region { address: address as usize, len: sizes[self.topology.rank], memory };
+        // SAFETY: the caller's promise.
+        let mut guard = unsafe { self.open(window_region(id), region) }?;
         // SAFETY: the window stays mapped until its guard is dropped.
-        let register = |nic: &Arc<gdaki::Nic>| unsafe { nic.register(&self.0.mesh, address, sizes[comm.rank]) };
-        guard.keys = self.0.gdaki().map(register).transpose()?;
+        let register =
+            |nic: &Arc<gdaki::Nic>| unsafe { nic.register(&self.topology.mesh, address, sizes[self.topology.rank]) };
+        guard.keys = self.gdaki().map(register).transpose()?;
         let gdaki = DevicePtr::new(guard.keys.as_ref().map_or(0, |keys| keys.regions.address()));
         Ok((WindowGin { place: place_of(guard.id), gdaki }, guard))
     }
-}
 
-impl State {
+    /// # Safety
     /// The region must stay mapped until the guard is dropped.
-    pub(super) fn open(self: &Arc<Self>, id: RegionId, region: Region) -> Result<WindowGuard> {
+    pub(super) unsafe fn open(self: &Arc<Self>, id: RegionId, region: Region) -> Result<WindowGuard> {
         let mut regions = lock(&self.regions);
         if regions.contains_key(&id) {
             return Err(Error::invalid_usage(format!("a window is still registered {TABLE} registrations later")));
         }
         regions.insert(id, region);
         drop(regions);
-        let guard = WindowGuard { state: self.clone(), id, keys: None };
+        let guard = WindowGuard { gin: self.clone(), id, keys: None };
         if let Some(proxy) = self.proxy.get().filter(|_| self.is_connected.load(Ordering::Relaxed)) {
             self.share(proxy, &[id])?;
         }
@@ -81,16 +83,17 @@ impl State {
             return Ok(());
         }
         let connect = || {
-            let transport = faulty::as_planned(net::connect(&self.mesh, &self.settings, &self.device)?);
+            let transport =
+                faulty::as_planned(net::connect(&self.topology.mesh, &self.topology.settings, &self.topology.device)?);
             proxy.visit(|work| {
                 proxy.doorbell().rewire(transport.waker());
-                work.outbox = Some(Outbox::new(transport, &self.mesh));
+                work.outbox = Some(Outbox::new(transport, &self.topology.mesh));
             });
             let ids: Vec<_> = lock(&self.regions).keys().copied().collect();
             self.share(proxy, &ids)
         };
         // All ranks learn the outcome, so that all or none try again next time.
-        let outcome = self.mesh.collective("connecting GIN", connect);
+        let outcome = self.topology.mesh.collective("connecting GIN", connect);
         match outcome {
             Ok(()) => self.is_connected.store(true, Ordering::Relaxed),
             Err(_) => proxy.disconnect(),
@@ -112,7 +115,7 @@ impl State {
             Ok(())
         })?;
         drop(regions);
-        let all = self.mesh.all_gather("GIN keys", &mine)?;
+        let all = self.topology.mesh.all_gather("GIN keys", &mine)?;
         proxy.visit(|work| {
             let Some(outbox) = &mut work.outbox else { return Ok(()) };
             for id in mine.keys().filter(|id| work.regions.contains_key(id)) {
@@ -131,17 +134,17 @@ impl Drop for WindowGuard {
         // Other kernels may keep the transport busy for ever, and what is queued for this region leaves much sooner.
         const DRAIN: Duration = Duration::from_millis(200);
 
-        let state = &self.state;
-        lock(&state.regions).remove(&self.id);
-        let Some(proxy) = state.proxy.get() else { return };
-        state.settle(proxy);
-        proxy.wait_until(Some(DRAIN), |work| state.is_drained(work));
+        let gin = &self.gin;
+        lock(&gin.regions).remove(&self.id);
+        let Some(proxy) = gin.proxy.get() else { return };
+        gin.settle(proxy);
+        proxy.wait_until(Some(DRAIN), |work| gin.is_drained(work));
         let released = proxy.visit(|work| match (work.regions.remove(&self.id), &mut work.outbox) {
             (Some(_), Some(outbox)) => outbox.transport.release(self.id),
             _ => Ok(()),
         });
         if let Err(error) = released {
-            log!(WARN, "rank {}: cannot close a window to the network: {error}", state.mesh.rank());
+            log!(WARN, "rank {}: cannot close a window to the network: {error}", gin.topology.mesh.rank());
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Choosing the transport, together with the other ranks, and telling what this host has.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::{Config, Memory, Op, Place, Region, RegionId, Transport, libfabric, staging, tcp, verbs};
-use crate::bootstrap::Mesh;
+use crate::bootstrap::{Mesh, Probe};
 use crate::driver::Device;
 use crate::error::{Context, Error, Result};
 use crate::settings::{self, Net, Settings, nccl};
@@ -111,7 +111,7 @@ fn negotiate(
         // SAFETY: the word outlives the transport unless the region has been released.
         let keys = share(introduced.and_then(|()| unsafe { transport.register(PROBE_REGION, region) }))?;
         let has_arrived = || word.load(std::sync::atomic::Ordering::Acquire) != 0;
-        let tried = keys.and_then(|keys| try_ring(config, &mut *transport, &keys, has_arrived));
+        let tried = keys.and_then(|keys| probe_ring(config, &mut *transport, &keys, has_arrived));
         let verdict = share(tried.map(|()| Vec::new()))?;
         Ok(verdict.and_then(|_| transport.release(PROBE_REGION)).map(|()| transport))
     };
@@ -150,27 +150,23 @@ fn negotiate(
 }
 
 /// Signals the next rank and waits for the previous one. A NIC can be up and yet lead nowhere.
-fn try_ring(
+fn probe_ring(
     config: &Config,
     transport: &mut dyn Transport,
     keys: &[Vec<u8>],
     has_arrived: impl Fn() -> bool,
 ) -> Result<()> {
-    let (next, deadline) = ((config.rank + 1) % config.ranks, Instant::now() + PROBE_LIMIT);
+    let next = (config.rank + 1) % config.ranks;
     transport.publish(PROBE_REGION, keys)?;
     transport.post(next, &[Op::Add { to: Place { region: PROBE_REGION, offset: 0 }, value: 1 }])?;
-    // One more turn after the last lets a provider acknowledge what has arrived.
-    let mut quiet_turns = 0;
-    while quiet_turns < 2 {
-        if Instant::now() > deadline {
-            return Err(Error::timeout(format!("nothing got through {} in {PROBE_LIMIT:?}", transport.describe())));
-        }
-        if !transport.progress(&mut Vec::new())? {
-            transport.sleep(Duration::from_millis(1));
-        }
-        quiet_turns += usize::from(has_arrived() && transport.is_idle());
-    }
-    Ok(())
+    let probe = Probe { rank: config.rank, path: transport.describe(), remedy: "Check the NIC and its cabling" };
+    // One more round after the last lets a provider acknowledge what has arrived.
+    let mut quiet_rounds = 0;
+    probe.await_answer(next, Some(PROBE_LIMIT), || {
+        transport.progress(&mut Vec::new())?;
+        quiet_rounds += usize::from(has_arrived() && transport.is_idle());
+        Ok(quiet_rounds == 2)
+    })
 }
 
 #[cfg(test)]

@@ -7,9 +7,9 @@ use std::sync::{Arc, Weak};
 
 use symlane_device_api::comm::{ADDRESS_BITS, MIN_STRIDE_SHIFT};
 
+use super::Windows;
 use super::pieces::{self, Piece, Placement};
 use crate::bootstrap::Parcel;
-use crate::comm::Comm;
 use crate::driver::{Memory, Reservation};
 use crate::error::{Context, Error, Result};
 use crate::faults;
@@ -54,14 +54,14 @@ impl Flat {
     ///
     /// Each of the `rounds` gives a batch from every member. All are taken, since other ranks may need them.
     pub(super) fn map(
-        comm: &Comm,
+        Windows { topology, registry, .. }: &Windows,
         placements: &[Placement],
         mut rounds: impl Iterator<Item = Result<Vec<Parcel>>>,
     ) -> Result<(Arc<Self>, u64)> {
-        let first_rank = comm.lsa_ranks().start;
-        let Layout { stride_shift, starts, lead } = Layout::new(placements, comm.device.granularity(), first_rank)?;
+        let first_rank = topology.lsa_ranks().start;
+        let Layout { stride_shift, starts, lead } = Layout::new(placements, topology.device.granularity(), first_rank)?;
         let members: Vec<_> = placements.iter().map(|placement| placement.pieces.clone()).zip(starts).collect();
-        let known = lock(&comm.registry).mappings.iter().filter_map(Weak::upgrade).find(|flat| flat.members == members);
+        let known = lock(registry).mappings.iter().filter_map(Weak::upgrade).find(|flat| flat.members == members);
         if let Some(flat) = known {
             rounds.try_for_each(|parcels| parcels.map(drop))?;
             let base = flat.range.address() + lead as u64;
@@ -69,7 +69,7 @@ impl Flat {
         }
 
         faults::step("reserve")?;
-        let mut range = Reservation::aligned(&comm.device, members.len() << stride_shift, 1 << MIN_STRIDE_SHIFT)?;
+        let mut range = Reservation::aligned(&topology.device, members.len() << stride_shift, 1 << MIN_STRIDE_SHIFT)?;
         if (range.address() + range.size() as u64) >> ADDRESS_BITS != 0 {
             return Err(Error::driver(format!(
                 "the driver gave addresses above 2^{ADDRESS_BITS}, where no window can be"
@@ -79,7 +79,7 @@ impl Flat {
             (0..members.len()).map(|member| (member << stride_shift) + members[member].1).collect();
         for (round, parcels) in rounds.enumerate() {
             for (member, parcel) in parcels?.into_iter().enumerate() {
-                let batch = pieces::unpack(&comm.device, parcel, pieces::batch(&members[member].0, round));
+                let batch = pieces::unpack(&topology.device, parcel, pieces::batch(&members[member].0, round));
                 let append =
                     |memory: &Arc<Memory>| range.map(ends[member], memory).map(|()| ends[member] += memory.size());
                 let mapped = batch.and_then(|batch| batch.iter().try_for_each(append));
@@ -88,7 +88,7 @@ impl Flat {
         }
         let base = range.address() + lead as u64;
         let flat = Arc::new(Self { stride_shift, members, range });
-        let mappings = &mut lock(&comm.registry).mappings;
+        let mappings = &mut lock(registry).mappings;
         mappings.retain(|flat| flat.strong_count() > 0);
         mappings.push(Arc::downgrade(&flat));
         Ok((flat, base))

@@ -5,8 +5,6 @@
 mod flat;
 mod multimem;
 mod pieces;
-#[cfg(test)]
-mod tests;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, Weak};
@@ -19,12 +17,13 @@ use self::flat::Flat;
 pub(crate) use self::multimem::multimem_team;
 use self::pieces::Placement;
 use crate::bootstrap::{Fields, agree};
-use crate::comm::Comm;
 use crate::driver::DeviceBuffer;
 use crate::error::{Error, Result};
+use crate::faults;
+use crate::gin::{self, Gin};
 use crate::memory::Allocation;
 use crate::sync::lock;
-use crate::{faults, gin};
+use crate::topology::Topology;
 
 /// A window starts a multiple of this many bytes into its allocation: the widest access of a kernel.
 const ALIGNMENT: usize = 16;
@@ -32,9 +31,17 @@ const ALIGNMENT: usize = 16;
 /// The windows of this process by handle, for the calls that name no communicator.
 static LIVE: Mutex<BTreeMap<u64, Weak<Window>>> = Mutex::new(BTreeMap::new());
 
-/// What a communicator knows of its windows. It keeps none of them alive.
+/// One rank's windows in a communicator. It keeps none of them alive.
+pub(crate) struct Windows {
+    pub topology: Arc<Topology>,
+    pub gin: Arc<Gin>,
+    /// Where kernels find their `symlaneWatch`.
+    watch: u64,
+    registry: Mutex<Registry>,
+}
+
 #[derive(Default)]
-pub(crate) struct Registry {
+struct Registry {
     /// The user's, by address and id.
     windows: BTreeMap<(u64, u64), Weak<Window>>,
     /// Those that hold device communicators' resources.
@@ -43,8 +50,6 @@ pub(crate) struct Registry {
     mappings: Vec<Weak<Flat>>,
     /// The teams that have hardware multicast, by slot.
     teams: Vec<multimem::TeamPlan>,
-    /// Whether stores have been seen to reach every member of the LSA team.
-    pub lsa_proven: bool,
 }
 
 /// Fields drop in order: the network lets go of the memory before it is unmapped.
@@ -70,18 +75,22 @@ pub(crate) struct Window {
     pieces: Vec<Arc<Allocation>>,
 }
 
-impl Comm {
+impl Windows {
+    pub(crate) fn new(topology: &Arc<Topology>, gin: &Arc<Gin>, watch: u64) -> Self {
+        Self { topology: topology.clone(), gin: gin.clone(), watch, registry: Mutex::default() }
+    }
+
     /// Registers the user's range, together with every other rank.
     ///
     /// `arguments` gives the address, the size and the flags. If it fails, the other ranks hear why.
     ///
     /// # Safety
     /// Peers will write the range, so no Rust reference may point into it while the window lives.
-    pub(crate) unsafe fn register_window(
+    pub(crate) unsafe fn register(
         &self,
         arguments: impl FnOnce() -> Result<(u64, usize, WindowFlags)>,
     ) -> Result<Arc<Window>> {
-        let window = self.mesh.collective("window registration", || {
+        let window = self.topology.mesh.collective("window registration", || {
             let (address, size, flags) = arguments()?;
             let pieces = self.check_range(address, size)?;
             let mut registry = lock(&self.registry);
@@ -117,9 +126,9 @@ impl Comm {
                 "{what}; every rank registers at least one byte from ncclMemAlloc"
             )));
         }
-        let pieces = Allocation::under(&self.device, address, size)?;
+        let pieces = Allocation::under(&self.topology.device, address, size)?;
         let offset = (address - pieces[0].address()) as usize;
-        let (theirs, ours) = (pieces[0].device, self.device);
+        let (theirs, ours) = (pieces[0].device, self.topology.device);
         let problem = if theirs.platform() != ours.platform()
             || theirs.info().uuid != ours.info().uuid && !ours.host_can_access()
         {
@@ -139,11 +148,12 @@ impl Comm {
         size: usize,
         flags: WindowFlags,
     ) -> Result<Arc<Window>> {
-        let parcel = pieces::pack(self, pieces::batch(&pieces, 0))?;
-        let placement = Placement::new(self, &pieces, address);
+        let topology = &*self.topology;
+        let parcel = pieces::pack(topology, pieces::batch(&pieces, 0))?;
+        let placement = Placement::new(topology, &pieces, address);
         let choices = Fields::new().with("the window's flags (winFlags)", flags.bits());
         let offer = (choices, lock(&self.registry).next_id, size as u64, placement);
-        let offers = self.mesh.all_gather_with("window registration", &offer, &parcel, self.lsa_ranks())?;
+        let offers = topology.mesh.all_gather_with("window registration", &offer, &parcel, topology.lsa_ranks())?;
         drop(parcel);
 
         // A rank that saw an earlier round fail sooner may be behind in its count.
@@ -152,31 +162,38 @@ impl Comm {
         agree(offers.iter().map(|((choices, ..), _)| choices))?;
         let sizes: Vec<u64> = offers.iter().map(|((_, _, size, _), _)| *size).collect();
         let rounds = offers.iter().map(|((.., placement), _)| placement.batches()).max().unwrap_or_default();
-        let team = offers.into_iter().skip(self.lsa_ranks().start).take(self.lsa_size);
+        let team = offers.into_iter().skip(topology.lsa_ranks().start).take(topology.lsa_size);
         let (placements, parcels): (Vec<_>, Vec<_>) = team.map(|((.., placement), parcel)| (placement, parcel)).unzip();
         let further = (1..rounds).map(|round| {
-            let parcel = pieces::pack(self, pieces::batch(&pieces, round))?;
-            let all = self.mesh.all_gather_with("the pieces of a window", &(), &parcel, self.lsa_ranks())?;
-            Ok(all.into_iter().skip(self.lsa_ranks().start).take(self.lsa_size).map(|((), parcel)| parcel).collect())
+            let parcel = pieces::pack(topology, pieces::batch(&pieces, round))?;
+            let all = topology.mesh.all_gather_with("the pieces of a window", &(), &parcel, topology.lsa_ranks())?;
+            Ok(all
+                .into_iter()
+                .skip(topology.lsa_ranks().start)
+                .take(topology.lsa_size)
+                .map(|((), parcel)| parcel)
+                .collect())
         });
         let (flat, flat_base) = Flat::map(self, &placements, std::iter::once(Ok(parcels)).chain(further))?;
 
         // The user may unmap memory of their own while a peer's put is still on its way.
-        let mapped_here = flat_base + ((self.lsa_rank() as u64) << flat.stride_shift);
+        let mapped_here = flat_base + ((topology.lsa_rank() as u64) << flat.stride_shift);
         let lasting_address = if pieces[0].is_ours() { address } else { mapped_here };
-        let (gin, gin_guard) = self.gin.register_window(self, id, lasting_address, &sizes)?;
+        // SAFETY: the window holds its pieces and its mapping, and drops the guard before them.
+        let (gin, gin_guard) = unsafe { self.gin.register_window(id, lasting_address, &sizes) }?;
         faults::step("describe")?;
-        let description = DeviceBuffer::zeroed(&self.device, size_of::<device_api::Window>() + size_of_val(&*sizes))?;
+        let description =
+            DeviceBuffer::zeroed(&topology.device, size_of::<device_api::Window>() + size_of_val(&*sizes))?;
         let handle = description.address();
         let view = device_api::Window {
             flat_base: DevicePtr::new(flat_base),
             id,
             stride_shift: flat.stride_shift,
-            lsa_rank: self.lsa_rank() as i32,
-            lsa_size: self.lsa_size as i32,
-            world_rank: self.rank as i32,
+            lsa_rank: topology.lsa_rank() as i32,
+            lsa_size: topology.lsa_size as i32,
+            world_rank: topology.rank as i32,
             sizes: DevicePtr::new(handle + size_of::<device_api::Window>() as u64),
-            watch: DevicePtr::new(self.watch.device_address()),
+            watch: DevicePtr::new(self.watch),
             gin,
             ..device_api::Window::ZERO
         };
@@ -185,7 +202,7 @@ impl Comm {
             unsafe { std::slice::from_raw_parts((&raw const view).cast::<u8>(), size_of_val(&view)) }.to_vec();
         bytes.extend(sizes.iter().flat_map(|size| size.to_ne_bytes()));
         // SAFETY: the description is new, and was made with room for both.
-        unsafe { self.device.upload(handle, &bytes) }?;
+        unsafe { topology.device.upload(handle, &bytes) }?;
 
         let window = Arc::new(Window {
             id,
@@ -206,7 +223,7 @@ impl Comm {
     }
 
     /// A window of the user's that holds the whole range, and the range's offset in it.
-    pub(crate) fn find_window(&self, address: u64, len: usize) -> Option<(Arc<Window>, usize)> {
+    pub(crate) fn find(&self, address: u64, len: usize) -> Option<(Arc<Window>, usize)> {
         let registry = lock(&self.registry);
         let mut starts_before = registry.windows.range(..=(address, u64::MAX)).rev();
         starts_before.find_map(|((start, _), window)| {
@@ -216,7 +233,7 @@ impl Comm {
     }
 
     /// Every live window, the library's own too.
-    pub(crate) fn windows(&self) -> Vec<Arc<Window>> {
+    fn all(&self) -> Vec<Arc<Window>> {
         let registry = lock(&self.registry);
         registry.windows.values().chain(&registry.internal).filter_map(Weak::upgrade).collect()
     }

@@ -9,9 +9,8 @@ use std::sync::Arc;
 use symlane_device_api::comm::{self as device_api, MULTICAST_TEAMS, MultimemHandle, Team};
 use symlane_device_api::declare::DevicePtr;
 
-use super::Window;
+use super::{Window, Windows};
 use crate::bootstrap::Parcel;
-use crate::comm::Comm;
 use crate::driver::Multicast;
 use crate::error::{Error, Result};
 use crate::sync::lock;
@@ -57,21 +56,21 @@ fn members(team: (u8, u8, u8)) -> impl Iterator<Item = usize> + Clone {
     (0..usize::from(size)).map(move |member| usize::from(first) + member * usize::from(stride))
 }
 
-impl Comm {
+impl Windows {
     /// Gives a team hardware multicast if there is any to give, and sets its slot. Call it inside a collective.
     pub(crate) fn add_multimem_team(&self, mut team: MultimemHandle) -> Result<MultimemHandle> {
-        if !self.has_multicast {
+        if !self.topology.has_multicast {
             return Ok(team);
         }
-        let mut windows = self.windows();
+        let mut windows = self.all();
         windows.sort_by_key(|window| window.id);
         let mine = (team.first_lsa_rank, team.n_ranks, team.stride);
         let ids: BTreeSet<u64> = windows.iter().map(|window| window.id).collect();
-        let offers = self.mesh.all_gather("a multimem team", &(mine, ids))?;
+        let offers = self.topology.mesh.all_gather("a multimem team", &(mine, ids))?;
         let plan: TeamPlan = offers.iter().map(|(team, _)| *team).collect();
-        let first = self.lsa_ranks().start;
+        let first = self.topology.lsa_ranks().start;
         if let Some(odd) = members(mine).find(|member| plan[first + member] != mine) {
-            let (rank, odd) = (self.rank, first + odd);
+            let (rank, odd) = (self.topology.rank, first + odd);
             return Err(Error::invalid_usage(format!(
                 "ranks disagree on a multimem team: that of rank {rank} holds rank {odd}, which asked for another"
             )));
@@ -87,7 +86,7 @@ impl Comm {
             for window in windows.iter().filter(|window| offers.iter().all(|(_, ids)| ids.contains(&window.id))) {
                 self.bind(window, slot, mine)?;
             }
-            self.mesh.all_gather("the end of a multimem team", &())?;
+            self.topology.mesh.all_gather("the end of a multimem team", &())?;
             lock(&self.registry).teams.push(plan);
         }
         team.multicast_slot = slot as u8 + 1;
@@ -95,32 +94,36 @@ impl Comm {
     }
 
     pub(super) fn bind_to_teams(&self, window: &Window) -> Result<()> {
-        let teams: Vec<_> = lock(&self.registry).teams.iter().map(|plan| plan[self.rank]).collect();
+        let teams: Vec<_> = lock(&self.registry).teams.iter().map(|plan| plan[self.topology.rank]).collect();
         teams.into_iter().enumerate().try_for_each(|(slot, team)| self.bind(window, slot, team))
     }
 
     /// Every rank takes both rounds, whether or not its own team can bind this window.
     fn bind(&self, window: &Window, slot: usize, team: (u8, u8, u8)) -> Result<()> {
-        let (leader, size) = (self.lsa_ranks().start + usize::from(team.0), usize::from(team.1));
-        let extent = if size > 1 { window.bindable(team, Multicast::granularity(&self.device, size)?) } else { None };
+        let (leader, size) = (self.topology.lsa_ranks().start + usize::from(team.0), usize::from(team.1));
+        let extent =
+            if size > 1 { window.bindable(team, Multicast::granularity(&self.topology.device, size)?) } else { None };
         let mut object = None;
         let mut parcel = Parcel::default();
-        if let Some((_, bytes)) = extent.filter(|_| self.rank == leader) {
-            parcel.descriptors.push(Arc::new(object.insert(Multicast::new(&self.device, size, bytes)?).export()?));
+        if let Some((_, bytes)) = extent.filter(|_| self.topology.rank == leader) {
+            parcel
+                .descriptors
+                .push(Arc::new(object.insert(Multicast::new(&self.topology.device, size, bytes)?).export()?));
         }
-        let parcels = self.mesh.all_gather_with("a multicast object", &(), &parcel, self.lsa_ranks())?;
-        if let Some((_, bytes)) = extent.filter(|_| self.rank != leader) {
+        let parcels =
+            self.topology.mesh.all_gather_with("a multicast object", &(), &parcel, self.topology.lsa_ranks())?;
+        if let Some((_, bytes)) = extent.filter(|_| self.topology.rank != leader) {
             let descriptor = parcels[leader].1.descriptors.first();
             let descriptor =
                 descriptor.ok_or_else(|| Error::remote(format!("rank {leader} sent no multicast object")))?;
-            object = Some(Multicast::import(&self.device, descriptor.as_fd(), bytes)?);
+            object = Some(Multicast::import(&self.topology.device, descriptor.as_fd(), bytes)?);
         }
         // Binding blocks for ever unless every member has joined.
-        self.mesh.all_gather("the joining of a multicast object", &())?;
+        self.topology.mesh.all_gather("the joining of a multicast object", &())?;
 
         let mut binding = None;
         if let Some((mut object, (within, _))) = object.zip(extent) {
-            let start = window.placements[self.lsa_rank()].offset - within;
+            let start = window.placements[self.topology.lsa_rank()].offset - within;
             let address = object.bind(window.pieces.iter().map(|piece| &*piece.memory), start)? + within as u64;
             binding = Some(Binding { address, members: size, _object: object });
         } else if size > 1 {
@@ -133,7 +136,7 @@ impl Comm {
         let field = window.handle + (offset_of!(device_api::Window, multicast) + slot * size_of::<u64>()) as u64;
         let address = binding.as_ref().map_or(0, |binding| binding.address);
         // SAFETY: the field is in the window's description, and no kernel has a handle with this slot yet.
-        unsafe { self.device.upload(field, &address.to_ne_bytes()) }?;
+        unsafe { self.topology.device.upload(field, &address.to_ne_bytes()) }?;
         lock(&window.multicast)[slot] = binding;
         Ok(())
     }

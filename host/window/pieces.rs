@@ -9,11 +9,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::bootstrap::Parcel;
-use crate::comm::Comm;
 use crate::driver::{Device, Memory, Multicast};
 use crate::error::{Error, Result};
 use crate::faults;
 use crate::memory::Allocation;
+use crate::topology::Topology;
 
 /// The most descriptors that a message between ranks can carry.
 const BATCH: usize = 16;
@@ -36,11 +36,11 @@ pub(super) struct Placement {
 }
 
 impl Placement {
-    pub(super) fn new(comm: &Comm, pieces: &[Arc<Allocation>], address: u64) -> Self {
+    pub(super) fn new(topology: &Topology, pieces: &[Arc<Allocation>], address: u64) -> Self {
         Self {
             pieces: pieces.iter().map(|piece| Piece { allocation: piece.id, size: piece.size() }).collect(),
             offset: (address - pieces[0].address()) as usize,
-            suits_multicast: comm.has_multicast
+            suits_multicast: topology.has_multicast
                 && pieces.iter().all(|piece| Multicast::can_bind(&piece.memory) == Ok(true)),
         }
     }
@@ -61,10 +61,10 @@ pub(super) fn batch<T>(pieces: &[T], round: usize) -> &[T] {
 }
 
 /// A peer in this process gets the allocations themselves, and any other a descriptor for each.
-pub(super) fn pack(comm: &Comm, batch: &[Arc<Allocation>]) -> Result<Parcel> {
+pub(super) fn pack(topology: &Topology, batch: &[Arc<Allocation>]) -> Result<Parcel> {
     let memory: Vec<Arc<Memory>> = batch.iter().map(|piece| piece.memory.clone()).collect();
     let mut descriptors = Vec::new();
-    if !comm.lsa_ranks().all(|peer| comm.mesh.same_process(peer)) {
+    if !topology.lsa_ranks().all(|peer| topology.mesh.same_process(peer)) {
         faults::step("export")?;
         descriptors = memory.iter().map(|memory| memory.export().map(Arc::new)).collect::<Result<_>>()?;
     }

@@ -91,7 +91,7 @@ fn leaving_waits_for_a_slow_transfer_as_long_as_it_moves() {
 fn a_network_that_answers_but_loses_data_fails_set_up() {
     let mut job = in_teams(2, 1, &edges().build());
     let outcome = job.arg("refusals").env("SYMLANE_TEST_FAULTS", "gin_lose_puts=true").run().failure();
-    outcome.says("the data path is dead: a trial put by rank").says("NCCL_NET_GDR_LEVEL=0");
+    outcome.says("the data path is dead: a probe that rank").says("NCCL_NET_GDR_LEVEL=0");
 }
 
 #[test]

@@ -76,7 +76,7 @@ fn the_maker_of_an_id_raises_its_own_descriptor_limit() {
 #[test]
 fn a_dead_path_between_peers_fails_set_up() {
     for rank in with_odd_rank("dev_comm", "SYMLANE_TEST_FAULTS", "dead_lsa=1") {
-        rank.failure().says("the data path is dead: a trial write by rank 1");
+        rank.failure().says("the data path is dead: a probe that rank 1 sent through mapped memory");
     }
 }
 

@@ -341,7 +341,7 @@ impl Driver for Cuda {
     ) -> Result<()> {
         let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes: shared } = *shape;
         let (args, extra) = (args.as_ptr().cast_mut(), ptr::null_mut());
-        on!(self, cuLaunchKernel(function as _, gx, gy, gz, bx, by, bz, shared, stream as _, args, extra), device)
+        on!(self, cuLaunchKernel(function as _, gx, gy, gz, bx, by, bz, shared as u32, stream as _, args, extra), device)
     }
 
     /// Only an event with timing is work for the GPU. One without would be marked as done by the driver alone.

@@ -371,7 +371,7 @@ impl Driver for Hip {
         let (args, extra) = (args.as_ptr().cast_mut(), ptr::null_mut());
         on!(
             self,
-            hipModuleLaunchKernel(function as _, gx, gy, gz, bx, by, bz, shared, stream as _, args, extra),
+            hipModuleLaunchKernel(function as _, gx, gy, gz, bx, by, bz, shared as u32, stream as _, args, extra),
             device
         )
     }

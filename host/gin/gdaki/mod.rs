@@ -10,11 +10,12 @@ mod rings;
 use std::net::{IpAddr, Ipv4Addr};
 use std::sync::{Arc, Mutex, Weak};
 
-pub(super) use queues::{Queues, Wishes};
+pub(super) use queues::Queues;
 use symlane_device_api::gdaki::Region;
 
 use self::doorbells::Doorbells;
 use self::poller::Links;
+use super::ResourceWindow;
 use crate::bootstrap::Mesh;
 use crate::driver::{Device, DeviceBuffer};
 use crate::error::{Context, Error, Result};
@@ -22,7 +23,7 @@ use crate::net::verbs::adapter::{Adapter, Registration};
 use crate::net::{self, Access, Gpu};
 use crate::settings::Settings;
 use crate::sync::lock;
-use crate::window::Window;
+use crate::topology::Topology;
 
 /// One rank's mlx5 port in a communicator.
 pub(super) struct Nic {
@@ -65,7 +66,7 @@ pub(crate) fn survey(settings: &Settings) -> Result<String> {
 
 impl Nic {
     /// Involves no peer. The error says what this machine lacks.
-    pub(super) fn open(mesh: &Mesh, settings: &Settings, device: &Device) -> Result<Arc<Self>> {
+    pub(super) fn open(Topology { mesh, settings, device, .. }: &Topology) -> Result<Arc<Self>> {
         let open = || {
             if settings.chaos_seed.is_some() {
                 return Err(Error::invalid_argument("chaos mode works through the proxy"));
@@ -103,7 +104,7 @@ impl Nic {
         live.iter().for_each(|links| links.drain());
     }
 
-    fn region(&self, window: &Window, rank: usize) -> Result<Region> {
+    fn region(&self, window: &ResourceWindow, rank: usize) -> Result<Region> {
         let mut bytes = [0; size_of::<Region>()];
         // SAFETY: the window's table has a region for each rank, and any bytes are a region.
         unsafe {

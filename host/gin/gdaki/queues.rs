@@ -1,7 +1,6 @@
 //! The pairs of one device communicator: making and joining them, and describing them to kernels.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::gdaki::{Nic as NicView, Queue, Slot};
@@ -10,14 +9,13 @@ use super::pair::Pair;
 use super::poller::{CompletionPoller, Link, Links};
 use super::rings::Cursor;
 use super::{Nic, upload};
-use crate::comm::Comm;
-use crate::dev_comm::{Connection, Needs};
+use crate::bootstrap::Probe;
 use crate::driver::{DeviceBuffer, HostBuffer};
-use crate::error::{Error, Result};
-use crate::gin::State;
+use crate::error::{Context, Error, Result};
 use crate::gin::layout::Layout;
+use crate::gin::{Connection, GinRequirements, ResourceWindow};
 use crate::sync::lock;
-use crate::window::Window;
+use crate::topology::Topology;
 
 /// Further contexts share pairs, since each costs pinned memory for every peer.
 const MAX_LANES: usize = 4;
@@ -25,12 +23,6 @@ const DEFAULT_DEPTH: usize = 256;
 /// The provider reserves up to four entries for each request, and a NIC takes 32,768.
 const MAX_DEPTH: usize = 8192;
 const MAX_PIECE_SHIFT: u32 = 30;
-
-pub(in crate::gin) struct Wishes<'a> {
-    pub layout: &'a Layout,
-    pub window: &'a Window,
-    pub needs: &'a Needs,
-}
 
 /// Fields drop in this order: the thread, the pairs, and then the memory that kernels used.
 pub(in crate::gin) struct Queues {
@@ -43,22 +35,27 @@ pub(in crate::gin) struct Queues {
 
 impl Nic {
     /// Within a collective call.
-    pub(in crate::gin) fn queues(&self, comm: &Comm, state: &State, wishes: &Wishes) -> Result<Queues> {
-        let Wishes { layout, window, needs } = wishes;
+    pub(in crate::gin) fn queues(
+        &self,
+        topology: &Topology,
+        needs: &GinRequirements,
+        window: &ResourceWindow,
+        layout: &Layout,
+    ) -> Result<Queues> {
         let lanes = 1 << layout.contexts.min(MAX_LANES).ilog2();
-        let depth = layout.queue_depth.min(if needs.gin.queue_depth != 0 { MAX_DEPTH } else { DEFAULT_DEPTH });
-        let links = self.connect(comm, state, wishes, lanes, depth)?;
-        let probed = self.probe_path(state, &links, wishes)?;
+        let depth = layout.queue_depth.min(if needs.queue_depth != 0 { MAX_DEPTH } else { DEFAULT_DEPTH });
+        let links = self.connect(topology, needs.connection, lanes, depth)?;
+        let probed = self.probe(topology, &links, window, layout)?;
 
         let slots = DeviceBuffer::zeroed(&self.device, links.all.len() * depth * size_of::<Slot>())?;
-        let mut queues = vec![Queue::ZERO; comm.size * lanes];
+        let mut queues = vec![Queue::ZERO; topology.size * lanes];
         for (index, link) in links.all.iter().enumerate() {
             let slots = slots.address() + (index * depth * size_of::<Slot>()) as u64;
             queues[link.peer * lanes + index % lanes] = describe(link, slots, depth, index == probed);
         }
         let queues = upload(&self.device, &queues)?;
         let counters =
-            DeviceBuffer::zeroed(&self.device, (layout.contexts * needs.gin.counters).max(1) * size_of::<u64>())?;
+            DeviceBuffer::zeroed(&self.device, (layout.contexts * needs.counters).max(1) * size_of::<u64>())?;
         let longest = self.adapter.port.attributes.max_msg_sz.max(1).ilog2().min(MAX_PIECE_SHIFT);
         let view = NicView {
             queues: DevicePtr::new(queues.address()),
@@ -69,8 +66,8 @@ impl Nic {
             watch: window.view.watch,
             complaint: DevicePtr::new(links.complaint.address()),
             piece_shift: longest,
-            rank: comm.rank as u32,
-            ranks: comm.size as u32,
+            rank: topology.rank as u32,
+            ranks: topology.size as u32,
             lanes: lanes as u32,
         };
         let (view, links) = (upload(&self.device, &[view])?, Arc::new(links));
@@ -80,13 +77,12 @@ impl Nic {
         Ok(Queues { _poller: CompletionPoller::start(links.clone())?, links, _tables: [slots, queues], counters, view })
     }
 
-    fn connect(&self, comm: &Comm, state: &State, wishes: &Wishes, lanes: usize, depth: usize) -> Result<Links> {
+    fn connect(&self, topology: &Topology, connection: Connection, lanes: usize, depth: usize) -> Result<Links> {
         // Signals take the NIC even within the LSA team, as its adds are not atomic against a kernel's.
-        let on_rail = |peer: usize| peer % comm.lsa_size == comm.rank % comm.lsa_size;
-        let in_team = |peer: usize| peer / comm.lsa_size == comm.rank / comm.lsa_size;
-        let peers = (0..comm.size)
-            .filter(|&peer| wishes.needs.gin.connection != Connection::Rail || on_rail(peer) || in_team(peer));
-        let (mut all, mut ends) = (Vec::new(), vec![Vec::new(); comm.size]);
+        let on_rail = |peer: usize| peer % topology.lsa_size == topology.rank % topology.lsa_size;
+        let in_team = |peer: usize| peer / topology.lsa_size == topology.rank / topology.lsa_size;
+        let peers = (0..topology.size).filter(|&peer| connection != Connection::Rail || on_rail(peer) || in_team(peer));
+        let (mut all, mut ends) = (Vec::new(), vec![Vec::new(); topology.size]);
         for peer in peers.flat_map(|peer| std::iter::repeat_n(peer, lanes)) {
             let pair = Pair::new(&self.adapter, &self.device, depth as u32)?;
             ends[peer].push(pair.end());
@@ -94,47 +90,40 @@ impl Nic {
             let doorbell_page = unsafe { self.doorbells.map(&self.device, page_of(&pair)) };
             all.push(Link { peer, doorbell_page, pair });
         }
-        let theirs = state.mesh.all_gather("GDAKI queue pairs", &ends)?;
+        let theirs = topology.mesh.all_gather("GDAKI queue pairs", &ends)?;
         for (index, link) in all.iter().enumerate() {
-            let end = theirs[link.peer].get(comm.rank).and_then(|ends| ends.get(index % lanes));
+            let end = theirs[link.peer].get(topology.rank).and_then(|ends| ends.get(index % lanes));
             link.pair
                 .join(end.ok_or_else(|| Error::remote(format!("rank {} made too few queue pairs", link.peer)))?)?;
         }
         // Nobody sends before every pair can receive.
-        state.mesh.all_gather("GDAKI joined", &())?;
+        topology.mesh.all_gather("GDAKI joined", &())?;
         let ringer = if all.iter().all(|link| link.doorbell_page.is_some()) { "kernels" } else { "a host thread" };
-        log!(INFO, "rank {}: GIN reaches other teams by GDAKI on {}, rung by {ringer}", comm.rank, self.adapter);
+        log!(INFO, "rank {}: GIN reaches other teams by GDAKI on {}, rung by {ringer}", topology.rank, self.adapter);
         let complaint = HostBuffer::new(&self.device, size_of::<u64>())?;
         Ok(Links {
             all,
             complaint,
-            rank: comm.rank,
+            rank: topology.rank,
             port: self.adapter.port.to_string(),
-            failure: state.failure.clone(),
+            failure: topology.failure.clone(),
         })
     }
 
     /// Writes once to the next rank on the rail, so that a dead path fails here. Returns the link that it used.
-    fn probe_path(&self, state: &State, links: &Links, wishes: &Wishes) -> Result<usize> {
-        let peer = (links.rank + state.lsa_size) % state.mesh.size();
+    fn probe(&self, topology: &Topology, links: &Links, window: &ResourceWindow, layout: &Layout) -> Result<usize> {
+        let peer = topology.next_on_rail();
         let index = links.all.iter().position(|link| link.peer == peer).expect("the rail is always connected");
-        let (link, region) = (&links.all[index], self.region(wishes.window, peer)?);
+        let (link, region, mut cursor) = (&links.all[index], self.region(window, peer)?, Cursor::default());
         // SAFETY: kernels learn of the pair later, and the scratch word is the NIC's to overwrite.
-        unsafe { link.pair.probe(region.address + wishes.layout.scratch as u64, region.remote_key) };
-        let (started, mut cursor) = (Instant::now(), Cursor::default());
-        while cursor.completed == 0 {
-            state.failure.check()?;
-            links
-                .advance(link, &mut cursor)
-                .map_err(|error| Error::remote(format!("the data path is dead: {error}")))?;
-            if state.settings.timeout.is_some_and(|limit| started.elapsed() >= limit) {
-                let Links { rank, port, .. } = links;
-                return Err(Error::timeout(format!(
-                    "the data path is dead: rank {peer} did not answer rank {rank} on {port}"
-                )));
-            }
-            std::thread::sleep(Duration::from_micros(50));
-        }
+        unsafe { link.pair.probe(region.address + layout.scratch as u64, region.remote_key) };
+        let probe =
+            Probe { rank: links.rank, path: links.port.clone(), remedy: "Check NCCL_IB_HCA and NCCL_IB_GID_INDEX" };
+        probe.await_answer(peer, topology.settings.timeout, || {
+            topology.failure.check()?;
+            links.advance(link, &mut cursor).context("the data path is dead")?;
+            Ok(cursor.completed != 0)
+        })?;
         Ok(index)
     }
 }

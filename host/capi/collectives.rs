@@ -7,12 +7,9 @@ use symlane_device_api::host_api::{
     CommHandle, DataType, RedOp, ResourceRequirements, ScalarResidence, Status, Stream, calls,
 };
 
-use super::batch::{Work, submit};
-use super::call::{Request, check_buffer};
-use super::layout::Layout;
-use super::messages::{Direction, Transfer};
-use super::operators::Combine;
-use crate::capi::{self, deferrable_entry, entry, null_argument};
+use super::slot::Slot;
+use super::{clean_up_entry, deferrable_entry, entry, null_argument};
+use crate::collectives::{Combine, Direction, Layout, Request, Transfer, Work, check_buffer, submit};
 use crate::driver::StreamRef;
 use crate::error::{Error, Result};
 use crate::sync::lock;
@@ -33,12 +30,12 @@ macro_rules! collectives {
             stream: Stream,
         ) -> Status {
             deferrable_entry(stringify!($name), || {
-                let comm = capi::comm(comm)?;
+                let comm = Slot::find(comm)?.comm_for_work()?;
                 let combine = lock(&comm.collectives.operators).find($op, data_type)?;
                 let (kind, input, output) = (Collective::$kind, sendbuff as u64, recvbuff as u64);
-                let call = Request { kind, input, output, count, data_type, combine, root: $root.into() }.check(&comm)?;
+                let call = Request { kind, input, output, count, data_type, combine, root: $root.into() }.check(&comm.topology)?;
                 // SAFETY: the C caller keeps the stream and the buffers valid until the work is done.
-                unsafe { submit(&comm, StreamRef::from_raw(&comm.device, stream.0), Work::Collective(call)) }
+                unsafe { submit(&comm.collectives, StreamRef::from_raw(&comm.topology.device, stream.0), Work::Collective(call)) }
             })
         }
     )* };
@@ -67,10 +64,10 @@ macro_rules! transfers {
             stream: Stream,
         ) -> Status {
             deferrable_entry(stringify!($name), || {
-                let comm = capi::comm(comm)?;
-                let transfer = Transfer::new(&comm, Direction::$direction, buffer as u64, count, data_type, peer.into())?;
+                let comm = Slot::find(comm)?.comm_for_work()?;
+                let transfer = Transfer::new(&comm.topology, Direction::$direction, buffer as u64, count, data_type, peer.into())?;
                 // SAFETY: the C caller keeps the stream and the buffer valid until the work is done.
-                unsafe { submit(&comm, StreamRef::from_raw(&comm.device, stream.0), Work::Transfer(transfer)) }
+                unsafe { submit(&comm.collectives, StreamRef::from_raw(&comm.topology.device, stream.0), Work::Transfer(transfer)) }
             })
         }
     )* };
@@ -92,7 +89,7 @@ unsafe extern "C" fn symlane_ncclRedOpCreatePreMulSum(
     comm: CommHandle,
 ) -> Status {
     entry("ncclRedOpCreatePreMulSum", || {
-        let comm = capi::comm(comm)?;
+        let comm = Slot::find(comm)?.comm_for_work()?;
         non_null("op", op)?;
         let address = check_buffer("scalar", scalar as u64, 1, 1, data_type)?.start;
         let combine = match residence {
@@ -113,7 +110,7 @@ const _: calls::ncclRedOpDestroy = symlane_ncclRedOpDestroy;
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn symlane_ncclRedOpDestroy(op: RedOp, comm: CommHandle) -> Status {
-    entry("ncclRedOpDestroy", || lock(&capi::comm_for_clean_up(comm)?.collectives.operators).destroy(op))
+    clean_up_entry("ncclRedOpDestroy", comm, || lock(&Slot::find(comm)?.comm()?.collectives.operators).destroy(op))
 }
 
 const _: collectives::calls::symlaneCollectivesCreateRequirement = symlane_symlaneCollectivesCreateRequirement;
@@ -126,10 +123,10 @@ unsafe extern "C" fn symlane_symlaneCollectivesCreateRequirement(
     requirement: *mut ResourceRequirements,
 ) -> Status {
     entry("symlaneCollectivesCreateRequirement", || {
-        let comm = capi::comm(comm)?;
+        let comm = Slot::find(comm)?.comm_for_work()?;
         non_null("outHandle", handle)?;
         non_null("outReq", requirement)?;
-        let layout = Layout::for_user(&comm, channels.into())?;
+        let layout = Layout::for_user(&comm.collectives, channels.into())?;
         // SAFETY: neither is null, and the C caller gives places to write.
         unsafe {
             handle.write(layout.handle);

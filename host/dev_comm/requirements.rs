@@ -6,71 +6,27 @@ use symlane_device_api::comm::{
 
 use crate::bootstrap::Fields;
 use crate::error::{Error, Result};
+use crate::gin::{Connection, GinRequirements};
 
 /// As far as a resource handle can point.
 const MOST_BYTES: usize = u32::MAX as usize * RESOURCE_UNIT;
 const MOST_ALIGNMENT: usize = 1 << MIN_STRIDE_SHIFT;
 const MOST_OF_A_KIND: usize = i32::MAX as usize;
 
-/// Which peers GIN can address.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Connection {
-    /// No peer: kernels do not use GIN.
-    #[default]
-    None,
-    /// Every rank.
-    Full,
-    /// The ranks that have the caller's place in their LSA team.
-    Rail,
-}
-
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Needs {
+pub(crate) struct DevRequirements {
     pub lsa_barriers: usize,
-    /// Hybrid barriers.
-    pub barriers: usize,
-    pub rail_gin_barriers: usize,
-    pub world_gin_barriers: usize,
     pub ll_blocks: usize,
     pub ll_slots: usize,
     pub lsa_multimem: bool,
     /// Further teams that want multimem.
     pub multimem_teams: Vec<Team>,
-    pub gin: GinNeeds,
-    pub resources: Vec<ResourceNeed>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct GinNeeds {
-    pub connection: Connection,
-    /// A hint.
-    pub contexts: usize,
-    pub signals: usize,
-    pub counters: usize,
-    pub exclusive_contexts: bool,
-    /// 0 leaves it to the library.
-    pub queue_depth: usize,
-    /// The library's own device communicator, which may never be used.
-    pub dormant: bool,
-}
-
-impl Default for GinNeeds {
-    fn default() -> Self {
-        Self {
-            connection: Connection::None,
-            contexts: 4,
-            signals: 0,
-            counters: 0,
-            exclusive_contexts: false,
-            queue_depth: 0,
-            dormant: false,
-        }
-    }
+    pub gin: GinRequirements,
+    pub resources: Vec<ResourceRequirement>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct ResourceNeed {
+pub(crate) struct ResourceRequirement {
     pub bytes: usize,
     /// A power of two, or 0.
     pub align: usize,
@@ -78,7 +34,7 @@ pub(crate) struct ResourceNeed {
     pub counters: usize,
 }
 
-/// What one [`ResourceNeed`] got.
+/// What one [`ResourceRequirement`] got.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Grant {
     pub buffer: ResourceHandle,
@@ -120,7 +76,7 @@ pub(crate) fn ll_pool_bytes(blocks: usize, slots: usize) -> Result<usize> {
     block.and_then(|block| block.checked_mul(blocks)).filter(|bytes| *bytes <= MOST_BYTES).ok_or_else(too_large)
 }
 
-impl Needs {
+impl DevRequirements {
     /// Gives each resource its buffer, signals and counters. The signals and counters asked for directly keep the
     /// numbers from 0, and `self` is left with the totals.
     pub(super) fn grant(&mut self, arena: &mut Arena) -> Result<Vec<Grant>> {
@@ -130,7 +86,7 @@ impl Needs {
             *total = total.checked_add(more).filter(|total| *total <= MOST_OF_A_KIND).ok_or_else(too_many)?;
             Ok::<_, Error>(first)
         };
-        let grant = |need: &ResourceNeed| {
+        let grant = |need: &ResourceRequirement| {
             Ok(Grant {
                 buffer: arena.take(need.bytes, need.align)?,
                 first_signal: claim(&mut self.gin.signals, need.signals, "signals")?,
@@ -145,16 +101,16 @@ impl Needs {
         let uses_gin = [
             ("ginSignalCount", self.gin.signals),
             ("ginCounterCount", self.gin.counters),
-            ("railGinBarrierCount", self.rail_gin_barriers),
-            ("worldGinBarrierCount", self.world_gin_barriers),
+            ("railGinBarrierCount", self.gin.rail_barriers),
+            ("worldGinBarrierCount", self.gin.world_barriers),
             // Within one team a hybrid barrier is an LSA barrier, and older clients ask for those this way.
-            ("barrierCount", if lsa_teams > 1 { self.barriers } else { 0 }),
+            ("barrierCount", if lsa_teams > 1 { self.gin.hybrid_barriers } else { 0 }),
         ];
         match (self.gin.connection, uses_gin.iter().find(|(_, count)| *count > 0)) {
             (Connection::None, Some((name, count))) => Err(Error::invalid_argument(format!(
                 "{name} is {count}, which needs GIN; set ginConnectionType to NCCL_GIN_CONNECTION_FULL or _RAIL"
             ))),
-            (Connection::Rail, _) if self.world_gin_barriers > 0 => Err(Error::invalid_argument(
+            (Connection::Rail, _) if self.gin.world_barriers > 0 => Err(Error::invalid_argument(
                 "worldGinBarrierCount needs every rank connected; set ginConnectionType to NCCL_GIN_CONNECTION_FULL",
             )),
             _ => Ok(()),
@@ -165,9 +121,9 @@ impl Needs {
     pub(super) fn fields(&self) -> Fields {
         let mut fields = Fields::new()
             .with("lsaBarrierCount", self.lsa_barriers)
-            .with("barrierCount", self.barriers)
-            .with("railGinBarrierCount", self.rail_gin_barriers)
-            .with("worldGinBarrierCount", self.world_gin_barriers)
+            .with("barrierCount", self.gin.hybrid_barriers)
+            .with("railGinBarrierCount", self.gin.rail_barriers)
+            .with("worldGinBarrierCount", self.gin.world_barriers)
             .with("lsaLLA2ABlockCount", self.ll_blocks)
             .with("lsaLLA2ASlotCount", self.ll_slots)
             .with("lsaMultimem", self.lsa_multimem)
@@ -199,8 +155,11 @@ mod tests {
 
     #[test]
     fn resources_follow_each_other_and_the_direct_signals() {
-        let need = |bytes, align, signals| ResourceNeed { bytes, align, signals, counters: 1 };
-        let mut needs = Needs { resources: vec![need(1, 0, 2), need(130, 8, 0), need(8, 4096, 5)], ..Needs::default() };
+        let need = |bytes, align, signals| ResourceRequirement { bytes, align, signals, counters: 1 };
+        let mut needs = DevRequirements {
+            resources: vec![need(1, 0, 2), need(130, 8, 0), need(8, 4096, 5)],
+            ..DevRequirements::default()
+        };
         needs.gin.signals = 10;
         let mut arena = Arena::default();
         let grants = needs.grant(&mut arena).unwrap();

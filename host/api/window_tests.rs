@@ -49,7 +49,7 @@ fn pieces_may_be_many_and_differ_between_ranks() {
         let (_range, buffer) = in_pieces(&comm, [6, PAGES, 20][comm.rank()]);
         let (start, len) = ((7 * comm.rank() * page() + 48) / 4, (PAGES - 15) * page() / 4);
         let window = comm.register(&buffer.slice(start..start + len).unwrap()).unwrap();
-        assert!(comm.inner.find_window(window.address(), window.bytes()).is_some());
+        assert!(comm.inner.windows.find(window.address(), window.bytes()).is_some());
         all_reduce_is_right(&comm, &window);
         assert!(window.peer((comm.rank() + 1) % 3).unwrap().read().unwrap() == counting(len, 6));
     });

@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use super::Signal;
-use crate::api::{self, named};
+use super::{DevComm, named};
 use crate::error::Result;
 
-impl api::DevComm {
+impl DevComm {
     /// The value of one of this rank's signals. It does not wait for running kernels.
     ///
     /// ```
@@ -18,7 +17,7 @@ impl api::DevComm {
     /// # Ok::<(), symlane::Error>(())
     /// ```
     pub fn read_signal(&self, context: usize, signal: usize) -> Result<u64> {
-        named("DevComm::read_signal", || Signal::of(&self.inner, context, signal)?.read())
+        named("DevComm::read_signal", || self.inner.signal(context, signal)?.read())
     }
 
     /// Waits until one of this rank's signals has reached `least`, as a kernel would, and returns its value. What the
@@ -41,6 +40,6 @@ impl api::DevComm {
     /// # Ok::<(), symlane::Error>(())
     /// ```
     pub fn wait_signal(&self, context: usize, signal: usize, least: u64, timeout: Option<Duration>) -> Result<u64> {
-        named("DevComm::wait_signal", || Signal::of(&self.inner, context, signal)?.wait(least, timeout))
+        named("DevComm::wait_signal", || self.inner.signal(context, signal)?.wait(least, timeout))
     }
 }

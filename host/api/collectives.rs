@@ -3,12 +3,8 @@
 use symlane_device_api::collectives::Collective;
 use symlane_device_api::host_api::{DataType, RedOp};
 
-use super::batch::{Work, launch_now};
-use super::call::{Request, pieces};
-use super::messages::{Direction, Transfer};
-use super::number::{Number, Op};
-use super::operators::{Combine, element_bytes};
-use crate::api::{Buffer, Communicator, Element, Stream, named};
+use super::{Buffer, Communicator, Element, Number, Op, Stream, named};
+use crate::collectives::{Combine, Direction, Request, Transfer, Work, element_bytes, launch_now, pieces};
 use crate::error::{Error, Result};
 
 /// Each of these queues work on a stream and returns, so one thread can drive several ranks. All ranks make the same
@@ -125,7 +121,14 @@ impl Communicator {
             let ends = sends.iter().map(|end| (Direction::Send, end));
             let ends = ends.chain(receives.iter().map(|end| (Direction::Receive, end)));
             let work = ends.map(|(direction, &(data, peer))| {
-                Transfer::new(&self.inner, direction, data.address(), data.bytes(), DataType::UINT8, peer as i64)
+                Transfer::new(
+                    &self.inner.topology,
+                    direction,
+                    data.address(),
+                    data.bytes(),
+                    DataType::UINT8,
+                    peer as i64,
+                )
             });
             let work = work.map(|transfer| transfer.map(Work::Transfer)).collect::<Result<_>>()?;
             let buffers: Vec<_> = sends.iter().chain(receives).map(|&(data, _)| data).collect();
@@ -189,7 +192,9 @@ impl Communicator {
         }
         let count = piece * size_of::<T>() / element_bytes(data_type)?;
         let (input, output, root) = (input.address(), output.address(), root as i64);
-        Request { kind, input, output, count, data_type, combine, root }.check(&self.inner).map(Work::Collective)
+        Request { kind, input, output, count, data_type, combine, root }
+            .check(&self.inner.topology)
+            .map(Work::Collective)
     }
 
     fn queue<T: Element>(&self, work: Vec<Work>, buffers: &[&Buffer<T>], stream: &Stream) -> Result<()> {
@@ -199,7 +204,7 @@ impl Communicator {
         }
         let mut windows = Vec::new();
         // SAFETY: the work lies within the buffers and windows, which the stream holds until it has passed it.
-        let queued = unsafe { launch_now(&self.inner, stream.inner, work, &mut windows) };
+        let queued = unsafe { launch_now(&self.inner.collectives, stream.inner, work, &mut windows) };
         windows.into_iter().for_each(|window| stream.hold_window(window, &self.inner));
         buffers.iter().for_each(|buffer| stream.hold(&buffer.owner));
         stream.hold(&self.owner);

@@ -1,32 +1,30 @@
 //! Reading and awaiting this rank's signals from the host.
 
-mod api;
-mod capi;
-
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use super::State;
+use symlane_device_api::comm::DevComm;
+
+use super::DevCommGuard;
 use crate::bootstrap::Limit;
 use crate::comm::Failure;
-use crate::dev_comm::DevComm;
 use crate::error::{Error, Result};
+use crate::topology::Topology;
 use crate::watch::ReportTimes;
 
 /// One signal of a live device communicator.
-struct Signal<'a> {
-    state: &'a State,
+pub(crate) struct Signal<'a> {
+    topology: &'a Topology,
     address: u64,
     context: usize,
     index: usize,
 }
 
 impl<'a> Signal<'a> {
-    fn of(dev_comm: &'a DevComm, context: usize, index: usize) -> Result<Self> {
-        let Some(guard) = &dev_comm.gin else {
-            return Err(Error::invalid_usage("the device communicator has no GIN connection, and so no signals"));
-        };
-        let (contexts, signals) = (dev_comm.view.gin_context_count as usize, dev_comm.view.gin.signal_count as usize);
+    /// # Safety
+    /// `view` must be the device communicator for which `guard` was made.
+    pub(crate) unsafe fn new(guard: &'a DevCommGuard, view: &DevComm, context: usize, index: usize) -> Result<Self> {
+        let (contexts, signals) = (view.gin_context_count as usize, view.gin.signal_count as usize);
         if context >= contexts {
             return Err(Error::invalid_argument(format!(
                 "there is no context {context}: ginContextCount is {contexts}"
@@ -35,26 +33,26 @@ impl<'a> Signal<'a> {
         if index >= signals {
             return Err(Error::invalid_argument(format!("there is no signal {index}: ginSignalCount is {signals}")));
         }
-        let address = dev_comm.view.gin.signals.0 + ((context * signals + index) * size_of::<u64>()) as u64;
-        Ok(Self { state: &guard.state, address, context, index })
+        let address = view.gin.signals.0 + ((context * signals + index) * size_of::<u64>()) as u64;
+        Ok(Self { topology: &guard.gin.topology, address, context, index })
     }
 
-    fn read(&self) -> Result<u64> {
+    pub(crate) fn read(&self) -> Result<u64> {
         // A failure can take the device's access to the word away.
-        self.state.failure.check()?;
-        if self.state.device.host_can_access() {
+        self.topology.failure.check()?;
+        if self.topology.device.host_can_access() {
             // SAFETY: the word is aligned, lies in the borrowed resource window, and is only accessed atomically.
             return Ok(unsafe { AtomicU64::from_ptr(self.address as *mut u64) }.load(Ordering::Acquire));
         }
         let mut bytes = [0; 8];
         // SAFETY: the word lies in the borrowed resource window.
-        unsafe { self.state.device.download(&mut bytes, self.address) }?;
+        unsafe { self.topology.device.download(&mut bytes, self.address) }?;
         Ok(u64::from_ne_bytes(bytes))
     }
 
     /// `timeout` leaves the communicator usable. Without one this is a wait like a kernel's.
-    fn wait(&self, least: u64, timeout: Option<Duration>) -> Result<u64> {
-        let State { mesh, failure, .. } = self.state;
+    pub(crate) fn wait(&self, least: u64, timeout: Option<Duration>) -> Result<u64> {
+        let Topology { mesh, failure, .. } = self.topology;
         let (started, limit) = (Instant::now(), timeout.or(mesh.wait_limit().map(Limit::duration)));
         let mut reports = ReportTimes::default();
         loop {

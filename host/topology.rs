@@ -1,0 +1,160 @@
+//! What never changes about one rank of a communicator: its place, its teams, the devices, the settings and the links.
+//! Every part of the communicator is built on this, and none is known here.
+
+use std::fmt::Debug;
+use std::ops::Range;
+use std::sync::Arc;
+
+use symlane_device_api::comm::{MAX_LSA_SIZE, Team};
+
+use crate::bootstrap::{Fields, Mesh, agree};
+use crate::comm::Failure;
+use crate::driver::{Device, DeviceInfo};
+use crate::error::Result;
+use crate::settings::Settings;
+
+pub(crate) struct Topology {
+    pub rank: usize,
+    pub size: usize,
+    pub lsa_size: usize,
+    pub device: Device,
+    /// Every rank's device.
+    pub devices: Vec<DeviceInfo>,
+    /// Whether the GPUs of every LSA team have hardware multicast.
+    pub has_multicast: bool,
+    /// With the program's options folded in.
+    pub settings: Settings,
+    pub failure: Arc<Failure>,
+    pub mesh: Arc<Mesh>,
+}
+
+impl Topology {
+    /// Compares settings with the other ranks, and forms the teams. Within a collective call.
+    pub(crate) fn discover(mesh: Arc<Mesh>, device: Device, settings: Settings, failure: Arc<Failure>) -> Result<Self> {
+        let profiles =
+            mesh.all_gather("communicator set-up", &(shared_choices(&device, &settings), device.info().clone()))?;
+        agree(profiles.iter().map(|(choices, _)| choices))?;
+        let devices: Vec<DeviceInfo> = profiles.into_iter().map(|(_, info)| info).collect();
+        let reach = mesh.all_gather("the forming of teams", &reach(&mesh, &device, &devices)?)?;
+        let lsa_size = lsa_size(&reach, settings.lsa_team_size);
+        let distinct =
+            |team: &[DeviceInfo]| (1..team.len()).all(|at| team[..at].iter().all(|info| info.uuid != team[at].uuid));
+        let has_multicast =
+            lsa_size > 1 && devices.iter().all(|info| info.multicast) && devices.chunks(lsa_size).all(distinct);
+        let (rank, size) = (mesh.rank(), mesh.size());
+        Ok(Self { rank, size, lsa_size, device, devices, has_multicast, settings, failure, mesh })
+    }
+
+    pub(crate) fn lsa_rank(&self) -> usize {
+        self.rank % self.lsa_size
+    }
+
+    /// The world ranks of this rank's LSA team.
+    pub(crate) fn lsa_ranks(&self) -> Range<usize> {
+        let first = self.rank - self.lsa_rank();
+        first..first + self.lsa_size
+    }
+
+    pub(crate) fn lsa_teams(&self) -> usize {
+        self.size / self.lsa_size
+    }
+
+    /// The rank that has this one's place in the next LSA team.
+    pub(crate) fn next_on_rail(&self) -> usize {
+        (self.rank + self.lsa_size) % self.size
+    }
+
+    pub(crate) fn world_team(&self) -> Team {
+        team(self.size, self.rank, 1)
+    }
+
+    pub(crate) fn lsa_team(&self) -> Team {
+        team(self.lsa_size, self.lsa_rank(), 1)
+    }
+
+    pub(crate) fn rail_team(&self) -> Team {
+        team(self.lsa_teams(), self.rank / self.lsa_size, self.lsa_size)
+    }
+}
+
+/// What must be the same on every rank.
+fn shared_choices(device: &Device, settings: &Settings) -> Fields {
+    fn shown(choice: Option<impl Debug>) -> String {
+        choice.map_or("unset".to_owned(), |choice| format!("{choice:?}").to_lowercase())
+    }
+
+    Fields::new()
+        .with("the platform", device.platform())
+        .with("NCCL_LSA_TEAM_SIZE (or NCCL_P2P_DISABLE)", shown(settings.lsa_team_size))
+        .with("SYMLANE_NET (or NCCL_NET, netName)", shown(settings.net))
+        .with("SYMLANE_GIN", shown(settings.gin))
+        .with("NCCL_MAX_CTAS (or maxCTAs)", shown(settings.max_ctas))
+}
+
+/// The unbroken run of ranks around this one whose memory it can map.
+fn reach(mesh: &Mesh, device: &Device, devices: &[DeviceInfo]) -> Result<Range<usize>> {
+    let reaches = |peer: usize| {
+        let alike = mesh.same_host(peer) && devices[peer].granularity == device.granularity();
+        if alike { device.can_access(&devices[peer]) } else { Ok(false) }
+    };
+    let mut run = mesh.rank()..mesh.rank() + 1;
+    while run.start > 0 && reaches(run.start - 1)? {
+        run.start -= 1;
+    }
+    while run.end < mesh.size() && reaches(run.end)? {
+        run.end += 1;
+    }
+    Ok(run)
+}
+
+fn team(size: usize, rank: usize, stride: usize) -> Team {
+    Team { n_ranks: size as i32, rank: rank as i32, stride: stride as i32 }
+}
+
+/// The largest size, up to `limit`, that cuts the ranks into equal runs whose members all reach each other.
+/// `reach` has for each rank the unbroken run around it whose memory it can map.
+fn lsa_size(reach: &[Range<usize>], limit: Option<usize>) -> usize {
+    let fits = |size: usize| {
+        let covers = |(rank, reach): (usize, &Range<usize>)| {
+            let first = rank - rank % size;
+            reach.start <= first && first + size <= reach.end
+        };
+        reach.iter().enumerate().all(covers)
+    };
+    let largest = limit.unwrap_or(MAX_LSA_SIZE).min(MAX_LSA_SIZE);
+    (1..=largest).rfind(|size| fits(*size)).unwrap_or(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn size_on(hosts: &[usize], limit: Option<usize>) -> usize {
+        let mut reach = Vec::new();
+        for &ranks in hosts {
+            reach.extend(vec![reach.len()..reach.len() + ranks; ranks]);
+        }
+        lsa_size(&reach, limit)
+    }
+
+    #[test]
+    fn teams_are_equal_and_stay_within_a_host() {
+        assert_eq!(size_on(&[8, 8], None), 8);
+        assert_eq!(size_on(&[4, 6], None), 2);
+        assert_eq!(size_on(&[1, 3], None), 1);
+        assert_eq!(size_on(&[7, 8], None), 1);
+        assert_eq!(size_on(&[96], None), 48);
+    }
+
+    #[test]
+    fn the_setting_only_lowers_the_size() {
+        assert_eq!(size_on(&[8], Some(4)), 4);
+        assert_eq!(size_on(&[8], Some(3)), 2);
+        assert_eq!(size_on(&[4, 4], Some(8)), 4);
+    }
+
+    #[test]
+    fn access_must_go_both_ways() {
+        assert_eq!(lsa_size(&[0..4, 0..4, 0..4, 2..4], None), 2);
+    }
+}
