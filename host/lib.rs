@@ -21,7 +21,7 @@
 //! `symlane run -n 4 PROGRAM` starts such a program as four ranks.
 
 #[macro_use]
-mod log;
+mod base;
 
 mod api;
 mod bootstrap;
@@ -29,22 +29,13 @@ mod capi;
 mod collectives;
 mod comm;
 mod cpu;
-mod descriptor_limit;
 mod dev_comm;
 mod driver;
-mod error;
-mod faults;
 mod gin;
-mod group;
 mod launcher;
 mod memory;
 mod net;
-mod random;
-mod settings;
-mod stopwatch;
-mod sync;
 mod topology;
-mod waker;
 mod watch;
 mod window;
 

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, Weak};
 
 use rustix::rand::GetRandomFlags;
 
+use crate::base::error::{Context, Error, Result};
+use crate::base::faults;
+use crate::base::sync::lock;
 use crate::driver::{Caching, Device, Memory, Platform, Reservation};
-use crate::error::{Context, Error, Result};
-use crate::faults;
-use crate::sync::lock;
 
 /// This library's allocations, by their first address.
 static LIVE: Mutex<BTreeMap<u64, Weak<Allocation>>> = Mutex::new(BTreeMap::new());
@@ -32,7 +32,7 @@ impl Allocation {
             return Err(Error::invalid_argument("the size is 0; allocate at least one byte"));
         }
         faults::step("allocate")?;
-        crate::descriptor_limit::raise();
+        crate::base::descriptor_limit::raise();
         let memory = Memory::new(device, bytes, caching)?;
         let mut mapping = Reservation::new(device, memory.size())?;
         mapping.map(0, &memory)?;

@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use symlane_device_api::comm::{MAX_LSA_SIZE, Team};
 
+use crate::base::error::Result;
+use crate::base::failure::Failure;
+use crate::base::settings::Settings;
 use crate::bootstrap::{Fields, Mesh, agree};
-use crate::comm::Failure;
 use crate::driver::{Device, DeviceInfo};
-use crate::error::Result;
-use crate::settings::Settings;
 
 pub(crate) struct Topology {
     pub rank: usize,

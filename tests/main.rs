@@ -13,6 +13,7 @@ mod gdaki;
 mod gin;
 mod headers;
 mod host;
+mod layers;
 mod machine_code;
 mod networks;
 mod packaging;

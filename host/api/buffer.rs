@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use super::extent::{Access, Extent, ranges_overlap};
 use super::{Device, Error, Owner, Result, named};
+use crate::base::sync::lock;
 use crate::driver::Caching;
 use crate::memory::Allocation;
-use crate::sync::lock;
 
 /// A type that device memory can hold and a kernel can take by value.
 ///

@@ -4,8 +4,8 @@ use symlane_device_api::collectives::Collective;
 use symlane_device_api::host_api::{DataType, RedOp};
 
 use super::{Buffer, Communicator, Element, Number, Op, Stream, named};
+use crate::base::error::{Error, Result};
 use crate::collectives::{Combine, Direction, Request, Transfer, Work, element_bytes, launch_now, pieces};
-use crate::error::{Error, Result};
 
 /// Each of these queues work on a stream and returns, so one thread can drive several ranks. All ranks make the same
 /// collectives in the same order. A call is in place when one buffer is a view of the other, as each says; any other

@@ -7,10 +7,10 @@ use symlane_device_api::comm as device_api;
 
 use super::device::driver_platform;
 use super::{Device, Element, Error, Options, Owner, Platform, Result, UniqueId, named};
+use crate::base::group::side_by_side;
+use crate::base::settings::Settings;
 use crate::bootstrap::{CallerMeeting, Reach, open_once};
 use crate::comm::Comm;
-use crate::group::side_by_side;
-use crate::settings::Settings;
 
 /// One rank's end of a job.
 ///

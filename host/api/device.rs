@@ -4,7 +4,8 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use super::{Platform, Result, named};
-use crate::{driver, settings};
+use crate::base::settings;
+use crate::driver;
 
 /// A GPU, or the CPU posing as one. It is only a name, and cheap to copy.
 ///

@@ -4,10 +4,10 @@ use std::fmt::Display;
 
 use super::device::driver_platform;
 use super::{Platform, Result};
-use crate::error::Context;
+use crate::base::error::Context;
+use crate::base::settings::{GinBackend, Settings, nccl};
 use crate::gin;
 use crate::net;
-use crate::settings::{GinBackend, Settings, nccl};
 
 /// One thing that a job could use.
 pub struct Finding {

@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::{Device, Error, Owner, Result, Stream, named};
+use crate::base::sync::lock;
 use crate::comm::Comm;
 use crate::driver;
-use crate::sync::lock;
 
 /// A point in a stream's work, for which the host or another stream can wait. It also notes when it was reached.
 ///

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::{Condvar, Mutex};
 
-use crate::sync::{lock, wait};
+use crate::base::sync::{lock, wait};
 
 /// Bytes of an allocation, which has the same id in every process.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -38,9 +38,9 @@ pub use stream::Stream;
 pub use symlane_headers::Platform;
 pub use window::Window;
 
+pub use crate::base::error::{Error, ErrorKind, Result};
 pub use crate::bootstrap::{Rendezvous, UniqueId};
 use crate::comm::Comm;
-pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::gin::Connection;
 pub use number::{Bf16, F8E4m3, F8E5m2, F16, Number, Op};
 

@@ -3,8 +3,8 @@
 use symlane_device_api::host_api::{DataType, RedOp};
 
 use super::{Buffer, Element};
+use crate::base::error::{Error, Result};
 use crate::collectives::Combine;
-use crate::error::{Error, Result};
 
 /// An element type that collectives can reduce. For 16-bit floats those are the [`half`] crate's types, or their bits.
 ///

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::{Error, Result};
+use crate::base::settings::Net;
 use crate::comm;
-use crate::settings::Net;
 
 /// What a program chooses for one communicator, as `ncclConfig_t` does in C. Each way of joining has a `_with` form that
 /// takes them. A setting in the environment wins over its option, but for [`timeout`](Self::timeout).

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{DevComm, named};
-use crate::error::Result;
+use crate::base::error::Result;
 
 impl DevComm {
     /// The value of one of this rank's signals. It does not wait for running kernels.
@@ -26,7 +26,7 @@ impl DevComm {
     /// After `timeout`, or else the communicator's if it has one, it fails with [`ErrorKind::Timeout`] and leaves the
     /// communicator sound.
     ///
-    /// [`ErrorKind::Timeout`]: crate::ErrorKind::Timeout
+    /// [`ErrorKind::Timeout`]: crate::base::error::ErrorKind::Timeout
     ///
     /// ```
     /// use std::time::Duration;

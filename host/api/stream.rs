@@ -6,9 +6,9 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use super::{Buffer, Device, Element, Error, Owner, Result, named};
+use crate::base::sync::lock;
 use crate::comm::Comm;
 use crate::driver::{self, StreamRef};
-use crate::sync::lock;
 use crate::window::Window;
 
 /// A queue of work on a device, done in order.

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// Named values that must be the same on every rank.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

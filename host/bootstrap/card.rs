@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::listener::Address;
 use super::secret::{Secret, random};
-use crate::error::Result;
-use crate::settings::nccl;
+use crate::base::error::Result;
+use crate::base::settings::nccl;
 
 /// Equal for processes that can pass descriptors to each other.
 pub(crate) type HostId = [u8; 8];

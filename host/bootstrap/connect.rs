@@ -16,11 +16,11 @@ use super::mesh::{Mesh, Route};
 use super::patience::Deadline;
 use super::secret::Secret;
 use super::wire;
-use crate::comm::Failure;
-use crate::descriptor_limit;
-use crate::error::{Error, Result};
-use crate::faults;
-use crate::settings::Settings;
+use crate::base::descriptor_limit;
+use crate::base::error::{Error, Result};
+use crate::base::failure::Failure;
+use crate::base::faults;
+use crate::base::settings::Settings;
 
 /// Links this rank to every other rank of the rendezvous.
 pub(crate) fn connect(meeting: &mut dyn Meeting, settings: &Settings, failure: &Arc<Failure>) -> Result<Arc<Mesh>> {

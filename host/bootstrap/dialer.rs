@@ -13,8 +13,8 @@ use super::interfaces::{self, Interface};
 use super::listener::{Address, stream};
 use super::patience::{Deadline, is_transient};
 use super::secret::Secret;
-use crate::error::{Context, Error, Result};
-use crate::faults;
+use crate::base::error::{Context, Error, Result};
+use crate::base::faults;
 
 /// Calls listeners, and remembers which of this host's networks led somewhere.
 pub(super) struct Dialer<'a> {

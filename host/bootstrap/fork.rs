@@ -7,7 +7,7 @@ use std::os::fd::RawFd;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, Once};
 
-use crate::sync::lock;
+use crate::base::sync::lock;
 
 static LINKS: Mutex<BTreeSet<RawFd>> = Mutex::new(BTreeSet::new());
 /// Relaxed: it changes only in a child, while that has one thread.

@@ -17,9 +17,9 @@ use super::listener::Address;
 use super::root::{FromRoot, Join, ToRoot};
 use super::wire::{Decoder, decode, encode, frame};
 use super::{Secret, UniqueId};
-use crate::error::Error;
-use crate::net::testing::seeded;
-use crate::random::Random;
+use crate::base::error::Error;
+use crate::base::random::Random;
+use crate::base::seeded;
 
 fn address(network: Vec<SocketAddr>) -> Address {
     Address { host: [1; 8], name: [2; 8], network }
@@ -91,7 +91,7 @@ fn spoiled_messages_are_decoded_or_refused() {
         frame(&Message::Failed(Error::timeout("why")), true),
         frame(&decode::<Card>(&card).unwrap(), false),
     ];
-    let rounds = crate::settings::number("SYMLANE_TEST_FUZZ_ROUNDS", 1..=u64::MAX).unwrap().unwrap_or(20_000);
+    let rounds = crate::base::settings::number("SYMLANE_TEST_FUZZ_ROUNDS", 1..=u64::MAX).unwrap().unwrap_or(20_000);
     let (mut random, mut accepted) = (Random::new(11), 0);
     for _ in 0..rounds {
         let mut bytes = samples[random.below(samples.len() as u64) as usize].as_ref().unwrap().to_vec();

@@ -16,7 +16,7 @@ use socket2::Socket;
 
 use super::patience::{Deadline, Quiet, is_transient};
 use super::secret::{Secret, random};
-use crate::error::Result;
+use crate::base::error::Result;
 
 const TAG: &[u8; 8] = b"symlane1";
 const HELLO_BYTES: usize = TAG.len() + size_of::<Nonce>();

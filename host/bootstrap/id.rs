@@ -10,7 +10,7 @@ use symlane_device_api::host_api::UNIQUE_ID_BYTES;
 use super::listener::Address;
 use super::secret::Secret;
 use super::wire;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 const CHECK_BYTES: usize = 4;
 const BODY_BYTES: usize = UNIQUE_ID_BYTES - CHECK_BYTES;

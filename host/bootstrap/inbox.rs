@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use super::agree::name_ranks;
 use super::handshake::DoorName;
 use super::{Departure, Limit};
-use crate::comm::Failure;
-use crate::error::{Error, Result};
-use crate::sync::{lock, wait};
+use crate::base::error::{Error, Result};
+use crate::base::failure::Failure;
+use crate::base::sync::{lock, wait};
 
 /// The inboxes of this process, by the name of their rank's door.
 static INBOXES: Mutex<BTreeMap<DoorName, Weak<Inbox>>> = Mutex::new(BTreeMap::new());

@@ -5,8 +5,8 @@ use std::net::IpAddr;
 
 use socket2::SockAddr;
 
-use crate::error::{Context, Error, Result};
-use crate::settings::nccl::NameList;
+use crate::base::error::{Context, Error, Result};
+use crate::base::settings::nccl::NameList;
 
 const MAX_ADDRESSES: usize = 8;
 /// Bridges of containers and virtual machines, which often have the same address on every host.

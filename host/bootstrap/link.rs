@@ -19,8 +19,8 @@ use socket2::Socket;
 use super::fork::NotInherited;
 use super::interfaces::canonical_ip;
 use super::wire::{Decoder, Descriptors, Frame};
-use crate::error::{Context, Error, Result};
-use crate::sync::lock;
+use crate::base::error::{Context, Error, Result};
+use crate::base::sync::lock;
 
 const MOST_DESCRIPTORS: usize = 16;
 const CONTROL_BYTES: usize = rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS));

@@ -16,9 +16,9 @@ use super::handshake::{Challenge, DoorName, Verdict};
 use super::interfaces;
 use super::patience::{is_transient, poll};
 use super::secret::{Secret, random};
-use crate::descriptor_limit;
-use crate::error::{Context, Result};
-use crate::faults;
+use crate::base::descriptor_limit;
+use crate::base::error::{Context, Result};
+use crate::base::faults;
 
 /// Beyond this many, a new caller takes the place of one that has had its time. A rank that is dropped calls again.
 const MAX_UNPROVEN: usize = 64;

@@ -12,9 +12,9 @@ use super::patience::Deadline;
 use super::root::{FromRoot, Join, ToRoot};
 use super::secret::Secret;
 use super::wire;
-use crate::comm::Failure;
-use crate::error::{Context, Error, Result};
-use crate::settings::Settings;
+use crate::base::error::{Context, Error, Result};
+use crate::base::failure::Failure;
+use crate::base::settings::Settings;
 
 pub(crate) trait Meeting {
     /// The caller's rank, and the number of ranks.

@@ -18,9 +18,9 @@ use super::link::Link;
 use super::secret::Secret;
 use super::service::Service;
 use super::{Departure, Limit, wire};
-use crate::error::{Error, Result};
-use crate::faults;
-use crate::sync::lock;
+use crate::base::error::{Error, Result};
+use crate::base::faults;
+use crate::base::sync::lock;
 
 pub(super) enum Route {
     Memory(Arc<Inbox>),

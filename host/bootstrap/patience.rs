@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 
-use crate::error::{Context, Error, Result};
+use crate::base::error::{Context, Error, Result};
 
 /// How long an abort, or news from the rendezvous, can go unnoticed. Events on the sockets end a wait at once.
 const SLICE: Duration = Duration::from_millis(50);

@@ -6,7 +6,7 @@
 use std::time::{Duration, Instant};
 
 use super::name_ranks;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 pub(crate) struct Probe<'a> {
     pub rank: usize,

@@ -17,9 +17,9 @@ use super::listener::Listener;
 use super::patience::{poll, timed_out};
 use super::secret::Secret;
 use super::wire;
-use crate::error::{Context, Error, Result};
-use crate::settings::Settings;
-use crate::waker::Waker;
+use crate::base::error::{Context, Error, Result};
+use crate::base::settings::Settings;
+use crate::base::waker::Waker;
 
 /// With [`Reach::Unknown`], how long local ranks have to complete the rendezvous before other hosts are let in.
 const LOCAL_GRACE: Duration = Duration::from_millis(500);
@@ -80,7 +80,7 @@ impl Rendezvous {
     /// Opens the rendezvous root.
     pub fn local() -> Result<Self> {
         let open = || {
-            crate::log::level_from_env()?;
+            crate::base::log::level_from_env()?;
             let stop = Waker::new()?;
             let (id, thread) = Root::start(Listener::local()?, Reach::ThisHost, Some(stop.clone()))?;
             Ok(Self { id, stop, thread: Some(thread) })

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
 use super::wire;
-use crate::error::{Context, Result};
+use crate::base::error::{Context, Result};
 
 const SEAL_NONCE_BYTES: usize = 24;
 

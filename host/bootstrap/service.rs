@@ -12,10 +12,10 @@ use super::inbox::{Inbox, Message, Parcel};
 use super::link::{Link, Received};
 use super::patience::poll;
 use super::{Departure, wire};
-use crate::error::{Context, Error, Result};
-use crate::faults;
-use crate::sync::lock;
-use crate::waker::Waker;
+use crate::base::error::{Context, Error, Result};
+use crate::base::faults;
+use crate::base::sync::lock;
+use crate::base::waker::Waker;
 
 const HEARTBEATS_PER_TIMEOUT: u32 = 8;
 

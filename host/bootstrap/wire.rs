@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// The largest message between ranks during set-up.
 const MAX_MESSAGE_BYTES: usize = 16 << 20;

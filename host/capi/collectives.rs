@@ -9,10 +9,10 @@ use symlane_device_api::host_api::{
 
 use super::slot::Slot;
 use super::{clean_up_entry, deferrable_entry, entry, null_argument};
+use crate::base::error::{Error, Result};
+use crate::base::sync::lock;
 use crate::collectives::{Combine, Direction, Layout, Request, Transfer, Work, check_buffer, submit};
 use crate::driver::StreamRef;
-use crate::error::{Error, Result};
-use crate::sync::lock;
 
 /// Defines each collective's entry point: its parameters before `comm` and `stream`, and the operator and root.
 macro_rules! collectives {

@@ -7,10 +7,10 @@ use symlane_device_api::host_api::{CommHandle, FailurePolicy, GinType, Propertie
 
 use super::slot::Slot;
 use super::{Out, clean_up_entry, config, deferrable_entry, entry, export, result_code};
+use crate::base::error::{Error, Result};
+use crate::base::group::{self, Phase, Progress};
 use crate::bootstrap::Limit;
 use crate::comm::Comm;
-use crate::error::{Error, Result};
-use crate::group::{self, Phase, Progress};
 
 /// # Safety
 /// `place` is null or valid for writing.

@@ -5,9 +5,9 @@ use std::ffi::CStr;
 use symlane_device_api::declare::Char;
 use symlane_device_api::host_api::{API_MAGIC, Config, UNDEFINED};
 
+use crate::base::error::{Error, Result};
+use crate::base::settings::Net;
 use crate::comm::Options;
-use crate::error::{Error, Result};
-use crate::settings::Net;
 
 #[derive(Clone)]
 pub(super) struct Choices {

@@ -8,8 +8,8 @@ use symlane_device_api::host_api::{CommHandle, MAX_RANKS, Requirements, Resource
 
 use super::slot::Slot;
 use super::{Out, clean_up_entry, count, deferrable_entry, entry, export, null_argument, requirements};
+use crate::base::error::{Error, Result};
 use crate::dev_comm::{barrier_pool_bytes, ll_pool_bytes};
-use crate::error::{Error, Result};
 
 /// Writes `handle`, and a requirement through which `ncclDevCommCreate` will fill its first field.
 ///

@@ -9,8 +9,8 @@ use symlane_device_api::host_api::{CommHandle, Status, calls};
 
 use super::slot::Slot;
 use super::{Out, entry, export};
-use crate::error::Error;
-use crate::sync::lock;
+use crate::base::error::Error;
+use crate::base::sync::lock;
 
 /// The last error of any thread, for a thread that has had none of its own.
 static LAST: Mutex<Option<Error>> = Mutex::new(None);

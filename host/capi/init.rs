@@ -8,12 +8,13 @@ use symlane_device_api::host_api::{self, AllGather, CommHandle, Config, SPLIT_NO
 use super::config::{self, Choices};
 use super::slot::Slot;
 use super::{Out, deferrable_entry, entry, export, null_argument, window};
+use crate::base::error::{Error, Result};
+use crate::base::failure::Failure;
+use crate::base::group::{Progress, side_by_side};
+use crate::base::settings::Settings;
 use crate::bootstrap::{CallerMeeting, Reach, UniqueId, open_once};
-use crate::comm::{Comm, Failure};
+use crate::comm::Comm;
 use crate::driver::{Device, Platform};
-use crate::error::{Error, Result};
-use crate::group::{Progress, side_by_side};
-use crate::settings::Settings;
 
 const NO_COMM: CommHandle = CommHandle(std::ptr::null_mut());
 

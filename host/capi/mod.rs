@@ -21,8 +21,8 @@ use std::ptr::NonNull;
 use symlane_device_api::host_api::{CommHandle, Status};
 
 use self::slot::Slot;
-use crate::error::{Error, Result};
-use crate::group::{self, Progress, catch_panic};
+use crate::base::error::{Error, Result};
+use crate::base::group::{self, Progress, catch_panic};
 
 /// Defines exported functions, and checks each against its prototype in the header, which the caller has as `calls`.
 macro_rules! export {

@@ -5,8 +5,8 @@ use symlane_device_api::comm::{MultimemHandle, ResourceHandle};
 use symlane_device_api::host_api::{GinConnection, Requirements, ResourceRequirements, TeamRequirements};
 
 use super::{Out, config, count, null_argument};
+use crate::base::error::{Error, Result};
 use crate::dev_comm::{DevComm, DevRequirements, ResourceRequirement};
-use crate::error::{Error, Result};
 use crate::gin::{Connection, GinRequirements};
 
 const LONGEST_LIST: usize = 4096;

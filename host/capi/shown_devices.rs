@@ -8,7 +8,7 @@ use crate::driver::shown;
 
 #[unsafe(no_mangle)]
 extern "C" fn symlane_shown_devices() -> i32 {
-    static COUNT: LazyLock<i32> = LazyLock::new(|| match crate::settings::shown_devices() {
+    static COUNT: LazyLock<i32> = LazyLock::new(|| match crate::base::settings::shown_devices() {
         Ok(count) => count.unwrap_or(0) as i32,
         Err(error) => {
             eprintln!("symlane: {error}");

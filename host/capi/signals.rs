@@ -7,8 +7,8 @@ use symlane_device_api::gin_host::calls;
 use symlane_device_api::host_api::Status;
 
 use super::{Out, entry, export, null_argument};
+use crate::base::error::{Error, Result};
 use crate::dev_comm::DevComm;
-use crate::error::{Error, Result};
 use crate::gin::Signal;
 
 /// # Safety

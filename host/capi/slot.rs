@@ -10,12 +10,13 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, Weak};
 use symlane_device_api::host_api::{CommHandle, Status};
 
 use super::errors::{report, status_of};
+use crate::base::error::{Context, Error, Result};
+use crate::base::failure::Failure;
+use crate::base::group::{self, Job, Phase, Progress, catch_panic};
+use crate::base::sync::{lock, wait};
 use crate::bootstrap::fork_count;
-use crate::comm::{Comm, Failure};
+use crate::comm::Comm;
 use crate::dev_comm::DevComm;
-use crate::error::{Context, Error, Result};
-use crate::group::{self, Job, Phase, Progress, catch_panic};
-use crate::sync::{lock, wait};
 use crate::window::Window;
 
 static SLOTS: Mutex<BTreeMap<usize, Arc<Slot>>> = Mutex::new(BTreeMap::new());

@@ -11,11 +11,11 @@ use symlane_device_api::host_api::{CommHandle, Status, WindowFlags, calls};
 
 use super::slot::Slot;
 use super::{Out, clean_up_entry, deferrable_entry, entry, export, null_argument};
+use crate::base::error::{Error, Result};
+use crate::base::group::Progress;
+use crate::base::sync::lock;
 use crate::driver::{Caching, Platform};
-use crate::error::{Error, Result};
-use crate::group::Progress;
 use crate::memory::Allocation;
-use crate::sync::lock;
 use crate::window::Window;
 
 /// What `ncclMemAlloc` has given and `ncclMemFree` has not taken back.

@@ -6,9 +6,9 @@ use super::Collectives;
 use super::call::Call;
 use super::messages::{self, Transfer};
 use super::order::{self, Target};
+use crate::base::error::{Error, Result};
+use crate::base::group::{self, Launches, Progress};
 use crate::driver::StreamRef;
-use crate::error::{Error, Result};
-use crate::group::{self, Launches, Progress};
 use crate::topology::Topology;
 use crate::window::Window;
 

@@ -14,8 +14,8 @@ use super::kernels::Grid;
 use super::operators::{Combine, element_bytes};
 use super::order::{Order, Target};
 use super::{Collectives, Shape};
-use crate::error::{Error, Result};
-use crate::sync::lock;
+use crate::base::error::{Error, Result};
+use crate::base::sync::lock;
 use crate::topology::Topology;
 use crate::watch::UserCall;
 use crate::window::{Window, Windows};
@@ -193,7 +193,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::net::testing::seeded(256))]
+        #![proptest_config(crate::base::seeded(256))]
 
         #[test]
         fn blocks_cover_the_call_and_none_is_empty(

@@ -2,8 +2,8 @@
 
 use symlane_device_api::collectives::{COLLECTIVE_KINDS, Collective, Form, FormLimits};
 
-use crate::error::Result;
-use crate::settings;
+use crate::base::error::Result;
+use crate::base::settings;
 
 pub(super) const SETTING: &str = "SYMLANE_FORMS";
 

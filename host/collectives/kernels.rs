@@ -8,8 +8,8 @@ use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::host_api::{DataType, RedOp};
 use symlane_device_api::kernel::Kernel as CpuKernel;
 
+use crate::base::error::{Error, Result};
 use crate::driver::{Device, Function, Launch, Module, Platform, StreamRef, launch_exported};
-use crate::error::{Error, Result};
 
 #[repr(align(8))]
 struct Aligned<T: ?Sized>(T);
@@ -169,7 +169,7 @@ impl Kernel {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ErrorKind;
+    use crate::base::error::ErrorKind;
 
     #[test]
     fn a_build_without_the_compiler_says_what_it_lacked() {

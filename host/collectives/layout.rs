@@ -9,8 +9,8 @@ use symlane_device_api::watch::Signature;
 use super::Collectives;
 use super::Shape;
 use super::forms::Forms;
+use crate::base::error::{Error, Result};
 use crate::dev_comm::{Grant, ResourceRequirement};
-use crate::error::{Error, Result};
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;

@@ -12,8 +12,8 @@ use super::call::{check_buffer, check_rank};
 use super::kernels::Grid;
 use super::order::{Order, Target};
 use super::{Collectives, Shape};
-use crate::error::{Error, Result};
-use crate::sync::lock;
+use crate::base::error::{Error, Result};
+use crate::base::sync::lock;
 use crate::topology::Topology;
 
 /// A message gets one more stripe for each of these.
@@ -209,7 +209,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::net::testing::seeded(24))]
+        #![proptest_config(crate::base::seeded(24))]
 
         #[test]
         fn long_groups_finish_without_any_buffering(messages in prop::collection::vec((0..3_usize, 0..3_usize), 400..700)) {

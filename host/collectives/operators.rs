@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use symlane_device_api::host_api::{DataType, RedOp};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 pub(crate) fn element_bytes(data_type: DataType) -> Result<usize> {
     match data_type {

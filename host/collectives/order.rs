@@ -8,8 +8,8 @@ use std::collections::{HashMap, VecDeque};
 use symlane_device_api::collectives::{MAX_ORIGIN, ORIGIN_CAPTURED};
 
 use super::messages::Direction;
+use crate::base::error::Result;
 use crate::driver::{Device, Event, RecordNode, StreamRef};
-use crate::error::Result;
 
 /// Nothing tells us that a capture has ended, so only the latest are remembered.
 const MAX_CAPTURES: usize = 64;

@@ -6,16 +6,17 @@ use std::time::{Duration, Instant};
 
 use symlane_device_api::host_api::MAX_RANKS;
 
-use super::{Comm, Failure};
+use super::Comm;
+use crate::base::error::{Error, Result};
+use crate::base::failure::Failure;
+use crate::base::faults;
+use crate::base::settings::{Net, Settings};
 use crate::bootstrap::{self, Limit, Meeting, Mesh, SplitMeeting, UniqueId};
 use crate::collectives::Collectives;
 use crate::dev_comm::DevComms;
 use crate::driver::{Device, Platform};
-use crate::error::{Error, Result};
-use crate::faults;
 use crate::gin::Gin;
 use crate::launcher::{Placement, rendezvous_at};
-use crate::settings::{Net, Settings};
 use crate::topology::Topology;
 use crate::watch::Watchdog;
 use crate::window::Windows;

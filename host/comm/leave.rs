@@ -8,10 +8,10 @@ use std::sync::{Arc, Mutex, Once, Weak, mpsc};
 use std::time::Duration;
 
 use super::Comm;
+use crate::base::error::Result;
+use crate::base::sync::lock;
 use crate::bootstrap::{Departure, fork_count};
 use crate::driver::Platform;
-use crate::error::Result;
-use crate::sync::lock;
 
 /// How long an abort, or a destroy after a failure, waits for peers and kernels before it leaves them to a thread.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);

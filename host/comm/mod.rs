@@ -1,17 +1,15 @@
 //! The communicator, which owns one rank's parts: making it, splitting it and leaving it.
 
-mod failure;
 mod init;
 mod leave;
 
 use std::sync::Arc;
 
-pub(crate) use failure::Failure;
 pub(crate) use init::Options;
 
+use crate::base::error::Result;
 use crate::collectives::Collectives;
 use crate::dev_comm::DevComms;
-use crate::error::Result;
 use crate::gin::Gin;
 use crate::topology::Topology;
 use crate::watch::Watchdog;

@@ -9,7 +9,7 @@ use std::ffi::CStr;
 use symlane_device_api::cpu::{MAX_THREADS, NAMED_BARRIERS};
 
 use super::wave::{Request, Wave};
-use crate::random::Random;
+use crate::base::random::Random;
 
 pub(super) const LANES: usize = MAX_THREADS as usize;
 const BLOCK_BARRIER: usize = NAMED_BARRIERS as usize;

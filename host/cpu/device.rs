@@ -8,8 +8,8 @@ use symlane_device_api::cpu_runtime::Code;
 
 use super::stream::{Stream, WeakStream};
 use super::{Failure, Result, lock};
-use crate::random::Random;
-use crate::settings;
+use crate::base::random::Random;
+use crate::base::settings;
 
 const DEFAULT_STACK_BYTES: usize = 128 << 10;
 const MAX_STACK_BYTES: usize = 8 << 20;
@@ -34,7 +34,7 @@ struct Machine {
 }
 
 fn machine() -> Result<&'static Machine> {
-    static MACHINE: OnceLock<crate::error::Result<Machine>> = OnceLock::new();
+    static MACHINE: OnceLock<crate::base::error::Result<Machine>> = OnceLock::new();
     let machine = MACHINE.get_or_init(|| {
         let devices = (0..settings::shown_devices()?.unwrap_or(1)).map(Device::new).collect();
         // Ranks in separate processes share the seed, but must not all be late at the same moments.

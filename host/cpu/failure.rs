@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use symlane_device_api::cpu_runtime::Code;
 
-use crate::error::{Cause, Error};
+use crate::base::error::{Cause, Error};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Failure {

@@ -10,7 +10,7 @@ use symlane_device_api::cpu_runtime::Code;
 use super::device::{self, Device};
 use super::order::Order;
 use super::{Failure, RESIDENT_BLOCKS, Result, Stream, lanes, lock, pool};
-use crate::random::Random;
+use crate::base::random::Random;
 
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
 

@@ -26,7 +26,7 @@ mod valgrind;
 mod variables;
 mod wave;
 
-use crate::sync::lock;
+use crate::base::sync::lock;
 
 pub(crate) use device::{current_device, device_count, set_device, synchronize_device};
 pub(crate) use event::Event;

@@ -1,6 +1,6 @@
 //! The order in which a grid's blocks start.
 
-use crate::random::Random;
+use crate::base::random::Random;
 
 /// An order of `0..count` that needs no table: steps of a size that shares no factor with `count`.
 #[derive(Clone, Copy)]

@@ -14,12 +14,12 @@ use symlane_device_api::comm::{
 use symlane_device_api::declare::DevicePtr;
 
 use self::requirements::Arena;
+use crate::base::error::{Error, Result};
+use crate::base::sync::lock;
 use crate::bootstrap::agree;
 use crate::driver::Caching;
-use crate::error::{Error, Result};
 use crate::gin::{self, Connection, ResourceWindow, Signal};
 use crate::memory::Allocation;
-use crate::sync::lock;
 use crate::topology::Topology;
 use crate::watch::{Resources, Watchdog};
 use crate::window::{Window, Windows, multimem_team};

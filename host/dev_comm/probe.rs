@@ -1,9 +1,9 @@
 //! Probes the path between the members of an LSA team.
 
+use crate::base::error::{Context, Result};
+use crate::base::faults;
 use crate::bootstrap::Probe;
 use crate::driver::{CopyOp, HostBuffer, Stream};
-use crate::error::{Context, Result};
-use crate::faults;
 use crate::topology::Topology;
 use crate::window::Window;
 

@@ -4,8 +4,8 @@ use symlane_device_api::comm::{
     LL_SLOT_BYTES, MIN_STRIDE_SHIFT, RESOURCE_UNIT, ResourceHandle, Team, ll_bytes, lsa_barrier_bytes,
 };
 
+use crate::base::error::{Error, Result};
 use crate::bootstrap::Fields;
-use crate::error::{Error, Result};
 use crate::gin::{Connection, GinRequirements};
 
 /// As far as a resource handle can point.

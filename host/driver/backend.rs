@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::os::fd::{BorrowedFd, OwnedFd};
 
 use super::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, Write};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// A driver's own handle for memory, a stream, an event, a graph, a module or a function.
 pub(super) type Handle = usize;

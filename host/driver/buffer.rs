@@ -9,8 +9,8 @@ use super::backend::released;
 use super::device::DeviceKey;
 use super::memory::whole_units;
 use super::{Device, Stream};
-use crate::error::{Context, Result};
-use crate::sync::lock;
+use crate::base::error::{Context, Result};
+use crate::base::sync::lock;
 
 const PAGE: usize = 4096;
 

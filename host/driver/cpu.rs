@@ -12,9 +12,9 @@ use rustix::mm::{self, MapFlags, ProtFlags};
 
 use super::backend::{Backing, Driver, GraphDriver, Handle};
 use super::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, Write, racy};
+use crate::base::error::{Context, Error, Result};
+use crate::base::sync::lock;
 use crate::cpu::{self, DeviceRange, Event, Place, Replay, Stream};
-use crate::error::{Context, Error, Result};
-use crate::sync::lock;
 
 const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
 const RESERVED: MapFlags = MapFlags::PRIVATE.union(MapFlags::NORESERVE);

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::backend::Driver;
 use super::{cpu, cuda, hip, shown};
-use crate::error::{Error, Result};
-use crate::sync::lock;
+use crate::base::error::{Error, Result};
+use crate::base::sync::lock;
 
 /// What kernels run on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::backend::{Handle, released};
 use super::{Device, Event, StreamRef};
-use crate::error::{Context, Error, Result};
-use crate::sync::lock;
+use crate::base::error::{Context, Error, Result};
+use crate::base::sync::lock;
 
 impl Event {
     /// One that notes when it is reached, which makes it slower.

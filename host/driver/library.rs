@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char};
 
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// Opens the first of `names` that the process has loaded already, or else the first that loads. A program's streams
 /// and pointers mean something only to the runtime that it is linked with, whichever version that is.
@@ -30,7 +30,7 @@ macro_rules! status {
             // SAFETY: the table has the header's prototype. Outputs are the caller's locals, and handles and
             // addresses are good by the contract of `Driver`.
             Ok(entry) => Ok(unsafe { entry($($argument),*) }),
-            Err(_) => Err($crate::error::Error::driver(concat!(
+            Err(_) => Err($crate::base::error::Error::driver(concat!(
                 "the GPU driver is too old: it has no ",
                 stringify!($name)
             ))),

@@ -5,8 +5,8 @@ use std::sync::Mutex;
 
 use super::Device;
 use super::backend::{Handle, released};
-use crate::error::{Context, Error, Result};
-use crate::sync::lock;
+use crate::base::error::{Context, Error, Result};
+use crate::base::sync::lock;
 
 /// Ranks that are threads map and unmap the same allocation at the same moment, and NVIDIA's driver corrupts the heap
 /// when they do. Handles cannot tell us which allocations are the same, so one lock serves all.

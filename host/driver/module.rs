@@ -8,8 +8,8 @@ use symlane_device_api::kernel::Kernel;
 use super::backend::Handle;
 use super::device::DeviceKey;
 use super::{Device, StreamRef};
-use crate::error::{Context, Error, Result};
-use crate::sync::lock;
+use crate::base::error::{Context, Error, Result};
+use crate::base::sync::lock;
 
 /// A code object on one GPU. It stays loaded, since captured graphs may use it and unloading waits for kernels.
 #[derive(Clone, Copy, Debug)]

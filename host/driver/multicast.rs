@@ -8,7 +8,7 @@ use std::os::fd::{BorrowedFd, OwnedFd};
 
 use super::backend::{MulticastDriver, released};
 use super::{Device, Memory, Reservation};
-use crate::error::{Context, Error, Result};
+use crate::base::error::{Context, Error, Result};
 
 /// One member's part in a multicast object. Members must be distinct GPUs.
 #[derive(Debug)]

@@ -5,7 +5,7 @@
 use std::cell::Cell;
 
 use super::Platform;
-use crate::error::Result;
+use crate::base::error::Result;
 
 thread_local! {
     static CHOSEN: Cell<usize> = const { Cell::new(0) };
@@ -15,7 +15,7 @@ pub(super) fn count(platform: Platform, real_count: usize) -> Result<usize> {
     if platform == Platform::Cpu {
         return Ok(real_count);
     }
-    Ok(crate::settings::shown_devices()?.unwrap_or(real_count))
+    Ok(crate::base::settings::shown_devices()?.unwrap_or(real_count))
 }
 
 pub(crate) fn choose(shown: usize) {

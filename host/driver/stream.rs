@@ -7,8 +7,8 @@ use std::sync::Mutex;
 use super::backend::{Handle, released};
 use super::device::DeviceKey;
 use super::{Device, Platform};
-use crate::error::Result;
-use crate::sync::lock;
+use crate::base::error::Result;
+use crate::base::sync::lock;
 
 /// One copy between any two of host and device memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

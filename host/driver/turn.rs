@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::device::DeviceKey;
 use super::{Device, Platform};
-use crate::sync::{lock, wait};
+use crate::base::sync::{lock, wait};
 
 /// A turn lapses after this long, since its holder may be in a launch that blocks until the next thread has launched.
 const LONGEST: Duration = Duration::from_millis(50);

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use symlane_device_api::gin::{CommandFlags, Operation};
 
 use super::command::Command;
-use crate::random::Random;
+use crate::base::random::Random;
 
 pub(super) struct Held {
     pub number: u64,

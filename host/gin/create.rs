@@ -19,11 +19,11 @@ use super::ring::Ring;
 use super::work::Queues;
 use super::{Connection, GinRequirements};
 use super::{Gin, gdaki};
+use crate::base::error::Result;
+use crate::base::faults::knob;
+use crate::base::random::Random;
 use crate::driver::Platform;
-use crate::error::Result;
-use crate::faults::knob;
 use crate::net::{Memory, Region};
-use crate::random::Random;
 
 /// More copies than this in flight gain nothing.
 const MOST_ENGINE_DEPTH: usize = 1024;

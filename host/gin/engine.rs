@@ -7,8 +7,8 @@ use std::time::Instant;
 use super::command::Command;
 use super::pinned::QueueMemory;
 use super::ring::{Ring, Words};
+use crate::base::error::{Context, Result};
 use crate::driver::{Device, Platform, Stream, Write};
-use crate::error::{Context, Result};
 use crate::watch::Tracer;
 
 /// One device communicator's queue of copies. Its stream, not the proxy, reports them complete.

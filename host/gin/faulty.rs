@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use crate::error::Result;
-use crate::faults::knob;
+use crate::base::error::Result;
+use crate::base::faults::knob;
+use crate::base::random::Random;
+use crate::base::waker::Waker;
 use crate::net::{Completion, Op, Region, RegionId, Transport};
-use crate::random::Random;
-use crate::waker::Waker;
 
 /// Wraps `inner` if a fault is planned.
 pub(super) fn as_planned(inner: Box<dyn Transport>) -> Box<dyn Transport> {

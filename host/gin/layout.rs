@@ -6,8 +6,8 @@ use symlane_device_api::gin::{
 };
 
 use super::GinRequirements;
-use crate::error::{Error, Result};
-use crate::faults;
+use crate::base::error::{Error, Result};
+use crate::base::faults;
 use crate::topology::Topology;
 
 /// The last offset is kept for ranges that no window holds.

@@ -44,11 +44,11 @@ use symlane_device_api::host_api::GinType;
 
 use self::proxy::Proxy;
 use self::work::Work;
+use crate::base::error::{Error, Result};
+use crate::base::settings::{self, GinBackend};
+use crate::base::stopwatch::Stopwatch;
 use crate::bootstrap::name_ranks;
-use crate::error::{Error, Result};
 use crate::net::{Region, RegionId};
-use crate::settings::{self, GinBackend};
-use crate::stopwatch::Stopwatch;
 use crate::topology::Topology;
 use crate::watch::{GinStatus, ReportTimes, Tracer};
 

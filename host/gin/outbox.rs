@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::command::Command;
+use crate::base::error::{Context, Error, Result};
 use crate::bootstrap::Mesh;
-use crate::error::{Context, Error, Result};
 use crate::net::{Completion, Op, Transport};
 
 /// What follows once some commands of one queue to one peer are complete.
@@ -163,7 +163,7 @@ impl Outbox {
             }
         }
         // An error about a peer may come after the transport has given that peer up, so it need not name a new one.
-        if self.lost.is_empty() || error.kind() != crate::ErrorKind::Remote { Err(error) } else { Ok(()) }
+        if self.lost.is_empty() || error.kind() != crate::base::error::ErrorKind::Remote { Err(error) } else { Ok(()) }
     }
 
     /// Puts and signals to a rank that has left have nobody to reach, and count as complete.

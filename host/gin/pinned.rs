@@ -8,10 +8,10 @@ use std::sync::{Arc, Mutex};
 use symlane_device_api::gin::{COMMAND_WORDS, QueueHost};
 
 use super::ring::Shared;
+use crate::base::error::Result;
+use crate::base::sync::lock;
+use crate::base::waker::Waker;
 use crate::driver::{Device, HostBuffer};
-use crate::error::Result;
-use crate::sync::lock;
-use crate::waker::Waker;
 
 const WORD: usize = size_of::<u64>();
 

@@ -4,9 +4,9 @@ use super::layout::{Layout, PROBE_BYTES};
 use super::proxy::Proxy;
 use super::regions::window_region;
 use super::{Gin, ResourceWindow};
+use crate::base::error::Result;
+use crate::base::faults::knob;
 use crate::bootstrap::Probe;
-use crate::error::Result;
-use crate::faults::knob;
 use crate::net::{Op, Place};
 use crate::topology::Topology;
 

@@ -10,11 +10,11 @@ use super::pinned::Doorbell;
 use super::ring::Ring;
 use super::turn_clock::TurnClock;
 use super::work::Work;
-use crate::comm::Failure;
+use crate::base::error::{Context, Error, ErrorKind, Result};
+use crate::base::failure::Failure;
+use crate::base::sync::lock;
+use crate::base::waker::Waker;
 use crate::driver::{Device, Platform};
-use crate::error::{Context, Error, ErrorKind, Result};
-use crate::sync::lock;
-use crate::waker::Waker;
 use crate::watch::{GinStatus, Tracer};
 
 /// How the proxy waits for more to do.
@@ -65,7 +65,7 @@ pub(super) struct Proxy {
 
 impl Proxy {
     pub(super) fn start(device: &Device, failure: &Arc<Failure>, tracer: Option<Arc<Tracer>>) -> Result<Self> {
-        crate::faults::step("gin_proxy")?;
+        crate::base::faults::step("gin_proxy")?;
         let waker = Waker::new()?;
         let mut work = Work::default();
         work.tracer = tracer;

@@ -13,9 +13,9 @@ use super::layout::MOST_WINDOW_BYTES;
 use super::outbox::Outbox;
 use super::proxy::Proxy;
 use super::{Gin, faulty, gdaki};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::sync::lock;
 use crate::net::{self, Memory, Region, RegionId};
-use crate::sync::lock;
 
 /// The top bit of a region's number tells a device communicator's signal table from its resource window.
 const TABLE: RegionId = 1 << (LAP_SHIFT - OFFSET_BITS - 1);

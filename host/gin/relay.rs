@@ -12,7 +12,7 @@ use super::outbox::{Outbox, Receipt};
 use super::pinned::{PinnedWords, QueueMemory};
 use super::ring::{Ring, Words};
 use super::sources::Sources;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::net::Op;
 use crate::watch::Tracer;
 

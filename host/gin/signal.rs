@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use symlane_device_api::comm::DevComm;
 
 use super::DevCommGuard;
+use crate::base::error::{Error, Result};
+use crate::base::failure::Failure;
 use crate::bootstrap::Limit;
-use crate::comm::Failure;
-use crate::error::{Error, Result};
 use crate::topology::Topology;
 use crate::watch::ReportTimes;
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::command::Command;
+use crate::base::error::{Error, Result};
 use crate::driver::Device;
-use crate::error::{Error, Result};
 use crate::net::{Op, Place, Region, RegionId};
 
 pub(super) struct Sources<'a> {

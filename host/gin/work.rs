@@ -10,9 +10,9 @@ use super::pinned::QueueMemory;
 use super::relay::{Relay, Serving};
 use super::ring::Ring;
 use super::sources::Sources;
+use crate::base::error::Result;
 use crate::bootstrap::Mesh;
 use crate::driver::{Device, Stream};
-use crate::error::Result;
 use crate::net::{Op, Region, RegionId};
 use crate::watch::{GinStatus, QueueStatus, Tracer};
 

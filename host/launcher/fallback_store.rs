@@ -8,8 +8,8 @@ use std::thread::JoinHandle;
 
 use rustix::event::PollFlags;
 
+use crate::base::error::{Error, Result};
 use crate::bootstrap::{Deadline, Quiet};
-use crate::error::{Error, Result};
 
 /// A store with one value. Every rank expects the same two answers, so it gives them unasked.
 pub(super) struct FallbackStore {

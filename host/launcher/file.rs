@@ -8,9 +8,9 @@ use std::path::PathBuf;
 use sha2::{Digest, Sha256};
 
 use super::{IdExchange, Publication, RivalCheck};
+use crate::base::error::{Context, Error, Result};
+use crate::base::settings;
 use crate::bootstrap::{Deadline, UniqueId};
-use crate::error::{Context, Error, Result};
-use crate::settings;
 
 pub(super) struct PrivateFile {
     folder: PathBuf,

@@ -14,10 +14,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub(crate) use self::placement::Placement;
 use self::placement::{Kind, Launcher};
 use self::store::Store;
+use crate::base::error::{Context, Error, Result};
+use crate::base::failure::Failure;
+use crate::base::settings::{self, Settings, nccl};
 use crate::bootstrap::{Deadline, Reach, RootMeeting, UniqueId, open_once};
-use crate::comm::Failure;
-use crate::error::{Context, Error, Result};
-use crate::settings::{self, Settings, nccl};
 
 /// Withdraws a published id when dropped.
 type Publication = Box<dyn Any + Send>;

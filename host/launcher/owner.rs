@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::error::Result;
+use crate::base::settings;
 use crate::bootstrap::{HostId, host_id};
-use crate::error::Result;
-use crate::settings;
 
 /// The job's id under Slurm, PBS, LSF and Flux.
 const SCHEDULERS: [&str; 4] = ["SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID"];

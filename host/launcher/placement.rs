@@ -3,9 +3,9 @@
 use symlane_device_api::host_api::MAX_RANKS;
 
 use super::missing;
+use crate::base::error::{Context, Error, Result};
+use crate::base::settings;
 use crate::bootstrap::Reach;
-use crate::error::{Context, Error, Result};
-use crate::settings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {

@@ -12,9 +12,9 @@ use rustix::io::Errno;
 use rustix::net::{RecvFlags, recv};
 
 use super::{IdExchange, Publication, RivalCheck};
+use crate::base::error::{Error, Result};
+use crate::base::settings;
 use crate::bootstrap::{Deadline, UniqueId};
-use crate::error::{Error, Result};
-use crate::settings;
 
 const LONGEST_LINE: usize = 4096;
 const MANAGER: &str = "the other ranks, through MPICH's process manager";

@@ -14,9 +14,9 @@ use socket2::Socket;
 use super::fallback_store::FallbackStore;
 use super::owner::Owner;
 use super::{IdExchange, Publication, RivalCheck, missing, required};
+use crate::base::error::{Context, Error, Result};
+use crate::base::settings;
 use crate::bootstrap::{Deadline, Secret, UniqueId, connect_tcp};
-use crate::error::{Context, Error, Result};
-use crate::settings;
 
 /// The store's requests, as PyTorch has numbered them since 2.2.
 const VALIDATE: u8 = 0;

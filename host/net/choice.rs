@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::{Config, Memory, Op, Place, Region, RegionId, Transport, libfabric, staging, tcp, verbs};
+use crate::base::error::{Context, Error, Result};
+use crate::base::settings::{self, Net, Settings, nccl};
 use crate::bootstrap::{Mesh, Probe};
 use crate::driver::Device;
-use crate::error::{Context, Error, Result};
-use crate::settings::{self, Net, Settings, nccl};
 
 /// How long a network that nobody asked for has to carry its first bytes before TCP takes its place.
 const PROBE_LIMIT: Duration = Duration::from_secs(15);
@@ -139,7 +139,7 @@ fn negotiate(
     };
     match better {
         // A setting that makes no sense is refused, not worked around.
-        Err(why) if why.kind() != crate::ErrorKind::InvalidArgument => {
+        Err(why) if why.kind() != crate::base::error::ErrorKind::InvalidArgument => {
             if config.rank == 0 {
                 log!(WARN, "using TCP, which is slower: {why}");
             }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 pub(super) fn encode(transport: &str, address: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(&(transport, address)).expect("an address is plain data")

@@ -38,10 +38,10 @@ pub(crate) use op::{Completion, Memory, Op, Place, Region, RegionId};
 pub(crate) use rdma::nic::Access;
 pub(crate) use staging::{Gpu, gpu};
 
+use crate::base::error::Result;
+use crate::base::settings::Settings;
+use crate::base::waker::Waker;
 use crate::bootstrap::Secret;
-use crate::error::Result;
-use crate::settings::Settings;
-use crate::waker::Waker;
 
 /// What opening a transport takes.
 #[derive(Clone)]

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::Gpu;
-pub(crate) use crate::settings::Distance;
-use crate::settings::Settings;
+pub(crate) use crate::base::settings::Distance;
+use crate::base::settings::Settings;
 
 /// Where a device sits in the machine. The default is nowhere in particular.
 #[derive(Clone, Debug, Default)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Memory, Place, Region, RegionId};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 #[derive(Default)]
 pub(super) struct Regions {

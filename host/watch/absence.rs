@@ -7,8 +7,8 @@ use std::time::Instant;
 use symlane_device_api::watch::WaitKind;
 
 use super::wait::Wait;
+use crate::base::failure::Failure;
 use crate::bootstrap::Departure;
-use crate::comm::Failure;
 
 pub(super) type Departures = BTreeMap<usize, (Departure, Instant)>;
 

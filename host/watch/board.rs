@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex};
 use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::watch::{self, CallLabel, Manner, Place, Verdict, Violation, WaitKind, WaitRecord, Watch};
 
+use crate::base::error::Result;
+use crate::base::sync::lock;
 use crate::driver::{Device, DeviceBuffer, HostBuffer};
-use crate::error::Result;
-use crate::sync::lock;
 
 /// How many boards of failed communicators are kept from reuse.
 const KEPT: usize = 64;

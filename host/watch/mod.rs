@@ -28,12 +28,12 @@ pub(crate) use rank::Resources;
 pub(crate) use schedule::ReportTimes;
 pub(crate) use trace::Tracer;
 
+use crate::base::error::{Context, Result};
+use crate::base::failure::Failure;
+use crate::base::faults;
+use crate::base::settings::Settings;
 use crate::bootstrap::Mesh;
-use crate::comm::Failure;
 use crate::driver::Device;
-use crate::error::{Context, Result};
-use crate::faults;
-use crate::settings::Settings;
 use patrol::{Mailbox, Patrol};
 use rank::{GinProbe, Rank};
 

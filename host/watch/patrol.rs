@@ -17,10 +17,10 @@ use super::report::{Occasion, Peer, Stall};
 use super::status::Listener;
 use super::verdict::Aftermath;
 use super::wait::Wait;
+use crate::base::error::{Context, Error, Result};
+use crate::base::sync::lock;
+use crate::base::waker::Waker;
 use crate::bootstrap::Limit;
-use crate::error::{Context, Error, Result};
-use crate::sync::lock;
-use crate::waker::Waker;
 
 const PERIOD: Duration = Duration::from_millis(100);
 /// The period while tracing, and so the precision of the waits in a trace.

@@ -13,13 +13,13 @@ use super::causes::Setup;
 use super::polls::Polls;
 use super::wait::Wait;
 use super::{GinStatus, Tracer, violation};
+use crate::base::error::{Error, Result};
+use crate::base::failure::Failure;
+use crate::base::settings::Settings;
+use crate::base::stopwatch::Stopwatch;
+use crate::base::sync::lock;
 use crate::bootstrap::Mesh;
-use crate::comm::Failure;
 use crate::driver::Device;
-use crate::error::{Error, Result};
-use crate::settings::Settings;
-use crate::stopwatch::Stopwatch;
-use crate::sync::lock;
 
 pub(super) type GinProbe = Box<dyn Fn() -> Option<GinStatus> + Send + Sync>;
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::faults::knob;
+use crate::base::faults::knob;
 
 /// After a minute, and again each time that the wait has become twice as long.
 pub(crate) struct ReportTimes {

@@ -11,8 +11,8 @@ use rustix::net::{SendFlags, send};
 use super::endpoint::{self, Status, WaitStatus};
 use super::rank::Rank;
 use super::report::distinct;
+use crate::base::error::{Context, Result};
 use crate::bootstrap::{Mesh, name_ranks};
-use crate::error::{Context, Result};
 
 pub(super) struct Listener(UnixListener);
 

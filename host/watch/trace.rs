@@ -16,8 +16,8 @@ use rustix::time::{ClockId, clock_gettime};
 use serde_json::json;
 
 use super::wait::Wait;
-use crate::error::{Context, Result};
-use crate::sync::lock;
+use crate::base::error::{Context, Result};
+use crate::base::sync::lock;
 
 /// For each rank. They take about 250 bytes each in the file.
 const MOST_SPANS: u64 = 250_000;

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use symlane_device_api::watch::Verdict;
 
 use super::rank::{LONGEST_GAP, Rank};
-use crate::faults::knob;
-use crate::stopwatch::Stopwatch;
+use crate::base::faults::knob;
+use crate::base::stopwatch::Stopwatch;
 
 /// How long a program has to ask for the failure.
 const TIME_TO_ASK: Duration = Duration::from_secs(5);

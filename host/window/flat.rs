@@ -9,11 +9,11 @@ use symlane_device_api::comm::{ADDRESS_BITS, MIN_STRIDE_SHIFT};
 
 use super::Windows;
 use super::pieces::{self, Piece, Placement};
+use crate::base::error::{Context, Error, Result};
+use crate::base::faults;
+use crate::base::sync::lock;
 use crate::bootstrap::Parcel;
 use crate::driver::{Memory, Reservation};
-use crate::error::{Context, Error, Result};
-use crate::faults;
-use crate::sync::lock;
 
 pub(super) struct Flat {
     pub stride_shift: u32,
@@ -115,7 +115,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::net::testing::seeded(256))]
+        #![proptest_config(crate::base::seeded(256))]
 
         #[test]
         fn windows_line_up_and_allocations_stay_in_their_stride(

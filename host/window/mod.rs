@@ -16,13 +16,13 @@ use symlane_device_api::host_api::{MAX_WINDOWS, WindowFlags};
 use self::flat::Flat;
 pub(crate) use self::multimem::multimem_team;
 use self::pieces::Placement;
+use crate::base::error::{Error, Result};
+use crate::base::faults;
+use crate::base::sync::lock;
 use crate::bootstrap::{Fields, agree};
 use crate::driver::DeviceBuffer;
-use crate::error::{Error, Result};
-use crate::faults;
 use crate::gin::{self, Gin};
 use crate::memory::Allocation;
-use crate::sync::lock;
 use crate::topology::Topology;
 
 /// A window starts a multiple of this many bytes into its allocation: the widest access of a kernel.

@@ -10,10 +10,10 @@ use symlane_device_api::comm::{self as device_api, MULTICAST_TEAMS, MultimemHand
 use symlane_device_api::declare::DevicePtr;
 
 use super::{Window, Windows};
+use crate::base::error::{Error, Result};
+use crate::base::sync::lock;
 use crate::bootstrap::Parcel;
 use crate::driver::Multicast;
-use crate::error::{Error, Result};
-use crate::sync::lock;
 
 /// A software multimem pointer has five bits for the stride.
 const LARGEST_STRIDE: i32 = 31;

@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::error::{Error, Result};
+use crate::base::faults;
 use crate::bootstrap::Parcel;
 use crate::driver::{Device, Memory, Multicast};
-use crate::error::{Error, Result};
-use crate::faults;
 use crate::memory::Allocation;
 use crate::topology::Topology;
 

@@ -1,7 +1,7 @@
 //! How ranks learn that another has left or failed.
 
 use super::*;
-use crate::error::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
 
 #[test]
 fn leaving_is_no_failure_but_ends_the_rounds() {

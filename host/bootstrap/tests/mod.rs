@@ -10,9 +10,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::*;
-use crate::comm::Failure;
-use crate::error::Result;
-use crate::settings::Settings;
+use crate::base::error::Result;
+use crate::base::failure::Failure;
+use crate::base::settings::Settings;
 
 const LONG: Duration = Duration::from_secs(60);
 

@@ -5,7 +5,7 @@ use std::os::unix::fs::FileExt;
 use std::sync::Mutex;
 
 use super::*;
-use crate::error::Error;
+use crate::base::error::Error;
 
 #[test]
 fn values_far_larger_than_a_sockets_buffer_arrive_in_rank_order() {

@@ -24,7 +24,7 @@ use super::memory::JUNK;
 use super::preempt::Preemption;
 use super::shared_memory;
 use super::stacks::Stacks;
-use crate::random::Random;
+use crate::base::random::Random;
 
 /// Under chaos, one in this many blocks starts late, and one in this many switches stalls.
 const LATE_START_ODDS: u64 = 2;

@@ -5,10 +5,10 @@ use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::ptr;
 
 use super::{Cuda, location, sys};
+use crate::base::error::{Error, Result};
 use crate::driver::backend::{Backing, Driver, Handle, MulticastDriver};
 use crate::driver::library::{call, on, status, text};
 use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, Write};
-use crate::error::{Error, Result};
 
 const DESCRIPTOR: sys::CUmemAllocationHandleType = sys::CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
 /// The driver takes fewer than 256 memory operations in one call.
@@ -341,7 +341,11 @@ impl Driver for Cuda {
     ) -> Result<()> {
         let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes: shared } = *shape;
         let (args, extra) = (args.as_ptr().cast_mut(), ptr::null_mut());
-        on!(self, cuLaunchKernel(function as _, gx, gy, gz, bx, by, bz, shared as u32, stream as _, args, extra), device)
+        on!(
+            self,
+            cuLaunchKernel(function as _, gx, gy, gz, bx, by, bz, shared as u32, stream as _, args, extra),
+            device
+        )
     }
 
     /// Only an event with timing is work for the GPU. One without would be marked as done by the driver alone.

@@ -3,9 +3,9 @@
 use std::ptr;
 
 use super::{Cuda, sys};
+use crate::base::error::Result;
 use crate::driver::backend::{GraphDriver, Handle, released};
 use crate::driver::library::{call, on};
-use crate::error::Result;
 
 impl GraphDriver for Cuda {
     fn create_timed_event(&self, device: usize) -> Result<Handle> {

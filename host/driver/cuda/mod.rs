@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use symlane_sys::cuda as sys;
 
 use super::library::{self, call, status};
-use crate::error::{Context, Error, Result};
+use crate::base::error::{Context, Error, Result};
 
 pub(super) struct Cuda {
     table: sys::Table,

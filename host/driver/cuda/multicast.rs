@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::{Cuda, sys};
+use crate::base::error::Result;
 use crate::driver::backend::{Handle, MulticastDriver};
 use crate::driver::library::on;
-use crate::error::Result;
 
 fn properties(members: usize, size: usize) -> sys::CUmulticastObjectProp {
     let handle_types = sys::CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR.into();

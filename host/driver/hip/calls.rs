@@ -5,11 +5,11 @@ use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::ptr;
 
 use super::{DMA_BUF, Hip, IMPORTS_BY_VALUE, RETAIN_COUNTS, Sentinel, UNCACHED, allocation_properties, location, sys};
+use crate::base::error::{Error, Result};
+use crate::base::sync::lock;
 use crate::driver::backend::{Backing, Driver, Handle};
 use crate::driver::library::{call, on, status, text};
 use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, Write};
-use crate::error::{Error, Result};
-use crate::sync::lock;
 
 const DESCRIPTOR: sys::hipMemAllocationHandleType = sys::hipMemHandleTypePosixFileDescriptor;
 

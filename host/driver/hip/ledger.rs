@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard};
 
+use crate::base::sync::lock;
 use crate::driver::CopyOp;
 use crate::driver::backend::{Backing, Handle};
-use crate::sync::lock;
 
 #[derive(Default)]
 pub(super) struct Ledger(Mutex<Entries>);

@@ -12,8 +12,8 @@ use self::ledger::Ledger;
 use symlane_sys::hip as sys;
 
 use super::library::{self, call, status};
-use crate::error::{Context, Error, Result};
-use crate::settings;
+use crate::base::error::{Context, Error, Result};
+use crate::base::settings;
 
 /// `hipMemAllocationTypeUncached`, which is newer than the header behind the table.
 const UNCACHED: sys::hipMemAllocationType = 0x4000_0000;

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Weak};
 
+use crate::base::faults::knob;
+use crate::base::sync::lock;
 use crate::driver::{Device, HostKind, HostRegistration};
-use crate::faults::knob;
-use crate::sync::lock;
 
 /// By page. Pairs of any device communicator may share one, and a driver refuses to register it twice.
 #[derive(Default)]

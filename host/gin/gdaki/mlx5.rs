@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use symlane_sys::mlx5::Table;
 use symlane_sys::verbs as sys;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::net::library::keeping_signal_handlers;
 
 pub(super) fn library() -> Result<&'static Table> {

@@ -16,13 +16,13 @@ use symlane_device_api::gdaki::Region;
 use self::doorbells::Doorbells;
 use self::poller::Links;
 use super::ResourceWindow;
+use crate::base::error::{Context, Error, Result};
+use crate::base::settings::Settings;
+use crate::base::sync::lock;
 use crate::bootstrap::Mesh;
 use crate::driver::{Device, DeviceBuffer};
-use crate::error::{Context, Error, Result};
 use crate::net::verbs::adapter::{Adapter, Registration};
 use crate::net::{self, Access, Gpu};
-use crate::settings::Settings;
-use crate::sync::lock;
 use crate::topology::Topology;
 
 /// One rank's mlx5 port in a communicator.

@@ -8,10 +8,10 @@ use symlane_device_api::gdaki::{Completion, Entry};
 use symlane_sys::verbs as sys;
 
 use super::mlx5::{self, extended};
+use crate::base::error::{Error, Result};
+use crate::base::sync::lock;
 use crate::driver::{Device, HostBuffer};
-use crate::error::{Error, Result};
 use crate::net::verbs::adapter::{Adapter, QueuePairEnd, checked, made};
-use crate::sync::lock;
 
 /// Gives the provider pinned memory for its rings and records, and keeps it until the pair is gone.
 struct Allocator {

@@ -10,9 +10,9 @@ use symlane_device_api::gdaki::NOT_BUILT_IN;
 
 use super::pair::Pair;
 use super::rings::Cursor;
-use crate::comm::Failure;
+use crate::base::error::{Context, Error, Result};
+use crate::base::failure::Failure;
 use crate::driver::{HostBuffer, HostRegistration};
-use crate::error::{Context, Error, Result};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 /// After a doorbell it spins this long for the next, and then looks only now and then.

@@ -9,12 +9,12 @@ use super::pair::Pair;
 use super::poller::{CompletionPoller, Link, Links};
 use super::rings::Cursor;
 use super::{Nic, upload};
+use crate::base::error::{Context, Error, Result};
+use crate::base::sync::lock;
 use crate::bootstrap::Probe;
 use crate::driver::{DeviceBuffer, HostBuffer};
-use crate::error::{Context, Error, Result};
 use crate::gin::layout::Layout;
 use crate::gin::{Connection, GinRequirements, ResourceWindow};
-use crate::sync::lock;
 use crate::topology::Topology;
 
 /// Further contexts share pairs, since each costs pinned memory for every peer.

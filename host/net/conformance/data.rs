@@ -1,8 +1,8 @@
 //! The right bytes reach the right place.
 
+use crate::base::random::Random;
 use crate::net::Op;
 use crate::net::testing::{Job, Kind, Network, Window, pattern};
-use crate::random::Random;
 
 /// Source and destination.
 const PAIRS: [(Kind, Kind); 4] =

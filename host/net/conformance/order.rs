@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use crate::base::random::Random;
 use crate::net::testing::{Job, Kind, Network, pattern};
 use crate::net::{Completion, Op};
-use crate::random::Random;
 
 const SIGNAL_KINDS: [Kind; 3] = [Kind::Host, Kind::Device, Kind::Mirrored];
 

@@ -10,7 +10,7 @@
 
 use std::ops::Range;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::net::Place;
 
 pub(in crate::net) const HEADER_BYTES: usize = 8;

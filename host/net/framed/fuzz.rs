@@ -8,11 +8,12 @@ use proptest::prelude::*;
 
 use super::batch::{Builder, Record, decode};
 use super::{Framed, Report, Wire, WireEvent};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::random::Random;
+use crate::base::seeded;
 use crate::net::staging::{Buffer, HostMemory, Pages, Pool};
-use crate::net::testing::{ModelGpu, mirror, seeded};
+use crate::net::testing::{ModelGpu, mirror};
 use crate::net::{Memory, Op, Place, Region};
-use crate::random::Random;
 
 const CAPACITY: usize = 4096;
 
@@ -123,7 +124,7 @@ fn hostile_batch(random: &mut Random) -> Vec<u8> {
 fn no_batch_reaches_outside_a_window() {
     const PEERS: usize = 2000;
 
-    let rounds = crate::settings::number("SYMLANE_TEST_FUZZ_ROUNDS", 1..=u64::MAX).unwrap().unwrap_or(40_000);
+    let rounds = crate::base::settings::number("SYMLANE_TEST_FUZZ_ROUNDS", 1..=u64::MAX).unwrap().unwrap_or(40_000);
     let (mut random, mut refused, mut accepted) = (Random::new(7), 0, 0);
     for _ in 0..rounds.div_ceil(PEERS as u64) {
         // Three windows, with a guard before, between and behind them.
@@ -152,7 +153,7 @@ fn no_batch_reaches_outside_a_window() {
             buffer.space()[..bytes.len()].copy_from_slice(&bytes);
             buffer.len = bytes.len();
             wire.events.push_back(WireEvent::Received { peer, buffer });
-            let why = crate::error::Error::remote("the test is done with it");
+            let why = crate::base::error::Error::remote("the test is done with it");
             wire.events.push_back(WireEvent::Closed { peer, why: why.clone() });
             assert!((0..10_000).any(|_| framed.progress(&mut wire, &mut reports).is_ok() && framed.is_idle()));
             let is_refusal = |report: &Report| matches!(report, Report::Failed { why: given, .. } if *given != why);

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use super::Wire;
 use super::batch::{self, Record, largest_payload};
 use super::peer::{Ending, Peer, Peers, QUESTION_LIMIT, Question};
-use crate::error::{Context, Error, Result};
+use crate::base::error::{Context, Error, Result};
 use crate::net::regions::{Located, Regions};
 use crate::net::staging::{Buffer, Copier, Direction, Gpu, Piece, Pool, Ticket, Word};
 use crate::net::{Memory, Place};

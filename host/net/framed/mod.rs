@@ -18,7 +18,7 @@ use self::peer::{Ending, Peers};
 use super::regions::Regions;
 use super::staging::{Buffer, Gpu, Pool};
 use super::{Op, Region, RegionId};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// Delivers batches to each peer, whole and in order.
 pub(super) trait Wire {

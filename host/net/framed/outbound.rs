@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use super::Wire;
 use super::batch::{Builder, RECORD_BYTES, Record, largest_payload};
 use super::peer::{Awaited, Ending, Peer, Peers, QUESTION_LIMIT, Question};
-use crate::error::{Context, Result};
+use crate::base::error::{Context, Result};
 use crate::net::regions::Regions;
 use crate::net::staging::{Buffer, Copier, Direction, Gpu, Piece, Pool, Ticket};
 use crate::net::{Op, Place};

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::{Index, IndexMut};
 
 use super::Report;
-use crate::error::Error;
+use crate::base::error::Error;
 use crate::net::{Op, Place};
 
 /// The most operations queued for one peer.

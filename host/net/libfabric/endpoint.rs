@@ -14,14 +14,14 @@ use symlane_sys::libfabric as sys;
 use super::library::{Owned, Padded, checked, entry, library, meaning};
 use super::provider::Offer;
 use super::siblings::Siblings;
+use crate::base::error::{Error, Result};
+use crate::base::sync::lock;
 use crate::bootstrap::random;
-use crate::error::{Error, Result};
 use crate::net::Config;
 use crate::net::nearness::Seat;
 use crate::net::rdma::nic::{Abilities, Access, Action, Alarm, Local, Nic, NicEvent, Registered, Remote, Work};
 use crate::net::rdma::{BATCH_BYTES, PIECE_BYTES, RECEIVE_BUFFERS};
 use crate::net::staging::{ENVELOPE_BYTES, Gpu, Vendor};
-use crate::sync::lock;
 
 /// The most operations under way, to all peers together and to one.
 const TOTAL_DEPTH: usize = 1024;

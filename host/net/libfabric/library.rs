@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use symlane_sys::libfabric as sys;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::net::library::{keeping_signal_handlers, text};
 
 /// A struct with zeroed room after it, for the fields that a newer library may read or write.

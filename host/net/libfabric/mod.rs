@@ -11,7 +11,7 @@ use std::path::Path;
 
 use self::endpoint::Endpoint;
 use super::{Config, Transport, rdma};
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// Opens the named provider, or else the first that `FI_PROVIDER` allows.
 pub(super) fn open(config: &Config, provider: Option<&str>) -> Result<Box<dyn Transport>> {

@@ -7,7 +7,7 @@ use std::ptr::{NonNull, null, null_mut};
 use symlane_sys::libfabric::{self as sys, Table, fi_info};
 
 use super::library::library;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::net::Config;
 use crate::net::library::text;
 use crate::net::nearness::{Distance, Seat, best_for_rank};
@@ -128,8 +128,8 @@ pub(super) fn offers(provider: Option<&str>, more: u64) -> Result<Vec<Offer>> {
         library.fi_getinfo(version.min(NEWEST), null(), null(), 0, hints.raw(), &mut list)
     };
     let Some(list) = NonNull::new(list).filter(|_| code == 0).map(|list| Offer(list, library)) else {
-        let chosen =
-            crate::settings::text("FI_PROVIDER")?.map_or(String::new(), |name| format!(" (FI_PROVIDER is {name:?})"));
+        let chosen = crate::base::settings::text("FI_PROVIDER")?
+            .map_or(String::new(), |name| format!(" (FI_PROVIDER is {name:?})"));
         return Err(Error::system(format!(
             "no libfabric provider{chosen} offers reliable messages and RMA{}; `fi_info -t FI_EP_RDM` lists what there is",
             if more & sys::FI_REMOTE_COMM != 0 { " between hosts" } else { "" }

@@ -3,8 +3,8 @@
 
 use std::sync::{Arc, Mutex, Weak};
 
+use crate::base::sync::lock;
 use crate::bootstrap::Secret;
-use crate::sync::lock;
 
 type Kept = Mutex<Vec<Box<dyn Send>>>;
 

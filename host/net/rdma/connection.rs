@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::nic::{Abilities, Action, Local, Nic, Remote, Work};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::net::RegionId;
 use crate::net::staging::{Buffer, ENVELOPE_BYTES};
 

@@ -10,14 +10,14 @@ use serde::{Deserialize, Serialize};
 
 use super::connection::{Connection, Envelope, Purpose};
 use super::nic::{Access, Local, Nic, NicEvent, Registered, Work};
+use crate::base::error::{Context, Error, Result};
+use crate::base::waker::Waker;
 use crate::bootstrap::random;
-use crate::error::{Context, Error, Result};
 use crate::net::framed::batch::{Builder, Record, decode};
 use crate::net::framed::{Report, Wire, WireEvent};
 use crate::net::staging::{Buffer, ENVELOPE_BYTES, Pool};
 use crate::net::tcp::Sockets;
 use crate::net::{Config, RegionId};
-use crate::waker::Waker;
 
 const NOTE_BYTES: usize = 1024;
 

@@ -19,8 +19,8 @@ use super::routed::{Choice, Routed, Routes};
 use super::staging::{Gpu, Pool};
 use super::tcp::SocketAddress;
 use super::{Config, Memory, Op, Place, Region, RegionId, Transport, exchange};
-use crate::error::{Context, Error, Result};
-use crate::waker::Waker;
+use crate::base::error::{Context, Error, Result};
+use crate::base::waker::Waker;
 
 pub(super) const BATCH_BYTES: usize = 128 << 10;
 pub(super) const RECEIVE_BUFFERS: usize = 24;

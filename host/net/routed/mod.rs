@@ -12,8 +12,8 @@ use self::sequence::Sequence;
 use super::framed::Report;
 use super::regions::{Regions, check_aligned, check_range, not_registered};
 use super::{Completion, Op, Place, Region, RegionId, Transport};
-use crate::error::{Context, Error, Result};
-use crate::waker::Waker;
+use crate::base::error::{Context, Error, Result};
+use crate::base::waker::Waker;
 
 pub(super) const MAX_ROUTES: usize = 8;
 
@@ -145,7 +145,7 @@ impl<R: Routes> Transport for Routed<R> {
     }
 
     unsafe fn register(&mut self, id: RegionId, region: Region) -> Result<Vec<u8>> {
-        crate::faults::step("net-register")?;
+        crate::base::faults::step("net-register")?;
         // SAFETY: the caller's promise.
         unsafe { self.regions.insert(id, region.clone()) }?;
         // SAFETY: the same.

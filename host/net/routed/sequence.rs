@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use super::{Choice, MAX_ROUTES, Routes, SIDE_WINDOW};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::net::{Completion, Op};
 
 const INTAKE_LIMIT: usize = 4096;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous, munmap};
 
 use super::{Gpu, HostMemory};
-use crate::error::{Context, Result};
+use crate::base::error::{Context, Result};
 
 /// Each buffer starts this far into its slot, which puts the payload behind a batch's 8-byte header on a boundary that
 /// copy engines like.

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::runs::coalesce;
 use super::{CopyQueue, Direction, Gpu, Piece, Run, Word};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// Stands for all the work submitted up to some moment. The default one is always reached.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

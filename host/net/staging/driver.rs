@@ -6,9 +6,9 @@ use std::ptr::NonNull;
 use std::sync::{Arc, Mutex};
 
 use super::{CopyQueue, Direction, Gpu, HostMemory, Piece, Run, Vendor, Word};
+use crate::base::error::Result;
+use crate::base::sync::lock;
 use crate::driver::{Copy2d, CopyOp, Device, Event, HostBuffer, Platform, Stream, Write};
-use crate::error::Result;
-use crate::sync::lock;
 
 /// Enough marks for every buffer of a pool, so that none is made while kernels run.
 const EVENTS: usize = 24;

@@ -15,7 +15,7 @@ pub(super) use copier::{Copier, Ticket};
 pub(crate) use driver::gpu;
 pub(crate) use runs::{Piece, Run};
 
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// What a transport needs of the GPU whose memory it serves.
 pub(crate) trait Gpu: Send + Sync {

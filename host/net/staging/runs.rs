@@ -67,7 +67,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::net::testing::seeded;
+    use crate::base::seeded;
 
     fn bytes(pieces: impl IntoIterator<Item = Piece>) -> Vec<(usize, usize)> {
         let each = |piece: Piece| (0..piece.len).map(move |byte| (piece.host + byte, piece.device + byte));

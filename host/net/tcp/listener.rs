@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use socket2::{Domain, Socket, Type};
 
-use crate::error::{Context, Result};
+use crate::base::error::{Context, Result};
 use crate::net::Config;
 
 pub(super) struct Listener {

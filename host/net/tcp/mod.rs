@@ -18,9 +18,9 @@ use self::stream::{Buffers, Endpoint, Stream};
 use super::framed::Report;
 use super::routed::{Choice, MAX_ROUTES, Routed, Routes};
 use super::{Config, Op, Region, RegionId, Transport, exchange};
-use crate::error::Result;
-use crate::settings;
-use crate::waker::Waker;
+use crate::base::error::Result;
+use crate::base::settings;
+use crate::base::waker::Waker;
 
 /// The first stream serves every peer, and its signals wait behind its batches, so it has many small buffers.
 const FIRST_BUFFERS: Buffers = Buffers { count: 16, bytes: 256 << 10 };

@@ -18,12 +18,12 @@ use socket2::{Domain, Socket, Type};
 
 use super::link::{Link, Received};
 use super::listener::Listener;
+use crate::base::error::{Cause, Context, Error, Result};
+use crate::base::waker::Waker;
 use crate::bootstrap::{Greeter, Greeting, Nonce};
-use crate::error::{Cause, Context, Error, Result};
 use crate::net::Config;
 use crate::net::framed::{Wire, WireEvent};
 use crate::net::staging::{Buffer, Pool};
-use crate::waker::Waker;
 
 const LISTENER: u64 = u64::MAX;
 
@@ -81,7 +81,7 @@ pub(in crate::net) struct Sockets {
 impl Sockets {
     /// Receives into the buffers of `pool`.
     pub(in crate::net) fn listen(config: &Config, pool: Pool) -> Result<Self> {
-        crate::faults::step("net-listen")?;
+        crate::base::faults::step("net-listen")?;
         let listener = Listener::open(config)?;
         let greeter = Greeter::new(config.secret.clone(), config.rank)?;
         Ok(Self {

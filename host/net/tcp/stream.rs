@@ -5,11 +5,11 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use super::{EXTRA_BUFFERS, SocketAddress, Sockets};
-use crate::error::{Context, Error, Result};
+use crate::base::error::{Context, Error, Result};
+use crate::base::waker::Waker;
 use crate::net::framed::{Framed, Report};
 use crate::net::staging::Pool;
 use crate::net::{Config, Op};
-use crate::waker::Waker;
 
 /// How long a thread keeps polling after its last work. Waking it costs about as much as a batch.
 const SPIN: Duration = Duration::from_micros(200);

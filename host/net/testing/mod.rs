@@ -7,21 +7,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use proptest::test_runner::{Config as ProptestConfig, RngSeed};
-
 pub(super) use self::model_gpu::ModelGpu;
 use super::staging::{HostMemory, Pages};
 use super::{Completion, Config, Memory, Op, Place, Region, RegionId, Transport};
+use crate::base::error::{Error, Result};
+use crate::base::random::Random;
+use crate::base::settings::Settings;
 use crate::bootstrap::Secret;
-use crate::error::{Error, Result};
-use crate::random::Random;
-use crate::settings::Settings;
 
 pub(super) const PATIENCE: Duration = Duration::from_secs(300);
-
-pub(crate) fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
-}
 
 /// Bytes that differ from seed to seed and do not repeat at any round distance.
 pub(super) fn pattern(seed: u64, len: u64) -> Vec<u8> {

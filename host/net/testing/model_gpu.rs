@@ -8,9 +8,9 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::random::Random;
 use crate::net::staging::{CopyQueue, Direction, Gpu, HostMemory, Pages, Piece, Run, Vendor, Word};
-use crate::random::Random;
 
 /// Set in device addresses, so that a load or a store through one faults.
 const DEVICE_BIT: usize = 1 << 62;

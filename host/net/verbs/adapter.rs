@@ -12,11 +12,11 @@ use symlane_sys::verbs as sys;
 
 use super::library::{Library, library};
 use super::port::{Port, choose_gid, choose_port, usable_ports};
-use crate::error::{Context as _, Error, Result};
+use crate::base::error::{Context as _, Error, Result};
+use crate::base::settings::Settings;
 use crate::net::library::text;
 use crate::net::nearness::Seat;
 use crate::net::{Access, Gpu};
-use crate::settings::Settings;
 
 /// Turns a null result into the error that `errno` holds.
 pub(crate) fn made<T>(pointer: *mut T, call: &str) -> Result<NonNull<T>> {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use symlane_sys::{verbs, verbs_dmabuf};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::net::library::keeping_signal_handlers;
 
 pub(super) struct Library {

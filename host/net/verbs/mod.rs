@@ -11,7 +11,7 @@ mod tests;
 use self::adapter::Adapter;
 use self::queues::Queues;
 use super::{Config, Transport, rdma};
-use crate::error::Result;
+use crate::base::error::Result;
 
 pub(super) fn open(config: &Config) -> Result<Box<dyn Transport>> {
     let adapter = Adapter::open(&config.settings, config.gpu.as_deref(), config.rank, config.ip())?;

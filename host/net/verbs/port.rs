@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use symlane_sys::verbs as sys;
 
 use super::adapter::Context;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::settings::nccl::NameList;
 use crate::net::nearness::{Seat, best_for_rank};
-use crate::settings::nccl::NameList;
 
 /// An active port.
 #[derive(Clone)]

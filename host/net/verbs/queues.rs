@@ -9,7 +9,7 @@ use std::time::Duration;
 use symlane_sys::verbs as sys;
 
 use super::adapter::{Adapter, Registration, checked, made};
-use crate::error::{Context, Error, Result};
+use crate::base::error::{Context, Error, Result};
 use crate::net::Gpu;
 use crate::net::library::text;
 use crate::net::nearness::Seat;

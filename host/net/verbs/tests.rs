@@ -5,13 +5,13 @@ use std::process::Command;
 use std::time::Instant;
 
 use super::open;
+use crate::base::settings::{Net, Settings};
 use crate::bootstrap::Secret;
 use crate::net::conformance::data::puts_of_any_size_and_alignment_touch_only_their_bytes;
 use crate::net::conformance::order::a_signal_never_shows_before_its_data;
 use crate::net::conformance::{CASES, Case};
 use crate::net::testing::{Job, Kind, Network, config, pattern};
 use crate::net::{Op, libfabric, preferred, survey};
-use crate::settings::{Net, Settings};
 
 const SOFT_ROCE: Network = Network { open, ip: IpAddr::V4(Ipv4Addr::LOCALHOST), emulated: true };
 

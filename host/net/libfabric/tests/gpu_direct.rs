@@ -1,6 +1,6 @@
 //! What goes straight to and from GPU memory, over the tcp provider dressed as a NIC that reaches the model GPU.
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::net::conformance::order::a_get_sees_earlier_puts_and_is_done_before_a_later_signal;
 use crate::net::libfabric::endpoint::{Endpoint, Guard};
 use crate::net::libfabric::provider;

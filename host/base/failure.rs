@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use crate::error::{Error, Result};
-use crate::sync::lock;
+use crate::base::error::{Error, Result};
+use crate::base::sync::lock;
 
 type Announcer = Box<dyn Fn(&Error) + Send + Sync>;
 type Listener = Arc<dyn Fn() + Send + Sync>;

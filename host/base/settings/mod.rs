@@ -11,7 +11,7 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 
@@ -108,10 +108,10 @@ impl Settings {
 
     /// Reads and checks every setting.
     pub(crate) fn from_env() -> Result<Self> {
-        crate::log::level_from_env()?;
+        crate::base::log::level_from_env()?;
         nccl::warn_of_bad_files();
         // The log cannot warn while it reads its own level.
-        nccl::parsed("NCCL_DEBUG", "NONE, VERSION, WARN, INFO or TRACE", crate::log::nccl_level);
+        nccl::parsed("NCCL_DEBUG", "NONE, VERSION, WARN, INFO or TRACE", crate::base::log::nccl_level);
         let timeout = parsed("SYMLANE_TIMEOUT", "a number of seconds, or 0 for never", parse_timeout)?;
         let net = choice("SYMLANE_NET", &[("tcp", Net::Tcp), ("verbs", Net::Verbs), ("libfabric", Net::Libfabric)])?;
         let byte = |name, max: u8| nccl::number(name, max.into()).map(|number| number as u8);

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
 
-use crate::error::{Context, Result};
+use crate::base::error::{Context, Result};
 
 /// Ends the current sleep of one thread, or else its next one.
 #[derive(Clone, Debug)]

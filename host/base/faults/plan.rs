@@ -7,7 +7,7 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 static PLAN: LazyLock<Plan> = LazyLock::new(|| Plan::parse(&std::env::var("SYMLANE_TEST_FAULTS").unwrap_or_default()));
 

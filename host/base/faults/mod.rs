@@ -8,7 +8,7 @@ pub(crate) use plan::{knob, step};
 
 #[cfg(not(feature = "fault-injection"))]
 #[inline(always)]
-pub(crate) fn step(_name: &str) -> crate::error::Result<()> {
+pub(crate) fn step(_name: &str) -> crate::base::error::Result<()> {
     Ok(())
 }
 

@@ -12,16 +12,16 @@ use tracing::Level;
 use tracing::level_filters::LevelFilter;
 use tracing::subscriber::NoSubscriber;
 
-use crate::error::Result;
-use crate::settings::{choice, nccl};
+use crate::base::error::Result;
+use crate::base::settings::{choice, nccl};
 
 /// `log!(WARN, "format", arguments)`.
 macro_rules! log {
     ($level:ident, $($message:tt)*) => {
-        if $crate::log::has_subscriber() {
+        if $crate::base::log::has_subscriber() {
             tracing::event!(tracing::Level::$level, $($message)*)
-        } else if $crate::log::is_on(tracing::Level::$level) {
-            $crate::log::write(tracing::Level::$level, format_args!($($message)*))
+        } else if $crate::base::log::is_on(tracing::Level::$level) {
+            $crate::base::log::write(tracing::Level::$level, format_args!($($message)*))
         }
     };
 }

@@ -9,7 +9,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex};
 
-use crate::sync::lock;
+use crate::base::sync::lock;
 
 /// All that [`text`] is asked for.
 const READ: [&str; 19] = [

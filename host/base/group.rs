@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::error::{Context, Error, Result};
+use crate::base::error::{Context, Error, Result};
 
 pub(crate) type Job = Box<dyn FnOnce() -> Result<()> + Send>;
 
@@ -122,7 +122,7 @@ mod tests {
     use std::sync::{Arc, Barrier, Mutex};
 
     use super::*;
-    use crate::ErrorKind;
+    use crate::base::error::ErrorKind;
 
     #[test]
     fn keys_run_side_by_side_and_each_in_order() {
