@@ -104,7 +104,7 @@ impl Batch {
             .iter()
             .any(|one| self.parts.iter().any(|other| are_peers(&one.owner.topology, &other.owner.topology)));
         let key = |part: &&Part| {
-            (part.owner.topology.device, part.targets[0].capture, has_peers.then(|| Arc::as_ptr(&part.owner)))
+            (part.owner.topology.device, part.targets[0].capture, has_peers.then_some(Arc::as_ptr(&part.owner)))
         };
         let distinct = |parts: Vec<&Part>| {
             let targets = parts.into_iter().flat_map(|part| part.targets.iter().copied());

@@ -92,6 +92,10 @@ class LsaBarrier {
     return concludeWait(coop, result, deadline);
   }
 
+  // For an owner that also keeps the epoch's low bits, `mask`, and may have read those later than this object did.
+  SYMLANE_DEVICE uint32_t epoch() const { return epoch_; }
+  SYMLANE_DEVICE void catchUp(uint32_t lowBits, uint32_t mask) { epoch_ += (lowBits - epoch_) & mask; }
+
  private:
   SYMLANE_DEVICE Check check() const { return {watch_, "ncclLsaBarrierSession"}; }
   SYMLANE_DEVICE uint32_t* inbox() const { return inboxes_.at<uint32_t>(team_.rank); }

@@ -48,8 +48,8 @@ SYMLANE_DEVICE Claim claimFor(const symlaneCollectiveCall& call) {
 
 // Also a barrier: afterwards every rank's input is ready, and its output free to be written.
 template <typename Coop>
-SYMLANE_DEVICE bool allClaim(const Channel<Coop>& channel, Exchange<Coop>& exchange, Claim mine, uint32_t number) {
-  mine.number = number;
+SYMLANE_DEVICE bool allClaim(const Channel<Coop>& channel, Exchange<Coop>& exchange, Claim mine) {
+  mine.number = exchange.callNumber();
   const Lane lane = channel.lane();
   const Strided outboxes = exchange.lsaOutboxes(sizeof(Claim));
   SYMLANE_NO_UNROLL

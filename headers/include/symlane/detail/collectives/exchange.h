@@ -25,14 +25,18 @@ __device__ __attribute__((noinline)) void putOnRail(Coop coop, const ncclDevComm
 template <typename Coop>
 class Exchange {
  public:
-  SYMLANE_DEVICE Exchange(const Channel<Coop>& channel, const Session<Coop>& session)
+  // The barrier comes before the session opens, so that its load and the request for the channel are one trip to
+  // memory.
+  SYMLANE_DEVICE Exchange(const Channel<Coop>& channel, const symlaneSignature& signature)
       : channel_(channel),
-        session_(session),
-        lsaHalf_(session.lsaHalf()),
-        railRounds_(channel.oneTeam() ? 0 : session.state()->railRounds),
+        session_(channel, signature),
         barrier_(channel.coop, channel.comm, ncclTeamLsa(channel.comm), channel.part(channel.handle.barrier),
-                 channel.index, false, {}) {
-    session.tellTeam();
+                 channel.index, false, {}),
+        agreed_(session_.open()),
+        lsaHalf_(session_.lsaHalf()),
+        railRounds_(channel.oneTeam() ? 0 : session_.state()->railRounds) {
+    barrier_.catchUp(session_.barrierEpoch(), SessionState::kBarrierMask);
+    if (agreed_) session_.tellTeam();
   }
 
   // The first sync keeps the stores behind every thread's loads; the caller's closing one puts them before the next.
@@ -40,13 +44,15 @@ class Exchange {
     channel_.coop.sync();
     if (channel_.leads() && !channel_.oneTeam()) session_.state()->railRounds = railRounds_;
     barrier_.close(channel_.coop);
-    session_.close(session_.llEpoch(), lsaHalf_);
+    session_.close(session_.llEpoch(), lsaHalf_, barrier_.epoch());
   }
 
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
 
-  // False once a round has shown that the call cannot go on. The communicator has then failed.
+  SYMLANE_DEVICE uint32_t callNumber() const { return session_.number(); }
+
+  // False once it is known that the call cannot go on. The communicator has then failed.
   SYMLANE_DEVICE bool agreed() const { return agreed_; }
 
   // One chunk that is this rank's own.
@@ -165,11 +171,11 @@ class Exchange {
   }
 
   const Channel<Coop>& channel_;
-  const Session<Coop>& session_;
+  Session<Coop> session_;
+  LsaBarrier barrier_;
+  bool agreed_, heardTeam_ = false;
   uint32_t lsaHalf_;
   uint64_t railRounds_;
-  LsaBarrier barrier_;
-  bool agreed_ = true, heardTeam_ = false;
 };
 
 }  // namespace symlane::detail::coll

@@ -12,16 +12,15 @@ namespace symlane::detail::coll {
 template <typename Coop, typename Types>
 SYMLANE_DEVICE void runWithBarriers(const Channel<Coop>& channel, const symlaneSignature& signature, symlaneForm form,
                                     const symlaneCollectiveCall& call, const Reduction<Types>& reduction, Crew crew) {
-  Session<Coop> session(channel, signature);
   // The claim needs loads, which thus share a trip to memory with the request for the channel.
   const bool triesWindows = form == symlaneFormTwoShot && mayGoDirect(channel, call, reduction.op);
   const Claim claim = triesWindows ? claimFor(call) : Claim{};
-  if (!session.open()) return;
-  Exchange<Coop> exchange(channel, session);
+  Exchange<Coop> exchange(channel, signature);
+  if (!exchange.agreed()) return;
   if (channel.comm.nRanks == 1) {
     if (call.input.data == call.output.data && reduction.op.scales == 0) return;
     reduction.contribute(channel.coop, call.input.data, only(call.output.data), call.bytes);
-  } else if (triesWindows && allClaim(channel, exchange, claim, session.number())) {
+  } else if (triesWindows && allClaim(channel, exchange, claim)) {
     if (reduces(call)) {
       reduceDirectly(channel.comm, crew, reduction);
     } else {

@@ -101,7 +101,7 @@ class WordExchange {
   }
 
   // The last epoch must have ended.
-  SYMLANE_DEVICE ~WordExchange() { session_.close(epoch_, session_.lsaHalf()); }
+  SYMLANE_DEVICE ~WordExchange() { session_.close(epoch_, session_.lsaHalf(), session_.barrierEpoch()); }
 
   WordExchange(const WordExchange&) = delete;
   WordExchange& operator=(const WordExchange&) = delete;
@@ -167,6 +167,7 @@ class WordExchange {
   // for a captured call, the origin's low bits. Calls of a larger count compare their signatures.
   static constexpr int kEpochBits = 9;
   static constexpr uint32_t kEpochs = 1 << kEpochBits, kMaxCount = (1 << 20) - 1;
+  static_assert(2 * kEpochs == SessionState::kLlEpochMask + 1);
   static_assert(SYMLANE_MAX_LSA_SIZE <= 1 << 6 && SYMLANE_OP_SHIFT == SYMLANE_TYPE_SHIFT + 4);
 
   SYMLANE_DEVICE uint32_t tag(int half) const { return call_[half] | epoch_ / 2 % kEpochs; }
