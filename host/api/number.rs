@@ -57,9 +57,9 @@ narrow_floats! {
     F16(u16);
     /// The bits of a bfloat16: the upper half of an `f32`.
     Bf16(u16);
-    /// The bits of an OCP 8-bit float with four exponent bits.
+    /// The bits of an 8-bit float with four exponent bits: FNUZ on AMD GPUs other than gfx950 and gfx12, else OCP.
     F8E4m3(u8);
-    /// The bits of an OCP 8-bit float with five exponent bits.
+    /// The bits of an 8-bit float with five exponent bits, in the same family of formats as [`F8E4m3`].
     F8E5m2(u8);
 }
 

@@ -1,7 +1,6 @@
 //! Windows over memory that the user has mapped, with real kernels. On the CPU only the driver's own types can make it.
 
 use crate::api::{Buffer, Communicator, Device, Op, Platform, Stream};
-use crate::base::group::side_by_side;
 use crate::driver::{Caching, Memory, Reservation};
 
 /// Enough pages for the form of all-reduce that goes straight between windows.

@@ -64,6 +64,10 @@ __global__ void put(ncclDevComm dev, int peer, ncclWindow_t window, size_t bytes
   gin.flush(ncclCoopThread());
 }
 
+__global__ void putAndEnd(ncclDevComm dev, ncclWindow_t to, ncclWindow_t from, size_t bytes) {
+  ncclGin{dev, 0}.put(ncclTeamWorld(dev), dev.rank, to, 0, from, 0, bytes);
+}
+
 __global__ void awaitSignal(ncclDevComm dev) { ncclGin{dev, 0}.waitSignal(ncclCoopThread(), 0, 1); }
 
 __global__ void pollSignal(ncclDevComm dev) {
@@ -216,6 +220,17 @@ void readsUntilTheLimit() {
   requireStopped();
 }
 
+// The copy engine takes far longer than the kernel that gave it the put.
+void deregistersUnderACopy() {
+  constexpr size_t kCount = size_t{32} << 20;
+  const Shared from(kCount, 7), to(kCount, 0);
+  putAndEnd<<<1, 1, 0, stream>>>(from.dev, to.window, from.window, kCount * sizeof(int));
+  REQUIRE_OK(hipStreamSynchronize(stream));
+  REQUIRE_OK(ncclCommWindowDeregister(comm, from.window));
+  REQUIRE_OK(ncclMemFree(from.data));
+  requireAll(to.data, kCount, 7);
+}
+
 void groupAtExit() {
   REQUIRE_OK(ncclGroupStart());
   REQUIRE_OK(ncclGroupEnd());
@@ -266,6 +281,7 @@ int main(int argc, char** argv) {
       {"late-for-a-loop", late(pollSignal)},
       {"own-limit", ownLimit},
       {"reads-until-the-limit", readsUntilTheLimit},
+      {"deregisters-under-a-copy", deregistersUnderACopy},
       {"group-at-exit", groupAtExit},
       {"forked-child", forkedChildCleansUp},
       {"sum-at-exit", [] {}},

@@ -98,6 +98,11 @@ fn a_communicator_can_have_a_limit_of_its_own() {
 }
 
 #[test]
+fn a_window_stays_mapped_until_the_copy_engine_is_through_with_it() {
+    ends_quietly(scene(1, 1, &["deregisters-under-a-copy"]).start());
+}
+
+#[test]
 fn exit_handlers_may_use_a_communicator() {
     [["group-at-exit", "return"], ["sum-at-exit", "return"]]
         .map(|it| scene(4, 2, &it).start())
