@@ -1,9 +1,9 @@
 //! GPU kernels that communicate by themselves: the host side.
 //!
 //! Each rank joins a [`Communicator`], and with it makes [`Window`]s, which every rank's kernels can address, and a
-//! [`DevComm`], which holds their barriers and signals. Kernels include `nccl_device.h`. Your build script compiles them
-//! with the `symlane-headers` crate, and [`kernel!`] finds them for [`Stream::launch`]. The ready-made collectives need
-//! no kernel of your own:
+//! [`DevComm`], which holds their barriers and signals. Kernels include `nccl_device.h`. Your build script compiles
+//! them with the `symlane-headers` crate, and [`kernel!`] finds them for [`Stream::launch`]. The ready-made collectives
+//! need no kernel of your own:
 //!
 //! ```
 //! use symlane::{Communicator, Op, Platform, Stream};

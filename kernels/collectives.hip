@@ -53,7 +53,7 @@ SYMLANE_DEVICE void sendAndReceive(const symlaneMessageLaunch& launch, const sym
     return launch.messages[index].row == row && stripe < launch.messages[index].stripes;
   };
 
-  // The last thread takes the links while the first looks for a parcel. Nothing moves before both have finished.
+  // The last thread takes the links while the first looks for a chunk. Nothing moves before both have finished.
   for (uint32_t index = 0; threadIdx.x == blockDim.x - 1 && index < launch.nMessages; index++) {
     bool takes = isMine(index);
     for (uint32_t earlier = index; takes && earlier-- > 0;)

@@ -65,9 +65,9 @@ shared_enum! {
         AUTO as "symlaneFormAuto" = 0,
         /// Tagged words and no barrier. Across LSA teams this means one-shot.
         LOW_LATENCY as "symlaneFormLowLatency" = 1,
-        /// Each rank copies into the staging of all who need its data, and they meet once.
+        /// Each rank copies into the staging of all who need its data, and there is one barrier.
         ONE_SHOT as "symlaneFormOneShot" = 2,
-        /// Each rank handles a share, straight between windows where all ranks have them, and they meet twice.
+        /// Each rank handles a share, straight between windows where all ranks have them, and there are two barriers.
         TWO_SHOT as "symlaneFormTwoShot" = 3,
     }
 }

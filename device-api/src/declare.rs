@@ -292,7 +292,8 @@ macro_rules! shared_flags {
     )* };
 }
 
-/// Declares constants, and a private `Item` called `$group` that lists them: `LIMITS { MAX as "SYMLANE_MAX": u32 = 3, }`.
+/// Declares constants, and a private `Item` called `$group` that lists them: `LIMITS { MAX as "SYMLANE_MAX": u32 = 3,
+/// }`.
 macro_rules! shared_constants {
     ($group:ident { $($(#[doc = $doc:literal])* $name:ident as $c_name:literal: $ty:ty = $value:expr,)* }) => {
         $($(#[doc = $doc])* #[allow(missing_docs)] pub const $name: $ty = $value;)*

@@ -1,8 +1,8 @@
 //! GDAKI: the entries that kernels write for an mlx5 NIC and read from it, and the state of its queues.
 //!
-//! A thread takes positions by adding to `tail`, fills each position's entry once `done` leaves room, and marks its slot
-//! ready. One thread at a time moves `rung` over the ready slots and rings the doorbell, so the NIC sees entries in
-//! order. One thread at a time reads completions and moves `done`.
+//! A thread takes positions by adding to `tail`, fills each position's entry once `done` leaves room, and marks its
+//! slot ready. One thread at a time moves `rung` over the ready slots and rings the doorbell, so the NIC sees entries
+//! in order. One thread at a time reads completions and moves `done`.
 
 use crate::declare::{Declared, DevicePtr, Header};
 use crate::watch::Watch;

@@ -144,7 +144,7 @@ shared_typedef! {
 }
 
 shared_struct! {
-    /// Where the ranks of a new communicator meet, and the secret that admits them.
+    /// The rendezvous of a new communicator, and the secret that admits them.
     pub struct UniqueId as "ncclUniqueId" {
         internal: [Char; UNIQUE_ID_BYTES],
     }
@@ -155,7 +155,7 @@ shared_struct! {
         size: usize,
         magic: u32,
         version: u32,
-        /// 0: calls that meet other ranks return `ncclInProgress` and finish in the background.
+        /// 0: calls that wait for other ranks return `ncclInProgress` and finish in the background.
         blocking: i32,
         cga_cluster_size: i32,
         min_ctas as "minCTAs": i32,

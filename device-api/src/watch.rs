@@ -1,12 +1,12 @@
 //! How a kernel tells the host what it waits for or did wrong, and how the host ends its waits.
 //!
 //! A wait that has spun for about a millisecond claims a slot, fills that slot's record in host memory and sets its
-//! `ticket` last. About every millisecond from then on it refreshes `seen` and `looks`, and reads `Board::verdict`. When
-//! it ends it clears `ticket`, unless the communicator has failed. A reader takes `ticket`, the fields and `ticket`
-//! again; the same nonzero ticket in one slot at two times is the same wait.
+//! `ticket` last. About every millisecond from then on it refreshes `seen` and `looks`, and reads `WaitTable::verdict`.
+//! When it ends it clears `ticket`, unless the communicator has failed. A reader takes `ticket`, the fields and
+//! `ticket` again; the same nonzero ticket in one slot at two times is the same wait.
 //!
-//! A call that a kernel may be repeating in a loop of its own writes a sample to `Board::polls` in the same way, and
-//! leaves it there.
+//! A call that a kernel may be repeating in a loop of its own writes a sample to `WaitTable::polls` in the same way,
+//! and leaves it there.
 
 use crate::declare::{Declared, DevicePtr, Header};
 
@@ -179,7 +179,7 @@ shared_struct! {
     }
 
     /// The half in pinned host memory, one for each rank of a communicator. It starts as zeros.
-    pub struct Board as "symlaneBoard" {
+    pub struct WaitTable as "symlaneWaitTable" {
         verdict: Verdict,
         /// Set by `symlane::hasFailed`, and cleared by the host.
         asked: u32,
@@ -188,9 +188,9 @@ shared_struct! {
         polls: [WaitRecord; POLL_SLOTS],
     }
 
-    /// The half in device memory, where atomics work and polling is cheap. All but `board` starts as zeros.
+    /// The half in device memory, where atomics work and polling is cheap. All but `table` starts as zeros.
     pub struct Watch as "symlaneWatch" {
-        board: DevicePtr<Board>,
+        table: DevicePtr<WaitTable>,
         /// Set by the first thread that sees the verdict `END`.
         failed: u32,
         violation_claim: u32,
@@ -217,7 +217,7 @@ pub const HEADER: Header = Header {
         CallLabel::ITEM,
         WaitRecord::ITEM,
         Violation::ITEM,
-        Board::ITEM,
+        WaitTable::ITEM,
         Watch::ITEM,
     ],
 };

@@ -120,7 +120,8 @@ impl Compiler {
         command.arg("-Xlinker").arg(argument);
     }
 
-    /// Whether casts that a GPU would saturate stop the kernel. The handler would displace that of the user's sanitizer.
+    /// Whether casts that a GPU would saturate stop the kernel. The handler would displace that of the user's
+    /// sanitizer.
     fn checks_casts(&self) -> bool {
         let given: Vec<_> = self.command().get_args().map(Into::into).collect();
         !any_starts_with(&given, &["-fsanitize", "-fno-sanitize", SATURATING_CASTS])

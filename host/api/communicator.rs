@@ -9,7 +9,7 @@ use super::device::driver_platform;
 use super::{Device, Element, Error, Options, Owner, Platform, Result, UniqueId, named};
 use crate::base::group::side_by_side;
 use crate::base::settings::Settings;
-use crate::bootstrap::{CallerMeeting, Reach, open_once};
+use crate::bootstrap::{CallerRendezvous, Reach, open_once};
 use crate::comm::Comm;
 
 /// One rank's end of a job.
@@ -49,8 +49,8 @@ impl Communicator {
     /// [`new`](Self::new) with options.
     pub fn new_with(device: &Device, id: &UniqueId, rank: usize, size: usize, options: &Options) -> Result<Self> {
         named("Communicator::new", || {
-            let (seat, device) = (Comm::seat(rank, size)?, options.check().map(|()| device.inner));
-            Comm::from_id(device, id.clone(), seat, options.for_comm(), Arc::default()).map(Self::wrap)
+            let (rank_and_size, device) = (Comm::check_rank(rank, size)?, options.check().map(|()| device.inner));
+            Comm::from_id(device, id.clone(), rank_and_size, options.for_comm(), Arc::default()).map(Self::wrap)
         })
     }
 
@@ -101,11 +101,11 @@ impl Communicator {
         mut all_gather: impl FnMut(&[u8], &mut [u8]) -> Result<(), E>,
     ) -> Result<Self> {
         named("Communicator::from_all_gather", || {
-            let (rank, size) = Comm::seat(rank, size)?;
+            let (rank, size) = Comm::check_rank(rank, size)?;
             let mut all_gather = |mine: &[u8], all: &mut [u8]| all_gather(mine, all).map_err(Error::system);
-            let meeting = &mut CallerMeeting { rank, size, all_gather: &mut all_gather };
+            let rendezvous = &mut CallerRendezvous { rank, size, all_gather: &mut all_gather };
             let device = options.check().map(|()| device.inner);
-            Comm::from_meeting(meeting, device, Settings::from_env(), options.for_comm(), Arc::default())
+            Comm::from_rendezvous(rendezvous, device, Settings::from_env(), options.for_comm(), Arc::default())
                 .map(Self::wrap)
         })
     }
@@ -118,7 +118,7 @@ impl Communicator {
     /// [`all`](Self::all) with options.
     pub fn all_with(devices: &[Device], options: &Options) -> Result<Vec<Self>> {
         named("Communicator::all", || {
-            let (_, size) = Comm::seat(0, devices.len())?;
+            let (_, size) = Comm::check_rank(0, devices.len())?;
             let id = &open_once(Reach::ThisHost, &Settings::from_env()?)?;
             let join = |(rank, device)| move || Self::new_with(device, id, rank, size, options);
             side_by_side(devices.iter().enumerate().map(join))
@@ -202,10 +202,10 @@ impl Communicator {
 }
 
 impl UniqueId {
-    /// Opens a meeting place in this process for one communicator, and returns its id.
+    /// Opens a rendezvous in this process for one communicator, and returns its id.
     ///
-    /// The process must live until the ranks have met. It listens on the network only if a launcher says that the job
-    /// has several hosts, or if nothing says so and ranks are still missing after half a second.
+    /// The process must live until the rendezvous is over. It listens on the network only if a launcher says that the
+    /// job has several hosts, or if nothing says so and ranks are still missing after half a second.
     pub fn new() -> Result<Self> {
         named("UniqueId::new", crate::launcher::new_id)
     }

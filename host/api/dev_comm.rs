@@ -31,7 +31,7 @@ use crate::dev_comm::{self, DevRequirements, ResourceRequirement, barrier_pool_b
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Requirements {
-    needs: DevRequirements,
+    requirements: DevRequirements,
     tickets: Vec<u64>,
     /// The first mistake, which is reported when the requirements are used.
     error: Option<Error>,
@@ -68,7 +68,7 @@ macro_rules! setters {
     ($($(#[doc = $doc:literal])* $name:ident($value:ident: $ty:ty) => $($field:ident).+;)*) => { $(
         $(#[doc = $doc])*
         pub fn $name(mut self, $value: $ty) -> Self {
-            self.needs.$($field).+ = $value;
+            self.requirements.$($field).+ = $value;
             self
         }
     )* };
@@ -139,18 +139,18 @@ impl Requirements {
 
     /// Multimem for a part of the LSA team, as an `ncclMultimemHandle`.
     pub fn add_multimem(&mut self, team: Team) -> Ticket {
-        self.needs.multimem_teams.push(team.0);
-        self.issue(self.needs.multimem_teams.len() - 1, Kind::Multimem)
+        self.requirements.multimem_teams.push(team.0);
+        self.issue(self.requirements.multimem_teams.len() - 1, Kind::Multimem)
     }
 
     /// What `symlane::Collectives` needs for `channels` groups at a time, as a `symlaneCollectivesHandle`. With several
     /// LSA teams this also asks for full GIN connections.
     pub fn add_collectives(&mut self, comm: &Communicator, channels: u32) -> Ticket {
         if comm.inner.topology.lsa_size < comm.inner.topology.size {
-            self.needs.gin.connection = Connection::Full;
+            self.requirements.gin.connection = Connection::Full;
         }
         match Layout::for_user(&comm.inner.collectives, channels.into()) {
-            Ok(layout) => self.add(Kind::Collectives(layout), Ok(layout.need())),
+            Ok(layout) => self.add(Kind::Collectives(layout), Ok(layout.resource())),
             Err(error) => self.add(Kind::Buffer, Err(error)),
         }
     }
@@ -159,10 +159,10 @@ impl Requirements {
         self.add(Kind::Pool(second, third), bytes.map(|bytes| ResourceRequirement { bytes, ..Default::default() }))
     }
 
-    fn add(&mut self, kind: Kind, need: Result<ResourceRequirement>) -> Ticket {
-        self.error = self.error.take().or(need.clone().err());
-        self.needs.resources.push(need.unwrap_or_default());
-        self.issue(self.needs.resources.len() - 1, kind)
+    fn add(&mut self, kind: Kind, resource: Result<ResourceRequirement>) -> Ticket {
+        self.error = self.error.take().or(resource.clone().err());
+        self.requirements.resources.push(resource.unwrap_or_default());
+        self.issue(self.requirements.resources.len() - 1, kind)
     }
 
     fn issue(&mut self, index: usize, kind: Kind) -> Ticket {
@@ -197,8 +197,8 @@ pub struct DevComm {
 impl Communicator {
     /// Together with every rank, makes a device communicator.
     pub fn dev_comm(&self, requirements: &Requirements) -> Result<DevComm> {
-        let needs = requirements.error.clone().map_or_else(|| Ok(requirements.needs.clone()), Err);
-        let inner = named("Communicator::dev_comm", || self.inner.dev_comms.create(needs))?;
+        let checked = requirements.error.clone().map_or_else(|| Ok(requirements.requirements.clone()), Err);
+        let inner = named("Communicator::dev_comm", || self.inner.dev_comms.create(checked))?;
         Ok(DevComm {
             owner: Owner::new(inner.clone(), Some(&self.inner)),
             inner,

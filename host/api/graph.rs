@@ -39,8 +39,8 @@ pub struct Graph {
 impl Graph {
     /// Records what `work` queues on the stream that it is given, and runs none of it.
     ///
-    /// That stream cannot be synchronised, launch a graph, or share an [`Event`](super::Event) with a stream outside the
-    /// capture. All other calls act at once, as ever: [`Buffer::write`](super::Buffer::write) is not recorded.
+    /// That stream cannot be synchronised, launch a graph, or share an [`Event`](super::Event) with a stream outside
+    /// the capture. All other calls act at once, as ever: [`Buffer::write`](super::Buffer::write) is not recorded.
     pub fn capture(device: &Device, work: impl FnOnce(&Stream) -> Result<()>) -> Result<Self> {
         Self::record("Graph::capture", device, 1, |streams| work(&streams[0]))
     }

@@ -6,8 +6,8 @@ use super::{Error, Result};
 use crate::base::settings::Net;
 use crate::comm;
 
-/// What a program chooses for one communicator, as `ncclConfig_t` does in C. Each way of joining has a `_with` form that
-/// takes them. A setting in the environment wins over its option, but for [`timeout`](Self::timeout).
+/// What a program chooses for one communicator, as `ncclConfig_t` does in C. Each way of joining has a `_with` form
+/// that takes them. A setting in the environment wins over its option, but for [`timeout`](Self::timeout).
 ///
 /// ```
 /// use symlane::{Communicator, Network, Options, Platform};

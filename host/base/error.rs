@@ -203,8 +203,8 @@ mod tests {
     #[test]
     fn reads_as_call_then_context_then_cause() {
         let failed: Result<()> = Err(Error::timeout("rank 3 did not come"));
-        let error = failed.context("cannot meet").unwrap_err().in_call("inner").in_call("ncclCommInitRank");
-        assert_eq!(error.to_string(), "ncclCommInitRank: cannot meet: rank 3 did not come");
+        let error = failed.context("cannot join").unwrap_err().in_call("inner").in_call("ncclCommInitRank");
+        assert_eq!(error.to_string(), "ncclCommInitRank: cannot join: rank 3 did not come");
         assert_eq!(error.kind(), ErrorKind::Timeout);
     }
 

@@ -126,14 +126,14 @@ mod tests {
 
     #[test]
     fn keys_run_side_by_side_and_each_in_order() {
-        let (meet, log) = (Arc::new(Barrier::new(3)), Arc::new(Mutex::new(Vec::new())));
+        let (barrier, log) = (Arc::new(Barrier::new(3)), Arc::new(Mutex::new(Vec::new())));
         start();
         start();
         for (key, step) in [(0, 0), (1, 0), (2, 0), (2, 1), (1, 1), (0, 1)] {
-            let (meet, log) = (meet.clone(), log.clone());
+            let (barrier, log) = (barrier.clone(), log.clone());
             let job = move || {
                 log.lock().unwrap().push(step);
-                meet.wait();
+                barrier.wait();
                 Ok(())
             };
             defer(Phase::SetUp, key, Box::new(job), Progress::Done);

@@ -73,8 +73,8 @@ pub(crate) fn write(level: Level, message: fmt::Arguments<'_>) {
     }
 }
 
-/// As with NCCL, the file is used only if a level is set. It is appended to, since other ranks and NCCL itself may write
-/// there too, and opened for each line, so that a forked child has its own `%p`.
+/// As with NCCL, the file is used only if a level is set. It is appended to, since other ranks and NCCL itself may
+/// write there too, and opened for each line, so that a forked child has its own `%p`.
 fn file() -> Option<File> {
     static PATTERN: LazyLock<Option<String>> = LazyLock::new(|| CHOSEN.and(nccl::text("NCCL_DEBUG_FILE")));
     static FOLDER: LazyLock<std::path::PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());

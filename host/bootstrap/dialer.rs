@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags};
 use socket2::{Domain, Socket};
 
-use super::card::host_id;
+use super::deadline::{Deadline, is_transient};
 use super::handshake::{Answer, introduce};
 use super::interfaces::{self, Interface};
 use super::listener::{Address, stream};
-use super::patience::{Deadline, is_transient};
+use super::peer_info::host_id;
 use super::secret::Secret;
 use crate::base::error::{Context, Error, Result};
 use crate::base::faults;

@@ -10,10 +10,10 @@ use proptest::prelude::*;
 use serde::de::DeserializeOwned;
 use socket2::{Domain, Socket, Type};
 
-use super::card::Card;
 use super::handshake::{Challenge, Verdict};
 use super::inbox::Message;
 use super::listener::Address;
+use super::peer_info::PeerInfo;
 use super::root::{FromRoot, Join, ToRoot};
 use super::wire::{Decoder, decode, encode, frame};
 use super::{Secret, UniqueId};
@@ -82,14 +82,14 @@ fn accepts<T: DeserializeOwned>(bytes: &[u8]) -> bool {
 #[test]
 fn spoiled_messages_are_decoded_or_refused() {
     let timeout = Some(Duration::from_secs(300));
-    let card = encode(&Card::new(1, 2, address(vec!["[::1]:80".parse().unwrap()]), timeout).unwrap());
-    let join = ToRoot::Join(Join { rank: 1, size: 2, timeout, process: ([3; 8], 4), card: Ok(card.clone()) });
+    let info = encode(&PeerInfo::new(1, 2, address(vec!["[::1]:80".parse().unwrap()]), timeout).unwrap());
+    let join = ToRoot::Join(Join { rank: 1, size: 2, timeout, process: ([3; 8], 4), info: Ok(info.clone()) });
     let samples = [
         frame(&join, false),
-        frame(&FromRoot::Cards(vec![card.clone(); 2]), false),
+        frame(&FromRoot::PeerInfos(vec![info.clone(); 2]), false),
         frame(&Message::Round(7, Ok(("a step".into(), vec![1; 9]))), false),
         frame(&Message::Failed(Error::timeout("why")), true),
-        frame(&decode::<Card>(&card).unwrap(), false),
+        frame(&decode::<PeerInfo>(&info).unwrap(), false),
     ];
     let rounds = crate::base::settings::number("SYMLANE_TEST_FUZZ_ROUNDS", 1..=u64::MAX).unwrap().unwrap_or(20_000);
     let (mut random, mut accepted) = (Random::new(11), 0);
@@ -101,7 +101,7 @@ fn spoiled_messages_are_decoded_or_refused() {
             let end = bytes.len().min(at + 1 + random.below(2) as usize * random.below(10) as usize);
             bytes[at..end].fill([0xff, random.below(256) as u8][random.below(2) as usize]);
         }
-        let decoders = [accepts::<ToRoot>, accepts::<FromRoot>, accepts::<Message>, accepts::<Card>];
+        let decoders = [accepts::<ToRoot>, accepts::<FromRoot>, accepts::<Message>, accepts::<PeerInfo>];
         accepted += u64::from(decoders.iter().filter(|accepts| accepts(&bytes)).count() > 0);
     }
     assert!(accepted > rounds / 20 && accepted < rounds * 19 / 20, "{accepted} of {rounds} were accepted");

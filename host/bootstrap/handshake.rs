@@ -1,7 +1,7 @@
 //! Both ends of a new connection prove that they hold the secret, before either parses anything from the other.
 //!
-//! Each sends a [`Greeting`]: its rank, and an HMAC of that, its role and a nonce of the receiver's. A data connection has
-//! the nonces from set-up, so data follows a greeting at once. A set-up connection swaps them first:
+//! Each sends a [`Greeting`]: its rank, and an HMAC of that, its role and a nonce of the receiver's. A data connection
+//! has the nonces from set-up, so data follows a greeting at once. A set-up connection swaps them first:
 //!
 //! | from | bytes |
 //! | --- | --- |
@@ -14,7 +14,7 @@ use std::io::{Read, Write};
 
 use socket2::Socket;
 
-use super::patience::{Deadline, Quiet, is_transient};
+use super::deadline::{Deadline, Quiet, is_transient};
 use super::secret::{Secret, random};
 use crate::base::error::Result;
 
@@ -39,7 +39,7 @@ impl Greeter {
     }
 
     /// For a set-up connection. Its greetings hold for no other connection, and at no other listener.
-    fn of_connection(secret: &Secret, listener: &DoorName, nonces: [&[u8]; 2], rank: usize, nonce: Nonce) -> Self {
+    fn of_connection(secret: &Secret, listener: &ListenerName, nonces: [&[u8]; 2], rank: usize, nonce: Nonce) -> Self {
         Self { secret: secret.derive(&[listener, nonces[0], nonces[1]]), rank: rank as u64, nonce }
     }
 
@@ -69,7 +69,7 @@ fn role(calling: bool) -> &'static [u8] {
 }
 
 /// The name of a listener. It is public.
-pub(super) type DoorName = [u8; 8];
+pub(super) type ListenerName = [u8; 8];
 
 pub(super) enum Answer {
     Admitted,
@@ -82,7 +82,7 @@ pub(super) enum Answer {
 pub(super) fn introduce(
     socket: &Socket,
     secret: &Secret,
-    listener: &DoorName,
+    listener: &ListenerName,
     rank: usize,
     deadline: &mut Deadline<'_>,
     whom: &str,
@@ -129,7 +129,7 @@ impl Challenge {
         self.length >= HELLO_BYTES
     }
 
-    pub(super) fn advance(&mut self, mut socket: &Socket, secret: &Secret, listener: &DoorName) -> Verdict {
+    pub(super) fn advance(&mut self, mut socket: &Socket, secret: &Secret, listener: &ListenerName) -> Verdict {
         loop {
             let wanted = if self.has_said_hello() { self.heard.len() } else { HELLO_BYTES };
             match socket.read(&mut self.heard[self.length..wanted]) {

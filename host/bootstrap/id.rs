@@ -17,7 +17,8 @@ const BODY_BYTES: usize = UNIQUE_ID_BYTES - CHECK_BYTES;
 /// A real root has a random name.
 const NO_ROOT: [u8; 8] = [0; 8];
 
-/// Tells ranks where to meet, and lets them in. Whoever holds it can join the job, so hand it only to the ranks.
+/// Tells ranks where the rendezvous is, and lets them in. Whoever holds it can join the job, so hand it only to the
+/// ranks.
 ///
 /// It converts to and from 128 bytes, which are an `ncclUniqueId`, and to and from hexadecimal text.
 ///

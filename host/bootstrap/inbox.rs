@@ -9,14 +9,14 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::agree::name_ranks;
-use super::handshake::DoorName;
+use super::handshake::ListenerName;
 use super::{Departure, Limit};
 use crate::base::error::{Error, Result};
 use crate::base::failure::Failure;
 use crate::base::sync::{lock, wait};
 
-/// The inboxes of this process, by the name of their rank's door.
-static INBOXES: Mutex<BTreeMap<DoorName, Weak<Inbox>>> = Mutex::new(BTreeMap::new());
+/// The inboxes of this process, by the name of their rank's listener.
+static INBOXES: Mutex<BTreeMap<ListenerName, Weak<Inbox>>> = Mutex::new(BTreeMap::new());
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Message {
@@ -34,7 +34,7 @@ pub(super) enum Message {
 
 /// What goes with a value and cannot be encoded.
 #[derive(Clone, Default)]
-pub(crate) struct Parcel {
+pub(crate) struct Attachment {
     /// For other processes on this host.
     pub descriptors: Vec<Arc<OwnedFd>>,
     /// For ranks in this process.
@@ -44,13 +44,13 @@ pub(crate) struct Parcel {
 pub(super) struct Part {
     pub step: String,
     pub value: Vec<u8>,
-    pub parcel: Result<Parcel>,
+    pub attachment: Result<Attachment>,
 }
 
 pub(crate) type NoteHandler = dyn Fn(usize, &[u8]) + Send + Sync;
 
 pub(super) struct Inbox {
-    name: DoorName,
+    name: ListenerName,
     pub failure: Arc<Failure>,
     state: Mutex<State>,
     changed: Condvar,
@@ -75,7 +75,7 @@ struct Round {
 }
 
 impl Inbox {
-    pub(super) fn new(name: DoorName, rank: usize, size: usize, failure: Arc<Failure>) -> Arc<Self> {
+    pub(super) fn new(name: ListenerName, rank: usize, size: usize, failure: Arc<Failure>) -> Arc<Self> {
         let (rounds, left, guarded) = (BTreeMap::new(), BTreeMap::new(), BTreeSet::from([rank]));
         let state = State { rounds, next_round: 0, size, left, guarded, on_note: None };
         let inbox = Arc::new(Self { name, failure, state: Mutex::new(state), changed: Condvar::new() });
@@ -91,14 +91,14 @@ impl Inbox {
         inbox
     }
 
-    pub(super) fn find(name: &DoorName) -> Option<Arc<Self>> {
+    pub(super) fn find(name: &ListenerName) -> Option<Arc<Self>> {
         lock(&INBOXES).get(name)?.upgrade()
     }
 
-    pub(super) fn deliver(&self, from: usize, message: Message, parcel: Result<Parcel>) {
+    pub(super) fn deliver(&self, from: usize, message: Message, attachment: Result<Attachment>) {
         match message {
             Message::Round(number, part) => {
-                self.add_part(from, number, part.map(|(step, value)| Part { step, value, parcel }));
+                self.add_part(from, number, part.map(|(step, value)| Part { step, value, attachment }));
             }
             Message::Note(note) => {
                 let handler = lock(&self.state).on_note.clone();

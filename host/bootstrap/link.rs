@@ -22,8 +22,8 @@ use super::wire::{Decoder, Descriptors, Frame};
 use crate::base::error::{Context, Error, Result};
 use crate::base::sync::lock;
 
-const MOST_DESCRIPTORS: usize = 16;
-const CONTROL_BYTES: usize = rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS));
+const MAX_DESCRIPTORS: usize = 16;
+const CONTROL_BYTES: usize = rustix::cmsg_space!(ScmRights(MAX_DESCRIPTORS));
 
 pub(super) struct Link {
     _not_inherited: NotInherited,
@@ -90,7 +90,7 @@ impl Link {
             let mut space = [MaybeUninit::uninit(); CONTROL_BYTES];
             let mut control = SendAncillaryBuffer::new(&mut space);
             if !borrowed.is_empty() && !control.push(SendAncillaryMessage::ScmRights(&borrowed)) {
-                return Err(Error::internal(format!("a message has more than {MOST_DESCRIPTORS} descriptors")));
+                return Err(Error::internal(format!("a message has more than {MAX_DESCRIPTORS} descriptors")));
             }
             match sendmsg(&self.socket, &[IoSlice::new(&frame[outbox.sent..])], &mut control, SendFlags::NOSIGNAL) {
                 Ok(sent) => {

@@ -11,10 +11,10 @@ use rustix::event::{PollFd, PollFlags};
 use serde::{Deserialize, Serialize};
 use socket2::{Domain, SockAddr, Socket, Type};
 
-use super::card::{HostId, host_id};
-use super::handshake::{Challenge, DoorName, Verdict};
+use super::deadline::{is_transient, poll};
+use super::handshake::{Challenge, ListenerName, Verdict};
 use super::interfaces;
-use super::patience::{is_transient, poll};
+use super::peer_info::{HostId, host_id};
 use super::secret::{Secret, random};
 use crate::base::descriptor_limit;
 use crate::base::error::{Context, Result};
@@ -27,7 +27,7 @@ const BACKLOG: i32 = 4096;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Address {
     pub host: HostId,
-    pub name: DoorName,
+    pub name: ListenerName,
     pub network: Vec<SocketAddr>,
 }
 
@@ -134,7 +134,7 @@ impl Listener {
         }
         self.full_until = None;
         match (0..self.sockets.len()).try_for_each(|listener| self.accept_from(listener)) {
-            // An error comes again in the next turn, when those just admitted can be told of it.
+            // An error comes again in the next step, when those just admitted can be told of it.
             Err(error) if admitted.is_empty() => Err(error),
             _ => Ok(admitted),
         }

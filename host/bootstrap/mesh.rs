@@ -12,9 +12,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::agree::agree_on;
-use super::card::Card;
-use super::inbox::{Inbox, Message, NoteHandler, Parcel};
+use super::inbox::{Attachment, Inbox, Message, NoteHandler};
 use super::link::Link;
+use super::peer_info::PeerInfo;
 use super::secret::Secret;
 use super::service::Service;
 use super::{Departure, Limit, wire};
@@ -29,7 +29,7 @@ pub(super) enum Route {
 
 pub(crate) struct Mesh {
     rank: usize,
-    cards: Vec<Card>,
+    infos: Vec<PeerInfo>,
     routes: Vec<Route>,
     addresses: Vec<(IpAddr, IpAddr)>,
     secret: Secret,
@@ -49,7 +49,7 @@ pub(crate) struct Mesh {
 impl Mesh {
     pub(super) fn start(
         rank: usize,
-        cards: Vec<Card>,
+        infos: Vec<PeerInfo>,
         routes: Vec<Route>,
         secret: Secret,
         inbox: Arc<Inbox>,
@@ -61,12 +61,12 @@ impl Mesh {
             routes.iter().map(|route| link(route).and_then(|link| link.route()).unwrap_or((loopback, loopback)));
         let addresses = addresses.collect();
         let remote: Vec<_> =
-            cards.iter().zip(&routes).filter_map(|(card, route)| Some((card.clone(), link(route)?))).collect();
+            infos.iter().zip(&routes).filter_map(|(info, route)| Some((info.clone(), link(route)?))).collect();
         let service = if remote.is_empty() { None } else { Some(Service::start(remote, inbox.clone(), timeout)?) };
         let (wait_limit, driver, round_failed, has_said_goodbye) = Default::default();
         let mesh = Arc::new(Self {
             rank,
-            cards,
+            infos,
             routes,
             addresses,
             secret,
@@ -94,11 +94,11 @@ impl Mesh {
     }
 
     pub(crate) fn size(&self) -> usize {
-        self.cards.len()
+        self.infos.len()
     }
 
-    pub(crate) fn peer(&self, rank: usize) -> &Card {
-        &self.cards[rank]
+    pub(crate) fn peer(&self, rank: usize) -> &PeerInfo {
+        &self.infos[rank]
     }
 
     /// The same on all ranks, and new for each communicator.
@@ -108,7 +108,7 @@ impl Mesh {
 
     /// Names the communicator. The same on all ranks, and no secret.
     pub(crate) fn job_id(&self) -> u64 {
-        u64::from_be_bytes(self.cards[0].door.name)
+        u64::from_be_bytes(self.infos[0].listener.name)
     }
 
     pub(crate) fn same_host(&self, peer: usize) -> bool {
@@ -116,7 +116,7 @@ impl Mesh {
     }
 
     pub(crate) fn share_host(&self, one: usize, other: usize) -> bool {
-        self.cards[one].door.host == self.cards[other].door.host
+        self.infos[one].listener.host == self.infos[other].listener.host
     }
 
     pub(crate) fn same_process(&self, peer: usize) -> bool {
@@ -153,7 +153,7 @@ impl Mesh {
 
     /// Sends a small message outside the rounds. It never blocks, and is lost if the peer is gone or has no handler.
     pub(crate) fn send_note(&self, peer: usize, note: &[u8]) {
-        let _ = self.send(peer..peer + 1, &Message::Note(note.to_vec()), &Parcel::default());
+        let _ = self.send(peer..peer + 1, &Message::Note(note.to_vec()), &Attachment::default());
     }
 
     /// The handler gets the sender's rank and the note. It runs on any thread, the sender's too, and must not block.
@@ -175,7 +175,7 @@ impl Mesh {
         {
             let refusal = Message::Round(self.inbox.next_round(), Err(error.clone()));
             self.inbox.skip_round();
-            let _ = self.send(0..self.size(), &refusal, &Parcel::default());
+            let _ = self.send(0..self.size(), &refusal, &Attachment::default());
         }
         outcome
     }
@@ -194,31 +194,37 @@ impl Mesh {
 
     /// One round of a [`Self::collective`]: every rank's value, in rank order. All ranks name the same `step`.
     pub(crate) fn all_gather<T: Serialize + DeserializeOwned>(&self, step: &str, value: &T) -> Result<Vec<T>> {
-        Ok(self.all_gather_with(step, value, &Parcel::default(), 0..0)?.into_iter().map(|(value, _)| value).collect())
+        Ok(self
+            .all_gather_with(step, value, &Attachment::default(), 0..0)?
+            .into_iter()
+            .map(|(value, _)| value)
+            .collect())
     }
 
-    /// The same, with a parcel for the ranks in `receivers`, which share this host.
+    /// The same, with an attachment for the ranks in `receivers`, which share this host.
     pub(crate) fn all_gather_with<T: Serialize + DeserializeOwned>(
         &self,
         step: &str,
         value: &T,
-        parcel: &Parcel,
+        attachment: &Attachment,
         receivers: Range<usize>,
-    ) -> Result<Vec<(T, Parcel)>> {
+    ) -> Result<Vec<(T, Attachment)>> {
         self.round_failed.store(false, Ordering::Relaxed);
         faults::step("round")?;
         let part = Message::Round(self.inbox.next_round(), Ok((step.to_owned(), wire::encode(value))));
-        let none = Parcel::default();
-        for (ranks, parcel) in [(0..receivers.start, &none), (receivers.end..self.size(), &none), (receivers, parcel)] {
+        let none = Attachment::default();
+        for (ranks, attachment) in
+            [(0..receivers.start, &none), (receivers.end..self.size(), &none), (receivers, attachment)]
+        {
             // Some peers may have the part already, so the round cannot be taken back.
-            self.send(ranks, &part, parcel).inspect_err(|error| self.inbox.failure.fail(error.clone()))?;
+            self.send(ranks, &part, attachment).inspect_err(|error| self.inbox.failure.fail(error.clone()))?;
         }
         let parts =
             self.inbox.take_round(step, self.wait_limit().or(self.timeout.map(Limit::Setting))).and_then(|parts| {
                 agree_on("the order of calls", parts.iter().map(|part| &part.step).enumerate()).map(|()| parts)
             });
         self.round_failed.store(parts.is_err(), Ordering::Relaxed);
-        parts?.into_iter().map(|part| Ok((wire::decode(&part.value)?, part.parcel?))).collect()
+        parts?.into_iter().map(|part| Ok((wire::decode(&part.value)?, part.attachment?))).collect()
     }
 
     /// Fails if the next round is already known to fail.
@@ -226,14 +232,14 @@ impl Mesh {
         self.inbox.check_next_round()
     }
 
-    fn send(&self, ranks: Range<usize>, message: &Message, parcel: &Parcel) -> Result<()> {
+    fn send(&self, ranks: Range<usize>, message: &Message, attachment: &Attachment) -> Result<()> {
         let mut frame = None;
         for route in &self.routes[ranks] {
             match route {
-                Route::Memory(inbox) => inbox.deliver(self.rank, message.clone(), Ok(parcel.clone())),
+                Route::Memory(inbox) => inbox.deliver(self.rank, message.clone(), Ok(attachment.clone())),
                 Route::Socket(link) => {
-                    let frame = frame.get_or_insert_with(|| wire::frame(message, !parcel.descriptors.is_empty()));
-                    link.send(frame.clone()?, parcel.descriptors.clone())?;
+                    let frame = frame.get_or_insert_with(|| wire::frame(message, !attachment.descriptors.is_empty()));
+                    link.send(frame.clone()?, attachment.descriptors.clone())?;
                     if !link.is_flushed() {
                         self.service.iter().for_each(Service::wake);
                     }
@@ -246,7 +252,7 @@ impl Mesh {
     /// Each peer by itself, so that one bad link does not keep the news from the rest.
     fn tell_peers(&self, message: &Message) {
         for peer in (0..self.size()).filter(|peer| *peer != self.rank) {
-            let _ = self.send(peer..peer + 1, message, &Parcel::default());
+            let _ = self.send(peer..peer + 1, message, &Attachment::default());
         }
     }
 

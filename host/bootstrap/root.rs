@@ -10,11 +10,11 @@ use rustix::event::{PollFd, PollFlags};
 use serde::{Deserialize, Serialize};
 
 use super::agree::{agree_on, name_ranks};
-use super::card::{ProcessId, process_id};
+use super::deadline::{poll, timed_out};
 use super::id::UniqueId;
 use super::link::{Link, Received};
 use super::listener::Listener;
-use super::patience::{poll, timed_out};
+use super::peer_info::{ProcessId, process_id};
 use super::secret::Secret;
 use super::wire;
 use crate::base::error::{Context, Error, Result};
@@ -40,7 +40,7 @@ pub(super) struct Join {
     pub size: usize,
     pub timeout: Option<Duration>,
     pub process: ProcessId,
-    pub card: Result<Vec<u8>>,
+    pub info: Result<Vec<u8>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ pub(super) enum ToRoot {
 pub(super) enum FromRoot {
     /// This rank shares the root's process, so it is gone too if the root goes.
     HostedBy(usize),
-    Cards(Vec<Vec<u8>>),
+    PeerInfos(Vec<Vec<u8>>),
     Failed(Error),
 }
 
@@ -211,7 +211,7 @@ impl Root {
         Ok(self.stop.is_none() || fds[0].revents().is_empty())
     }
 
-    fn join(&mut self, link: Link, Join { rank, size, timeout, process, card }: Join) {
+    fn join(&mut self, link: Link, Join { rank, size, timeout, process, info }: Join) {
         let serves_many = self.stop.is_some();
         let takes = |session: &Session| !serves_many || session.awaits(rank);
         let index = self.sessions.iter().position(takes).unwrap_or_else(|| {
@@ -219,7 +219,7 @@ impl Root {
             self.sessions.len() - 1
         });
         let session = &mut self.sessions[index];
-        session.join(Member { rank, link }, size, timeout, card, process == self.process);
+        session.join(Member { rank, link }, size, timeout, info, process == self.process);
         let all_local = session.is_full();
         self.open_at = self.open_at.filter(|_| !all_local).map(|at| at.min(Instant::now() + LOCAL_GRACE));
     }
@@ -242,15 +242,15 @@ impl Session {
         self.members.is_empty() && (self.expired || self.is_full() && self.linger_until.is_none())
     }
 
-    fn join(&mut self, member: Member, size: usize, timeout: Option<Duration>, card: Result<Vec<u8>>, hosts: bool) {
+    fn join(&mut self, member: Member, size: usize, timeout: Option<Duration>, info: Result<Vec<u8>>, hosts: bool) {
         let rank = member.rank;
         let deadline = timeout.and_then(|timeout| Some((Instant::now().checked_add(timeout)?, timeout)));
         self.deadline = self.deadline.into_iter().chain(deadline).min();
         let repeated = self.claims.iter().any(|(claimed, ..)| *claimed == rank);
         // A second rank 0 may say so before the first has come.
-        let may_be_extra = repeated || (rank == 0 && card.is_err() && !hosts);
+        let may_be_extra = repeated || (rank == 0 && info.is_err() && !hosts);
         self.linger_until = self.linger_until.or(may_be_extra.then(|| Instant::now() + Settings::GIVING_UP));
-        self.claims.push((rank, size, card.clone().unwrap_or_default()));
+        self.claims.push((rank, size, info.clone().unwrap_or_default()));
         self.members.push(member);
 
         if let Some(host) = self.hosted_by {
@@ -262,7 +262,7 @@ impl Session {
 
         let sizes = self.claims.iter().map(|(rank, size, _)| (*rank, *size));
         let problem = (self.failure.clone())
-            .or(card.err().map(|error| error.on_rank(rank)))
+            .or(info.err().map(|error| error.on_rank(rank)))
             .or(agree_on("the number of ranks (nranks)", sizes).err())
             .or(repeated.then(|| {
                 Error::invalid_usage(format!(
@@ -274,8 +274,8 @@ impl Session {
         } else if self.is_full() {
             self.deadline = None;
             self.claims.sort_by_key(|(rank, ..)| *rank);
-            let cards = self.claims.iter_mut().map(|(.., card)| std::mem::take(card)).collect();
-            self.tell(0, &FromRoot::Cards(cards));
+            let infos = self.claims.iter_mut().map(|(.., info)| std::mem::take(info)).collect();
+            self.tell(0, &FromRoot::PeerInfos(infos));
         }
     }
 

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags};
 
-use super::card::Card;
-use super::inbox::{Inbox, Message, Parcel};
+use super::deadline::poll;
+use super::inbox::{Attachment, Inbox, Message};
 use super::link::{Link, Received};
-use super::patience::poll;
+use super::peer_info::PeerInfo;
 use super::{Departure, wire};
 use crate::base::error::{Context, Error, Result};
 use crate::base::faults;
@@ -30,14 +30,19 @@ struct Signal {
 }
 
 impl Service {
-    pub(super) fn start(peers: Vec<(Card, Arc<Link>)>, inbox: Arc<Inbox>, timeout: Option<Duration>) -> Result<Self> {
+    pub(super) fn start(
+        peers: Vec<(PeerInfo, Arc<Link>)>,
+        inbox: Arc<Inbox>,
+        timeout: Option<Duration>,
+    ) -> Result<Self> {
         faults::step("service")?;
         let signal = Arc::new(Signal { waker: Waker::new()?, stop: AtomicBool::new(false) });
-        // The least patient rank sets the pace. Our own timeout counts too, so that we wake to check on the others.
-        let shortest = peers.iter().filter_map(|(card, _)| card.timeout).chain(timeout).min();
+        // The rank with the shortest timeout sets the pace. Our own timeout counts too, so that we wake to check on the
+        // others.
+        let shortest = peers.iter().filter_map(|(info, _)| info.timeout).chain(timeout).min();
         let period = shortest.map(|timeout| (timeout / HEARTBEATS_PER_TIMEOUT).max(Duration::from_millis(10)));
         let now = Instant::now();
-        let peers = peers.into_iter().map(|(card, link)| Peer { card, link, heard_at: now }).collect();
+        let peers = peers.into_iter().map(|(info, link)| Peer { info, link, heard_at: now }).collect();
         let mut reader = Reader { peers, inbox, signal: signal.clone(), timeout, period, beat_at: now };
         let thread = std::thread::Builder::new().name("symlane-peers".into()).spawn(move || {
             if let Err(error) = reader.run() {
@@ -61,7 +66,7 @@ impl Service {
 }
 
 struct Peer {
-    card: Card,
+    info: PeerInfo,
     link: Arc<Link>,
     heard_at: Instant,
 }
@@ -86,17 +91,17 @@ impl Reader {
             let (inbox, timeout) = (&self.inbox, self.timeout);
             self.peers.retain_mut(|peer| {
                 let is_open = if ready.next() == Some(true) { peer.serve(inbox, now) } else { Ok(true) };
-                let rank = peer.card.rank;
+                let rank = peer.info.rank;
                 match is_open.and_then(|is_open| peer.check_silence(timeout, now).map(|()| is_open)) {
                     Ok(true) => return true,
                     _ if inbox.departure(rank).is_some() => {}
                     Ok(false) => {
                         inbox.failure.note_death(Error::remote(format!(
                             "{} {}",
-                            peer.card.describe(),
+                            peer.info.describe(),
                             Departure::Died
                         )));
-                        inbox.deliver(rank, Message::Goodbye(Departure::Died), Ok(Parcel::default()));
+                        inbox.deliver(rank, Message::Goodbye(Departure::Died), Ok(Attachment::default()));
                     }
                     Err(error) => {
                         inbox.failure.fail_for_peer(error);
@@ -146,12 +151,12 @@ impl Peer {
     fn serve(&mut self, inbox: &Inbox, now: Instant) -> Result<bool> {
         self.link.flush()?;
         loop {
-            match self.link.receive().with_context(|| format!("the link to {} broke", self.card.describe()))? {
+            match self.link.receive().with_context(|| format!("the link to {} broke", self.info.describe()))? {
                 Received::Message(message, descriptors) => {
                     self.heard_at = now;
                     let descriptors = descriptors.map(|descriptors| descriptors.into_iter().map(Arc::new).collect());
-                    let parcel = descriptors.map(|descriptors| Parcel { descriptors, object: None });
-                    inbox.deliver(self.card.rank, message, parcel);
+                    let attachment = descriptors.map(|descriptors| Attachment { descriptors, object: None });
+                    inbox.deliver(self.info.rank, message, attachment);
                 }
                 Received::Nothing => return Ok(true),
                 Received::Closed => {
@@ -159,7 +164,7 @@ impl Peer {
                     return Err(Error::remote(format!(
                         "the connection to {} broke: {cause}. Something on the network may have reset it, such as a \
                          firewall or a change of address, so that rank may still be running",
-                        self.card.describe()
+                        self.info.describe()
                     )));
                 }
             }
@@ -170,7 +175,7 @@ impl Peer {
         match timeout {
             Some(timeout) if now - self.heard_at >= timeout => Err(Error::remote(format!(
                 "{} has been silent for {} s (SYMLANE_TIMEOUT): it is stopped, or the network to it is cut",
-                self.card.describe(),
+                self.info.describe(),
                 timeout.as_secs_f64()
             ))),
             _ => Ok(()),

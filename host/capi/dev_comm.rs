@@ -47,8 +47,8 @@ export! {
             // SAFETY: the C API's contract. The view is written only once the headers are known to be ours.
             let request = unsafe { requirements::read(given).and_then(|read| Ok((read, Out::new(view, "outDevComm")?))) };
             Slot::find(comm)?.submit("ncclDevCommCreate", move |slot| {
-                let needs = request.as_ref().map(|((needs, _), _)| needs.clone()).map_err(Error::clone);
-                let dev_comm = slot.comm_for_work()?.dev_comms.create(needs)?;
+                let requirements = request.as_ref().map(|((requirements, _), _)| requirements.clone()).map_err(Error::clone);
+                let dev_comm = slot.comm_for_work()?.dev_comms.create(requirements)?;
                 slot.with_owned(|owned| owned.dev_comms.insert(dev_comm.view.id, dev_comm.clone()))?;
                 let ((_, outputs), out) = request?;
                 outputs.fill(&dev_comm);

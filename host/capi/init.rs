@@ -12,7 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::base::failure::Failure;
 use crate::base::group::{Progress, side_by_side};
 use crate::base::settings::Settings;
-use crate::bootstrap::{CallerMeeting, Reach, UniqueId, open_once};
+use crate::bootstrap::{CallerRendezvous, Reach, UniqueId, open_once};
 use crate::comm::Comm;
 use crate::driver::{Device, Platform};
 
@@ -54,7 +54,7 @@ unsafe fn cleared(comm: *mut CommHandle, name: &str) -> Result<Out<CommHandle>> 
     unsafe { Out::new(comm, name) }.inspect(|out| out.set(NO_COMM))
 }
 
-/// A bad config takes the device's place, so that it is carried to the meeting and the other ranks need not wait.
+/// A bad config takes the device's place, so that it is carried to the rendezvous and the other ranks need not wait.
 unsafe fn choices_and_device(platform: Platform, config: *const Config) -> (Choices, Result<Device>) {
     // SAFETY: the C API's contract.
     match unsafe { config::read(config) } {
@@ -105,17 +105,22 @@ unsafe fn init_rank_config(
     let call = if config.is_null() { "ncclCommInitRank" } else { "ncclCommInitRankConfig" };
     // SAFETY: the C API's contract.
     let (out, (choices, device)) = unsafe { (cleared(comm, "comm")?, choices_and_device(platform, config)) };
-    let seat = Comm::seat(rank, size)?;
+    let rank_and_size = Comm::check_rank(rank, size)?;
     let id = UniqueId::from_bytes(&id.internal.map(|byte| byte.0 as u8))?;
     let slot = Slot::open(choices.blocking);
     out.set(slot.handle());
     slot.submit(call, move |slot| {
-        settle(slot, &out, Comm::from_id(device, id, seat, choices.options, slot.failure.clone()), slot.blocking)
+        settle(
+            slot,
+            &out,
+            Comm::from_id(device, id, rank_and_size, choices.options, slot.failure.clone()),
+            slot.blocking,
+        )
     })
 }
 
 unsafe fn init_all(platform: Platform, comms: *mut CommHandle, size: i32, devices: *const i32) -> Result<Progress> {
-    let (_, size) = Comm::seat(0, size)?;
+    let (_, size) = Comm::check_rank(0, size)?;
     if comms.is_null() {
         return Err(null_argument("comms"));
     }
@@ -155,7 +160,7 @@ unsafe fn init_from_all_gather(
 ) -> Result<Progress> {
     // SAFETY: the C API's contract.
     let (out, (choices, device)) = unsafe { (cleared(comm, "comm")?, choices_and_device(platform, config)) };
-    let (rank, size) = Comm::seat(rank, size)?;
+    let (rank, size) = Comm::check_rank(rank, size)?;
     let gather = gather.0.ok_or_else(|| null_argument("allGather"))?;
     let mut all_gather = |mine: &[u8], all: &mut [u8]| {
         // SAFETY: `all` has room for `mine` from every rank, which is what the callback is told to fill.
@@ -164,9 +169,9 @@ unsafe fn init_from_all_gather(
             code => Err(Error::system(format!("it returned {code}"))),
         }
     };
-    let meeting = &mut CallerMeeting { rank, size, all_gather: &mut all_gather };
+    let rendezvous = &mut CallerRendezvous { rank, size, all_gather: &mut all_gather };
     init_now(&out, choices.blocking, |failure| {
-        Comm::from_meeting(meeting, device, Settings::from_env(), choices.options, failure)
+        Comm::from_rendezvous(rendezvous, device, Settings::from_env(), choices.options, failure)
     })
 }
 

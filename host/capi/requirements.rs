@@ -53,11 +53,11 @@ pub(super) unsafe fn read(requirements: *const Requirements) -> Result<(DevRequi
     if given.symlane_abi_hash != ABI_HASH {
         return Err(config::other_headers());
     }
-    let (mut needs, mut outputs) = (plain_needs(given)?, Outputs::default());
+    let (mut requirements, mut outputs) = (plain_needs(given)?, Outputs::default());
     // SAFETY: the caller's promise covers the lists and their outputs.
     unsafe {
         for entry in list(given.resource_requirements_list, |entry: &ResourceRequirements| entry.next)? {
-            needs.resources.push(ResourceRequirement {
+            requirements.resources.push(ResourceRequirement {
                 bytes: entry.buffer_size,
                 align: entry.buffer_align,
                 signals: count(entry.gin_signal_count, "a resource's ginSignalCount")?,
@@ -72,12 +72,12 @@ pub(super) unsafe fn read(requirements: *const Requirements) -> Result<(DevRequi
         for entry in list(given.team_requirements_list, |entry: &TeamRequirements| entry.next)? {
             // A team without multimem needs nothing set up.
             if entry.multimem {
-                needs.multimem_teams.push(entry.team);
+                requirements.multimem_teams.push(entry.team);
                 outputs.teams.push(Out::optional(entry.out_multimem_handle));
             }
         }
     }
-    Ok((needs, outputs))
+    Ok((requirements, outputs))
 }
 
 fn plain_needs(given: &Requirements) -> Result<DevRequirements> {

@@ -183,7 +183,7 @@ impl Slot {
         if self.status.load(Ordering::Relaxed) == CLOSED { Err(stale()) } else { Ok(state) }
     }
 
-    /// Runs a call that meets other ranks: now, at the end of the group, or in the background.
+    /// Runs a call that waits for other ranks: now, at the end of the group, or in the background.
     pub(super) fn submit(
         self: &Arc<Self>,
         call: &'static str,

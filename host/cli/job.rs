@@ -107,7 +107,8 @@ impl Supervisor {
         Ending::Success
     }
 
-    /// Reaps the job's processes, and keeps sending them `signals`, until none is left, which it reports, or time is up.
+    /// Reaps the job's processes, and keeps sending them `signals`, until none is left, which it reports, or time is
+    /// up.
     fn reap_for(&self, limit: Duration, signals: &[Signal]) -> bool {
         let deadline = Instant::now() + limit;
         loop {

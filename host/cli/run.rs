@@ -16,14 +16,14 @@ use crate::output::{Format, refuse_to_overwrite};
 use crate::sdk::{self, Sdk};
 
 /// Keeps a slip of the finger from filling the process table.
-const MOST_RANKS: i64 = 1024;
+const MAX_RANKS: i64 = 1024;
 
 /// Run a program, or compile and run a source file, as several ranks on this host
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// How many processes to start, one for each rank
-    #[arg(short = 'n', long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=MOST_RANKS))]
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=MAX_RANKS))]
     ranks: u32,
     /// Ranks in an LSA team; ranks of different teams talk over the network, as if on separate hosts
     #[arg(long, value_name = "K", value_parser = value_parser!(u32).range(1..))]

@@ -17,8 +17,8 @@ use crate::failure::{Cannot, Result, print};
 use endpoint::{GinStatus, Status};
 
 const SOCKET_TABLE: &str = "/proc/net/unix";
-const PATIENCE: Duration = Duration::from_secs(3);
-const MOST_WAITS: usize = 8;
+const DEADLINE: Duration = Duration::from_secs(3);
+const MAX_WAITS: usize = 8;
 
 /// Show your running ranks on this host: their peers, transports and queues, and what each waits for
 #[derive(clap::Args)]
@@ -73,8 +73,8 @@ fn ask(rank: &Listed) -> io::Result<Status> {
     let name = format!("\0{}{}/{}/{}", endpoint::name_prefix(), rank.pid, rank.communicator, rank.rank);
     let socket = Socket::new(Domain::UNIX, Type::STREAM, None)?;
     // The first also bounds the wait for room in a stopped rank's queue.
-    socket.set_write_timeout(Some(PATIENCE))?;
-    socket.set_read_timeout(Some(PATIENCE))?;
+    socket.set_write_timeout(Some(DEADLINE))?;
+    socket.set_read_timeout(Some(DEADLINE))?;
     socket.connect(&SockAddr::unix(name)?)?;
     let mut connection = UnixStream::from(OwnedFd::from(socket));
     if !endpoint::is_same_user(&connection) {
@@ -132,10 +132,10 @@ fn describe(status: &Status) -> Vec<String> {
     let mut lines = vec![status.device.clone()];
     lines.extend((!status.peers.is_empty()).then(|| format!("peers: {}", status.peers.join("; "))));
     lines.extend(status.gin.iter().flat_map(describe_gin));
-    lines.extend(status.waits.iter().take(MOST_WAITS).map(|wait| format!("for {:.1} s, {}", wait.seconds, wait.what)));
+    lines.extend(status.waits.iter().take(MAX_WAITS).map(|wait| format!("for {:.1} s, {}", wait.seconds, wait.what)));
     match status.waits.len() {
         0 => lines.push("no kernel is waiting".into()),
-        count if count > MOST_WAITS => lines.push(format!("and {} more waits", count - MOST_WAITS)),
+        count if count > MAX_WAITS => lines.push(format!("and {} more waits", count - MAX_WAITS)),
         _ => {}
     }
     lines.extend(status.error.iter().map(|error| format!("failed: {error}")));

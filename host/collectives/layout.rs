@@ -53,11 +53,11 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    /// For the host's calls, whose launches have at most `most_blocks`.
-    pub(super) fn for_library(shape: Shape, most_blocks: u32, forms: &Forms) -> Self {
+    /// For the host's calls, whose launches have at most `max_blocks`.
+    pub(super) fn for_library(shape: Shape, max_blocks: u32, forms: &Forms) -> Self {
         let budget = budget(shape);
         let channels = if shape.one_team() { budget.channels } else { budget.channels_across_teams };
-        let channels = channels.min(most_blocks as usize);
+        let channels = channels.min(max_blocks as usize);
         Self::new(shape, channels, (budget.stripes / shape.ranks.max(4)).clamp(1, channels), forms)
     }
 
@@ -118,7 +118,7 @@ impl Layout {
         Self { handle, bytes: links_offset + links * link_bytes, signals }
     }
 
-    pub(crate) fn need(&self) -> ResourceRequirement {
+    pub(crate) fn resource(&self) -> ResourceRequirement {
         ResourceRequirement { bytes: self.bytes, align: STAGE_UNIT, signals: self.signals, counters: 0 }
     }
 
@@ -142,8 +142,8 @@ fn budget(shape: Shape) -> &'static Budget {
 mod tests {
     use super::*;
 
-    fn library(ranks: usize, lsa_size: usize, on_cpu: bool, most_blocks: u32) -> Layout {
-        Layout::for_library(Shape { ranks, lsa_size, on_cpu }, most_blocks, &Forms::defaults(ranks, lsa_size))
+    fn library(ranks: usize, lsa_size: usize, on_cpu: bool, max_blocks: u32) -> Layout {
+        Layout::for_library(Shape { ranks, lsa_size, on_cpu }, max_blocks, &Forms::defaults(ranks, lsa_size))
     }
 
     #[test]

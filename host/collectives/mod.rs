@@ -67,8 +67,8 @@ impl Collectives {
         let kernels = Kernels::load(device);
         agree(&mesh.all_gather("setting up collectives", &choice)?)?;
 
-        let layout = Layout::for_library(Shape::of(&topology), most_blocks(&topology), &forms);
-        let dev_comm = dev_comms.create(Ok(needs(&topology, &layout)))?;
+        let layout = Layout::for_library(Shape::of(&topology), max_blocks(&topology), &forms);
+        let dev_comm = dev_comms.create(Ok(requirements(&topology, &layout)))?;
         let handle = layout.granted(&dev_comm.resources[0]);
         log!(DEBUG, "collectives use {} channels and {} KiB", handle.n_channels, layout.bytes >> 10);
         let member = DeviceBuffer::holding(device, bytes_of(&Member { comm: dev_comm.view, handle }))?;
@@ -91,7 +91,7 @@ fn bytes_of(member: &Member) -> &[u8] {
 }
 
 /// The most blocks that every rank may launch. Blocks wait for their peers' blocks, so on a shared GPU all must fit.
-fn most_blocks(topology: &Topology) -> u32 {
+fn max_blocks(topology: &Topology) -> u32 {
     let share = |(rank, device): (usize, &DeviceInfo)| {
         let shares_it =
             |&other: &usize| topology.devices[other].uuid == device.uuid && topology.mesh.share_host(rank, other);
@@ -101,13 +101,13 @@ fn most_blocks(topology: &Topology) -> u32 {
     shares.chain(topology.settings.max_ctas).min().unwrap_or(u32::MAX).max(1)
 }
 
-fn needs(topology: &Topology, layout: &Layout) -> DevRequirements {
-    let mut needs = DevRequirements { resources: vec![layout.need()], ..DevRequirements::default() };
+fn requirements(topology: &Topology, layout: &Layout) -> DevRequirements {
+    let mut requirements = DevRequirements { resources: vec![layout.resource()], ..DevRequirements::default() };
     if topology.lsa_size < topology.size {
-        needs.gin.connection = Connection::Full;
-        needs.gin.dormant = true;
+        requirements.gin.connection = Connection::Full;
+        requirements.gin.dormant = true;
     }
-    needs
+    requirements
 }
 
 /// What layouts and launches depend on.

@@ -63,8 +63,8 @@ impl Order {
 
     /// Runs `launch`, which queues work on the target, as the next launch of each of `orders`.
     pub(super) fn queue(orders: &mut [&mut Self], target: &Target, launch: impl FnOnce() -> Result<()>) -> Result<()> {
-        let needs_turn = target.capture.is_none() && orders[0].may_need_queue(&target.stream)?;
-        let _turn = if needs_turn { target.stream.device().take_turn() } else { None };
+        let needs_lock = target.capture.is_none() && orders[0].may_need_queue(&target.stream)?;
+        let _guard = if needs_lock { target.stream.device().lock_launches() } else { None };
         orders.iter_mut().try_for_each(|order| order.begin(target))?;
         let launched = launch();
         orders.iter_mut().map(|order| order.end(target)).fold(launched, Result::and)
@@ -95,9 +95,9 @@ impl Order {
     }
 
     /// A stream keeps its hardware queue while our last launch is in it. Launches that run far ahead of the GPU thus
-    /// take no turn, which matters because they block.
+    /// take no launch lock, which matters because they block.
     fn may_need_queue(&self, stream: &StreamRef) -> Result<bool> {
-        Ok(stream.device().has_turns() && (stream.raw().addr() != self.launched_on || self.launched.is_done()?))
+        Ok(stream.device().has_launch_lock() && (stream.raw().addr() != self.launched_on || self.launched.is_done()?))
     }
 
     pub(super) fn finish(&self) -> Result<()> {
@@ -111,7 +111,7 @@ pub(super) fn join(targets: &[Target]) -> Result<()> {
     if others.is_empty() {
         return Ok(());
     }
-    let _turn = if capture.is_none() { first.device().take_turn() } else { None };
+    let _guard = if capture.is_none() { first.device().lock_launches() } else { None };
     let event = Event::new(first.device())?;
     for other in others {
         other.stream.record(&event)?;

@@ -1,4 +1,4 @@
-//! Making a communicator, from a meeting or from a parent.
+//! Making a communicator, from a rendezvous or from a parent.
 
 use std::fmt::Debug;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use crate::base::error::{Error, Result};
 use crate::base::failure::Failure;
 use crate::base::faults;
 use crate::base::settings::{Net, Settings};
-use crate::bootstrap::{self, Limit, Meeting, Mesh, SplitMeeting, UniqueId};
+use crate::bootstrap::{self, Limit, Mesh, RendezvousPoint, SplitRendezvous, UniqueId};
 use crate::collectives::Collectives;
 use crate::dev_comm::DevComms;
 use crate::driver::{Device, Platform};
@@ -34,7 +34,7 @@ pub(crate) struct Options {
 
 impl Comm {
     /// Checks a caller's rank and size.
-    pub(crate) fn seat<N: TryInto<usize> + Copy + Debug>(rank: N, size: N) -> Result<(usize, usize)> {
+    pub(crate) fn check_rank<N: TryInto<usize> + Copy + Debug>(rank: N, size: N) -> Result<(usize, usize)> {
         let Some(ranks) = size.try_into().ok().filter(|size| (1..=MAX_RANKS).contains(size)) else {
             return Err(Error::invalid_argument(format!("a communicator has 1 to {MAX_RANKS} ranks, not {size:?}")));
         };
@@ -55,11 +55,11 @@ impl Comm {
         failure: Arc<Failure>,
     ) -> Result<Arc<Self>> {
         let settings = Settings::from_env();
-        let meeting = match &settings {
+        let rendezvous = match &settings {
             Ok(settings) => rendezvous_at(id, (rank, size), settings, &failure),
             Err(error) => rendezvous_at(id, (rank, size), &Settings::for_giving_up(), &failure).or(Err(error.clone())),
         };
-        Self::from_meeting(&mut meeting?, device, settings, options, failure)
+        Self::from_rendezvous(&mut rendezvous?, device, settings, options, failure)
     }
 
     /// Takes the device that goes with the local rank, and makes it current.
@@ -68,24 +68,24 @@ impl Comm {
         let placement = Placement::from_env()?;
         let device = platform.device_count().and_then(|count| platform.device(placement.local_rank % count));
         let device = device.and_then(|device| device.make_current().map(|()| device));
-        let meeting = match &settings {
-            Ok(settings) => placement.meeting(settings, &failure),
-            Err(error) => placement.meeting(&Settings::for_giving_up(), &failure).map_err(|_| error.clone()),
+        let rendezvous = match &settings {
+            Ok(settings) => placement.rendezvous(settings, &failure),
+            Err(error) => placement.rendezvous(&Settings::for_giving_up(), &failure).map_err(|_| error.clone()),
         };
-        Self::from_meeting(&mut meeting?, device, settings, options, failure)
+        Self::from_rendezvous(&mut rendezvous?, device, settings, options, failure)
     }
 
-    /// A rank with no device or with bad settings still goes to the meeting, to spare the others the wait.
-    pub(crate) fn from_meeting(
-        meeting: &mut dyn Meeting,
+    /// A rank with no device or with bad settings still goes to the rendezvous, to spare the others the wait.
+    pub(crate) fn from_rendezvous(
+        rendezvous: &mut dyn RendezvousPoint,
         device: Result<Device>,
         settings: Result<Settings>,
         options: Options,
         failure: Arc<Failure>,
     ) -> Result<Arc<Self>> {
         let ready = settings.and_then(|settings| Ok((settings, device?)));
-        let (settings, device) = ready.inspect_err(|error| drop(meeting.swap(Err(error.clone()), &failure)))?;
-        let mesh = bootstrap::connect(meeting, &settings, &failure)?;
+        let (settings, device) = ready.inspect_err(|error| drop(rendezvous.swap(Err(error.clone()), &failure)))?;
+        let mesh = bootstrap::connect(rendezvous, &settings, &failure)?;
         Self::from_mesh(mesh, device, settings, options, failure)
     }
 
@@ -96,18 +96,18 @@ impl Comm {
         failure: Arc<Failure>,
     ) -> Result<Option<Arc<Self>>> {
         let Topology { size, device, mesh: parent, failure: own_failure, .. } = &*self.topology;
-        let mut have_met = false;
+        let mut has_begun = false;
         let child = parent.collective("a split", || {
             let (color, key, options) = choice?;
             let settings = Settings::from_env()?;
             let choices = parent.all_gather("a split", &(color, key))?;
-            have_met = true;
+            has_begun = true;
             if color.is_none() {
-                return SplitMeeting::stand_by(parent).map(|()| None);
+                return SplitRendezvous::stand_by(parent).map(|()| None);
             }
             let mut members: Vec<usize> = (0..*size).filter(|rank| choices[*rank].0 == color).collect();
             members.sort_by_key(|rank| choices[*rank].1);
-            let mesh = bootstrap::connect(&mut SplitMeeting { parent, members }, &settings, &failure)?;
+            let mesh = bootstrap::connect(&mut SplitRendezvous { parent, members }, &settings, &failure)?;
             Ok(Some((mesh, settings, options)))
         });
         failure.set_asks_afterwards(own_failure.asks_afterwards());
@@ -122,7 +122,7 @@ impl Comm {
         // The child's links may show a death before ours do. Going on now, the caller would abort this communicator,
         // and its peers would hear of that instead of the death.
         child.and_then(|child| child.map(finish).transpose()).map_err(|error: Error| {
-            (have_met && error.is_remote()).then(|| await_death(own_failure)).flatten().unwrap_or(error)
+            (has_begun && error.is_remote()).then(|| await_death(own_failure)).flatten().unwrap_or(error)
         })
     }
 

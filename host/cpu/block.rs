@@ -14,7 +14,7 @@ use crate::base::random::Random;
 pub(super) const LANES: usize = MAX_THREADS as usize;
 const BLOCK_BARRIER: usize = NAMED_BARRIERS as usize;
 const NARROWEST_WAVE: usize = 32;
-const MOST_GROUPS_REPORTED: usize = 8;
+const MAX_GROUPS_REPORTED: usize = 8;
 
 #[derive(Clone, Copy)]
 pub(super) enum State {
@@ -64,8 +64,8 @@ pub(super) struct Block {
     ready: [u16; LANES],
     ready_first: usize,
     ready_count: usize,
-    /// Turns spent waiting since the last rest or progress.
-    idle_turns: usize,
+    /// Time slices spent waiting since the last rest or progress.
+    idle_slices: usize,
     /// Rests since the last progress.
     idle_rounds: u32,
 }
@@ -84,7 +84,7 @@ impl Block {
             ready: [0; LANES],
             ready_first: 0,
             ready_count: 0,
-            idle_turns: 0,
+            idle_slices: 0,
             idle_rounds: 0,
         }
     }
@@ -142,22 +142,22 @@ impl Block {
 
     #[inline(always)]
     pub(super) fn progress(&mut self) {
-        (self.idle_turns, self.idle_rounds) = (0, 0);
+        (self.idle_slices, self.idle_rounds) = (0, 0);
     }
 
-    /// Counts a turn that the current lane spent waiting. Once there has been one for each lane that can run, the
+    /// Counts a time slice that the current lane spent waiting. Once there has been one for each lane that can run, the
     /// block should rest, and this gives the number of its earlier rests.
     #[inline(always)]
-    pub(super) fn count_idle_turn(&mut self, fresh_wait: bool) -> Option<u32> {
+    pub(super) fn count_idle_slice(&mut self, fresh_wait: bool) -> Option<u32> {
         if fresh_wait {
             self.idle_rounds = 0;
         }
-        self.idle_turns += 1;
-        if self.idle_turns <= self.ready_count {
+        self.idle_slices += 1;
+        if self.idle_slices <= self.ready_count {
             return None;
         }
         let earlier = self.idle_rounds;
-        (self.idle_turns, self.idle_rounds) = (0, earlier.saturating_add(1));
+        (self.idle_slices, self.idle_rounds) = (0, earlier.saturating_add(1));
         Some(earlier)
     }
 
@@ -251,11 +251,11 @@ impl Block {
         let mut groups: Vec<_> = groups.into_iter().collect();
         groups.sort_by_key(|(_, lanes)| lanes[0]);
         let mut text = "its threads wait for each other in different places".to_owned();
-        for (place, lanes) in groups.iter().take(MOST_GROUPS_REPORTED) {
+        for (place, lanes) in groups.iter().take(MAX_GROUPS_REPORTED) {
             text += &format!("\n  threads {}: {place}", list_runs(lanes));
         }
-        if groups.len() > MOST_GROUPS_REPORTED {
-            text += &format!("\n  and {} more groups", groups.len() - MOST_GROUPS_REPORTED);
+        if groups.len() > MAX_GROUPS_REPORTED {
+            text += &format!("\n  and {} more groups", groups.len() - MAX_GROUPS_REPORTED);
         }
         text
     }
@@ -268,7 +268,7 @@ fn list_runs(numbers: &[usize]) -> String {
         _ => run[0].to_string(),
     };
     let mut runs = numbers.chunk_by(|a, b| a + 1 == *b).map(describe);
-    let mut listed: Vec<String> = runs.by_ref().take(MOST_GROUPS_REPORTED).collect();
+    let mut listed: Vec<String> = runs.by_ref().take(MAX_GROUPS_REPORTED).collect();
     listed.extend(runs.next().map(|_| "...".to_owned()));
     listed.join(", ")
 }

@@ -117,8 +117,8 @@ impl Grid {
     fn work(self: &Arc<Self>) {
         let mut ended = 0;
         loop {
-            let turn = self.claimed.fetch_add(1, Ordering::Relaxed);
-            if turn >= self.blocks {
+            let cursor = self.claimed.fetch_add(1, Ordering::Relaxed);
+            if cursor >= self.blocks {
                 break;
             }
             if ended == 0 {
@@ -129,7 +129,7 @@ impl Grid {
                 ended += self.blocks.saturating_sub(self.claimed.fetch_max(self.blocks, Ordering::Relaxed));
                 break;
             }
-            lanes::run_block(self, self.order.nth(turn), self.chaos.map(|random| random.fork(turn)));
+            lanes::run_block(self, self.order.nth(cursor), self.chaos.map(|random| random.fork(cursor)));
         }
         let mut total = lock(&self.ended);
         *total += ended;

@@ -12,7 +12,7 @@ use super::{Failure, Result, device, lock};
 const ALIGNMENT: usize = 256;
 /// What memory that nobody has written holds under `SYMLANE_CHAOS`.
 pub(super) const JUNK: u8 = 0xa5;
-const MOST_JUNK_BYTES: usize = 16 << 20;
+const MAX_JUNK_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
@@ -46,7 +46,7 @@ pub(crate) fn allocate(bytes: usize, place: Place) -> Result<*mut u8> {
     }
     if hostile {
         // SAFETY: inside the new allocation.
-        unsafe { start.write_bytes(JUNK, bytes.min(MOST_JUNK_BYTES)) };
+        unsafe { start.write_bytes(JUNK, bytes.min(MAX_JUNK_BYTES)) };
     }
     lock(&RANGES).insert(start as usize, Range { bytes, place, layout: Some(layout) });
     Ok(start)

@@ -1,4 +1,4 @@
-//! Takes the turn away from a lane that never switches, such as one that polls a `volatile` word.
+//! Takes the time slice away from a lane that never switches, such as one that polls a `volatile` word.
 //!
 //! A timer interrupts each busy thread. If the same lane has run without a break since the last tick, the signal
 //! handler lets the other lanes run. The interrupted registers wait on that lane's stack until the handler returns.
@@ -16,8 +16,8 @@ use super::valgrind;
 const SIGNAL: c_int = libc::SIGURG;
 /// In the thread's own CPU time, so a thread that sleeps or is stopped gets no ticks.
 const TICK_NANOS: i64 = 5_000_000;
-/// The turn of the lane after one that was interrupted, since all of a block's lanes may be polling.
-const SHORT_TURN_NANOS: i64 = 50_000;
+/// The time slice of the lane after one that was interrupted, since all of a block's lanes may be polling.
+const SHORT_SLICE_NANOS: i64 = 50_000;
 
 struct Timer(libc::timer_t);
 
@@ -51,10 +51,10 @@ impl Drop for Timer {
 
 pub(super) struct Preemption {
     _ticks: Timer,
-    short_turn: Timer,
+    short_slice: Timer,
     /// The machine code of the program or library that holds the kernel. Elsewhere a lane may hold a lock.
     kernel_code: Range<usize>,
-    /// The count of [`Running::stretch`] at which the next signal ends a turn.
+    /// The count of [`Running::stretch`] at which the next signal ends a time slice.
     overdue_stretch: u64,
 }
 
@@ -65,7 +65,7 @@ impl Preemption {
         if !*HANDLED {
             return None;
         }
-        let (ticks, short_turn) = (Timer::new(libc::CLOCK_THREAD_CPUTIME_ID)?, Timer::new(libc::CLOCK_MONOTONIC)?);
+        let (ticks, short_slice) = (Timer::new(libc::CLOCK_THREAD_CPUTIME_ID)?, Timer::new(libc::CLOCK_MONOTONIC)?);
         // SAFETY: changes the mask of this thread, which is ours, for this one signal.
         unsafe {
             let mut only_ours = zeroed();
@@ -73,7 +73,7 @@ impl Preemption {
             libc::pthread_sigmask(libc::SIG_UNBLOCK, &raw const only_ours, null_mut());
         }
         ticks.set(TICK_NANOS, TICK_NANOS);
-        Some(Self { _ticks: ticks, short_turn, kernel_code: 0..0, overdue_stretch: 0 })
+        Some(Self { _ticks: ticks, short_slice, kernel_code: 0..0, overdue_stretch: 0 })
     }
 
     pub(super) fn allow_in_code_around(&mut self, address: usize) {
@@ -145,9 +145,9 @@ extern "C" fn on_tick(_: c_int, _: *mut libc::siginfo_t, context: *mut libc::uco
         lane.give_up_if_failed();
         if lane.worker().block.has_ready_lanes() {
             if let Some(preemption) = &lane.worker().preemption {
-                preemption.short_turn.set(SHORT_TURN_NANOS, 0);
+                preemption.short_slice.set(SHORT_SLICE_NANOS, 0);
             }
-            lane.take_turns();
+            lane.yield_slice();
         }
         // SAFETY: as above.
         unsafe { *libc::__errno_location() = errno };

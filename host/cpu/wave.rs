@@ -4,9 +4,9 @@ use symlane_device_api::cpu::WaveOp;
 
 use super::block::{Block, State};
 
-/// How many turns `__activemask` waits for other lanes. One of them may be waiting for the caller, so it cannot
+/// How many time slices `__activemask` waits for other lanes. One of them may be waiting for the caller, so it cannot
 /// wait for ever.
-const PATIENCE: u32 = 32;
+const MAX_WAIT_SLICES: u32 = 32;
 
 /// A lane's part in an operation.
 #[derive(Clone, Copy)]
@@ -30,7 +30,7 @@ pub(super) struct Wave {
     pub(super) live: u64,
     pub(super) at_barrier: u64,
     pub(super) at_masked: u64,
-    /// In an operation without a mask. These lanes stay ready, and look at each turn whether to go on.
+    /// In an operation without a mask. These lanes stay ready, and look at each time slice whether to go on.
     gathering: u64,
 }
 
@@ -102,21 +102,21 @@ impl Block {
         self.waves[wave].gathering |= bit;
     }
 
-    /// Whether the current lane's operation without a mask is done, after `turns` turns. A `lockstep` operation
+    /// Whether the current lane's operation without a mask is done, after `slices` time slices. A `lockstep` operation
     /// waits as AMD's hardware would: until every other lane of the wave has stopped somewhere.
-    pub(super) fn try_gather(&mut self, lockstep: bool, turns: u32) -> bool {
+    pub(super) fn try_gather(&mut self, lockstep: bool, slices: u32) -> bool {
         let (wave, bit) = self.wave_of(self.current);
         let Wave { live, at_barrier, at_masked, gathering } = self.waves[wave];
         if gathering & bit == 0 {
             return true;
         }
-        let patient = lockstep || turns < PATIENCE;
-        if patient && live & !(at_barrier | at_masked | gathering) != 0 {
+        let may_wait = lockstep || slices < MAX_WAIT_SLICES;
+        if may_wait && live & !(at_barrier | at_masked | gathering) != 0 {
             return false;
         }
         let (first, mine) = (wave * self.wave_size, self.lanes[self.current].request);
         let members = self.gathered_with(first, gathering, mine);
-        if patient && members != gathering && mine.line != self.next_line(first, gathering) {
+        if may_wait && members != gathering && mine.line != self.next_line(first, gathering) {
             return false;
         }
         self.compute(first, members);

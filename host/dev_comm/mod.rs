@@ -52,30 +52,35 @@ impl DevComms {
         Self { windows: windows.clone(), watch: watch.clone(), is_lsa_probed: AtomicBool::new(false) }
     }
 
-    /// Makes a device communicator, together with every other rank. If the needs have turned out bad, those hear so.
-    pub(crate) fn create(&self, needs: Result<DevRequirements>) -> Result<Arc<DevComm>> {
-        let dev_comm =
-            Arc::new(self.windows.topology.mesh.collective("device communicator creation", || self.build(needs?))?);
+    /// Makes a device communicator, together with every other rank. If the requirements have turned out bad, those hear
+    /// so.
+    pub(crate) fn create(&self, requirements: Result<DevRequirements>) -> Result<Arc<DevComm>> {
+        let dev_comm = Arc::new(
+            self.windows.topology.mesh.collective("device communicator creation", || self.build(requirements?))?,
+        );
         self.is_lsa_probed.fetch_or(dev_comm.window.is_some(), Ordering::Relaxed);
         dev_comm.window.iter().for_each(|window| self.watch.add_resources(Arc::<Window>::downgrade(window)));
         lock(&LIVE).insert(dev_comm.view.id, Arc::downgrade(&dev_comm));
         Ok(dev_comm)
     }
 
-    fn build(&self, mut needs: DevRequirements) -> Result<DevComm> {
+    fn build(&self, mut requirements: DevRequirements) -> Result<DevComm> {
         let (windows, topology) = (&*self.windows, &*self.windows.topology);
-        let fields = needs.fields();
+        let fields = requirements.fields();
         let mut arena = Arena::default();
-        let mut view = self.view_with_pools(topology, &needs, &mut arena)?;
-        let resources = needs.grant(&mut arena)?;
-        needs.check_connection(topology.lsa_teams())?;
-        let uses_gin = needs.gin.connection != Connection::None;
+        let mut view = self.view_with_pools(topology, &requirements, &mut arena)?;
+        let resources = requirements.grant(&mut arena)?;
+        requirements.check_connection(topology.lsa_teams())?;
+        let uses_gin = requirements.gin.connection != Connection::None;
         let gin_room =
-            uses_gin.then(|| arena.take(gin::resource_bytes(topology, &needs.gin)?.max(1), 0)).transpose()?;
+            uses_gin.then(|| arena.take(gin::resource_bytes(topology, &requirements.gin)?.max(1), 0)).transpose()?;
         let needs_probe = arena.bytes > 0 && !self.is_lsa_probed.load(Ordering::Relaxed);
         let probe_room = needs_probe.then(|| arena.take(probe::bytes(topology), 0)).transpose()?;
-        let teams =
-            needs.lsa_multimem.then(|| topology.lsa_team()).into_iter().chain(needs.multimem_teams.iter().copied());
+        let teams = requirements
+            .lsa_multimem
+            .then(|| topology.lsa_team())
+            .into_iter()
+            .chain(requirements.multimem_teams.iter().copied());
         let teams: Vec<_> = teams.map(|team| multimem_team(team, topology.lsa_team())).collect::<Result<_>>()?;
 
         agree(&topology.mesh.all_gather("device communicator creation", &fields)?)?;
@@ -92,13 +97,14 @@ impl DevComms {
             probe_room.map(|room| probe::run(topology, window, offset_of(room))).transpose()?;
             let described = ResourceWindow { address: window.address, view: window.view };
             // SAFETY: the room was taken for this, and the guard is dropped before the window.
-            let start_gin =
-                |room| unsafe { windows.gin.create_dev_comm(&needs.gin, &described, offset_of(room), &mut view) };
+            let start_gin = |room| unsafe {
+                windows.gin.create_dev_comm(&requirements.gin, &described, offset_of(room), &mut view)
+            };
             gin = gin_room.map(start_gin).transpose()?;
         }
         let mut multimem: Vec<_> =
             teams.into_iter().map(|team| windows.add_multimem_team(team)).collect::<Result<_>>()?;
-        if needs.lsa_multimem {
+        if requirements.lsa_multimem {
             view.lsa_multimem = multimem.remove(0);
         }
         Ok(DevComm { view, resources, multimem, gin, window })
@@ -107,7 +113,7 @@ impl DevComms {
     fn view_with_pools(
         &self,
         topology: &Topology,
-        needs: &DevRequirements,
+        requirements: &DevRequirements,
         arena: &mut Arena,
     ) -> Result<device_api::DevComm> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
@@ -129,12 +135,12 @@ impl DevComms {
             watch: DevicePtr::new(self.watch.device_address()),
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             // Older clients size their LSA barriers with `barrierCount`.
-            lsa_barrier: barrier_pool(needs.lsa_barriers.max(needs.gin.hybrid_barriers))?,
-            hybrid_lsa_barrier: barrier_pool(needs.gin.hybrid_barriers)?,
+            lsa_barrier: barrier_pool(requirements.lsa_barriers.max(requirements.gin.hybrid_barriers))?,
+            hybrid_lsa_barrier: barrier_pool(requirements.gin.hybrid_barriers)?,
             lsa_ll_a2a: LlA2aHandle {
-                buf_handle: arena.take(ll_pool_bytes(needs.ll_blocks, needs.ll_slots)?, 0)?,
-                n_slots: needs.ll_slots as u32,
-                n_blocks: needs.ll_blocks as u32,
+                buf_handle: arena.take(ll_pool_bytes(requirements.ll_blocks, requirements.ll_slots)?, 0)?,
+                n_slots: requirements.ll_slots as u32,
+                n_blocks: requirements.ll_blocks as u32,
             },
             ..device_api::DevComm::ZERO
         })

@@ -25,7 +25,8 @@ pub(super) fn run(topology: &Topology, window: &Window, offset: usize) -> Result
     let copy = |peer| CopyOp { to: window.view.lsa_pointer(slot, peer), from: stage.address(), len: SLOT_BYTES };
     let is_dead = faults::knob("dead_lsa") == Some(rank);
     let copies: Vec<CopyOp> = (0..lsa_size as u32).filter(|_| !is_dead).map(copy).collect();
-    // SAFETY: the stage holds a token, each slot is in a mapped window and is this rank's alone, and both outlive the wait.
+    // SAFETY: the stage holds a token, each slot is in a mapped window and is this rank's alone, and both outlive the
+    // wait.
     unsafe {
         stage.as_ptr().cast::<[u8; SLOT_BYTES]>().write(Probe::TOKEN);
         stream.copy_batch(&copies).and(stream.synchronize()).context("cannot write to the peers' memory")?;

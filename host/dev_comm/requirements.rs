@@ -9,9 +9,9 @@ use crate::bootstrap::Fields;
 use crate::gin::{Connection, GinRequirements};
 
 /// As far as a resource handle can point.
-const MOST_BYTES: usize = u32::MAX as usize * RESOURCE_UNIT;
-const MOST_ALIGNMENT: usize = 1 << MIN_STRIDE_SHIFT;
-const MOST_OF_A_KIND: usize = i32::MAX as usize;
+const MAX_BYTES: usize = u32::MAX as usize * RESOURCE_UNIT;
+const MAX_ALIGNMENT: usize = 1 << MIN_STRIDE_SHIFT;
+const MAX_COUNT: usize = i32::MAX as usize;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DevRequirements {
@@ -50,30 +50,30 @@ pub(super) struct Arena {
 
 impl Arena {
     pub(super) fn take(&mut self, bytes: usize, align: usize) -> Result<ResourceHandle> {
-        if align > MOST_ALIGNMENT || !(align == 0 || align.is_power_of_two()) {
+        if align > MAX_ALIGNMENT || !(align == 0 || align.is_power_of_two()) {
             return Err(Error::invalid_argument(format!(
-                "bufferAlign is {align}; it must be a power of two up to {MOST_ALIGNMENT}"
+                "bufferAlign is {align}; it must be a power of two up to {MAX_ALIGNMENT}"
             )));
         }
         let start = self.bytes.next_multiple_of(align.max(RESOURCE_UNIT));
-        self.bytes = start.checked_add(bytes).filter(|end| *end <= MOST_BYTES).ok_or_else(too_large)?;
+        self.bytes = start.checked_add(bytes).filter(|end| *end <= MAX_BYTES).ok_or_else(too_large)?;
         Ok(ResourceHandle((start / RESOURCE_UNIT) as u32))
     }
 }
 
 fn too_large() -> Error {
-    Error::invalid_argument(format!("a device communicator's resources are limited to {MOST_BYTES} bytes"))
+    Error::invalid_argument(format!("a device communicator's resources are limited to {MAX_BYTES} bytes"))
 }
 
 /// The size of an LSA barrier pool.
 pub(crate) fn barrier_pool_bytes(ranks: usize, barriers: usize) -> Result<usize> {
-    lsa_barrier_bytes(ranks, 1).checked_mul(barriers).filter(|bytes| *bytes <= MOST_BYTES).ok_or_else(too_large)
+    lsa_barrier_bytes(ranks, 1).checked_mul(barriers).filter(|bytes| *bytes <= MAX_BYTES).ok_or_else(too_large)
 }
 
 /// The size of ll_a2a buffers.
 pub(crate) fn ll_pool_bytes(blocks: usize, slots: usize) -> Result<usize> {
-    let block = (slots <= MOST_OF_A_KIND.min(MOST_BYTES / LL_SLOT_BYTES)).then(|| ll_bytes(1, slots));
-    block.and_then(|block| block.checked_mul(blocks)).filter(|bytes| *bytes <= MOST_BYTES).ok_or_else(too_large)
+    let block = (slots <= MAX_COUNT.min(MAX_BYTES / LL_SLOT_BYTES)).then(|| ll_bytes(1, slots));
+    block.and_then(|block| block.checked_mul(blocks)).filter(|bytes| *bytes <= MAX_BYTES).ok_or_else(too_large)
 }
 
 impl DevRequirements {
@@ -82,15 +82,15 @@ impl DevRequirements {
     pub(super) fn grant(&mut self, arena: &mut Arena) -> Result<Vec<Grant>> {
         let claim = |total: &mut usize, more: usize, what: &str| {
             let first = *total as u32;
-            let too_many = || Error::invalid_argument(format!("more than {MOST_OF_A_KIND} {what} are asked for"));
-            *total = total.checked_add(more).filter(|total| *total <= MOST_OF_A_KIND).ok_or_else(too_many)?;
+            let too_many = || Error::invalid_argument(format!("more than {MAX_COUNT} {what} are asked for"));
+            *total = total.checked_add(more).filter(|total| *total <= MAX_COUNT).ok_or_else(too_many)?;
             Ok::<_, Error>(first)
         };
-        let grant = |need: &ResourceRequirement| {
+        let grant = |resource: &ResourceRequirement| {
             Ok(Grant {
-                buffer: arena.take(need.bytes, need.align)?,
-                first_signal: claim(&mut self.gin.signals, need.signals, "signals")?,
-                first_counter: claim(&mut self.gin.counters, need.counters, "counters")?,
+                buffer: arena.take(resource.bytes, resource.align)?,
+                first_signal: claim(&mut self.gin.signals, resource.signals, "signals")?,
+                first_counter: claim(&mut self.gin.counters, resource.counters, "counters")?,
             })
         };
         self.resources.iter().map(grant).collect()
@@ -138,13 +138,13 @@ impl DevRequirements {
                 .with("ginExclusiveContexts", self.gin.exclusive_contexts)
                 .with("ginQueueDepth", self.gin.queue_depth);
         }
-        self.resources.iter().enumerate().fold(fields, |fields, (index, need)| {
+        self.resources.iter().enumerate().fold(fields, |fields, (index, resource)| {
             let name = |field| format!("{field} of resource {index}");
             fields
-                .with(name("bufferSize"), need.bytes)
-                .with(name("bufferAlign"), need.align)
-                .with(name("ginSignalCount"), need.signals)
-                .with(name("ginCounterCount"), need.counters)
+                .with(name("bufferSize"), resource.bytes)
+                .with(name("bufferAlign"), resource.align)
+                .with(name("ginSignalCount"), resource.signals)
+                .with(name("ginCounterCount"), resource.counters)
         })
     }
 }
@@ -155,26 +155,26 @@ mod tests {
 
     #[test]
     fn resources_follow_each_other_and_the_direct_signals() {
-        let need = |bytes, align, signals| ResourceRequirement { bytes, align, signals, counters: 1 };
-        let mut needs = DevRequirements {
-            resources: vec![need(1, 0, 2), need(130, 8, 0), need(8, 4096, 5)],
+        let resource = |bytes, align, signals| ResourceRequirement { bytes, align, signals, counters: 1 };
+        let mut requirements = DevRequirements {
+            resources: vec![resource(1, 0, 2), resource(130, 8, 0), resource(8, 4096, 5)],
             ..DevRequirements::default()
         };
-        needs.gin.signals = 10;
+        requirements.gin.signals = 10;
         let mut arena = Arena::default();
-        let grants = needs.grant(&mut arena).unwrap();
+        let grants = requirements.grant(&mut arena).unwrap();
         let grants: Vec<_> =
             grants.iter().map(|grant| (grant.buffer.0, grant.first_signal, grant.first_counter)).collect();
         assert_eq!(grants, [(0, 10, 0), (1, 12, 1), (32, 12, 2)]);
-        assert_eq!((arena.bytes, needs.gin.signals, needs.gin.counters), (4104, 17, 3));
+        assert_eq!((arena.bytes, requirements.gin.signals, requirements.gin.counters), (4104, 17, 3));
     }
 
     #[test]
     fn sizes_past_the_limit_are_refused_without_wrapping() {
         let mut arena = Arena { bytes: 1 };
-        assert!(arena.take(usize::MAX, 0).is_err() && arena.take(MOST_BYTES, 0).is_err());
+        assert!(arena.take(usize::MAX, 0).is_err() && arena.take(MAX_BYTES, 0).is_err());
         assert!(arena.take(8, 24).unwrap_err().message().contains("power of two"));
-        assert!(ll_pool_bytes(MOST_OF_A_KIND, MOST_OF_A_KIND).is_err() && ll_pool_bytes(1, usize::MAX).is_err());
+        assert!(ll_pool_bytes(MAX_COUNT, MAX_COUNT).is_err() && ll_pool_bytes(1, usize::MAX).is_err());
         assert!(barrier_pool_bytes(64, usize::MAX).is_err());
     }
 }

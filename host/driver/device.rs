@@ -105,7 +105,7 @@ pub(crate) struct DeviceInfo {
 
 impl DeviceInfo {
     /// The most blocks of `threads` threads that can run at the same time. Registers and shared memory may allow fewer.
-    pub(crate) fn most_resident_blocks(&self, threads: u32) -> u32 {
+    pub(crate) fn max_resident_blocks(&self, threads: u32) -> u32 {
         let threads = threads.max(1).next_multiple_of(self.wave_size.max(1));
         self.multiprocessors * (self.threads_per_multiprocessor / threads).min(self.blocks_per_multiprocessor)
     }

@@ -76,7 +76,8 @@ impl Graph {
     pub(crate) unsafe fn launch(&self, stream: &StreamRef) -> Result<()> {
         let handle = lock(&self.handle);
         // An idle stream takes a hardware queue with this work.
-        let _turn = if self.device.has_turns() && stream.is_idle()? { self.device.take_turn() } else { None };
+        let _guard =
+            if self.device.has_launch_lock() && stream.is_idle()? { self.device.lock_launches() } else { None };
         // SAFETY: the caller's promise.
         unsafe { self.device.driver.launch_graph(self.device.real, stream.handle, *handle) }
     }

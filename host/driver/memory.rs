@@ -16,7 +16,7 @@ static MAPPINGS: Mutex<()> = Mutex::new(());
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Caching {
     Cached,
-    /// For flags that peers write. Only a wish: the memory is cached where the driver has no other kind.
+    /// For flags that peers write. Only a preference: the memory is cached where the driver has no other kind.
     Uncached,
 }
 

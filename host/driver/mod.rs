@@ -11,6 +11,7 @@ mod cuda;
 mod device;
 mod graph;
 mod hip;
+mod launch_lock;
 mod library;
 mod memory;
 mod module;
@@ -18,7 +19,6 @@ mod multicast;
 mod racy;
 pub(crate) mod shown;
 mod stream;
-mod turn;
 
 pub(crate) use buffer::{DeviceBuffer, HostBuffer, HostKind, HostRegistration};
 pub(crate) use device::{Device, DeviceInfo, Platform};

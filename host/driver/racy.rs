@@ -2,7 +2,8 @@
 //!
 //! Safe Rust can ask for two of these on the same bytes at once, and `ptr::copy` would make that a data race. These
 //! behave as a relaxed atomic access to each byte, so a race gives unspecified values, as it does on a GPU. The
-//! collectives' kernels, which safe Rust can also start, are compiled apart and take no address or length from the data.
+//! collectives' kernels, which safe Rust can also start, are compiled apart and take no address or length from the
+//! data.
 
 #[cfg(not(target_arch = "x86_64"))]
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
@@ -10,7 +11,8 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 /// # Safety
 /// Both ranges must be mapped, and no Rust reference may point into `to`.
 pub(super) unsafe fn copy(to: *mut u8, from: *const u8, len: usize) {
-    // SAFETY: the caller's promise. The processor never tears a byte, and the compiler assumes nothing of these accesses.
+    // SAFETY: the caller's promise. The processor never tears a byte, and the compiler assumes nothing of these
+    // accesses.
     #[cfg(target_arch = "x86_64")]
     unsafe {
         std::arch::asm!(

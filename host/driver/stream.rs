@@ -173,7 +173,7 @@ impl StreamRef {
 
 /// Streams that were dropped while idle. Reusing them spares the time to make one.
 static SPARE: Mutex<Vec<(DeviceKey, Priority, Handle)>> = Mutex::new(Vec::new());
-const MOST_SPARE: usize = 64;
+const MAX_SPARE: usize = 64;
 
 /// A stream that the library owns. It does not synchronise with the default stream.
 #[derive(Debug)]
@@ -196,8 +196,8 @@ impl Stream {
         };
         let handle = spare.map_or_else(|| device.driver.create_stream(device.real, priority), Ok)?;
         let stream = Self { stream: StreamRef { device: *device, handle }, priority };
-        // Later, it might ask for a queue together with a program's thread, which takes no turns.
-        let _turn = device.take_turn();
+        // Later, it might ask for a queue together with a program's thread, which takes no launch lock.
+        let _guard = device.lock_launches();
         device.driver.claim_queue(device.real, handle)?;
         Ok(stream)
     }
@@ -217,7 +217,7 @@ impl Drop for Stream {
         // A CPU stream is a thread, which should end with its owner.
         if device.platform() != Platform::Cpu && self.capture_id() == Ok(None) && self.is_idle() == Ok(true) {
             let mut spare = lock(&SPARE);
-            if spare.len() < MOST_SPARE {
+            if spare.len() < MAX_SPARE {
                 return spare.push((device.key(), self.priority, handle));
             }
         }

@@ -30,7 +30,7 @@ impl Chaos {
     const LONG_MICROS: u64 = 3000;
     const SHORT_MICROS: u64 = 50;
     /// Snapshots give their slots back, so the queue does not bound them.
-    const MOST_HELD_WITH_SNAPSHOTS: usize = 256;
+    const MAX_HELD_WITH_SNAPSHOTS: usize = 256;
 
     pub(super) fn new(seed: u64) -> Self {
         Self { random: Random::new(seed), held: Vec::new(), next_due: None, has_warned: false }
@@ -38,7 +38,7 @@ impl Chaos {
 
     /// Whether the next put should read its source at once.
     pub(super) fn wants_snapshot(&mut self) -> bool {
-        self.held.len() < Self::MOST_HELD_WITH_SNAPSHOTS && self.random.below(4) == 0
+        self.held.len() < Self::MAX_HELD_WITH_SNAPSHOTS && self.random.below(4) == 0
     }
 
     pub(super) fn hold(&mut self, number: u64, command: Command, snapshot: Option<Vec<u8>>, now: Instant) {
@@ -148,7 +148,7 @@ mod tests {
     use super::*;
 
     /// For each command, its place in the order of release.
-    fn turns(seed: u64, commands: &[Command]) -> Vec<usize> {
+    fn release_order(seed: u64, commands: &[Command]) -> Vec<usize> {
         let mut chaos = Chaos::new(seed);
         let start = Instant::now();
         (0..).zip(commands).for_each(|(number, command)| chaos.hold(number, *command, None, start));
@@ -161,7 +161,7 @@ mod tests {
     }
 
     fn can_overtake(earlier: Command, later: Command) -> bool {
-        (0..100).any(|seed| turns(seed, &[earlier, later]) == [1, 0])
+        (0..100).any(|seed| release_order(seed, &[earlier, later]) == [1, 0])
     }
 
     #[test]
@@ -190,7 +190,7 @@ mod tests {
     #[test]
     fn a_seed_gives_one_order() {
         let puts = [Command::with_head(Operation::PUT, CommandFlags::WEAK, 0, 0); 20];
-        assert_eq!(turns(5, &puts), turns(5, &puts));
-        assert_ne!(turns(5, &puts), turns(6, &puts));
+        assert_eq!(release_order(5, &puts), release_order(5, &puts));
+        assert_ne!(release_order(5, &puts), release_order(6, &puts));
     }
 }

@@ -10,7 +10,7 @@ use symlane_device_api::gin::{Backend, DevGin, ENGINE_QUEUE, NETWORK_QUEUE, Queu
 use super::chaos::Chaos;
 use super::command::place_of;
 use super::engine::EngineQueue;
-use super::layout::{Layout, MOST_WINDOW_BYTES};
+use super::layout::{Layout, MAX_WINDOW_BYTES};
 use super::pinned::{PinnedWords, QueueMemory};
 use super::proxy::Proxy;
 use super::regions::{WindowGuard, table_region, window_region};
@@ -26,7 +26,7 @@ use crate::driver::Platform;
 use crate::net::{Memory, Region};
 
 /// More copies than this in flight gain nothing.
-const MOST_ENGINE_DEPTH: usize = 1024;
+const MAX_ENGINE_DEPTH: usize = 1024;
 
 /// Keeps a device communicator's queues served. Drop it before the resource window.
 pub(crate) struct DevCommGuard {
@@ -46,7 +46,7 @@ pub(crate) struct ResourceWindow {
 struct Site<'a> {
     owner: &'a Arc<Gin>,
     proxy: &'a Proxy,
-    needs: &'a GinRequirements,
+    requirements: &'a GinRequirements,
     window: &'a ResourceWindow,
     layout: Layout,
 }
@@ -58,19 +58,19 @@ impl Gin {
     /// The window must have [`resource_bytes`](super::resource_bytes) there, and outlive the guard.
     pub(crate) unsafe fn create_dev_comm(
         self: &Arc<Self>,
-        needs: &GinRequirements,
+        requirements: &GinRequirements,
         window: &ResourceWindow,
         offset: usize,
         view: &mut device_api::DevComm,
     ) -> Result<DevCommGuard> {
-        let layout = Layout::new(&self.topology, needs, offset)?;
-        let site = Site { owner: self, proxy: self.proxy()?, needs, window, layout };
+        let layout = Layout::new(&self.topology, requirements, offset)?;
+        let site = Site { owner: self, proxy: self.proxy()?, requirements, window, layout };
         let mut guard = DevCommGuard { gin: self.clone(), id: view.id, table: None, pairs: None };
         let mut gin = site.tables()?;
-        let mut queues = Queues { engine: site.engine(&mut gin)?, relay: None, dormant: needs.dormant };
+        let mut queues = Queues { engine: site.engine(&mut gin)?, relay: None, dormant: requirements.dormant };
         // The library's own kernels are built without GDAKI.
-        if let Some(nic) = self.gdaki().filter(|_| !needs.dormant) {
-            let pairs = guard.pairs.insert(nic.queues(&self.topology, needs, window, &site.layout)?);
+        if let Some(nic) = self.gdaki().filter(|_| !requirements.dormant) {
+            let pairs = guard.pairs.insert(nic.queues(&self.topology, requirements, window, &site.layout)?);
             (gin.backend, gin.gdaki) = (Backend::GDAKI, DevicePtr::new(pairs.view.address()));
             gin.proxy_counters = DevicePtr::new(pairs.counters.address());
             // A kernel built without GDAKI looks at this queue when it flushes, and finds it empty.
@@ -80,14 +80,14 @@ impl Gin {
             guard.table = site.open_signals(&mut gin)?;
             queues.relay = Some(site.relay(view.id, &mut gin)?);
             // A transfer needs buffers and copies on the device, which a dormant communicator should not cost.
-            if needs.dormant {
+            if requirements.dormant {
                 self.probe(site.proxy, &[]).map(drop)
             } else {
                 self.probe_puts(site.proxy, window, &site.layout)
             }?;
         }
         site.proxy.visit(|work| work.queues.insert(view.id, queues));
-        self.has_dormant.fetch_or(needs.dormant, Ordering::Relaxed);
+        self.has_dormant.fetch_or(requirements.dormant, Ordering::Relaxed);
 
         view.gin = gin;
         view.gin_context_count = site.layout.contexts as u32;
@@ -119,9 +119,9 @@ impl Site<'_> {
 
     /// Everything but the queues.
     fn tables(&self) -> Result<DevGin> {
-        let Self { owner, needs, layout, .. } = self;
+        let Self { owner, requirements, layout, .. } = self;
         let signals = self.pointer(layout.signals);
-        let row = (needs.signals * size_of::<u64>()) as u64;
+        let row = (requirements.signals * size_of::<u64>()) as u64;
         self.store(layout.context_views, (0..layout.contexts as u64).map(|context| signals.0 + context * row))?;
         for (name, words) in
             [("gin_counter_start", layout.counters..layout.barriers), ("gin_epoch_start", layout.barriers..layout.end)]
@@ -139,11 +139,11 @@ impl Site<'_> {
             resource_place: place_of(window_region(self.window.view.id)),
             // Flushes look at the engine's queue even where there is none, and find it empty.
             engine: Queue { device: self.pointer(layout.engine_queue), number: ENGINE_QUEUE, ..Queue::ZERO },
-            engine_bytes: MOST_WINDOW_BYTES + 1,
-            signal_count: needs.signals as u32,
-            counter_count: needs.counters as u32,
+            engine_bytes: MAX_WINDOW_BYTES + 1,
+            signal_count: requirements.signals as u32,
+            counter_count: requirements.counters as u32,
             direct_ranks: if owner.is_chaotic() { 0 } else { owner.topology.lsa_size as u32 },
-            rail_only: (needs.connection == Connection::Rail).into(),
+            rail_only: (requirements.connection == Connection::Rail).into(),
             hybrid_barrier: layout.hybrid_barrier,
             ..DevGin::ZERO
         })
@@ -164,7 +164,7 @@ impl Site<'_> {
         if self.owner.engine_bytes == 0 || gin.direct_ranks == 0 {
             return Ok(None);
         }
-        let depth = self.layout.queue_depth.min(MOST_ENGINE_DEPTH);
+        let depth = self.layout.queue_depth.min(MAX_ENGINE_DEPTH);
         let (queue, ring) = self.queue(ENGINE_QUEUE, self.layout.engine_queue, depth)?;
         (gin.engine, gin.engine_bytes) = (queue, self.owner.engine_bytes);
         if topology.device.platform() != Platform::Cpu {
@@ -179,7 +179,7 @@ impl Site<'_> {
 
     /// The signals are a region of their own, so that an add to them needs no read from the device.
     fn open_signals(&self, gin: &mut DevGin) -> Result<Option<WindowGuard>> {
-        let count = self.layout.contexts * self.needs.signals;
+        let count = self.layout.contexts * self.requirements.signals;
         if count == 0 {
             return Ok(None);
         }
@@ -198,7 +198,7 @@ impl Site<'_> {
 
     fn relay(&self, id: u64, gin: &mut DevGin) -> Result<Relay> {
         let (queue, ring) = self.queue(NETWORK_QUEUE, self.layout.network_queue, self.layout.queue_depth)?;
-        let per_context = self.needs.counters;
+        let per_context = self.requirements.counters;
         let words = PinnedWords::new(&self.owner.topology.device, self.layout.contexts * per_context)?;
         (gin.backend, gin.network, gin.proxy_counters) = (Backend::PROXY, queue, DevicePtr::new(words.address()));
         let stream = self.window.view.id << 32 | self.owner.topology.mesh.rank() as u64;

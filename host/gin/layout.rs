@@ -11,10 +11,10 @@ use crate::base::faults;
 use crate::topology::Topology;
 
 /// The last offset is kept for ranges that no window holds.
-pub(super) const MOST_WINDOW_BYTES: u64 = (1 << OFFSET_BITS) - 1;
-const MOST_CONTEXTS: usize = 1 << (COUNTER_SHIFT - CONTEXT_SHIFT);
+pub(super) const MAX_WINDOW_BYTES: u64 = (1 << OFFSET_BITS) - 1;
+const MAX_CONTEXTS: usize = 1 << (COUNTER_SHIFT - CONTEXT_SHIFT);
 /// Signals, counters, barriers and queue slots. Kernels number the words of a table in 32 bits.
-const MOST_OF_A_KIND: usize = 1 << 20;
+const MAX_COUNT: usize = 1 << 20;
 const DEFAULT_QUEUE_DEPTH: usize = 16384;
 /// More than any transport sends inline or prefers to send as a frame.
 pub(super) const PROBE_BYTES: usize = 4096;
@@ -44,21 +44,21 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub(super) fn new(topology: &Topology, needs: &GinRequirements, start: usize) -> Result<Self> {
+    pub(super) fn new(topology: &Topology, requirements: &GinRequirements, start: usize) -> Result<Self> {
         for (name, count) in [
-            ("ginSignalCount", needs.signals),
-            ("ginCounterCount", needs.counters),
-            ("ginQueueDepth", needs.queue_depth),
-            ("railGinBarrierCount", needs.rail_barriers),
-            ("worldGinBarrierCount", needs.world_barriers),
-            ("barrierCount", needs.hybrid_barriers),
+            ("ginSignalCount", requirements.signals),
+            ("ginCounterCount", requirements.counters),
+            ("ginQueueDepth", requirements.queue_depth),
+            ("railGinBarrierCount", requirements.rail_barriers),
+            ("worldGinBarrierCount", requirements.world_barriers),
+            ("barrierCount", requirements.hybrid_barriers),
         ] {
-            if count > MOST_OF_A_KIND {
-                return Err(Error::invalid_argument(format!("{name} comes to {count}; the limit is {MOST_OF_A_KIND}")));
+            if count > MAX_COUNT {
+                return Err(Error::invalid_argument(format!("{name} comes to {count}; the limit is {MAX_COUNT}")));
             }
         }
-        let contexts = needs.contexts.clamp(1, MOST_CONTEXTS);
-        let depth = faults::knob("gin_queue_depth").unwrap_or(needs.queue_depth);
+        let contexts = requirements.contexts.clamp(1, MAX_CONTEXTS);
+        let depth = faults::knob("gin_queue_depth").unwrap_or(requirements.queue_depth);
         let teams = topology.lsa_teams();
         let mut room = Room(start);
         Ok(Self {
@@ -70,13 +70,13 @@ impl Layout {
             scratch: room.take::<u64>(1),
             probe_source: room.take::<u8>(PROBE_BYTES),
             probe_target: room.take::<u8>(PROBE_BYTES),
-            signals: room.take::<u64>(contexts * needs.signals),
-            shadows: room.take::<u64>(contexts * needs.signals),
-            counters: room.take::<u64>(contexts * needs.counters),
+            signals: room.take::<u64>(contexts * requirements.signals),
+            shadows: room.take::<u64>(contexts * requirements.signals),
+            counters: room.take::<u64>(contexts * requirements.counters),
             barriers: room.0,
-            rail_barrier: room.pool(teams, needs.rail_barriers),
-            world_barrier: room.pool(topology.size, needs.world_barriers),
-            hybrid_barrier: room.pool(teams, needs.hybrid_barriers),
+            rail_barrier: room.pool(teams, requirements.rail_barriers),
+            world_barrier: room.pool(topology.size, requirements.world_barriers),
+            hybrid_barrier: room.pool(teams, requirements.hybrid_barriers),
             end: room.0,
         })
     }
@@ -103,6 +103,6 @@ impl Room {
 }
 
 /// The zeroed room that GIN needs in a resource window.
-pub(crate) fn resource_bytes(topology: &Topology, needs: &GinRequirements) -> Result<usize> {
-    Ok(Layout::new(topology, needs, 0)?.end)
+pub(crate) fn resource_bytes(topology: &Topology, requirements: &GinRequirements) -> Result<usize> {
+    Ok(Layout::new(topology, requirements, 0)?.end)
 }

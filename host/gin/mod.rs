@@ -25,7 +25,7 @@ mod requirements;
 mod ring;
 mod signal;
 mod sources;
-mod turn_clock;
+mod step_clock;
 mod work;
 
 use std::collections::BTreeMap;
@@ -75,7 +75,7 @@ pub(crate) struct Gin {
 impl Gin {
     /// Involves no peer, and starts nothing.
     pub(crate) fn new(topology: &Arc<Topology>, tracer: Option<Arc<Tracer>>) -> Result<Arc<Self>> {
-        let engine_bytes = settings::number("SYMLANE_GIN_ENGINE_BYTES", 0..=layout::MOST_WINDOW_BYTES)?;
+        let engine_bytes = settings::number("SYMLANE_GIN_ENGINE_BYTES", 0..=layout::MAX_WINDOW_BYTES)?;
         let nic = (topology.settings.gin == Some(GinBackend::Gdaki)).then(|| gdaki::Nic::open(topology));
         Ok(Arc::new(Self {
             topology: topology.clone(),

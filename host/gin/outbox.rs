@@ -54,7 +54,7 @@ impl Outbox {
     pub(super) const PROBE: u64 = 0;
 
     /// How long the mesh may take to bring the news that a peer whose connection has closed has left.
-    const FAREWELL: Duration = Duration::from_secs(5);
+    const GOODBYE_GRACE: Duration = Duration::from_secs(5);
 
     pub(super) fn new(transport: Box<dyn Transport>, mesh: &Arc<Mesh>) -> Self {
         let peers = (0..mesh.size()).map(|_| Peer::default()).collect();
@@ -172,7 +172,7 @@ impl Outbox {
             let peer = &mut self.peers[rank];
             let Some(how) = self.mesh.departure(rank) else {
                 match &peer.lost {
-                    Some(loss) if loss.since.elapsed() > Self::FAREWELL => return Err(loss.error.clone()),
+                    Some(loss) if loss.since.elapsed() > Self::GOODBYE_GRACE => return Err(loss.error.clone()),
                     _ => continue,
                 }
             };

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::pinned::Doorbell;
 use super::ring::Ring;
-use super::turn_clock::TurnClock;
+use super::step_clock::StepClock;
 use super::work::Work;
 use crate::base::error::{Context, Error, ErrorKind, Result};
 use crate::base::failure::Failure;
@@ -55,7 +55,7 @@ struct Shared {
     device: Device,
     failure: Arc<Failure>,
     status: Mutex<GinStatus>,
-    turns: TurnClock,
+    steps: StepClock,
 }
 
 pub(super) struct Proxy {
@@ -71,7 +71,7 @@ impl Proxy {
         work.tracer = tracer;
         let shared = Arc::new(Shared {
             status: Mutex::new(work.status()),
-            turns: TurnClock::new(),
+            steps: StepClock::new(),
             work: Mutex::new(work),
             visitors: AtomicUsize::new(0),
             stop: AtomicBool::new(false),
@@ -97,7 +97,7 @@ impl Proxy {
         &self.shared.doorbell
     }
 
-    /// Runs `visit` between two turns of the thread. What it changes shows in the status at once.
+    /// Runs `visit` between two steps of the thread. What it changes shows in the status at once.
     pub(super) fn visit<T>(&self, visit: impl FnOnce(&mut Work) -> T) -> T {
         let mut work = self.interrupt();
         let result = visit(&mut work);
@@ -105,7 +105,7 @@ impl Proxy {
         result
     }
 
-    /// Holds the thread between two turns.
+    /// Holds the thread between two steps.
     fn interrupt(&self) -> MutexGuard<'_, Work> {
         // The doorbell's lock and system call order the count before the thread's next look at it.
         self.shared.visitors.fetch_add(1, Ordering::SeqCst);
@@ -129,7 +129,7 @@ impl Proxy {
 
     /// The state of the queues a moment ago. It never waits for the thread, which may be held up in the driver.
     pub(super) fn status(&self) -> GinStatus {
-        GinStatus { held: self.shared.turns.is_held(Instant::now()), ..lock(&self.shared.status).clone() }
+        GinStatus { held: self.shared.steps.is_held(Instant::now()), ..lock(&self.shared.status).clone() }
     }
 
     /// Closes the transport, and goes on without one.
@@ -185,14 +185,14 @@ impl Shared {
             }
             if self.failure.has_failed() {
                 self.rest();
-            } else if self.turn(&mut work, now) {
+            } else if self.step(&mut work, now) {
                 (last_event, is_status_stale) = (now, true);
             } else if now - last_event < pace.share_after {
                 std::hint::spin_loop();
             } else if now - last_event < pace.spin && work.expects_commands() {
                 std::thread::yield_now();
             } else {
-                let limit = pace.sleep(now - last_event, work.expects_commands()).min(work.patience(now));
+                let limit = pace.sleep(now - last_event, work.expects_commands()).min(work.sleep_limit(now));
                 self.sleep(&mut work, if is_status_stale { limit.min(Self::STATUS_PERIOD) } else { limit });
             }
         }
@@ -203,8 +203,8 @@ impl Shared {
         *lock(&self.status) = status;
     }
 
-    fn turn(&self, work: &mut Work, now: Instant) -> bool {
-        self.turns.time(now, || work.turn(&self.device, now)).unwrap_or_else(|error| {
+    fn step(&self, work: &mut Work, now: Instant) -> bool {
+        self.steps.time(now, || work.step(&self.device, now)).unwrap_or_else(|error| {
             if error.kind() == ErrorKind::Remote {
                 self.failure.fail_for_peer(error)
             } else {

@@ -9,7 +9,7 @@ use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::gin::{LAP_SHIFT, OFFSET_BITS, WindowGin};
 
 use super::command::place_of;
-use super::layout::MOST_WINDOW_BYTES;
+use super::layout::MAX_WINDOW_BYTES;
 use super::outbox::Outbox;
 use super::proxy::Proxy;
 use super::{Gin, faulty, gdaki};
@@ -46,8 +46,8 @@ impl Gin {
         address: u64,
         sizes: &[u64],
     ) -> Result<(WindowGin, WindowGuard)> {
-        if let Some(size) = sizes.iter().find(|&&size| size > MOST_WINDOW_BYTES) {
-            return Err(Error::invalid_argument(format!("a window of {size} bytes; the limit is {MOST_WINDOW_BYTES}")));
+        if let Some(size) = sizes.iter().find(|&&size| size > MAX_WINDOW_BYTES) {
+            return Err(Error::invalid_argument(format!("a window of {size} bytes; the limit is {MAX_WINDOW_BYTES}")));
         }
         let memory = if self.topology.device.host_can_access() { Memory::Host } else { Memory::Device };
         let region = Region { address: address as usize, len: sizes[self.topology.rank], memory };

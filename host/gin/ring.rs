@@ -1,4 +1,5 @@
-//! The proxy's end of a queue. `symlane_device_api::gin` has the protocol, and `symlane/detail/gin/queue.h` the other end.
+//! The proxy's end of a queue. `symlane_device_api::gin` has the protocol, and `symlane/detail/gin/queue.h` the other
+//! end.
 
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, Ordering, fence};

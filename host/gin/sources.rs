@@ -13,13 +13,13 @@ pub(super) struct Sources<'a> {
 }
 
 impl Sources<'_> {
-    const MOST_SNAPSHOT_BYTES: u64 = 4096;
+    const MAX_SNAPSHOT_BYTES: u64 = 4096;
 
     /// The data of a small put.
     pub(super) fn snapshot(&self, command: Command) -> Result<Option<Vec<u8>>> {
         match command.op() {
             Some(Op::PutInline { bytes, len, .. }) => Ok(Some(bytes[..len.into()].to_vec())),
-            Some(Op::Put { from, len, .. }) if len <= Self::MOST_SNAPSHOT_BYTES => {
+            Some(Op::Put { from, len, .. }) if len <= Self::MAX_SNAPSHOT_BYTES => {
                 self.check_unchanged(command)?;
                 let mut data = vec![0; len as usize];
                 Ok(self.read(from, &mut data)?.then_some(data))

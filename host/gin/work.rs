@@ -1,4 +1,4 @@
-//! Everything that one rank's proxy serves, and one turn of serving it.
+//! Everything that one rank's proxy serves, and one step of serving it.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -55,7 +55,7 @@ pub(super) struct Work {
 
 impl Work {
     /// Returns whether anything happened.
-    pub(super) fn turn(&mut self, device: &Device, now: Instant) -> Result<bool> {
+    pub(super) fn step(&mut self, device: &Device, now: Instant) -> Result<bool> {
         let tracer = self.tracer.as_deref();
         let mut happened = false;
         for engine in self.queues.values_mut().filter_map(|queues| queues.engine.as_mut()) {
@@ -85,7 +85,7 @@ impl Work {
     }
 
     /// How long the proxy may sleep before something here is due.
-    pub(super) fn patience(&self, now: Instant) -> Duration {
+    pub(super) fn sleep_limit(&self, now: Instant) -> Duration {
         const SOON: Duration = Duration::from_micros(200);
         let traces_copies = || self.queues.values().flat_map(|queues| &queues.engine).any(EngineQueue::is_busy);
         let is_pending =

@@ -17,7 +17,7 @@ use self::store::Store;
 use crate::base::error::{Context, Error, Result};
 use crate::base::failure::Failure;
 use crate::base::settings::{self, Settings, nccl};
-use crate::bootstrap::{Deadline, Reach, RootMeeting, UniqueId, open_once};
+use crate::bootstrap::{Deadline, Reach, RootRendezvous, UniqueId, open_once};
 
 /// Withdraws a published id when dropped.
 type Publication = Box<dyn Any + Send>;
@@ -33,7 +33,7 @@ trait IdExchange {
 
 impl Placement {
     /// Brings the ranks to one rendezvous. Every rank calls this equally often.
-    pub(crate) fn meeting(&self, settings: &Settings, failure: &Failure) -> Result<RootMeeting> {
+    pub(crate) fn rendezvous(&self, settings: &Settings, failure: &Failure) -> Result<RootRendezvous> {
         let id = match self.launcher {
             Some(launcher)
                 if launcher.kind == Kind::Symlane && (self.size > 1 || settings::text("SYMLANE_ID")?.is_some()) =>
@@ -73,7 +73,7 @@ pub(crate) fn rendezvous_at(
     (rank, size): (usize, usize),
     settings: &Settings,
     failure: &Failure,
-) -> Result<RootMeeting> {
+) -> Result<RootRendezvous> {
     let id = match id.store_address() {
         Some(address) if size > 1 => {
             let reach = if address.ip().is_loopback() { Reach::Unknown } else { Reach::Network };
@@ -82,7 +82,7 @@ pub(crate) fn rendezvous_at(
         Some(_) => open_once(Reach::ThisHost, settings)?,
         None => id,
     };
-    Ok(RootMeeting::new(id, rank, size, settings))
+    Ok(RootRendezvous::new(id, rank, size, settings))
 }
 
 fn exchange_id(
@@ -91,11 +91,11 @@ fn exchange_id(
     reach: Reach,
     settings: &Settings,
     failure: &Failure,
-) -> Result<RootMeeting> {
+) -> Result<RootRendezvous> {
     let mut aborted = || failure.check();
     let deadline = &mut Deadline::new(settings.timeout, &mut aborted);
     if rank != 0 {
-        return Ok(RootMeeting::new(exchange.fetch(deadline)?, rank, size, settings));
+        return Ok(RootRendezvous::new(exchange.fetch(deadline)?, rank, size, settings));
     }
     // Nothing tells the other job's ranks from ours, so that job must fail too.
     let rival = |id: &UniqueId| {
@@ -103,11 +103,11 @@ fn exchange_id(
             "there are two ranks 0, so ranks of two jobs could mix; give each job its own MASTER_PORT, NCCL_COMM_ID or \
              job step, and each process its own rank",
         );
-        if RootMeeting::new(id.clone(), 0, size, settings).give_up(&error) { Err(error) } else { Ok(()) }
+        if RootRendezvous::new(id.clone(), 0, size, settings).give_up(&error) { Err(error) } else { Ok(()) }
     };
     let id = open_once(reach, settings)?;
     let publication = exchange.publish(&id, &rival, deadline)?;
-    Ok(RootMeeting::new(id, rank, size, settings).holding(publication))
+    Ok(RootRendezvous::new(id, rank, size, settings).holding(publication))
 }
 
 /// An id for ranks that need not be the launcher's, so that what it says is only a hint.

@@ -1,4 +1,5 @@
-//! Whose job an id in a store belongs to. Two jobs may take the same port by mistake, and must not form one communicator.
+//! Whose job an id in a store belongs to. Two jobs may take the same port by mistake, and must not form one
+//! communicator.
 
 use serde::{Deserialize, Serialize};
 
@@ -27,8 +28,8 @@ impl Owner {
         Ok(Self { host: host_id()?, user: rustix::process::geteuid().as_raw(), job })
     }
 
-    /// What shows that `other` is another job, if anything does. A user's number means nothing on another host, and a rank
-    /// started through ssh has none of the scheduler's variables.
+    /// What shows that `other` is another job, if anything does. A user's number means nothing on another host, and a
+    /// rank started through ssh has none of the scheduler's variables.
     pub(super) fn difference(&self, other: &Self) -> Option<String> {
         if self.host == other.host && self.user != other.user {
             return Some(format!("it runs as user {} and this rank as user {}", other.user, self.user));

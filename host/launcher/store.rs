@@ -1,7 +1,7 @@
 //! Passes the id through PyTorch's key-value store at `MASTER_ADDR` and `MASTER_PORT`, or at `NCCL_COMM_ID`.
 //!
-//! Where no store runs there, rank 0 serves a fallback until the ranks have met. The store admits anybody, so the id is
-//! sealed with what the ranks alone share: `SYMLANE_SECRET` and torchrun's run id.
+//! Where no store runs there, rank 0 serves a fallback until the rendezvous is over. The store admits anybody, so the
+//! id is sealed with what the ranks alone share: `SYMLANE_SECRET` and torchrun's run id.
 
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
@@ -119,8 +119,8 @@ impl Store {
         Ok(None)
     }
 
-    /// Sends `WAIT` or `CHECK` for our key, and then a request whose answer is the key's value. So every rank expects the
-    /// same two answers. `None` if the store hung up, as a fallback does when it has too many callers.
+    /// Sends `WAIT` or `CHECK` for our key, and then a request whose answer is the key's value. So every rank expects
+    /// the same two answers. `None` if the store hung up, as a fallback does when it has too many callers.
     fn ask(
         &self,
         socket: &Socket,

@@ -1,8 +1,9 @@
 //! Transports: what carries the GIN proxy's operations to other ranks.
 //!
 //! A [`Transport`] belongs to one thread at a time, and no call on it waits for a peer. Its life is: [`connect`];
-//! for each window or signal table [`register`](Transport::register) it, gather the keys and [`publish`](Transport::publish) them; then
-//! [`post`](Transport::post) and [`progress`](Transport::progress) in a loop.
+//! for each window or signal table [`register`](Transport::register) it, gather the keys and
+//! [`publish`](Transport::publish) them; then [`post`](Transport::post) and [`progress`](Transport::progress) in a
+//! loop.
 //!
 //! # Order
 //! Operations to one peer, which may be oneself, form one sequence. All contexts share it, which is more than GIN

@@ -8,19 +8,19 @@ use crate::base::settings::Settings;
 
 /// Where a device sits in the machine. The default is nowhere in particular.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Seat {
+pub(crate) struct Locality {
     /// The root complex and the bridges above the device.
     path: PathBuf,
     numa_node: Option<usize>,
 }
 
-impl Seat {
-    /// The seat of the device with an address such as `0000:1b:00.0`.
+impl Locality {
+    /// The locality of the device with an address such as `0000:1b:00.0`.
     pub(crate) fn of_pci(address: Option<&str>) -> Self {
         address.map_or_else(Self::default, |address| Self::of(&Path::new("/sys/bus/pci/devices").join(address)))
     }
 
-    /// The seat of a device's folder in sysfs, or of a link to it.
+    /// The locality of a device's folder in sysfs, or of a link to it.
     pub(crate) fn of(device: &Path) -> Self {
         let path = device.canonicalize().unwrap_or_default();
         let numa_node =
@@ -71,12 +71,12 @@ mod tests {
 
     #[test]
     fn distance_counts_what_lies_between() {
-        let gpu = Seat::at("pci0/port0/up/down0/gpu", 0);
+        let gpu = Locality::at("pci0/port0/up/down0/gpu", 0);
         let nics = [
-            Seat::at("pci0/port0/up/down1/nic", 0),
-            Seat::at("pci0/port0/up/down1/up/down0/nic", 0),
-            Seat::at("pci0/port1/nic", 0),
-            Seat::at("pci1/port0/nic", 1),
+            Locality::at("pci0/port0/up/down1/nic", 0),
+            Locality::at("pci0/port0/up/down1/up/down0/nic", 0),
+            Locality::at("pci0/port1/nic", 0),
+            Locality::at("pci1/port0/nic", 1),
         ];
         assert_eq!(nics.map(|nic| nic.distance(&gpu)), [OneSwitch, Switches, Processor, NumaLink]);
     }

@@ -6,7 +6,7 @@ use symlane_device_api::watch::WaitKind;
 use super::rank::Snapshot;
 use super::report::{Occasion, Peer, Stall};
 use super::wait::{COPY_QUEUE, Wait};
-use crate::bootstrap::{Card, Departure, name_ranks};
+use crate::bootstrap::{Departure, PeerInfo, name_ranks};
 use crate::driver::{Device, DeviceInfo, Platform};
 
 const ENOUGH_QUEUES: u32 = 32;
@@ -25,7 +25,7 @@ pub(super) struct Setup {
 }
 
 impl Setup {
-    pub(super) fn of(device: &Device, card: &Card) -> Self {
+    pub(super) fn of(device: &Device, peer: &PeerInfo) -> Self {
         // These are the vendors' settings, so a value that makes no sense is theirs to judge.
         let number = |name: &str| std::env::var(name).ok()?.trim().parse::<u32>().ok();
         let (blocking, queues): (&[&str], _) = match device.platform() {
@@ -37,7 +37,7 @@ impl Setup {
         Self {
             platform: Some(device.platform()),
             device: device.info().clone(),
-            process: (card.hostname.clone(), card.pid),
+            process: (peer.hostname.clone(), peer.pid),
             blocking_launches: blocking.iter().find(|name| number(name).unwrap_or(0) != 0).map(|&name| name.into()),
             few_queues: queues.filter(|(_, count)| *count < ENOUGH_QUEUES),
         }
@@ -97,7 +97,7 @@ fn large_grid(stall: &Stall<'_>) -> Option<String> {
         let is_rival = |other, them: &Snapshot| setup.competes_with(&them.setup) && has_grid(other, them);
         let rivals = || stall.answers().filter(|(other, them)| *other == rank || is_rival(*other, them));
         let blocks: u64 = rivals().map(|(_, them)| u64::from(grid_of(them))).sum();
-        let (threads, most) = (wait.block_threads, setup.device.most_resident_blocks(wait.block_threads));
+        let (threads, most) = (wait.block_threads, setup.device.max_resident_blocks(wait.block_threads));
         let sure = blocks > u64::from(most);
         if !sure && (!setup.is_gpu() || blocks <= u64::from(setup.device.multiprocessors)) {
             return None;

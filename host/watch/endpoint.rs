@@ -45,7 +45,7 @@ pub(crate) struct GinStatus {
     pub queues: Vec<QueueStatus>,
     /// Peers with operations in flight, and how many.
     pub backlog: Vec<(usize, u64)>,
-    /// Whether one turn of the proxy has lasted so long that it must be inside a call. The rest is then out of date.
+    /// Whether one step of the proxy has lasted so long that it must be inside a call. The rest is then out of date.
     pub held: bool,
 }
 

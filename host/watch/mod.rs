@@ -1,23 +1,24 @@
 //! Watching a rank's kernels from the host: stalls, broken rules, `symlane status` and the trace.
 //!
-//! Kernels write to a [`board`] in pinned memory. One thread for each rank, the [`patrol`], reads it a few times a
-//! second. Until a kernel has been told to stop, none of this calls the driver, which may be blocked behind that kernel.
+//! Kernels write to a wait [`table`] in pinned memory. One thread for each rank, the [`watchdog`], reads it a few times
+//! a second. Until a kernel has been told to stop, none of this calls the driver, which may be blocked behind that
+//! kernel.
 
 mod absence;
-mod board;
 mod call;
 mod causes;
 mod endpoint;
-mod patrol;
 mod polls;
 mod rank;
 mod report;
 mod schedule;
 mod status;
+mod table;
 mod trace;
 mod verdict;
 mod violation;
 mod wait;
+mod watchdog;
 
 use std::sync::{Arc, Weak};
 use std::thread::JoinHandle;
@@ -34,8 +35,8 @@ use crate::base::faults;
 use crate::base::settings::Settings;
 use crate::bootstrap::Mesh;
 use crate::driver::Device;
-use patrol::{Mailbox, Patrol};
 use rank::{GinProbe, Rank};
+use watchdog::{Mailbox, WatchdogThread};
 
 /// The watch over one rank of a communicator. Dropping it ends the watch.
 pub(crate) struct Watchdog {
@@ -62,14 +63,14 @@ impl Watchdog {
         failure.on_change(move || {
             for_failure.upgrade().inspect(|mailbox| mailbox.wake());
         });
-        let patrol = Patrol::new(rank.clone(), mailbox.clone());
-        let thread = std::thread::Builder::new().name("symlane-watch".into()).spawn(|| patrol.run());
+        let watchdog = WatchdogThread::new(rank.clone(), mailbox.clone());
+        let thread = std::thread::Builder::new().name("symlane-watch".into()).spawn(|| watchdog.run());
         Ok(Self { rank, mailbox, thread: Some(thread.context("cannot start the watchdog's thread")?) })
     }
 
     /// Where kernels find their `symlaneWatch`.
     pub(crate) fn device_address(&self) -> u64 {
-        self.rank.board.device_address()
+        self.rank.table.device_address()
     }
 
     /// Fails the communicator now if a checked kernel has broken a rule. Otherwise it costs one load.

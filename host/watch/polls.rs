@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use symlane_device_api::watch::{POLL_SLOTS, WaitRecord};
 
-use super::board::Board;
+use super::table::WaitTable;
 use super::wait::Wait;
 
 /// A loop that has left no sample for so long has ended.
@@ -39,12 +39,12 @@ impl Polls {
     }
 
     /// `lost` is the time since the last scan for which the process stood still.
-    pub(super) fn scan(&mut self, board: &Board, now: Instant, lost: Duration) -> Vec<Wait> {
+    pub(super) fn scan(&mut self, table: &WaitTable, now: Instant, lost: Duration) -> Vec<Wait> {
         for run in self.runs.values_mut() {
             (run.since, run.sampled_at) = (run.since + lost, run.sampled_at + lost);
         }
         (0..POLL_SLOTS)
-            .filter_map(|slot| Some((slot, board.poll(slot)?)))
+            .filter_map(|slot| Some((slot, table.poll(slot)?)))
             .for_each(|(slot, it)| self.add(slot, it, now));
         self.waits(now)
     }

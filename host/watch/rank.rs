@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use symlane_device_api::watch::{Verdict, WAIT_SLOTS, WaitRecord};
 
-use super::board::Board;
 use super::causes::Setup;
 use super::polls::Polls;
+use super::table::WaitTable;
 use super::wait::Wait;
 use super::{GinStatus, Tracer, violation};
 use crate::base::error::{Error, Result};
@@ -29,7 +29,7 @@ pub(crate) trait Resources: Send + Sync {
     fn revoke(&self) -> Result<()>;
 }
 
-/// Between two scans. The patrol makes ten a second.
+/// Between two scans. The watchdog makes ten a second.
 pub(super) const LONGEST_GAP: Duration = Duration::from_millis(500);
 
 /// Every watched rank of this process.
@@ -41,7 +41,7 @@ pub(super) struct Rank {
     pub device: Device,
     /// The world ranks of its LSA team.
     pub team: Range<usize>,
-    pub board: Arc<Board>,
+    pub table: Arc<WaitTable>,
     pub tracer: Option<Arc<Tracer>>,
     setup: Setup,
     has_finished: AtomicBool,
@@ -95,7 +95,7 @@ impl Rank {
             device: *device,
             team: first..first + lsa_size,
             tracer: tracer.transpose()?.map(Arc::new),
-            board: Arc::new(Board::new(device)?),
+            table: Arc::new(WaitTable::new(device)?),
             has_finished: AtomicBool::new(false),
             setup: Setup::of(device, mesh.peer(mesh.rank())),
             slots: Mutex::new(Some(Slots {
@@ -113,16 +113,16 @@ impl Rank {
     }
 
     pub(super) fn report_violation(&self) {
-        // Relaxed: the board goes only in the driver's exit handler, which the thread that set this runs later.
+        // Relaxed: the wait table goes only in the driver's exit handler, which the thread that set this runs later.
         if self.has_finished.load(Ordering::Relaxed) {
             return;
         }
-        if let Some(broken) = self.board.violation().filter(|_| !self.failure.has_failed()) {
+        if let Some(broken) = self.table.violation().filter(|_| !self.failure.has_failed()) {
             self.failure.fail(Error::invalid_usage(violation::describe(&broken)));
         }
     }
 
-    /// Reads the board, and returns the waits in it with the oldest first.
+    /// Reads the wait table, and returns the waits in it with the oldest first.
     pub(super) fn scan(&self) -> Vec<Wait> {
         let mut slots = lock(&self.slots);
         let Some(Slots { waits: slots, polls, stopwatch }) = slots.as_mut() else { return Vec::new() };
@@ -131,7 +131,7 @@ impl Rank {
         let lost = stopwatch.lost(now);
         for (index, slot) in slots.iter_mut().enumerate() {
             // After a failure the records stay, whether or not their waits have ended.
-            let record = self.board.wait(index).filter(|_| !self.failure.has_failed());
+            let record = self.table.wait(index).filter(|_| !self.failure.has_failed());
             let since = match slot.take() {
                 Some((earlier, since)) if record.is_some_and(|record| record.ticket == earlier.ticket) => since + lost,
                 Some((ended, since)) => {
@@ -144,9 +144,9 @@ impl Rank {
         }
         let mut waits: Vec<_> = slots.iter().flatten().map(|(record, since)| Wait::new(record, now - *since)).collect();
         if !self.failure.has_failed() {
-            waits.extend(polls.scan(&self.board, now, lost));
+            waits.extend(polls.scan(&self.table, now, lost));
         }
-        if self.board.take_question() {
+        if self.table.take_question() {
             self.failure.confirm_death(Failure::DEATH_GRACE);
             self.failure.confirm_abort();
         }
@@ -155,7 +155,7 @@ impl Rank {
     }
 
     pub(super) fn decide(&self, verdict: Verdict) {
-        lock(&self.slots).iter().for_each(|_| self.board.decide(verdict));
+        lock(&self.slots).iter().for_each(|_| self.table.decide(verdict));
     }
 
     pub(super) fn add_resources(&self, resources: Weak<dyn Resources>) {
@@ -190,7 +190,7 @@ impl Rank {
         Snapshot { waits: self.scan(), elsewhere, in_flight, proxy_held, networked, setup: self.setup.clone() }
     }
 
-    /// Takes a last look, and never touches the board again.
+    /// Takes a last look, and never touches the wait table again.
     pub(super) fn finish(&self) {
         let unfinished = self.scan();
         if lock(&self.slots).take().is_none() {
@@ -203,8 +203,8 @@ impl Rank {
             tracer.flush();
         }
         if self.failure.error().is_some() {
-            self.board.decide(if self.failure.is_expected() { Verdict::END } else { Verdict::STOP });
-            self.board.keep();
+            self.table.decide(if self.failure.is_expected() { Verdict::END } else { Verdict::STOP });
+            self.table.keep();
         }
     }
 }

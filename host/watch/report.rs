@@ -8,8 +8,8 @@ use super::rank::Snapshot;
 use super::wait::Wait;
 use crate::bootstrap::{Departure, Limit, name_ranks};
 
-const MOST_OWN_WAITS: usize = 4;
-const MOST_PEER_LINES: usize = 8;
+const MAX_OWN_WAITS: usize = 4;
+const MAX_PEER_LINES: usize = 8;
 
 /// What became of the question to a rank.
 pub(super) enum Peer<'a> {
@@ -77,9 +77,9 @@ impl<'a> Stall<'a> {
     pub(super) fn report(&self) -> String {
         let mut lines = vec![self.headline()];
         let waits = distinct(self.own_waits());
-        lines.extend(waits.iter().take(MOST_OWN_WAITS).map(|wait| format!("on rank {}, {wait}", self.rank)));
-        if waits.len() > MOST_OWN_WAITS {
-            lines.push(format!("on rank {}, {} more waits are on record", self.rank, waits.len() - MOST_OWN_WAITS));
+        lines.extend(waits.iter().take(MAX_OWN_WAITS).map(|wait| format!("on rank {}, {wait}", self.rank)));
+        if waits.len() > MAX_OWN_WAITS {
+            lines.push(format!("on rank {}, {} more waits are on record", self.rank, waits.len() - MAX_OWN_WAITS));
         }
         lines.extend(self.peer_lines());
         lines.extend(causes::find(self).into_iter().map(|cause| format!("likely cause: {cause}")));
@@ -100,7 +100,7 @@ impl<'a> Stall<'a> {
         }
         let is_waiting = |rank| self.answer(rank).is_some_and(|answer| !answer.waits.is_empty());
         groups.sort_by_key(|((is_awaited, _), ranks)| (!is_awaited, is_waiting(ranks[0])));
-        let rest = groups.split_off(groups.len().min(MOST_PEER_LINES));
+        let rest = groups.split_off(groups.len().min(MAX_PEER_LINES));
         let line = |((is_awaited, doing), ranks): ((bool, String), Vec<usize>)| {
             let verb = if ranks.len() == 1 { "has" } else { "have" };
             let absent = if is_awaited { format!(" {verb} not arrived") } else { String::new() };

@@ -20,7 +20,7 @@ use crate::base::error::{Context, Result};
 use crate::base::sync::lock;
 
 /// For each rank. They take about 250 bytes each in the file.
-const MOST_SPANS: u64 = 250_000;
+const MAX_SPANS: u64 = 250_000;
 
 enum Subject {
     Operation { name: &'static str, peer: usize, bytes: u64 },
@@ -76,10 +76,10 @@ impl Tracer {
         let mut recorded = lock(&self.recorded);
         recorded.count += 1;
         let id = recorded.count;
-        if id <= MOST_SPANS {
+        if id <= MAX_SPANS {
             recorded.pending.push(Span { id, subject, start, end });
-        } else if id == MOST_SPANS + 1 {
-            log!(WARN, "the trace holds the first {MOST_SPANS} events of a rank, and leaves out the rest");
+        } else if id == MAX_SPANS + 1 {
+            log!(WARN, "the trace holds the first {MAX_SPANS} events of a rank, and leaves out the rest");
         }
     }
 
@@ -90,7 +90,7 @@ impl Tracer {
         // One write, so that it is not mixed with another rank's.
         if let Err(error) = (&*self.file).write_all(text.as_bytes()) {
             log!(WARN, "the trace ends early: {error}");
-            lock(&self.recorded).count = MOST_SPANS + 1;
+            lock(&self.recorded).count = MAX_SPANS + 1;
         }
     }
 

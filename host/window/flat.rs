@@ -12,7 +12,7 @@ use super::pieces::{self, Piece, Placement};
 use crate::base::error::{Context, Error, Result};
 use crate::base::faults;
 use crate::base::sync::lock;
-use crate::bootstrap::Parcel;
+use crate::bootstrap::Attachment;
 use crate::driver::{Memory, Reservation};
 
 pub(super) struct Flat {
@@ -56,14 +56,14 @@ impl Flat {
     pub(super) fn map(
         Windows { topology, registry, .. }: &Windows,
         placements: &[Placement],
-        mut rounds: impl Iterator<Item = Result<Vec<Parcel>>>,
+        mut rounds: impl Iterator<Item = Result<Vec<Attachment>>>,
     ) -> Result<(Arc<Self>, u64)> {
         let first_rank = topology.lsa_ranks().start;
         let Layout { stride_shift, starts, lead } = Layout::new(placements, topology.device.granularity(), first_rank)?;
         let members: Vec<_> = placements.iter().map(|placement| placement.pieces.clone()).zip(starts).collect();
         let known = lock(registry).mappings.iter().filter_map(Weak::upgrade).find(|flat| flat.members == members);
         if let Some(flat) = known {
-            rounds.try_for_each(|parcels| parcels.map(drop))?;
+            rounds.try_for_each(|attachments| attachments.map(drop))?;
             let base = flat.range.address() + lead as u64;
             return Ok((flat, base));
         }
@@ -77,9 +77,9 @@ impl Flat {
         }
         let mut ends: Vec<usize> =
             (0..members.len()).map(|member| (member << stride_shift) + members[member].1).collect();
-        for (round, parcels) in rounds.enumerate() {
-            for (member, parcel) in parcels?.into_iter().enumerate() {
-                let batch = pieces::unpack(&topology.device, parcel, pieces::batch(&members[member].0, round));
+        for (round, attachments) in rounds.enumerate() {
+            for (member, attachment) in attachments?.into_iter().enumerate() {
+                let batch = pieces::unpack(&topology.device, attachment, pieces::batch(&members[member].0, round));
                 let append =
                     |memory: &Arc<Memory>| range.map(ends[member], memory).map(|()| ends[member] += memory.size());
                 let mapped = batch.and_then(|batch| batch.iter().try_for_each(append));

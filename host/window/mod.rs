@@ -149,12 +149,12 @@ impl Windows {
         flags: WindowFlags,
     ) -> Result<Arc<Window>> {
         let topology = &*self.topology;
-        let parcel = pieces::pack(topology, pieces::batch(&pieces, 0))?;
+        let attachment = pieces::pack(topology, pieces::batch(&pieces, 0))?;
         let placement = Placement::new(topology, &pieces, address);
         let choices = Fields::new().with("the window's flags (winFlags)", flags.bits());
         let offer = (choices, lock(&self.registry).next_id, size as u64, placement);
-        let offers = topology.mesh.all_gather_with("window registration", &offer, &parcel, topology.lsa_ranks())?;
-        drop(parcel);
+        let offers = topology.mesh.all_gather_with("window registration", &offer, &attachment, topology.lsa_ranks())?;
+        drop(attachment);
 
         // A rank that saw an earlier round fail sooner may be behind in its count.
         let id = offers.iter().map(|((_, id, ..), _)| *id).max().unwrap_or_default();
@@ -163,18 +163,20 @@ impl Windows {
         let sizes: Vec<u64> = offers.iter().map(|((_, _, size, _), _)| *size).collect();
         let rounds = offers.iter().map(|((.., placement), _)| placement.batches()).max().unwrap_or_default();
         let team = offers.into_iter().skip(topology.lsa_ranks().start).take(topology.lsa_size);
-        let (placements, parcels): (Vec<_>, Vec<_>) = team.map(|((.., placement), parcel)| (placement, parcel)).unzip();
+        let (placements, attachments): (Vec<_>, Vec<_>) =
+            team.map(|((.., placement), attachment)| (placement, attachment)).unzip();
         let further = (1..rounds).map(|round| {
-            let parcel = pieces::pack(topology, pieces::batch(&pieces, round))?;
-            let all = topology.mesh.all_gather_with("the pieces of a window", &(), &parcel, topology.lsa_ranks())?;
+            let attachment = pieces::pack(topology, pieces::batch(&pieces, round))?;
+            let all =
+                topology.mesh.all_gather_with("the pieces of a window", &(), &attachment, topology.lsa_ranks())?;
             Ok(all
                 .into_iter()
                 .skip(topology.lsa_ranks().start)
                 .take(topology.lsa_size)
-                .map(|((), parcel)| parcel)
+                .map(|((), attachment)| attachment)
                 .collect())
         });
-        let (flat, flat_base) = Flat::map(self, &placements, std::iter::once(Ok(parcels)).chain(further))?;
+        let (flat, flat_base) = Flat::map(self, &placements, std::iter::once(Ok(attachments)).chain(further))?;
 
         // The user may unmap memory of their own while a peer's put is still on its way.
         let mapped_here = flat_base + ((topology.lsa_rank() as u64) << flat.stride_shift);

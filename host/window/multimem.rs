@@ -12,7 +12,7 @@ use symlane_device_api::declare::DevicePtr;
 use super::{Window, Windows};
 use crate::base::error::{Error, Result};
 use crate::base::sync::lock;
-use crate::bootstrap::Parcel;
+use crate::bootstrap::Attachment;
 use crate::driver::Multicast;
 
 /// A software multimem pointer has five bits for the stride.
@@ -104,16 +104,16 @@ impl Windows {
         let extent =
             if size > 1 { window.bindable(team, Multicast::granularity(&self.topology.device, size)?) } else { None };
         let mut object = None;
-        let mut parcel = Parcel::default();
+        let mut attachment = Attachment::default();
         if let Some((_, bytes)) = extent.filter(|_| self.topology.rank == leader) {
-            parcel
+            attachment
                 .descriptors
                 .push(Arc::new(object.insert(Multicast::new(&self.topology.device, size, bytes)?).export()?));
         }
-        let parcels =
-            self.topology.mesh.all_gather_with("a multicast object", &(), &parcel, self.topology.lsa_ranks())?;
+        let attachments =
+            self.topology.mesh.all_gather_with("a multicast object", &(), &attachment, self.topology.lsa_ranks())?;
         if let Some((_, bytes)) = extent.filter(|_| self.topology.rank != leader) {
-            let descriptor = parcels[leader].1.descriptors.first();
+            let descriptor = attachments[leader].1.descriptors.first();
             let descriptor =
                 descriptor.ok_or_else(|| Error::remote(format!("rank {leader} sent no multicast object")))?;
             object = Some(Multicast::import(&self.topology.device, descriptor.as_fd(), bytes)?);

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
 use crate::base::faults;
-use crate::bootstrap::Parcel;
+use crate::bootstrap::Attachment;
 use crate::driver::{Device, Memory, Multicast};
 use crate::memory::Allocation;
 use crate::topology::Topology;
@@ -61,24 +61,28 @@ pub(super) fn batch<T>(pieces: &[T], round: usize) -> &[T] {
 }
 
 /// A peer in this process gets the allocations themselves, and any other a descriptor for each.
-pub(super) fn pack(topology: &Topology, batch: &[Arc<Allocation>]) -> Result<Parcel> {
+pub(super) fn pack(topology: &Topology, batch: &[Arc<Allocation>]) -> Result<Attachment> {
     let memory: Vec<Arc<Memory>> = batch.iter().map(|piece| piece.memory.clone()).collect();
     let mut descriptors = Vec::new();
     if !topology.lsa_ranks().all(|peer| topology.mesh.same_process(peer)) {
         faults::step("export")?;
         descriptors = memory.iter().map(|memory| memory.export().map(Arc::new)).collect::<Result<_>>()?;
     }
-    Ok(Parcel { descriptors, object: Some(Arc::new(memory)) })
+    Ok(Attachment { descriptors, object: Some(Arc::new(memory)) })
 }
 
-pub(super) fn unpack(device: &Device, parcel: Parcel, batch: &[Piece]) -> Result<Vec<Arc<Memory>>> {
+pub(super) fn unpack(device: &Device, attachment: Attachment, batch: &[Piece]) -> Result<Vec<Arc<Memory>>> {
     faults::step("map")?;
-    if let Some(memory) = parcel.object.and_then(|object| object.downcast().ok()) {
+    if let Some(memory) = attachment.object.and_then(|object| object.downcast().ok()) {
         return Ok(Arc::unwrap_or_clone(memory));
     }
-    if parcel.descriptors.len() != batch.len() {
-        return Err(Error::remote(format!("it sent {} of {} pieces of memory", parcel.descriptors.len(), batch.len())));
+    if attachment.descriptors.len() != batch.len() {
+        return Err(Error::remote(format!(
+            "it sent {} of {} pieces of memory",
+            attachment.descriptors.len(),
+            batch.len()
+        )));
     }
-    let sent = parcel.descriptors.iter().zip(batch);
+    let sent = attachment.descriptors.iter().zip(batch);
     sent.map(|(descriptor, piece)| Memory::import(device, descriptor.as_fd(), piece.size).map(Arc::new)).collect()
 }

@@ -85,7 +85,7 @@ fn run_outside_crate(source: &str, options: &[&str]) {
     assert!(!has_fault_injection(&shared("target/debug/symlane-sample")));
 }
 
-/// Runs a crate that uses the hip-sys feature, with the stand-in as ROCm's library.
+/// Runs a crate that uses the hip-sys feature, with the mock as ROCm's library.
 fn run_hip_sys_client(source: &str, options: &[&str]) {
     let (folder, rocm) = (scratch(), shared("rocm"));
     let _ = fs::remove_dir_all(&rocm);

@@ -49,7 +49,8 @@ fn gfx942() {
 }
 
 /// Machine code for the whole suite takes minutes. So each of these targets instantiates all of it, and takes every
-/// fifth file further, unless `SYMLANE_TEST_FULL_COMPILES` is set. The small unit stands in for reduce_copy's many forms.
+/// fifth file further, unless `SYMLANE_TEST_FULL_COMPILES` is set. The small unit stands in for reduce_copy's many
+/// forms.
 fn compile_for_amd(target: &str) {
     let for_target = |unit| for_amd(unit).flags([&format!("--offload-arch={target}"), "--cuda-device-only"]);
     if wants_full_compiles() {

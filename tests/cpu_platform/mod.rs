@@ -64,12 +64,12 @@ fn huge_grids_and_thousands_of_launches_finish() {
 }
 
 #[test]
-fn a_lane_that_polls_without_switching_loses_its_turn() {
+fn a_lane_that_polls_without_switching_loses_its_time_slice() {
     scheduler("poll").run().success().says("PASSED");
 }
 
 #[test]
-fn reading_the_clock_ends_a_lanes_turn() {
+fn reading_the_clock_ends_a_lanes_time_slice() {
     scheduler("clock").run().success().says("PASSED");
 }
 

@@ -1,4 +1,4 @@
-// Takes the C API through a stand-in driver, during a capture and with the wrong device current.
+// Takes the C API through a mock driver, during a capture and with the wrong device current.
 // Usage: client threads|process. One thread drives four devices, or `symlane run` starts a process for each.
 // The program's own loads and stores stand for those of kernels.
 #include <nccl.h>
@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "stand_in/controls.h"
+#include "mock/controls.h"
 
 #define REQUIRE(condition)                                                                                      \
   ((condition)                                                                                                  \

@@ -1,4 +1,4 @@
-//! The GPU drivers without a GPU: against the real HIP runtime as far as it goes, and against strict stand-ins.
+//! The GPU drivers without a GPU: against the real HIP runtime as far as it goes, and against strict mocks.
 
 #![cfg(feature = "toolchain-tests")]
 
@@ -11,9 +11,9 @@ use crate::support::{
     scratch, tool,
 };
 
-/// Builds the stand-in under `soname`, and the client that is linked with it.
+/// Builds the mock under `soname`, and the client that is linked with it.
 fn build_client(platform: Platform, soname: &str, vendor_include: &Path) -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("stand-in-{}", platform.name()));
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("mock-{}", platform.name()));
     std::fs::create_dir_all(&folder).unwrap();
     let compile = || {
         let mut command = compiler(Platform::Cpu);
@@ -25,7 +25,7 @@ fn build_client(platform: Platform, soname: &str, vendor_include: &Path) -> Path
         command
     };
     let (library, client) = (folder.join(soname), folder.join("client"));
-    let sources = ["memory", "streams", "controls", platform.name()].map(|name| format!("stand_in/{name}.cpp"));
+    let sources = ["memory", "streams", "controls", platform.name()].map(|name| format!("mock/{name}.cpp"));
     let mut command = compile();
     command
         .args(sources)
@@ -59,14 +59,14 @@ fn threads(client: &Path) -> Command {
 fn hip_follows_the_rules_of_each_release() {
     for (version, flags) in [("603", "cached"), ("700", "uncached"), ("701", "uncached"), ("713", "uncached")] {
         let expected = format!("teams of 4, no multicast, {flags} flags: PASSED");
-        threads(&HIP_CLIENT).env("STAND_IN_VERSION", version).run().success().says(&expected);
-        ranks(4, &*HIP_CLIENT).arg("process").env("STAND_IN_VERSION", version).run().success().says(&expected);
+        threads(&HIP_CLIENT).env("MOCK_VERSION", version).run().success().says(&expected);
+        ranks(4, &*HIP_CLIENT).arg("process").env("MOCK_VERSION", version).run().success().says(&expected);
     }
 }
 
 #[test]
 fn hip_devices_that_cannot_reach_each_other_form_separate_teams() {
-    threads(&HIP_CLIENT).env("STAND_IN_ISLAND", "2").run().success().says("teams of 2, no multicast");
+    threads(&HIP_CLIENT).env("MOCK_ISLAND", "2").run().success().says("teams of 2, no multicast");
 }
 
 #[test]
@@ -76,16 +76,11 @@ fn multicast_is_set_up_and_taken_down_in_the_documented_order() {
 
 #[test]
 fn a_refused_multicast_bind_names_the_fabric_manager() {
-    threads(&CUDA_CLIENT)
-        .env("STAND_IN_FAIL_BIND", "1")
-        .run()
-        .failure()
-        .says("fabric manager")
-        .never_says("broken rule");
+    threads(&CUDA_CLIENT).env("MOCK_FAIL_BIND", "1").run().failure().says("fabric manager").never_says("broken rule");
 }
 
-/// Runs some tests of this same program again, on the stand-in beside `client`.
-fn passes_on_stand_in(platform: Platform, client: &Path) {
+/// Runs some tests of this same program again, on the mock beside `client`.
+fn passes_on_mock(platform: Platform, client: &Path) {
     let mut command = Command::new(std::env::current_exe().unwrap());
     command.args(["--include-ignored", "host::rust_streams::without_kernels"]);
     command.env("SYMLANE_TEST_PLATFORM", platform.name()).env("LD_LIBRARY_PATH", client.parent().unwrap());
@@ -94,12 +89,12 @@ fn passes_on_stand_in(platform: Platform, client: &Path) {
 
 #[test]
 fn the_rust_api_follows_hips_rules() {
-    passes_on_stand_in(Platform::Hip, &HIP_CLIENT);
+    passes_on_mock(Platform::Hip, &HIP_CLIENT);
 }
 
 #[test]
 fn the_rust_api_follows_cudas_rules() {
-    passes_on_stand_in(Platform::Cuda, &CUDA_CLIENT);
+    passes_on_mock(Platform::Cuda, &CUDA_CLIENT);
 }
 
 /// `scripts/gpu-conformance` runs them.

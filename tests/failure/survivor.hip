@@ -17,7 +17,7 @@
 namespace {
 
 using Clock = std::chrono::steady_clock;
-constexpr auto kPatience = std::chrono::minutes(10);
+constexpr auto kDeadline = std::chrono::minutes(10);
 // Words of the window. Each area has one for each rank.
 constexpr size_t kSource = 0, kByPut = 16, kByStore = 32, kByLl = 48, kByGet = 64, kSum = 80;
 
@@ -72,7 +72,7 @@ __global__ void flood(Rank rank, int peer) {
 }
 
 void waitUntil(const std::function<bool()>& condition) {
-  for (const auto deadline = Clock::now() + kPatience; !condition();
+  for (const auto deadline = Clock::now() + kDeadline; !condition();
        std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
     REQUIRE(Clock::now() < deadline);
   }

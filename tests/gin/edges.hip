@@ -18,7 +18,7 @@ namespace {
 
 constexpr size_t kWords = 512;
 constexpr size_t kBytes = kWords * sizeof(uint64_t);
-constexpr int64_t kPatienceMs = 60000;
+constexpr int64_t kDeadlineMs = 60000;
 
 void require(bool holds, const char* what, int line) {
   if (holds) return;
@@ -105,7 +105,7 @@ void farewell(size_t pieces) {
       gin.put(world, 0, window, 0, window, 0, piece, ncclGin_SignalInc{0});
     });
   } else {
-    REQUIRE(symlaneGinWaitSignal(&rank.dev, 0, 0, 1, kPatienceMs) == ncclSuccess);
+    REQUIRE(symlaneGinWaitSignal(&rank.dev, 0, 0, 1, kDeadlineMs) == ncclSuccess);
     REQUIRE(std::count(rank.words, rank.words + kWords, 7) == kWords);
     for (int round = 0; round < 30; round++) {
       rank.run([](const ncclGin& gin, ncclTeam world) {

@@ -25,7 +25,7 @@ fn refused<T: std::fmt::Debug>(outcome: Result<T>, why: &str) {
     assert!(error.message().contains(why), "{error}");
 }
 
-/// The stand-in drivers can run these too.
+/// The mock drivers can run these too.
 mod without_kernels {
     use super::*;
 
@@ -171,7 +171,7 @@ mod without_kernels {
     }
 
     #[test]
-    #[ignore = "the drivers' tests run it, since it needs a stand-in"]
+    #[ignore = "the drivers' tests run it, since it needs a mock"]
     fn a_transfer_may_cross_pieces() -> Result<()> {
         const PIECE: usize = 2 << 20;
         type Allocate = unsafe extern "C" fn(i32, *const std::ffi::c_char, usize) -> *mut u8;

@@ -115,7 +115,8 @@ impl Program {
     }
 
     /// The sources and every file that they may include. Conditions are not evaluated, except that the headers of the
-    /// other platforms are left out. The compilers' own lists will not do: clang's lacks what only device code includes.
+    /// other platforms are left out. The compilers' own lists will not do: clang's lacks what only device code
+    /// includes.
     fn inputs(&self) -> BTreeSet<PathBuf> {
         let platforms = include_dir().canonicalize().expect("the headers").join("symlane/platform");
         let others = Platform::ALL.into_iter().filter(|&other| other != self.platform);

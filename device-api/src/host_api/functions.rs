@@ -24,7 +24,7 @@ shared_functions! { CALLS in calls {
     /// value lifts the limit. A later split inherits it.
     Prefixed fn symlaneCommSetTimeout(comm: CommHandle, timeout_ms: i64) -> Status;
 
-    /// Opens a meeting place in this process, for one communicator. Hand the id to every rank, and to nobody else.
+    /// Opens a rendezvous in this process, for one communicator. Hand the id to every rank, and to nobody else.
     Prefixed fn ncclGetUniqueId(unique_id: *mut UniqueId) -> Status;
     /// Joins a communicator on the current device, and waits for the other ranks.
     PerPlatform fn ncclCommInitRank(comm: *mut CommHandle, nranks: i32, comm_id: UniqueId, rank: i32) -> Status;
@@ -62,7 +62,7 @@ shared_functions! { CALLS in calls {
     /// Tells what the communicator offers.
     Prefixed fn ncclCommQueryProperties(comm: CommHandle, props: *mut Properties) -> Status;
 
-    /// Defers the calls that meet other ranks, so that one thread can drive several ranks. Groups nest.
+    /// Defers the calls that wait for other ranks, so that one thread can drive several ranks. Groups nest.
     Prefixed fn ncclGroupStart() -> Status;
     /// At the outermost level, runs the deferred calls and fills their outputs.
     Prefixed fn ncclGroupEnd() -> Status;

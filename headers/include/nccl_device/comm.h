@@ -18,7 +18,7 @@ SYMLANE_DEVICE bool hasFailed(const ncclDevComm& comm);
 SYMLANE_DEVICE bool symlane::hasFailed(const ncclDevComm& comm) {
   if (detail::knownToHaveFailed(comm.watch)) return true;
   // A kernel that never waits shows the host in no other way that it is running.
-  platform::storeRelaxed(&detail::boardOf(comm.watch)->asked, 1);
+  platform::storeRelaxed(&detail::tableOf(comm.watch)->asked, 1);
   return detail::hostReportsFailure(comm.watch);
 }
 #endif

@@ -1,5 +1,5 @@
-//! Settings from the environment. Case and stray spaces do not matter, and empty means unset. Nonsense in one of our own
-//! is refused; NCCL's follow [its rules](nccl).
+//! Settings from the environment. Case and stray spaces do not matter, and empty means unset. Nonsense in one of our
+//! own is refused; NCCL's follow [its rules](nccl).
 
 pub(crate) mod nccl;
 
@@ -141,7 +141,8 @@ impl Settings {
     }
 }
 
-/// The seed that `SYMLANE_CHAOS` gives. For `random` a process draws one, and says which, so that a run can be repeated.
+/// The seed that `SYMLANE_CHAOS` gives. For `random` a process draws one, and says which, so that a run can be
+/// repeated.
 pub(crate) fn chaos_seed() -> Result<Option<u64>> {
     static DRAWN: LazyLock<u64> = LazyLock::new(|| {
         let seed = RandomState::new().hash_one(()) >> 32;

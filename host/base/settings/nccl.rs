@@ -1,7 +1,7 @@
 //! NCCL's own settings, read from where NCCL reads them and as it does.
 //!
-//! Job scripts and sites set these for NCCL, which refuses almost nothing. So a value that makes no sense gets a warning
-//! and the default, never an error.
+//! Job scripts and sites set these for NCCL, which refuses almost nothing. So a value that makes no sense gets a
+//! warning and the default, never an error.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CString;

@@ -41,7 +41,7 @@ fn new_id() -> UniqueId {
 
 fn join(id: &UniqueId, rank: usize, size: usize, timeout: Duration) -> Result<(Arc<Mesh>, Arc<Failure>)> {
     let (settings, failure) = (settings(timeout), Arc::default());
-    let mesh = connect(&mut RootMeeting::new(id.clone(), rank, size, &settings), &settings, &failure)?;
+    let mesh = connect(&mut RootRendezvous::new(id.clone(), rank, size, &settings), &settings, &failure)?;
     mesh.collective("set-up", || Ok(()))?;
     Ok((mesh, failure))
 }

@@ -109,8 +109,8 @@ fn a_rank_that_dies_at_the_rendezvous_is_named() {
     let socket =
         Dialer::new(&id.secret, 2, None).dial(&id.root, "the root", &mut Deadline::new(Some(LONG), &mut never));
     let link = link::Link::new(socket.unwrap().unwrap());
-    let process = card::process_id().unwrap();
-    let hello = root::ToRoot::Join(root::Join { rank: 2, size: 3, timeout: None, process, card: Ok(Vec::new()) });
+    let process = peer_info::process_id().unwrap();
+    let hello = root::ToRoot::Join(root::Join { rank: 2, size: 3, timeout: None, process, info: Ok(Vec::new()) });
     link.send(wire::frame(&hello, false).unwrap(), Vec::new()).unwrap();
     drop(link);
     assert!(message_of(join(&id, 0, 3, LONG)).contains("rank 2 exited or was killed"));
@@ -120,7 +120,8 @@ fn a_rank_that_dies_at_the_rendezvous_is_named() {
 fn an_abort_ends_the_wait_for_other_ranks() {
     let (id, settings, failure) = (new_id(), settings(LONG), Arc::<Failure>::default());
     std::thread::scope(|scope| {
-        let waiting = scope.spawn(|| connect(&mut RootMeeting::new(id.clone(), 0, 2, &settings), &settings, &failure));
+        let waiting =
+            scope.spawn(|| connect(&mut RootRendezvous::new(id.clone(), 0, 2, &settings), &settings, &failure));
         // The outcome is the same if the wait has not begun by then.
         std::thread::sleep(Duration::from_millis(200));
         failure.abort();
@@ -130,19 +131,19 @@ fn an_abort_ends_the_wait_for_other_ranks() {
 
 #[test]
 fn a_callers_all_gather_that_misdelivers_is_named() {
-    fn meet(mut all_gather: impl FnMut(&[u8], &mut [u8]) -> Result<()>) -> String {
-        let meeting = &mut CallerMeeting { rank: 0, size: 2, all_gather: &mut all_gather };
-        message_of(connect(meeting, &settings(LONG), &Arc::default()))
+    fn join(mut all_gather: impl FnMut(&[u8], &mut [u8]) -> Result<()>) -> String {
+        let rendezvous = &mut CallerRendezvous { rank: 0, size: 2, all_gather: &mut all_gather };
+        message_of(connect(rendezvous, &settings(LONG), &Arc::default()))
     }
 
     let only_own = |mine: &[u8], all: &mut [u8]| {
         all[..mine.len()].copy_from_slice(mine);
         Ok(())
     };
-    assert!(meet(only_own).contains("did not deliver the bytes of rank 1"));
+    assert!(join(only_own).contains("did not deliver the bytes of rank 1"));
     let own_twice = |mine: &[u8], all: &mut [u8]| {
         all.copy_from_slice(&mine.repeat(2));
         Ok(())
     };
-    assert!(meet(own_twice).contains("part 1 came from a caller with rank 0"));
+    assert!(join(own_twice).contains("part 1 came from a caller with rank 0"));
 }

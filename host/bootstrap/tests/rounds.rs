@@ -24,15 +24,21 @@ fn descriptors_reach_only_the_ranks_named() {
     let read = in_threads(4, |rank| {
         let file = tempfile::tempfile().unwrap();
         file.write_all_at(&[rank as u8], 0).unwrap();
-        let parcel = Parcel { descriptors: vec![Arc::new(file.into())], object: None };
+        let attachment = Attachment { descriptors: vec![Arc::new(file.into())], object: None };
         let team = if rank < 3 { 0..3 } else { 3..4 };
-        let parcels = meshes[rank].collective("a call", || meshes[rank].all_gather_with("it", &(), &parcel, team));
+        let attachments =
+            meshes[rank].collective("a call", || meshes[rank].all_gather_with("it", &(), &attachment, team));
         let first_byte = |descriptor: &Arc<std::os::fd::OwnedFd>| {
             let mut byte = [0];
             File::from(descriptor.try_clone().unwrap()).read_exact_at(&mut byte, 0).unwrap();
             byte[0]
         };
-        parcels.unwrap().iter().flat_map(|(_, parcel)| &parcel.descriptors).map(first_byte).collect::<Vec<_>>()
+        attachments
+            .unwrap()
+            .iter()
+            .flat_map(|(_, attachment)| &attachment.descriptors)
+            .map(first_byte)
+            .collect::<Vec<_>>()
     });
     assert_eq!(read, [&[0, 1, 2][..], &[0, 1, 2], &[0, 1, 2], &[3]]);
 }

@@ -164,7 +164,7 @@ class Rank {
       verify(next.name);
       if (rank_ == 0) std::printf("%.6f\n", micros);
     }
-    meet();
+    barrier();
     check(ncclCommDestroy(comm_));
   }
 
@@ -226,7 +226,7 @@ class Rank {
     check(hipGetLastError());
   }
 
-  void meet() {
+  void barrier() {
     check(hipStreamSynchronize(stream_));
     ncclResult_t outcome = ncclSuccess;
     check(ncclCommGetAsyncError(comm_, &outcome));
@@ -236,10 +236,10 @@ class Rank {
 
   // From the launch until every rank's kernel has ended.
   double microsPerLaunch(const std::string& name) {
-    meet();
+    barrier();
     const auto start = std::chrono::steady_clock::now();
     launch(name);
-    meet();
+    barrier();
     const std::chrono::duration<double, std::micro> elapsed = std::chrono::steady_clock::now() - start;
     if (rank_ == 0) plan_.lastMicros = elapsed.count();
     pthread_barrier_wait(&plan_.everyone);
@@ -279,13 +279,13 @@ class Rank {
 
   void verify(const std::string& name) {
     check(hipMemcpyAsync(words_.data(), output_, job_.words * sizeof(uint32_t), hipMemcpyDeviceToHost, stream_));
-    meet();
+    barrier();
     const auto expected = expectation(name);
     for (size_t i = 0; i < job_.words; i++) {
       if (words_[i] == expected(i)) continue;
       fail(name + ": word " + std::to_string(i) + " is wrong on rank " + std::to_string(rank_));
     }
-    meet();
+    barrier();
   }
 
   Plan& plan_;

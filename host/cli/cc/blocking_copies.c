@@ -15,28 +15,28 @@ static int isOnHost(const void* pointer) {
 }
 
 // Copies of nothing and copies within the device do not wait, and must not begin to.
-static cudaError_t awaitTurn(const void* to, const void* from, size_t bytes, enum cudaMemcpyKind kind) {
+static cudaError_t awaitStream(const void* to, const void* from, size_t bytes, enum cudaMemcpyKind kind) {
   const int waits = kind == cudaMemcpyDefault ? isOnHost(to) || isOnHost(from) : kind != cudaMemcpyDeviceToDevice;
   return waits && bytes != 0 ? cudaStreamSynchronize(cudaStreamLegacy) : cudaSuccess;
 }
 
 WRAP(Memcpy, void* to, const void* from, size_t bytes, enum cudaMemcpyKind kind) {
-  const cudaError_t error = awaitTurn(to, from, bytes, kind);
+  const cudaError_t error = awaitStream(to, from, bytes, kind);
   return error != cudaSuccess ? error : __real_cudaMemcpy(to, from, bytes, kind);
 }
 
 WRAP(Memcpy2D, void* to, size_t toPitch, const void* from, size_t fromPitch, size_t width, size_t rows,
      enum cudaMemcpyKind kind) {
-  const cudaError_t error = awaitTurn(to, from, width * rows, kind);
+  const cudaError_t error = awaitStream(to, from, width * rows, kind);
   return error != cudaSuccess ? error : __real_cudaMemcpy2D(to, toPitch, from, fromPitch, width, rows, kind);
 }
 
 WRAP(MemcpyToSymbol, const void* symbol, const void* from, size_t bytes, size_t offset, enum cudaMemcpyKind kind) {
-  const cudaError_t error = awaitTurn(NULL, from, bytes, kind);
+  const cudaError_t error = awaitStream(NULL, from, bytes, kind);
   return error != cudaSuccess ? error : __real_cudaMemcpyToSymbol(symbol, from, bytes, offset, kind);
 }
 
 WRAP(MemcpyFromSymbol, void* to, const void* symbol, size_t bytes, size_t offset, enum cudaMemcpyKind kind) {
-  const cudaError_t error = awaitTurn(to, NULL, bytes, kind);
+  const cudaError_t error = awaitStream(to, NULL, bytes, kind);
   return error != cudaSuccess ? error : __real_cudaMemcpyFromSymbol(to, symbol, bytes, offset, kind);
 }

@@ -10,12 +10,12 @@
 
 // An event counts as work only if it has timing. The stream is usable whatever happens here, so `made` is the result.
 static cudaError_t claimQueue(cudaError_t made, const cudaStream_t* stream) {
-  static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+  static pthread_mutex_t launchLock = PTHREAD_MUTEX_INITIALIZER;
   cudaEvent_t event = NULL;
   if (made != cudaSuccess || cudaEventCreate(&event) != cudaSuccess) return made;
-  pthread_mutex_lock(&turn);
+  pthread_mutex_lock(&launchLock);
   cudaEventRecord(event, *stream);
-  pthread_mutex_unlock(&turn);
+  pthread_mutex_unlock(&launchLock);
   cudaEventDestroy(event);
   return made;
 }

@@ -11,7 +11,7 @@ use symlane_device_api::declare::{Char, Declared, Item};
 use crate::cpu::{Failure, Result, lock};
 
 /// Texts must outlive the call that returns them, so they are kept. Past this many, only names are given.
-const MOST_TEXTS: usize = 1024;
+const MAX_TEXTS: usize = 1024;
 
 thread_local! {
     static LAST_CODE: Cell<Code> = const { Cell::new(Code::SUCCESS) };
@@ -38,7 +38,7 @@ fn name_of(code: Code) -> &'static str {
 fn keep(text: &str, optional: bool) -> Option<*const Char> {
     static TEXTS: Mutex<BTreeSet<CString>> = Mutex::new(BTreeSet::new());
     let (text, mut texts) = (CString::new(text).ok()?, lock(&TEXTS));
-    if !optional || texts.len() < MOST_TEXTS {
+    if !optional || texts.len() < MAX_TEXTS {
         texts.insert(text.clone());
     }
     texts.get(&text).map(|kept| kept.as_ptr().cast())

@@ -30,7 +30,7 @@ macro_rules! switching_calls {
 switching_calls! { lane:
     fn symlane_cpu_yield() -> () {
         lane.worker().block.progress();
-        lane.take_turns();
+        lane.yield_slice();
     }
 
     fn symlane_cpu_relax(fresh: bool) -> () {
@@ -73,7 +73,7 @@ switching_calls! { lane:
     }
 
     fn symlane_cpu_clock() -> i64 {
-        lane.take_turns();
+        lane.yield_slice();
         let now = clock_gettime(ClockId::Monotonic);
         now.tv_sec * 1_000_000_000 + now.tv_nsec
     }
@@ -108,7 +108,7 @@ extern "C" fn symlane_cpu_dynamic_shared() -> *mut c_void {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn symlane_cpu_variable(variable: *mut c_void, bytes: usize, alignment: usize) -> *mut c_void {
-    // A lane must keep its turn while it holds the lock.
+    // A lane must keep its time slice while it holds the lock.
     let lane = Running::try_get().inspect(|lane| lane.leave_kernel());
     // SAFETY: our headers pass a static variable, with its size and alignment.
     let copy = unsafe { variables::declare(variable.cast(), bytes, alignment, pool::device_served().unwrap_or(0)) };
@@ -135,15 +135,15 @@ const _: calls::symlane_cpu_dynamic_shared = symlane_cpu_dynamic_shared;
 
 fn gather(lane: Running, request: Request, lockstep: bool) -> u64 {
     lane.worker().block.begin_gathering(request);
-    let mut turns = 0;
-    while !lane.worker().block.try_gather(lockstep, turns) {
+    let mut slices = 0;
+    while !lane.worker().block.try_gather(lockstep, slices) {
         // Only a lockstep operation can wait for long, behind a lane that is itself waiting.
-        if lockstep && turns > 1 {
+        if lockstep && slices > 1 {
             lane.relax(false);
         } else {
-            lane.take_turns();
+            lane.yield_slice();
         }
-        turns = turns.saturating_add(1);
+        slices = slices.saturating_add(1);
     }
     let block = &lane.worker().block;
     block.lanes[block.current].result

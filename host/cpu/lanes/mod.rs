@@ -51,7 +51,7 @@ pub(super) struct Worker {
     pub(super) preemption: Option<Preemption>,
     /// Counts the passages between kernel code and ours, so it is odd while kernel code runs.
     stretch: u64,
-    /// Fetched before any lane runs, since a signal could take the turn from a lane that is allocating it.
+    /// Fetched before any lane runs, since a signal could take the time slice from a lane that is allocating it.
     shared_memory: *mut u8,
     _signal_stack: SignalStack,
 }

@@ -1,4 +1,4 @@
-//! What a lane does to give up its turn.
+//! What a lane does to give up its time slice.
 
 use std::ptr::null_mut;
 
@@ -54,7 +54,7 @@ impl Running {
         self.stretch() % 2 == 1
     }
 
-    /// Until [`Self::resume_kernel`], no signal takes the turn away.
+    /// Until [`Self::resume_kernel`], no signal takes the time slice away.
     #[inline(always)]
     pub(in crate::cpu) fn leave_kernel(self) {
         self.count_passage();
@@ -95,19 +95,19 @@ impl Running {
     }
 
     #[inline(always)]
-    pub(in crate::cpu) fn take_turns(self) {
+    pub(in crate::cpu) fn yield_slice(self) {
         let block = &mut self.worker().block;
         block.make_ready(block.current);
         self.suspend();
     }
 
-    /// One turn of a wait.
+    /// One round of a wait.
     #[inline(always)]
     pub(in crate::cpu) fn relax(self, fresh: bool) {
-        if let Some(rounds) = self.worker().block.count_idle_turn(fresh) {
+        if let Some(rounds) = self.worker().block.count_idle_slice(fresh) {
             self.worker().idle.rest(rounds);
         }
-        self.take_turns();
+        self.yield_slice();
     }
 
     /// Ends the lane. With `reuse_stack`, returns as the next lane if that has not started.

@@ -12,7 +12,7 @@ use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Prior
 
 const DESCRIPTOR: sys::CUmemAllocationHandleType = sys::CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
 /// The driver takes fewer than 256 memory operations in one call.
-const MOST_WRITES: usize = 255;
+const MAX_WRITES: usize = 255;
 
 impl Driver for Cuda {
     fn device_count(&self) -> Result<usize> {
@@ -260,7 +260,7 @@ impl Driver for Cuda {
     }
 
     unsafe fn write(&self, device: usize, stream: Handle, writes: &[Write]) -> Result<()> {
-        writes.chunks(MOST_WRITES).try_for_each(|writes| {
+        writes.chunks(MAX_WRITES).try_for_each(|writes| {
             let mut batch: Vec<_> = writes.iter().map(memory_operation).collect();
             on!(self, cuStreamBatchMemOp_v2(stream as _, batch.len() as u32, batch.as_mut_ptr(), 0), device)
         })

@@ -116,8 +116,8 @@ impl Driver for Hip {
     }
 
     fn retain_memory(&self, device: usize, address: u64) -> Result<Option<Backing>> {
-        if let Some(ours) = self.ledger.backing(address) {
-            self.ledger.add_uncounted(ours.memory);
+        if let Some(ours) = self.allocations.backing(address) {
+            self.allocations.add_uncounted(ours.memory);
             return Ok(Some(ours));
         }
         let _entered = self.enter(device)?;
@@ -130,13 +130,13 @@ impl Driver for Hip {
         }
         call!(self, hipMemRetainAllocationHandle(&mut memory, base))?;
         if self.version < RETAIN_COUNTS {
-            self.ledger.add_uncounted(memory as Handle);
+            self.allocations.add_uncounted(memory as Handle);
         }
         Ok(Some(Backing { memory: memory as Handle, base: base as u64, size }))
     }
 
     fn release_memory(&self, device: usize, memory: Handle) -> Result<()> {
-        if self.ledger.take_uncounted(memory) {
+        if self.allocations.take_uncounted(memory) {
             return Ok(());
         }
         on!(self, hipMemRelease(memory as _), device)
@@ -168,7 +168,7 @@ impl Driver for Hip {
 
     unsafe fn map(&self, device: usize, address: u64, size: usize, memory: Handle) -> Result<()> {
         on!(self, hipMemMap(address as _, size, 0, memory as _, 0), device)?;
-        self.ledger.add_range(address, size, Some(memory));
+        self.allocations.add_range(address, size, Some(memory));
         Ok(())
     }
 
@@ -179,14 +179,14 @@ impl Driver for Hip {
     }
 
     unsafe fn unmap(&self, device: usize, address: u64, size: usize) -> Result<()> {
-        self.ledger.remove_range(address);
+        self.allocations.remove_range(address);
         on!(self, hipMemUnmap(address as _, size), device)
     }
 
     fn export_dma_buf(&self, device: usize, address: u64, size: usize) -> Result<OwnedFd> {
         let export =
             self.get_handle_for_address_range.ok_or_else(|| Error::driver("this HIP has no dma-buf export"))?;
-        if size > self.ledger.room(address) {
+        if size > self.allocations.room(address) {
             return Err(Error::driver("HIP would export only the first piece of the range as a dma-buf"));
         }
         let (_entered, mut descriptor) = (self.enter(device)?, -1);
@@ -202,7 +202,7 @@ impl Driver for Hip {
         // Without the coherent flag a kernel may cache it, and see the host's stores only at its own end.
         let flags = sys::hipHostMallocPortable | sys::hipHostMallocMapped | sys::hipHostMallocCoherent;
         on!(self, hipHostMalloc(&mut start, size, flags), device)?;
-        self.ledger.add_range(start as u64, size, None);
+        self.allocations.add_range(start as u64, size, None);
         Ok(start as u64)
     }
 
@@ -217,7 +217,7 @@ impl Driver for Hip {
         let io = if kind == HostKind::Io { sys::hipHostRegisterIoMemory } else { 0 };
         let flags = sys::hipHostRegisterPortable | sys::hipHostRegisterMapped | io;
         on!(self, hipHostRegister(address as _, size, flags), device)?;
-        self.ledger.add_range(address, size, None);
+        self.allocations.add_range(address, size, None);
         let mut mapped = ptr::null_mut();
         on!(self, hipHostGetDevicePointer(&mut mapped, address as _, 0), device)
             // SAFETY: the range was registered just now, and no kernel has its address.
@@ -226,7 +226,7 @@ impl Driver for Hip {
     }
 
     unsafe fn unregister_host(&self, device: usize, address: u64) -> Result<()> {
-        self.ledger.remove_range(address);
+        self.allocations.remove_range(address);
         on!(self, hipHostUnregister(address as _), device)
     }
 
@@ -258,15 +258,15 @@ impl Driver for Hip {
     }
 
     unsafe fn copy(&self, device: usize, stream: Handle, copy: &CopyOp) -> Result<()> {
-        self.ledger.cut(*copy).try_for_each(|CopyOp { to, from, len }| {
+        self.allocations.cut(*copy).try_for_each(|CopyOp { to, from, len }| {
             on!(self, hipMemcpyAsync(to as _, from as _, len, sys::hipMemcpyDefault, stream as _), device)
         })
     }
 
     unsafe fn copy_batch(&self, device: usize, stream: Handle, copies: &[CopyOp]) -> Result<()> {
         let _entered = self.enter(device)?;
-        copies.iter().flat_map(|copy| self.ledger.cut(*copy)).try_for_each(|copy| {
-            let with_host = self.ledger.is_pinned(copy.to) || self.ledger.is_pinned(copy.from);
+        copies.iter().flat_map(|copy| self.allocations.cut(*copy)).try_for_each(|copy| {
+            let with_host = self.allocations.is_pinned(copy.to) || self.allocations.is_pinned(copy.from);
             let kind = if with_host { sys::hipMemcpyDefault } else { sys::hipMemcpyDeviceToDeviceNoCU };
             call!(self, hipMemcpyAsync(copy.to as _, copy.from as _, copy.len, kind, stream as _))
         })
@@ -274,7 +274,7 @@ impl Driver for Hip {
 
     unsafe fn copy_2d(&self, device: usize, stream: Handle, copy: &Copy2d) -> Result<()> {
         let Copy2d { to, to_pitch, from, from_pitch, width, rows } = *copy;
-        let crosses = |start, pitch| (rows - 1) * pitch + width > self.ledger.room(start);
+        let crosses = |start, pitch| (rows - 1) * pitch + width > self.allocations.room(start);
         if crosses(to, to_pitch) || crosses(from, from_pitch) {
             // SAFETY: the caller's promise.
             return copy.rows().try_for_each(|row| unsafe { self.copy(device, stream, &row) });
@@ -284,7 +284,7 @@ impl Driver for Hip {
     }
 
     unsafe fn fill(&self, device: usize, stream: Handle, address: u64, byte: u8, len: usize) -> Result<()> {
-        let mut parts = self.ledger.cut(CopyOp { to: address, from: address, len });
+        let mut parts = self.allocations.cut(CopyOp { to: address, from: address, len });
         parts.try_for_each(|part| on!(self, hipMemsetAsync(part.to as _, byte.into(), part.len, stream as _), device))
     }
 

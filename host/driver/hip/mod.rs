@@ -1,14 +1,14 @@
 //! AMD's HIP runtime, from ROCm 6.0 on.
 
+mod allocations;
 mod calls;
 mod graph;
-mod ledger;
 
 use std::ffi::{c_int, c_ulonglong, c_void};
 use std::mem::ManuallyDrop;
 use std::sync::{Mutex, OnceLock};
 
-use self::ledger::Ledger;
+use self::allocations::AllocationTable;
 use symlane_sys::hip as sys;
 
 use super::library::{self, call, status};
@@ -37,7 +37,7 @@ pub(super) struct Hip {
     version: i32,
     /// One for each device.
     sentinels: Vec<Mutex<Sentinel>>,
-    ledger: Ledger,
+    allocations: AllocationTable,
 }
 
 /// An allocation that lasts until its device is reset, and how many of those there have been.
@@ -68,7 +68,7 @@ impl Hip {
             get_handle_for_address_range,
             version: 0,
             sentinels: Vec::new(),
-            ledger: Ledger::default(),
+            allocations: AllocationTable::default(),
         });
         let (mut version, mut count) = (0, 0);
         call!(hip, hipGetDeviceCount(&mut count))?;

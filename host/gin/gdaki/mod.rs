@@ -52,7 +52,7 @@ fn open_adapter(settings: &Settings, gpu: Option<&dyn Gpu>, rank: usize, ip: IpA
     if !adapter.has_atomics() {
         return Err(Error::system(format!("{} has no atomic operations, which signals need", adapter.port)));
     }
-    if gpu.is_some_and(|gpu| !adapter.port.seat.may_reach(gpu, settings)) {
+    if gpu.is_some_and(|gpu| !adapter.port.locality.may_reach(gpu, settings)) {
         return Err(Error::system(format!("NCCL_NET_GDR_LEVEL keeps {} from this GPU's memory", adapter.port)));
     }
     Ok(adapter)

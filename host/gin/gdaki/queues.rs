@@ -38,13 +38,13 @@ impl Nic {
     pub(in crate::gin) fn queues(
         &self,
         topology: &Topology,
-        needs: &GinRequirements,
+        requirements: &GinRequirements,
         window: &ResourceWindow,
         layout: &Layout,
     ) -> Result<Queues> {
         let lanes = 1 << layout.contexts.min(MAX_LANES).ilog2();
-        let depth = layout.queue_depth.min(if needs.queue_depth != 0 { MAX_DEPTH } else { DEFAULT_DEPTH });
-        let links = self.connect(topology, needs.connection, lanes, depth)?;
+        let depth = layout.queue_depth.min(if requirements.queue_depth != 0 { MAX_DEPTH } else { DEFAULT_DEPTH });
+        let links = self.connect(topology, requirements.connection, lanes, depth)?;
         let probed = self.probe(topology, &links, window, layout)?;
 
         let slots = DeviceBuffer::zeroed(&self.device, links.all.len() * depth * size_of::<Slot>())?;
@@ -55,7 +55,7 @@ impl Nic {
         }
         let queues = upload(&self.device, &queues)?;
         let counters =
-            DeviceBuffer::zeroed(&self.device, (layout.contexts * needs.counters).max(1) * size_of::<u64>())?;
+            DeviceBuffer::zeroed(&self.device, (layout.contexts * requirements.counters).max(1) * size_of::<u64>())?;
         let longest = self.adapter.port.attributes.max_msg_sz.max(1).ilog2().min(MAX_PIECE_SHIFT);
         let view = NicView {
             queues: DevicePtr::new(queues.address()),

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::net::testing::{Job, Kind, Network, PATIENCE, pattern};
+use crate::net::testing::{DEADLINE, Job, Kind, Network, pattern};
 use crate::net::{Op, Place};
 
 pub(in crate::net) fn operations_outside_their_regions_are_refused(network: &Network) {
@@ -95,7 +95,7 @@ pub(in crate::net) fn a_rank_may_leave_as_soon_as_it_is_idle(network: &Network) 
         );
         let mut leaver = job.transports[0].take().unwrap();
         let leaving = std::thread::spawn(move || {
-            let deadline = Instant::now() + PATIENCE;
+            let deadline = Instant::now() + DEADLINE;
             while !leaver.is_idle() && Instant::now() < deadline {
                 if !leaver.progress(&mut Vec::new()).unwrap() {
                     leaver.sleep(Duration::from_millis(1));
@@ -119,14 +119,14 @@ pub(in crate::net) fn sleep_ends_on_traffic_or_a_wake_and_not_before(network: &N
     let (waker, watched) = (sleeper.waker(), signals.clone());
     let (stop, stopped) = std::sync::mpsc::channel::<()>();
     let sleeping = std::thread::spawn(move || {
-        let mut turns_since_the_last_signal = 0u64;
+        let mut steps_since_the_last_signal = 0u64;
         while stopped.try_recv().is_err() {
             if !sleeper.progress(&mut Vec::new()).unwrap() {
-                sleeper.sleep(2 * PATIENCE);
+                sleeper.sleep(2 * DEADLINE);
             }
-            turns_since_the_last_signal += u64::from(watched.word(1, 0) == 3);
+            steps_since_the_last_signal += u64::from(watched.word(1, 0) == 3);
         }
-        (sleeper, turns_since_the_last_signal)
+        (sleeper, steps_since_the_last_signal)
     });
     for round in 1..=3 {
         job.run_for(Duration::from_millis(10));
@@ -140,6 +140,6 @@ pub(in crate::net) fn sleep_ends_on_traffic_or_a_wake_and_not_before(network: &N
     waker.wake();
     job.run_until(|_| sleeping.is_finished());
     // A transport with nothing to sleep on may look up once a millisecond.
-    let (_sleeper, turns) = sleeping.join().unwrap();
-    assert!(turns < 1000 + quiet.elapsed().as_millis() as u64, "an idle transport took {turns} turns");
+    let (_sleeper, steps) = sleeping.join().unwrap();
+    assert!(steps < 1000 + quiet.elapsed().as_millis() as u64, "an idle transport took {steps} steps");
 }

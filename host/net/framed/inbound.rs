@@ -242,7 +242,7 @@ impl Inbound {
     }
 
     fn submit_words(&mut self) -> Result<()> {
-        // SAFETY: every word was located during this turn, and releasing a region waits for the copier.
+        // SAFETY: every word was located during this progress step, and releasing a region waits for the copier.
         self.stepped = self.stepped.max(unsafe { self.copier.store(&mut self.words) }?);
         Ok(())
     }

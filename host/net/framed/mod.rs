@@ -111,7 +111,7 @@ impl Framed {
                     self.outbound.reclaim(&mut self.peers, peer, buffer, delivered);
                 }
                 WireEvent::Received { peer, buffer } => self.inbound.accept(peer, buffer),
-                // Answers that came before the end still count, so the end waits its turn behind them.
+                // Answers that came before the end still count, so the end waits behind them.
                 WireEvent::Closed { peer, why } => self.inbound.accept_end(peer, why),
                 WireEvent::Broken { peer, why } => self.peers.end(peer, Ending::Broken(why)),
             }

@@ -92,7 +92,7 @@ impl Peer {
     }
 }
 
-/// All peers, with a list of those that have work, so that a turn costs nothing for the others.
+/// All peers, with a list of those that have work, so that a progress step costs nothing for the others.
 pub(super) struct Peers {
     all: Vec<Peer>,
     active: VecDeque<usize>,
@@ -138,7 +138,7 @@ impl Peers {
         self.active[self.active.len() - 1]
     }
 
-    /// Whether something has changed since sending last had a turn.
+    /// Whether something has changed since the last send.
     pub(super) fn has_news(&self) -> bool {
         self.news
     }

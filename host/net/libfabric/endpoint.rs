@@ -18,7 +18,7 @@ use crate::base::error::{Error, Result};
 use crate::base::sync::lock;
 use crate::bootstrap::random;
 use crate::net::Config;
-use crate::net::nearness::Seat;
+use crate::net::nearness::Locality;
 use crate::net::rdma::nic::{Abilities, Access, Action, Alarm, Local, Nic, NicEvent, Registered, Remote, Work};
 use crate::net::rdma::{BATCH_BYTES, PIECE_BYTES, RECEIVE_BUFFERS};
 use crate::net::staging::{ENVELOPE_BYTES, Gpu, Vendor};
@@ -120,8 +120,8 @@ impl Endpoint {
             let siblings =
                 offer.is_shared_memory().then(|| Siblings::keep_open(&config.secret, Box::new(objects.clone())));
             let (endpoint, addresses, completions, domain, fabric) = objects;
-            // The shm provider takes answers strictly in order, and gets none from a rank that has left or for a key that
-            // is gone. So it is given only what needs no answer: messages that it copies to the peer at once.
+            // The shm provider takes answers strictly in order, and gets none from a rank that has left or for a key
+            // that is gone. So it is given only what needs no answer: messages that it copies to the peer at once.
             let (one_sided, batch_bytes, send_flags) = match offer.is_shared_memory() {
                 true => (false, (*(*info).tx_attr).inject_size - ENVELOPE_BYTES, sys::FI_COMPLETION),
                 false => (true, BATCH_BYTES, DELIVERED),
@@ -265,8 +265,8 @@ impl Nic for Endpoint {
         self.abilities
     }
 
-    fn seat(&self) -> Seat {
-        self.offer.seat()
+    fn locality(&self) -> Locality {
+        self.offer.locality()
     }
 
     unsafe fn register(

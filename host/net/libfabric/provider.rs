@@ -10,7 +10,7 @@ use super::library::library;
 use crate::base::error::{Error, Result};
 use crate::net::Config;
 use crate::net::library::text;
-use crate::net::nearness::{Distance, Seat, best_for_rank};
+use crate::net::nearness::{Distance, Locality, best_for_rank};
 
 /// The newest version of the interface whose meaning we follow, and the oldest that has all we need.
 const NEWEST: u32 = 1 << 16 | 17;
@@ -82,7 +82,7 @@ impl Offer {
         }
     }
 
-    pub(super) fn seat(&self) -> Seat {
+    pub(super) fn locality(&self) -> Locality {
         // SAFETY: the pointers are null or owned by the description.
         let bus = unsafe { self.info().nic.as_ref().and_then(|nic| nic.bus_attr.as_ref()) };
         let address = bus.filter(|bus| bus.bus_type == sys::FI_BUS_PCI).map(|bus| {
@@ -90,7 +90,7 @@ impl Offer {
             let sys::fi_pci_attr { domain_id, bus_id, device_id, function_id } = unsafe { bus.attr.pci };
             format!("{domain_id:04x}:{bus_id:02x}:{device_id:02x}.{function_id:x}")
         });
-        Seat::of_pci(address.as_deref())
+        Locality::of_pci(address.as_deref())
     }
 }
 
@@ -158,8 +158,8 @@ pub(super) fn choose(config: &Config, provider: Option<&str>) -> Result<Offer> {
             true
         }
     });
-    let gpu = Seat::of_pci(config.gpu.as_ref().and_then(|gpu| gpu.pci_address()).as_deref());
-    best_for_rank(found, config.rank, |offer| (offer.seat().nearness(&gpu), offer.ip() == Some(ip))).ok_or_else(|| {
-        Error::system(format!("libfabric's provider {name} does not run on {ip}; see NCCL_SOCKET_IFNAME"))
-    })
+    let gpu = Locality::of_pci(config.gpu.as_ref().and_then(|gpu| gpu.pci_address()).as_deref());
+    best_for_rank(found, config.rank, |offer| (offer.locality().nearness(&gpu), offer.ip() == Some(ip))).ok_or_else(
+        || Error::system(format!("libfabric's provider {name} does not run on {ip}; see NCCL_SOCKET_IFNAME")),
+    )
 }

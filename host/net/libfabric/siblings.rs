@@ -1,5 +1,5 @@
-//! The shm provider lets ranks of one process write into each other's own mappings, so a late message to a rank that has
-//! closed its endpoint would crash the sender. Such endpoints are therefore closed together, with the last of them.
+//! The shm provider lets ranks of one process write into each other's own mappings, so a late message to a rank that
+//! has closed its endpoint would crash the sender. Such endpoints are therefore closed together, with the last of them.
 
 use std::sync::{Arc, Mutex, Weak};
 

@@ -21,8 +21,8 @@ use crate::net::{Config, RegionId};
 
 const NOTE_BYTES: usize = 1024;
 
-/// The sockets get one look in this many turns, which keeps system calls off the fast path.
-const SOCKET_TURNS: u32 = 8;
+/// The sockets get one look in this many steps, which keeps system calls off the fast path.
+const SOCKET_STEPS: u32 = 8;
 
 #[derive(Serialize, Deserialize)]
 enum Note {
@@ -54,7 +54,7 @@ pub(super) struct Fabric<N: Nic> {
     haunted: Vec<RegionId>,
     note_buffers: Pool,
     unsent_notes: VecDeque<(usize, Note)>,
-    turns: u32,
+    steps: u32,
     chain: Vec<Work>,
     nic_events: Vec<NicEvent>,
     events: VecDeque<WireEvent>,
@@ -87,7 +87,7 @@ impl<N: Nic> Fabric<N> {
             haunted: Vec::new(),
             note_buffers,
             unsent_notes: VecDeque::new(),
-            turns: 0,
+            steps: 0,
             chain: Vec::new(),
             nic_events: Vec::new(),
             events: VecDeque::new(),
@@ -286,8 +286,8 @@ impl<N: Nic> Fabric<N> {
     }
 
     pub(super) fn sleep(&mut self, waker: &Waker, limit: Duration) {
-        self.turns = 0;
-        // An error that is passed over here comes again at the next turn.
+        self.steps = 0;
+        // An error that is passed over here comes again at the next step.
         let is_quiet = self.nic.arm() && self.poll_nic() == Ok(false) && self.closing.is_empty();
         if is_quiet && self.events.is_empty() && self.reports.is_empty() && self.unsent_notes.is_empty() {
             let (alarm, depth) = (self.nic.alarm(), self.nic.abilities().depth);
@@ -320,10 +320,10 @@ impl<N: Nic> Wire for Fabric<N> {
             std::mem::take(&mut self.closing).into_iter().for_each(|(peer, why)| self.end(peer, why));
         }
         busy |= nic_had_news;
-        if self.turns == 0 || !self.unsent_notes.is_empty() {
+        if self.steps == 0 || !self.unsent_notes.is_empty() {
             busy |= self.poll_sockets()?;
         }
-        self.turns = (self.turns + 1) % SOCKET_TURNS;
+        self.steps = (self.steps + 1) % SOCKET_STEPS;
         busy |= self.tend();
         events.append(&mut self.events);
         Ok(busy)

@@ -37,7 +37,7 @@ pub(super) fn open<N: Nic + 'static>(config: &Config, nic: N) -> Result<Box<dyn 
     let (sends, receives) = (Pool::new(gpu, SEND_BUFFERS, bytes)?, Pool::new(gpu, RECEIVE_BUFFERS, bytes)?);
     let (sink_memory, waker) = (Pool::new(None, 1, 8)?, Waker::new()?);
     let (abilities, (address, len)) = (nic.abilities(), sink_memory.extent());
-    let direct_gpu = config.gpu.clone().filter(|gpu| nic.seat().may_reach(&**gpu, &config.settings));
+    let direct_gpu = config.gpu.clone().filter(|gpu| nic.locality().may_reach(&**gpu, &config.settings));
     let mut fabric = Fabric::new(config, nic, &sends, receives)?;
     // SAFETY: `_sink_memory` outlives the guard.
     let sink = unsafe { fabric.nic.register(address, len as u64, None, Access::ThisRank) };
@@ -212,7 +212,7 @@ impl<N: Nic> Routes for Rdma<N> {
     }
 
     fn progress(&mut self, reports: &mut Vec<(usize, Report)>) -> Result<bool> {
-        // Answers that the turn has just produced leave with the second step.
+        // Answers that the step has just produced leave with the second send.
         let busy = self.framed.progress(&mut self.fabric, &mut self.reports)? | self.fabric.tend();
         reports.extend(self.fabric.reports.drain(..).map(|report| (1, report)));
         reports.extend(self.reports.drain(..).map(|report| (0, report)));

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
-use crate::net::nearness::Seat;
+use crate::net::nearness::Locality;
 use crate::net::staging::Gpu;
 
 #[derive(Clone, Copy, Debug)]
@@ -108,7 +108,7 @@ pub(in crate::net) trait Nic: Send {
 
     fn abilities(&self) -> Abilities;
 
-    fn seat(&self) -> Seat;
+    fn locality(&self) -> Locality;
 
     /// Registers host memory, or memory of `gpu`.
     ///

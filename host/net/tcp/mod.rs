@@ -29,7 +29,7 @@ const FIRST_BUFFERS: Buffers = Buffers { count: 16, bytes: 256 << 10 };
 const EXTRA_BUFFERS: Buffers = Buffers { count: 6, bytes: 512 << 10 };
 
 /// A burst moves on to the next stream after this many bytes, which with their records fill one batch.
-const TURN_BYTES: u64 = EXTRA_BUFFERS.bytes as u64 - 4096;
+const STRIPE_BYTES: u64 = EXTRA_BUFFERS.bytes as u64 - 4096;
 
 /// A burst stays on the first socket up to this size, since a signal behind the other streams waits a round trip.
 const BURST_BYTES: u64 = 256 << 10;
@@ -75,9 +75,9 @@ struct Burst {
     /// The extra streams that both ends have.
     streams: usize,
     bytes: u64,
-    /// The extra stream whose turn it is, and the bytes it has had in this turn.
-    turn: usize,
-    turn_bytes: u64,
+    /// The extra stream that gets the present stripe, and the bytes of that stripe so far.
+    cursor: usize,
+    stripe_bytes: u64,
     /// The flushes that the extra streams have not answered.
     flushes: usize,
     /// Whether an extra stream has operations that no flush follows yet.
@@ -140,10 +140,10 @@ impl Routes for Tcp {
         if burst.bytes + op.len() <= BURST_BYTES {
             return Choice::FRAMES;
         }
-        if burst.turn_bytes + op.len().min(TURN_BYTES) > TURN_BYTES {
-            (burst.turn, burst.turn_bytes) = ((burst.turn + 1) % burst.streams, 0);
+        if burst.stripe_bytes + op.len().min(STRIPE_BYTES) > STRIPE_BYTES {
+            (burst.cursor, burst.stripe_bytes) = ((burst.cursor + 1) % burst.streams, 0);
         }
-        Choice { route: 1 + burst.turn, bytes: TURN_BYTES }
+        Choice { route: 1 + burst.cursor, bytes: STRIPE_BYTES }
     }
 
     fn post(&mut self, route: usize, peer: usize, op: Op) -> bool {
@@ -155,7 +155,7 @@ impl Routes for Tcp {
             if route > 0 {
                 burst.unflushed = !matches!(op, Op::Flush { .. });
                 burst.flushes += usize::from(!burst.unflushed);
-                burst.turn_bytes += op.len();
+                burst.stripe_bytes += op.len();
                 self.extra[route - 1].post(peer, op);
             }
         }

@@ -121,7 +121,7 @@ fn connections_to(listeners: [SocketAddress; 2]) -> usize {
 #[test]
 fn calls_that_cross_become_one_connection_and_keep_their_order() {
     // Some values are posted before the change of connection, some during it, and some after.
-    for (stopped, turns) in [(vec![], 1), (vec![], 3), (vec![0], 1), (vec![1], 1)] {
+    for (stopped, steps) in [(vec![], 1), (vec![], 3), (vec![0], 1), (vec![1], 1)] {
         let mut job = Job::new(&ONE_STREAM, 2);
         let window = job.window(Kind::Host, 16);
         for value in 1..=40 {
@@ -129,8 +129,8 @@ fn calls_that_cross_become_one_connection_and_keep_their_order() {
             job.post(0, 1, &ops);
             job.post(1, 0, &ops);
             job.stopped = if value % 8 > 2 { stopped.clone() } else { Vec::new() };
-            for _ in 0..turns {
-                job.turn();
+            for _ in 0..steps {
+                job.step();
                 // Each add follows its store, so a batch that overtook another would leave these unequal.
                 (0..2).for_each(|rank| assert_eq!(window.word(rank, 0), window.word(rank, 1)));
             }
@@ -153,7 +153,7 @@ fn nothing_follows_a_retired_call_until_the_peer_has_read_it() {
     let add = Op::Add { to: signals.at(0), value: 1 };
     job.post(0, 1, &[add]);
     job.post(1, 0, &[add]);
-    job.turn();
+    job.step();
     job.stopped = vec![1];
     job.run_until(|_| signals.word(0, 0) == 1);
     job.stopped = vec![0];
@@ -169,14 +169,14 @@ fn nothing_follows_a_retired_call_until_the_peer_has_read_it() {
 
 #[test]
 fn a_peer_that_ends_while_crossed_calls_are_merged_is_reported() {
-    for turns in 1..12 {
+    for steps in 1..12 {
         let mut job = Job::new(&ONE_STREAM, 2);
         let signals = job.window(Kind::Host, 8);
         let add = Op::Add { to: signals.at(0), value: 1 };
         job.post(0, 1, &[add]);
         job.post(1, 0, &[add]);
-        for _ in 0..turns {
-            job.turn();
+        for _ in 0..steps {
+            job.step();
         }
         job.post(1, 0, &[add, Op::Flush { token: 1 }]);
         job.transports[0] = None;

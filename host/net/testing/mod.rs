@@ -15,7 +15,7 @@ use crate::base::random::Random;
 use crate::base::settings::Settings;
 use crate::bootstrap::Secret;
 
-pub(super) const PATIENCE: Duration = Duration::from_secs(300);
+pub(super) const DEADLINE: Duration = Duration::from_secs(300);
 
 /// Bytes that differ from seed to seed and do not repeat at any round distance.
 pub(super) fn pattern(seed: u64, len: u64) -> Vec<u8> {
@@ -109,7 +109,7 @@ impl Window {
 pub(super) struct Job {
     /// `None` for a rank that has left. First, so that transports end before their memory.
     pub transports: Vec<Option<Box<dyn Transport>>>,
-    /// Ranks whose transports get no turn.
+    /// Ranks whose transports get no step.
     pub stopped: Vec<usize>,
     pub completions: Vec<Vec<Completion>>,
     pub errors: Vec<(usize, Error)>,
@@ -169,8 +169,8 @@ impl Job {
         window
     }
 
-    /// Gives the GPU and each rank one turn, and returns whether anything happened.
-    pub(super) fn turn(&mut self) -> bool {
+    /// Gives the GPU and each rank one step, and returns whether anything happened.
+    pub(super) fn step(&mut self) -> bool {
         let mut busy = self.gpu.tick();
         for (rank, transport) in self.transports.iter_mut().enumerate() {
             let Some(transport) = transport.as_mut().filter(|_| !self.stopped.contains(&rank)) else { continue };
@@ -185,11 +185,11 @@ impl Job {
 
     #[track_caller]
     pub(super) fn run_until(&mut self, mut done: impl FnMut(&mut Self) -> bool) {
-        let (deadline, mut quiet_turns) = (Instant::now() + PATIENCE, 0);
+        let (deadline, mut quiet_steps) = (Instant::now() + DEADLINE, 0);
         while !done(self) {
             assert!(Instant::now() < deadline, "the job is stuck");
-            quiet_turns = if self.turn() { 0 } else { quiet_turns + 1 };
-            if quiet_turns > 16 {
+            quiet_steps = if self.step() { 0 } else { quiet_steps + 1 };
+            if quiet_steps > 16 {
                 std::thread::sleep(Duration::from_micros(200));
             }
         }

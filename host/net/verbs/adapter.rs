@@ -15,7 +15,7 @@ use super::port::{Port, choose_gid, choose_port, usable_ports};
 use crate::base::error::{Context as _, Error, Result};
 use crate::base::settings::Settings;
 use crate::net::library::text;
-use crate::net::nearness::Seat;
+use crate::net::nearness::Locality;
 use crate::net::{Access, Gpu};
 
 /// Turns a null result into the error that `errno` holds.
@@ -139,8 +139,9 @@ impl Adapter {
     pub(crate) fn open(settings: &Settings, gpu: Option<&dyn Gpu>, rank: usize, ip: IpAddr) -> Result<Arc<Self>> {
         let (traffic_class, timeout) = (settings.traffic_class.unwrap_or(0), settings.ib_timeout.unwrap_or(20));
         let service_level = settings.service_level.unwrap_or(0);
-        let seat = Seat::of_pci(gpu.and_then(Gpu::pci_address).as_deref());
-        let port = choose_port(usable_ports(settings.ib_hca.as_deref())?, &seat, rank).expect("there is a usable port");
+        let locality = Locality::of_pci(gpu.and_then(Gpu::pci_address).as_deref());
+        let port =
+            choose_port(usable_ports(settings.ib_hca.as_deref())?, &locality, rank).expect("there is a usable port");
         let opened = Context::open_each(|name| name == port.device)?.pop();
         let context = opened.ok_or_else(|| Error::system(format!("{} has disappeared", port.device)))?.1?;
         let (gid_index, gid) = choose_gid(&context, &port, settings.ib_gid_index, ip)?;

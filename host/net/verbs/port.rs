@@ -8,7 +8,7 @@ use symlane_sys::verbs as sys;
 use super::adapter::Context;
 use crate::base::error::{Error, Result};
 use crate::base::settings::nccl::NameList;
-use crate::net::nearness::{Seat, best_for_rank};
+use crate::net::nearness::{Locality, best_for_rank};
 
 /// An active port.
 #[derive(Clone)]
@@ -19,7 +19,7 @@ pub(crate) struct Port {
     pub gigabits: u32,
     /// Whether the kernel plays the NIC, which is slower than TCP.
     pub is_software: bool,
-    pub seat: Seat,
+    pub locality: Locality,
 }
 
 impl Port {
@@ -69,8 +69,8 @@ pub(crate) fn usable_ports(filter: Option<&str>) -> Result<Vec<Port>> {
             } else {
                 // Only a software device names a parent interface.
                 let (folder, device) = (device_folder(&device), device.clone());
-                let (is_software, seat) = (folder.join("parent").exists(), Seat::of(&folder.join("device")));
-                let port = Port { device, number, attributes, gigabits: 0, is_software, seat };
+                let (is_software, locality) = (folder.join("parent").exists(), Locality::of(&folder.join("device")));
+                let port = Port { device, number, attributes, gigabits: 0, is_software, locality };
                 let rate = port.read("rate").split([' ', '.']).next().and_then(|rate| rate.parse().ok());
                 ports.push(Port { gigabits: rate.unwrap_or(0), ..port });
             }
@@ -84,8 +84,10 @@ pub(crate) fn usable_ports(filter: Option<&str>) -> Result<Vec<Port>> {
 }
 
 /// The port nearest the GPU among the fastest of the best kind. Slower ports tend to lead to other networks.
-pub(crate) fn choose_port(ports: Vec<Port>, gpu: &Seat, rank: usize) -> Option<Port> {
-    best_for_rank(ports, rank, |port| (!port.is_software, !port.is_ethernet(), port.gigabits, port.seat.nearness(gpu)))
+pub(crate) fn choose_port(ports: Vec<Port>, gpu: &Locality, rank: usize) -> Option<Port> {
+    best_for_rank(ports, rank, |port| {
+        (!port.is_software, !port.is_ethernet(), port.gigabits, port.locality.nearness(gpu))
+    })
 }
 
 /// The GID that `wanted`, which is `NCCL_IB_GID_INDEX`, names, or else the likeliest to reach other hosts.
@@ -124,22 +126,22 @@ mod tests {
 
     #[test]
     fn the_nearest_of_the_fast_ports_is_chosen_and_equals_are_shared_out() {
-        let port = |device: &str, gigabits, seat| {
+        let port = |device: &str, gigabits, locality| {
             let attributes =
                 sys::ibv_port_attr { link_layer: sys::IBV_LINK_LAYER_ETHERNET as u8, ..sys::ibv_port_attr::default() };
-            Port { device: device.into(), number: 1, attributes, gigabits, is_software: false, seat }
+            Port { device: device.into(), number: 1, attributes, gigabits, is_software: false, locality }
         };
         let ports = vec![
-            port("slow", 25, Seat::at("root0/switch0/bridge0/nic", 0)),
-            port("a", 400, Seat::at("root0/switch0/bridge1/nic", 0)),
-            port("b", 400, Seat::at("root0/switch1/bridge0/nic", 0)),
-            port("c", 400, Seat::at("root1/switch0/bridge0/nic", 1)),
+            port("slow", 25, Locality::at("root0/switch0/bridge0/nic", 0)),
+            port("a", 400, Locality::at("root0/switch0/bridge1/nic", 0)),
+            port("b", 400, Locality::at("root0/switch1/bridge0/nic", 0)),
+            port("c", 400, Locality::at("root1/switch0/bridge0/nic", 1)),
         ];
-        let chosen = |gpu: Seat, rank| choose_port(ports.clone(), &gpu, rank).unwrap().device;
-        assert_eq!(chosen(Seat::at("root0/switch0/bridge0/gpu", 0), 1), "a");
-        assert_eq!(chosen(Seat::at("root0/switch1/bridge1/gpu", 0), 0), "b");
-        assert_eq!(chosen(Seat::at("root2/gpu", 1), 0), "c");
-        assert_eq!([0, 1, 2, 3].map(|rank| chosen(Seat::default(), rank)), ["a", "b", "c", "a"]);
+        let chosen = |gpu: Locality, rank| choose_port(ports.clone(), &gpu, rank).unwrap().device;
+        assert_eq!(chosen(Locality::at("root0/switch0/bridge0/gpu", 0), 1), "a");
+        assert_eq!(chosen(Locality::at("root0/switch1/bridge1/gpu", 0), 0), "b");
+        assert_eq!(chosen(Locality::at("root2/gpu", 1), 0), "c");
+        assert_eq!([0, 1, 2, 3].map(|rank| chosen(Locality::default(), rank)), ["a", "b", "c", "a"]);
     }
 
     #[test]

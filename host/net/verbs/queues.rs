@@ -12,7 +12,7 @@ use super::adapter::{Adapter, Registration, checked, made};
 use crate::base::error::{Context, Error, Result};
 use crate::net::Gpu;
 use crate::net::library::text;
-use crate::net::nearness::Seat;
+use crate::net::nearness::Locality;
 use crate::net::rdma::nic::{Abilities, Access, Action, Alarm, Local, Nic, NicEvent, Registered, Remote, Work};
 use crate::net::rdma::{BATCH_BYTES, PIECE_BYTES, RECEIVE_BUFFERS};
 
@@ -229,8 +229,8 @@ impl Nic for Queues {
         self.abilities
     }
 
-    fn seat(&self) -> Seat {
-        self.adapter.port.seat.clone()
+    fn locality(&self) -> Locality {
+        self.adapter.port.locality.clone()
     }
 
     unsafe fn register(

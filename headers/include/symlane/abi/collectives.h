@@ -67,9 +67,9 @@ typedef enum {
   symlaneFormAuto = 0,
   /* Tagged words and no barrier. Across LSA teams this means one-shot. */
   symlaneFormLowLatency = 1,
-  /* Each rank copies into the staging of all who need its data, and they meet once. */
+  /* Each rank copies into the staging of all who need its data, and there is one barrier. */
   symlaneFormOneShot = 2,
-  /* Each rank handles a share, straight between windows where all ranks have them, and they meet twice. */
+  /* Each rank handles a share, straight between windows where all ranks have them, and there are two barriers. */
   symlaneFormTwoShot = 3
 } symlaneForm;
 

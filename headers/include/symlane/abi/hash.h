@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0x2c9437453589e193ull
+#define SYMLANE_ABI_HASH 0x6389991192ab2eb1ull

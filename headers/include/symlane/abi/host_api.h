@@ -133,7 +133,7 @@ typedef struct ncclComm* ncclComm_t;
  * caller's context. */
 typedef int (*symlaneAllGather_t)(const void*, void*, size_t, void*);
 
-/* Where the ranks of a new communicator meet, and the secret that admits them. */
+/* The rendezvous of a new communicator, and the secret that admits them. */
 typedef struct ncclUniqueId {
   char internal[128];
 } ncclUniqueId_t;
@@ -146,7 +146,7 @@ typedef struct ncclConfig {
   size_t size;
   uint32_t magic;
   uint32_t version;
-  /* 0: calls that meet other ranks return `ncclInProgress` and finish in the background. */
+  /* 0: calls that wait for other ranks return `ncclInProgress` and finish in the background. */
   int blocking;
   int cgaClusterSize;
   int minCTAs;
@@ -335,7 +335,7 @@ SYMLANE_EXTERN_C ncclResult_t symlaneCommSetFailurePolicy(ncclComm_t comm, symla
 /* Fails the communicator when this rank has waited so long for a peer, in place of `SYMLANE_TIMEOUT`. A negative
  * value lifts the limit. A later split inherits it. */
 SYMLANE_EXTERN_C ncclResult_t symlaneCommSetTimeout(ncclComm_t comm, int64_t timeoutMs) SYMLANE_SYMBOL(symlaneCommSetTimeout);
-/* Opens a meeting place in this process, for one communicator. Hand the id to every rank, and to nobody else. */
+/* Opens a rendezvous in this process, for one communicator. Hand the id to every rank, and to nobody else. */
 SYMLANE_EXTERN_C ncclResult_t ncclGetUniqueId(struct ncclUniqueId* uniqueId) SYMLANE_SYMBOL(ncclGetUniqueId);
 /* Joins a communicator on the current device, and waits for the other ranks. */
 SYMLANE_EXTERN_C ncclResult_t ncclCommInitRank(ncclComm_t* comm, int nranks, struct ncclUniqueId commId, int rank) SYMLANE_PLATFORM_SYMBOL(ncclCommInitRank);
@@ -366,7 +366,7 @@ SYMLANE_EXTERN_C ncclResult_t ncclCommUserRank(ncclComm_t comm, int* rank) SYMLA
 SYMLANE_EXTERN_C ncclResult_t ncclCommCuDevice(ncclComm_t comm, int* device) SYMLANE_SYMBOL(ncclCommCuDevice);
 /* Tells what the communicator offers. */
 SYMLANE_EXTERN_C ncclResult_t ncclCommQueryProperties(ncclComm_t comm, struct ncclCommProperties* props) SYMLANE_SYMBOL(ncclCommQueryProperties);
-/* Defers the calls that meet other ranks, so that one thread can drive several ranks. Groups nest. */
+/* Defers the calls that wait for other ranks, so that one thread can drive several ranks. Groups nest. */
 SYMLANE_EXTERN_C ncclResult_t ncclGroupStart(void) SYMLANE_SYMBOL(ncclGroupStart);
 /* At the outermost level, runs the deferred calls and fills their outputs. */
 SYMLANE_EXTERN_C ncclResult_t ncclGroupEnd(void) SYMLANE_SYMBOL(ncclGroupEnd);

@@ -4,7 +4,7 @@
 
 #include <symlane/detail/abi_support.h>
 
-struct symlaneBoard;
+struct symlaneWaitTable;
 
 /* The most waits of one rank that are on record at a time. Others wait unrecorded, and end with the rest. */
 #define SYMLANE_WAIT_SLOTS 256
@@ -201,24 +201,24 @@ SYMLANE_ASSERT_OFFSET(symlaneViolation, ours, 80);
 SYMLANE_ASSERT_OFFSET(symlaneViolation, theirs, 104);
 
 /* The half in pinned host memory, one for each rank of a communicator. It starts as zeros. */
-typedef struct symlaneBoard {
+typedef struct symlaneWaitTable {
   symlaneVerdict verdict;
   /* Set by `symlane::hasFailed`, and cleared by the host. */
   uint32_t asked;
   struct symlaneViolation violation;
   struct symlaneWaitRecord waits[256];
   struct symlaneWaitRecord polls[64];
-} symlaneBoard_t;
-SYMLANE_ASSERT_SIZE(symlaneBoard, 25728);
-SYMLANE_ASSERT_OFFSET(symlaneBoard, verdict, 0);
-SYMLANE_ASSERT_OFFSET(symlaneBoard, asked, 4);
-SYMLANE_ASSERT_OFFSET(symlaneBoard, violation, 8);
-SYMLANE_ASSERT_OFFSET(symlaneBoard, waits, 128);
-SYMLANE_ASSERT_OFFSET(symlaneBoard, polls, 20608);
+} symlaneWaitTable_t;
+SYMLANE_ASSERT_SIZE(symlaneWaitTable, 25728);
+SYMLANE_ASSERT_OFFSET(symlaneWaitTable, verdict, 0);
+SYMLANE_ASSERT_OFFSET(symlaneWaitTable, asked, 4);
+SYMLANE_ASSERT_OFFSET(symlaneWaitTable, violation, 8);
+SYMLANE_ASSERT_OFFSET(symlaneWaitTable, waits, 128);
+SYMLANE_ASSERT_OFFSET(symlaneWaitTable, polls, 20608);
 
-/* The half in device memory, where atomics work and polling is cheap. All but `board` starts as zeros. */
+/* The half in device memory, where atomics work and polling is cheap. All but `table` starts as zeros. */
 typedef struct symlaneWatch {
-  struct symlaneBoard* board;
+  struct symlaneWaitTable* table;
   /* Set by the first thread that sees the verdict `END`. */
   uint32_t failed;
   uint32_t violationClaim;
@@ -229,7 +229,7 @@ typedef struct symlaneWatch {
   uint64_t sessions[4096];
 } symlaneWatch_t;
 SYMLANE_ASSERT_SIZE(symlaneWatch, 34064);
-SYMLANE_ASSERT_OFFSET(symlaneWatch, board, 0);
+SYMLANE_ASSERT_OFFSET(symlaneWatch, table, 0);
 SYMLANE_ASSERT_OFFSET(symlaneWatch, failed, 8);
 SYMLANE_ASSERT_OFFSET(symlaneWatch, violationClaim, 12);
 SYMLANE_ASSERT_OFFSET(symlaneWatch, waitClaims, 16);

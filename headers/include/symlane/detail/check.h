@@ -22,7 +22,7 @@ SYMLANE_OUTLINED void violate(symlaneWatch* watch, const char* call, symlaneRule
                               int peer) {
   const bool isFirst = platform::compareExchange<Scope::Device>(&watch->violationClaim, 0, 1) == 0;
   if (isFirst) {
-    symlaneViolation& violation = boardOf(watch)->violation;
+    symlaneViolation& violation = tableOf(watch)->violation;
     violation.peer = peer;
     violation.value = value;
     violation.limit = limit;

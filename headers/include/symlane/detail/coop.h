@@ -11,7 +11,7 @@ inline constexpr bool kWithinWave = std::is_same_v<Coop, ncclCoopLanes>;
 template <int threads>
 inline constexpr bool kWithinWave<ncclCoopTile<threads>> = true;
 
-inline constexpr int kSpans = 15, kMostThreads = 1024;
+inline constexpr int kSpans = 15, kMaxThreads = 1024;
 
 // Shared memory for one value of each group that can be live in a block at one time.
 template <typename T, typename Coop>
@@ -24,7 +24,7 @@ SYMLANE_DEVICE Words<T>& mailboxOf(Coop coop) {
     return ofSpan[coop.id];
   } else {
     // Wider than a wave, so no two such groups start in the same 32 threads.
-    __shared__ Words<T> ofFirstThread[kMostThreads / 32];
+    __shared__ Words<T> ofFirstThread[kMaxThreads / 32];
     return ofFirstThread[(platform::threadInBlock() - static_cast<int>(coop.thread_rank())) / 32];
   }
 }
@@ -75,8 +75,8 @@ SYMLANE_OUTLINED void refuseGroup(const char* reason) { platform::stopKernel(rea
 // A mark for each thread of the block, of the call that it is entering. What an earlier kernel left here can hide a
 // mistake, but cannot make one up.
 SYMLANE_DEVICE volatile uint8_t& callMarkOf(int thread) {
-  __shared__ uint8_t marks[kMostThreads];
-  return marks[thread & (kMostThreads - 1)];
+  __shared__ uint8_t marks[kMaxThreads];
+  return marks[thread & (kMaxThreads - 1)];
 }
 
 // Any barrier pairs with any other, so a group's sync cannot tell that its members came by different ways. Here each

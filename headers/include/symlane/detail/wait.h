@@ -1,5 +1,6 @@
 // How device code waits. A long wait tells the host what it is waiting for, and after a failure the host has it end or
-// trap. symlane/abi/watch.h has the records. The two `post` functions have loops of their own, around the same Vigil.
+// trap. symlane/abi/watch.h has the records. The two `post` functions have loops of their own, around the same
+// WaitTracker.
 #pragma once
 
 #include <nccl.h>
@@ -40,9 +41,9 @@ class Deadline {
   uint64_t start_, cycles_;
 };
 
-SYMLANE_DEVICE symlaneBoard* boardOf(symlaneWatch* watch) {
-  const auto* address = reinterpret_cast<const uintptr_t*>(&watch->board);
-  return platform::globalPointer<symlaneBoard>(platform::loadRelaxed<Scope::Device>(address));
+SYMLANE_DEVICE symlaneWaitTable* tableOf(symlaneWatch* watch) {
+  const auto* address = reinterpret_cast<const uintptr_t*>(&watch->table);
+  return platform::globalPointer<symlaneWaitTable>(platform::loadRelaxed<Scope::Device>(address));
 }
 
 // Failure publishes no data, so relaxed accesses suffice for both flags.
@@ -51,7 +52,7 @@ SYMLANE_DEVICE bool knownToHaveFailed(symlaneWatch* watch) {
 }
 
 SYMLANE_DEVICE bool hostReportsFailure(symlaneWatch* watch) {
-  const uint32_t verdict = platform::loadRelaxed(reinterpret_cast<const uint32_t*>(&boardOf(watch)->verdict));
+  const uint32_t verdict = platform::loadRelaxed(reinterpret_cast<const uint32_t*>(&tableOf(watch)->verdict));
   if (verdict == symlaneVerdictWait) return false;
   if (verdict == symlaneVerdictStop) platform::trap();
   platform::storeRelaxed<Scope::Device>(&watch->failed, 1);
@@ -64,7 +65,7 @@ SYMLANE_DEVICE void trapIfStopped([[maybe_unused]] symlaneWatch* watch) {
 #if defined(SYMLANE_PLATFORM_CPU)
   // The host's verdict, its message to the peer and the peer's store all come before the load that met the wait.
   platform::acquireFence();
-  const auto* verdict = reinterpret_cast<const uint32_t*>(&boardOf(watch)->verdict);
+  const auto* verdict = reinterpret_cast<const uint32_t*>(&tableOf(watch)->verdict);
   if (platform::loadRelaxed(verdict) == symlaneVerdictStop) platform::trap();
 #endif
 }
@@ -97,7 +98,7 @@ SYMLANE_DEVICE void samplePoll(symlaneWatch* watch, Awaited what, symlaneManner 
   uint32_t* const claim = &watch->pollClaims[slot];
   const uint32_t count = platform::loadRelaxed<Scope::Device>(claim);
   if (count % 2 != 0 || platform::compareExchange<Scope::Device>(claim, count, count + 1) != count) return;
-  symlaneWaitRecord& record = boardOf(watch)->polls[slot];
+  symlaneWaitRecord& record = tableOf(watch)->polls[slot];
   // These stores follow the last holder's, and the host sees the old ticket withdrawn before any new field.
   platform::acquireFence<Scope::Device>();
   platform::storeRelaxed(&record.ticket, 0);
@@ -119,7 +120,7 @@ SYMLANE_DEVICE void noteRead(symlaneWatch* watch, Awaited what, uint64_t seen) {
   trapIfStopped(watch);
 }
 
-// What a timed wait returns at its deadline. A short one never gets as far as the verdict in `Vigil::look`.
+// What a timed wait returns at its deadline. A short one never gets as far as the verdict in `WaitTracker::look`.
 SYMLANE_DEVICE ncclResult_t expire(symlaneWatch* watch, Awaited what, uint64_t wanted, uint64_t seen) {
   samplePoll(watch, what, symlaneMannerRetries, wanted, seen);
   return knownToHaveFailed(watch) ? ncclRemoteError : ncclTimeout;
@@ -127,7 +128,7 @@ SYMLANE_DEVICE ncclResult_t expire(symlaneWatch* watch, Awaited what, uint64_t w
 
 // What a wait does between its bursts of spins. Its state is one register: the bursts so far, and whether it has a
 // record.
-class Vigil {
+class WaitTracker {
  public:
   SYMLANE_DEVICE bool justBegun() const { return state_ == 0; }
 
@@ -141,14 +142,14 @@ class Vigil {
       // The holder of a taken slot reads the verdict for us.
       if (platform::compareExchange<Scope::Device>(&watch->waitClaims[slot], 0, 1) != 0) return false;
       state_ |= kRecorded;
-      symlaneWaitRecord& record = boardOf(watch)->waits[slot];
+      symlaneWaitRecord& record = tableOf(watch)->waits[slot];
       // Orders these stores after those of the slot's last holder, which released the claim.
       platform::acquireFence<Scope::Device>();
       fillRecord(record, what, wanted, seen);
       platform::storeRelease(&record.ticket, static_cast<uint32_t>(platform::cycles()) | 1);
     } else {
-      platform::storeRelaxed(&boardOf(watch)->waits[slot].seen, seen);
-      platform::storeRelaxed(&boardOf(watch)->waits[slot].looks, state_);
+      platform::storeRelaxed(&tableOf(watch)->waits[slot].seen, seen);
+      platform::storeRelaxed(&tableOf(watch)->waits[slot].looks, state_);
     }
     return hostReportsFailure(watch);
   }
@@ -156,7 +157,7 @@ class Vigil {
   SYMLANE_DEVICE void end(symlaneWatch* watch, Awaited what) const {
     if ((state_ & kRecorded) == 0) return;
     const uint32_t slot = slotOf(what);
-    platform::storeRelaxed(&boardOf(watch)->waits[slot].ticket, 0);
+    platform::storeRelaxed(&tableOf(watch)->waits[slot].ticket, 0);
     // The host must see the record withdrawn before the next holder's stores.
     platform::storeRelease(&watch->waitClaims[slot], 0);
   }
@@ -191,7 +192,7 @@ SYMLANE_DEVICE bool spinBriefly(Poll poll, Limit deadline, bool firstBurst = tru
 template <typename Poll, typename Limit>
 SYMLANE_DEVICE ncclResult_t waitInLockstep(symlaneWatch* watch, Awaited what, uint64_t wanted, Poll poll,
                                            Limit deadline) {
-  Vigil vigil;
+  WaitTracker tracker;
   ncclResult_t result = ncclInProgress;
   uint64_t seen = 0;
   SYMLANE_NO_UNROLL
@@ -199,12 +200,12 @@ SYMLANE_DEVICE ncclResult_t waitInLockstep(symlaneWatch* watch, Awaited what, ui
     if (result != ncclInProgress) continue;
     if (__builtin_expect(spinBriefly([&] { return poll(seen); }, deadline), 1)) {
       result = ncclSuccess;
-    } else if (vigil.look(watch, what, wanted, seen)) {
+    } else if (tracker.look(watch, what, wanted, seen)) {
       result = ncclRemoteError;
     } else if (deadline.passed()) {
       result = expire(watch, what, wanted, seen);
     }
-    if (result == ncclSuccess || result == ncclTimeout) vigil.end(watch, what);
+    if (result == ncclSuccess || result == ncclTimeout) tracker.end(watch, what);
   } while (__builtin_expect(platform::ballot(ncclCoopFullMask, result == ncclInProgress) != 0, 0));
   return result;
 }
@@ -215,19 +216,19 @@ template <typename Poll, typename Limit = NoDeadline>
 SYMLANE_DEVICE ncclResult_t waitUntil(symlaneWatch* watch, Awaited what, uint64_t wanted, Poll poll,
                                       Limit deadline = {}) {
   if constexpr (platform::kLockstep) return waitInLockstep(watch, what, wanted, poll, deadline);
-  Vigil vigil;
+  WaitTracker tracker;
   ncclResult_t result = ncclSuccess;
   uint64_t seen = 0;
   SYMLANE_NO_UNROLL
-  while (__builtin_expect(!spinBriefly([&] { return poll(seen); }, deadline, vigil.justBegun()), 0)) {
+  while (__builtin_expect(!spinBriefly([&] { return poll(seen); }, deadline, tracker.justBegun()), 0)) {
     // After a failure the slot stays claimed, since no later wait gets as far as a record.
-    if (vigil.look(watch, what, wanted, seen)) return ncclRemoteError;
+    if (tracker.look(watch, what, wanted, seen)) return ncclRemoteError;
     if (deadline.passed()) {
       result = expire(watch, what, wanted, seen);
       break;
     }
   }
-  vigil.end(watch, what);
+  tracker.end(watch, what);
   trapIfStopped(watch);
   return result;
 }

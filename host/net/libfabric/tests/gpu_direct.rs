@@ -4,7 +4,7 @@ use crate::base::error::Result;
 use crate::net::conformance::order::a_get_sees_earlier_puts_and_is_done_before_a_later_signal;
 use crate::net::libfabric::endpoint::{Endpoint, Guard};
 use crate::net::libfabric::provider;
-use crate::net::nearness::{Distance, Seat};
+use crate::net::nearness::{Distance, Locality};
 use crate::net::rdma::nic::{Abilities, Access, Action, Alarm, Local, Nic, NicEvent, Registered, Work};
 use crate::net::testing::{Job, Kind, ModelGpu, Network, Open, pattern};
 use crate::net::{Config, Gpu, Op, Transport, rdma};
@@ -79,8 +79,8 @@ impl Nic for ReachesGpu {
         self.0.abilities()
     }
 
-    fn seat(&self) -> Seat {
-        self.0.seat()
+    fn locality(&self) -> Locality {
+        self.0.locality()
     }
 
     fn open(&mut self, peer: usize) -> Result<Vec<u8>> {

@@ -106,7 +106,7 @@ SYMLANE_DEVICE void copyDirectly(const Channel<Coop>& channel, Exchange<Coop>& e
   }
   if (isBroadcast) {
     // The root has dealt out the shares, and now each rank passes its own on.
-    exchange.meet();
+    exchange.barrier();
     copy(channel.coop, call.output.data + mine, outputs + mine, pieces.size(me));
   }
 }

@@ -58,7 +58,7 @@ class Exchange {
   // One chunk that is this rank's own.
   SYMLANE_DEVICE char* spare() const { return channel_.local(channel_.staging() + channel_.handle.spareOffset); }
 
-  SYMLANE_DEVICE void meet() {
+  SYMLANE_DEVICE void barrier() {
     barrier_.arrive(channel_.coop, true);
     awaitTeam();
   }

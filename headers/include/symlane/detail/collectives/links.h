@@ -29,7 +29,7 @@ struct Transfer {
 };
 
 // The start of a slot.
-struct alignas(kPackBytes) ParcelHeader {
+struct alignas(kPackBytes) ChunkHeader {
   uint64_t messageBytes, origin;
 };
 
@@ -48,7 +48,7 @@ SYMLANE_DEVICE Transfer receiving(Out out, size_t count, int peer) {
 }
 
 // One slot's worth of a transfer, and how many went that way on its link before.
-struct Parcel {
+struct Chunk {
   Transfer part;
   uint64_t number;
 };
@@ -59,7 +59,7 @@ class Link {
   SYMLANE_DEVICE Link(const Channel<Coop>& channel, int peer)
       : channel_(channel), peer_(peer), lsaPeer_(peer - (channel.comm.rank - channel.comm.lsaRank)) {}
 
-  // The number of the next parcel one way. Only the group that moves parcels that way touches it.
+  // The number of the next chunk one way. Only the group that moves chunks that way touches it.
   SYMLANE_DEVICE uint64_t& next(bool isSend) const { return isSend ? counts().sent : counts().received; }
 
   // Exposes host calls that overlap, as Session does for collectives.
@@ -70,7 +70,7 @@ class Link {
     platform::storeRelaxed<Scope::Device>(&counts().inUse[isSend ? 1 : 0], 0);
   }
 
-  // Whether the next parcel has a free slot, or has arrived. The acquire orders the group's use of the slot after the
+  // Whether the next chunk has a free slot, or has arrived. The acquire orders the group's use of the slot after the
   // peer's, since the group synchronises with this thread first.
   SYMLANE_DEVICE bool isReady(bool isSend) const {
     const uint64_t theirs = inTeam() ? platform::loadAcquire(isSend ? &counts().freed : &counts().arrived)
@@ -79,32 +79,32 @@ class Link {
   }
 
   // A slot of the outbox is free whenever its twin in the peer's inbox is, because the put has then arrived.
-  SYMLANE_DEVICE void send(const Parcel& parcel) const {
-    const size_t inbox = slot(me(), parcel.number, false), outbox = slot(peer_, parcel.number, true);
+  SYMLANE_DEVICE void send(const Chunk& chunk) const {
+    const size_t inbox = slot(me(), chunk.number, false), outbox = slot(peer_, chunk.number, true);
     char* const to = inTeam() ? channel_.at(lsaPeer_, inbox) : channel_.local(outbox);
-    if (channel_.leads()) *reinterpret_cast<ParcelHeader*>(to) = {parcel.part.messageBytes, parcel.part.origin};
-    copy(channel_.coop, parcel.part.data, only(to + kHeaderBytes), parcel.part.bytes);
-    if (inTeam()) return publish(peerCounts().arrived, parcel.number + 1);
+    if (channel_.leads()) *reinterpret_cast<ChunkHeader*>(to) = {chunk.part.messageBytes, chunk.part.origin};
+    copy(channel_.coop, chunk.part.data, only(to + kHeaderBytes), chunk.part.bytes);
+    if (inTeam()) return publish(peerCounts().arrived, chunk.number + 1);
     channel_.gin().put(ncclTeamWorld(channel_.comm), peer_, channel_.symmetric(inbox), channel_.symmetric(outbox),
-                       kHeaderBytes + parcel.part.bytes, ncclGin_StrongSignalInc{signal(me(), false)}, ncclGin_None{},
+                       kHeaderBytes + chunk.part.bytes, ncclGin_StrongSignalInc{signal(me(), false)}, ncclGin_None{},
                        channel_.coop);
   }
 
-  SYMLANE_DEVICE void receive(const Parcel& parcel) const {
-    char* const from = channel_.local(slot(peer_, parcel.number, false));
-    const ParcelHeader header = *reinterpret_cast<ParcelHeader*>(from);
-    if (header.messageBytes != parcel.part.messageBytes) {
-      violate(channel_.comm.watch, parcel.part.inKernel ? "symlane::Collectives::recv" : "ncclRecv",
-              symlaneRuleMessageSize, int64_t(header.messageBytes), int64_t(parcel.part.messageBytes), peer_);
+  SYMLANE_DEVICE void receive(const Chunk& chunk) const {
+    char* const from = channel_.local(slot(peer_, chunk.number, false));
+    const ChunkHeader header = *reinterpret_cast<ChunkHeader*>(from);
+    if (header.messageBytes != chunk.part.messageBytes) {
+      violate(channel_.comm.watch, chunk.part.inKernel ? "symlane::Collectives::recv" : "ncclRecv",
+              symlaneRuleMessageSize, int64_t(header.messageBytes), int64_t(chunk.part.messageBytes), peer_);
     }
-    if (!originsMatch(uint32_t(header.origin), parcel.part.origin)) {
-      Transfer theirs = parcel.part;
+    if (!originsMatch(uint32_t(header.origin), chunk.part.origin)) {
+      Transfer theirs = chunk.part;
       theirs.origin = uint32_t(header.origin);
-      return refuse(channel_.comm.watch, parcel.part.awaited(channel_.index), symlaneRuleSameCall, me(),
+      return refuse(channel_.comm.watch, chunk.part.awaited(channel_.index), symlaneRuleSameCall, me(),
                     theirs.awaited(channel_.index).call.signature);
     }
-    copy(channel_.coop, from + kHeaderBytes, only(parcel.part.data), parcel.part.bytes);
-    if (inTeam()) return publish(peerCounts().freed, parcel.number + 1);
+    copy(channel_.coop, from + kHeaderBytes, only(chunk.part.data), chunk.part.bytes);
+    if (inTeam()) return publish(peerCounts().freed, chunk.number + 1);
     channel_.gin().signal(ncclTeamWorld(channel_.comm), peer_, ncclGin_StrongSignalInc{signal(me(), true)},
                           channel_.coop);
   }
@@ -155,19 +155,19 @@ SYMLANE_DEVICE bool isQueued(const Transfer* list, int index) {
   return false;
 }
 
-// Waits until some transfer can move and takes a parcel off it. The parcel is empty when all are done, or the
-// communicator has failed. `turn` keeps one busy link from starving the others.
+// Waits until some transfer can move and takes a chunk off it. The chunk is empty when all are done, or the
+// communicator has failed. `cursor` keeps one busy link from starving the others.
 template <typename Coop>
-SYMLANE_DEVICE Parcel nextParcel(const Channel<Coop>& channel, Transfer* list, int count, int& turn) {
+SYMLANE_DEVICE Chunk nextChunk(const Channel<Coop>& channel, Transfer* list, int count, int& cursor) {
   int oldest = 0;
   while (oldest < count && list[oldest].bytes == 0) oldest++;
   if (oldest == count) return {};
 
   const auto anyReady = [&](uint64_t& /*seen*/) {
     for (int tried = 0; tried < count; tried++) {
-      turn = turn + 1 < count ? turn + 1 : 0;
-      const Transfer& transfer = list[turn];
-      if (transfer.bytes == 0 || isQueued(list, turn)) continue;
+      cursor = cursor + 1 < count ? cursor + 1 : 0;
+      const Transfer& transfer = list[cursor];
+      if (transfer.bytes == 0 || isQueued(list, cursor)) continue;
       if (Link<Coop>(channel, transfer.peer).isReady(transfer.isSend)) return true;
     }
     return false;
@@ -175,29 +175,29 @@ SYMLANE_DEVICE Parcel nextParcel(const Channel<Coop>& channel, Transfer* list, i
   const Awaited what = list[oldest].awaited(channel.index);
   if (waitUntil(channel.comm.watch, what, 1, anyReady) != ncclSuccess) return {};
 
-  Transfer& transfer = list[turn];
-  Parcel parcel{transfer, Link<Coop>(channel, transfer.peer).next(transfer.isSend)++};
-  parcel.part.bytes = least(transfer.bytes, channel.handle.slotBytes - Link<Coop>::kHeaderBytes);
-  transfer.data += parcel.part.bytes;
-  transfer.bytes -= parcel.part.bytes;
-  return parcel;
+  Transfer& transfer = list[cursor];
+  Chunk chunk{transfer, Link<Coop>(channel, transfer.peer).next(transfer.isSend)++};
+  chunk.part.bytes = least(transfer.bytes, channel.handle.slotBytes - Link<Coop>::kHeaderBytes);
+  transfer.data += chunk.part.bytes;
+  transfer.bytes -= chunk.part.bytes;
+  return chunk;
 }
 
 // Completes the transfers, in list order on each link. Only the leading thread's list is used.
 template <typename Coop>
 SYMLANE_DEVICE void transferAll(const Channel<Coop>& channel, Transfer* list, int count) {
-  for (int turn = -1;;) {
-    Parcel parcel{};
-    if (channel.leads()) parcel = nextParcel(channel, list, count, turn);
-    parcel = ncclCoopBcast(channel.coop, parcel, 0);
+  for (int cursor = -1;;) {
+    Chunk chunk{};
+    if (channel.leads()) chunk = nextChunk(channel, list, count, cursor);
+    chunk = ncclCoopBcast(channel.coop, chunk, 0);
     // Within a wave a broadcast is a shuffle, which orders no memory.
     channel.coop.sync();
-    if (parcel.part.bytes == 0) break;
-    const Link<Coop> link(channel, parcel.part.peer);
-    if (parcel.part.isSend) {
-      link.send(parcel);
+    if (chunk.part.bytes == 0) break;
+    const Link<Coop> link(channel, chunk.part.peer);
+    if (chunk.part.isSend) {
+      link.send(chunk);
     } else {
-      link.receive(parcel);
+      link.receive(chunk);
     }
   }
   // The program may end after this kernel, and the peers still need the last puts.

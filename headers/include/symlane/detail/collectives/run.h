@@ -26,7 +26,7 @@ SYMLANE_DEVICE void runWithBarriers(const Channel<Coop>& channel, const symlaneS
     } else {
       copyDirectly(channel, exchange, call);
     }
-    exchange.meet();
+    exchange.barrier();
   } else {
     Staged<Coop, Types>(channel, exchange, call, reduction, form).run();
   }

@@ -61,7 +61,7 @@ SYMLANE_DEVICE void refuse(symlaneWatch* watch, Awaited what, symlaneRule rule, 
   while (defers && platform::cycles() - start < kHeadStart && !knownToHaveFailed(watch)) platform::relax();
   const bool isFirst = platform::compareExchange<Scope::Device>(&watch->violationClaim, 0, 1) == 0;
   if (isFirst) {
-    symlaneViolation& violation = boardOf(watch)->violation;
+    symlaneViolation& violation = tableOf(watch)->violation;
     violation.peer = what.detail;
     violation.value = value;
     violation.ours = what.call;

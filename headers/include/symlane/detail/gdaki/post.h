@@ -89,7 +89,7 @@ SYMLANE_DEVICE uint64_t post(const symlaneGdakiNic& nic, symlaneGdakiQueue& queu
   uint64_t position = platform::fetchAdd<Scope::Device>(&queue.tail, count);
   const uint64_t end = position + count;
   const Awaited what{symlaneWaitQueue, SYMLANE_GIN_NETWORK_QUEUE, peer};
-  Vigil vigil;
+  WaitTracker tracker;
   bool waiting = true;
   SYMLANE_NO_UNROLL
   for (uint32_t spins = 0;; spins++) {
@@ -105,13 +105,13 @@ SYMLANE_DEVICE uint64_t post(const symlaneGdakiNic& nic, symlaneGdakiQueue& queu
     if (platform::ballot(lanes, waiting) == 0) break;
     if (waiting && position != end) reap(nic, queue);
     if (waiting && spins % platform::kSpinsPerBurst == platform::kSpinsPerBurst - 1 &&
-        vigil.look(follow(nic.watch), what, end - queue.slotMask - 1, done)) {
+        tracker.look(follow(nic.watch), what, end - queue.slotMask - 1, done)) {
       waiting = false;
-      vigil = Vigil();  // the slot stays claimed, as in waitUntil
+      tracker = WaitTracker();  // the slot stays claimed, as in waitUntil
     }
     platform::relax(spins == 0);
   }
-  vigil.end(follow(nic.watch), what);
+  tracker.end(follow(nic.watch), what);
   return end;
 }
 

@@ -67,7 +67,7 @@ SYMLANE_DEVICE ncclBarrierSession<Coop>::ncclBarrierSession(Coop coop, ncclTeamT
 
 template <typename Coop>
 SYMLANE_DEVICE ncclBarrierSession<Coop>::~ncclBarrierSession() {
-  // After a timeout, a new session must meet the team in the same barrier.
+  // After a timeout, a new session must go on with the team's same barrier.
   if (stage_ != Stage::Start) inner_.barrier_.takeBackArrival();
   if (innerRanks_ != 0) inner_.~ncclLsaBarrierSession();
 }
@@ -103,7 +103,7 @@ SYMLANE_DEVICE ncclResult_t ncclBarrierSession<Coop>::advance(Coop coop, cuda::m
     if (result != ncclSuccess) return result;
     stage_ = Stage::Outer;
   }
-  // With one team there is nobody left to meet, unless puts to oneself went by the network.
+  // With one team there is nobody left to wait for, unless puts to oneself went by the network.
   if (outer.exists() && (!hasInner || outer.ranks() > 1 || outer.context().hasNetwork())) {
     const ncclResult_t result = outer.sync(coop, order, fence, deadline);
     if (kTimed && result == ncclTimeout) return result;

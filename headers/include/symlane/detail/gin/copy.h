@@ -41,10 +41,10 @@ SYMLANE_DEVICE void copyUnits(uintptr_t to, uintptr_t from, size_t bytes, Share 
   auto left = static_cast<int64_t>(bytes - first);
   to += first;
   from += first;
-  const uint32_t perTurn = inFlight * step;
+  const uint32_t perRound = inFlight * step;
   SYMLANE_NO_UNROLL
-  for (; left > 0; left -= perTurn) {
-    const auto rest = static_cast<uint32_t>(left < perTurn ? left : perTurn);
+  for (; left > 0; left -= perRound) {
+    const auto rest = static_cast<uint32_t>(left < perRound ? left : perRound);
     Unit units[inFlight];
     // Loading the last unit again in place of one past the end leaves no branch between the loads, and walking the
     // addresses keeps two of them in registers instead of two for each unit.
@@ -140,7 +140,7 @@ SYMLANE_DEVICE void copyAmongLanes(uintptr_t to, uintptr_t from, size_t bytes) {
   platform::syncLanes(lanes);
   SYMLANE_NO_UNROLL
   for (bool more = true; more; owners &= owners - 1) {
-    // The last turn is for the small copies. It is in this loop so that a kernel holds the copying code once.
+    // The last round is for the small copies. It is in this loop so that a kernel holds the copying code once.
     more = owners != 0;
     if (!more && bytes >= kWorthSharing) break;
     struct {

@@ -85,7 +85,7 @@ SYMLANE_DEVICE void post(symlaneWatch* watch, const symlaneGinQueue& queue, int 
   uint64_t done = knownDone(queue);
   uint64_t position = platform::fetchAdd<Scope::Device>(&queue.device->tail, count);
   const Awaited what{symlaneWaitQueue, queue.number, peer};
-  Vigil vigil;
+  WaitTracker tracker;
   SYMLANE_NO_UNROLL
   for (uint32_t spins = 0;; spins++, done = knownDone(queue)) {
     // The stores depend on this test, so they cannot overtake the proxy's reading of the slot's last command.
@@ -98,14 +98,14 @@ SYMLANE_DEVICE void post(symlaneWatch* watch, const symlaneGinQueue& queue, int 
     if (count != 0) {
       refreshDone(queue);
       if (spins % platform::kSpinsPerBurst == platform::kSpinsPerBurst - 1 &&
-          vigil.look(watch, what, position + 1 - (1U << queue.depthShift), done)) {
+          tracker.look(watch, what, position + 1 - (1U << queue.depthShift), done)) {
         count = 0;
-        vigil = Vigil();  // the slot stays claimed, as in waitUntil
+        tracker = WaitTracker();  // the slot stays claimed, as in waitUntil
       }
     }
     platform::relax(spins == 0);
   }
-  vigil.end(watch, what);
+  tracker.end(watch, what);
 }
 
 }  // namespace symlane::detail::gin

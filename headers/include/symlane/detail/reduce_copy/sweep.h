@@ -178,9 +178,9 @@ SYMLANE_DEVICE void reduceCopy(Coop coop, const Sources& sources, const Destinat
   Body body{};
   if constexpr (sizeof(Vector) % sizeof(T) == 0) {
     // More units than these would only cost registers.
-    constexpr int kMost = sizeof(T) == 1 && !std::is_same_v<Op, KeepBits> ? 2 : 4,
+    constexpr int kMax = sizeof(T) == 1 && !std::is_same_v<Op, KeepBits> ? 2 : 4,
                   kAsked = unroll * sizeof(T) / sizeof(Vector);
-    constexpr int kUnits = kAsked < 1 ? 1 : kAsked < kMost ? kAsked : kMost;
+    constexpr int kUnits = kAsked < 1 ? 1 : kAsked < kMax ? kAsked : kMax;
     constexpr bool kWaves = std::is_same_v<Coop, ncclCoopCta> || std::is_same_v<Coop, ncclCoopWarpSpan> ||
                             std::is_same_v<Coop, ncclCoopWarp>;
     const uint32_t width = kWaves ? platform::waveSize() : sweep.threads;

@@ -18,7 +18,7 @@ class PollDetector {
     if (repeats_ > 0 && address == address_ && operand == operand_) {
       repeats_++;
       others_ = 0;
-    } else if (repeats_ == 0 || address == address_ || ++others_ > kMostOthers) {
+    } else if (repeats_ == 0 || address == address_ || ++others_ > kMaxOthers) {
       address_ = address;
       operand_ = operand;
       repeats_ = 1;
@@ -26,10 +26,10 @@ class PollDetector {
     }
   }
 
-  void endTurn() const { repeats_ < kPolling ? symlane_cpu_yield() : relax(repeats_ == kPolling); }
+  void endSlice() const { repeats_ < kPolling ? symlane_cpu_yield() : relax(repeats_ == kPolling); }
 
  private:
-  static constexpr uint64_t kPolling = 1024, kMostOthers = 64;
+  static constexpr uint64_t kPolling = 1024, kMaxOthers = 64;
   const void* address_ = nullptr;
   uint64_t operand_ = 0, repeats_ = 0, others_ = 0;
 };
@@ -49,12 +49,12 @@ T updateAtomically(T* address, T operand, Change change) {
       uint64_t bits = 0;
       __builtin_memcpy(&bits, &operand, sizeof operand < sizeof bits ? sizeof operand : sizeof bits);
       detector.sawNoChange(address, bits);
-      detector.endTurn();
+      detector.endSlice();
       return old;
     }
   } while (!__atomic_compare_exchange(address, &old, &updated, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
   detector.sawChange();
-  detector.endTurn();
+  detector.endSlice();
   return old;
 }
 

@@ -39,8 +39,8 @@ constexpr int warpSize = SYMLANE_CPU_WAVE;
 
 namespace symlane::cpu {
 
-// One turn of a wait loop: other lanes run, and the core is given away when all lanes wait. A block that has waited
-// for long sleeps for long, so `fresh` should be true in the first turn of each wait.
+// One round of a wait loop: other lanes run, and the core is given away when all lanes wait. A block that has waited
+// for long sleeps for long, so `fresh` should be true in the first round of each wait.
 inline void relax(bool fresh = false) { symlane_cpu_relax(fresh); }
 
 // Whether this block has called ncclCoopNamedBarrierInit. Each lane clears it as it starts.

@@ -3,12 +3,12 @@
 use std::any::Any;
 use std::time::Duration;
 
-use super::card::process_id;
+use super::deadline::Deadline;
 use super::dialer::Dialer;
 use super::id::UniqueId;
 use super::link::{Link, Received};
 use super::mesh::Mesh;
-use super::patience::Deadline;
+use super::peer_info::process_id;
 use super::root::{FromRoot, Join, ToRoot};
 use super::secret::Secret;
 use super::wire;
@@ -16,15 +16,15 @@ use crate::base::error::{Context, Error, Result};
 use crate::base::failure::Failure;
 use crate::base::settings::Settings;
 
-pub(crate) trait Meeting {
+pub(crate) trait RendezvousPoint {
     /// The caller's rank, and the number of ranks.
-    fn seat(&self) -> (usize, usize);
+    fn rank_and_size(&self) -> (usize, usize);
 
     /// Whether ranks may be on other hosts.
     fn may_span_hosts(&self) -> bool;
 
     /// Gives this rank's peer info, or why it has none. Returns every rank's, and a secret that only they hold.
-    fn swap(&mut self, card: Result<Vec<u8>>, failure: &Failure) -> Result<(Vec<Vec<u8>>, Secret)>;
+    fn swap(&mut self, info: Result<Vec<u8>>, failure: &Failure) -> Result<(Vec<Vec<u8>>, Secret)>;
 
     /// Fails if another rank is known to have failed since the swap. Never blocks.
     fn check(&mut self) -> Result<()>;
@@ -34,7 +34,7 @@ pub(crate) trait Meeting {
 }
 
 /// Meets at the root that a unique id names.
-pub(crate) struct RootMeeting {
+pub(crate) struct RootRendezvous {
     id: UniqueId,
     rank: usize,
     size: usize,
@@ -45,7 +45,7 @@ pub(crate) struct RootMeeting {
     held: Option<Box<dyn Any + Send>>,
 }
 
-impl RootMeeting {
+impl RootRendezvous {
     pub(crate) fn new(id: UniqueId, rank: usize, size: usize, settings: &Settings) -> Self {
         let (timeout, filter) = (settings.timeout, settings.socket_ifname.clone());
         Self { id, rank, size, timeout, filter, link: None, hosted_by: None, held: None }
@@ -62,7 +62,7 @@ impl RootMeeting {
         self.join(Err(error.clone()), &mut Deadline::new(Some(Settings::GIVING_UP), &mut || Ok(()))).is_ok()
     }
 
-    fn join(&mut self, card: Result<Vec<u8>>, deadline: &mut Deadline<'_>) -> Result<()> {
+    fn join(&mut self, info: Result<Vec<u8>>, deadline: &mut Deadline<'_>) -> Result<()> {
         let mut dialer = Dialer::new(&self.id.secret, self.rank, self.filter.as_deref());
         let socket = dialer.dial(&self.id.root, "the process that made the unique id", deadline)?.ok_or_else(|| {
             Error::remote(
@@ -70,23 +70,23 @@ impl RootMeeting {
                  timed out, or the process that made it has exited",
             )
         })?;
-        let join = Join { rank: self.rank, size: self.size, timeout: self.timeout, process: process_id()?, card };
+        let join = Join { rank: self.rank, size: self.size, timeout: self.timeout, process: process_id()?, info };
         self.link.insert(Link::new(socket)).send(wire::frame(&ToRoot::Join(join), false)?, Vec::new())
     }
 
-    fn all_gather(&mut self, card: Result<Vec<u8>>, failure: &Failure) -> Result<Vec<Vec<u8>>> {
+    fn all_gather(&mut self, info: Result<Vec<u8>>, failure: &Failure) -> Result<Vec<Vec<u8>>> {
         let mut aborted = || failure.check();
-        if let Err(error) = card {
+        if let Err(error) = info {
             self.give_up(&error);
             return Err(error);
         }
-        self.join(card, &mut Deadline::new(self.timeout, &mut aborted))?;
+        self.join(info, &mut Deadline::new(self.timeout, &mut aborted))?;
         // The root knows who is missing, so its deadline should pass before ours.
         let with_slack = |timeout: Duration| timeout + (timeout / 2).clamp(Duration::from_secs(1), Settings::GIVING_UP);
         let mut deadline = Deadline::new(self.timeout.map(with_slack), &mut aborted);
         loop {
-            if let Some(cards) = self.receive()? {
-                return Ok(cards);
+            if let Some(infos) = self.receive()? {
+                return Ok(infos);
             }
             let mut fds: Vec<_> = self.link.iter().map(Link::poll_fd).collect();
             deadline.slice(&mut fds, format_args!("{} to answer", self.host()))?;
@@ -114,7 +114,7 @@ impl RootMeeting {
             match link.receive()? {
                 Received::Nothing => return Ok(None),
                 Received::Message(FromRoot::HostedBy(rank), _) => self.hosted_by = Some(rank),
-                Received::Message(FromRoot::Cards(cards), _) => return Ok(Some(cards)),
+                Received::Message(FromRoot::PeerInfos(infos), _) => return Ok(Some(infos)),
                 Received::Message(FromRoot::Failed(error), _) => return Err(error),
                 Received::Closed => return Err(Error::remote(format!("{} exited or was killed", self.host()))),
             }
@@ -129,8 +129,8 @@ impl RootMeeting {
     }
 }
 
-impl Meeting for RootMeeting {
-    fn seat(&self) -> (usize, usize) {
+impl RendezvousPoint for RootRendezvous {
+    fn rank_and_size(&self) -> (usize, usize) {
         (self.rank, self.size)
     }
 
@@ -138,13 +138,13 @@ impl Meeting for RootMeeting {
         !self.id.root.network.is_empty()
     }
 
-    fn swap(&mut self, card: Result<Vec<u8>>, failure: &Failure) -> Result<(Vec<Vec<u8>>, Secret)> {
+    fn swap(&mut self, info: Result<Vec<u8>>, failure: &Failure) -> Result<(Vec<Vec<u8>>, Secret)> {
         let held = self.held.take();
-        let cards = self.all_gather(card, failure);
-        if cards.is_err() && held.is_some() {
+        let infos = self.all_gather(info, failure);
+        if infos.is_err() && held.is_some() {
             self.outlast_root(failure);
         }
-        Ok((cards?, self.id.secret.clone()))
+        Ok((infos?, self.id.secret.clone()))
     }
 
     fn check(&mut self) -> Result<()> {
@@ -163,19 +163,19 @@ impl Meeting for RootMeeting {
 pub(crate) type AllGather<'a> = dyn FnMut(&[u8], &mut [u8]) -> Result<()> + 'a;
 
 /// Meets through one call of the caller's all-gather. That carries the secret too, so it must be private to the job.
-pub(crate) struct CallerMeeting<'a> {
+pub(crate) struct CallerRendezvous<'a> {
     pub rank: usize,
     pub size: usize,
     pub all_gather: &'a mut AllGather<'a>,
 }
 
-impl CallerMeeting<'_> {
+impl CallerRendezvous<'_> {
     /// What each rank contributes. Peer info with the longest name and the most addresses takes under 400.
     const BYTES: usize = 1024;
 }
 
-impl Meeting for CallerMeeting<'_> {
-    fn seat(&self) -> (usize, usize) {
+impl RendezvousPoint for CallerRendezvous<'_> {
+    fn rank_and_size(&self) -> (usize, usize) {
         (self.rank, self.size)
     }
 
@@ -183,8 +183,8 @@ impl Meeting for CallerMeeting<'_> {
         true
     }
 
-    fn swap(&mut self, card: Result<Vec<u8>>, _: &Failure) -> Result<(Vec<Vec<u8>>, Secret)> {
-        let offer = card.and_then(|card| Ok((card, Secret::random()?)));
+    fn swap(&mut self, info: Result<Vec<u8>>, _: &Failure) -> Result<(Vec<Vec<u8>>, Secret)> {
+        let offer = info.and_then(|info| Ok((info, Secret::random()?)));
         let mut mine = wire::encode(&offer);
         if mine.len() > Self::BYTES {
             mine = wire::encode(&Err::<(), _>(Error::system("it could not start; see its own error")));
@@ -202,7 +202,7 @@ impl Meeting for CallerMeeting<'_> {
             offers.push(offer.map_err(|error| error.on_rank(rank))?);
         }
         let secret = offers[0].1.clone();
-        Ok((offers.into_iter().map(|(card, _)| card).collect(), secret))
+        Ok((offers.into_iter().map(|(info, _)| info).collect(), secret))
     }
 
     fn check(&mut self) -> Result<()> {
@@ -213,13 +213,13 @@ impl Meeting for CallerMeeting<'_> {
 }
 
 /// Meets through a round of the parent communicator, inside a [`Mesh::collective`] that carries any failure.
-pub(crate) struct SplitMeeting<'a> {
+pub(crate) struct SplitRendezvous<'a> {
     pub parent: &'a Mesh,
     /// The parent's ranks that form the child, in the child's order. The caller is one of them.
     pub members: Vec<usize>,
 }
 
-impl SplitMeeting<'_> {
+impl SplitRendezvous<'_> {
     const STEP: &'static str = "the rendezvous of a split";
 
     /// Takes the part of a rank that joins no child.
@@ -228,8 +228,8 @@ impl SplitMeeting<'_> {
     }
 }
 
-impl Meeting for SplitMeeting<'_> {
-    fn seat(&self) -> (usize, usize) {
+impl RendezvousPoint for SplitRendezvous<'_> {
+    fn rank_and_size(&self) -> (usize, usize) {
         (self.members.iter().take_while(|member| **member != self.parent.rank()).count(), self.members.len())
     }
 
@@ -237,10 +237,10 @@ impl Meeting for SplitMeeting<'_> {
         !self.members.iter().all(|member| self.parent.same_host(*member))
     }
 
-    fn swap(&mut self, card: Result<Vec<u8>>, _: &Failure) -> Result<(Vec<Vec<u8>>, Secret)> {
-        let mut cards = self.parent.all_gather(Self::STEP, &card?)?;
-        let cards = self.members.iter().map(|member| std::mem::take(&mut cards[*member])).collect();
-        Ok((cards, self.parent.secret().clone()))
+    fn swap(&mut self, info: Result<Vec<u8>>, _: &Failure) -> Result<(Vec<Vec<u8>>, Secret)> {
+        let mut infos = self.parent.all_gather(Self::STEP, &info?)?;
+        let infos = self.members.iter().map(|member| std::mem::take(&mut infos[*member])).collect();
+        Ok((infos, self.parent.secret().clone()))
     }
 
     fn check(&mut self) -> Result<()> {

@@ -1,4 +1,4 @@
-// A stand-in for libamdhip64, on the real header. STAND_IN_VERSION (603, 701, ...) picks a release's behaviour.
+// A mock for libamdhip64, on the real header. MOCK_VERSION (603, 701, ...) picks a release's behaviour.
 // Calls that wait for the whole device are left out, so a library that makes one gets an error.
 #include <hip/hip_runtime_api.h>
 
@@ -72,7 +72,7 @@ hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode* mode) {
 // Every card has the same UUID, as consumer cards do.
 hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int) {
   *properties = {};
-  std::snprintf(properties->name, sizeof properties->name, "Stand-in GPU");
+  std::snprintf(properties->name, sizeof properties->name, "Mock GPU");
   std::snprintf(properties->gcnArchName, sizeof properties->gcnArchName, "gfx942:sramecc+:xnack-");
   properties->multiProcessorCount = 304;
   properties->maxThreadsPerMultiProcessor = 2048;
@@ -85,11 +85,11 @@ hipError_t hipDeviceGetPCIBusId(char* id, int size, int device) {
 }
 
 hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int) {
-  require(attribute == hipDeviceAttributeVirtualMemoryManagementSupported, "the stand-in has no such attribute");
+  require(attribute == hipDeviceAttributeVirtualMemoryManagementSupported, "the mock has no such attribute");
   return *value = 1, hipSuccess;
 }
 
-// With STAND_IN_ISLAND=2, devices reach each other only in pairs.
+// With MOCK_ISLAND=2, devices reach each other only in pairs.
 hipError_t hipDeviceCanAccessPeer(int* can, int device, int peer) {
   const int island = setting("ISLAND", kDevices);
   return *can = device != peer && device / island == peer / island, hipSuccess;

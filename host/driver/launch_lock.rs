@@ -10,56 +10,58 @@ use super::device::DeviceKey;
 use super::{Device, Platform};
 use crate::base::sync::{lock, wait};
 
-/// A turn lapses after this long, since its holder may be in a launch that blocks until the next thread has launched.
+/// The lock lapses after this long, since its holder may be in a launch that blocks until the next thread has launched.
 const LONGEST: Duration = Duration::from_millis(50);
 
-static TURNS: Turns = Turns::new(LONGEST);
+static LOCKS: LaunchLocks = LaunchLocks::new(LONGEST);
 
 impl Device {
-    pub(crate) fn has_turns(&self) -> bool {
+    pub(crate) fn has_launch_lock(&self) -> bool {
         self.platform() == Platform::Cuda
     }
 
     /// Hold this while giving work to a stream that may have no queue.
-    pub(crate) fn take_turn(&self) -> Option<Turn<'static>> {
-        self.has_turns().then(|| TURNS.take(self.key()))
+    pub(crate) fn lock_launches(&self) -> Option<LaunchGuard<'static>> {
+        self.has_launch_lock().then(|| LOCKS.take(self.key()))
     }
 }
 
-struct Turns {
-    /// Each with its start, which tells it from the lapsed turns on its device.
+struct LaunchLocks {
+    /// Each with its start, which tells it from the lapsed holders on its device.
     held: Mutex<Vec<(DeviceKey, Instant)>>,
     ended: Condvar,
     longest: Duration,
 }
 
-impl Turns {
+impl LaunchLocks {
     const fn new(longest: Duration) -> Self {
         Self { held: Mutex::new(Vec::new()), ended: Condvar::new(), longest }
     }
 
-    fn take(&self, device: DeviceKey) -> Turn<'_> {
+    fn take(&self, device: DeviceKey) -> LaunchGuard<'_> {
         let mut held = lock(&self.held);
-        while let Some(left) =
-            held.iter().rfind(|turn| turn.0 == device).and_then(|turn| self.longest.checked_sub(turn.1.elapsed()))
+        while let Some(left) = held
+            .iter()
+            .rfind(|holder| holder.0 == device)
+            .and_then(|holder| self.longest.checked_sub(holder.1.elapsed()))
         {
             held = wait(&self.ended, held, Some(left));
         }
         let entry = (device, Instant::now());
         held.push(entry);
-        Turn { turns: self, entry }
+        LaunchGuard { locks: self, entry }
     }
 }
 
-pub(crate) struct Turn<'a> {
-    turns: &'a Turns,
+pub(crate) struct LaunchGuard<'a> {
+    locks: &'a LaunchLocks,
     entry: (DeviceKey, Instant),
 }
 
-impl Drop for Turn<'_> {
+impl Drop for LaunchGuard<'_> {
     fn drop(&mut self) {
-        lock(&self.turns.held).retain(|entry| *entry != self.entry);
-        self.turns.ended.notify_all();
+        lock(&self.locks.held).retain(|entry| *entry != self.entry);
+        self.locks.ended.notify_all();
     }
 }
 
@@ -76,30 +78,30 @@ mod tests {
 
     #[test]
     fn one_thread_at_a_time_has_a_device() {
-        let (turns, inside) = (Turns::new(NEVER), AtomicBool::new(false));
+        let (locks, inside) = (LaunchLocks::new(NEVER), AtomicBool::new(false));
         let visit = || {
-            let _turn = turns.take(FIRST);
+            let _guard = locks.take(FIRST);
             assert!(!inside.swap(true, SeqCst));
             thread::sleep(Duration::from_micros(100));
             inside.store(false, SeqCst);
         };
         thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(|| (0..50).for_each(|_| visit()))));
-        assert!(lock(&turns.held).is_empty());
+        assert!(lock(&locks.held).is_empty());
     }
 
     #[test]
     fn devices_do_not_wait_for_each_other() {
-        let turns = Turns::new(NEVER);
-        let _both = [turns.take(FIRST), turns.take(SECOND)];
-        assert_eq!(lock(&turns.held).len(), 2);
+        let locks = LaunchLocks::new(NEVER);
+        let _both = [locks.take(FIRST), locks.take(SECOND)];
+        assert_eq!(lock(&locks.held).len(), 2);
     }
 
     #[test]
-    fn a_turn_lapses_and_its_end_leaves_the_next_one_alone() {
-        let turns = Turns::new(LONGEST);
-        let (stuck, next) = (turns.take(FIRST), turns.take(FIRST));
+    fn a_lock_lapses_and_its_end_leaves_the_next_one_alone() {
+        let locks = LaunchLocks::new(LONGEST);
+        let (stuck, next) = (locks.take(FIRST), locks.take(FIRST));
         assert!(next.entry.1 - stuck.entry.1 >= LONGEST);
         drop(stuck);
-        assert!(turns.take(FIRST).entry.1 - next.entry.1 >= LONGEST);
+        assert!(locks.take(FIRST).entry.1 - next.entry.1 >= LONGEST);
     }
 }

@@ -11,32 +11,32 @@ use crate::base::error::Result;
 use crate::base::sync::lock;
 use crate::driver::{Device, DeviceBuffer, HostBuffer};
 
-/// How many boards of failed communicators are kept from reuse.
+/// How many wait tables of failed communicators are kept from reuse.
 const KEPT: usize = 64;
 
-pub(super) struct Board {
+pub(super) struct WaitTable {
     host: HostBuffer,
     device: DeviceBuffer,
 }
 
-/// Loads a field of the board that a kernel may be storing to.
+/// Loads a field of the wait table that a kernel may be storing to.
 macro_rules! load {
     ($atomic:ident, $field:expr, $order:ident) => {
-        // SAFETY: the field is aligned, of the atomic's size, and inside the board, which outlives the load.
+        // SAFETY: the field is aligned, of the atomic's size, and inside the wait table, which outlives the load.
         unsafe { $atomic::from_ptr((&raw mut $field).cast()) }.load(Ordering::$order)
     };
 }
 
-impl Board {
+impl WaitTable {
     pub(super) fn new(device: &Device) -> Result<Self> {
-        let host = HostBuffer::new(device, size_of::<watch::Board>())?;
+        let host = HostBuffer::new(device, size_of::<watch::WaitTable>())?;
         let mut bytes = vec![0; size_of::<Watch>()];
-        let board = DevicePtr::<watch::Board>::new(host.address()).0.to_ne_bytes();
-        bytes[std::mem::offset_of!(Watch, board)..][..board.len()].copy_from_slice(&board);
+        let table = DevicePtr::<watch::WaitTable>::new(host.address()).0.to_ne_bytes();
+        bytes[std::mem::offset_of!(Watch, table)..][..table.len()].copy_from_slice(&table);
         Ok(Self { host, device: DeviceBuffer::holding(device, &bytes)? })
     }
 
-    fn shared(&self) -> *mut watch::Board {
+    fn shared(&self) -> *mut watch::WaitTable {
         self.host.as_ptr().cast()
     }
 
@@ -57,10 +57,10 @@ impl Board {
         unsafe { AtomicU32::from_ptr(&raw mut (*self.shared()).asked) }.swap(0, Ordering::Relaxed) != 0
     }
 
-    /// Keeps a failed communicator's board as it is for a while. Kernels that are still queued must go on seeing the
-    /// failure, not the zeros of the communicator that is built to replace it.
+    /// Keeps a failed communicator's wait table as it is for a while. Kernels that are still queued must go on seeing
+    /// the failure, not the zeros of the communicator that is built to replace it.
     pub(super) fn keep(self: &Arc<Self>) {
-        static FAILED: Mutex<VecDeque<Arc<Board>>> = Mutex::new(VecDeque::new());
+        static FAILED: Mutex<VecDeque<Arc<WaitTable>>> = Mutex::new(VecDeque::new());
 
         let mut failed = lock(&FAILED);
         if failed.len() == KEPT {
@@ -70,25 +70,25 @@ impl Board {
     }
 
     pub(super) fn violation(&self) -> Option<Violation> {
-        let board = self.shared();
+        let table = self.shared();
         // SAFETY: the kernel writes the record once and releases `rule` last, so after that it never changes.
-        (load!(AtomicU32, (*board).violation.rule, Acquire) != 0).then(|| unsafe { (*board).violation })
+        (load!(AtomicU32, (*table).violation.rule, Acquire) != 0).then(|| unsafe { (*table).violation })
     }
 
     pub(super) fn wait(&self, slot: usize) -> Option<WaitRecord> {
-        // SAFETY: the board is live, and the index is checked.
+        // SAFETY: the wait table is live, and the index is checked.
         unsafe { Self::read(&raw mut (*self.shared()).waits[slot]) }
     }
 
     pub(super) fn poll(&self, slot: usize) -> Option<WaitRecord> {
-        // SAFETY: the board is live, and the index is checked.
+        // SAFETY: the wait table is live, and the index is checked.
         unsafe { Self::read(&raw mut (*self.shared()).polls[slot]) }
     }
 
     /// The record, if it is valid and stays there while it is read.
     ///
     /// # Safety
-    /// It must lie in a live board.
+    /// It must lie in a live wait table.
     unsafe fn read(record: *mut WaitRecord) -> Option<WaitRecord> {
         let ticket = load!(AtomicU32, (*record).ticket, Acquire);
         if ticket == 0 {

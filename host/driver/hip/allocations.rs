@@ -8,7 +8,7 @@ use crate::driver::CopyOp;
 use crate::driver::backend::{Backing, Handle};
 
 #[derive(Default)]
-pub(super) struct Ledger(Mutex<Entries>);
+pub(super) struct AllocationTable(Mutex<Entries>);
 
 #[derive(Default)]
 struct Entries {
@@ -18,7 +18,7 @@ struct Entries {
     uncounted: BTreeMap<Handle, usize>,
 }
 
-impl Ledger {
+impl AllocationTable {
     fn entries(&self) -> MutexGuard<'_, Entries> {
         lock(&self.0)
     }

@@ -1,4 +1,4 @@
-// A strict model of a host's GPUs, under the stand-ins for both vendors' libraries. It runs no kernels.
+// A strict model of a host's GPUs, under the mocks for both vendors' libraries. It runs no kernels.
 //
 // A call that breaks a documented rule ends the process with the rule's text. Device addresses fault when the host
 // touches them, fresh memory holds junk, and streams run late, so that a missing wait gives wrong data.
@@ -20,7 +20,7 @@ inline constexpr int kDevices = 4;
 inline constexpr size_t kGranularity = size_t{2} << 20;
 
 void require(bool holds, const char* rule);
-// A number from the environment variable STAND_IN_<name>.
+// A number from the environment variable MOCK_<name>.
 int setting(const char* name, int otherwise) noexcept;
 
 // Held for the whole of each call.

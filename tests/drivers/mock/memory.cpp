@@ -15,7 +15,7 @@
 namespace model {
 namespace {
 
-constexpr size_t kMostJunk = size_t{1} << 20;
+constexpr size_t kMaxJunk = size_t{1} << 20;
 
 struct Reference {
   std::shared_ptr<Object> object;
@@ -37,10 +37,10 @@ struct stat statusOf(int descriptor) {
 }
 
 std::shared_ptr<Object> newObject(size_t size) {
-  const int descriptor = memfd_create("stand-in", MFD_CLOEXEC);
+  const int descriptor = memfd_create("mock", MFD_CLOEXEC);
   require(descriptor >= 0 && ftruncate(descriptor, static_cast<off_t>(size)) == 0, "the host is out of memory");
   auto object = std::make_shared<Object>(descriptor, size);
-  std::memset(object->bytes, 0xd5, std::min(size, kMostJunk));
+  std::memset(object->bytes, 0xd5, std::min(size, kMaxJunk));
   tables.files[statusOf(descriptor).st_ino] = object;
   return object;
 }
@@ -78,12 +78,12 @@ int resets = 0;
 
 void require(bool holds, const char* rule) {
   if (holds) return;
-  std::fprintf(stderr, "stand-in: broken rule: %s\n", rule);
+  std::fprintf(stderr, "mock: broken rule: %s\n", rule);
   std::_Exit(70);
 }
 
 int setting(const char* name, int otherwise) noexcept {
-  const char* value = std::getenv((std::string("STAND_IN_") + name).c_str());
+  const char* value = std::getenv((std::string("MOCK_") + name).c_str());
   return value == nullptr ? otherwise : std::stoi(value);
 }
 

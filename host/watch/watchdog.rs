@@ -27,9 +27,10 @@ const PERIOD: Duration = Duration::from_millis(100);
 const SHORTEST_PERIOD: Duration = Duration::from_millis(1);
 /// The period while a wait seems to need a rank that has left.
 const SUSPECT_PERIOD: Duration = Duration::from_millis(5);
-/// Peers get half as long as the wait has lasted to answer, within these bounds. One that has answered is not waited for.
-const LEAST_PATIENCE: Duration = Duration::from_secs(1);
-const MOST_PATIENCE: Duration = Duration::from_secs(10);
+/// Peers get half as long as the wait has lasted to answer, within these bounds. One that has answered is not waited
+/// for.
+const MIN_ANSWER_TIME: Duration = Duration::from_secs(1);
+const MAX_ANSWER_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Serialize, Deserialize)]
 enum Note {
@@ -37,7 +38,7 @@ enum Note {
     Answer(Box<Snapshot>),
 }
 
-/// How other threads reach the patrol.
+/// How other threads reach the watchdog.
 pub(super) struct Mailbox {
     notes: Mutex<Vec<(usize, Note)>>,
     closed: AtomicBool,
@@ -62,7 +63,7 @@ impl Mailbox {
     }
 
     pub(super) fn close(&self) {
-        // The flag publishes nothing, and the patrol looks at it in every round.
+        // The flag publishes nothing, and the watchdog looks at it in every round.
         self.closed.store(true, Ordering::Relaxed);
         self.bell.wake();
     }
@@ -81,7 +82,7 @@ struct Inquiry {
     deadline: Instant,
 }
 
-pub(super) struct Patrol {
+pub(super) struct WatchdogThread {
     rank: Arc<Rank>,
     mailbox: Arc<Mailbox>,
     listener: Option<Listener>,
@@ -92,7 +93,7 @@ pub(super) struct Patrol {
     aftermath: Option<Aftermath>,
 }
 
-impl Patrol {
+impl WatchdogThread {
     pub(super) fn new(rank: Arc<Rank>, mailbox: Arc<Mailbox>) -> Self {
         // The job can do without it, and should not be stopped by another user who has taken the name.
         let listener = Listener::new(&rank).inspect_err(|error| log!(WARN, "{error}")).ok();
@@ -195,7 +196,7 @@ impl Patrol {
         };
         let own = self.rank.snapshot();
         if own.waits.first().is_some_and(|oldest| oldest.age >= age) {
-            let deadline = Instant::now() + (age / 2).clamp(LEAST_PATIENCE, MOST_PATIENCE);
+            let deadline = Instant::now() + (age / 2).clamp(MIN_ANSWER_TIME, MAX_ANSWER_TIME);
             self.inquiry = Some(Inquiry { occasion, own, answers: BTreeMap::new(), deadline });
             self.send(self.peers(), &Note::Question);
         }
@@ -235,7 +236,7 @@ fn counts(wait: &Wait, all: &[Wait]) -> bool {
     !wait.is_retried() && (!wait.is_read() || all.iter().all(|other| other.age * 2 >= wait.age))
 }
 
-impl Drop for Patrol {
+impl Drop for WatchdogThread {
     fn drop(&mut self) {
         if std::thread::panicking() {
             self.rank.failure.fail(Error::internal("the watchdog panicked"));

@@ -1,4 +1,4 @@
-// A stand-in for libcuda, on the real header, with GPUs that have multicast. STAND_IN_FAIL_BIND=1 refuses every bind.
+// A mock for libcuda, on the real header, with GPUs that have multicast. MOCK_FAIL_BIND=1 refuses every bind.
 #include <cuda.h>
 
 #include <algorithm>
@@ -60,16 +60,14 @@ int standInDevice() {
 CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
 CUresult cuDeviceGetCount(int* count) { return *count = kDevices, CUDA_SUCCESS; }
 CUresult cuDeviceGet(CUdevice* device, int ordinal) { return *device = ordinal, CUDA_SUCCESS; }
-CUresult cuDeviceGetName(char* name, int size, CUdevice) {
-  return std::snprintf(name, size, "Stand-in GPU"), CUDA_SUCCESS;
-}
+CUresult cuDeviceGetName(char* name, int size, CUdevice) { return std::snprintf(name, size, "Mock GPU"), CUDA_SUCCESS; }
 CUresult cuDeviceGetPCIBusId(char* id, int size, CUdevice device) {
   return std::snprintf(id, size, "FFFF:%02X:00.0", device), CUDA_SUCCESS;
 }
 CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) { return *uuid = {{static_cast<char>(device)}}, CUDA_SUCCESS; }
 CUresult cuDeviceCanAccessPeer(int* can, CUdevice device, CUdevice peer) { return *can = device != peer, CUDA_SUCCESS; }
 CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode* mode) { return *mode = CU_MODULE_EAGER_LOADING, CUDA_SUCCESS; }
-CUresult cuGetErrorName(CUresult, const char** name) { return *name = "a refusal of the stand-in", CUDA_SUCCESS; }
+CUresult cuGetErrorName(CUresult, const char** name) { return *name = "a refusal of the mock", CUDA_SUCCESS; }
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice) {
   const std::map<CUdevice_attribute, int> values = {

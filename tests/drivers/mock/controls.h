@@ -1,4 +1,4 @@
-/* What a test's program may ask of either stand-in, in place of the vendor's own calls and of kernels. */
+/* What a test's program may ask of either mock, in place of the vendor's own calls and of kernels. */
 #pragma once
 
 #include <stddef.h>

@@ -16,20 +16,28 @@ pub(crate) type HostId = [u8; 8];
 pub(super) type ProcessId = ([u8; 8], u32);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Card {
+pub(crate) struct PeerInfo {
     pub hostname: String,
     pub pid: u32,
     pub(super) rank: usize,
     pub(super) size: usize,
     pub(super) process: ProcessId,
-    pub(super) door: Address,
+    pub(super) listener: Address,
     /// After how much silence this rank gives a peer up.
     pub(super) timeout: Option<Duration>,
 }
 
-impl Card {
-    pub(super) fn new(rank: usize, size: usize, door: Address, timeout: Option<Duration>) -> Result<Self> {
-        Ok(Self { hostname: hostname(), pid: std::process::id(), rank, size, process: process_id()?, door, timeout })
+impl PeerInfo {
+    pub(super) fn new(rank: usize, size: usize, listener: Address, timeout: Option<Duration>) -> Result<Self> {
+        Ok(Self {
+            hostname: hostname(),
+            pid: std::process::id(),
+            rank,
+            size,
+            process: process_id()?,
+            listener,
+            timeout,
+        })
     }
 
     /// "rank 3 (pid 4711 on node7)".
