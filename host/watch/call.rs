@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use symlane_device_api::collectives::{
-    COUNT_SHIFT, FORM_SHIFT, KIND_SHIFT, MAX_ORIGIN, OP_SHIFT, ORIGIN_CAPTURED, ORIGIN_SHIFT, ROOT_SHIFT, TYPE_BYTES,
-    TYPE_SHIFT,
+    COLLECTIVE_KINDS, COUNT_SHIFT, FORM_SHIFT, KIND_SHIFT, MAX_ORIGIN, OP_SHIFT, ORIGIN_CAPTURED, ORIGIN_SHIFT,
+    ROOT_SHIFT, TYPE_BYTES, TYPE_SHIFT,
 };
 use symlane_device_api::watch::{CallLabel, Signature};
 
@@ -88,6 +88,10 @@ impl UserCall {
     fn function(&self) -> String {
         let (host, method) = KINDS.get(self.kind as usize).copied().unwrap_or(("a call", "call"));
         if self.is_in_kernel() { format!("symlane::Collectives::{method}") } else { host.into() }
+    }
+
+    pub(super) fn is_message(&self) -> bool {
+        self.kind as usize >= COLLECTIVE_KINDS
     }
 
     pub(super) fn is_in_kernel(&self) -> bool {

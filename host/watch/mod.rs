@@ -7,6 +7,7 @@
 mod absence;
 mod call;
 mod causes;
+mod deadlock;
 mod endpoint;
 mod polls;
 mod rank;

@@ -10,13 +10,14 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::{Deserialize, Serialize};
 
-use super::ReportTimes;
 use super::absence::{Suspects, needed_rank};
+use super::deadlock::Deadlocks;
 use super::rank::{Rank, Snapshot};
 use super::report::{Occasion, Peer, Stall};
 use super::status::Listener;
 use super::verdict::Aftermath;
 use super::wait::Wait;
+use super::{ReportTimes, UserCall};
 use crate::base::error::{Context, Error, Result};
 use crate::base::sync::lock;
 use crate::base::waker::Waker;
@@ -36,6 +37,8 @@ const MAX_ANSWER_TIME: Duration = Duration::from_secs(10);
 enum Note {
     Question,
     Answer(Box<Snapshot>),
+    /// The sender has been waiting for the receiver in this collective.
+    HeldUp(UserCall),
 }
 
 /// How other threads reach the watchdog.
@@ -89,6 +92,7 @@ pub(super) struct WatchdogThread {
     inquiry: Option<Inquiry>,
     reports: ReportTimes,
     suspects: Suspects,
+    deadlocks: Deadlocks,
     aborted_at: Option<Instant>,
     aftermath: Option<Aftermath>,
 }
@@ -97,8 +101,8 @@ impl WatchdogThread {
     pub(super) fn new(rank: Arc<Rank>, mailbox: Arc<Mailbox>) -> Self {
         // The job can do without it, and should not be stopped by another user who has taken the name.
         let listener = Listener::new(&rank).inspect_err(|error| log!(WARN, "{error}")).ok();
-        let (inquiry, reports, suspects, aborted_at, aftermath) = Default::default();
-        Self { rank, mailbox, listener, inquiry, reports, suspects, aborted_at, aftermath }
+        let (inquiry, reports, suspects, deadlocks, aborted_at, aftermath) = Default::default();
+        Self { rank, mailbox, listener, inquiry, reports, suspects, deadlocks, aborted_at, aftermath }
     }
 
     pub(super) fn run(mut self) {
@@ -140,10 +144,23 @@ impl WatchdogThread {
                 (Note::Question, _) => askers.push(sender),
                 (Note::Answer(snapshot), Some(inquiry)) => drop(inquiry.answers.insert(sender, *snapshot)),
                 (Note::Answer(_), None) => {}
+                (Note::HeldUp(theirs), _) => self.look_for_deadlock(sender, theirs),
             }
         }
         if !askers.is_empty() {
             self.send(askers, &Note::Answer(Box::new(self.rank.snapshot())));
+        }
+    }
+
+    fn look_for_deadlock(&mut self, peer: usize, theirs: UserCall) {
+        // A proxy that is held in the driver may be all that keeps the peer's message away.
+        let can_receive = self.rank.gin().iter().all(|gin| !gin.held);
+        if let Some(ours) = self.deadlocks.hear(peer, theirs, &self.rank.scan()).filter(|_| can_receive) {
+            self.rank.failure.fail(Error::invalid_usage(format!(
+                "the ranks disagree on the order of their calls: rank {} is in {ours} and rank {peer} is in {theirs}, \
+                 and each waits for the other",
+                self.rank.mesh.rank()
+            )));
         }
     }
 
@@ -173,6 +190,9 @@ impl WatchdogThread {
                 failure.confirm_abort();
             }
             return;
+        }
+        if let Some((call, peers)) = self.deadlocks.announce(&waits) {
+            self.send(peers, &Note::HeldUp(call));
         }
         let needed = |wait: &Wait| needed_rank(wait, mesh.rank(), team, &absent);
         // A wait that names no rank may need one that has left. There is no knowing, so it gets until the first report.

@@ -60,6 +60,14 @@ CASE(disagreement, after_calls_that_agreed, kTwoRanks | kByName) {
   EXPECT(window.read(bytes, bytes * rank.count) == Bytes(bytes * rank.count, kUntouched));
 }
 
+CASE(disagreement, a_receive_in_place_of_the_collective, kTwoRanks | kByName) {
+  const Buffer buffer(rank, 28);
+  const Doomed doomed(rank);
+  REQUIRE(rank.isLast() ? ncclRecv(buffer.data, 7, ncclFloat, rank.id - 1, doomed.comm, rank.stream)
+                        : ncclAllReduce(buffer.data, buffer.data, 7, ncclFloat, ncclSum, doomed.comm, rank.stream));
+  EXPECT_REFUSAL(doomed.awaitFailure(), doomed.comm, "is in ncclRecv (28 bytes) and rank ");
+}
+
 // With SYMLANE_TIMEOUT set.
 CASE(stall, names_the_call, kTwoRanks | kByName) {
   const Buffer buffer(rank, 28);

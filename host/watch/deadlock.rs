@@ -1,0 +1,55 @@
+//! Finds a collective and a send or receive that wait for each other.
+//!
+//! Collectives that differ tell each other on the device. A send or receive is on other channels and hears nothing of
+//! that, and since a communicator's calls run in order, neither can ever end. So a rank that is held up in a collective
+//! keeps telling the peers that it waits for, and each of those looks at what it is doing itself.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use super::UserCall;
+use super::wait::Wait;
+
+/// How long a collective waits before it says so, and between the times that it does.
+const PERIOD: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub(super) struct Deadlocks {
+    told_at: Option<Instant>,
+    /// By peer: its collective, this rank's wait for it when it first told of that, and when that was.
+    suspects: BTreeMap<usize, (UserCall, Wait, Instant)>,
+}
+
+/// The call and the peer of a wait inside a host call.
+fn host_call(wait: &Wait) -> Option<(UserCall, usize)> {
+    wait.call.filter(|call| !call.is_in_kernel()).zip(wait.peer())
+}
+
+impl Deadlocks {
+    /// The collective that this rank is held up in, and the peers that should now be told.
+    pub(super) fn announce(&mut self, waits: &[Wait]) -> Option<(UserCall, BTreeSet<usize>)> {
+        let long = waits.iter().filter(|wait| wait.age >= PERIOD).filter_map(host_call);
+        let collectives = long.filter(|(call, _)| !call.is_message());
+        // Only the first block knows the call's number.
+        let call = collectives.clone().map(|(call, _)| call).max_by_key(|call| call.number)?;
+        if self.told_at.is_some_and(|at| at.elapsed() < PERIOD) {
+            return None;
+        }
+        self.told_at = Some(Instant::now());
+        Some((call, collectives.map(|(_, peer)| peer).collect()))
+    }
+
+    /// Takes a peer's word that it waits in `theirs`, and returns this rank's send or receive if that waits for it too.
+    /// What the peer sent earlier may still be landing, so one and the same wait must have run through two such words.
+    pub(super) fn hear(&mut self, peer: usize, theirs: UserCall, waits: &[Wait]) -> Option<UserCall> {
+        let is_for_peer = |wait: &&Wait| host_call(wait).is_some_and(|(call, rank)| call.is_message() && rank == peer);
+        let mut messages = waits.iter().filter(is_for_peer);
+        if let Some((_, earlier, since)) = self.suspects.get(&peer).filter(|(call, ..)| *call == theirs)
+            && let Some(wait) = messages.clone().find(|wait| wait.ticket == earlier.ticket)
+        {
+            return wait.call.filter(|_| wait.looks != earlier.looks && since.elapsed() >= PERIOD / 2);
+        }
+        self.suspects.insert(peer, (theirs, messages.next()?.clone(), Instant::now()));
+        None
+    }
+}
