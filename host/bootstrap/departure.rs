@@ -20,7 +20,7 @@ impl fmt::Display for Departure {
             Self::Destroyed => "has destroyed its communicator",
             Self::Aborted => "has aborted its communicator",
             Self::Exited => "has exited",
-            Self::Died => "was killed, or ended without running its exit handlers",
+            Self::Died => "exited or was killed without running its exit handlers",
         })
     }
 }

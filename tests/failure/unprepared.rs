@@ -42,7 +42,7 @@ fn what_a_leaving_rank_has_flushed_reaches_a_receiver_that_pauses() {
 #[test]
 fn a_wait_for_a_rank_that_has_left_stops_the_kernel_at_once() {
     let start = |team, arguments: &[&str]| scene(4, team, arguments).env(FAULTS, "first_report_ms=86400000").start();
-    let how = ["has destroyed its communicator", "has aborted its communicator", "has exited", "was killed, or"];
+    let how = ["has destroyed its communicator", "has aborted its communicator", "has exited", "exited or was killed"];
     let barriers = ENDINGS.map(|ending| start(4, &["deserted-barrier", ending]));
     let others = [start(4, &["deserted-sum"]), start(2, &["deserted-sum"]), start(1, &["deserted-signal", "vanish"])];
     for (job, how) in barriers.into_iter().zip(how) {
