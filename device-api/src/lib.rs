@@ -17,8 +17,8 @@ pub mod gin_host;
 mod hash;
 pub mod host_api;
 pub mod kernel;
-pub mod shown_devices;
 pub mod watch;
+pub mod wrappers;
 
 /// The generated headers.
 pub const HEADERS: &[declare::Header] = &[
@@ -31,7 +31,7 @@ pub const HEADERS: &[declare::Header] = &[
     gin::HEADER,
     gin_host::HEADER,
     host_api::HEADER,
-    shown_devices::HEADER,
+    wrappers::HEADER,
     watch::HEADER,
 ];
 

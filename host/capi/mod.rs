@@ -11,10 +11,10 @@ mod dev_comm;
 mod errors;
 mod init;
 mod requirements;
-mod shown_devices;
 mod signals;
 mod slot;
 mod window;
+mod wrappers;
 
 use std::ptr::NonNull;
 

@@ -23,6 +23,7 @@ mod stream;
 pub(crate) use buffer::{DeviceBuffer, HostBuffer, HostKind, HostRegistration};
 pub(crate) use device::{Device, DeviceInfo, Platform};
 pub(crate) use graph::{Capture, Graph};
+pub(crate) use launch_lock::LaunchGuard;
 pub(crate) use memory::{Caching, Memory, Reservation};
 pub(crate) use module::{Function, Launch, Module, launch_exported};
 pub(crate) use multicast::Multicast;

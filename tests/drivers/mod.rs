@@ -109,7 +109,11 @@ fn passes_as_cudas_runtime(source: &str) {
     let folder = scratch();
     let program = folder.path().join("wrapped");
     let mut command = compiler(Platform::Cpu);
-    command.args(["-x", "c", "-Wall", "-Werror", "-pthread", "-isystem"]).arg(cuda_include());
+    command
+        .args(["-x", "c", "-Wall", "-Werror", "-pthread", "-isystem"])
+        .arg(cuda_include())
+        .arg("-I")
+        .arg(include_dir());
     command.arg(repo(source)).arg("-o").arg(&program).run().success();
     Command::new(program).run().success().says("PASSED");
 }

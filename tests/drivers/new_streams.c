@@ -1,6 +1,8 @@
-// Takes the place of CUDA's runtime under the wrappers of `symlane cc`, while several threads make streams.
+// Takes the place of CUDA's runtime, and of the library, under the wrappers of `symlane cc`, while several threads make
+// streams.
 #include "../../host/cli/cc/new_streams.c"  // NOLINT(bugprone-suspicious-include): the wrappers have no header
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +18,14 @@ struct CUstream_st {  // NOLINT(readability-identifier-naming): CUDA's name
 };
 
 static atomic_int events, recording;
+
+void* symlane_lock_launches(void) {
+  static pthread_mutex_t launchLock = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&launchLock);
+  return &launchLock;
+}
+
+void symlane_unlock_launches(void* guard) { pthread_mutex_unlock(guard); }
 
 cudaError_t __real_cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
   static _Thread_local struct CUstream_st made;

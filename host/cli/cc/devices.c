@@ -1,6 +1,6 @@
 // Shows a GPU program SYMLANE_DEVICES devices, dealt out over the real ones. `symlane cc` links this file with --wrap
 // for each call below, and without the variable every call goes straight through.
-#include <symlane/abi/shown_devices.h>
+#include <symlane/abi/wrappers.h>
 
 #if defined(SYMLANE_PLATFORM_HIP)
 #include <hip/hip_runtime_api.h>

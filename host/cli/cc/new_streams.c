@@ -1,8 +1,8 @@
 // CUDA picks a stream's hardware queue at its first work, and threads that are at that point together get the same
 // queue. One rank's kernel may then lie behind another's wait for it. So `symlane cc` links this file with --wrap for
-// each call below, and new streams get their first work one at a time.
+// each call below, and new streams get their first work under the library's launch lock.
 #include <cuda_runtime_api.h>
-#include <pthread.h>
+#include <symlane/abi/wrappers.h>
 
 #define WRAP(name, ...)                       \
   cudaError_t __real_cuda##name(__VA_ARGS__); \
@@ -10,12 +10,11 @@
 
 // An event counts as work only if it has timing. The stream is usable whatever happens here, so `made` is the result.
 static cudaError_t claimQueue(cudaError_t made, const cudaStream_t* stream) {
-  static pthread_mutex_t launchLock = PTHREAD_MUTEX_INITIALIZER;
   cudaEvent_t event = NULL;
   if (made != cudaSuccess || cudaEventCreate(&event) != cudaSuccess) return made;
-  pthread_mutex_lock(&launchLock);
+  void* const guard = symlane_lock_launches();
   cudaEventRecord(event, *stream);
-  pthread_mutex_unlock(&launchLock);
+  symlane_unlock_launches(guard);
   cudaEventDestroy(event);
   return made;
 }
