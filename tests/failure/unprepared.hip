@@ -10,6 +10,7 @@
 #include <csignal>
 #include <functional>
 #include <map>
+#include <string_view>
 #include <thread>
 
 #include "job.h"
@@ -19,7 +20,7 @@ namespace {
 ncclComm_t comm;
 hipStream_t stream;
 int rank, ranks;
-std::string ending = "destroy";
+std::string_view ending = "destroy";
 
 void pause(double seconds) { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); }
 

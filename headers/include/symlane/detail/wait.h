@@ -53,8 +53,8 @@ SYMLANE_DEVICE bool knownToHaveFailed(symlaneWatch* watch) {
 
 SYMLANE_DEVICE bool hostReportsFailure(symlaneWatch* watch) {
   const uint32_t verdict = platform::loadRelaxed(reinterpret_cast<const uint32_t*>(&tableOf(watch)->verdict));
-  if (verdict == symlaneVerdictWait) return false;
-  if (verdict == symlaneVerdictStop) platform::trap();
+  platform::trapIf(verdict == symlaneVerdictStop);
+  if (verdict != symlaneVerdictEnd) return false;
   platform::storeRelaxed<Scope::Device>(&watch->failed, 1);
   return true;
 }
@@ -66,7 +66,7 @@ SYMLANE_DEVICE void trapIfStopped([[maybe_unused]] symlaneWatch* watch) {
   // The host's verdict, its message to the peer and the peer's store all come before the load that met the wait.
   platform::acquireFence();
   const auto* verdict = reinterpret_cast<const uint32_t*>(&tableOf(watch)->verdict);
-  if (platform::loadRelaxed(verdict) == symlaneVerdictStop) platform::trap();
+  platform::trapIf(platform::loadRelaxed(verdict) == symlaneVerdictStop);
 #endif
 }
 

@@ -2,7 +2,8 @@
 //
 // Threads    LaneMask, kWidestWave, kLockstep, waveSize(), laneId(), activeLanes(), ballot(mask, bit),
 //            shuffle(mask, word, lane), syncLanes(mask), syncWaves(id, waves), initWaveBarriers(), endThread(),
-//            stopKernel(message, rest), and trap() where the host prints the message;
+//            stopKernel(message, rest), and trapIf(stop), for which the host prints the message and after which the
+//            thread may run on for a moment;
 //            nameCall(call), for the platform that can report a deadlock
 // Atomics    loadRelaxed, loadAcquire, storeRelaxed, storeRelease, addRelaxed (no result), fetchAdd, fetchOr and
 //            compareExchange (the old value). All take 4- or 8-byte words of global or pinned host memory and a Scope,

@@ -23,7 +23,9 @@ inline void syncLanes(LaneMask lanes) { __syncwarp(lanes); }
 inline void endThread() { cpu::endThread(); }
 inline void nameCall(const char* call) { symlane_cpu_name_call(call); }
 
-inline void trap() { cpu::trap("its communicator has failed, and the program did not ask ncclCommGetAsyncError"); }
+inline void trapIf(bool stop) {
+  if (stop) cpu::trap("its communicator has failed, and the program did not ask ncclCommGetAsyncError");
+}
 
 inline void stopKernel(const char* message, const char* rest = "") {
   char whole[256];

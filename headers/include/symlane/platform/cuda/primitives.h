@@ -37,7 +37,11 @@ SYMLANE_DEVICE void endThread() { asm volatile("exit;" ::: "memory"); }
 
 SYMLANE_DEVICE void nameCall(const char* /*call*/) {}
 
-SYMLANE_DEVICE void trap() { __trap(); }
+// A store that faults. Around a trap, even one never reached, ptxas no longer takes warps to be converged, which costs
+// the all-reduce kernels 5%.
+SYMLANE_DEVICE void trapIf(bool stop) {
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.global.u32 [%1], %0; }" ::"r"(uint32_t{stop}), "l"(0ULL));
+}
 
 SYMLANE_DEVICE void stopKernel(const char* message, const char* rest = "") {
   printf("symlane: %s%s\n", message, rest);

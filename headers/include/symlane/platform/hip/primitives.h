@@ -85,7 +85,9 @@ SYMLANE_DEVICE void endThread() {
 
 SYMLANE_DEVICE void nameCall(const char* /*call*/) {}
 
-SYMLANE_DEVICE void trap() { __builtin_trap(); }
+SYMLANE_DEVICE void trapIf(bool stop) {
+  if (stop) __builtin_trap();
+}
 
 SYMLANE_DEVICE void stopKernel(const char* message, const char* rest = "") {
   printf("symlane: %s%s\n", message, rest);
