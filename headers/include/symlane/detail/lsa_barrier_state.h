@@ -50,7 +50,8 @@ class LsaBarrier {
 
   template <typename Coop>
   SYMLANE_DEVICE void arrive(Coop coop, bool release) {
-    if (release) platform::finishStores();
+    // Also when relaxed: the caller may have released with a fence of its own, which LLVM does not always wait for.
+    platform::finishStores();
     coop.sync();
     epoch_++;
     const int thread = static_cast<int>(coop.thread_rank());
