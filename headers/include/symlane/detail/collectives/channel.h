@@ -36,6 +36,10 @@ struct Channel {
   // A place in the handle's buffer: here, on an LSA peer, on all of them, and as GIN names it.
   SYMLANE_DEVICE char* local(size_t offset) const { return at(comm.lsaRank, offset); }
   SYMLANE_DEVICE char* at(int lsaPeer, size_t offset) const {
+    // The library's small sum is given the buffer's address, and no window to check it against.
+    if (kChecked && comm.resourceWindow == nullptr && comm.resourceStrideShift != 0) {
+      return static_cast<char*>(resourcesOf(comm).at(ncclGetResourceBufferOffset(handle.bufHandle), lsaPeer)) + offset;
+    }
     return static_cast<char*>(ncclGetResourceBufferLsaPointer(comm, handle.bufHandle, lsaPeer)) + offset;
   }
   SYMLANE_DEVICE Strided atAll(size_t offset) const {
