@@ -20,6 +20,13 @@ constexpr const char* kKindNames[] = {"all-reduce", "reduce-scatter", "all-gathe
 enum Op : uint8_t { kSum, kProd, kMax, kMin, kAvg, kPreMulSum };
 constexpr Op kOps[] = {kSum, kProd, kMax, kMin, kAvg, kPreMulSum};
 
+// On gfx942 fp8 means the FNUZ formats, which have a greater bias and no minus zero.
+#if defined(CONFORMANCE_FNUZ)
+constexpr bool kFnuz = true;
+#else
+constexpr bool kFnuz = false;
+#endif
+
 class Type {
  public:
   ncclDataType_t id;
@@ -53,7 +60,8 @@ class Type {
   uint64_t mask() const { return ~uint64_t{0} >> (64 - 8 * bytes); }
   uint64_t signBit() const { return uint64_t{1} << (8 * bytes - 1); }
   int fractionBits() const { return 8 * bytes - 1 - exponentBits_; }
-  int bias() const { return (1 << (exponentBits_ - 1)) - 1; }
+  bool isFnuz() const { return kFnuz && bytes == 1; }
+  int bias() const { return (1 << (exponentBits_ - 1)) - (isFnuz() ? 0 : 1); }
   double accumulated(double value) const { return bytes == 8 ? value : double(float(value)); }
 
   uint64_t reduceIntegers(const uint64_t* values, int count, Op op) const {
@@ -88,7 +96,9 @@ class Type {
   uint64_t encode(double value) const {
     const int exponent = std::max(value == 0 ? INT_MIN : std::ilogb(value), 1 - bias());
     const auto digits = uint64_t(std::nearbyint(std::ldexp(std::fabs(value), fractionBits() - exponent)));
-    return (std::signbit(value) ? signBit() : 0) + (uint64_t(exponent + bias() - 1) << fractionBits()) + digits;
+    uint64_t size = (uint64_t(exponent + bias() - 1) << fractionBits()) + digits;
+    if (isFnuz()) size = std::min(size, signBit() - 1);
+    return (std::signbit(value) && (size != 0 || !isFnuz()) ? signBit() : 0) + size;
   }
 
   double decode(uint64_t bits) const {
