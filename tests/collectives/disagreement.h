@@ -26,6 +26,13 @@ struct Doomed {
   Doomed(const Doomed&) = delete;
   Doomed& operator=(const Doomed&) = delete;
 
+  // Two other ranks may find that they disagree before this one calls. Its call then returns their failure.
+  void requireStartedOrTold(ncclResult_t result) const {
+    ncclResult_t state = ncclSuccess;
+    if (result != ncclSuccess) REQUIRE(ncclCommGetAsyncError(comm, &state));
+    if (result != state) REQUIRE(result);
+  }
+
   ncclResult_t awaitFailure() const {
     ncclResult_t state = ncclSuccess;
     for (; state == ncclSuccess; conformance::sleepMillis(1)) REQUIRE(ncclCommGetAsyncError(comm, &state));

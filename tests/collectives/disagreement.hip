@@ -12,7 +12,8 @@ void expectToldOnHost(Rank& rank, const Disagreement& quarrel) {
   expectTold(doomed, window, quarrel, [&](const Side& side, size_t in, size_t out) {
     Call call{side.kind, side.isFloat ? kFloat : kInt32, side.count, side.op};
     call.root = side.root;
-    enqueue(rank, call, window.data + in, window.data + out, doomed.comm);
+    const auto op = static_cast<ncclRedOp_t>(side.op);
+    doomed.requireStartedOrTold(enqueueWith(op, rank, call, window.data + in, window.data + out, doomed.comm));
   });
 }
 
@@ -47,14 +48,14 @@ CASE(disagreement, after_calls_that_agreed, kTwoRanks | kByName) {
   const Doomed doomed(rank);
   const Lent window(doomed, bytes * (1 + rank.count));
   const auto gather = [&](size_t elements) {
-    REQUIRE(ncclAllGather(window.data, window.data + bytes, elements, ncclFloat, doomed.comm, rank.stream));
+    return ncclAllGather(window.data, window.data + bytes, elements, ncclFloat, doomed.comm, rank.stream);
   };
   window.set(0, bytes, 1);
-  for (const size_t elements : {count, size_t{0}, count, count}) gather(elements);
+  for (const size_t elements : {count, size_t{0}, count, count}) REQUIRE(gather(elements));
   rank.settle();
   window.set(bytes, bytes * rank.count, kUntouched);
   rank.settle();
-  gather(rank.isLast() ? 0 : count);
+  doomed.requireStartedOrTold(gather(rank.isLast() ? 0 : count));
   EXPECT_REFUSAL(doomed.awaitFailure(), doomed.comm, "ncclAllGather (collective 5, count ");
   rank.settle();
   EXPECT(window.read(bytes, bytes * rank.count) == Bytes(bytes * rank.count, kUntouched));
@@ -63,8 +64,9 @@ CASE(disagreement, after_calls_that_agreed, kTwoRanks | kByName) {
 CASE(disagreement, a_receive_in_place_of_the_collective, kTwoRanks | kByName) {
   const Buffer buffer(rank, 28);
   const Doomed doomed(rank);
-  REQUIRE(rank.isLast() ? ncclRecv(buffer.data, 7, ncclFloat, rank.id - 1, doomed.comm, rank.stream)
-                        : ncclAllReduce(buffer.data, buffer.data, 7, ncclFloat, ncclSum, doomed.comm, rank.stream));
+  doomed.requireStartedOrTold(
+      rank.isLast() ? ncclRecv(buffer.data, 7, ncclFloat, rank.id - 1, doomed.comm, rank.stream)
+                    : ncclAllReduce(buffer.data, buffer.data, 7, ncclFloat, ncclSum, doomed.comm, rank.stream));
   EXPECT_REFUSAL(doomed.awaitFailure(), doomed.comm, "is in ncclRecv (28 bytes) and rank ");
 }
 

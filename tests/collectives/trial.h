@@ -25,35 +25,35 @@ struct Buffers {
   size_t input, output;
 };
 
-// The host's call.
-inline void enqueue(const Rank& rank, const Call& call, const void* in, void* out, ncclComm_t comm) {
+inline ncclResult_t enqueueWith(ncclRedOp_t op, const Rank& rank, const Call& call, const void* in, void* out,
+                                ncclComm_t comm) {
   const hipStream_t stream = rank.stream;
   const ncclDataType_t type = call.type.id;
+  switch (call.kind) {
+    case kAllReduce:
+      return ncclAllReduce(in, out, call.count, type, op, comm, stream);
+    case kReduceScatter:
+      return ncclReduceScatter(in, out, call.count, type, op, comm, stream);
+    case kAllGather:
+      return ncclAllGather(in, out, call.count, type, comm, stream);
+    case kAllToAll:
+      return ncclAlltoAll(in, out, call.count, type, comm, stream);
+    case kBroadcast:
+      return ncclBroadcast(rank.id == call.root ? in : nullptr, out, call.count, type, call.root, comm, stream);
+    case kReduce:
+      return ncclReduce(in, rank.id == call.root ? out : nullptr, call.count, type, op, call.root, comm, stream);
+  }
+  return ncclInvalidArgument;
+}
+
+// The host's call.
+inline void enqueue(const Rank& rank, const Call& call, const void* in, void* out, ncclComm_t comm) {
   auto op = static_cast<ncclRedOp_t>(call.op);
   if (call.op == kPreMulSum) {
     uint64_t scalar = call.scalar(rank.id);
-    REQUIRE(ncclRedOpCreatePreMulSum(&op, &scalar, type, ncclScalarHostImmediate, comm));
+    REQUIRE(ncclRedOpCreatePreMulSum(&op, &scalar, call.type.id, ncclScalarHostImmediate, comm));
   }
-  switch (call.kind) {
-    case kAllReduce:
-      REQUIRE(ncclAllReduce(in, out, call.count, type, op, comm, stream));
-      break;
-    case kReduceScatter:
-      REQUIRE(ncclReduceScatter(in, out, call.count, type, op, comm, stream));
-      break;
-    case kAllGather:
-      REQUIRE(ncclAllGather(in, out, call.count, type, comm, stream));
-      break;
-    case kAllToAll:
-      REQUIRE(ncclAlltoAll(in, out, call.count, type, comm, stream));
-      break;
-    case kBroadcast:
-      REQUIRE(ncclBroadcast(rank.id == call.root ? in : nullptr, out, call.count, type, call.root, comm, stream));
-      break;
-    case kReduce:
-      REQUIRE(ncclReduce(in, rank.id == call.root ? out : nullptr, call.count, type, op, call.root, comm, stream));
-      break;
-  }
+  REQUIRE(enqueueWith(op, rank, call, in, out, comm));
   if (call.op == kPreMulSum) REQUIRE(ncclRedOpDestroy(op, comm));
 }
 
