@@ -116,8 +116,8 @@ CASE(exit, with_everything_live, kByName) {
   rank.meet();
 }
 
-// The caller makes one internal step fail with SYMLANE_TEST_FAULTS. Whichever it is, set-up must end on every rank and
-// give everything back. Then it must work.
+// The caller makes one internal step fail. Whichever it is, set-up must end on every rank and give everything back.
+// Then it must work.
 CASE(faults, failed_set_up_leaves_nothing, kByName) {
   const Usage start = settledUsage(rank);
   for (int attempt = 0; attempt < 2; attempt++) {

@@ -206,7 +206,7 @@ CASE(setup, beside_a_capture, kAnyRanks) {
 }
 
 // No rank leaves a rendezvous before the last has entered it.
-CASE(setup, calls_are_true_rendezvous, kTwoRanks | kOnce) {
+CASE(setup, calls_are_true_rendezvous, kTwoRanks | kOnce | kOneHost) {
   const auto rendezvous = [&](const char* name, auto call) {
     rank.context("%s", name);
     const auto now = [] {

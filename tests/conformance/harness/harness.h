@@ -45,6 +45,7 @@ enum Needs : unsigned {
   kThreads = 1U << 3,     // only when ranks are threads of one process
   kProcesses = 1U << 4,   // only when each rank is a process
   kByName = 1U << 5,      // only when a pattern other than "*" selects it: it is costly, or needs certain settings
+  kOneHost = 1U << 6,     // only when the ranks share a kernel, and so a clock
 };
 
 class Board;
@@ -57,11 +58,13 @@ class Rank {
   int wave = 32;
   int device = 0;
   bool isProcess = false;
-  bool slow = false;  // --slow: an emulated machine
+  bool takesTurns = false;  // ranks are processes, and some share a GPU
+  bool slow = false;        // --slow: an emulated machine
   ncclComm_t comm = nullptr;
   hipStream_t stream = nullptr;
 
-  Rank(Board& board, int id, int count, bool isProcess, bool slow);
+  // It takes device `place` modulo their count.
+  Rank(Board& board, int id, int count, int place, bool isProcess, bool slow);
   ~Rank();
   Rank(const Rank&) = delete;
   Rank& operator=(const Rank&) = delete;
@@ -69,9 +72,7 @@ class Rank {
   // An amount of data that suits the machine.
   size_t size(size_t onSlow, size_t onCpu, size_t onGpu) const { return slow ? onSlow : kOnCpu ? onCpu : onGpu; }
   // A number of round trips that suits the machine. Processes that share a GPU take turns of milliseconds on it.
-  int rounds(int onSlow, int onCpu, int onGpu) const {
-    return isProcess && !kOnCpu ? onSlow : int(size(onSlow, onCpu, onGpu));
-  }
+  int rounds(int onSlow, int onCpu, int onGpu) const { return takesTurns ? onSlow : int(size(onSlow, onCpu, onGpu)); }
   int next() const { return (id + 1) % count; }
   int previous() const { return (id + count - 1) % count; }
   bool isLast() const { return id == count - 1; }

@@ -21,16 +21,19 @@ Runs the cases whose names match a shell PATTERN, such as 'gin*' (default '*').
   --slow              small sizes, for an emulated machine
   --deadline SECONDS  for each case (default 330, so that a stall is reported first)
   --list              print the names instead
-Under `symlane run`, each process is one rank.
+Under `symlane run`, each process is one rank. `symlane selftest` passes these:
+  --supervised        each PATTERN is a name; run them in that order, and tell the supervisor of each
+  --device D          the device of a rank that is a process (default: its rank, modulo the count)
+  --several-hosts     leave out the cases that need one host
 )";
 
 struct Options {
   std::vector<const char*> patterns, skipped;
   std::vector<int> rankCounts{2};
-  int processRank = -1;
+  int processRank = -1, device = -1;
   std::string boardPath;
   unsigned deadline = 330;
-  bool slow = false, list = false;
+  bool slow = false, list = false, supervised = false, severalHosts = false;
 };
 
 std::vector<Case>& allCases() {
@@ -66,6 +69,12 @@ Options parse(int argc, char** argv) {
       options.skipped.push_back(value());
     } else if (word == "--deadline") {
       options.deadline = number(value(), 1, INT_MAX);
+    } else if (word == "--device") {
+      options.device = number(value(), 0, INT_MAX);
+    } else if (word == "--supervised") {
+      options.supervised = true;
+    } else if (word == "--several-hosts") {
+      options.severalHosts = true;
     } else if (word == "--slow") {
       options.slow = true;
     } else if (word == "--list") {
@@ -91,14 +100,14 @@ Options parse(int argc, char** argv) {
 
 bool matches(const char* pattern, const Case& test) { return fnmatch(pattern, test.name, 0) == 0; }
 
-bool suits(const Case& test, int ranks, bool processes) {
+bool suits(const Options& options, const Case& test, int ranks) {
+  const unsigned unmet = (options.processRank >= 0 ? kThreads : kProcesses) | (options.severalHosts ? kOneHost : 0U);
   const int least = test.needs & kThreeRanks ? 3 : test.needs & kTwoRanks ? 2 : 1;
-  return ranks >= least && !(test.needs & (processes ? kThreads : kProcesses));
+  return ranks >= least && !(test.needs & unmet);
 }
 
 // The cases to run with rank count number `turn`.
 std::vector<Case> choose(const Options& options, size_t turn) {
-  const bool processes = options.processRank >= 0;
   std::vector<Case> chosen;
   for (const Case& test : allCases()) {
     bool wanted = false;
@@ -106,8 +115,8 @@ std::vector<Case> choose(const Options& options, size_t turn) {
       wanted |= matches(pattern, test) && !((test.needs & kByName) && std::strcmp(pattern, "*") == 0);
     for (const char* pattern : options.skipped) wanted &= !matches(pattern, test);
     for (size_t earlier = 0; earlier < turn && (test.needs & kOnce); earlier++)
-      wanted &= !suits(test, options.rankCounts[earlier], processes);
-    if (wanted && suits(test, options.rankCounts[turn], processes)) chosen.push_back(test);
+      wanted &= !suits(options, test, options.rankCounts[earlier]);
+    if (wanted && suits(options, test, options.rankCounts[turn])) chosen.push_back(test);
   }
   return chosen;
 }
@@ -125,7 +134,7 @@ void startDeadline(const Options& options, const char* name, int ranks) {
 // Returns the number of cases that failed.
 int runRank(const Options& options, const std::vector<Case>& cases, Board& board, int id, int ranks) {
   const bool isProcess = options.processRank >= 0;
-  Rank rank(board, id, ranks, isProcess, options.slow);
+  Rank rank(board, id, ranks, id, isProcess, options.slow);
   int failed = 0;
   for (const Case& test : cases) {
     if (isProcess || id == 0) startDeadline(options, test.name, ranks);
@@ -139,6 +148,16 @@ int runRank(const Options& options, const std::vector<Case>& cases, Board& board
   return failed;
 }
 
+// Runs `body` as each rank, and gives its result for rank 0.
+template <typename Body>
+int asThreads(int ranks, Body body) {
+  std::vector<std::thread> others;
+  for (int id = 1; id < ranks; id++) others.emplace_back(body, id);
+  const int result = body(0);
+  for (std::thread& thread : others) thread.join();
+  return result;
+}
+
 int runJob(const Options& options, const std::vector<Case>& cases, int ranks) {
   startDeadline(options, "set-up", ranks);
   if (options.processRank >= 0) {
@@ -146,11 +165,25 @@ int runJob(const Options& options, const std::vector<Case>& cases, int ranks) {
     return runRank(options, cases, board, options.processRank, ranks);
   }
   Board board(ranks, nullptr);
-  std::vector<std::thread> others;
-  for (int id = 1; id < ranks; id++) others.emplace_back([&, id] { runRank(options, cases, board, id, ranks); });
-  const int failed = runRank(options, cases, board, 0, ranks);
-  for (std::thread& thread : others) thread.join();
-  return failed;
+  return asThreads(ranks, [&](int id) { return runRank(options, cases, board, id, ranks); });
+}
+
+// The supervisor keeps the time and the score.
+int runSupervised(const Options& options) {
+  const int ranks = options.rankCounts[0];
+  const bool isProcess = options.processRank >= 0;
+  Board board(ranks, Board::Supervised{isProcess ? options.processRank : 0, isProcess ? 1 : ranks});
+  const auto play = [&](int id) {
+    Rank rank(board, id, ranks, options.device >= 0 ? options.device : id, isProcess, options.slow);
+    board.meet(("ready " + std::to_string(rank.lsaCount)).c_str());
+    for (const char* name : options.patterns) {
+      const auto fits = [&](const Case& test) { return matches(name, test) && suits(options, test, ranks); };
+      const auto test = std::find_if(allCases().begin(), allCases().end(), fits);
+      board.meet(test == allCases().end() ? "skipped" : rank.run(*test) ? "passed" : "failed");
+    }
+    return 0;
+  };
+  return isProcess ? play(options.processRank) : asThreads(ranks, play);
 }
 
 int runAll(const Options& options) {
@@ -187,5 +220,6 @@ bool enrol(const Case& test) noexcept {
 int main(int argc, char** argv) {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   std::signal(SIGALRM, conformance::onDeadline);
-  return conformance::runAll(conformance::parse(argc, argv));
+  const conformance::Options options = conformance::parse(argc, argv);
+  return options.supervised ? conformance::runSupervised(options) : conformance::runAll(options);
 }

@@ -28,15 +28,17 @@ void require(const char* file, int line, const char* call, hipError_t result) {
   std::_Exit(1);
 }
 
-Rank::Rank(Board& board, int id, int count, bool isProcess, bool slow)
+Rank::Rank(Board& board, int id, int count, int place, bool isProcess, bool slow)
     : id(id), count(count), isProcess(isProcess), slow(slow), board_(board) {
+  int devices = 0;
+  REQUIRE(hipGetDeviceCount(&devices));
+  const std::vector<int> places = gather(place);
+  takesTurns = isProcess && !kOnCpu && *std::max_element(places.begin(), places.end()) >= devices;
 #if CONFORMANCE_SYMLANE
   if (isProcess && std::getenv("SYMLANE_ID")) REQUIRE(symlaneCommInitFromEnv(&comm));
 #endif
   if (!comm) {
-    int devices = 0;
-    REQUIRE(hipGetDeviceCount(&devices));
-    REQUIRE(hipSetDevice(id % devices));
+    REQUIRE(hipSetDevice(place % devices));
     const ncclUniqueId job = sharedId();
     REQUIRE(ncclCommInitRank(&comm, count, job, id));
   }
