@@ -5,11 +5,13 @@ use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use symlane_device_api::comm::{MAX_LSA_SIZE, Team};
 
 use crate::base::error::Result;
 use crate::base::failure::Failure;
-use crate::base::settings::Settings;
+use crate::base::faults;
+use crate::base::settings::{MulticastUse, Settings};
 use crate::bootstrap::{Fields, Mesh, agree};
 use crate::driver::{Device, DeviceInfo};
 
@@ -20,8 +22,10 @@ pub(crate) struct Topology {
     pub device: Device,
     /// Every rank's device.
     pub devices: Vec<DeviceInfo>,
-    /// Whether the GPUs of every LSA team have hardware multicast.
+    /// Whether the GPUs of every LSA team have hardware multicast, and may use it.
     pub has_multicast: bool,
+    /// Whether all ranks are one team, in which kernels' adds to a peer's memory are atomic.
+    pub has_peer_atomics: bool,
     /// With the program's options folded in.
     pub settings: Settings,
     pub failure: Arc<Failure>,
@@ -35,14 +39,20 @@ impl Topology {
             mesh.all_gather("communicator set-up", &(shared_choices(&device, &settings), device.info().clone()))?;
         agree(profiles.iter().map(|(choices, _)| choices))?;
         let devices: Vec<DeviceInfo> = profiles.into_iter().map(|(_, info)| info).collect();
-        let reach = mesh.all_gather("the forming of teams", &reach(&mesh, &device, &devices)?)?;
+        let mine = Abilities::of(&mesh, &device, &devices, &settings)?;
+        let abilities = mesh.all_gather("the forming of teams", &mine)?;
+        let reach: Vec<_> = abilities.iter().map(|rank| rank.run.clone()).collect();
         let lsa_size = lsa_size(&reach, settings.lsa_team_size);
         let distinct =
             |team: &[DeviceInfo]| (1..team.len()).all(|at| team[..at].iter().all(|info| info.uuid != team[at].uuid));
         let has_multicast =
-            lsa_size > 1 && devices.iter().all(|info| info.multicast) && devices.chunks(lsa_size).all(distinct);
+            lsa_size > 1 && abilities.iter().all(|rank| rank.multicast) && devices.chunks(lsa_size).all(distinct);
         let (rank, size) = (mesh.rank(), mesh.size());
-        Ok(Self { rank, size, lsa_size, device, devices, has_multicast, settings, failure, mesh })
+        let has_peer_atomics = lsa_size == size && abilities.iter().all(|rank| rank.atomics);
+        if rank == 0 && lsa_size == size && !has_peer_atomics {
+            log!(INFO, "the GPUs are not known to have peer atomics, so GIN's signals go through the proxy");
+        }
+        Ok(Self { rank, size, lsa_size, device, devices, has_multicast, has_peer_atomics, settings, failure, mesh })
     }
 
     pub(crate) fn lsa_rank(&self) -> usize {
@@ -91,20 +101,35 @@ fn shared_choices(device: &Device, settings: &Settings) -> Fields {
         .with("NCCL_MAX_CTAS (or maxCTAs)", shown(settings.max_ctas))
 }
 
-/// The unbroken run of ranks around this one whose memory it can map.
-fn reach(mesh: &Mesh, device: &Device, devices: &[DeviceInfo]) -> Result<Range<usize>> {
-    let reaches = |peer: usize| {
-        let alike = mesh.same_host(peer) && devices[peer].granularity == device.granularity();
-        if alike { device.can_access(&devices[peer]) } else { Ok(false) }
-    };
-    let mut run = mesh.rank()..mesh.rank() + 1;
-    while run.start > 0 && reaches(run.start - 1)? {
-        run.start -= 1;
+/// What one rank's device can do with the others'.
+#[derive(Serialize, Deserialize)]
+struct Abilities {
+    /// The unbroken run of ranks around it whose memory it can map.
+    run: Range<usize>,
+    /// Whether that is all ranks, and its adds to their memory are atomic.
+    atomics: bool,
+    multicast: bool,
+}
+
+impl Abilities {
+    fn of(mesh: &Mesh, device: &Device, devices: &[DeviceInfo], settings: &Settings) -> Result<Self> {
+        let reaches = |peer: usize| {
+            let alike = mesh.same_host(peer) && devices[peer].granularity == device.granularity();
+            if alike { device.can_access(&devices[peer]) } else { Ok(false) }
+        };
+        let mut run = mesh.rank()..mesh.rank() + 1;
+        while run.start > 0 && reaches(run.start - 1)? {
+            run.start -= 1;
+        }
+        while run.end < mesh.size() && reaches(run.end)? {
+            run.end += 1;
+        }
+        let mut atomics = run.len() == mesh.size() && faults::knob("no_peer_atomics") != Some(mesh.rank());
+        for peer in devices {
+            atomics = atomics && device.has_atomics_with(peer)?;
+        }
+        Ok(Self { run, atomics, multicast: device.info().multicast && settings.multicast != MulticastUse::Never })
     }
-    while run.end < mesh.size() && reaches(run.end)? {
-        run.end += 1;
-    }
-    Ok(run)
 }
 
 fn team(size: usize, rank: usize, stride: usize) -> Team {

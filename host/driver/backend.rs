@@ -28,6 +28,7 @@ pub(super) trait Driver: GraphDriver + Send + Sync {
     fn set_current_device(&self, device: usize) -> Result<()>;
     fn info(&self, device: usize) -> Result<DeviceInfo>;
     fn can_access_peer(&self, device: usize, peer: usize) -> Result<bool>;
+    fn has_peer_atomics(&self, device: usize, peer: usize) -> Result<bool>;
     fn synchronize_device(&self, device: usize) -> Result<()>;
 
     fn create_memory(&self, device: usize, size: usize, caching: Caching) -> Result<Handle>;

@@ -89,6 +89,10 @@ impl Driver for Cpu {
         Ok(true)
     }
 
+    fn has_peer_atomics(&self, _device: usize, _peer: usize) -> Result<bool> {
+        Ok(true)
+    }
+
     fn synchronize_device(&self, device: usize) -> Result<()> {
         Ok(cpu::synchronize_device(device)?)
     }

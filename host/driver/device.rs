@@ -109,6 +109,12 @@ impl DeviceInfo {
         let threads = threads.max(1).next_multiple_of(self.wave_size.max(1));
         self.multiprocessors * (self.threads_per_multiprocessor / threads).min(self.blocks_per_multiprocessor)
     }
+
+    /// The set of AMD GPUs that Infinity Fabric joins this one to. It must be a device of this host.
+    fn hive(&self) -> Option<u64> {
+        let path = format!("/sys/bus/pci/devices/{}/xgmi_hive_info/xgmi_hive_id", self.pci_address.as_ref()?);
+        std::fs::read_to_string(path).ok()?.trim().parse().ok().filter(|&id| id != 0)
+    }
 }
 
 /// Equal for devices on which the same handles and addresses are good.
@@ -179,12 +185,32 @@ impl Device {
         if peer.uuid == self.info.uuid {
             return Ok(true);
         }
+        self.visible(peer)?.map_or(Ok(true), |other| self.driver.can_access_peer(self.real, other))
+    }
+
+    /// Whether a kernel's add into the memory of `peer`, a device of this host, is atomic against other devices' adds.
+    ///
+    /// A wrong yes loses updates. So a hidden peer counts only if it is known to be on NVLink's switch, as multicast
+    /// shows, or in the same Infinity Fabric hive.
+    pub(crate) fn has_atomics_with(&self, peer: &DeviceInfo) -> Result<bool> {
+        if peer.uuid == self.info.uuid {
+            return Ok(true);
+        }
+        let shares_hive = || self.info.hive().is_some_and(|hive| peer.hive() == Some(hive));
+        Ok(match self.visible(peer)? {
+            Some(other) => self.driver.has_peer_atomics(self.real, other) == Ok(true),
+            None => self.info.multicast && peer.multicast || shares_hive(),
+        })
+    }
+
+    /// The driver's ordinal for `peer`, unless it is hidden from this process.
+    fn visible(&self, peer: &DeviceInfo) -> Result<Option<usize>> {
         for other in 0..self.driver.device_count()? {
             if self.platform.info(self.driver, other)?.uuid == peer.uuid {
-                return self.driver.can_access_peer(self.real, other);
+                return Ok(Some(other));
             }
         }
-        Ok(true)
+        Ok(None)
     }
 
     /// Waits for all of this process's work on the device, that of other ranks included.

@@ -26,5 +26,5 @@ pub(crate) use graph::{Capture, Graph};
 pub(crate) use launch_lock::LaunchGuard;
 pub(crate) use memory::{Caching, Memory, Reservation};
 pub(crate) use module::{Function, Launch, Module, launch_exported};
-pub(crate) use multicast::Multicast;
+pub(crate) use multicast::{Multicast, MulticastBinding};
 pub(crate) use stream::{Copy2d, CopyOp, Event, Priority, RecordNode, Stream, StreamRef, Write};

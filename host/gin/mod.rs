@@ -129,8 +129,9 @@ impl Gin {
         self.topology.settings.chaos_seed.is_some()
     }
 
+    /// A network carries every signal to its owner, who adds it. So it also serves a team whose kernels cannot.
     fn needs_network(&self) -> bool {
-        self.topology.mesh.size() > self.topology.lsa_size || self.is_chaotic()
+        !self.topology.has_peer_atomics || self.is_chaotic()
     }
 
     /// Waits until the commands that kernels have posted no longer need this rank's memory. A kernel may end without a

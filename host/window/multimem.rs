@@ -1,32 +1,56 @@
-//! Multimem teams. With hardware multicast each window is bound to one object for each team. Without it nothing needs
-//! setting up, since a software multimem pointer describes its team by itself.
+//! Multimem teams. A software multimem pointer describes its team by itself, and needs no setting up.
+//!
+//! Hardware multicast needs an object, of which an NVLink switch has about 128 for all programs together. So a team
+//! binds its windows one after another into one large object. No part is used twice, because deregistration is local
+//! and a peer may still have it bound. A full object is replaced, and goes with its last window.
 
 use std::collections::BTreeSet;
 use std::mem::offset_of;
 use std::os::fd::AsFd;
 use std::sync::Arc;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use symlane_device_api::comm::{self as device_api, MULTICAST_TEAMS, MultimemHandle, Team};
 use symlane_device_api::declare::DevicePtr;
 
 use super::{Window, Windows};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Context, Error, Result};
+use crate::base::faults;
+use crate::base::settings::MulticastUse;
 use crate::base::sync::lock;
 use crate::bootstrap::Attachment;
-use crate::driver::Multicast;
+use crate::driver::{Multicast, MulticastBinding};
 
 /// A software multimem pointer has five bits for the stride.
 const LARGEST_STRIDE: i32 = 31;
 
-/// One requirement as every rank gave it: each one's team as first LSA rank, size and stride.
-pub(super) type TeamPlan = Vec<(u8, u8, u8)>;
+/// It takes only addresses. NCCL's are as large as the GPU's memory, which is more.
+const OBJECT_BYTES: usize = 64 << 30;
+
+/// A team's first LSA rank, size and stride.
+type Shape = (u8, u8, u8);
+
+/// One requirement that has a slot. It changes only right after a round, so that the ranks' copies stay alike.
+#[derive(Clone, Default)]
+pub(super) struct TeamPlan {
+    /// Each world rank's team.
+    shapes: Vec<Shape>,
+    /// The newest object of this rank's team, and how much of it has been dealt out.
+    object: Option<(Arc<Multicast>, usize)>,
+    /// A refusal can take the driver seconds, so it is not asked for a further object after one.
+    is_refused: bool,
+}
 
 /// A window's hardware multicast mapping for one team.
 pub(super) struct Binding {
     address: u64,
     members: usize,
-    _object: Multicast,
+    _part: MulticastBinding,
 }
+
+/// What all ranks got, or the first refusal.
+type Outcome<T> = Result<Vec<(T, Attachment)>>;
 
 /// The software handle of a team, which must lie within the caller's LSA team.
 pub(crate) fn multimem_team(team: Team, lsa: Team) -> Result<MultimemHandle> {
@@ -51,7 +75,7 @@ pub(crate) fn multimem_team(team: Team, lsa: Team) -> Result<MultimemHandle> {
     )))
 }
 
-fn members(team: (u8, u8, u8)) -> impl Iterator<Item = usize> + Clone {
+fn members(team: Shape) -> impl Iterator<Item = usize> + Clone {
     let (first, size, stride) = team;
     (0..usize::from(size)).map(move |member| usize::from(first) + member * usize::from(stride))
 }
@@ -67,9 +91,9 @@ impl Windows {
         let mine = (team.first_lsa_rank, team.n_ranks, team.stride);
         let ids: BTreeSet<u64> = windows.iter().map(|window| window.id).collect();
         let offers = self.topology.mesh.all_gather("a multimem team", &(mine, ids))?;
-        let plan: TeamPlan = offers.iter().map(|(team, _)| *team).collect();
+        let shapes: Vec<Shape> = offers.iter().map(|(team, _)| *team).collect();
         let first = self.topology.lsa_ranks().start;
-        if let Some(odd) = members(mine).find(|member| plan[first + member] != mine) {
+        if let Some(odd) = members(mine).find(|member| shapes[first + member] != mine) {
             let (rank, odd) = (self.topology.rank, first + odd);
             return Err(Error::invalid_usage(format!(
                 "ranks disagree on a multimem team: that of rank {rank} holds rank {odd}, which asked for another"
@@ -77,16 +101,18 @@ impl Windows {
         }
 
         let known = lock(&self.registry).teams.clone();
-        let slot = known.iter().position(|other| *other == plan).unwrap_or(known.len());
-        if slot == MULTICAST_TEAMS || plan.iter().all(|(_, size, _)| *size == 1) {
+        let slot = known.iter().position(|other| other.shapes == shapes).unwrap_or(known.len());
+        if slot == MULTICAST_TEAMS || shapes.iter().all(|(_, size, _)| *size == 1) {
             return Ok(team);
         }
         if slot == known.len() {
+            let mut plan = TeamPlan { shapes, ..TeamPlan::default() };
             // Deregistration is local, so a window may be gone on some ranks.
-            for window in windows.iter().filter(|window| offers.iter().all(|(_, ids)| ids.contains(&window.id))) {
-                self.bind(window, slot, mine)?;
-            }
+            windows.retain(|window| offers.iter().all(|(_, ids)| ids.contains(&window.id)));
+            let bind = |window: &Arc<Window>| self.announce(window, slot, self.bind(window, &mut plan)?);
+            let bindings: Vec<_> = windows.iter().map(bind).collect::<Result<_>>()?;
             self.topology.mesh.all_gather("the end of a multimem team", &())?;
+            windows.iter().zip(bindings).for_each(|(window, binding)| lock(&window.multicast)[slot] = binding);
             lock(&self.registry).teams.push(plan);
         }
         team.multicast_slot = slot as u8 + 1;
@@ -94,57 +120,118 @@ impl Windows {
     }
 
     pub(super) fn bind_to_teams(&self, window: &Window) -> Result<()> {
-        let teams: Vec<_> = lock(&self.registry).teams.iter().map(|plan| plan[self.topology.rank]).collect();
-        teams.into_iter().enumerate().try_for_each(|(slot, team)| self.bind(window, slot, team))
+        let plans = lock(&self.registry).teams.clone();
+        for (slot, mut plan) in plans.into_iter().enumerate() {
+            let binding = self.bind(window, &mut plan)?;
+            lock(&self.registry).teams[slot] = plan;
+            lock(&window.multicast)[slot] = self.announce(window, slot, binding)?;
+        }
+        Ok(())
     }
 
-    /// Every rank takes both rounds, whether or not its own team can bind this window.
-    fn bind(&self, window: &Window, slot: usize, team: (u8, u8, u8)) -> Result<()> {
-        let (leader, size) = (self.topology.lsa_ranks().start + usize::from(team.0), usize::from(team.1));
-        let extent =
-            if size > 1 { window.bindable(team, Multicast::granularity(&self.topology.device, size)?) } else { None };
-        let mut object = None;
-        let mut attachment = Attachment::default();
-        if let Some((_, bytes)) = extent.filter(|_| self.topology.rank == leader) {
-            attachment
-                .descriptors
-                .push(Arc::new(object.insert(Multicast::new(&self.topology.device, size, bytes)?).export()?));
-        }
-        let attachments =
-            self.topology.mesh.all_gather_with("a multicast object", &(), &attachment, self.topology.lsa_ranks())?;
-        if let Some((_, bytes)) = extent.filter(|_| self.topology.rank != leader) {
-            let descriptor = attachments[leader].1.descriptors.first();
-            let descriptor =
-                descriptor.ok_or_else(|| Error::remote(format!("rank {leader} sent no multicast object")))?;
-            object = Some(Multicast::import(&self.topology.device, descriptor.as_fd(), bytes)?);
-        }
-        // Binding blocks for ever unless every member has joined.
-        self.topology.mesh.all_gather("the joining of a multicast object", &())?;
-
-        let mut binding = None;
-        if let Some((mut object, (within, _))) = object.zip(extent) {
-            let start = window.placements[self.topology.lsa_rank()].offset - within;
-            let address = object.bind(window.pieces.iter().map(|piece| &*piece.memory), start)? + within as u64;
-            binding = Some(Binding { address, members: size, _object: object });
-        } else if size > 1 {
-            log!(
-                WARN,
-                "hardware multicast cannot serve the memory of window {}, so its multimem is software",
-                window.id
-            );
-        }
+    /// Tells kernels the window's multicast address, or that it has none.
+    fn announce(&self, window: &Window, slot: usize, binding: Option<Binding>) -> Result<Option<Binding>> {
         let field = window.handle + (offset_of!(device_api::Window, multicast) + slot * size_of::<u64>()) as u64;
         let address = binding.as_ref().map_or(0, |binding| binding.address);
-        // SAFETY: the field is in the window's description, and no kernel has a handle with this slot yet.
-        unsafe { self.topology.device.upload(field, &address.to_ne_bytes()) }?;
-        lock(&window.multicast)[slot] = binding;
-        Ok(())
+        // SAFETY: the field is in the window's description, and no kernel has both the window and this slot yet.
+        unsafe { self.topology.device.upload(field, &address.to_ne_bytes()) }.map(|()| binding)
+    }
+
+    /// Every rank takes the rounds, whether or not its own team can bind this window. If the driver refuses any rank,
+    /// none gets a binding.
+    fn bind(&self, window: &Window, plan: &mut TeamPlan) -> Result<Option<Binding>> {
+        let shape = plan.shapes[self.topology.rank];
+        let members = usize::from(shape.1);
+        let granularity = (members > 1).then(|| Multicast::granularity(&self.topology.device, members)).transpose()?;
+        let extent = granularity.and_then(|granularity| window.bindable(shape, granularity));
+        if members > 1 && extent.is_none() {
+            let id = window.id;
+            log!(WARN, "hardware multicast cannot serve the memory of window {id}, so its multimem is software");
+        }
+        let (within, bytes) = extent.unwrap_or_default();
+        let room = plan.object.clone().filter(|(object, used)| extent.is_some() && used + bytes <= object.size());
+        let wanted = extent.is_some() && room.is_none() && !plan.is_refused;
+        let size = wanted.then(|| faults::knob("multicast_object_bytes").unwrap_or(OBJECT_BYTES).max(bytes));
+
+        let (new, any_is_new) = match self.new_object(shape, size)? {
+            Ok(made) => made,
+            Err(why) => return Ok(self.fall_back(window, plan, true, &why)),
+        };
+        let place = room.or(new.map(|object| (Arc::new(object), 0)));
+        let start = window.placements[self.topology.lsa_rank()].offset - within;
+        let pieces = window.pieces.iter().map(|piece| &*piece.memory);
+        let part = place.as_ref().map(|(object, at)| object.bind(*at..at + bytes, pieces, start)).transpose();
+        let bound = part.as_ref().map(drop).map_err(Error::clone);
+        if let Err(why) = self.compare("the binding of a multicast object", bound, &Attachment::default())? {
+            return Ok(self.fall_back(window, plan, any_is_new, &why));
+        }
+        if let Some((object, at)) = place {
+            plan.object = Some((object, at + bytes));
+        }
+        Ok(part?.map(|part| Binding { address: part.address + within as u64, members, _part: part }))
+    }
+
+    /// An object of `size` that all members have joined, if this team wants one, and whether any team did.
+    fn new_object(&self, shape: Shape, size: Option<usize>) -> Result<Result<(Option<Multicast>, bool)>> {
+        let (device, leader) = (&self.topology.device, self.topology.lsa_ranks().start + usize::from(shape.0));
+        let (mut object, mut attachment) = (None, Attachment::default());
+        let make = |size| {
+            let descriptor = object.insert(Multicast::new(device, shape.1.into(), size)?).export()?;
+            attachment.descriptors.push(Arc::new(descriptor));
+            Ok(true)
+        };
+        let made = size.filter(|_| self.topology.rank == leader).map_or(Ok(false), make);
+        let offers = match self.compare("a multicast object", made, &attachment)? {
+            Ok(offers) if offers.iter().any(|(is_made, _)| *is_made) => offers,
+            other => return Ok(other.map(|_| (None, false))),
+        };
+        let join = |size| {
+            let descriptor = offers[leader].1.descriptors.first();
+            let descriptor =
+                descriptor.ok_or_else(|| Error::remote(format!("rank {leader} sent no multicast object")))?;
+            Multicast::import(device, descriptor.as_fd(), size).map(|joined| object = Some(joined))
+        };
+        let joined = size.filter(|_| self.topology.rank != leader).map_or(Ok(()), join);
+        // Binding blocks for ever unless every member has joined.
+        Ok(self.compare("the joining of a multicast object", joined, &Attachment::default())?.map(|_| (object, true)))
+    }
+
+    /// One round in which the ranks tell each other what the driver said. The outer error fails the call.
+    fn compare<T: Serialize + DeserializeOwned>(
+        &self,
+        step: &str,
+        mine: Result<T>,
+        attachment: &Attachment,
+    ) -> Result<Outcome<T>> {
+        let topology = &self.topology;
+        let mine = match topology.settings.multicast {
+            MulticastUse::Always => Ok(mine.context("NCCL_NVLS_ENABLE demands hardware multicast")?),
+            _ => mine,
+        };
+        let all = topology.mesh.all_gather_with(step, &mine, attachment, topology.lsa_ranks())?.into_iter();
+        let each = |(rank, (theirs, attachment)): (usize, (Result<T>, Attachment))| {
+            Ok((theirs.with_context(|| format!("on rank {rank}"))?, attachment))
+        };
+        Ok(all.enumerate().map(each).collect())
+    }
+
+    fn fall_back(&self, window: &Window, plan: &mut TeamPlan, for_good: bool, why: &Error) -> Option<Binding> {
+        plan.is_refused |= for_good;
+        if self.topology.rank == 0 {
+            let (id, later) = (window.id, if for_good { " and later ones" } else { "" });
+            log!(
+                WARN,
+                "a team's multimem is software for window {id}{later}, which your own multimem instructions cannot \
+                 use (NCCL_NVLS_ENABLE=1 makes this an error, and 0 does not try): {why}"
+            );
+        }
+        None
     }
 }
 
 impl Window {
     /// Where in a multicast object the window would start, and that object's size, if the members' memory allows one.
-    fn bindable(&self, team: (u8, u8, u8), granularity: usize) -> Option<(usize, usize)> {
+    fn bindable(&self, team: Shape, granularity: usize) -> Option<(usize, usize)> {
         let within = self.placements[usize::from(team.0)].offset % granularity;
         let shortest = members(team).map(|member| self.sizes[self.first_lsa_rank() + member]).min()?;
         let bytes = (within + shortest as usize).next_multiple_of(granularity);

@@ -497,6 +497,14 @@ pub const CUDA_ERROR_KEY_ROTATION: cudaError_enum = 916;
 pub const CUDA_ERROR_UNKNOWN: cudaError_enum = 999;
 pub type cudaError_enum = ::std::os::raw::c_uint;
 pub use self::cudaError_enum as CUresult;
+pub const CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK: CUdevice_P2PAttribute_enum = 1;
+pub const CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED: CUdevice_P2PAttribute_enum = 2;
+pub const CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED: CUdevice_P2PAttribute_enum = 3;
+pub const CU_DEVICE_P2P_ATTRIBUTE_ACCESS_ACCESS_SUPPORTED: CUdevice_P2PAttribute_enum = 4;
+pub const CU_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED: CUdevice_P2PAttribute_enum = 4;
+pub const CU_DEVICE_P2P_ATTRIBUTE_ONLY_PARTIAL_NATIVE_ATOMIC_SUPPORTED: CUdevice_P2PAttribute_enum = 5;
+pub type CUdevice_P2PAttribute_enum = ::std::os::raw::c_uint;
+pub use self::CUdevice_P2PAttribute_enum as CUdevice_P2PAttribute;
 #[repr(C)]
 #[derive(Copy, Clone)]
 pub struct CUDA_MEMCPY2D_st {
@@ -1046,6 +1054,15 @@ pub struct Table {
         unsafe extern "C" fn(canAccessPeer: *mut ::std::os::raw::c_int, dev: CUdevice, peerDev: CUdevice) -> CUresult,
         ::libloading::Error,
     >,
+    pub cuDeviceGetP2PAttribute: Result<
+        unsafe extern "C" fn(
+            value: *mut ::std::os::raw::c_int,
+            attrib: CUdevice_P2PAttribute,
+            srcDevice: CUdevice,
+            dstDevice: CUdevice,
+        ) -> CUresult,
+        ::libloading::Error,
+    >,
 }
 impl Table {
     pub unsafe fn new<P>(path: P) -> Result<Self, ::libloading::Error>
@@ -1136,6 +1153,7 @@ impl Table {
         let cuGraphExecDestroy = __library.get(b"cuGraphExecDestroy\0").map(|sym| *sym);
         let cuGraphDestroy = __library.get(b"cuGraphDestroy\0").map(|sym| *sym);
         let cuDeviceCanAccessPeer = __library.get(b"cuDeviceCanAccessPeer\0").map(|sym| *sym);
+        let cuDeviceGetP2PAttribute = __library.get(b"cuDeviceGetP2PAttribute\0").map(|sym| *sym);
         Ok(Table {
             __library,
             cuGetErrorName,
@@ -1213,6 +1231,7 @@ impl Table {
             cuGraphExecDestroy,
             cuGraphDestroy,
             cuDeviceCanAccessPeer,
+            cuDeviceGetP2PAttribute,
         })
     }
     pub unsafe fn cuGetErrorName(&self, error: CUresult, pStr: *mut *const ::std::os::raw::c_char) -> CUresult {
@@ -1715,5 +1734,16 @@ impl Table {
         peerDev: CUdevice,
     ) -> CUresult {
         (self.cuDeviceCanAccessPeer.as_ref().expect("Expected function, got error."))(canAccessPeer, dev, peerDev)
+    }
+    pub unsafe fn cuDeviceGetP2PAttribute(
+        &self,
+        value: *mut ::std::os::raw::c_int,
+        attrib: CUdevice_P2PAttribute,
+        srcDevice: CUdevice,
+        dstDevice: CUdevice,
+    ) -> CUresult {
+        (self.cuDeviceGetP2PAttribute.as_ref().expect("Expected function, got error."))(
+            value, attrib, srcDevice, dstDevice,
+        )
     }
 }

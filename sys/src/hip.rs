@@ -696,6 +696,11 @@ pub const hipMemcpyDeviceToDevice: hipMemcpyKind = 3;
 pub const hipMemcpyDefault: hipMemcpyKind = 4;
 pub const hipMemcpyDeviceToDeviceNoCU: hipMemcpyKind = 1024;
 pub type hipMemcpyKind = ::std::os::raw::c_uint;
+pub const hipDevP2PAttrPerformanceRank: hipDeviceP2PAttr = 0;
+pub const hipDevP2PAttrAccessSupported: hipDeviceP2PAttr = 1;
+pub const hipDevP2PAttrNativeAtomicSupported: hipDeviceP2PAttr = 2;
+pub const hipDevP2PAttrHipArrayAccessSupported: hipDeviceP2PAttr = 3;
+pub type hipDeviceP2PAttr = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Copy, Clone)]
 pub struct ihipStream_t {
@@ -834,6 +839,15 @@ pub struct Table {
     __library: ::libloading::Library,
     pub hipRuntimeGetVersion:
         Result<unsafe extern "C" fn(runtimeVersion: *mut ::std::os::raw::c_int) -> hipError_t, ::libloading::Error>,
+    pub hipDeviceGetP2PAttribute: Result<
+        unsafe extern "C" fn(
+            value: *mut ::std::os::raw::c_int,
+            attr: hipDeviceP2PAttr,
+            srcDevice: ::std::os::raw::c_int,
+            dstDevice: ::std::os::raw::c_int,
+        ) -> hipError_t,
+        ::libloading::Error,
+    >,
     pub hipDeviceGetPCIBusId: Result<
         unsafe extern "C" fn(
             pciBusId: *mut ::std::os::raw::c_char,
@@ -1209,6 +1223,7 @@ impl Table {
     {
         let __library = library.into();
         let hipRuntimeGetVersion = __library.get(b"hipRuntimeGetVersion\0").map(|sym| *sym);
+        let hipDeviceGetP2PAttribute = __library.get(b"hipDeviceGetP2PAttribute\0").map(|sym| *sym);
         let hipDeviceGetPCIBusId = __library.get(b"hipDeviceGetPCIBusId\0").map(|sym| *sym);
         let hipDeviceSynchronize = __library.get(b"hipDeviceSynchronize\0").map(|sym| *sym);
         let hipSetDevice = __library.get(b"hipSetDevice\0").map(|sym| *sym);
@@ -1274,6 +1289,7 @@ impl Table {
         Ok(Table {
             __library,
             hipRuntimeGetVersion,
+            hipDeviceGetP2PAttribute,
             hipDeviceGetPCIBusId,
             hipDeviceSynchronize,
             hipSetDevice,
@@ -1340,6 +1356,17 @@ impl Table {
     }
     pub unsafe fn hipRuntimeGetVersion(&self, runtimeVersion: *mut ::std::os::raw::c_int) -> hipError_t {
         (self.hipRuntimeGetVersion.as_ref().expect("Expected function, got error."))(runtimeVersion)
+    }
+    pub unsafe fn hipDeviceGetP2PAttribute(
+        &self,
+        value: *mut ::std::os::raw::c_int,
+        attr: hipDeviceP2PAttr,
+        srcDevice: ::std::os::raw::c_int,
+        dstDevice: ::std::os::raw::c_int,
+    ) -> hipError_t {
+        (self.hipDeviceGetP2PAttribute.as_ref().expect("Expected function, got error."))(
+            value, attr, srcDevice, dstDevice,
+        )
     }
     pub unsafe fn hipDeviceGetPCIBusId(
         &self,

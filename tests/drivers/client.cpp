@@ -1,5 +1,6 @@
 // Takes the C API through a mock driver, during a capture and with the wrong device current.
-// Usage: client threads|process. One thread drives four devices, or `symlane run` starts a process for each.
+// Usage: client threads|process|multimem KEPT. One thread drives four devices, or `symlane run` starts a process for
+// each.
 // The program's own loads and stores stand for those of kernels.
 #include <nccl.h>
 #include <symlane/abi/comm.h>
@@ -177,6 +178,33 @@ void windowOverPieces(bool onHost) {
   }
 }
 
+// Says how many of many windows get hardware multicast for the whole team, on which all ranks must agree. Only every
+// `kept`-th stays registered.
+void manyWindows(int kept) {
+  constexpr int kWindows = 150;
+  int hardware = 0;
+  for (int number = 0; number < kWindows; number++) {
+    ncclWindow_t windows[4] = {};
+    const size_t offset = 2 * kMiB * (number % 3) + size_t{16} * number;
+    together([&](Rank& rank) {
+      REQUIRE_OK(ncclCommWindowRegister(rank.comm, rank.memory[0] + offset, 16, &windows[rank.rank], 0));
+    });
+    void* all[4] = {};
+    for (const Rank& rank : ranks) {
+      REQUIRE_OK(ncclGetLsaMultimemDevicePointer(windows[rank.rank], 0, &all[rank.rank]));
+      REQUIRE(standInIsMulticast(all[rank.rank]) == standInIsMulticast(all[0]));
+    }
+    if (standInIsMulticast(all[0])) {
+      hardware++;
+      standInStore(number % 4, all[number % 4], number);
+      for (const Rank& rank : ranks) REQUIRE(standInLoad(rank.device, rank.memory[0] + offset) == uint64_t(number));
+    }
+    if (number % kept == 0) continue;
+    for (const Rank& rank : ranks) REQUIRE_OK(ncclCommWindowDeregister(rank.comm, windows[rank.rank]));
+  }
+  std::printf("multimemSupport is %d, and %d of %d windows have hardware\n", ranks[0].hasMulticast, hardware, kWindows);
+}
+
 void refusalsAreClear() {
   void* huge = nullptr;
   REQUIRE(ncclMemAlloc(&huge, size_t{1} << 40) == ncclUnhandledCudaError);
@@ -224,13 +252,17 @@ void useThenReset() {
 
 int main(int argc, char** argv) {
   standInCapture(true);
-  const bool asThreads = argc > 1 && std::string(argv[1]) == "threads";
+  const std::string mode = argc > 1 ? argv[1] : "";
+  const bool asThreads = mode == "threads" || mode == "multimem";
   if (asThreads) useThenReset();
   start(asThreads);
   // One window from before the multimem teams, and one from after.
   registerWindow(0);
   createDevComms();
   registerWindow(1);
+  if (mode == "multimem") return manyWindows(std::stoi(argv[2])), end(), 0;
+  std::printf("signals are added by %s\n",
+              ranks[0].devComm.gin.backend == symlaneGinBackendNone ? "kernels" : "proxies");
   for (int window : {0, 1}) {
     storesReachPeers(window);
     multicastReachesItsTeam(window);

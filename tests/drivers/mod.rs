@@ -2,6 +2,8 @@
 
 #![cfg(feature = "toolchain-tests")]
 
+mod multicast;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -75,8 +77,11 @@ fn multicast_is_set_up_and_taken_down_in_the_documented_order() {
 }
 
 #[test]
-fn a_refused_multicast_bind_names_the_fabric_manager() {
-    threads(&CUDA_CLIENT).env("MOCK_FAIL_BIND", "1").run().failure().says("fabric manager").never_says("broken rule");
+fn without_peer_atomics_the_owner_adds_to_its_signals() {
+    for client in [&HIP_CLIENT, &CUDA_CLIENT] {
+        threads(client).run().success().says("added by kernels");
+        threads(client).env("MOCK_PEER_ATOMICS", "0").run().success().says("added by proxies").says("teams of 4");
+    }
 }
 
 /// Runs some tests of this same program again, on the mock beside `client`.

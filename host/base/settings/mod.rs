@@ -68,6 +68,16 @@ pub(crate) enum GinBackend {
     Gdaki,
 }
 
+/// Whether multimem takes hardware multicast where the GPUs have it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum MulticastUse {
+    Never,
+    #[default]
+    IfGranted,
+    /// The driver's refusal is an error.
+    Always,
+}
+
 /// The settings as they stood when a communicator was made. `None` leaves the choice to the library.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Settings {
@@ -80,6 +90,7 @@ pub(crate) struct Settings {
     /// The limit on a wait for a peer that is alive. There is none unless the user has asked for it.
     pub wait_limit: Option<Duration>,
     pub lsa_team_size: Option<usize>,
+    pub multicast: MulticastUse,
     pub socket_ifname: Option<String>,
     pub ib_disable: bool,
     pub ib_hca: Option<String>,
@@ -124,6 +135,11 @@ impl Settings {
             timeout: timeout.unwrap_or(Some(DEFAULT_TIMEOUT)),
             wait_limit: timeout.flatten(),
             lsa_team_size: if has_p2p { positive("NCCL_LSA_TEAM_SIZE").map(|size| size as usize) } else { Some(1) },
+            multicast: match nccl::number("NCCL_NVLS_ENABLE", u32::MAX) {
+                Some(0) => MulticastUse::Never,
+                None | Some(2) => MulticastUse::IfGranted,
+                Some(_) => MulticastUse::Always,
+            },
             // NCCL does not look at a single character.
             socket_ifname: nccl::text("NCCL_SOCKET_IFNAME").filter(|list| list.len() > 1),
             ib_disable: nccl::parsed("NCCL_IB_DISABLE", "a number", nccl::integer).is_some_and(|number| number != 0),

@@ -12,7 +12,7 @@ use std::sync::{LazyLock, Mutex};
 use crate::base::sync::lock;
 
 /// All that [`text`] is asked for.
-const READ: [&str; 19] = [
+const READ: [&str; 20] = [
     "FI_PROVIDER",
     "NCCL_COMM_ID",
     "NCCL_CONF_FILE",
@@ -30,6 +30,7 @@ const READ: [&str; 19] = [
     "NCCL_MAX_CTAS",
     "NCCL_NET",
     "NCCL_NET_GDR_LEVEL",
+    "NCCL_NVLS_ENABLE",
     "NCCL_P2P_DISABLE",
     "NCCL_SOCKET_IFNAME",
 ];

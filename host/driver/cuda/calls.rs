@@ -85,6 +85,13 @@ impl Driver for Cuda {
         Ok(can != 0)
     }
 
+    fn has_peer_atomics(&self, device: usize, peer: usize) -> Result<bool> {
+        let (device, peer, mut has) = (self.device(device)?, self.device(peer)?, 0);
+        let attribute = sys::CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED;
+        call!(self, cuDeviceGetP2PAttribute(&mut has, attribute, device, peer))?;
+        Ok(has != 0)
+    }
+
     fn synchronize_device(&self, device: usize) -> Result<()> {
         on!(self, cuCtxSynchronize(), device)
     }

@@ -99,6 +99,12 @@ impl Driver for Hip {
         Ok(can != 0)
     }
 
+    fn has_peer_atomics(&self, device: usize, peer: usize) -> Result<bool> {
+        let (attribute, mut has) = (sys::hipDevP2PAttrNativeAtomicSupported, 0);
+        call!(self, hipDeviceGetP2PAttribute(&mut has, attribute, device as i32, peer as i32))?;
+        Ok(has != 0)
+    }
+
     fn synchronize_device(&self, device: usize) -> Result<()> {
         on!(self, hipDeviceSynchronize(), device)
     }

@@ -1,4 +1,7 @@
-// A mock for libcuda, on the real header, with GPUs that have multicast. MOCK_FAIL_BIND=1 refuses every bind.
+// A mock for libcuda, on the real header, with GPUs that have multicast.
+//
+// The switch has MOCK_MULTICAST_SLOTS objects, and like the real one says so only at an object's first bind.
+// MOCK_FAIL_CREATE=1 refuses every object; MOCK_FAIL_JOIN and MOCK_FAIL_BIND name a device that is always refused.
 #include <cuda.h>
 
 #include <algorithm>
@@ -47,6 +50,15 @@ Object& multicastObject(CUmemGenericAllocationHandle handle) {
   return *object(handle);
 }
 
+// An object keeps its slot until its last release.
+bool takeSlot(const std::shared_ptr<Object>& team) {
+  static auto& slots = *new std::vector<std::weak_ptr<Object>>;
+  slots.erase(std::remove_if(slots.begin(), slots.end(), [](const auto& slot) { return slot.expired(); }), slots.end());
+  if (std::any_of(slots.begin(), slots.end(), [&](const auto& slot) { return slot.lock() == team; })) return true;
+  if (slots.size() == static_cast<size_t>(setting("MULTICAST_SLOTS", 128))) return false;
+  return slots.push_back(team), true;
+}
+
 }  // namespace
 
 void standInSetDevice(int device) { contexts = {device}; }
@@ -66,6 +78,11 @@ CUresult cuDeviceGetPCIBusId(char* id, int size, CUdevice device) {
 }
 CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) { return *uuid = {{static_cast<char>(device)}}, CUDA_SUCCESS; }
 CUresult cuDeviceCanAccessPeer(int* can, CUdevice device, CUdevice peer) { return *can = device != peer, CUDA_SUCCESS; }
+CUresult cuDeviceGetP2PAttribute(int* value, CUdevice_P2PAttribute attribute, CUdevice device, CUdevice peer) {
+  require(attribute == CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED && device != peer,
+          "only links have this attribute");
+  return *value = setting("PEER_ATOMICS", 1), CUDA_SUCCESS;
+}
 CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode* mode) { return *mode = CU_MODULE_EAGER_LOADING, CUDA_SUCCESS; }
 CUresult cuGetErrorName(CUresult, const char** name) { return *name = "a refusal of the mock", CUDA_SUCCESS; }
 
@@ -181,10 +198,12 @@ CUresult cuMulticastGetGranularity(size_t* unit, const CUmulticastObjectProp*, C
 CUresult cuMulticastCreate(CUmemGenericAllocationHandle* handle, const CUmulticastObjectProp* properties) {
   require(properties->numDevices >= 2 && properties->flags == 0, "a multicast object needs two devices, and no flags");
   require(properties->handleTypes == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, "the object must be shareable");
+  if (setting("FAIL_CREATE", 0) != 0) return CUDA_ERROR_OUT_OF_MEMORY;
   return call([&] { *handle = createMulticast(properties->numDevices, properties->size); });
 }
 
 CUresult cuMulticastAddDevice(CUmemGenericAllocationHandle handle, CUdevice device) {
+  if (setting("FAIL_JOIN", -1) == device) return CUDA_ERROR_ILLEGAL_STATE;
   return call([&] {
     Object& team = multicastObject(handle);
     require(team.joined.size() < team.members && team.joined.insert(device).second, "each member is added once");
@@ -193,7 +212,9 @@ CUresult cuMulticastAddDevice(CUmemGenericAllocationHandle handle, CUdevice devi
 
 CUresult cuMulticastBindMem(CUmemGenericAllocationHandle handle, size_t at, CUmemGenericAllocationHandle memoryHandle,
                             size_t offset, size_t size, unsigned long long flags) {
-  if (setting("FAIL_BIND", 0) != 0) return CUDA_ERROR_SYSTEM_NOT_READY;
+  const auto held = lock();
+  if (setting("FAIL_BIND", -1) == current()) return CUDA_ERROR_SYSTEM_NOT_READY;
+  if (!takeSlot(object(handle))) return CUDA_ERROR_OUT_OF_MEMORY;
   return call([&] {
     Object& team = multicastObject(handle);
     const auto memory = object(memoryHandle);

@@ -95,6 +95,11 @@ hipError_t hipDeviceCanAccessPeer(int* can, int device, int peer) {
   return *can = device != peer && device / island == peer / island, hipSuccess;
 }
 
+hipError_t hipDeviceGetP2PAttribute(int* value, hipDeviceP2PAttr attribute, int device, int peer) {
+  require(attribute == hipDevP2PAttrNativeAtomicSupported && device != peer, "only links have this attribute");
+  return *value = setting("PEER_ATOMICS", 1), hipSuccess;
+}
+
 hipError_t hipMemGetAllocationGranularity(size_t* unit, const hipMemAllocationProp* properties,
                                           hipMemAllocationGranularity_flags) {
   return checkProperties(properties), *unit = kGranularity, hipSuccess;
