@@ -188,7 +188,8 @@ impl Compiler {
         let ours = self.include_dir.join("symlane/platform");
         let language = match platform {
             Platform::Hip if is_c => {
-                command.arg("-D__HIP_PLATFORM_AMD__");
+                // `--rocm-path` means nothing in C.
+                command.args(["-D__HIP_PLATFORM_AMD__", "-Wno-unused-command-line-argument"]);
                 if let Some(rocm) = self.toolchain.rocm() {
                     command.arg("-idirafter").arg(rocm.join("include"));
                 }

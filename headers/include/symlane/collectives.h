@@ -128,8 +128,16 @@ class Collectives {
 
 #if defined(SYMLANE_PLATFORM_HIP)
 // Clang deduces nothing from a call with `blockIdx.x` among its typed arguments, since in HIP that is a property.
+// A guide is for the host alone unless it says otherwise, until clang 22. That deprecates saying so, but ROCm has
+// compilers that call themselves 22 and are older than the change.
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wdeprecated-attributes"
 template <typename Coop>
+#if __clang_major__ <= 22
+__host__ __device__
+#endif
 Collectives(Coop, ...) -> Collectives<Coop>;  // NOLINT(cert-dcl50-cpp,modernize-avoid-variadic-functions)
+#pragma clang diagnostic pop
 #endif
 
 }  // namespace symlane

@@ -2,8 +2,10 @@
 // that the two work together. symlane itself does not use the macro.
 #pragma once
 
-#if !defined(__AMDGCN_WAVEFRONT_SIZE) && defined(__clang_major__) && __clang_major__ >= 22
-#if defined(__HIP_DEVICE_COMPILE__) && !defined(__GFX9__) && !defined(__GFX8__)
+// Clang 19 to 21 warn at any mention of it, even one that is not evaluated.
+#if defined(__clang_major__) && __clang_major__ >= 22
+#if defined(__AMDGCN_WAVEFRONT_SIZE)
+#elif defined(__HIP_DEVICE_COMPILE__) && !defined(__GFX9__) && !defined(__GFX8__)
 #define __AMDGCN_WAVEFRONT_SIZE 32
 #else
 #define __AMDGCN_WAVEFRONT_SIZE 64
