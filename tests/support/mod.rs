@@ -20,7 +20,7 @@ use std::process::Command;
 pub use process::{Outcome, Run, Running, wait_until};
 pub use program::Program;
 pub use symlane_headers::{Platform, include_dir};
-pub use tools::{compiler, cuda_include, hip_include, hip_runtime_dir, lib_dir, stock_nccl, tool};
+pub use tools::{compiler, cuda_include, folder_named_by, hip_include, hip_runtime_dir, lib_dir, stock_nccl, tool};
 
 /// A path in the checkout. An absolute one stays as it is.
 pub fn repo(path: impl AsRef<Path>) -> PathBuf {

@@ -22,13 +22,16 @@ pub struct Program {
     sources: Vec<PathBuf>,
     platform: Platform,
     flags: Vec<OsString>,
+    /// What differs from the tests' own environment. `None` unsets.
+    environment: Vec<(&'static str, Option<OsString>)>,
     extension: &'static str,
 }
 
 impl Program {
     /// `source` is relative to the checkout, which is also the compiler's working folder.
     pub fn new(source: impl AsRef<Path>) -> Self {
-        Self { sources: vec![repo(source)], platform: Platform::Cpu, flags: Vec::new(), extension: "" }
+        let sources = vec![repo(source)];
+        Self { sources, platform: Platform::Cpu, flags: Vec::new(), environment: Vec::new(), extension: "" }
     }
 
     pub fn source(mut self, source: impl AsRef<Path>) -> Self {
@@ -50,6 +53,12 @@ impl Program {
         self
     }
 
+    /// Sets a variable for `symlane cc`, or unsets it.
+    pub fn env(mut self, name: &'static str, value: Option<impl Into<OsString>>) -> Self {
+        self.environment.push((name, value.map(Into::into)));
+        self
+    }
+
     /// The width of the CPU platform's wave.
     pub fn wave(self, lanes: u32) -> Self {
         self.flag(format!("-DSYMLANE_CPU_WAVE={lanes}"))
@@ -63,7 +72,7 @@ impl Program {
     #[track_caller]
     pub fn build(&self) -> PathBuf {
         let name = self.sources[0].file_stem().expect("a file name");
-        let recipe = hash((&self.sources, self.platform, &self.flags, self.extension));
+        let recipe = hash((&self.sources, self.platform, &self.flags, &self.environment, self.extension));
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("programs/{}-{recipe}", name.display()));
         fs::create_dir_all(&folder).expect("a folder for the program");
         let lock = fs::File::create(folder.join(".lock")).expect("a lock file");
@@ -77,6 +86,12 @@ impl Program {
             let mut command = symlane();
             command.current_dir(repo("")).args(["cc", "--platform", self.platform.name()]);
             command.args(files).args(&self.flags).arg("-o").arg(&output);
+            for (name, value) in &self.environment {
+                match value {
+                    Some(value) => command.env(name, value),
+                    None => command.env_remove(name),
+                };
+            }
             if self.platform == Platform::Hip {
                 let runtime = hip_runtime_dir();
                 command.arg("-L").arg(&runtime).arg(format!("-Wl,-rpath,{}", runtime.display()));

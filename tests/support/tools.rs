@@ -63,8 +63,9 @@ pub fn stock_nccl() -> PathBuf {
     folder_named_by("SYMLANE_TEST_STOCK_NCCL")
 }
 
+/// A folder that `.ci/env` names.
 #[track_caller]
-fn folder_named_by(variable: &str) -> PathBuf {
+pub fn folder_named_by(variable: &str) -> PathBuf {
     let folder = env::var_os(variable).map(PathBuf::from).filter(|folder| folder.is_dir());
     folder.unwrap_or_else(|| panic!("{variable} must name a folder; .ci/setup installs it and .ci/env names it"))
 }
