@@ -3,8 +3,8 @@
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::sync::Mutex;
 
-use super::Device;
 use super::backend::{Handle, released};
+use super::{Device, Platform};
 use crate::base::error::{Context, Error, Result};
 use crate::base::sync::lock;
 
@@ -134,8 +134,11 @@ impl Reservation {
         // SAFETY: the range lies in this reservation, which nothing else can be using for Rust's own data.
         unsafe { device.driver.map(device.real, address, memory.size, memory.handle) }.context("cannot map memory")?;
         self.mapped.push((address, memory.size));
+        // HIP gives a copy between the host and this mapping to the device that owns the memory, whatever the stream.
+        let owner = (device.platform() == Platform::Hip && memory.device.real != device.real).then_some(memory.device);
         // SAFETY: the range has just been mapped.
-        unsafe { device.driver.set_access(device.real, address, memory.size, true) }.with_context(|| {
+        let allow = |to: Device| unsafe { device.driver.set_access(to.real, address, memory.size, true) };
+        [device].into_iter().chain(owner).try_for_each(allow).with_context(|| {
             format!("{device} cannot reach the memory (if it is a peer's, NCCL_LSA_TEAM_SIZE=1 does without)")
         })
     }
@@ -181,7 +184,6 @@ mod tests {
     use std::os::fd::AsFd;
 
     use super::*;
-    use crate::driver::Platform;
 
     #[test]
     fn mappings_of_one_allocation_share_its_bytes_and_outlive_its_handles() {

@@ -1,6 +1,6 @@
 //! What we keep count of ourselves because not every HIP runtime does.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Mutex, MutexGuard};
 
 use crate::base::sync::lock;
@@ -16,11 +16,23 @@ struct Entries {
     ranges: BTreeMap<u64, (usize, Option<Handle>)>,
     /// References that the runtime does not know of.
     uncounted: BTreeMap<Handle, usize>,
+    /// The starts of reserved ranges in which nothing is mapped, by size, oldest first.
+    spare: BTreeMap<usize, VecDeque<u64>>,
 }
 
 impl AllocationTable {
     fn entries(&self) -> MutexGuard<'_, Entries> {
         lock(&self.0)
+    }
+
+    pub(super) fn keep_addresses(&self, address: u64, size: usize) {
+        self.entries().spare.entry(size).or_default().push_back(address);
+    }
+
+    pub(super) fn take_addresses(&self, size: usize, alignment: usize) -> Option<u64> {
+        let mut entries = self.entries();
+        let spare = entries.spare.get_mut(&size)?;
+        spare.remove(spare.iter().position(|address| address.is_multiple_of(alignment as u64))?)
     }
 
     pub(super) fn add_range(&self, address: u64, size: usize, memory: Option<Handle>) {

@@ -163,13 +163,19 @@ impl Driver for Hip {
     }
 
     fn reserve(&self, device: usize, size: usize, alignment: usize) -> Result<u64> {
-        let mut start = ptr::null_mut();
+        let (mut start, size) = (ptr::null_mut(), size.next_power_of_two());
+        if let Some(spare) = self.allocations.take_addresses(size, alignment) {
+            return Ok(spare);
+        }
         on!(self, hipMemAddressReserve(&mut start, size, alignment, ptr::null_mut(), 0), device)?;
         Ok(start as u64)
     }
 
-    unsafe fn unreserve(&self, device: usize, address: u64, size: usize) -> Result<()> {
-        on!(self, hipMemAddressFree(address as _, size), device)
+    /// The runtime remembers a freed range until it has retired every copy and kernel that named it, in any stream,
+    /// and corrupts its heap if the addresses are reserved again before then. So ranges are reused and never freed.
+    unsafe fn unreserve(&self, _device: usize, address: u64, size: usize) -> Result<()> {
+        self.allocations.keep_addresses(address, size.next_power_of_two());
+        Ok(())
     }
 
     unsafe fn map(&self, device: usize, address: u64, size: usize, memory: Handle) -> Result<()> {

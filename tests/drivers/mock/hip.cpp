@@ -138,11 +138,7 @@ hipError_t hipMemImportFromShareableHandle(hipMemGenericAllocationHandle_t* hand
 }
 
 hipError_t hipMemAddressReserve(void** address, size_t size, size_t alignment, void*, unsigned long long) {
-  return give(address, [&] { return reserve(size, alignment); });
-}
-
-hipError_t hipMemAddressFree(void* address, size_t size) {
-  return call([&] { unreserve(number(address), size); });
+  return give(address, [&] { return keepsAddresses = true, reserve(size, alignment); });
 }
 
 hipError_t hipMemMap(void* address, size_t size, size_t offset, hipMemGenericAllocationHandle_t handle,

@@ -72,6 +72,7 @@ Mapping& wholeMapping(uintptr_t address, size_t size) {
 }  // namespace
 
 bool capturing = false;
+bool keepsAddresses = false;
 int launches = 0;
 int uncachedAllocations = 0;
 int resets = 0;
@@ -209,7 +210,8 @@ void freePlainDeviceMemory() {
 
 void requireNothingLeft() {
   require(tables.handles.empty(), "a handle was never released");
-  require(tables.reservations.empty(), "a reservation was never freed");
+  for (const auto& [address, size] : tables.reservations)
+    require(keepsAddresses && !anyMappingIn(address, size), "a reservation was never freed");
   require(!anyGraphIsLeft(), "a graph was never destroyed");
 }
 

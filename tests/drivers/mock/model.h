@@ -27,6 +27,8 @@ int setting(const char* name, int otherwise) noexcept;
 std::unique_lock<std::recursive_mutex> lock();
 // Set by the test's program: some stream is in a capture of the global kind.
 extern bool capturing;
+// Whether reservations may stay, once they are empty.
+extern bool keepsAddresses;
 extern int launches;
 extern int uncachedAllocations;
 extern int resets;
