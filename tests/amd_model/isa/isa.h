@@ -77,6 +77,9 @@ class MemoryPort {
   virtual size_t fetch(uint64_t address, std::span<std::byte> bytes) = 0;
   // The GPU's constant clock, at 100 MHz.
   virtual uint64_t realTime() = 0;
+
+  // Once the port sets this, Wave::run finishes the instruction, clears it, and returns Stop::Budget.
+  bool endTurn = false;
 };
 
 // What an AQL packet asks for.
@@ -117,7 +120,7 @@ class Kernel {
 
 // Why Wave::run returned. After any but End and Trap, run goes on from the next instruction.
 enum class Stop {
-  Budget,     // it ran as many instructions as it was given
+  Budget,     // it ran as many instructions as it was given, or the port ended its turn
   Barrier,    // s_barrier: run it again once every wave of the group is here or has ended
   Sleep,      // s_sleep
   Interrupt,  // s_sendmsg to the host; Wave::code() is M0, which names the event
