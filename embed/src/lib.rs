@@ -1,4 +1,4 @@
-//! Puts symlane's C library and headers inside the `symlane` command. Not for use elsewhere.
+//! Puts symlane's C library, headers and conformance cases inside the `symlane` command. Not for use elsewhere.
 //!
 //! `cargo install` keeps only the executable, so the executable carries the rest. The C library cannot be named from a
 //! build script: it does not exist yet, and its file name holds a hash that only cargo knows. The compiler's own
@@ -23,11 +23,28 @@ pub fn library(_: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn headers(_: TokenStream) -> TokenStream {
     let root = symlane_headers::include_dir();
-    let mut files = files_under(root);
+    table(root, files_under(root), "include_bytes")
+}
+
+/// Expands to `&[(&str, &str)]`: the path in the calling crate, and the text, of each source of `symlane selftest`.
+#[proc_macro]
+pub fn test_sources(_: TokenStream) -> TokenStream {
+    const FOLDERS: [&str; 4] =
+        ["tests/collectives", "tests/conformance/cases", "tests/conformance/harness", "tests/conformance/stress"];
+
+    let root = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").expect("cargo names the crate's folder"));
+    let mut files: Vec<_> = FOLDERS.iter().flat_map(|folder| files_under(&root.join(folder))).collect();
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "h" || extension == "hip"));
+    files.push(root.join("kernels/float8.h"));
+    table(&root, files, "include_str")
+}
+
+/// Each file's path under `root`, and what the macro `include` gives for it.
+fn table(root: &Path, mut files: Vec<PathBuf>, include: &str) -> TokenStream {
     files.sort();
     let entry = |file: &PathBuf| {
         let name = file.strip_prefix(root).expect("the file was found under the root");
-        format!("({name:?}, include_bytes!({file:?}))")
+        format!("({name:?}, {include}!({file:?}))")
     };
     tokens(&format!("&[{}]", files.iter().map(entry).collect::<Vec<_>>().join(",")))
 }

@@ -15,6 +15,8 @@ mod hip_sys;
 mod kernel;
 mod number;
 mod options;
+#[doc(hidden)]
+pub mod selftest;
 mod signals;
 mod stream;
 mod window;

@@ -11,7 +11,7 @@ use crate::sdk::Sdk;
 
 const LINE_WIDTH: usize = 100;
 
-/// Show the GPUs, compilers and networks found here, and run a short self-test
+/// Show the GPUs, compilers and networks found here, and check that they work
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  symlane doctor\n  SYMLANE_NET=verbs symlane doctor      test one transport")]
 pub struct Arguments {
@@ -54,7 +54,8 @@ fn line(finding: &Finding) -> String {
     text + "\n"
 }
 
-fn compiler(platform: Platform) -> Result<String> {
+/// Its path and version.
+pub fn compiler(platform: Platform) -> Result<String> {
     let toolchain = Toolchain::find(platform)?;
     let answer = toolchain.command().arg("--version").output()?;
     let answer = String::from_utf8_lossy(&answer.stdout);

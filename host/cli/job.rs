@@ -3,7 +3,7 @@
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode, ExitStatus};
 use std::time::{Duration, Instant};
-use std::{fs, io, thread};
+use std::{fs, io, iter, thread};
 
 use rustix::process::{self, Pid, Signal, WaitOptions};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
@@ -61,6 +61,7 @@ pub fn describe(status: ExitStatus) -> String {
 /// work as usual.
 pub struct Supervisor {
     signals: Signals,
+    interruption: Option<i32>,
     /// Children inherited from the shell, such as the `tee` of `2> >(tee log)`. They are not part of the job.
     bystanders: Vec<Pid>,
 }
@@ -69,8 +70,15 @@ impl Supervisor {
     pub fn new() -> Result<Self> {
         // Orphaned descendants become our children, so none can slip away.
         process::set_child_subreaper(Some(process::getpid()))?;
-        let endings = [SIGINT, SIGTERM, SIGQUIT].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP));
-        Ok(Self { signals: Signals::new(endings.chain([SIGCHLD]))?, bystanders: descendants(&[]) })
+        let signals = interruptions()?;
+        signals.add_signal(SIGCHLD)?;
+        Ok(Self { signals, interruption: None, bystanders: descendants(&[]) })
+    }
+
+    /// The first signal that told us to stop, for a caller that starts and watches its processes itself.
+    pub fn interruption(&mut self) -> Option<i32> {
+        self.interruption = self.interruption.or_else(|| self.signals.pending().find(|&signal| signal != SIGCHLD));
+        self.interruption
     }
 
     /// Runs the commands until all have succeeded, one has failed, or we are interrupted.
@@ -79,13 +87,18 @@ impl Supervisor {
         if let Ok(Ending::Failed(..)) = ending {
             self.reap_for(TIME_TO_REPORT, &[]);
         }
+        self.end_all();
+        ending
+    }
+
+    /// Ends every process of the job.
+    pub fn end_all(&self) {
         // A stopped process acts on SIGTERM only once it is continued.
         signal_each(&descendants(&self.bystanders), &[Signal::TERM, Signal::CONT]);
         if !self.reap_for(TIME_TO_TERMINATE, &[]) && !self.reap_for(TIME_TO_DIE, &[Signal::KILL]) {
             let pids: Vec<_> = descendants(&self.bystanders).iter().map(|pid| pid.as_raw_nonzero()).collect();
             eprintln!("symlane: processes {pids:?} were killed but have not ended");
         }
-        ending
     }
 
     fn watch(&mut self, pids: &[Pid]) -> Ending {
@@ -95,9 +108,8 @@ impl Supervisor {
             if let Some(signal) = self.signals.wait().find(|&signal| signal != SIGCHLD) {
                 return Ending::Interrupted(signal);
             }
-            while let Ok(Some((pid, status))) = process::wait(WaitOptions::NOHANG) {
+            for (pid, status) in reap() {
                 let Some(index) = pids.iter().position(|&ours| ours == pid) else { continue };
-                let status = ExitStatus::from_raw(status.as_raw());
                 if !status.success() {
                     return Ending::Failed(index, status);
                 }
@@ -112,7 +124,7 @@ impl Supervisor {
     fn reap_for(&self, limit: Duration, signals: &[Signal]) -> bool {
         let deadline = Instant::now() + limit;
         loop {
-            while let Ok(Some(_)) = process::wait(WaitOptions::NOHANG) {}
+            reap().for_each(drop);
             let left = descendants(&self.bystanders);
             if left.is_empty() || Instant::now() >= deadline {
                 return left.is_empty();
@@ -121,6 +133,17 @@ impl Supervisor {
             thread::sleep(Duration::from_millis(10));
         }
     }
+}
+
+/// The signals that tell us to stop.
+pub fn interruptions() -> io::Result<Signals> {
+    Signals::new([SIGINT, SIGTERM, SIGQUIT].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP)))
+}
+
+/// The children that have ended.
+pub fn reap() -> impl Iterator<Item = (Pid, ExitStatus)> {
+    let next = || process::wait(WaitOptions::NOHANG).ok().flatten();
+    iter::from_fn(next).map(|(pid, status)| (pid, ExitStatus::from_raw(status.as_raw())))
 }
 
 /// Whether we were started with `signal` ignored, as by nohup.
@@ -132,7 +155,8 @@ fn is_ignored(signal: i32) -> bool {
     }
 }
 
-fn spawn(mut command: Command) -> Result<Pid> {
+/// Starts a child that cannot outlive us.
+pub fn spawn(mut command: Command) -> Result<Pid> {
     let parent = process::getpid();
     let die_with_parent = move || {
         process::set_parent_process_death_signal(Some(Signal::KILL))?;

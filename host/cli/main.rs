@@ -9,6 +9,7 @@ mod output;
 mod prefix;
 mod run;
 mod sdk;
+mod selftest;
 mod status;
 
 use std::path::PathBuf;
@@ -30,7 +31,8 @@ struct Cli {
 const EXAMPLES: &str = "Examples:
   symlane run -n 4 all_reduce.hip        compile, and run as four ranks
   symlane cc all_reduce.hip -o program   compile only
-  symlane doctor                         what this machine has, and a self-test
+  symlane doctor                         what this machine has, and what a job would use
+  symlane selftest > report.txt          whether all is well on these GPUs
   symlane bench --svg bench.svg          how fast each primitive is here";
 
 #[derive(Subcommand)]
@@ -39,6 +41,7 @@ enum Command {
     Run(run::Arguments),
     Status(status::Arguments),
     Doctor(doctor::Arguments),
+    Selftest(selftest::Arguments),
     Bench(bench::Arguments),
     /// Write the command, headers, library, and pkg-config and CMake files to a folder
     #[command(after_help = "Example:\n  symlane install ~/symlane && make NCCL_HOME=~/symlane")]
@@ -81,6 +84,7 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Run(arguments) => return run::run(&arguments),
         Command::Status(arguments) => status::status(&arguments)?,
         Command::Doctor(arguments) => doctor::doctor(&arguments)?,
+        Command::Selftest(arguments) => return selftest::selftest(&arguments),
         Command::Bench(arguments) => bench::bench(&arguments)?,
         Command::Completions { shell } => print(completions(shell))?,
         Command::Install { dir } => prefix::install(&dir)?,
