@@ -163,7 +163,12 @@ impl Failure {
         // Logged first, since a program may exit the moment that it sees the failure.
         if !self.is_aborted() {
             let rank = announcer.as_ref().map(|(_, rank)| format!("rank {rank}: "));
-            log!(ERROR, "{}{error}", rank.unwrap_or_default());
+            let text = error.to_string();
+            // The rank that made a report has printed it whole.
+            match text.split_once('\n').filter(|_| origin == Origin::Peer) {
+                Some((headline, _)) => log!(ERROR, "{}{headline} (see that rank's report)", rank.unwrap_or_default()),
+                None => log!(ERROR, "{}{text}", rank.unwrap_or_default()),
+            }
         }
         self.first.get_or_init(|| (error, origin));
         drop(state);

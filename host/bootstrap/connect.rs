@@ -1,28 +1,34 @@
-//! From a rendezvous to a mesh: each rank calls those below it, then admits those above it.
+//! From a rendezvous to a mesh: each rank calls its neighbours below it, while its service admits those above it.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use symlane_device_api::ABI_HASH;
 
+use super::Departure;
 use super::agree::{agree_on, name_ranks};
 use super::deadline::Deadline;
 use super::dialer::Dialer;
-use super::inbox::{Attachment, Inbox, Message};
+use super::hub::{Chore, Hub, State};
 use super::link::Link;
 use super::listener::Listener;
-use super::mesh::{Mesh, Route};
+use super::mesh::Mesh;
+use super::overlay::Shape;
 use super::peer_info::PeerInfo;
 use super::rendezvous::RendezvousPoint;
-use super::secret::Secret;
-use super::wire;
+use super::routes::Routes;
+use super::service::Service;
+use super::wire::{self, Bytes};
 use crate::base::descriptor_limit;
 use crate::base::error::{Error, Result};
 use crate::base::failure::Failure;
 use crate::base::faults;
 use crate::base::settings::Settings;
 
-/// Links this rank to every other rank of the rendezvous.
+/// How long news from the rendezvous can go unnoticed.
+const SLICE: Duration = Duration::from_millis(50);
+
+/// Links this rank to the other ranks of the rendezvous.
 pub(crate) fn connect(
     rendezvous: &mut dyn RendezvousPoint,
     settings: &Settings,
@@ -34,50 +40,56 @@ pub(crate) fn connect(
 }
 
 fn join(rendezvous: &mut dyn RendezvousPoint, settings: &Settings, failure: &Arc<Failure>) -> Result<Arc<Mesh>> {
-    let (rank, size) = rendezvous.rank_and_size();
     descriptor_limit::raise();
     let prepared = prepare(rendezvous, settings, failure);
-    let offer = prepared.as_ref().map(|(info, ..)| wire::encode(&(version(), wire::encode(info))));
-    let (offers, secret) = rendezvous.swap(offer.map_err(Error::clone), failure)?;
-    let (own, mut listener, inbox) = prepared?;
-    let infos = read_infos(&offers, size)?;
-    if infos[rank].listener != own.listener {
-        return Err(Error::invalid_usage(format!("the all-gather's part {rank} is not what this rank gave it")));
-    }
-    // The listeners' names are fresh, so each communicator gets a secret of its own.
-    let secret = secret.derive(&infos.iter().map(|info| &info.listener.name[..]).collect::<Vec<_>>());
-
-    let mut news = || failure.check().and_then(|()| rendezvous.check());
-    let mut deadline = Deadline::new(settings.timeout, &mut news);
-    let neighbours: Vec<_> =
-        infos.iter().filter(|info| info.process == own.process).map(|info| info.listener.name).collect();
-    let mut links = Vec::new();
-    let routes = link_up(&infos, rank, &mut listener, &secret, settings, &mut deadline, &mut links);
-    routes.and_then(|routes| Mesh::start(rank, infos, routes, secret, inbox, settings.timeout)).inspect_err(|error| {
-        // Ranks in this process may be past the rendezvous, and have no socket whose closing would tell them.
-        let news = Message::Failed(if error.is_remote() { error.clone() } else { error.on_rank(rank) });
-        for inbox in neighbours.iter().filter(|name| **name != own.listener.name).filter_map(Inbox::find) {
-            inbox.deliver(rank, news.clone(), Ok(Attachment::default()));
+    let offer = prepared.as_ref().map(|(info, ..)| wire::encode(&(version(), Bytes(wire::encode(info)))));
+    let swapped = rendezvous.swap(offer.map_err(Error::clone), failure);
+    let (own, mut listener, hub) = match prepared {
+        Ok(prepared) => prepared,
+        Err(error) => return Err(swapped.err().unwrap_or(error)),
+    };
+    let Shape { rank, size } = hub.shape;
+    // The linked ranks would take the closing for this rank's death, and blame it.
+    let tell = |error: &Error| {
+        let news = if error.is_remote() { error.clone() } else { error.on_rank(rank) };
+        hub.act(|state, _| state.node.fail(&news));
+    };
+    let service = swapped.and_then(|(offers, secret)| {
+        let infos = read_infos(&offers, size)?;
+        if infos[rank].listener != own.listener {
+            return Err(Error::invalid_usage(format!("the all-gather's part {rank} is not what this rank gave it")));
         }
-        // The others would take the closing for this rank's death, and blame it.
-        for link in &links {
-            let _ = wire::frame(&news, false).and_then(|frame| link.send(frame, Vec::new()));
+        if infos.iter().any(|info| info.listener.host != own.listener.host) {
+            listener.open_to_network()?;
         }
-    })
+        // The listeners' names are fresh, so each communicator gets a secret of its own.
+        let secret = secret.derive(&[&infos.iter().flat_map(|info| info.listener.name).collect::<Vec<_>>()]);
+        hub.infos.get_or_init(|| infos);
+        Service::start(hub.clone(), listener, secret, settings.timeout)
+    });
+    // Ranks in this process may have linked to this one already.
+    let mesh = Mesh::new(service.inspect_err(|error| {
+        tell(error);
+        hub.act(|state, now| state.node.say_goodbye(Departure::Destroyed, now));
+        hub.close();
+    })?);
+    let mut news = || failure.check().and_then(|()| rendezvous.check()).and_then(|()| mesh.check_next_round());
+    link_up(&mesh, settings, &mut Deadline::new(settings.timeout, &mut news)).inspect_err(tell)?;
+    Ok(mesh)
 }
 
 fn prepare(
     rendezvous: &dyn RendezvousPoint,
     settings: &Settings,
     failure: &Arc<Failure>,
-) -> Result<(PeerInfo, Listener, Arc<Inbox>)> {
+) -> Result<(PeerInfo, Listener, Arc<Hub>)> {
     let (rank, size) = rendezvous.rank_and_size();
     let mut listener = Listener::local()?;
     if rendezvous.may_span_hosts() {
         listener.reserve_ports(settings.socket_ifname.as_deref())?;
     }
-    let inbox = Inbox::new(listener.address().name, rank, size, failure.clone());
-    Ok((PeerInfo::new(rank, size, listener.address().clone(), settings.timeout)?, listener, inbox))
+    let hub = Hub::new(listener.address().name, Shape { rank, size }, failure.clone())?;
+    Ok((PeerInfo::new(rank, size, listener.address().clone(), settings.timeout)?, listener, hub))
 }
 
 fn version() -> String {
@@ -87,9 +99,9 @@ fn version() -> String {
 
 /// The version is read before the peer info, whose layout may depend on it.
 fn read_infos(offers: &[Vec<u8>], size: usize) -> Result<Vec<PeerInfo>> {
-    let offers: Vec<(String, Vec<u8>)> = offers.iter().map(|offer| wire::decode(offer)).collect::<Result<_>>()?;
+    let offers: Vec<(String, Bytes)> = offers.iter().map(|offer| wire::decode(offer)).collect::<Result<_>>()?;
     agree_on("the version of symlane", offers.iter().map(|(version, _)| version).enumerate())?;
-    let infos: Vec<PeerInfo> = offers.iter().map(|(_, info)| wire::decode(info)).collect::<Result<_>>()?;
+    let infos: Vec<PeerInfo> = offers.iter().map(|(_, info)| wire::decode(&info.0)).collect::<Result<_>>()?;
     agree_on("the number of ranks (nranks)", infos.iter().map(|info| info.size).enumerate())?;
     if let Some((place, info)) = infos.iter().enumerate().find(|(place, info)| info.rank != *place) {
         let claimed = info.rank;
@@ -103,37 +115,21 @@ fn read_infos(offers: &[Vec<u8>], size: usize) -> Result<Vec<PeerInfo>> {
     Ok(infos)
 }
 
-/// Each link that it makes is also left in `links`, even if it then fails.
-fn link_up(
-    infos: &[PeerInfo],
-    rank: usize,
-    listener: &mut Listener,
-    secret: &Secret,
-    settings: &Settings,
-    deadline: &mut Deadline<'_>,
-    links: &mut Vec<Arc<Link>>,
-) -> Result<Vec<Route>> {
-    let mut route_over = |socket| {
-        let link = Arc::new(Link::new(socket));
-        links.push(link.clone());
-        Route::Socket(link)
-    };
-    let own = &infos[rank];
-    if infos[rank..].iter().any(|info| info.listener.host != own.listener.host) {
-        listener.open_to_network()?;
-    }
-    let mut dialer = Dialer::new(secret, rank, settings.socket_ifname.as_deref());
-    let mut routes: Vec<Option<Route>> = Vec::new();
-    for info in infos {
-        let route = if info.process == own.process {
-            Inbox::find(&info.listener.name).map(Route::Memory)
-        } else if info.rank < rank {
-            dialer.dial(&info.listener, &info.describe(), deadline)?.map(&mut route_over)
+fn link_up(mesh: &Mesh, settings: &Settings, deadline: &mut Deadline<'_>) -> Result<()> {
+    let (hub, rank) = (&mesh.hub, mesh.rank());
+    let neighbours = hub.shape.neighbours();
+    // Only a link to another host shows which network leads there.
+    let abroad = (1..mesh.size()).map(|places| hub.shape.ahead(places)).find(|peer| !mesh.same_host(*peer));
+    let abroad = abroad.filter(|_| neighbours.iter().all(|peer| mesh.same_host(*peer)));
+    let mut dialer = Dialer::new(mesh.secret(), rank, settings.socket_ifname.as_deref());
+    for info in neighbours.range(..rank).chain(&abroad).map(|peer| mesh.peer(*peer)) {
+        let is_open = if mesh.same_process(info.rank) {
+            hub.link_in_memory(info)
         } else {
-            routes.push(None);
-            continue;
+            let socket = dialer.dial(&info.listener, &info.describe(), deadline)?;
+            socket.map(|socket| hub.add_socket(info.rank, Link::new(socket))).is_some()
         };
-        if route.is_none() {
+        if !is_open {
             // The rendezvous may be about to hear that another rank's death was the cause.
             let started = Instant::now();
             while started.elapsed() < Failure::GRACE {
@@ -141,19 +137,17 @@ fn link_up(
             }
             return Err(Error::remote(format!("{} failed or exited during the rendezvous", info.describe())));
         }
-        routes.push(route);
     }
-    while routes.iter().any(Option::is_none) {
-        let missing = name_ranks((0..infos.len()).filter(|peer| routes[*peer].is_none()));
-        let awaited = format!("{missing} to connect (NCCL_SOCKET_IFNAME chooses the network)");
-        // Strangers can keep the listener busy, so the deadline is checked even when there are events.
-        deadline.check(&awaited)?;
-        deadline.slice(&mut listener.poll_fds(), &awaited)?;
-        for (socket, peer) in listener.admit(secret)? {
-            if let Some(route @ None) = routes.get_mut(peer) {
-                *route = Some(route_over(socket));
-            }
-        }
+    let missing =
+        |state: &State| Vec::from_iter(neighbours.iter().copied().filter(|peer| !state.node.is_linked(*peer)));
+    while hub.wait_for(Some(SLICE), |state| missing(state).is_empty().then_some(())).is_none() {
+        let missing = name_ranks(missing(&hub.state()));
+        deadline.check(format!("{missing} to connect (NCCL_SOCKET_IFNAME chooses the network)"))?;
     }
-    Ok(routes.into_iter().flatten().collect())
+    let proven = hub.act(|state, _| {
+        state.chores.extend((!mesh.has_relays()).then_some(Chore::CloseListener));
+        state.sockets().filter_map(|(peer, link)| Some((peer, link.route()?))).collect()
+    });
+    mesh.service.shared.routes.get_or_init(|| Routes { own: mesh.peer(rank).listener.clone(), proven });
+    Ok(())
 }

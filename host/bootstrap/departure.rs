@@ -13,6 +13,10 @@ pub(crate) enum Departure {
     Died,
 }
 
+impl Departure {
+    pub(super) const ALL: [Self; 4] = [Self::Destroyed, Self::Aborted, Self::Exited, Self::Died];
+}
+
 /// Completes "rank 3 ...".
 impl fmt::Display for Departure {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

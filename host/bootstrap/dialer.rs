@@ -16,6 +16,9 @@ use super::secret::Secret;
 use crate::base::error::{Context, Error, Result};
 use crate::base::faults;
 
+/// For one TCP connection.
+const LONGEST_TRY: Duration = Duration::from_secs(8);
+
 /// Calls listeners, and remembers which of this host's networks led somewhere.
 pub(super) struct Dialer<'a> {
     secret: &'a Secret,
@@ -39,26 +42,9 @@ impl<'a> Dialer<'a> {
     ) -> Result<Option<Socket>> {
         faults::step("connect")?;
         if listener.host == host_id()? {
-            self.dial_local(listener, whom, deadline)
+            dial_local(listener, self.secret, self.rank, whom, deadline)
         } else {
             self.dial_network(listener, whom, deadline).map(Some)
-        }
-    }
-
-    fn dial_local(&self, listener: &Address, whom: &str, deadline: &mut Deadline<'_>) -> Result<Option<Socket>> {
-        loop {
-            let socket = stream(Domain::UNIX).context("cannot make a socket")?;
-            match socket.connect(&listener.local()) {
-                Ok(()) => match introduce(&socket, self.secret, &listener.name, self.rank, deadline, whom)? {
-                    Answer::Admitted => return Ok(Some(socket)),
-                    Answer::Stranger => return Err(wrong_secret(whom)),
-                    Answer::HungUp => {}
-                },
-                Err(error) if is_transient(&error) => {}
-                Err(error) if error.kind() == ErrorKind::ConnectionRefused => return Ok(None),
-                Err(error) => return Err(error).with_context(|| format!("cannot connect to {whom}")),
-            }
-            deadline.pause(whom)?;
         }
     }
 
@@ -81,7 +67,7 @@ impl<'a> Dialer<'a> {
                     Answer::HungUp => {}
                 }
             }
-            limit = (limit * 2).min(Duration::from_secs(8));
+            limit = (limit * 2).min(LONGEST_TRY);
             deadline.pause(&awaited)?;
         }
         Err(wrong_secret(whom))
@@ -110,6 +96,54 @@ impl<'a> Dialer<'a> {
     }
 }
 
+fn dial_local(
+    listener: &Address,
+    secret: &Secret,
+    rank: usize,
+    whom: &str,
+    deadline: &mut Deadline<'_>,
+) -> Result<Option<Socket>> {
+    loop {
+        let socket = stream(Domain::UNIX).context("cannot make a socket")?;
+        match socket.connect(&listener.local()) {
+            Ok(()) => match introduce(&socket, secret, &listener.name, rank, deadline, whom)? {
+                Answer::Admitted => return Ok(Some(socket)),
+                Answer::Stranger => return Err(wrong_secret(whom)),
+                Answer::HungUp => {}
+            },
+            Err(error) if is_transient(&error) => {}
+            Err(error) if error.kind() == ErrorKind::ConnectionRefused => return Ok(None),
+            Err(error) => return Err(error).with_context(|| format!("cannot connect to {whom}")),
+        }
+        deadline.pause(whom)?;
+    }
+}
+
+/// Calls a listener that is known to have been open, at `address` or else on this host. `None` if it has closed.
+pub(super) fn redial(
+    listener: &Address,
+    address: Option<SocketAddr>,
+    secret: &Secret,
+    rank: usize,
+    whom: &str,
+    deadline: &mut Deadline<'_>,
+) -> Result<Option<Socket>> {
+    let Some(address) = address else { return dial_local(listener, secret, rank, whom, deadline) };
+    let awaited = format!("{whom} at {address} (NCCL_SOCKET_IFNAME chooses the network)");
+    loop {
+        match try_tcp(address, LONGEST_TRY, deadline, &awaited)? {
+            Ok(socket) => match introduce(&socket, secret, &listener.name, rank, deadline, &awaited)? {
+                Answer::Admitted => return Ok(Some(socket)),
+                Answer::Stranger => return Ok(None),
+                Answer::HungUp => {}
+            },
+            Err(ErrorKind::ConnectionRefused) => return Ok(None),
+            Err(_) => {}
+        }
+        deadline.pause(&awaited)?;
+    }
+}
+
 fn wrong_secret(whom: &str) -> Error {
     Error::invalid_usage(format!("{whom} holds another secret; all ranks need the same unique id"))
 }
@@ -121,20 +155,34 @@ pub(crate) fn connect_tcp(
     deadline: &mut Deadline<'_>,
     awaited: &str,
 ) -> Result<Option<Socket>> {
+    try_tcp(address, limit, deadline, awaited).map(Result::ok)
+}
+
+/// The same, with the reason if there is no connection.
+fn try_tcp(
+    address: SocketAddr,
+    limit: Duration,
+    deadline: &mut Deadline<'_>,
+    awaited: &str,
+) -> Result<Result<Socket, ErrorKind>> {
     let socket = match stream(Domain::for_address(address)) {
-        Err(error) if error.raw_os_error() == Some(libc::EAFNOSUPPORT) => return Ok(None),
+        Err(error) if error.raw_os_error() == Some(libc::EAFNOSUPPORT) => return Ok(Err(error.kind())),
         socket => socket.context("cannot make a socket")?,
     };
-    if socket.connect(&address.into()).is_err_and(|error| error.raw_os_error() != Some(libc::EINPROGRESS)) {
-        return Ok(None);
+    match socket.connect(&address.into()) {
+        Err(error) if error.raw_os_error() != Some(libc::EINPROGRESS) => return Ok(Err(error.kind())),
+        _ => {}
     }
     let started = Instant::now();
     while !deadline.slice(&mut [PollFd::new(&socket, PollFlags::OUT)], awaited)? {
         if started.elapsed() > limit {
-            return Ok(None);
+            return Ok(Err(ErrorKind::TimedOut));
         }
+    }
+    if let Ok(Some(error)) = socket.take_error() {
+        return Ok(Err(error.kind()));
     }
     // Calling a closed port on this host can, rarely, connect a socket to itself.
     let connected = socket.peer_addr().is_ok_and(|peer| socket.local_addr().is_ok_and(|own| own != peer));
-    Ok(connected.then_some(socket))
+    Ok(if connected { Ok(socket) } else { Err(ErrorKind::NotConnected) })
 }

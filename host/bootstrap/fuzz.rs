@@ -11,11 +11,11 @@ use serde::de::DeserializeOwned;
 use socket2::{Domain, Socket, Type};
 
 use super::handshake::{Challenge, Verdict};
-use super::inbox::Message;
 use super::listener::Address;
+use super::overlay::Message;
 use super::peer_info::PeerInfo;
 use super::root::{FromRoot, Join, ToRoot};
-use super::wire::{Decoder, decode, encode, frame};
+use super::wire::{Bytes, Decoder, decode, encode, frame};
 use super::{Secret, UniqueId};
 use crate::base::error::Error;
 use crate::base::random::Random;
@@ -87,7 +87,8 @@ fn spoiled_messages_are_decoded_or_refused() {
     let samples = [
         frame(&join, false),
         frame(&FromRoot::PeerInfos(vec![info.clone(); 2]), false),
-        frame(&Message::Round(7, Ok(("a step".into(), vec![1; 9]))), false),
+        frame(&Message::Parts(7, Bytes(vec![1; 9])), false),
+        frame(&Message::News(Box::default()), false),
         frame(&Message::Failed(Error::timeout("why")), true),
         frame(&decode::<PeerInfo>(&info).unwrap(), false),
     ];

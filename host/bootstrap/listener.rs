@@ -5,6 +5,7 @@
 
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::os::fd::AsRawFd;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags};
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use socket2::{Domain, SockAddr, Socket, Type};
 
 use super::deadline::{is_transient, poll};
+use super::fork::NotInherited;
 use super::handshake::{Challenge, ListenerName, Verdict};
 use super::interfaces;
 use super::peer_info::{HostId, host_id};
@@ -38,6 +40,8 @@ impl Address {
 }
 
 pub(super) struct Listener {
+    /// A forked child that kept the listener open would leave its callers waiting.
+    not_inherited: Vec<NotInherited>,
     address: Address,
     sockets: Vec<Socket>,
     reserved: Vec<Socket>,
@@ -64,7 +68,9 @@ impl Listener {
         let address = Address { host: host_id()?, name: random()?, network: Vec::new() };
         let listener = stream(Domain::UNIX).context("cannot make a socket")?;
         listener.bind(&address.local()).and_then(|()| listener.listen(BACKLOG)).context("cannot listen")?;
-        Ok(Self { address, sockets: vec![listener], reserved: Vec::new(), unproven: Vec::new(), full_until: None })
+        let (reserved, unproven, full_until) = Default::default();
+        let not_inherited = vec![NotInherited::new(listener.as_raw_fd())];
+        Ok(Self { not_inherited, address, sockets: vec![listener], reserved, unproven, full_until })
     }
 
     /// Reserves ports on the interfaces that `filter` names, or one port on all interfaces.
@@ -95,15 +101,14 @@ impl Listener {
         }
         socket.bind(&address.into())?;
         let port = socket.local_addr()?.as_socket().map_or(0, |address| address.port());
+        self.not_inherited.push(NotInherited::new(socket.as_raw_fd()));
         self.reserved.push(socket);
         Ok(port)
     }
 
     pub(super) fn open_to_network(&mut self) -> Result<()> {
-        for socket in self.reserved.drain(..) {
-            socket.listen(BACKLOG).context("cannot listen on a TCP port")?;
-            self.sockets.push(socket);
-        }
+        self.reserved.iter().try_for_each(|socket| socket.listen(BACKLOG)).context("cannot listen on a TCP port")?;
+        self.sockets.append(&mut self.reserved);
         Ok(())
     }
 

@@ -4,13 +4,13 @@ use std::collections::VecDeque;
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::base::error::{Error, Result};
 
-/// The largest message between ranks during set-up.
-const MAX_MESSAGE_BYTES: usize = 16 << 20;
+/// The largest message between ranks during set-up. It may hold the parts of half of all ranks.
+const MAX_MESSAGE_BYTES: usize = 1 << 30;
 const HEADER_BYTES: usize = 5;
 
 pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
@@ -18,9 +18,31 @@ pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
 }
 
 pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    postcard::from_bytes(bytes).map_err(|cause| {
-        Error::remote(format!("a set-up message makes no sense ({cause}); do all ranks run the same symlane?"))
-    })
+    postcard::from_bytes(bytes).map_err(nonsense)
+}
+
+/// The first `count` of the values that lie end to end in `bytes`.
+pub(super) fn decode_many<'a, T: Deserialize<'a>>(bytes: &'a [u8], count: usize) -> Result<Vec<T>> {
+    let mut reader = postcard::Deserializer::from_bytes(bytes);
+    (0..count).map(|_| T::deserialize(&mut reader).map_err(nonsense)).collect()
+}
+
+fn nonsense(cause: postcard::Error) -> Error {
+    Error::remote(format!("a set-up message makes no sense ({cause}); do all ranks run the same symlane?"))
+}
+
+/// Encoded like a `Vec<u8>`, but in one copy and not byte by byte.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Bytes(
+    #[serde(serialize_with = "serialize_bytes", deserialize_with = "deserialize_bytes")] pub Vec<u8>,
+);
+
+pub(super) fn serialize_bytes<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(bytes)
+}
+
+fn deserialize_bytes<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+    <&[u8]>::deserialize(deserializer).map(<[u8]>::to_vec)
 }
 
 /// A message ready for any number of sockets.
@@ -69,6 +91,9 @@ impl Decoder {
         let Some(body) = rest.get(..length) else { return Ok(None) };
         let message = decode(body)?;
         self.consumed += HEADER_BYTES + length;
+        if self.consumed == self.bytes.len() {
+            (self.bytes, self.consumed) = (Vec::new(), 0);
+        }
         let descriptors = match with_fds {
             0 => Ok(Vec::new()),
             _ => self.descriptors.pop_front().ok_or_else(|| Error::remote("a message lacks its descriptors"))?,

@@ -57,9 +57,9 @@ impl Watchdog {
         faults::step("watch")?;
         let rank = Rank::new(mesh, failure, device, settings, lsa_size)?;
         let mailbox = Arc::new(Mailbox::new()?);
-        let (for_notes, for_failure) = (Arc::downgrade(&mailbox), Arc::downgrade(&mailbox));
-        mesh.on_note(Box::new(move |sender, note| {
-            for_notes.upgrade().inspect(|mailbox| mailbox.deliver(sender, note));
+        let (for_notices, for_failure) = (Arc::downgrade(&mailbox), Arc::downgrade(&mailbox));
+        mesh.on_notice(Box::new(move |notice| {
+            for_notices.upgrade().inspect(|mailbox| mailbox.deliver(notice));
         }));
         failure.on_change(move || {
             for_failure.upgrade().inspect(|mailbox| mailbox.wake());

@@ -77,6 +77,14 @@ impl Snapshot {
     pub(super) fn is_idle(&self) -> bool {
         self.waits.is_empty() && self.elsewhere.is_none()
     }
+
+    /// With only the waits that a peer's report looks at: the oldest, and that of the largest grid.
+    pub(super) fn abridged(mut self) -> Self {
+        let largest = self.waits.iter().skip(1).max_by_key(|wait| wait.grid_blocks).cloned();
+        self.waits.truncate(1);
+        self.waits.extend(largest);
+        self
+    }
 }
 
 impl Rank {

@@ -1,6 +1,6 @@
 //! The stall report: who waits for what, what the other ranks are doing, and why that may be.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::causes;
@@ -29,6 +29,17 @@ pub(super) enum Occasion {
     Absent(usize),
     /// A long wait names no rank, and this one has left.
     MaybeAbsent(usize),
+}
+
+impl Occasion {
+    /// Of the ranks that would report at one time, one with the highest does.
+    pub(super) fn urgency(self) -> u8 {
+        match self {
+            Self::Long => 0,
+            Self::Limit(_) | Self::MaybeAbsent(_) => 1,
+            Self::Absent(_) => 2,
+        }
+    }
 }
 
 pub(super) struct Stall<'a> {
@@ -89,17 +100,14 @@ impl<'a> Stall<'a> {
     /// One line for each set of ranks that do the same, the awaited ones first.
     fn peer_lines(&self) -> Vec<String> {
         let awaited = self.awaited();
-        let mut groups: Vec<((bool, String), Vec<usize>)> = Vec::new();
+        let mut groups: BTreeMap<(bool, String), Vec<usize>> = BTreeMap::new();
         for rank in (0..self.ranks.len()).filter(|rank| *rank != self.rank) {
             let Some(doing) = self.doing(rank) else { continue };
-            let key = (awaited.contains(&rank), doing);
-            match groups.iter_mut().find(|(known, _)| *known == key) {
-                Some((_, ranks)) => ranks.push(rank),
-                None => groups.push((key, vec![rank])),
-            }
+            groups.entry((awaited.contains(&rank), doing)).or_default().push(rank);
         }
+        let mut groups = Vec::from_iter(groups);
         let is_waiting = |rank| self.answer(rank).is_some_and(|answer| !answer.waits.is_empty());
-        groups.sort_by_key(|((is_awaited, _), ranks)| (!is_awaited, is_waiting(ranks[0])));
+        groups.sort_by_key(|((is_awaited, _), ranks)| (!is_awaited, is_waiting(ranks[0]), ranks[0]));
         let rest = groups.split_off(groups.len().min(MAX_PEER_LINES));
         let line = |((is_awaited, doing), ranks): ((bool, String), Vec<usize>)| {
             let verb = if ranks.len() == 1 { "has" } else { "have" };

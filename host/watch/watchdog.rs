@@ -1,5 +1,6 @@
 //! The thread that watches one rank. When a wait is long it asks every peer what that one is doing, and prints a
-//! report built from the answers. It fails the communicator if the wait cannot be met, or outlasts the user's limit.
+//! report built from the answers, unless another rank is doing so. It fails the communicator if the wait cannot be met,
+//! or outlasts the user's limit.
 
 use std::collections::BTreeMap;
 use std::os::fd::AsFd;
@@ -8,7 +9,6 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use serde::{Deserialize, Serialize};
 
 use super::absence::{Suspects, needed_rank};
 use super::deadlock::Deadlocks;
@@ -21,7 +21,7 @@ use super::{ReportTimes, UserCall};
 use crate::base::error::{Context, Error, Result};
 use crate::base::sync::lock;
 use crate::base::waker::Waker;
-use crate::bootstrap::Limit;
+use crate::bootstrap::{Inquiry, Limit, Notice};
 
 const PERIOD: Duration = Duration::from_millis(100);
 /// The period while tracing, and so the precision of the waits in a trace.
@@ -32,18 +32,14 @@ const SUSPECT_PERIOD: Duration = Duration::from_millis(5);
 /// for.
 const MIN_ANSWER_TIME: Duration = Duration::from_secs(1);
 const MAX_ANSWER_TIME: Duration = Duration::from_secs(10);
-
-#[derive(Serialize, Deserialize)]
-enum Note {
-    Question,
-    Answer(Box<Snapshot>),
-    /// The sender has been waiting for the receiver in this collective.
-    HeldUp(UserCall),
-}
+/// Where ranks relay: how long a rank waits to hear whether another will report that a wait is in vain.
+const ELECTION_TIME: Duration = Duration::from_millis(200);
+/// How long past its deadline a rank has to report, before others take over.
+const TIME_TO_REPORT: Duration = Duration::from_secs(1);
 
 /// How other threads reach the watchdog.
 pub(super) struct Mailbox {
-    notes: Mutex<Vec<(usize, Note)>>,
+    notices: Mutex<Vec<Notice>>,
     closed: AtomicBool,
     bell: Waker,
 }
@@ -51,14 +47,12 @@ pub(super) struct Mailbox {
 impl Mailbox {
     pub(super) fn new() -> Result<Self> {
         let bell = Waker::new().context("cannot start the watchdog")?;
-        Ok(Self { notes: Mutex::default(), closed: AtomicBool::new(false), bell })
+        Ok(Self { notices: Mutex::default(), closed: AtomicBool::new(false), bell })
     }
 
-    pub(super) fn deliver(&self, sender: usize, note: &[u8]) {
-        if let Ok(note) = postcard::from_bytes(note) {
-            lock(&self.notes).push((sender, note));
-            self.bell.wake();
-        }
+    pub(super) fn deliver(&self, notice: Notice) {
+        lock(&self.notices).push(notice);
+        self.bell.wake();
     }
 
     pub(super) fn wake(&self) {
@@ -71,13 +65,15 @@ impl Mailbox {
         self.bell.wake();
     }
 
-    fn take(&self) -> Vec<(usize, Note)> {
+    fn take(&self) -> Vec<Notice> {
         self.bell.reset();
-        std::mem::take(&mut lock(&self.notes))
+        std::mem::take(&mut lock(&self.notices))
     }
 }
 
-struct Inquiry {
+/// A report in the making.
+struct Draft {
+    inquiry: Inquiry,
     occasion: Occasion,
     /// This rank as it stood when it asked.
     own: Snapshot,
@@ -89,7 +85,7 @@ pub(super) struct WatchdogThread {
     rank: Arc<Rank>,
     mailbox: Arc<Mailbox>,
     listener: Option<Listener>,
-    inquiry: Option<Inquiry>,
+    draft: Option<Draft>,
     reports: ReportTimes,
     suspects: Suspects,
     deadlocks: Deadlocks,
@@ -101,15 +97,15 @@ impl WatchdogThread {
     pub(super) fn new(rank: Arc<Rank>, mailbox: Arc<Mailbox>) -> Self {
         // The job can do without it, and should not be stopped by another user who has taken the name.
         let listener = Listener::new(&rank).inspect_err(|error| log!(WARN, "{error}")).ok();
-        let (inquiry, reports, suspects, deadlocks, aborted_at, aftermath) = Default::default();
-        Self { rank, mailbox, listener, inquiry, reports, suspects, deadlocks, aborted_at, aftermath }
+        let (draft, reports, suspects, deadlocks, aborted_at, aftermath) = Default::default();
+        Self { rank, mailbox, listener, draft, reports, suspects, deadlocks, aborted_at, aftermath }
     }
 
     pub(super) fn run(mut self) {
         while !self.mailbox.closed.load(Ordering::Relaxed) {
-            let (has_notes, has_visitor) = self.sleep();
-            if has_notes {
-                self.read_notes();
+            let (has_notices, has_visitor) = self.sleep();
+            if has_notices {
+                self.read_notices();
             }
             if has_visitor {
                 self.listener.iter().for_each(|listener| listener.serve(&self.rank));
@@ -137,18 +133,29 @@ impl WatchdogThread {
         (ready(0), ready(1))
     }
 
-    fn read_notes(&mut self) {
-        let mut askers = Vec::new();
-        for (sender, note) in self.mailbox.take() {
-            match (note, &mut self.inquiry) {
-                (Note::Question, _) => askers.push(sender),
-                (Note::Answer(snapshot), Some(inquiry)) => drop(inquiry.answers.insert(sender, *snapshot)),
-                (Note::Answer(_), None) => {}
-                (Note::HeldUp(theirs), _) => self.look_for_deadlock(sender, theirs),
+    fn read_notices(&mut self) {
+        let mut asked = None;
+        for notice in self.mailbox.take() {
+            match notice {
+                Notice::Inquiry(inquiry) => {
+                    asked = Some(inquiry);
+                    if let Some(draft) = self.draft.take_if(|draft| inquiry.overrules(draft.inquiry)) {
+                        self.defer(draft.occasion, &draft.own, inquiry);
+                    }
+                }
+                Notice::Answer { to, from, text } => {
+                    if let Some(draft) = self.draft.as_mut().filter(|draft| draft.inquiry == to) {
+                        draft.answers.extend(postcard::from_bytes(&text).map(|snapshot| (from, snapshot)));
+                    }
+                }
+                // The sender has been waiting for this rank in that collective.
+                Notice::Note { from, text } => {
+                    postcard::from_bytes(&text).into_iter().for_each(|call| self.look_for_deadlock(from, call));
+                }
             }
         }
-        if !askers.is_empty() {
-            self.send(askers, &Note::Answer(Box::new(self.rank.snapshot())));
+        if let Some(inquiry) = asked.filter(|inquiry| inquiry.urgency < Occasion::Absent(0).urgency()) {
+            self.rank.mesh.answer(inquiry, encode(&self.rank.snapshot().abridged()));
         }
     }
 
@@ -162,11 +169,6 @@ impl WatchdogThread {
                 self.rank.mesh.rank()
             )));
         }
-    }
-
-    fn send(&self, peers: impl IntoIterator<Item = usize>, note: &Note) {
-        let note = postcard::to_stdvec(note).expect("a note is plain data");
-        peers.into_iter().for_each(|peer| self.rank.mesh.send_note(peer, &note));
     }
 
     fn peers(&self) -> impl Iterator<Item = usize> {
@@ -192,7 +194,7 @@ impl WatchdogThread {
             return;
         }
         if let Some((call, peers)) = self.deadlocks.announce(&waits) {
-            self.send(peers, &Note::HeldUp(call));
+            peers.into_iter().for_each(|peer| mesh.send_note(peer, &encode(&call)));
         }
         let needed = |wait: &Wait| needed_rank(wait, mesh.rank(), team, &absent);
         // A wait that names no rank may need one that has left. There is no knowing, so it gets until the first report.
@@ -202,13 +204,16 @@ impl WatchdogThread {
         let suspects = waits.iter().filter_map(|wait| Some((wait, needed(wait).or_else(|| perhaps_needed(wait))?)));
         let in_vain = self.suspects.review(suspects);
         if let Some((_, peer)) = in_vain.filter(|(wait, _)| needed(wait).is_some()) {
-            let (occasion, own) = (Occasion::Absent(peer), self.rank.snapshot());
-            return self.report(&Inquiry { occasion, own, answers: BTreeMap::new(), deadline: Instant::now() });
+            if self.draft.as_ref().is_none_or(|draft| !matches!(draft.occasion, Occasion::Absent(_))) {
+                let time = if mesh.has_relays() { ELECTION_TIME } else { Duration::ZERO };
+                self.inquire(Occasion::Absent(peer), self.rank.snapshot(), time, time + TIME_TO_REPORT);
+            }
+            return;
         }
         let age = waits.first().map_or(Duration::ZERO, |oldest| oldest.age);
         let is_late = |limit: &Limit| waits.iter().any(|wait| wait.age >= limit.duration() && counts(wait, &waits));
         let occasion = match (mesh.wait_limit().filter(is_late), in_vain) {
-            _ if self.inquiry.is_some() => return,
+            _ if self.draft.is_some() => return,
             (Some(limit), _) => Occasion::Limit(limit),
             (None, Some((_, peer))) => Occasion::MaybeAbsent(peer),
             _ if self.suspects.is_empty() && self.reports.is_due(age) => Occasion::Long,
@@ -216,25 +221,44 @@ impl WatchdogThread {
         };
         let own = self.rank.snapshot();
         if own.waits.first().is_some_and(|oldest| oldest.age >= age) {
-            let deadline = Instant::now() + (age / 2).clamp(MIN_ANSWER_TIME, MAX_ANSWER_TIME);
-            self.inquiry = Some(Inquiry { occasion, own, answers: BTreeMap::new(), deadline });
-            self.send(self.peers(), &Note::Question);
+            let time = (age / 2).clamp(MIN_ANSWER_TIME, MAX_ANSWER_TIME);
+            // One warning serves all ranks whose waits began at about the same time.
+            let term = if matches!(occasion, Occasion::Long) { age / 4 } else { time + TIME_TO_REPORT };
+            self.inquire(occasion, own, time, term);
+        }
+    }
+
+    fn inquire(&mut self, occasion: Occasion, own: Snapshot, time: Duration, term: Duration) {
+        let inquiry = self.rank.mesh.inquire(occasion.urgency(), term);
+        if inquiry.asker == self.rank.mesh.rank() {
+            self.draft =
+                Some(Draft { inquiry, occasion, own, answers: BTreeMap::new(), deadline: Instant::now() + time });
+        } else {
+            self.defer(occasion, &own, inquiry);
+        }
+    }
+
+    /// Leaves the report to another rank. If that should fail the communicator and does not, the occasion comes again.
+    fn defer(&self, occasion: Occasion, own: &Snapshot, to: Inquiry) {
+        if let (Occasion::Long, Some(wait), false) = (occasion, own.waits.first(), self.rank.failure.has_failed()) {
+            let (rank, seconds) = (self.rank.mesh.rank(), wait.age.as_secs());
+            log!(WARN, "rank {rank}: for {seconds} s, {wait}; rank {} prints the stall report", to.asker);
         }
     }
 
     fn conclude_inquiry(&mut self) {
-        let Some(inquiry) = &self.inquiry else { return };
-        let settled = |peer| inquiry.answers.contains_key(&peer) || self.rank.mesh.has_left(peer);
-        if self.peers().all(settled) || Instant::now() >= inquiry.deadline {
-            self.report(inquiry);
-            self.inquiry = None;
+        let Some(draft) = &self.draft else { return };
+        let settled = |peer| draft.answers.contains_key(&peer) || self.rank.mesh.has_left(peer);
+        if self.peers().all(settled) || Instant::now() >= draft.deadline {
+            self.report(draft);
+            self.draft = None;
         }
     }
 
-    fn report(&self, inquiry: &Inquiry) {
-        let (Rank { mesh, failure, .. }, occasion) = (&*self.rank, inquiry.occasion);
-        let state = |rank| match (inquiry.answers.get(&rank), mesh.departure(rank)) {
-            _ if rank == mesh.rank() => Peer::Answered(&inquiry.own),
+    fn report(&self, draft: &Draft) {
+        let (Rank { mesh, failure, .. }, occasion) = (&*self.rank, draft.occasion);
+        let state = |rank| match (draft.answers.get(&rank), mesh.departure(rank)) {
+            _ if rank == mesh.rank() => Peer::Answered(&draft.own),
             (_, Some(how)) => Peer::Left(how, mesh.peer(rank).describe()),
             (Some(snapshot), None) => Peer::Answered(snapshot),
             (None, None) if matches!(occasion, Occasion::Absent(_)) => Peer::Unasked,
@@ -248,6 +272,10 @@ impl WatchdogThread {
             Occasion::Absent(_) | Occasion::MaybeAbsent(_) => failure.fail(Error::remote(report)),
         }
     }
+}
+
+fn encode(note: &impl serde::Serialize) -> Vec<u8> {
+    postcard::to_stdvec(note).expect("a note is plain data")
 }
 
 /// Whether the user's limit applies to `wait`, one of `all`. Repeating a timed wait is how a kernel sets a limit of its

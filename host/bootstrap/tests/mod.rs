@@ -2,6 +2,7 @@
 
 mod crowds;
 mod failures;
+mod relays;
 mod rendezvous;
 mod rounds;
 

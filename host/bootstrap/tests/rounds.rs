@@ -82,7 +82,11 @@ fn notes_pass_between_rounds() {
     let (meshes, _) = job(4);
     let heard = Arc::new(Mutex::new(Vec::new()));
     let log = heard.clone();
-    meshes[0].on_note(Box::new(move |from, note| log.lock().unwrap().push((from, note[0]))));
+    meshes[0].on_notice(Box::new(move |notice| {
+        if let Notice::Note { from, text } = notice {
+            log.lock().unwrap().push((from, text[0]));
+        }
+    }));
     (1..4).for_each(|rank| meshes[rank].send_note(0, &[10 * rank as u8]));
     eventually(|| heard.lock().unwrap().len() == 3);
     heard.lock().unwrap().sort_unstable();
