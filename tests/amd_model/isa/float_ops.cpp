@@ -136,12 +136,20 @@ WithFlag<T> scaleForDivision(T x, T denominator, T numerator) {
   return {exponentOf(numerator) <= kTinyNumerator ? scaled(x, kUp) : x, false};
 }
 
+// An inexact sum gets an odd last bit, so that rounding it again to fewer bits gives what rounding once would.
+__float128 sumRoundedToOdd(__float128 a, __float128 b) {
+  const __float128 sum = a + b, fromB = sum - a, lost = (a - (sum - fromB)) + (b - fromB);
+  auto bits = __builtin_bit_cast(unsigned __int128, sum);
+  if ((lost < 0 || lost > 0) && bits % 2 == 0) bits += (lost > 0) == (sum > 0) ? 1 : -1;
+  return __builtin_bit_cast(__float128, bits);
+}
+
 // The size of the quotient so far shows which way it was scaled. The result is rounded once, after the scaling.
 template <class T>
 T lastDivisionStep(T a, T b, T quotient, bool wasScaled) {
   if (!wasScaled) return fused(a, b, quotient);
   const __float128 factor = std::ldexp(1.0, exponentOf(quotient) > kBias<T> ? kDivisionScale<T> : -kDivisionScale<T>);
-  return static_cast<T>((__float128{a} * b + quotient) * factor);
+  return static_cast<T>(sumRoundedToOdd(__float128{a} * b, quotient) * factor);
 }
 
 template <class T>

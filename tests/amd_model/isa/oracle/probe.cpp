@@ -19,21 +19,35 @@ struct Snapshot {
   u32 mode;
 };
 
+// What the latest run has asked of its port.
+std::string calls;
+
+std::string nameOf(Scope scope) { return std::array{"wave", "workgroup", "agent", "system"}[static_cast<int>(scope)]; }
+std::string nameOf(Counter counter) { return std::array{"vector", "stores", "scalar"}[static_cast<int>(counter)]; }
+
+void note(const std::string& call, const Access& access) {
+  calls += " " + call + " " + nameOf(access.scope) + " " + nameOf(access.counter) +
+           (access.nonTemporal ? " nontemporal" : "");
+}
+
 class PlainMemory : public MemoryPort {
  public:
   explicit PlainMemory(std::byte* bytes) : bytes_(bytes) {}
 
   void load(const Access& access) override {
+    note("load", access);
     for (const unsigned lane : EachLane{access.lanes})
       std::memcpy(&access.data[lane], at(access.addresses[lane], access.bytes), access.bytes);
   }
 
   void store(const Access& access) override {
+    note("store", access);
     for (const unsigned lane : EachLane{access.lanes})
       std::memcpy(at(access.addresses[lane], access.bytes), &access.data[lane], access.bytes);
   }
 
   void atomic(const Access& access, AtomicUpdate update) override {
+    note("atomic", access);
     for (const unsigned lane : EachLane{access.lanes})
       Atomic{update, access.bytes, 0}.applyTo(at(access.addresses[lane], access.bytes), access.data[lane]);
   }
@@ -42,10 +56,12 @@ class PlainMemory : public MemoryPort {
     std::memcpy(words.data(), at(address, words.size_bytes()), words.size_bytes());
   }
 
-  void writeBack(Scope) override {}
-  void invalidate(Scope) override {}
-  void invalidateScalar() override {}
-  void wait(Counter, unsigned) override {}
+  void writeBack(Scope scope) override { calls += " write-back " + nameOf(scope); }
+  void invalidate(Scope scope) override { calls += " invalidate " + nameOf(scope); }
+  void invalidateScalar() override { calls += " invalidate scalar"; }
+  void wait(Counter counter, unsigned outstanding) override {
+    calls += " wait " + nameOf(counter) + " " + std::to_string(outstanding);
+  }
   size_t fetch(u64, std::span<std::byte>) override { return 0; }
   u64 realTime() override { return 0; }
 
@@ -59,10 +75,7 @@ class PlainMemory : public MemoryPort {
 };
 
 void run(Dialect dialect, std::span<const std::byte> code, Snapshot* snapshot) {
-  if (!snapshot) {
-    decode(dialect, code);
-    return;
-  }
+  calls.clear();
   PlainMemory memory(snapshot->memory);
   Row rows[kRows];
   Machine m;
@@ -91,7 +104,7 @@ void run(Dialect dialect, std::span<const std::byte> code, Snapshot* snapshot) {
 
 }  // namespace
 
-// Runs all of the code in order, or without a snapshot only decodes its first instruction. Returns a fault, or null.
+// Runs all of the code in order. Returns a fault, or null.
 extern "C" [[gnu::visibility("default")]] const char* probe(bool onGfx942, unsigned waveSize, const std::byte* code,
                                                             size_t bytes, void* snapshot) {
   static std::string message;
@@ -103,5 +116,7 @@ extern "C" [[gnu::visibility("default")]] const char* probe(bool onGfx942, unsig
     return message.c_str();
   }
 }
+
+extern "C" [[gnu::visibility("default")]] const char* portCalls() { return calls.c_str(); }
 
 }  // namespace amd_model::isa
