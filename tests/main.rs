@@ -1,5 +1,6 @@
 //! Every integration test, in one program because each program costs a link.
 
+mod amd_model;
 // Tests start in the order of their names. This one is long and mostly on one core, so it must not come last.
 #[cfg(feature = "toolchain-tests")]
 mod cargo_packages;

@@ -1,0 +1,71 @@
+#include "unit_memory.h"
+
+namespace amd_model {
+
+void UnitMemory::load(const Place& place, isa::Scope scope, std::byte* to) {
+  if (scope >= isa::Scope::Agent) {
+    // What a wave has read at this scope, the waves that it then signals must be able to read too.
+    land(place.line());
+    l2_.read(place, scope, to);
+    vector_.update(place, to);
+    return;
+  }
+  vector_.read(place, to, [&](std::byte* line) {
+    l2_.read(place.wholeLine(), scope, line);
+    const auto stores = onTheirWay_.find(place.line());
+    if (stores != onTheirWay_.end()) stores->second.written.copyTo(line);
+  });
+}
+
+void UnitMemory::loadScalar(const Place& place, std::byte* to) {
+  scalar_.read(place, to, [&](std::byte* line) { l2_.read(place.wholeLine(), isa::Scope::Wave, line); });
+}
+
+void UnitMemory::store(const Place& place, isa::Scope scope, const std::byte* from) {
+  if (latest_ == nullptr || latest_->first != place.line()) {
+    latest_ = &*onTheirWay_.try_emplace(place.line(), place.caching).first;
+  }
+  latest_->second.written.write(place.offset(), from, place.bytes);
+  latest_->second.through |= L2Cache::writesThrough(place.caching, scope);
+  vector_.update(place, from);
+}
+
+std::pair<uint64_t, uint64_t> UnitMemory::atomic(const Place& place, isa::AtomicUpdate update,
+                                                 const isa::LaneData& operands) {
+  land(place.line());
+  const auto values = l2_.atomic(place, update, operands);
+  vector_.update(place, reinterpret_cast<const std::byte*>(&values.second));
+  return values;
+}
+
+void UnitMemory::land(std::byte* line) {
+  if (onTheirWay_.empty()) return;
+  if (const auto stores = onTheirWay_.extract(line)) {
+    latest_ = nullptr;
+    l2_.write(line, stores.mapped().written, stores.mapped().through);
+  }
+}
+
+void UnitMemory::landAll() {
+  while (!onTheirWay_.empty()) land(onTheirWay_.begin()->first);
+}
+
+// It follows the stores of the whole unit: a block barrier waits for none, and yet one wave may release for all.
+void UnitMemory::writeBack(isa::Scope scope) {
+  landAll();
+  l2_.writeBack(scope);
+}
+
+// A work-group never spans units, so its scope needs nothing.
+void UnitMemory::invalidate(isa::Scope scope) {
+  if (scope >= isa::Scope::Agent) vector_.invalidate();
+  if (scope == isa::Scope::System) l2_.invalidate();
+}
+
+void UnitMemory::evict(std::span<const std::byte> range) {
+  landAll();
+  vector_.evict(range);
+  scalar_.evict(range);
+}
+
+}  // namespace amd_model

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "l1_cache.h"
+#include "l2_cache.h"
+
+namespace amd_model {
+
+// What lies between a unit's waves and the L2 cache: the vector and scalar L1 caches, and the stores on their way. The
+// unit's own waves see a store at once, since a work-group needs no fence. Others see it once it has landed.
+class UnitMemory {
+ public:
+  explicit UnitMemory(L2Cache& l2) : l2_(l2) {}
+
+  void load(const Place& place, isa::Scope scope, std::byte* to);
+  void loadScalar(const Place& place, std::byte* to);
+  void store(const Place& place, isa::Scope scope, const std::byte* from);
+  // Gives the old value and the new.
+  std::pair<uint64_t, uint64_t> atomic(const Place& place, isa::AtomicUpdate update, const isa::LaneData& operands);
+
+  // Completes whatever stores to the line are on their way.
+  void land(std::byte* line);
+
+  void writeBack(isa::Scope scope);
+  void invalidate(isa::Scope scope);
+  void invalidateScalar() { scalar_.invalidate(); }
+  void evict(std::span<const std::byte> range);
+
+ private:
+  struct Stores {
+    explicit Stores(Caching caching) : written(caching) {}
+
+    DirtyLine written;
+    bool through = false;
+  };
+
+  void landAll();
+
+  L2Cache& l2_;
+  L1Cache vector_;
+  L1Cache scalar_;
+  std::unordered_map<std::byte*, Stores> onTheirWay_;
+  // Neighbouring lanes mostly store to one line.
+  std::pair<std::byte* const, Stores>* latest_ = nullptr;
+};
+
+}  // namespace amd_model
