@@ -77,5 +77,5 @@ fn self_test(platform: Platform) -> Result {
         program.run(&plan, |_| ()).map_err(|cause| format!("{what}: {cause}"))?;
         print(format!("  ok  {what}\n"))?;
     }
-    print("Self-test passed\n")
+    print("Self-test passed. `symlane selftest` tests every GPU and the network, and takes minutes.\n")
 }

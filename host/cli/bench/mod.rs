@@ -13,6 +13,7 @@ use std::time::Duration;
 use clap::builder::{EnumValueParser, PossibleValue, TypedValueParser};
 use clap::{Arg, Command, ValueEnum, value_parser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use symlane::Device;
 use symlane_headers::Platform;
 
 use crate::cc;
@@ -23,15 +24,16 @@ pub use primitive::Primitive;
 pub use program::{Plan, Program};
 use report::{Report, Row, size_name};
 
+const MAX_RANKS: usize = 16;
 const LARGEST_SIZE: u64 = 1 << 30;
 
 /// Measure the latency, rate and bandwidth of each primitive on this host
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// How many ranks; they are threads, dealt out over the GPUs
-    #[arg(short = 'n', long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u32).range(2..=16))]
-    ranks: u32,
+    /// How many ranks; they are threads, dealt out over the GPUs [default: one for each GPU, and at least 2]
+    #[arg(short = 'n', long, value_name = "N", value_parser = value_parser!(u32).range(2..=MAX_RANKS as i64))]
+    ranks: Option<u32>,
     /// Ranks in an LSA team; with 1, puts go through the network transport
     #[arg(long, value_name = "K", value_parser = value_parser!(u32).range(1..))]
     lsa_size: Option<u32>,
@@ -84,15 +86,19 @@ fn parse_size(text: &str) -> std::result::Result<u64, String> {
 }
 
 pub fn bench(arguments: &Arguments) -> Result {
-    check_team_size(arguments.ranks, arguments.lsa_size)?;
     if let Some(file) = &arguments.svg {
         refuse_to_overwrite("--svg", file, Format::StartsWith("<svg"), &[])?;
     }
+    let platform = cc::toolchain(arguments.platform)?.platform();
+    let ranks = match arguments.ranks {
+        Some(ranks) => ranks,
+        None => Device::count(platform)?.clamp(2, MAX_RANKS) as u32,
+    };
+    check_team_size(ranks, arguments.lsa_size)?;
     let chosen =
         Primitive::value_variants().iter().filter(|it| arguments.only.is_empty() || arguments.only.contains(it));
     let cases = chosen.flat_map(|&it| it.sizes(arguments.max_size).into_iter().map(move |bytes| (it, bytes))).collect();
-    let plan = Plan { ranks: arguments.ranks, lsa_size: arguments.lsa_size, sample: Duration::from_millis(20), cases };
-    let platform = cc::toolchain(arguments.platform)?.platform();
+    let plan = Plan { ranks, lsa_size: arguments.lsa_size, sample: Duration::from_millis(20), cases };
 
     let style = ProgressStyle::with_template("{spinner} [{bar:30}] {pos}/{len} {msg}")?.progress_chars("=> ");
     let progress = ProgressBar::new(plan.cases.len() as u64).with_style(style).with_finish(ProgressFinish::AndClear);
@@ -111,8 +117,8 @@ pub fn bench(arguments: &Arguments) -> Result {
         platform: platform.name(),
         device: timings.device,
         devices_used: timings.devices_used,
-        ranks: plan.ranks,
-        lsa_size: plan.lsa_size,
+        ranks,
+        lsa_size: timings.lsa_size,
         rows: rows.collect(),
     };
     let text = if arguments.json { serde_json::to_string_pretty(&report)? + "\n" } else { report.to_string() };

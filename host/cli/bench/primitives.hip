@@ -1,7 +1,8 @@
 // The program behind `symlane bench` and `symlane doctor`. Each rank is a thread, and ranks are dealt out over the
 // GPUs.
 //   primitives RANKS MILLISECONDS NAME:BYTES...
-// Prints the device, then the microseconds that one operation takes for each case. Wrong data ends the run.
+// Prints the size of an LSA team and the devices, then the microseconds that one operation takes for each case. Wrong
+// data ends the run.
 #include <hip/hip_runtime.h>
 #include <nccl.h>
 #include <nccl_device.h>
@@ -18,12 +19,11 @@
 
 namespace {
 
-// Over all ranks, because every block must be resident at once even when the ranks share a GPU.
 #ifdef SYMLANE_PLATFORM_CPU
-constexpr int kAllBlocks = 8;
+constexpr bool kOnCpu = true;
 constexpr int kThreads = 32;
 #else
-constexpr int kAllBlocks = 64;
+constexpr bool kOnCpu = false;
 constexpr int kThreads = 512;
 #endif
 constexpr int kLlMostWords = 1024;
@@ -143,6 +143,8 @@ struct Case {
 
 struct Plan {
   int ranks = 0;
+  int devices = 0;  // in use
+  int blocks = 0;   // the most for a rank
   double microsPerSample = 0;
   std::vector<Case> cases;
   ncclUniqueId id{};
@@ -150,9 +152,21 @@ struct Plan {
   double lastMicros = 0;  // Rank 0's clock, which all ranks go by.
 };
 
+// Every block must be resident at once, also when ranks share a GPU or the GPUs differ.
+int blocksForEachRank(const Plan& plan) {
+  int blocks = kOnCpu ? 8 : 64;
+  for (int device = 0; device < plan.devices && !kOnCpu; device++) {
+    int processors = 0;
+    check(hipDeviceGetAttribute(&processors, hipDeviceAttributeMultiprocessorCount, device));
+    blocks = std::min(blocks, processors);
+  }
+  const bool mayAllBeOne = kOnCpu || std::getenv("SYMLANE_DEVICES");
+  return std::max(1, blocks / (mayAllBeOne ? plan.ranks : (plan.ranks + plan.devices - 1) / plan.devices));
+}
+
 class Rank {
  public:
-  Rank(Plan& plan, int rank) : plan_(plan), rank_(rank), blocks_(std::max(1, kAllBlocks / plan.ranks)) {}
+  Rank(Plan& plan, int rank) : plan_(plan), rank_(rank) {}
 
   void run() {
     setUp();
@@ -170,14 +184,12 @@ class Rank {
 
  private:
   void setUp() {
-    int devices = 0;
-    check(hipGetDeviceCount(&devices));
-    check(hipSetDevice(rank_ % devices));
+    check(hipSetDevice(rank_ % plan_.devices));
     hipDeviceProp_t properties{};
-    check(hipGetDeviceProperties(&properties, rank_ % devices));
-    if (rank_ == 0) std::printf("%d %s\n", std::min(devices, plan_.ranks), properties.name);
+    check(hipGetDeviceProperties(&properties, rank_ % plan_.devices));
     check(hipStreamCreateWithFlags(&stream_, hipStreamNonBlocking));
     check(ncclCommInitRank(&comm_, plan_.ranks, plan_.id, rank_));
+    if (rank_ == 0) std::printf("%d %d %s\n", ncclTeamLsa(comm_).nRanks, plan_.devices, properties.name);
 
     size_t bytes = size_t{1} << 20;
     for (const Case& next : plan_.cases) bytes = std::max(bytes, next.bytes);
@@ -193,14 +205,14 @@ class Rank {
     check(ncclLLA2ACreateRequirement(1, ncclLLA2ACalcSlots(plan_.ranks * kLlMostWords, 4), &job_.ll, &llBuffer));
     ncclDevCommRequirements wanted = NCCL_DEV_COMM_REQUIREMENTS_INITIALIZER;
     wanted.resourceRequirementsList = &llBuffer;
-    wanted.lsaBarrierCount = blocks_;
+    wanted.lsaBarrierCount = plan_.blocks;
     wanted.ginSignalCount = 2;
     wanted.ginConnectionType = NCCL_GIN_CONNECTION_FULL;
     check(ncclDevCommCreate(comm_, &wanted, &job_.comm));
   }
 
   int reduceCopyBlocks() const {
-    return static_cast<int>(std::clamp<size_t>(job_.words / job_.comm.lsaSize / 8192, 1, blocks_));
+    return static_cast<int>(std::clamp<size_t>(job_.words / job_.comm.lsaSize / 8192, 1, plan_.blocks));
   }
 
   void launch(const std::string& name) {
@@ -290,7 +302,6 @@ class Rank {
 
   Plan& plan_;
   int rank_;
-  int blocks_;
   hipStream_t stream_ = nullptr;
   ncclComm_t comm_ = nullptr;
   void* input_ = nullptr;
@@ -313,6 +324,9 @@ int main(int argc, char** argv) {
     plan.cases.push_back({arguments[i].substr(0, colon), std::stoull(arguments[i].substr(colon + 1))});
   }
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  check(hipGetDeviceCount(&plan.devices));
+  plan.devices = std::min(plan.devices, plan.ranks);
+  plan.blocks = blocksForEachRank(plan);
   check(ncclGetUniqueId(&plan.id));
   pthread_barrier_init(&plan.everyone, nullptr, plan.ranks);
   std::vector<std::thread> threads;

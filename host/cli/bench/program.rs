@@ -29,6 +29,8 @@ pub struct Plan {
 pub struct Timings {
     pub device: String,
     pub devices_used: u32,
+    /// Smaller than asked for if the devices cannot reach each other's memory.
+    pub lsa_size: u32,
     /// For one operation, in the order of the cases.
     pub microseconds: Vec<f64>,
 }
@@ -72,7 +74,13 @@ impl Program {
 
 fn parse(lines: &[String]) -> Option<Timings> {
     let (first, rest) = lines.split_first()?;
-    let (devices_used, device) = first.split_once(' ')?;
+    let (lsa_size, devices) = first.split_once(' ')?;
+    let (devices_used, device) = devices.split_once(' ')?;
     let microseconds = rest.iter().map(|line| line.parse().ok()).collect::<Option<_>>()?;
-    Some(Timings { device: device.to_owned(), devices_used: devices_used.parse().ok()?, microseconds })
+    Some(Timings {
+        device: device.to_owned(),
+        devices_used: devices_used.parse().ok()?,
+        lsa_size: lsa_size.parse().ok()?,
+        microseconds,
+    })
 }

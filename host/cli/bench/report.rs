@@ -12,7 +12,7 @@ pub struct Report {
     pub device: String,
     pub devices_used: u32,
     pub ranks: u32,
-    pub lsa_size: Option<u32>,
+    pub lsa_size: u32,
     pub rows: Vec<Row>,
 }
 
@@ -34,8 +34,8 @@ impl Row {
 
 impl Report {
     pub fn title(&self) -> String {
-        let Self { platform, device, devices_used, ranks, .. } = self;
-        let teams = self.lsa_size.map(|size| format!(" in LSA teams of {size}")).unwrap_or_default();
+        let Self { platform, device, devices_used, ranks, lsa_size, .. } = self;
+        let teams = if lsa_size < ranks { format!(" in LSA teams of {lsa_size}") } else { String::new() };
         let verb = if devices_used < ranks { "sharing" } else { "on" };
         format!("{ranks} ranks{teams} {verb} {devices_used} × {device} ({platform})")
     }
