@@ -73,6 +73,19 @@ pub fn device_facts(platform: Platform, ordinal: usize) -> Result<DeviceFacts> {
     Ok(DeviceFacts { ordinal, architecture: info.architecture.clone(), uuid: info.uuid, description })
 }
 
+/// Whether some two of the visible devices can map each other's memory, but not add to it atomically. Devices that
+/// cannot be opened do not count.
+pub fn lacks_peer_atomics(platform: Platform) -> Result<bool> {
+    let platform = driver_platform(platform);
+    let devices: Vec<_> = (0..platform.device_count()?).filter_map(|ordinal| platform.device(ordinal).ok()).collect();
+    for (device, peer) in devices.iter().flat_map(|device| devices.iter().map(move |peer| (device, peer.info()))) {
+        if device.can_access(peer)? && !device.has_atomics_with(peer)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 /// For each transport, what it would run on or why it is off.
 pub fn networks() -> Vec<(&'static str, Result<String>)> {
     net::survey()

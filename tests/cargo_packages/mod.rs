@@ -108,9 +108,15 @@ fn run_hip_sys_client(source: &str, options: &[&str]) {
 
 /// An installed command must need nothing but itself.
 fn run_installed(root: &Path) {
-    let mut run = Command::new(root.join("bin/symlane"));
-    run.env("XDG_DATA_HOME", root.join("data")).env_remove("LD_LIBRARY_PATH");
-    run.args(["run", "-n", "2"]).arg(repo("samples/all_reduce.hip")).run().success().says("PASSED");
+    let installed = || {
+        let mut command = Command::new(root.join("bin/symlane"));
+        command.env("XDG_DATA_HOME", root.join("data")).env("XDG_CACHE_HOME", root.join("cache"));
+        command.env_remove("LD_LIBRARY_PATH");
+        command
+    };
+    installed().args(["run", "-n", "2"]).arg(repo("samples/all_reduce.hip")).run().success().says("PASSED");
+    let selftest = "selftest stress.host_all_reduce --stress 0 --slow --threads".split(' ');
+    installed().args(selftest).run().success().says("PASSED: 1 ok");
     assert_eq!(fs::read_dir(root.join("data/symlane")).unwrap().count(), 1);
     assert!(!has_fault_injection(&root.join("bin/symlane")));
 }

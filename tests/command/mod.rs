@@ -3,4 +3,5 @@
 mod cc;
 mod reports;
 mod run;
+mod selftest;
 mod tutorial;

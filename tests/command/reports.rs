@@ -25,6 +25,13 @@ fn bench_reports_every_primitive_as_json_and_as_a_plot() {
 }
 
 #[test]
+fn bench_takes_every_device_and_names_the_teams_that_formed() {
+    let mut bench = symlane();
+    bench.args("bench --platform cpu --only barrier".split(' ')).env("SYMLANE_DEVICES", "3");
+    bench.env("NCCL_P2P_DISABLE", "1").run().success().says("3 ranks in LSA teams of 1 on 3 × ");
+}
+
+#[test]
 fn doctor_says_what_is_off_and_tests_what_is_on() {
     let outcome = symlane().arg("doctor").env("SYMLANE_PLATFORM", "cpu").run().success();
     outcome.says("hip").says("cuda").says("verbs").says("libfabric").says("gdaki").says("Self-test passed");

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::case_sources;
-use crate::support::{Platform, Program, Run, compiler, include_dir, repo, scratch, stock_nccl};
+use crate::support::{Platform, Program, Run, compiler, files_under, include_dir, repo, scratch, stock_nccl};
 
 const SMALL_UNIT: &str = "tests/conformance/small_unit.hip";
 
@@ -76,6 +76,14 @@ fn compile_for_nvidia(target: &str) {
     } else {
         for_target(whole_suite(target)).flag("--Ofast-compile=max").build();
     }
+}
+
+/// As `symlane selftest` compiles them on a machine with such a GPU.
+#[test]
+fn the_stress_cases_for_nvidia() {
+    let mut sources = files_under(&repo("tests/conformance/stress"));
+    sources.retain(|file| file.extension().is_some_and(|extension| extension == "hip"));
+    Program::new(unit_of("stress", sources)).platform(Platform::Cuda).flags(["-arch=sm_90", "-Werror", "-c"]).build();
 }
 
 fn wants_full_compiles() -> bool {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
-use std::{env, fmt};
+use std::{env, fmt, mem};
 
 use symlane::selftest::name_ranks;
 
@@ -47,6 +47,9 @@ pub struct Pass<'a> {
 
 impl Pass<'_> {
     pub fn run(mut self, cases: &[Case]) -> Result {
+        let (unsuited, cases): (Vec<_>, Vec<_>) =
+            cases.iter().partition(|case| case.needs_peer_atomics() && self.job.lacks_peer_atomics());
+        self.pass_over(&unsuited, Verdict::Skipped);
         let mut cases = cases.iter();
         while cases.len() > 0 {
             let mut workers = Workers::start(self.commands(cases.as_slice()))?;
@@ -54,8 +57,7 @@ impl Pass<'_> {
             let mut is_alive = self.step(&mut workers, SET_UP)?;
             if !is_alive {
                 // Each of them would fail in the same way.
-                self.progress.pass_over(cases.len());
-                cases.by_ref().for_each(|case| self.report.add(self.layout, Row::new(&case.name, Verdict::NotRun)));
+                self.pass_over(mem::take(&mut cases).as_slice(), Verdict::NotRun);
             }
             while is_alive && let Some(case) = cases.next() {
                 self.progress.begin(&format!("{} {}", case.name, self.layout));
@@ -67,6 +69,11 @@ impl Pass<'_> {
             self.supervisors.children.end_all();
         }
         Ok(())
+    }
+
+    fn pass_over(&mut self, cases: &[&Case], verdict: Verdict) {
+        self.progress.pass_over(cases.len());
+        cases.iter().for_each(|case| self.report.add(self.layout, Row::new(&case.name, verdict)));
     }
 
     /// Follows the workers through set-up, a case or tear-down. Tells whether they can go on.
@@ -84,6 +91,10 @@ impl Pass<'_> {
             }
         };
         self.report.take_notes(self.layout, outputs.iter().flat_map(|output| &output.notes));
+        // Other cases provoke warnings on purpose.
+        if name == SET_UP || name.starts_with("stress.") {
+            self.report.take_warnings(outputs.iter().flat_map(|output| output.rest.lines()));
+        }
 
         let (verdict, cause) = self.judge(&event, name);
         let mut row = Row { took, cause, ..Row::new(name, verdict) };
@@ -143,7 +154,7 @@ impl Pass<'_> {
     }
 
     /// One for each of this supervisor's workers.
-    fn commands(&self, cases: &[Case]) -> Vec<Command> {
+    fn commands(&self, cases: &[&Case]) -> Vec<Command> {
         let ranks = self.job.ranks.len().to_string();
         if self.layout.threads {
             let mut command = self.command(cases, 0, 1);
@@ -159,7 +170,7 @@ impl Pass<'_> {
         .collect()
     }
 
-    fn command(&self, cases: &[Case], process: usize, processes: usize) -> Command {
+    fn command(&self, cases: &[&Case], process: usize, processes: usize) -> Command {
         let Self { arguments, job, layout, .. } = self;
         let mut command = Command::new(self.program);
         command.arg("--supervised").args(cases.iter().map(|case| &case.name));

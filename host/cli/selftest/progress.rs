@@ -18,7 +18,8 @@ impl Progress {
             return Ok(Self { bar: ProgressBar::hidden(), prints_lines: is_shown });
         }
         let style = ProgressStyle::with_template("{spinner} {elapsed} [{bar:20}] {pos}/{len} {wide_msg}")?;
-        let bar = ProgressBar::new(0).with_style(style.progress_chars("=> ")).with_finish(ProgressFinish::AndClear);
+        let bar =
+            ProgressBar::no_length().with_style(style.progress_chars("=> ")).with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(Duration::from_millis(200));
         // Some terminals, such as an editor's, cannot show a bar.
         Ok(Self { prints_lines: bar.is_hidden(), bar })

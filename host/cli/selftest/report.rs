@@ -12,6 +12,7 @@ use super::survey::Job;
 
 /// For each failure. The ranks after these mostly say the same.
 const MAX_OUTPUTS: usize = 8;
+const MAX_WARNINGS: usize = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
@@ -75,12 +76,13 @@ pub struct Report {
     pub job: Option<Job>,
     pub stop: Option<Stop>,
     sections: Vec<Section>,
+    warnings: Vec<String>,
     started: Instant,
 }
 
 impl Report {
     pub fn new() -> Self {
-        Self { job: None, stop: None, sections: Vec::new(), started: Instant::now() }
+        Self { job: None, stop: None, sections: Vec::new(), warnings: Vec::new(), started: Instant::now() }
     }
 
     pub fn add(&mut self, layout: Layout, row: Row) {
@@ -107,6 +109,14 @@ impl Report {
                 section.transports.push((rank, transport.into()));
             } else if let Some(kind) = note.strip_suffix(" multimem").and_then(|rest| rest.rsplit(' ').next()) {
                 section.multimem.get_or_insert(kind.into());
+            }
+        }
+    }
+
+    pub fn take_warnings<'a>(&mut self, lines: impl Iterator<Item = &'a str>) {
+        for warning in lines.filter_map(|line| line.strip_prefix("symlane WARN ")) {
+            if self.warnings.len() < MAX_WARNINGS && self.warnings.iter().all(|known| known != warning) {
+                self.warnings.push(warning.into());
             }
         }
     }
@@ -167,8 +177,16 @@ impl fmt::Display for Report {
             for (layout, row) in self.rows().filter(|(_, row)| is_of_note(row)) {
                 write_failure(out, layout, row, job)?;
             }
-            if job.shares_gpus() {
-                writeln!(out, "\nRanks that share a GPU use no link between GPUs.")?;
+            let caveats = [
+                (job.shares_gpus(), "Ranks that share a GPU use no link between GPUs."),
+                (
+                    job.lacks_peer_atomics(),
+                    "Some GPUs have no atomics between them, so cases that use those are skipped.",
+                ),
+            ];
+            let caveats = caveats.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text);
+            for (at, warning) in caveats.chain(self.warnings.iter().map(String::as_str)).enumerate() {
+                writeln!(out, "{}  {warning}", if at == 0 { "\nWarnings\n" } else { "" })?;
             }
         }
         match &self.stop {

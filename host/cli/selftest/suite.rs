@@ -22,13 +22,20 @@ const STRESS_ORDER: [&str; 2] = ["tests/conformance/stress/lsa.hip", "tests/conf
 pub struct Case {
     pub name: String,
     file: &'static str,
+    needs_threads: bool,
 }
 
 impl Case {
     /// Whether to run it again in a further layout.
     pub fn bears_repeating(&self, layout: Layout) -> bool {
         let patterns: &[&str] = if layout.threads { &["stress"] } else { &["stress.gin*", "stress.host*", "gin*"] };
-        patterns.iter().any(|pattern| self.matches(pattern))
+        (layout.threads && self.needs_threads) || patterns.iter().any(|pattern| self.matches(pattern))
+    }
+
+    /// Whether its own kernels add to a peer's memory. The library does that only where it is atomic.
+    pub fn needs_peer_atomics(&self) -> bool {
+        ["stress.contended_atomic_adds", "barrier.relaxed_still_waits", "barrier.timeout_reaches_the_whole_group"]
+            .contains(&&*self.name)
     }
 
     /// A pattern may name the group alone.
@@ -89,7 +96,7 @@ fn cases_in(folder: &str) -> Vec<Case> {
             if let [group, name, needs] = head.split(',').map(str::trim).collect::<Vec<_>>()[..]
                 && !needs.contains("kByName")
             {
-                cases.push(Case { name: format!("{group}.{name}"), file });
+                cases.push(Case { name: format!("{group}.{name}"), file, needs_threads: needs.contains("kThreads") });
             }
         }
     }

@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
 use symlane::Device;
-use symlane::selftest::{DeviceFacts, device_facts, nccl_settings, networks};
+use symlane::selftest::{DeviceFacts, device_facts, lacks_peer_atomics, nccl_settings, networks};
 use symlane_headers::{Platform, Toolchain};
 
 use super::supervisors::Supervisors;
@@ -31,6 +31,8 @@ pub struct Machine {
     pub compiler: String,
     /// Headings and texts for the report.
     pub facts: Vec<(String, String)>,
+    /// Only the first supervisor of a host finds this out, since it opens every device.
+    pub lacks_peer_atomics: bool,
     /// One for each of the supervisor's ranks.
     pub devices: Vec<DeviceFacts>,
 }
@@ -83,6 +85,10 @@ impl Job {
         self.machines[0].platform == Platform::Cpu.name()
     }
 
+    pub fn lacks_peer_atomics(&self) -> bool {
+        self.machines.iter().any(|machine| machine.lacks_peer_atomics)
+    }
+
     pub fn shares_gpus(&self) -> bool {
         !self.is_on_cpu() && self.devices() < self.ranks.len()
     }
@@ -115,6 +121,7 @@ pub fn print_machine(arguments: &Arguments, local_rank: usize) -> Result {
         hostname: system.nodename().to_string_lossy().into_owned(),
         compiler: format!("{toolchain:?} {compiler}"),
         facts: facts.into_iter().map(|(heading, text)| (heading.to_owned(), text)).collect(),
+        lacks_peer_atomics: local_rank == 0 && lacks_peer_atomics(platform)?,
         devices,
     };
     print(format!("\n{}\n", serde_json::to_string(&machine)?))

@@ -60,6 +60,13 @@ __global__ void __launch_bounds__(1024) holdTheDevice(Probe probe, Ring ring, in
   }
 }
 
+// Whether processes that share a GPU each have all of it in turn. On AMD their kernels run side by side.
+#if defined(SYMLANE_PLATFORM_HIP)
+constexpr bool kSlicesTime = false;
+#else
+constexpr bool kSlicesTime = true;
+#endif
+
 CASE(gin, kernel_fills_the_device, kTwoRanks | kOnce) {
   int blocks = 8, threads = 64;
   if (!kOnCpu) {
@@ -68,7 +75,9 @@ CASE(gin, kernel_fills_the_device, kTwoRanks | kOnce) {
     REQUIRE(hipDeviceGetAttribute(&processors, hipDeviceAttributeMultiprocessorCount, rank.device));
     REQUIRE(hipOccupancyMaxActiveBlocksPerMultiprocessor(&perProcessor, holdTheDevice, threads, 0));
     const std::vector<int> devices = rank.gather(rank.device);
-    blocks = processors * perProcessor / (rank.isProcess ? 1 : int(std::count(devices.begin(), devices.end(), 0)));
+    const int sharers = rank.isProcess && kSlicesTime ? 1 : int(std::count(devices.begin(), devices.end(), 0));
+    const std::vector<int> room = rank.gather(processors * perProcessor / std::max(sharers, 1));
+    blocks = *std::min_element(room.begin(), room.end());
   }
   const Window window(rank, 2 * kWords * 8 * blocks);
   const DevComm dev(rank, ginResources(2));
