@@ -12,13 +12,15 @@ use crate::base::error::Result;
 use crate::base::failure::Failure;
 use crate::base::faults;
 use crate::base::settings::{MulticastUse, Settings};
-use crate::bootstrap::{Fields, Mesh, agree};
+use crate::bootstrap::{Fields, Mesh, agree, name_ranks};
 use crate::driver::{Device, DeviceInfo};
 
 pub(crate) struct Topology {
     pub rank: usize,
     pub size: usize,
     pub lsa_size: usize,
+    /// The ranks outside the LSA team whose windows this one maps all the same, in order. They map this one's too.
+    pub neighbours: Vec<usize>,
     pub device: Device,
     /// Every rank's device.
     pub devices: Vec<DeviceInfo>,
@@ -48,11 +50,34 @@ impl Topology {
         let has_multicast =
             lsa_size > 1 && abilities.iter().all(|rank| rank.multicast) && devices.chunks(lsa_size).all(distinct);
         let (rank, size) = (mesh.rank(), mesh.size());
+        let mut neighbours = Vec::new();
+        // Whoever limits the teams wants the network between them.
+        if settings.lsa_team_size.is_none() {
+            let here: Vec<usize> = (0..size).filter(|&peer| mesh.same_host(peer)).collect();
+            let reaches = |from: usize, to| abilities[from].out_of_reach.binary_search(&to).is_err();
+            neighbours = neighbours_of(rank, &here, lsa_size, reaches);
+        }
+        if !neighbours.is_empty() {
+            let ranks = name_ranks(neighbours.iter().copied());
+            log!(INFO, "rank {rank} also stores directly to {ranks}, outside its LSA team of {lsa_size}");
+        }
         let has_peer_atomics = lsa_size == size && abilities.iter().all(|rank| rank.atomics);
         if rank == 0 && lsa_size == size && !has_peer_atomics {
             log!(INFO, "the GPUs are not known to have peer atomics, so GIN's signals go through the proxy");
         }
-        Ok(Self { rank, size, lsa_size, device, devices, has_multicast, has_peer_atomics, settings, failure, mesh })
+        Ok(Self {
+            rank,
+            size,
+            lsa_size,
+            neighbours,
+            device,
+            devices,
+            has_multicast,
+            has_peer_atomics,
+            settings,
+            failure,
+            mesh,
+        })
     }
 
     pub(crate) fn lsa_rank(&self) -> usize {
@@ -63,6 +88,11 @@ impl Topology {
     pub(crate) fn lsa_ranks(&self) -> Range<usize> {
         let first = self.rank - self.lsa_rank();
         first..first + self.lsa_size
+    }
+
+    /// The ranks whose windows this one maps: its LSA team, and then its neighbours.
+    pub(crate) fn mapped_ranks(&self) -> impl Iterator<Item = usize> {
+        self.lsa_ranks().chain(self.neighbours.iter().copied())
     }
 
     pub(crate) fn lsa_teams(&self) -> usize {
@@ -106,29 +136,30 @@ fn shared_choices(device: &Device, settings: &Settings) -> Fields {
 struct Abilities {
     /// The unbroken run of ranks around it whose memory it can map.
     run: Range<usize>,
-    /// Whether that is all ranks, and its adds to their memory are atomic.
+    /// The ranks of its host whose memory it cannot map, in order.
+    out_of_reach: Vec<usize>,
+    /// Whether it can map every rank's memory, and its adds there are atomic.
     atomics: bool,
     multicast: bool,
 }
 
 impl Abilities {
     fn of(mesh: &Mesh, device: &Device, devices: &[DeviceInfo], settings: &Settings) -> Result<Self> {
-        let reaches = |peer: usize| {
-            let alike = mesh.same_host(peer) && devices[peer].granularity == device.granularity();
-            if alike { device.can_access(&devices[peer]) } else { Ok(false) }
-        };
-        let mut run = mesh.rank()..mesh.rank() + 1;
-        while run.start > 0 && reaches(run.start - 1)? {
-            run.start -= 1;
+        let mut out_of_reach = Vec::new();
+        for peer in (0..mesh.size()).filter(|&peer| mesh.same_host(peer)) {
+            if devices[peer].granularity != device.granularity() || !device.can_access(&devices[peer])? {
+                out_of_reach.push(peer);
+            }
         }
-        while run.end < mesh.size() && reaches(run.end)? {
-            run.end += 1;
-        }
+        let ends_run = |peer: &usize| !mesh.same_host(*peer) || out_of_reach.contains(peer);
+        let start = (0..mesh.rank()).rfind(ends_run).map_or(0, |peer| peer + 1);
+        let run = start..(mesh.rank()..mesh.size()).find(ends_run).unwrap_or(mesh.size());
         let mut atomics = run.len() == mesh.size() && faults::knob("no_peer_atomics") != Some(mesh.rank());
         for peer in devices {
             atomics = atomics && device.has_atomics_with(peer)?;
         }
-        Ok(Self { run, atomics, multicast: device.info().multicast && settings.multicast != MulticastUse::Never })
+        let multicast = device.info().multicast && settings.multicast != MulticastUse::Never;
+        Ok(Self { run, out_of_reach, atomics, multicast })
     }
 }
 
@@ -148,6 +179,21 @@ fn lsa_size(reach: &[Range<usize>], limit: Option<usize>) -> usize {
     };
     let largest = limit.unwrap_or(MAX_LSA_SIZE).min(MAX_LSA_SIZE);
     (1..=largest).rfind(|size| fits(*size)).unwrap_or(1)
+}
+
+/// Joins the teams of one host, whose ranks are `here`, into sets in which all reach each other, and gives the other
+/// teams in that of `rank`. A set is no larger than a team may be, which bounds the mappings of a window.
+fn neighbours_of(rank: usize, here: &[usize], lsa_size: usize, reaches: impl Fn(usize, usize) -> bool) -> Vec<usize> {
+    let mut sets: Vec<Vec<usize>> = Vec::new();
+    for team in here.chunks(lsa_size) {
+        let gets_on_with = |&other: &usize| team.iter().all(|&member| reaches(member, other) && reaches(other, member));
+        match sets.iter_mut().find(|set| set.len() + lsa_size <= MAX_LSA_SIZE && set.iter().all(gets_on_with)) {
+            Some(set) => set.extend(team),
+            None => sets.push(team.to_vec()),
+        }
+    }
+    let set = sets.into_iter().find(|set| set.contains(&rank)).unwrap_or_default();
+    set.into_iter().filter(|peer| peer / lsa_size != rank / lsa_size).collect()
 }
 
 #[cfg(test)]
@@ -181,5 +227,23 @@ mod tests {
     #[test]
     fn access_must_go_both_ways() {
         assert_eq!(lsa_size(&[0..4, 0..4, 0..4, 2..4], None), 2);
+    }
+
+    #[test]
+    fn the_other_teams_of_a_host_are_neighbours() {
+        assert_eq!(neighbours_of(4, &[0, 2, 4, 6], 1, |_, _| true), [0, 2, 6]);
+        assert_eq!(neighbours_of(7, &[4, 5, 6, 7, 8, 9], 2, |_, _| true), [4, 5, 8, 9]);
+        assert!(neighbours_of(9, &[8, 9, 10, 11], 4, |_, _| true).is_empty());
+    }
+
+    #[test]
+    fn neighbours_are_mutual_and_no_more_than_a_team_could_hold() {
+        let here: Vec<usize> = (0..131).collect();
+        let reaches = |from: usize, to: usize| (from, to) != (3, 1) && (from % 10 == 9) == (to % 10 == 9);
+        let all: Vec<_> = here.iter().map(|&rank| neighbours_of(rank, &here, 1, reaches)).collect();
+        for (rank, neighbours) in all.iter().enumerate() {
+            assert!((1..MAX_LSA_SIZE).contains(&neighbours.len()), "rank {rank}");
+            assert!(neighbours.iter().all(|&peer| reaches(rank, peer) && all[peer].contains(&rank)), "rank {rank}");
+        }
     }
 }

@@ -29,6 +29,8 @@ shared_constants! { LIMITS {
     BARRIER_SAVED_WORDS as "SYMLANE_GIN_BARRIER_SAVED_WORDS": usize = 5,
     /// This rounds the number of a barrier's words up, so that barriers do not share a cache line.
     BARRIER_WORD_UNIT as "SYMLANE_GIN_BARRIER_WORD_UNIT": usize = 16,
+    /// The bit of `sameGpu` that stands for all neighbours. A team that has any is too small to need it.
+    NEIGHBOURS_BIT as "SYMLANE_GIN_NEIGHBOURS_BIT": u32 = 63,
     /// The queues' numbers in wait records.
     NETWORK_QUEUE as "SYMLANE_GIN_NETWORK_QUEUE": u32 = 0,
     ENGINE_QUEUE as "SYMLANE_GIN_ENGINE_QUEUE": u32 = 1,
@@ -60,9 +62,9 @@ shared_enum! {
         COPY as "symlaneGinCopy" = 6,
     }
 
-    /// What carries operations to peers outside the LSA team.
+    /// What carries signals, and the transfers that kernels cannot make themselves.
     pub enum Backend as "symlaneGinBackend" {
-        /// There are no such peers.
+        /// Kernels do everything.
         NONE as "symlaneGinBackendNone" = 0,
         PROXY as "symlaneGinBackendProxy" = 2,
         GDAKI as "symlaneGinBackendGdaki" = 3,
@@ -106,6 +108,9 @@ shared_struct! {
         place: u64,
         /// The GDAKI back end's keys, or null.
         gdaki: DevicePtr<c_void>,
+        /// By world rank, the address of byte 0 on each neighbour, and otherwise zero. A neighbour is a rank outside
+        /// the LSA team whose windows are mapped all the same. Null if there is none.
+        neighbours: DevicePtr<u64>,
     }
 
     /// The words of one context.
@@ -174,9 +179,11 @@ shared_struct! {
         small_grid: u64,
         /// The GDAKI back end's state, or null.
         gdaki: DevicePtr<c_void>,
+        /// The resource window's `neighbours`.
+        neighbours: DevicePtr<u64>,
         signal_count: u32,
         counter_count: u32,
-        /// How many ranks kernels reach by their own stores: the LSA team, or none in chaos mode.
+        /// The size of the LSA team, or zero in chaos mode, where GIN leaves no transfer to kernels' own stores.
         direct_ranks: u32,
         backend: Backend,
         /// Nonzero if only the rail team was asked for.

@@ -144,6 +144,7 @@ fn describe(status: &Status) -> Vec<String> {
 
 fn describe_gin(gin: &GinStatus) -> Vec<String> {
     let mut lines = vec![format!("GIN over {}: {} in flight", gin.transport, gin.in_flight())];
+    lines.extend(gin.neighbours.iter().map(|ranks| format!("  direct stores also to {ranks}, outside the LSA team")));
     for queue in gin.queues.iter().filter(|queue| queue.posted != 0) {
         lines.push(format!(
             "  {}: {} of {} slots in use, {} done",

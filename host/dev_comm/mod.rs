@@ -75,7 +75,7 @@ impl DevComms {
         let gin_room =
             uses_gin.then(|| arena.take(gin::resource_bytes(topology, &requirements.gin)?.max(1), 0)).transpose()?;
         let needs_probe = arena.bytes > 0 && !self.is_lsa_probed.load(Ordering::Relaxed);
-        let probe_room = needs_probe.then(|| arena.take(probe::bytes(topology), 0)).transpose()?;
+        let probe_room = needs_probe.then(|| arena.take(probe::BYTES, 0)).transpose()?;
         let teams = requirements
             .lsa_multimem
             .then(|| topology.lsa_team())

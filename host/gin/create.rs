@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use symlane_device_api::comm as device_api;
 use symlane_device_api::declare::DevicePtr;
-use symlane_device_api::gin::{Backend, DevGin, ENGINE_QUEUE, NETWORK_QUEUE, Queue};
+use symlane_device_api::gin::{Backend, DevGin, ENGINE_QUEUE, NEIGHBOURS_BIT, NETWORK_QUEUE, Queue};
 
 use super::chaos::Chaos;
 use super::command::place_of;
@@ -140,6 +140,7 @@ impl Site<'_> {
             // Flushes look at the engine's queue even where there is none, and find it empty.
             engine: Queue { device: self.pointer(layout.engine_queue), number: ENGINE_QUEUE, ..Queue::ZERO },
             engine_bytes: MAX_WINDOW_BYTES + 1,
+            neighbours: self.window.view.gin.neighbours,
             signal_count: requirements.signals as u32,
             counter_count: requirements.counters as u32,
             direct_ranks: if owner.is_chaotic() { 0 } else { owner.topology.lsa_size as u32 },
@@ -169,10 +170,12 @@ impl Site<'_> {
         (gin.engine, gin.engine_bytes) = (queue, self.owner.engine_bytes);
         if topology.device.platform() != Platform::Cpu {
             let own = topology.device.info();
-            let sharers = topology.lsa_ranks().enumerate().filter(|&(_, rank)| topology.devices[rank].uuid == own.uuid);
-            gin.same_gpu = sharers.fold(0, |bits, (lsa_rank, _)| bits | 1 << lsa_rank);
+            let shares = |&(_, rank): &(usize, usize)| topology.devices[rank].uuid == own.uuid;
+            let bit = |(place, _)| 1_u64 << if place < topology.lsa_size { place as u32 } else { NEIGHBOURS_BIT };
+            let sharers: Vec<u64> = topology.mapped_ranks().enumerate().filter(shares).map(bit).collect();
+            gin.same_gpu = sharers.iter().fold(0, |bits, bit| bits | bit);
             // If all the ranks here launch such a grid, half of the GPU stays free.
-            gin.small_grid = (own.multiprocessors / 2 / gin.same_gpu.count_ones().max(1)).into();
+            gin.small_grid = (own.multiprocessors / 2 / sharers.len() as u32).into();
         }
         EngineQueue::new(&self.owner.topology.device, ring).map(Some)
     }

@@ -1,9 +1,9 @@
 //! The host's side of GIN: its state in a device communicator, and the proxy that serves kernels' queues.
 //!
 //! ```text
-//! kernel ── LSA peer ─────────────────────────────► its own stores
-//!        ├─ LSA peer, large ─► queue ─► engine ───► a copy engine
-//!        └─ any other peer ──► queue ─► relay ─► outbox ─► transport, or with GDAKI straight to the NIC
+//! kernel ── mapped peer ─────────────────────────────► its own stores
+//!        ├─ mapped peer, large ─► queue ─► engine ───► a copy engine
+//!        └─ any other peer ─────► queue ─► relay ─► outbox ─► transport, or with GDAKI straight to the NIC
 //! ```
 //! Nothing starts before the first device communicator that asks for GIN, and the transport only if one needs it.
 
@@ -91,7 +91,9 @@ impl Gin {
 
     /// The state of the queues a moment ago, if there is a proxy.
     pub(crate) fn status(&self) -> Option<GinStatus> {
-        self.proxy.get().map(Proxy::status)
+        let Topology { neighbours, .. } = &*self.topology;
+        let neighbours = (!neighbours.is_empty() && !self.is_chaotic()).then(|| name_ranks(neighbours.iter().copied()));
+        self.proxy.get().map(|proxy| GinStatus { neighbours, ..proxy.status() })
     }
 
     pub(crate) fn gin_type(&self) -> u32 {

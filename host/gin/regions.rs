@@ -58,7 +58,7 @@ impl Gin {
             |nic: &Arc<gdaki::Nic>| unsafe { nic.register(&self.topology.mesh, address, sizes[self.topology.rank]) };
         guard.keys = self.gdaki().map(register).transpose()?;
         let gdaki = DevicePtr::new(guard.keys.as_ref().map_or(0, |keys| keys.regions.address()));
-        Ok((WindowGin { place: place_of(guard.id), gdaki }, guard))
+        Ok((WindowGin { place: place_of(guard.id), gdaki, ..WindowGin::ZERO }, guard))
     }
 
     /// # Safety

@@ -166,6 +166,7 @@ impl Work {
         GinStatus {
             transport: self.outbox.as_ref().map_or("direct stores".into(), |outbox| outbox.transport.describe()),
             networked: self.outbox.is_some(),
+            neighbours: None,
             queues: queues.collect(),
             backlog: self.outbox.as_ref().map(Outbox::backlog).unwrap_or_default(),
             held: false,

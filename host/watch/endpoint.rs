@@ -42,6 +42,8 @@ pub(crate) struct GinStatus {
     pub transport: String,
     /// Whether any peer is reached through a network.
     pub networked: bool,
+    /// The ranks outside the LSA team that get their data by direct stores all the same.
+    pub neighbours: Option<String>,
     pub queues: Vec<QueueStatus>,
     /// Peers with operations in flight, and how many.
     pub backlog: Vec<(usize, u64)>,

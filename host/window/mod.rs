@@ -1,4 +1,4 @@
-//! Windows: a range of every rank's memory, with the LSA team's ranges mapped side by side.
+//! Windows: a range of every rank's memory, with those of the LSA team and its neighbours mapped side by side.
 //!
 //! Dropping the last reference to a window is its deregistration, and involves no peer.
 
@@ -7,6 +7,7 @@ mod multimem;
 mod pieces;
 
 use std::collections::BTreeMap;
+use std::mem::take;
 use std::sync::{Arc, Mutex, Weak};
 
 use symlane_device_api::comm::{self as device_api, MULTICAST_TEAMS};
@@ -68,7 +69,9 @@ pub(crate) struct Window {
     _gin: gin::WindowGuard,
     multicast: Mutex<[Option<multimem::Binding>; MULTICAST_TEAMS]>,
     _description: DeviceBuffer,
-    /// Where each LSA rank's part lies in its allocations.
+    /// Where byte 0 of each of the topology's `mapped_ranks` is mapped.
+    pub mapped: Vec<u64>,
+    /// Where the part of each of those lies in its allocations.
     placements: Vec<Placement>,
     flat: Arc<Flat>,
     /// The allocations under this rank's part, end to end.
@@ -153,7 +156,8 @@ impl Windows {
         let placement = Placement::new(topology, &pieces, address);
         let choices = Fields::new().with("the window's flags (winFlags)", flags.bits());
         let offer = (choices, lock(&self.registry).next_id, size as u64, placement);
-        let offers = topology.mesh.all_gather_with("window registration", &offer, &attachment, topology.lsa_ranks())?;
+        let mut offers =
+            topology.mesh.all_gather_with("window registration", &offer, &attachment, topology.mapped_ranks())?;
         drop(attachment);
 
         // A rank that saw an earlier round fail sooner may be behind in its count.
@@ -162,33 +166,29 @@ impl Windows {
         agree(offers.iter().map(|((choices, ..), _)| choices))?;
         let sizes: Vec<u64> = offers.iter().map(|((_, _, size, _), _)| *size).collect();
         let rounds = offers.iter().map(|((.., placement), _)| placement.batches()).max().unwrap_or_default();
-        let team = offers.into_iter().skip(topology.lsa_ranks().start).take(topology.lsa_size);
-        let (placements, attachments): (Vec<_>, Vec<_>) =
-            team.map(|((.., placement), attachment)| (placement, attachment)).unzip();
+        let placements: Vec<_> = topology.mapped_ranks().map(|rank| offers[rank].0.3.clone()).collect();
+        let first = topology.mapped_ranks().map(|rank| take(&mut offers[rank].1)).collect();
         let further = (1..rounds).map(|round| {
             let attachment = pieces::pack(topology, pieces::batch(&pieces, round))?;
-            let all =
-                topology.mesh.all_gather_with("the pieces of a window", &(), &attachment, topology.lsa_ranks())?;
-            Ok(all
-                .into_iter()
-                .skip(topology.lsa_ranks().start)
-                .take(topology.lsa_size)
-                .map(|((), attachment)| attachment)
-                .collect())
+            let mut all =
+                topology.mesh.all_gather_with("the pieces of a window", &(), &attachment, topology.mapped_ranks())?;
+            Ok(topology.mapped_ranks().map(|rank| take(&mut all[rank].1)).collect())
         });
-        let (flat, flat_base) = Flat::map(self, &placements, std::iter::once(Ok(attachments)).chain(further))?;
+        let flat = Flat::map(self, &placements, std::iter::once(Ok(first)).chain(further))?;
+        let mapped = flat.addresses(&placements);
 
         // The user may unmap memory of their own while a peer's put is still on its way.
-        let mapped_here = flat_base + ((topology.lsa_rank() as u64) << flat.stride_shift);
-        let lasting_address = if pieces[0].is_ours() { address } else { mapped_here };
+        let lasting_address = if pieces[0].is_ours() { address } else { mapped[topology.lsa_rank()] };
         // SAFETY: the window holds its pieces and its mapping, and drops the guard before them.
-        let (gin, gin_guard) = unsafe { self.gin.register_window(id, lasting_address, &sizes) }?;
+        let (mut gin, gin_guard) = unsafe { self.gin.register_window(id, lasting_address, &sizes) }?;
         faults::step("describe")?;
-        let description =
-            DeviceBuffer::zeroed(&topology.device, size_of::<device_api::Window>() + size_of_val(&*sizes))?;
+        let neighbours = neighbour_table(topology, &mapped);
+        let sizes_end = size_of::<device_api::Window>() + size_of_val(&*sizes);
+        let description = DeviceBuffer::zeroed(&topology.device, sizes_end + size_of_val(&*neighbours))?;
         let handle = description.address();
+        gin.neighbours = DevicePtr::new(if neighbours.is_empty() { 0 } else { handle + sizes_end as u64 });
         let view = device_api::Window {
-            flat_base: DevicePtr::new(flat_base),
+            flat_base: DevicePtr::new(mapped[0]),
             id,
             stride_shift: flat.stride_shift,
             lsa_rank: topology.lsa_rank() as i32,
@@ -202,8 +202,8 @@ impl Windows {
         // SAFETY: a shared struct has no hidden padding, so all its bytes are set.
         let mut bytes =
             unsafe { std::slice::from_raw_parts((&raw const view).cast::<u8>(), size_of_val(&view)) }.to_vec();
-        bytes.extend(sizes.iter().flat_map(|size| size.to_ne_bytes()));
-        // SAFETY: the description is new, and was made with room for both.
+        bytes.extend(sizes.iter().chain(&neighbours).flat_map(|word| word.to_ne_bytes()));
+        // SAFETY: the description is new, and was made with room for all three.
         unsafe { topology.device.upload(handle, &bytes) }?;
 
         let window = Arc::new(Window {
@@ -216,6 +216,7 @@ impl Windows {
             _gin: gin_guard,
             multicast: Default::default(),
             _description: description,
+            mapped,
             placements,
             flat,
             pieces,
@@ -239,6 +240,13 @@ impl Windows {
         let registry = lock(&self.registry);
         registry.windows.values().chain(&registry.internal).filter_map(Weak::upgrade).collect()
     }
+}
+
+/// What [`symlane_device_api::gin::WindowGin::neighbours`] points to, or nothing.
+fn neighbour_table(topology: &Topology, mapped: &[u64]) -> Vec<u64> {
+    let mut table = vec![0; if topology.neighbours.is_empty() { 0 } else { topology.size }];
+    topology.neighbours.iter().zip(&mapped[topology.lsa_size..]).for_each(|(&rank, &address)| table[rank] = address);
+    table
 }
 
 impl Window {

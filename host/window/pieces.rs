@@ -1,4 +1,4 @@
-//! The physical memory under a window, and how it gets to the other members of the LSA team.
+//! The physical memory under a window, and how it gets to the ranks that map it.
 //!
 //! A window of the user's own virtual memory may lie over any number of allocations, its pieces. One message between
 //! processes carries only a few descriptors, so the pieces travel in batches, one for each round.
@@ -64,7 +64,7 @@ pub(super) fn batch<T>(pieces: &[T], round: usize) -> &[T] {
 pub(super) fn pack(topology: &Topology, batch: &[Arc<Allocation>]) -> Result<Attachment> {
     let memory: Vec<Arc<Memory>> = batch.iter().map(|piece| piece.memory.clone()).collect();
     let mut descriptors = Vec::new();
-    if !topology.lsa_ranks().all(|peer| topology.mesh.same_process(peer)) {
+    if !topology.mapped_ranks().all(|peer| topology.mesh.same_process(peer)) {
         faults::step("export")?;
         descriptors = memory.iter().map(|memory| memory.export().map(Arc::new)).collect::<Result<_>>()?;
     }

@@ -24,7 +24,7 @@ fn program() -> Program {
     with_cases(&SOURCES)
 }
 
-fn cases() -> Job {
+pub fn cases() -> Job {
     Job::new(&program().build())
 }
 

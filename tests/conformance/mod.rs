@@ -13,6 +13,7 @@ mod cross_compile;
 pub mod hosts;
 mod job;
 mod on_cpu;
+mod routes;
 
 use std::path::PathBuf;
 

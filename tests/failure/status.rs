@@ -43,6 +43,20 @@ fn status_shows_who_waits_for_what_and_who_is_stopped() {
     symlane().args(["status", &pid]).run().failure().says("has no rank");
 }
 
+#[test]
+fn status_and_the_log_name_a_ranks_neighbours() {
+    let job = Job::new(3, "gate").set("NCCL_SOCKET_IFNAME", "lo").set("SYMLANE_LOG", "info");
+    let mut ranks = vec![job.start_rank(0), job.start_rank(1)];
+    let job = job.set("NCCL_HOSTID", "elsewhere");
+    ranks.push(job.start_rank(2));
+    await_step(&ranks, None);
+    wait_until("the neighbour is shown", || {
+        status_of(&ranks[0], &[]).success().stdout.contains("direct stores also to rank 1, outside the LSA team")
+    });
+    assert!(ranks[1].stderr().contains("rank 1 also stores directly to rank 0"), "{}", ranks[1].stderr());
+    assert!(!ranks[2].stderr().contains("also stores"), "{}", ranks[2].stderr());
+}
+
 /// Needs root, to be someone else.
 #[cfg(feature = "toolchain-tests")]
 #[test]

@@ -244,4 +244,20 @@ CASE(gin, windows_registered_later, kAnyRanks) {
   }
 }
 
+#if CONFORMANCE_SYMLANE
+// Only the members of a team must start a window alike, whichever ranks map it.
+CASE(gin, windows_of_other_teams_start_anywhere, kTwoRanks) {
+  const DevComm dev(rank, ginResources(1));
+  const size_t start = size_t{4096 + 48} * (rank.id / rank.lsaCount);
+  const Window whole(rank, start + 16);
+  ncclWindow_t slice = nullptr;
+  REQUIRE(ncclCommWindowRegister(rank.comm, whole.data + start, 16, &slice, 0));
+  rank.meet();
+  rank.launch(passSignalled<>, 1, 1, Ring{dev.handle, slice}, 0, 1);
+  EXPECT_EQ(whole.read<uint64_t>(start + 8, 1)[0], stamp(1, rank.previous()));
+  rank.settle();
+  REQUIRE(ncclCommWindowDeregister(rank.comm, slice));
+}
+#endif
+
 }  // namespace conformance::gin_transfer_cases

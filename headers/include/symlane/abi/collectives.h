@@ -216,7 +216,7 @@ typedef struct symlaneCollectiveLaunch {
   struct ncclDevComm comm;
   struct symlaneCollectivesHandle handle;
 } symlaneCollectiveLaunch_t;
-SYMLANE_ASSERT_SIZE(symlaneCollectiveLaunch, 608);
+SYMLANE_ASSERT_SIZE(symlaneCollectiveLaunch, 616);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, signature, 0);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, call, 16);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, blockBytes, 88);
@@ -225,7 +225,7 @@ SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, dataType, 100);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, op, 104);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, scalar, 120);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, comm, 128);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, handle, 424);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, handle, 432);
 
 /* What the kernel for small sums needs of the above. Each cache line of its argument costs it a miss. */
 typedef struct symlaneSmallSumLaunch {
@@ -288,9 +288,9 @@ typedef struct symlaneMember {
   struct ncclDevComm comm;
   struct symlaneCollectivesHandle handle;
 } symlaneMember_t;
-SYMLANE_ASSERT_SIZE(symlaneMember, 480);
+SYMLANE_ASSERT_SIZE(symlaneMember, 488);
 SYMLANE_ASSERT_OFFSET(symlaneMember, comm, 0);
-SYMLANE_ASSERT_OFFSET(symlaneMember, handle, 296);
+SYMLANE_ASSERT_OFFSET(symlaneMember, handle, 304);
 
 /* The argument of the library's kernels for sends and receives. */
 typedef struct symlaneMessageLaunch {
@@ -304,14 +304,14 @@ typedef struct symlaneMessageLaunch {
   uint32_t nMessages;
   struct symlaneMessage messages[128];
 } symlaneMessageLaunch_t;
-SYMLANE_ASSERT_SIZE(symlaneMessageLaunch, 3696);
+SYMLANE_ASSERT_SIZE(symlaneMessageLaunch, 3704);
 SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, first, 0);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, members, 480);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMembers, 608);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, memberRows, 612);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, rowBlocks, 616);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMessages, 620);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, messages, 624);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, members, 488);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMembers, 616);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, memberRows, 620);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, rowBlocks, 624);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMessages, 628);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, messages, 632);
 
 /* Describes what `symlane::Collectives` needs for `nChannels` groups at a time, for the list of resources given to
  * `ncclDevCommCreate`, which completes `outHandle`. With several LSA teams, also ask for

@@ -102,7 +102,7 @@ typedef struct ncclWindow_vidmem {
   char* multicast[4];
   struct symlaneWindowGin gin;
 } ncclWindow_vidmem_t;
-SYMLANE_ASSERT_SIZE(ncclWindow_vidmem, 96);
+SYMLANE_ASSERT_SIZE(ncclWindow_vidmem, 104);
 SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, flatBase, 0);
 SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, strideShift, 8);
 SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, lsaRank, 12);
@@ -139,7 +139,7 @@ typedef struct ncclDevComm {
   struct ncclGinBarrierHandle worldGinBarrier;
   struct symlaneDevGin gin;
 } ncclDevComm_t;
-SYMLANE_ASSERT_SIZE(ncclDevComm, 296);
+SYMLANE_ASSERT_SIZE(ncclDevComm, 304);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, rank, 0);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, nRanks, 4);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, lsaRank, 8);

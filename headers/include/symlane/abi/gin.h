@@ -27,6 +27,8 @@ struct symlaneGinQueueHost;
 #define SYMLANE_GIN_BARRIER_SAVED_WORDS 5
 /* This rounds the number of a barrier's words up, so that barriers do not share a cache line. */
 #define SYMLANE_GIN_BARRIER_WORD_UNIT 16
+/* The bit of `sameGpu` that stands for all neighbours. A team that has any is too small to need it. */
+#define SYMLANE_GIN_NEIGHBOURS_BIT 63
 /* The queues' numbers in wait records. */
 #define SYMLANE_GIN_NETWORK_QUEUE 0
 #define SYMLANE_GIN_ENGINE_QUEUE 1
@@ -62,9 +64,9 @@ typedef enum {
   symlaneGinCopy = 6
 } symlaneGinOperation;
 
-/* What carries operations to peers outside the LSA team. */
+/* What carries signals, and the transfers that kernels cannot make themselves. */
 typedef enum {
-  /* There are no such peers. */
+  /* Kernels do everything. */
   symlaneGinBackendNone = 0,
   symlaneGinBackendProxy = 2,
   symlaneGinBackendGdaki = 3
@@ -101,10 +103,14 @@ typedef struct symlaneWindowGin {
   uint64_t place;
   /* The GDAKI back end's keys, or null. */
   void* gdaki;
+  /* By world rank, the address of byte 0 on each neighbour, and otherwise zero. A neighbour is a rank outside
+   * the LSA team whose windows are mapped all the same. Null if there is none. */
+  uint64_t* neighbours;
 } symlaneWindowGin_t;
-SYMLANE_ASSERT_SIZE(symlaneWindowGin, 16);
+SYMLANE_ASSERT_SIZE(symlaneWindowGin, 24);
 SYMLANE_ASSERT_OFFSET(symlaneWindowGin, place, 0);
 SYMLANE_ASSERT_OFFSET(symlaneWindowGin, gdaki, 8);
+SYMLANE_ASSERT_OFFSET(symlaneWindowGin, neighbours, 16);
 
 /* The words of one context. */
 typedef struct symlaneGinWordTable {
@@ -192,9 +198,11 @@ typedef struct symlaneDevGin {
   uint64_t smallGrid;
   /* The GDAKI back end's state, or null. */
   void* gdaki;
+  /* The resource window's `neighbours`. */
+  uint64_t* neighbours;
   uint32_t signalCount;
   uint32_t counterCount;
-  /* How many ranks kernels reach by their own stores: the LSA team, or none in chaos mode. */
+  /* The size of the LSA team, or zero in chaos mode, where GIN leaves no transfer to kernels' own stores. */
   uint32_t directRanks;
   symlaneGinBackend backend;
   /* Nonzero if only the rail team was asked for. */
@@ -202,7 +210,7 @@ typedef struct symlaneDevGin {
   /* The outer half of the `barrierCount` hybrid barriers. */
   struct ncclGinBarrierHandle hybridBarrier;
 } symlaneDevGin_t;
-SYMLANE_ASSERT_SIZE(symlaneDevGin, 176);
+SYMLANE_ASSERT_SIZE(symlaneDevGin, 184);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, signals, 0);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, shadows, 8);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, counters, 16);
@@ -217,9 +225,10 @@ SYMLANE_ASSERT_OFFSET(symlaneDevGin, engineBytes, 112);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, sameGpu, 120);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, smallGrid, 128);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, gdaki, 136);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, signalCount, 144);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, counterCount, 148);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, directRanks, 152);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, backend, 156);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, railOnly, 160);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, hybridBarrier, 164);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, neighbours, 144);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, signalCount, 152);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, counterCount, 156);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, directRanks, 160);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, backend, 164);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, railOnly, 168);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, hybridBarrier, 172);

@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0x6389991192ab2eb1ull
+#define SYMLANE_ABI_HASH 0x1e0f4cb69c1006dbull

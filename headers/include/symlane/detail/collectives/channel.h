@@ -49,6 +49,15 @@ struct Channel {
     return ncclGetResourceBuffer(comm, handle.bufHandle) + offset;
   }
 
+  // The handle's buffer on a world rank of the team or on a neighbour, and null on any other.
+  SYMLANE_DEVICE char* mapped(int peer) const {
+    const int lsaPeer = peer - (comm.rank - comm.lsaRank);
+    if (lsaPeer >= 0 && lsaPeer < comm.lsaSize) return at(lsaPeer, 0);
+    const uintptr_t resources = detail::gin::resourcesOnNeighbour(comm, peer);
+    if (resources == 0) return nullptr;
+    return platform::globalPointer<char>(resources + ncclGetResourceBufferOffset(handle.bufHandle));
+  }
+
   SYMLANE_DEVICE size_t staging() const { return handle.stagingOffset + index * handle.stagingBytes; }
 
   SYMLANE_DEVICE uint32_t context() const { return index % comm.ginContextCount; }

@@ -57,7 +57,7 @@ template <typename Coop>
 class Link {
  public:
   SYMLANE_DEVICE Link(const Channel<Coop>& channel, int peer)
-      : channel_(channel), peer_(peer), lsaPeer_(peer - (channel.comm.rank - channel.comm.lsaRank)) {}
+      : channel_(channel), peer_(peer), peerBuffer_(channel.mapped(peer)) {}
 
   // The number of the next chunk one way. Only the group that moves chunks that way touches it.
   SYMLANE_DEVICE uint64_t& next(bool isSend) const { return isSend ? counts().sent : counts().received; }
@@ -73,18 +73,18 @@ class Link {
   // Whether the next chunk has a free slot, or has arrived. The acquire orders the group's use of the slot after the
   // peer's, since the group synchronises with this thread first.
   SYMLANE_DEVICE bool isReady(bool isSend) const {
-    const uint64_t theirs = inTeam() ? platform::loadAcquire(isSend ? &counts().freed : &counts().arrived)
-                                     : channel_.readSignal(signal(peer_, isSend));
+    const uint64_t theirs = isDirect() ? platform::loadAcquire(isSend ? &counts().freed : &counts().arrived)
+                                       : channel_.readSignal(signal(peer_, isSend));
     return isSend ? next(true) - theirs < SYMLANE_LINK_SLOTS : next(false) != theirs;
   }
 
   // A slot of the outbox is free whenever its twin in the peer's inbox is, because the put has then arrived.
   SYMLANE_DEVICE void send(const Chunk& chunk) const {
     const size_t inbox = slot(me(), chunk.number, false), outbox = slot(peer_, chunk.number, true);
-    char* const to = inTeam() ? channel_.at(lsaPeer_, inbox) : channel_.local(outbox);
+    char* const to = isDirect() ? peerBuffer_ + inbox : channel_.local(outbox);
     if (channel_.leads()) *reinterpret_cast<ChunkHeader*>(to) = {chunk.part.messageBytes, chunk.part.origin};
     copy(channel_.coop, chunk.part.data, only(to + kHeaderBytes), chunk.part.bytes);
-    if (inTeam()) return publish(peerCounts().arrived, chunk.number + 1);
+    if (isDirect()) return publish(peerCounts().arrived, chunk.number + 1);
     channel_.gin().put(ncclTeamWorld(channel_.comm), peer_, channel_.symmetric(inbox), channel_.symmetric(outbox),
                        kHeaderBytes + chunk.part.bytes, ncclGin_StrongSignalInc{signal(me(), false)}, ncclGin_None{},
                        channel_.coop);
@@ -104,7 +104,7 @@ class Link {
                     theirs.awaited(channel_.index).call.signature);
     }
     copy(channel_.coop, from + kHeaderBytes, only(chunk.part.data), chunk.part.bytes);
-    if (inTeam()) return publish(peerCounts().freed, chunk.number + 1);
+    if (isDirect()) return publish(peerCounts().freed, chunk.number + 1);
     channel_.gin().signal(ncclTeamWorld(channel_.comm), peer_, ncclGin_StrongSignalInc{signal(me(), true)},
                           channel_.coop);
   }
@@ -113,7 +113,8 @@ class Link {
 
  private:
   SYMLANE_DEVICE int me() const { return channel_.comm.rank; }
-  SYMLANE_DEVICE bool inTeam() const { return lsaPeer_ >= 0 && lsaPeer_ < channel_.comm.lsaSize; }
+  // Ranks map each other or neither does, so both ends of a link give the same answer.
+  SYMLANE_DEVICE bool isDirect() const { return peerBuffer_ != nullptr; }
 
   // These name the link with `other`, in the buffer or among the signals of whichever rank is at its near end.
   SYMLANE_DEVICE uint32_t index(int other) const { return channel_.index * channel_.comm.nRanks + other; }
@@ -132,7 +133,7 @@ class Link {
     return *reinterpret_cast<symlaneLinkCounts*>(channel_.local(start(peer_)));
   }
   SYMLANE_DEVICE symlaneLinkCounts& peerCounts() const {
-    return *reinterpret_cast<symlaneLinkCounts*>(channel_.at(lsaPeer_, start(me())));
+    return *reinterpret_cast<symlaneLinkCounts*>(peerBuffer_ + start(me()));
   }
 
   // The release covers what the whole group did with the slot before the sync.
@@ -143,7 +144,8 @@ class Link {
   }
 
   const Channel<Coop>& channel_;
-  int peer_, lsaPeer_;
+  int peer_;
+  char* peerBuffer_;
 };
 
 // Whether an earlier transfer still has the same link, the same way.

@@ -135,7 +135,7 @@ class Barrier {
   SYMLANE_DEVICE void arriveAt(int peer, uint64_t epoch, bool fenced) const {
     const uint32_t word = wordOf(team_.rank, epoch);
     // Where there is a network it carries every signal, and a fenced arrival must not overtake those.
-    if (context_.isDirect(peer) && !(fenced && context_.hasNetwork())) {
+    if (context_.isDirectInTeam(peer) && !(fenced && context_.hasNetwork())) {
       return platform::storeRelaxed(inboxOf(context_.lsaRankOf(peer)) + word, epoch);
     }
     if (platform::loadRelaxed<Scope::Device>(&saved()->arrived) == epoch) return;

@@ -1,4 +1,4 @@
-// The copy by which threads reach a peer in their LSA team.
+// The copy by which threads reach a peer whose windows are mapped.
 #pragma once
 
 #include <symlane/detail/words.h>

@@ -6,6 +6,13 @@
 
 namespace symlane::detail::gin {
 
+// Where a neighbour's resource window is mapped. Zero for any other rank, also one out of range.
+SYMLANE_DEVICE uintptr_t resourcesOnNeighbour(const ncclDevComm& comm, int worldRank) {
+  if (comm.gin.neighbours == nullptr || static_cast<uint32_t>(worldRank) >= static_cast<uint32_t>(comm.nRanks))
+    return 0;
+  return platform::loadConstant(comm.gin.neighbours + worldRank);
+}
+
 // One context of a device communicator.
 struct Context {
   const ncclDevComm& comm;
@@ -16,9 +23,13 @@ struct Context {
   SYMLANE_DEVICE bool hasNetwork() const { return comm.gin.backend != symlaneGinBackendNone; }
   SYMLANE_DEVICE int lsaRankOf(int worldRank) const { return worldRank - comm.rank + comm.lsaRank; }
 
-  // Whether this rank's kernels load and store that rank's windows themselves.
-  SYMLANE_DEVICE bool isDirect(int worldRank) const {
+  // Whether this rank's kernels load and store that rank's windows themselves, as a member of the team or as a
+  // neighbour.
+  SYMLANE_DEVICE bool isDirectInTeam(int worldRank) const {
     return static_cast<uint32_t>(lsaRankOf(worldRank)) < comm.gin.directRanks;
+  }
+  SYMLANE_DEVICE bool isDirectNeighbour(int worldRank) const {
+    return resourcesOnNeighbour(comm, worldRank) != 0 && comm.gin.directRanks != 0;
   }
 };
 

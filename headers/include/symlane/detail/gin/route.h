@@ -24,7 +24,8 @@ SYMLANE_DEVICE bool suitsEngine(Context context, int peer, size_t bytes, uint32_
   if (bytes < gin.engineBytes) return false;
   const uint32_t weight = threads >= 32 && platform::gridBlocks() <= 4 ? 4 : threads / 8;
   if (bytes < gin.engineBytes * weight) return false;
-  return (gin.sameGpu >> context.lsaRankOf(peer) & 1) == 0 || platform::gridBlocks() <= gin.smallGrid;
+  const int bit = context.isDirectInTeam(peer) ? context.lsaRankOf(peer) : SYMLANE_GIN_NEIGHBOURS_BIT;
+  return (gin.sameGpu >> bit & 1) == 0 || platform::gridBlocks() <= gin.smallGrid;
 }
 
 // What the engine has finished is in the peer's memory and in no cache here, so a signal need only come after this.
@@ -34,7 +35,7 @@ SYMLANE_DEVICE ncclResult_t awaitEngine(Context context, int peer, bool acquire,
   return awaitDone(context.comm.watch, engine, tailOf(engine), peer, acquire, deadline);
 }
 
-// Moves the data to or from a rank of the LSA team, and returns whether that was left to the engine.
+// Moves the data to or from a rank whose windows are mapped, and returns whether that was left to the engine.
 template <typename Coop>
 SYMLANE_DEVICE bool moveDirectly(Context context, Coop coop, const Request& request) {
   const Transfer& transfer = request.transfer;
@@ -79,8 +80,9 @@ SYMLANE_DEVICE void count(Context context, Counter counter) {
     platform::addRelaxed<Scope::Device>(context.comm.gin.counters + context.counterSlot(counter.index), 1);
 }
 
-// Does a request to a rank of the LSA team. Returns whether this thread has yet to send its signal by the network,
-// whose adds are not atomic against a kernel's: where there is a network, it carries every signal.
+// Does a request to a rank whose windows are mapped. Returns whether this thread has yet to send its signal by the
+// network, whose adds are not atomic against a kernel's: where there is a network, it carries every signal. There is
+// one wherever there are neighbours, and where a kernel's adds to a peer would not be atomic.
 template <typename Coop>
 SYMLANE_DEVICE bool performDirectly(Context context, Coop coop, const Request& request) {
   const symlaneGinQueue& engine = context.comm.gin.engine;
@@ -106,12 +108,29 @@ SYMLANE_DEVICE bool performDirectly(Context context, Coop coop, const Request& r
   return signals && context.hasNetwork();
 }
 
+// How far a neighbour's window lies from where it would be if the team's mapping went on, modulo 2^64. With that added
+// to the offset, a neighbour takes the team's code, which pays nothing for it.
+SYMLANE_DEVICE size_t detourTo(Context context, int peer, ncclWindow_t window) {
+  // Loaded here and not ahead of the caller's loops, where it would hold registers within a team too.
+  const auto* view = platform::globalPointer<ncclWindow_vidmem>(platform::opaque(reinterpret_cast<uintptr_t>(window)));
+  const uintptr_t table = platform::loadConstant(reinterpret_cast<const uintptr_t*>(&view->gin.neighbours));
+  return platform::loadConstant(platform::globalPointer<uintptr_t>(table) + peer) -
+         addressOn(context.lsaRankOf(peer), {window, 0});
+}
+
 // Carries out put, putValue, get and signal.
 template <typename Coop>
 SYMLANE_DEVICE void perform(Context context, Coop coop, Request request) {
-  const bool direct = context.isDirect(request.peer), moves = request.transfer.bytes != 0;
+  const bool moves = request.transfer.bytes != 0;
   bool sends = false;
   gather(coop);
+  bool direct = context.isDirectInTeam(request.peer);
+  if (__builtin_expect(context.comm.gin.neighbours != nullptr, 0) && context.isDirectNeighbour(request.peer)) {
+    direct = true;
+    if (moves) request.transfer.remote.offset += detourTo(context, request.peer, request.transfer.remote.window);
+  }
+  // Were the compiler to see through this, it would hold more scalar registers on AMD, and a wave less would fit.
+  direct = platform::opaque(static_cast<uint32_t>(direct)) != 0;
   if (direct) {
     sends = performDirectly(context, coop, request);
     request.released = true;
