@@ -30,6 +30,8 @@ def draw(chance: random.Random, format: str, width: int) -> int:
     if match := re.fullmatch(r"PK2_(\w+)", format):
         return draw(chance, match[1], width // 2) | draw(chance, match[1], width // 2) << width // 2
     is_float, way = format in ("F16", "F32", "F64"), chance.random()
+    if way < 0.1:
+        return chance.choice([0, 1 << (width - 1), ones(width - 1), ones(width)])
     if way < 0.4:
         return chance.choice(_edges(is_float, width))
     if way < 0.7:

@@ -290,7 +290,7 @@ def vector_cases(target: Target, opcode: Opcode) -> Iterator[Case]:
         plain.modifiers.append("op_sel:[1,0]")
     if "WRITELANE" in opcode.name:
         plain.operands[1].source = Source("m0", 32, scalar=M0)
-    yield plain.case(2 if plain.compares else 6)
+    yield plain.case(4 if plain.compares else 16)
     if plain.whole_wave or re.search("MOVREL|SWAP", opcode.name):
         return
     short = opcode.name.endswith("_E32")
