@@ -1,7 +1,8 @@
 #include "settings.h"
 
+#include <dlfcn.h>
+
 #include <cstdlib>
-#include <string>
 
 #include "report.h"
 
@@ -74,6 +75,13 @@ Settings readSettings() {
 const Settings& settings() {
   static const Settings read = readSettings();
   return read;
+}
+
+std::string besideTheLibrary(const std::string& name) {
+  Dl_info library{};
+  dladdr(&kGfx942, &library);
+  const std::string path = library.dli_fname;
+  return path.substr(0, path.rfind('/') + 1) + name;
 }
 
 }  // namespace amd_model

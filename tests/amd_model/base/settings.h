@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "../isa/isa.h"
 
@@ -39,6 +40,9 @@ struct Settings {
 };
 
 const Settings& settings();
+
+// The library has a folder for each content of its sources, where it keeps what it makes.
+std::string besideTheLibrary(const std::string& name);
 
 // The driver's name for a GPU, and back.
 constexpr uint32_t idOfGpu(unsigned gpu) { return 1000 + gpu; }

@@ -1,6 +1,5 @@
 #include "topology.h"
 
-#include <dlfcn.h>
 #include <hsakmt/hsakmttypes.h>
 #include <unistd.h>
 
@@ -129,14 +128,12 @@ void writeGpu(const fs::path& top, unsigned gpu) {
 }
 
 std::string writeTopology() {
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(&writeTopology), &library);
   std::string name = settings().chip.name;
   for (const long part :
        {long{settings().gpus}, long{settings().units}, long{settings().largeBar}, sysconf(_SC_NPROCESSORS_ONLN)}) {
     name += "-" + std::to_string(part);
   }
-  const fs::path folder = fs::path(library.dli_fname).replace_filename(name);
+  const fs::path folder = besideTheLibrary(name);
   if (fs::exists(folder)) return folder;
 
   std::string draft = folder.string() + ".XXXXXX";

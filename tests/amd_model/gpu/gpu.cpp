@@ -6,7 +6,8 @@
 namespace amd_model {
 
 Gpu::Gpu(unsigned index) : index(index) {
-  for (unsigned unit = 0; unit < settings().units; unit++) units.emplace_back(l2_);
+  for (unsigned unit = 0; unit < settings().units; unit++)
+    units.emplace_back(L2Caches{l2OfDies_[unit % l2OfDies_.size()], l2_});
 }
 
 Activity Gpu::takeTurn() {
@@ -44,6 +45,11 @@ std::unique_ptr<Queue> Gpu::removeQueue(uint32_t id) {
   return queue;
 }
 
+void Gpu::release() {
+  for (L2Cache& cache : l2OfDies_) cache.writeBack();
+  l2_.writeBack();
+}
+
 void Gpu::invalidateL1Caches() {
   for (Unit& unit : units) {
     unit.memory.invalidate(isa::Scope::Agent);
@@ -53,6 +59,7 @@ void Gpu::invalidateL1Caches() {
 
 void Gpu::evict(std::span<const std::byte> range) {
   for (Unit& unit : units) unit.memory.evict(range);
+  for (L2Cache& cache : l2OfDies_) cache.evict(range);
   l2_.evict(range);
 }
 

@@ -23,7 +23,7 @@ class Gpu {
 
   // The fences of packets. An MI300X needs them to cover everything even at agent scope, to join its dies.
   void acquire() { l2_.invalidate(); }
-  void release() { l2_.writeBack(isa::Scope::System); }
+  void release();
   void invalidateL1Caches();
   void evict(std::span<const std::byte> range);
 
@@ -37,6 +37,7 @@ class Gpu {
 
  private:
   L2Cache l2_;
+  std::array<L2Cache, 8> l2OfDies_;
   std::vector<std::unique_ptr<Queue>> queues_;  // the highest priority first
   bool halted_ = false;
   bool reportedHeldWrites_ = false;

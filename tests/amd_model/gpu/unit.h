@@ -20,7 +20,7 @@ class Unit {
  public:
   using WavesBySimd = std::array<unsigned, kSimdsPerUnit>;
 
-  explicit Unit(L2Cache& l2) : memory(l2), freeLdsBytes_(settings().chip.ldsBytesPerUnit) {
+  explicit Unit(L2Caches l2) : memory(l2), freeLdsBytes_(settings().chip.ldsBytesPerUnit) {
     freeSlots_.fill(settings().chip.wavesPerSimd);
     freeRegisters_.fill(settings().chip.registersPerSimd);
   }

@@ -17,7 +17,6 @@ std::pair<uint64_t, uint64_t> updateInMemory(std::byte* at, isa::AtomicUpdate up
 
 }  // namespace
 
-// Two processes on one GPU have a cache each, like two dies of an MI300X. So agent scope takes local memory past it.
 bool L2Cache::writesThrough(Caching caching, isa::Scope scope) {
   return caching == Caching::Uncached || (caching == Caching::Local && scope >= isa::Scope::Agent) ||
          (caching == Caching::Remote && scope == isa::Scope::System);
@@ -44,7 +43,7 @@ void L2Cache::write(std::byte* line, const DirtyLine& written, bool through) {
   } else if (through) {
     written.copyTo(line);
   } else {
-    if (dirty_.size() == kCapacity) writeBack(isa::Scope::System);
+    if (dirty_.size() == kCapacity) writeBack();
     dirty_.emplace(line, written);
   }
 }
@@ -67,13 +66,8 @@ std::pair<uint64_t, uint64_t> L2Cache::atomic(const Place& place, isa::AtomicUpd
   return values;
 }
 
-void L2Cache::writeBack(isa::Scope scope) {
-  if (scope < isa::Scope::Agent) return;
-  std::erase_if(dirty_, [&](const auto& dirty) {
-    const bool goes = scope == isa::Scope::System || dirty.second.caching() == Caching::Local;
-    if (goes) dirty.second.copyTo(dirty.first);
-    return goes;
-  });
+void L2Cache::writeBack() {
+  while (!dirty_.empty()) writeBackLine(dirty_.begin()->first);
 }
 
 // Unlike clear(), this takes no time for the empty buckets.

@@ -7,7 +7,7 @@
 
 namespace amd_model {
 
-// A GPU's L2 cache. It is as unhelpful as the rules allow: it gives up a line only when it is told to or is full.
+// An L2 cache. It is as unhelpful as the rules allow: it gives up a line only when it is told to or is full.
 class L2Cache {
  public:
   // Whether a store goes on to memory, or stays here until a write-back.
@@ -18,7 +18,7 @@ class L2Cache {
   // Gives the old value and the new.
   std::pair<uint64_t, uint64_t> atomic(const Place& place, isa::AtomicUpdate update, const isa::LaneData& operands);
 
-  void writeBack(isa::Scope scope);
+  void writeBack();
   void invalidate();
   // Writes back and forgets the lines of memory that is about to go.
   void evict(std::span<const std::byte> range);

@@ -6,19 +6,20 @@ void UnitMemory::load(const Place& place, isa::Scope scope, std::byte* to) {
   if (scope >= isa::Scope::Agent) {
     // What a wave has read at this scope, the waves that it then signals must be able to read too.
     land(place.line());
-    l2_.read(place, scope, to);
+    l2_.of(place.caching).read(place, scope, to);
     vector_.update(place, to);
     return;
   }
   vector_.read(place, to, [&](std::byte* line) {
-    l2_.read(place.wholeLine(), scope, line);
+    l2_.of(place.caching).read(place.wholeLine(), scope, line);
     const auto stores = onTheirWay_.find(place.line());
     if (stores != onTheirWay_.end()) stores->second.written.copyTo(line);
   });
 }
 
 void UnitMemory::loadScalar(const Place& place, std::byte* to) {
-  scalar_.read(place, to, [&](std::byte* line) { l2_.read(place.wholeLine(), isa::Scope::Wave, line); });
+  scalar_.read(place, to,
+               [&](std::byte* line) { l2_.of(place.caching).read(place.wholeLine(), isa::Scope::Wave, line); });
 }
 
 void UnitMemory::store(const Place& place, isa::Scope scope, const std::byte* from) {
@@ -33,7 +34,7 @@ void UnitMemory::store(const Place& place, isa::Scope scope, const std::byte* fr
 std::pair<uint64_t, uint64_t> UnitMemory::atomic(const Place& place, isa::AtomicUpdate update,
                                                  const isa::LaneData& operands) {
   land(place.line());
-  const auto values = l2_.atomic(place, update, operands);
+  const auto values = l2_.of(place.caching).atomic(place, update, operands);
   vector_.update(place, reinterpret_cast<const std::byte*>(&values.second));
   return values;
 }
@@ -42,7 +43,8 @@ void UnitMemory::land(std::byte* line) {
   if (onTheirWay_.empty()) return;
   if (const auto stores = onTheirWay_.extract(line)) {
     latest_ = nullptr;
-    l2_.write(line, stores.mapped().written, stores.mapped().through);
+    const auto& [written, through] = stores.mapped();
+    l2_.of(written.caching()).write(line, written, through);
   }
 }
 
@@ -53,13 +55,14 @@ void UnitMemory::landAll() {
 // It follows the stores of the whole unit: a block barrier waits for none, and yet one wave may release for all.
 void UnitMemory::writeBack(isa::Scope scope) {
   landAll();
-  l2_.writeBack(scope);
+  if (scope >= isa::Scope::Agent) l2_.ofDie.writeBack();
+  if (scope == isa::Scope::System) l2_.ofGpu.writeBack();
 }
 
 // A work-group never spans units, so its scope needs nothing.
 void UnitMemory::invalidate(isa::Scope scope) {
   if (scope >= isa::Scope::Agent) vector_.invalidate();
-  if (scope == isa::Scope::System) l2_.invalidate();
+  if (scope == isa::Scope::System) l2_.ofGpu.invalidate();
 }
 
 void UnitMemory::evict(std::span<const std::byte> range) {

@@ -7,11 +7,21 @@
 
 namespace amd_model {
 
+// A gfx942 may have one L2 cache or one for each die, and code must be right for both. The model takes the worse of
+// each: local memory is cached in each die, so that agent scope needs a write-back, and all else in one cache for the
+// GPU, so that agent scope does nothing for a peer.
+struct L2Caches {
+  L2Cache& ofDie;
+  L2Cache& ofGpu;
+
+  L2Cache& of(Caching caching) const { return caching == Caching::Local ? ofDie : ofGpu; }
+};
+
 // What lies between a unit's waves and the L2 cache: the vector and scalar L1 caches, and the stores on their way. The
 // unit's own waves see a store at once, since a work-group needs no fence. Others see it once it has landed.
 class UnitMemory {
  public:
-  explicit UnitMemory(L2Cache& l2) : l2_(l2) {}
+  explicit UnitMemory(L2Caches l2) : l2_(l2) {}
 
   void load(const Place& place, isa::Scope scope, std::byte* to);
   void loadScalar(const Place& place, std::byte* to);
@@ -37,7 +47,7 @@ class UnitMemory {
 
   void landAll();
 
-  L2Cache& l2_;
+  const L2Caches l2_;
   L1Cache vector_;
   L1Cache scalar_;
   std::unordered_map<std::byte*, Stores> onTheirWay_;
