@@ -12,6 +12,7 @@ mod messages;
 mod operators;
 mod order;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use symlane_device_api::collectives::{CollectivesHandle, Member};
@@ -92,10 +93,11 @@ fn bytes_of(member: &Member) -> &[u8] {
 
 /// The most blocks that every rank may launch. Blocks wait for their peers' blocks, so on a shared GPU all must fit.
 fn max_blocks(topology: &Topology) -> u32 {
+    let mut by_uuid = BTreeMap::<_, Vec<usize>>::new();
+    topology.devices.iter().enumerate().for_each(|(rank, device)| by_uuid.entry(device.uuid).or_default().push(rank));
     let share = |(rank, device): (usize, &DeviceInfo)| {
-        let shares_it =
-            |&other: &usize| topology.devices[other].uuid == device.uuid && topology.mesh.share_host(rank, other);
-        device.multiprocessors / (0..topology.size).filter(shares_it).count() as u32
+        let sharers = by_uuid[&device.uuid].iter().filter(|&&other| topology.mesh.share_host(rank, other));
+        device.multiprocessors / sharers.count() as u32
     };
     let shares = topology.devices.iter().enumerate().filter(|_| topology.device.platform() != Platform::Cpu).map(share);
     shares.chain(topology.settings.max_ctas).min().unwrap_or(u32::MAX).max(1)

@@ -1,9 +1,9 @@
-//! Hardware multicast on a switch that has few objects, or that refuses.
+//! Hardware multicast on a switch that has few objects, or that refuses, and memory with fabric handles.
 
 use std::process::Command;
 
 use super::CUDA_CLIENT;
-use crate::support::Run;
+use crate::support::{Run, ranks};
 
 const FALLBACK: &str = "multimem is software";
 
@@ -48,4 +48,13 @@ fn all_ranks_turn_to_software_when_one_is_refused() {
 fn multicast_can_be_turned_off() {
     let outcome = many_windows(10).env("NCCL_NVLS_ENABLE", "0").env("MOCK_FAIL_CREATE", "1").run();
     outcome.success().says("multimemSupport is 0, and 0 of 150").never_says(FALLBACK);
+}
+
+/// The mock's multicast objects do not cross between processes.
+#[test]
+fn memory_with_only_a_fabric_handle_is_shared_within_a_host() {
+    let mut job = ranks(4, &*CUDA_CLIENT);
+    job.arg("process").env("NCCL_NVLS_ENABLE", "0");
+    job.env("MOCK_FABRIC", "1").run().success().says("teams of 4, no multicast");
+    job.env("MOCK_FABRIC", "2").run().failure().says("IMEX channel").never_says("broken rule");
 }

@@ -1,7 +1,7 @@
 //! The driver trait in CUDA's calls.
 
 use std::ffi::{CStr, c_void};
-use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::os::fd::{BorrowedFd, FromRawFd, OwnedFd};
 use std::ptr;
 
 use super::{Cuda, location, sys};
@@ -10,8 +10,6 @@ use crate::driver::backend::{Backing, Driver, Handle, MulticastDriver};
 use crate::driver::library::{call, on, status, text};
 use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, Write};
 
-const DESCRIPTOR: sys::CUmemAllocationHandleType = sys::CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
-/// The driver takes fewer than 256 memory operations in one call.
 const MAX_WRITES: usize = 255;
 
 impl Driver for Cuda {
@@ -121,16 +119,11 @@ impl Driver for Cuda {
     }
 
     fn export_memory(&self, device: usize, memory: Handle) -> Result<OwnedFd> {
-        let mut descriptor = -1;
-        on!(self, cuMemExportToShareableHandle((&raw mut descriptor).cast(), memory as _, DESCRIPTOR, 0), device)?;
-        // SAFETY: the driver opened it for us to close.
-        Ok(unsafe { OwnedFd::from_raw_fd(descriptor) })
+        self.export(device, memory)
     }
 
     fn import_memory(&self, device: usize, descriptor: BorrowedFd<'_>) -> Result<Handle> {
-        let mut memory = 0;
-        on!(self, cuMemImportFromShareableHandle(&mut memory, descriptor.as_raw_fd() as _, DESCRIPTOR), device)?;
-        Ok(memory as Handle)
+        self.import(device, descriptor)
     }
 
     fn reserve(&self, device: usize, size: usize, alignment: usize) -> Result<u64> {

@@ -3,6 +3,7 @@
 mod calls;
 mod graph;
 mod multicast;
+mod sharing;
 
 use std::ptr;
 use std::sync::OnceLock;

@@ -2,7 +2,10 @@
 //
 // The switch has MOCK_MULTICAST_SLOTS objects, and like the real one says so only at an object's first bind.
 // MOCK_FAIL_CREATE=1 refuses every object; MOCK_FAIL_JOIN and MOCK_FAIL_BIND name a device that is always refused.
+// With MOCK_FABRIC=1 the program's own memory has only a fabric handle, and with 2 no other process may import that.
 #include <cuda.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -21,6 +24,8 @@ thread_local std::vector<int> contexts;
 thread_local CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 // The library's streams that have had no work yet. An event counts as work only if it is timed.
 std::set<Handle> withoutQueue;
+// What cuMemCreate made, which only the library calls.
+std::set<Handle> created;
 
 uintptr_t number(const void* address) { return reinterpret_cast<uintptr_t>(address); }
 Event& eventOf(CUevent event) { return *reinterpret_cast<Event*>(event); }
@@ -129,20 +134,35 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t size, const CU
                      unsigned long long) {
   if (size > size_t{64} << 30) return CUDA_ERROR_OUT_OF_MEMORY;
   const bool shareable = properties->requestedHandleTypes == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
-  return call([&] { *handle = create(properties->location.id, size, shareable); });
+  return call([&] { *handle = *created.insert(create(properties->location.id, size, shareable)).first; });
 }
 
 CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
   return call([&] { release(handle); });
 }
 
-CUresult cuMemExportToShareableHandle(void* out, CUmemGenericAllocationHandle handle, CUmemAllocationHandleType,
+// A fabric handle is the path of the exporter's file.
+CUresult cuMemExportToShareableHandle(void* out, CUmemGenericAllocationHandle handle, CUmemAllocationHandleType type,
                                       unsigned long long) {
-  return call([&] { *static_cast<int*>(out) = exportDescriptor(handle); });
+  const auto held = lock();
+  const bool isFabric = setting("FABRIC", 0) != 0 && created.count(handle) == 0 && object(handle)->members == 0;
+  if (isFabric != (type == CU_MEM_HANDLE_TYPE_FABRIC)) return CUDA_ERROR_INVALID_VALUE;
+  if (!isFabric) return call([&] { *static_cast<int*>(out) = exportDescriptor(handle); });
+  const int file = object(handle)->descriptor;
+  return call(
+      [&] { std::snprintf(static_cast<char*>(out), sizeof(CUmemFabricHandle), "/proc/%d/fd/%d", getpid(), file); });
 }
 
-CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle* handle, void* shared, CUmemAllocationHandleType) {
-  return call([&] { *handle = importDescriptor(static_cast<int>(number(shared))); });
+CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle* handle, void* shared,
+                                        CUmemAllocationHandleType type) {
+  if (type != CU_MEM_HANDLE_TYPE_FABRIC)
+    return call([&] { *handle = importDescriptor(static_cast<int>(number(shared))); });
+  if (setting("FABRIC", 0) == 2) return CUDA_ERROR_NOT_PERMITTED;
+  return call([&] {
+    const int file = open(static_cast<const char*>(shared), O_RDWR | O_CLOEXEC);
+    *handle = importDescriptor(file);
+    close(file);
+  });
 }
 
 CUresult cuMemAddressReserve(CUdeviceptr* address, size_t size, size_t alignment, CUdeviceptr, unsigned long long) {
