@@ -1,7 +1,6 @@
 // Takes the C API through a mock driver, during a capture and with the wrong device current.
-// Usage: client threads|process|multimem KEPT. One thread drives four devices, or `symlane run` starts a process for
-// each.
-// The program's own loads and stores stand for those of kernels.
+// Usage: client threads|process|multimem COUNT KEPT. One thread drives four devices, or `symlane run` starts a process
+// for each. The program's own loads and stores stand for those of kernels.
 #include <nccl.h>
 #include <symlane/abi/comm.h>
 
@@ -180,10 +179,9 @@ void windowOverPieces(bool onHost) {
 
 // Says how many of many windows get hardware multicast for the whole team, on which all ranks must agree. Only every
 // `kept`-th stays registered.
-void manyWindows(int kept) {
-  constexpr int kWindows = 150;
+void manyWindows(int count, int kept) {
   int hardware = 0;
-  for (int number = 0; number < kWindows; number++) {
+  for (int number = 0; number < count; number++) {
     ncclWindow_t windows[4] = {};
     const size_t offset = 2 * kMiB * (number % 3) + size_t{16} * number;
     together([&](Rank& rank) {
@@ -202,7 +200,7 @@ void manyWindows(int kept) {
     if (number % kept == 0) continue;
     for (const Rank& rank : ranks) REQUIRE_OK(ncclCommWindowDeregister(rank.comm, windows[rank.rank]));
   }
-  std::printf("multimemSupport is %d, and %d of %d windows have hardware\n", ranks[0].hasMulticast, hardware, kWindows);
+  std::printf("multimemSupport is %d, and %d of %d windows have hardware\n", ranks[0].hasMulticast, hardware, count);
 }
 
 void refusalsAreClear() {
@@ -260,7 +258,7 @@ int main(int argc, char** argv) {
   registerWindow(0);
   createDevComms();
   registerWindow(1);
-  if (mode == "multimem") return manyWindows(std::stoi(argv[2])), end(), 0;
+  if (mode == "multimem") return manyWindows(std::stoi(argv[2]), std::stoi(argv[3])), end(), 0;
   std::printf("signals are added by %s\n",
               ranks[0].devComm.gin.backend == symlaneGinBackendNone ? "kernels" : "proxies");
   for (int window : {0, 1}) {
