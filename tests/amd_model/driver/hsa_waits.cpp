@@ -9,6 +9,8 @@
 namespace amd_model {
 namespace {
 
+constexpr uint64_t kLongWait = 10 * kMillisecond;
+
 // RTLD_NEXT would miss a runtime that was loaded with dlopen().
 template <typename Function>
 Function* inHsaRuntime(const char* name) {
@@ -31,7 +33,6 @@ extern "C" {
                                                                             hsa_wait_state_t state) {
   static auto* const next = inHsaRuntime<decltype(hsa_signal_wait_scacquire)>("hsa_signal_wait_scacquire");
   Machine::wake();
-  if (state != HSA_WAIT_STATE_ACTIVE) return next(signal, condition, other, timeout, state);
   const auto* word = &reinterpret_cast<const amd_signal_t*>(signal.handle)->value;
   Bell& changed = events().signalChanged;
   for (const uint64_t start = nanoseconds();;) {
@@ -39,6 +40,10 @@ extern "C" {
     const int64_t value = __atomic_load_n(word, __ATOMIC_ACQUIRE);
     const uint64_t waited = nanoseconds() - start;
     if (meetsCondition(value, condition, other) || waited >= timeout) return value;
+    // Even a wait that blocks spins at first, so it goes to the runtime only once it is long.
+    if (state != HSA_WAIT_STATE_ACTIVE && waited > kLongWait) {
+      return next(signal, condition, other, timeout == UINT64_MAX ? timeout : timeout - waited, state);
+    }
     // The host's own changes to a signal ring no bell.
     changed.napUnlessRungSince(rings, std::min(timeout - waited, 2 * kMillisecond));
   }

@@ -24,10 +24,13 @@ bool L2Cache::writesThrough(Caching caching, isa::Scope scope) {
 
 void L2Cache::read(const Place& place, isa::Scope scope, std::byte* to) {
   if (place.caching == Caching::DeviceWide || (place.caching == Caching::Remote && scope != isa::Scope::System)) {
-    if (copies_.size() == kCapacity) invalidate();
-    const auto [copy, isNew] = copies_.try_emplace(place.line());
-    if (isNew) readPastCopies(place.wholeLine(), copy->second.data());
-    copyUntorn(to, &copy->second[place.offset()], place.bytes);
+    LineData* copy = copies_.find(place.line());
+    if (copy == nullptr) {
+      if (copies_.entries().size() == kCapacity) invalidate();
+      copy = &copies_.add(place.line(), {});
+      readPastCopies(place.wholeLine(), copy->data());
+    }
+    copyUntorn(to, copy->data() + place.offset(), place.bytes);
   } else {
     readPastCopies(place, to);
     // A later load must not see an older value than this one did.
@@ -36,15 +39,15 @@ void L2Cache::read(const Place& place, isa::Scope scope, std::byte* to) {
 }
 
 void L2Cache::write(std::byte* line, const DirtyLine& written, bool through) {
-  if (const auto copy = copies_.find(line); copy != copies_.end()) written.copyTo(copy->second.data());
-  if (const auto dirty = dirty_.find(line); dirty != dirty_.end()) {
-    dirty->second.absorb(written);
+  if (LineData* copy = copies_.find(line)) written.copyTo(copy->data());
+  if (DirtyLine* dirty = dirty_.find(line)) {
+    dirty->absorb(written);
     if (through) writeBackLine(line);
   } else if (through) {
     written.copyTo(line);
   } else {
-    if (dirty_.size() == kCapacity) writeBack();
-    dirty_.emplace(line, written);
+    if (dirty_.entries().size() == kCapacity) writeBack();
+    dirty_.add(line, written);
   }
 }
 
@@ -67,38 +70,43 @@ std::pair<uint64_t, uint64_t> L2Cache::atomic(const Place& place, isa::AtomicUpd
 }
 
 void L2Cache::writeBack() {
-  while (!dirty_.empty()) writeBackLine(dirty_.begin()->first);
+  dirty_.removeIf([](std::byte* line, const DirtyLine& dirty) {
+    dirty.copyTo(line);
+    return true;
+  });
 }
 
-// Unlike clear(), this takes no time for the empty buckets.
-void L2Cache::invalidate() { copies_.erase(copies_.begin(), copies_.end()); }
+void L2Cache::invalidate() {
+  copies_.removeIf([](std::byte* /*line*/, const LineData& /*copy*/) { return true; });
+}
 
 void L2Cache::evict(std::span<const std::byte> range) {
-  std::erase_if(copies_, [&](const auto& copy) { return isWithin(copy.first, range); });
-  std::erase_if(dirty_, [&](const auto& dirty) {
-    const bool goes = isWithin(dirty.first, range);
-    if (goes) dirty.second.copyTo(dirty.first);
-    return goes;
+  copies_.removeIf([&](std::byte* line, const LineData& /*copy*/) { return isWithin(line, range); });
+  dirty_.removeIf([&](std::byte* line, const DirtyLine& dirty) {
+    if (isWithin(line, range)) dirty.copyTo(line);
+    return isWithin(line, range);
   });
 }
 
 bool L2Cache::holdsDeviceWideWrites() const {
-  return std::any_of(dirty_.begin(), dirty_.end(),
-                     [](const auto& dirty) { return dirty.second.caching() == Caching::DeviceWide; });
+  return std::any_of(dirty_.entries().begin(), dirty_.entries().end(),
+                     [](const auto& dirty) { return dirty.value.caching() == Caching::DeviceWide; });
 }
 
-void L2Cache::readPastCopies(const Place& place, std::byte* to) const {
+void L2Cache::readPastCopies(const Place& place, std::byte* to) {
   copyUntorn(to, place.start, place.bytes);
-  if (const auto dirty = dirty_.find(place.line()); dirty != dirty_.end()) dirty->second.overlay(place, to);
+  if (const DirtyLine* dirty = dirty_.find(place.line())) dirty->overlay(place, to);
 }
 
 void L2Cache::updateCopy(const Place& place, const std::byte* from) {
-  const auto copy = copies_.find(place.line());
-  if (copy != copies_.end()) copyUntorn(&copy->second[place.offset()], from, place.bytes);
+  if (LineData* copy = copies_.find(place.line())) copyUntorn(copy->data() + place.offset(), from, place.bytes);
 }
 
 void L2Cache::writeBackLine(std::byte* line) {
-  if (const auto dirty = dirty_.extract(line)) dirty.mapped().copyTo(line);
+  if (const DirtyLine* dirty = dirty_.find(line)) {
+    dirty->copyTo(line);
+    dirty_.remove(line);
+  }
 }
 
 }  // namespace amd_model

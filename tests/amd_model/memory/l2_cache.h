@@ -1,9 +1,7 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "../isa/isa.h"
-#include "line.h"
+#include "line_map.h"
 
 namespace amd_model {
 
@@ -26,15 +24,15 @@ class L2Cache {
   bool holdsDeviceWideWrites() const;
 
  private:
-  static constexpr size_t kCapacity = (4 << 20) / kLineBytes;
+  static constexpr size_t kCapacity = (1 << 20) / kLineBytes;
 
-  void readPastCopies(const Place& place, std::byte* to) const;
+  void readPastCopies(const Place& place, std::byte* to);
   void updateCopy(const Place& place, const std::byte* from);
   void writeBackLine(std::byte* line);
 
-  std::unordered_map<std::byte*, DirtyLine> dirty_;
+  LineMap<DirtyLine> dirty_;
   // Of memory that is not local. They include the dirty bytes.
-  std::unordered_map<std::byte*, LineData> copies_;
+  LineMap<LineData> copies_;
 };
 
 }  // namespace amd_model

@@ -18,18 +18,20 @@ constexpr unsigned kTurnsOfALongStall = 100;
 
 }  // namespace
 
-void LateStores::addStore(isa::Counter counter, std::vector<std::byte*> lines) {
-  operations_.push_back({counter, issued_[static_cast<size_t>(counter)], std::move(lines), isa::Scope::Wave});
+void LateStores::addStore(isa::Counter counter, std::span<std::byte* const> lines) {
+  operations_.push_back(
+      {counter, issued_[static_cast<size_t>(counter)], lines_.size(), lines.size(), isa::Scope::Wave});
+  lines_.insert(lines_.end(), lines.begin(), lines.end());
 }
 
 void LateStores::addWriteBack(isa::Scope scope) {
-  operations_.push_back({isa::Counter::Vector, issued_[static_cast<size_t>(isa::Counter::Vector)], {}, scope});
+  operations_.push_back({isa::Counter::Vector, issued_[static_cast<size_t>(isa::Counter::Vector)], 0, 0, scope});
 }
 
 void LateStores::stallAsOvertaken() {
   if (empty()) return;
   const bool writesBack =
-      std::any_of(operations_.begin(), operations_.end(), [](const Operation& one) { return one.lines.empty(); });
+      std::any_of(operations_.begin(), operations_.end(), [](const Operation& one) { return one.lines == 0; });
   turnsToStall_ = writesBack ? kTurnsOfALongStall : kTurnsOfAStall;
   stallUntil_ = writesBack ? nanoseconds() + kTimeOfALongStall : 0;
 }
@@ -68,8 +70,8 @@ void LateStores::completeSomeThatAreDue() {
       stallAsOvertaken();
       return;
     }
-    for (std::byte* line : operation.lines) unit_.land(line);
-    if (operation.lines.empty()) {
+    for (std::byte* line : std::span(lines_).subspan(operation.firstLine, operation.lines)) unit_.land(line);
+    if (operation.lines == 0) {
       // This lands the older stores too.
       unit_.writeBack(operation.scope);
       alone = false;
@@ -78,7 +80,10 @@ void LateStores::completeSomeThatAreDue() {
     completedOne = true;
   }
   completedAlone_ = 0;
-  if (empty()) age_ = 0;
+  if (empty()) {
+    age_ = 0;
+    lines_.clear();
+  }
   // A later load must not pass these stores in the host's own store buffer.
   if (completedOne) __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }

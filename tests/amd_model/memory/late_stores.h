@@ -16,7 +16,7 @@ class LateStores {
 
   // Every vector memory instruction is counted before it is added.
   void count(isa::Counter counter) { issued_[static_cast<size_t>(counter)]++; }
-  void addStore(isa::Counter counter, std::vector<std::byte*> lines);
+  void addStore(isa::Counter counter, std::span<std::byte* const> lines);
   void addWriteBack(isa::Scope scope);
   // Something of the wave's has become visible before the operations here.
   void stallAsOvertaken();
@@ -32,8 +32,9 @@ class LateStores {
   struct Operation {
     isa::Counter counter;
     uint64_t number;
-    std::vector<std::byte*> lines;  // none for a write-back
-    isa::Scope scope;               // of a write-back
+    size_t firstLine;
+    size_t lines;      // none for a write-back
+    isa::Scope scope;  // of a write-back
     bool due = false;
   };
 
@@ -41,6 +42,7 @@ class LateStores {
 
   UnitMemory& unit_;
   std::vector<Operation> operations_;  // oldest first
+  std::vector<std::byte*> lines_;
   std::array<uint64_t, 3> issued_{};
   unsigned age_ = 0;
   unsigned completedAlone_ = 0;

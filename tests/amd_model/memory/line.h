@@ -104,7 +104,7 @@ class DirtyLine {
   }
 
   Mask written_ = 0;
-  LineData data_;
+  LineData data_{};
   Caching caching_;
 };
 

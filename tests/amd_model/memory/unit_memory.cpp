@@ -12,8 +12,7 @@ void UnitMemory::load(const Place& place, isa::Scope scope, std::byte* to) {
   }
   vector_.read(place, to, [&](std::byte* line) {
     l2_.of(place.caching).read(place.wholeLine(), scope, line);
-    const auto stores = onTheirWay_.find(place.line());
-    if (stores != onTheirWay_.end()) stores->second.written.copyTo(line);
+    if (const Stores* stores = onTheirWay_.find(place.line())) stores->written.copyTo(line);
   });
 }
 
@@ -23,11 +22,13 @@ void UnitMemory::loadScalar(const Place& place, std::byte* to) {
 }
 
 void UnitMemory::store(const Place& place, isa::Scope scope, const std::byte* from) {
-  if (latest_ == nullptr || latest_->first != place.line()) {
-    latest_ = &*onTheirWay_.try_emplace(place.line(), place.caching).first;
+  if (latestLine_ != place.line()) {
+    latestLine_ = place.line();
+    latest_ = onTheirWay_.find(place.line());
+    if (latest_ == nullptr) latest_ = &onTheirWay_.add(place.line(), {DirtyLine(place.caching)});
   }
-  latest_->second.written.write(place.offset(), from, place.bytes);
-  latest_->second.through |= L2Cache::writesThrough(place.caching, scope);
+  latest_->written.write(place.offset(), from, place.bytes);
+  latest_->through |= L2Cache::writesThrough(place.caching, scope);
   vector_.update(place, from);
 }
 
@@ -40,16 +41,15 @@ std::pair<uint64_t, uint64_t> UnitMemory::atomic(const Place& place, isa::Atomic
 }
 
 void UnitMemory::land(std::byte* line) {
-  if (onTheirWay_.empty()) return;
-  if (const auto stores = onTheirWay_.extract(line)) {
-    latest_ = nullptr;
-    const auto& [written, through] = stores.mapped();
-    l2_.of(written.caching()).write(line, written, through);
-  }
+  const Stores* stores = onTheirWay_.find(line);
+  if (stores == nullptr) return;
+  l2_.of(stores->written.caching()).write(line, stores->written, stores->through);
+  onTheirWay_.remove(line);
+  latestLine_ = nullptr;
 }
 
 void UnitMemory::landAll() {
-  while (!onTheirWay_.empty()) land(onTheirWay_.begin()->first);
+  while (!onTheirWay_.entries().empty()) land(onTheirWay_.entries().back().line);
 }
 
 // It follows the stores of the whole unit: a block barrier waits for none, and yet one wave may release for all.

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "l1_cache.h"
 #include "l2_cache.h"
 
@@ -39,8 +37,6 @@ class UnitMemory {
 
  private:
   struct Stores {
-    explicit Stores(Caching caching) : written(caching) {}
-
     DirtyLine written;
     bool through = false;
   };
@@ -50,9 +46,10 @@ class UnitMemory {
   const L2Caches l2_;
   L1Cache vector_;
   L1Cache scalar_;
-  std::unordered_map<std::byte*, Stores> onTheirWay_;
+  LineMap<Stores> onTheirWay_;
   // Neighbouring lanes mostly store to one line.
-  std::pair<std::byte* const, Stores>* latest_ = nullptr;
+  const std::byte* latestLine_ = nullptr;
+  Stores* latest_ = nullptr;
 };
 
 }  // namespace amd_model

@@ -47,16 +47,17 @@ void WavePort::load(const isa::Access& access) {
 
 void WavePort::store(const isa::Access& access) {
   late_.count(access.counter);
-  std::vector<std::byte*> lines;
+  std::array<std::byte*, 128> lines;  // each lane may touch two
+  size_t count = 0;
   forEachLaneOf(access, [&](uint64_t address, isa::LaneData& data) {
     forEachPlace(address, access.bytes, Use::Write, [&](const Place& place, size_t done) {
       unit_.store(place, access.scope, bytesOf(data) + done);
-      if (lines.empty() || lines.back() != place.line()) lines.push_back(place.line());
+      if (count == 0 || lines[count - 1] != place.line()) lines[count++] = place.line();
     });
   });
-  if (lines.empty()) return;
+  if (count == 0) return;
   wrote_ = true;
-  late_.addStore(access.counter, std::move(lines));
+  late_.addStore(access.counter, std::span(lines).first(count));
   if (!caches_) late_.waitForAll();
 }
 
