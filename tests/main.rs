@@ -17,6 +17,7 @@ mod host;
 mod layers;
 mod machine_code;
 mod networks;
+mod on_amd;
 mod packaging;
 mod samples;
 mod support;

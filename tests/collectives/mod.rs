@@ -7,7 +7,7 @@ mod rust_api;
 use crate::conformance::{Job, with_cases};
 use crate::support::{Program, Run};
 
-const SOURCES: [&str; 7] = [
+pub const SOURCES: [&str; 7] = [
     "tests/collectives/numbers.hip",
     "tests/collectives/host_calls.hip",
     "tests/collectives/ordering.hip",

@@ -1,29 +1,20 @@
 //! The suite compiles for every GPU target, and its portable part against stock NCCL.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::case_sources;
-use crate::support::{Platform, Program, Run, compiler, files_under, include_dir, repo, scratch, stock_nccl};
+use crate::support::{Platform, Program, Run, compiler, files_under, include_dir, repo, scratch, stock_nccl, unit_of};
 
 const SMALL_UNIT: &str = "tests/conformance/small_unit.hip";
 
 const OTHER_AMD_TARGETS: &str = "gfx803 gfx900 gfx906 gfx908 gfx90c gfx1010 gfx1011 gfx1012 gfx1031 gfx1032 gfx1033 \
     gfx1034 gfx1035 gfx1036 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153 gfx1200";
 
-/// With gfx942, which takes the whole suite to machine code, these are the AMD targets that are supported in full.
-const AMD_TARGETS_THAT_SHARE: [&str; 5] = ["gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1201"];
+/// With gfx942 and gfx1100, which run the whole suite on the model, these are the AMD targets that are supported in full.
+const AMD_TARGETS_THAT_SHARE: [&str; 4] = ["gfx90a", "gfx950", "gfx1030", "gfx1201"];
 
-/// Many cases as one unit, so that the vendor's headers are read once.
-fn unit_of(name: &str, sources: impl IntoIterator<Item = PathBuf>) -> PathBuf {
-    let unit = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("conformance_{name}.hip"));
-    let lines: String = sources.into_iter().map(|file| format!("#include \"{}\"\n", file.display())).collect();
-    fs::write(&unit, lines).expect("the unit");
-    unit
-}
-
-fn whole_suite(name: &str) -> PathBuf {
-    unit_of(name, case_sources(""))
+fn whole_suite() -> PathBuf {
+    unit_of("suite", case_sources(""))
 }
 
 fn for_amd(source: impl AsRef<Path>) -> Program {
@@ -39,25 +30,19 @@ macro_rules! test_each {
     )*};
 }
 
-test_each!(compile_for_amd: gfx90a gfx950 gfx1030 gfx1100 gfx1201);
+test_each!(compile_for_amd: gfx90a gfx950 gfx1030 gfx1201);
 test_each!(compile_for_nvidia: sm_80 sm_90 sm_100);
 
-/// This one also compiles the host's half, which is the same for all, and has fp8 types of its own.
-#[test]
-fn gfx942() {
-    for_amd(whole_suite("gfx942")).flags(["--offload-arch=gfx942", "-DCONFORMANCE_FNUZ"]).build();
-}
-
 /// Machine code for the whole suite takes minutes. So each of these targets instantiates all of it, and takes every
-/// fifth file further, unless `SYMLANE_TEST_FULL_COMPILES` is set. The small unit stands in for reduce_copy's many
+/// fourth file further, unless `SYMLANE_TEST_FULL_COMPILES` is set. The small unit stands in for reduce_copy's many
 /// forms.
 fn compile_for_amd(target: &str) {
     let for_target = |unit| for_amd(unit).flags([&format!("--offload-arch={target}"), "--cuda-device-only"]);
     if wants_full_compiles() {
-        for_target(whole_suite(target)).build();
+        for_target(whole_suite()).build();
         return;
     }
-    for_target(whole_suite(target)).flags(["-emit-llvm", "-Xclang", "-disable-llvm-passes"]).build();
+    for_target(whole_suite()).flags(["-emit-llvm", "-Xclang", "-disable-llvm-passes"]).build();
     let place = AMD_TARGETS_THAT_SHARE.iter().position(|&known| known == target).expect("a listed target");
     let costly = case_sources("reduce_");
     let files = case_sources("").into_iter().filter(|file| !costly.contains(file));
@@ -74,7 +59,7 @@ fn compile_for_nvidia(target: &str) {
     if wants_full_compiles() {
         case_sources("").into_iter().for_each(|source| drop(for_target(source).build()));
     } else {
-        for_target(whole_suite(target)).flag("--Ofast-compile=max").build();
+        for_target(whole_suite()).flag("--Ofast-compile=max").build();
     }
 }
 
@@ -106,10 +91,5 @@ fn the_portable_part_against_stock_nccl() {
     let mut nvcc = compiler(Platform::Cuda);
     nvcc.args(["-std=c++17", "--extended-lambda", "-arch=sm_90", "-DCONFORMANCE_STOCK", "-fdevice-syntax-only"]);
     nvcc.arg("-I").arg(stock_nccl().join("include")).arg("-I").arg(include_dir());
-    nvcc.args(["-x", "cu", "-c"])
-        .arg(whole_suite("stock"))
-        .arg("-o")
-        .arg(folder.path().join("stock.o"))
-        .run()
-        .success();
+    nvcc.args(["-x", "cu", "-c"]).arg(whole_suite()).arg("-o").arg(folder.path().join("stock.o")).run().success();
 }

@@ -19,7 +19,12 @@ pub struct Job {
 
 impl Job {
     pub fn new(size: usize, step: &'static str) -> Self {
-        Self { folder: scratch(), program: super::program("survivor"), size, step, settings: Vec::new() }
+        Self::of(super::program("survivor"), size, step)
+    }
+
+    /// `program` is a build of `survivor.hip`.
+    pub fn of(program: PathBuf, size: usize, step: &'static str) -> Self {
+        Self { folder: scratch(), program, size, step, settings: Vec::new() }
     }
 
     pub fn set(mut self, name: &'static str, value: impl ToString) -> Self {

@@ -3,7 +3,7 @@
 //! These run on the CPU. The script `on_gpu` runs the same programs on a GPU.
 
 mod groups;
-mod job;
+pub mod job;
 #[cfg(feature = "toolchain-tests")]
 mod memory_errors;
 mod mistakes;

@@ -162,6 +162,18 @@ impl Program {
     }
 }
 
+/// Many files as one, so that a vendor's headers are read once.
+pub fn unit_of(name: &str, sources: impl IntoIterator<Item: AsRef<Path>>) -> PathBuf {
+    let folder = env!("CARGO_TARGET_TMPDIR");
+    let lines: String = sources.into_iter().map(|file| format!("#include \"{}\"\n", repo(file).display())).collect();
+    // Another test may be compiling the same unit, so it is replaced whole.
+    let draft = tempfile::NamedTempFile::new_in(folder).expect("a temporary file");
+    fs::write(&draft, lines).expect("the unit's text");
+    let unit = PathBuf::from(format!("{folder}/unit_{name}.hip"));
+    draft.persist(&unit).expect("the unit");
+    unit
+}
+
 fn contents<'a>(files: impl IntoIterator<Item = &'a PathBuf>) -> Vec<Vec<u8>> {
     files.into_iter().map(|file| fs::read(file).unwrap_or_default()).collect()
 }

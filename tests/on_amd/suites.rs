@@ -1,0 +1,52 @@
+//! The conformance suite and the collectives.
+
+use std::path::PathBuf;
+
+use super::{Shape, harness_for};
+use crate::amd_model::Model;
+use crate::collectives;
+use crate::conformance::{GIN_CASES, case_sources};
+use crate::support::unit_of;
+
+fn suite(target: &str) -> PathBuf {
+    harness_for(target, &[unit_of("suite", case_sources(""))]).build()
+}
+
+fn collectives() -> PathBuf {
+    harness_for("gfx942", &[unit_of("collectives", collectives::SOURCES)]).build()
+}
+
+macro_rules! on_each {
+    ($($name:ident: $shape:expr,)*) => {$(
+        mod $name {
+            use super::*;
+
+            #[test]
+            fn conformance() {
+                $shape.job(&suite("gfx942")).pass();
+            }
+
+            #[test]
+            fn host_and_device_collectives() {
+                $shape.job(&collectives()).pass();
+            }
+        }
+    )*};
+}
+
+// Any two of the count of GPUs, threads or processes, one team or several, and HIP's version meet in some row.
+on_each! {
+    one_gpu_threads: Shape::of(1).shared_by(2).threads(),
+    one_gpu_two_teams_hip_6_4: Shape::of(1).shared_by(2).teams_of(1).on(Model::hip_6_4),
+    two_gpus: Shape::of(2),
+    two_gpus_threads_two_teams_hip_6_4: Shape::of(2).threads().teams_of(1).on(Model::hip_6_4),
+    four_gpus_two_teams: Shape::of(4).teams_of(2),
+    four_gpus_threads_hip_6_4: Shape::of(4).threads().on(Model::hip_6_4),
+}
+
+#[test]
+fn wave_32() {
+    let (suite, radeons) = (suite("gfx1100"), || Shape::of(2).on(|model| model.target("gfx1100")));
+    radeons().job(&suite).pass();
+    radeons().threads().teams_of(1).on(Model::hip_6_4).job(&suite).cases(GIN_CASES).pass();
+}
