@@ -1,4 +1,4 @@
-//! `symlane selftest` on the CPU platform.
+//! `symlane selftest` on the CPU platform, and on model AMD GPUs.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -14,19 +14,22 @@ use crate::support::{Outcome, Run, Running, files_under, scratch, symlane, wait_
 
 /// The stress cases are compiled once for all tests.
 static CACHE: LazyLock<PathBuf> = LazyLock::new(|| {
-    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("selftest");
     let mut first = symlane();
-    first.args("selftest --platform cpu -n 1 --stress 0 --slow stress".split(' ')).env("XDG_CACHE_HOME", &cache);
-    first.run().success();
-    cache
+    first.args("selftest --platform cpu -n 1 --stress 0 --slow --deadline 500 stress".split(' '));
+    first.env("XDG_CACHE_HOME", cache()).run().success();
+    cache()
 });
+
+fn cache() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("selftest")
+}
 
 /// `command` ends with the executable.
 fn with_arguments(mut command: Command, arguments: &str) -> Command {
     command.args(["selftest", "--platform", "cpu"]).args(arguments.split(' '));
     command.env("XDG_CACHE_HOME", &*CACHE).env("NCCL_SOCKET_IFNAME", "lo");
     // A loaded machine is no stall.
-    command.env("SYMLANE_TIMEOUT", "300");
+    command.env("SYMLANE_TIMEOUT", "300").args((!arguments.contains("--deadline")).then_some("--deadline=500"));
     command
 }
 
@@ -121,7 +124,7 @@ fn every_stress_case_finds_one_wrong_bit_and_says_where() {
 #[test]
 fn a_crash_and_a_hang_are_named_and_ctrl_c_gives_the_report_so_far() {
     let temporary = scratch();
-    let job = selftest("stress --stress 1000 --slow --deadline 30").env("TMPDIR", temporary.path()).start();
+    let job = selftest("stress --stress 1000 --slow --deadline 90").env("TMPDIR", temporary.path()).start();
     job.wait_for("stress.stores_then_barrier");
     kill_process(workers(&job)[1], Signal::KILL).unwrap();
     job.wait_for("stress.barrier_then_loads");
@@ -137,7 +140,7 @@ fn a_crash_and_a_hang_are_named_and_ctrl_c_gives_the_report_so_far() {
     let each =
         ["stores_then_barrier", "barrier_then_loads", "ll_a2a"].map(|it| verdicts(&report, &format!("stress.{it}")));
     assert_eq!(each, [["CRASHED"], ["HUNG"], ["stopped"]], "{report}");
-    report.says("rank 1 was killed by SIGKILL").says("made no progress for 30 s").says("FAILED, and interrupted");
+    report.says("rank 1 was killed by SIGKILL").says("made no progress for 90 s").says("FAILED, and interrupted");
     assert_eq!(fs::read_dir(temporary.path()).unwrap().count(), 0);
 }
 
@@ -198,9 +201,35 @@ fn what_cannot_be_tested_is_no_pass() {
 
 #[cfg(feature = "toolchain-tests")]
 mod with_tools {
+    use std::time::Duration;
+
     use super::*;
+    use crate::amd_model::Model;
     use crate::conformance::hosts::Hosts;
-    use crate::support::tool;
+    use crate::support::{hip_runtime_dir, tool};
+
+    /// The command on model GPUs. The runtime is not under `ROCM_PATH` here, so clang is told its folder.
+    fn on_amd(gpus: usize, arguments: &str) -> Command {
+        let mut command = symlane();
+        command.args(arguments.split(' ')).args(["--platform", "hip"]).envs(Model::new().gpus(gpus).env());
+        command.env("CCC_OVERRIDE_OPTIONS", format!("#+-L{}", hip_runtime_dir().display()));
+        command.env("XDG_CACHE_HOME", cache()).env("NCCL_SOCKET_IFNAME", "lo");
+        command
+    }
+
+    #[test]
+    fn on_amd_gpus() {
+        let mut command = on_amd(2, "selftest stress --stress 0 --slow --deadline 1200");
+        let report = command.run_within(Duration::from_secs(1800)).success().says("2 ranks on 2 GPUs");
+        assert_eq!(verdicts(&report, "stress.gin_puts_with_signals"), ["ok"; 3], "{report}");
+        report.says("rank 1: device 1 of").says("(gfx942, wave 64, PCI").says("libamdhip64.so.").never_says("skipped");
+    }
+
+    #[test]
+    fn bench_on_amd_gpus() {
+        let report = on_amd(3, "bench --max-size 64").run_within(Duration::from_secs(1800)).success();
+        report.says("3 ranks on 3 × ").says("all-reduce").says("put-stream");
+    }
 
     #[test]
     fn under_mpirun() {

@@ -178,6 +178,7 @@ impl fmt::Display for Report {
                 write_failure(out, layout, row, job)?;
             }
             let caveats = [
+                (job.is_on_cpu(), "No GPU was tested. `symlane doctor` says why none is in use."),
                 (job.shares_gpus(), "Ranks that share a GPU use no link between GPUs."),
                 (
                     job.lacks_peer_atomics(),

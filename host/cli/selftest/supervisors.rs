@@ -17,7 +17,7 @@ use crate::job::{self, Supervisor, describe};
 /// The longest that a supervisor waits for its own children before it takes the next step with the others.
 pub const TICK: Duration = Duration::from_millis(100);
 /// How long an interrupted supervisor waits for another that does not answer.
-const TIME_TO_ANSWER: Duration = Duration::from_secs(5);
+const TIME_TO_ANSWER: Duration = Duration::from_secs(30);
 
 /// Why the test ended early.
 #[derive(Clone, Serialize, Deserialize)]
