@@ -1,11 +1,9 @@
-//! Compiles the ready-made collectives for each platform whose compiler is here, and exports the include path.
+//! Compiles the library's kernels for each platform whose compiler is here, and exports the include path.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, thread};
 
 use symlane_headers::{Build, Error, Platform, Toolchain};
-
-const KERNELS: &str = "kernels/collectives.hip";
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
@@ -17,8 +15,9 @@ fn main() {
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     thread::scope(|scope| {
         scope.spawn(|| report(link_cpu_kernels()));
-        scope.spawn(|| report(write_code_object(Platform::Hip, "SYMLANE_HIPCC", &out_dir)));
-        scope.spawn(|| report(write_code_object(Platform::Cuda, "SYMLANE_NVCC", &out_dir)));
+        scope.spawn(|| report(write_code_object("collectives", Platform::Hip, "SYMLANE_HIPCC", &out_dir)));
+        scope.spawn(|| report(write_code_object("probe", Platform::Hip, "SYMLANE_HIPCC", &out_dir)));
+        scope.spawn(|| report(write_code_object("collectives", Platform::Cuda, "SYMLANE_NVCC", &out_dir)));
     });
 }
 
@@ -30,22 +29,22 @@ fn report(outcome: Result<(), Error>) {
     }
 }
 
-fn kernels_for(platform: Platform) -> Result<Build, Error> {
+fn kernels_for(name: &str, platform: Platform) -> Result<Build, Error> {
     let mut build = Build::new();
-    build.toolchain(Toolchain::find(platform)?).file(KERNELS);
+    build.toolchain(Toolchain::find(platform)?).file(format!("kernels/{name}.hip"));
     Ok(build)
 }
 
 fn link_cpu_kernels() -> Result<(), Error> {
-    kernels_for(Platform::Cpu)?.compile("symlane_collectives")?;
+    kernels_for("collectives", Platform::Cpu)?.compile("symlane_collectives")?;
     println!("cargo::rustc-cfg=cpu_kernels");
     Ok(())
 }
 
 /// Leaves the file empty where there is no compiler, or where `SYMLANE_PLATFORM` names another platform. A compiler
 /// that nobody asked for may be broken without stopping the build, since its user may want only the CPU.
-fn write_code_object(platform: Platform, compiler_setting: &str, out_dir: &Path) -> Result<(), Error> {
-    let file = out_dir.join(format!("collectives.{platform}.bin"));
+fn write_code_object(name: &str, platform: Platform, compiler_setting: &str, out_dir: &Path) -> Result<(), Error> {
+    let file = out_dir.join(format!("{name}.{platform}.bin"));
     let leave_empty = || fs::write(&file, []).expect("OUT_DIR is writable");
     leave_empty();
     let only = setting("SYMLANE_PLATFORM").map(|name| name.parse::<Platform>()).transpose()?;
@@ -53,10 +52,10 @@ fn write_code_object(platform: Platform, compiler_setting: &str, out_dir: &Path)
         return Ok(());
     }
     let is_asked_for = only.is_some() || setting(compiler_setting).is_some();
-    match kernels_for(platform)?.code_object(&file) {
+    match kernels_for(name, platform)?.code_object(&file) {
         Err(error) if !is_asked_for => {
             leave_empty();
-            println!("cargo::warning=this build has no collectives for {platform}: {error}");
+            println!("cargo::warning=this build has no {name} for {platform}: {error}");
             println!("cargo::warning=SYMLANE_PLATFORM={platform} shows the compiler's messages");
             Ok(())
         }

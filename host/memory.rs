@@ -8,7 +8,7 @@ use rustix::rand::GetRandomFlags;
 use crate::base::error::{Context, Error, Result};
 use crate::base::faults;
 use crate::base::sync::lock;
-use crate::driver::{Caching, Device, Memory, Platform, Reservation};
+use crate::driver::{Device, Memory, Platform, Reservation};
 
 /// This library's allocations, by their first address.
 static LIVE: Mutex<BTreeMap<u64, Weak<Allocation>>> = Mutex::new(BTreeMap::new());
@@ -27,22 +27,23 @@ pub(crate) struct Allocation {
 
 impl Allocation {
     /// The contents are unspecified.
-    pub(crate) fn new(device: &Device, bytes: usize, caching: Caching) -> Result<Arc<Self>> {
+    pub(crate) fn new(device: &Device, bytes: usize) -> Result<Arc<Self>> {
         if bytes == 0 {
             return Err(Error::invalid_argument("the size is 0; allocate at least one byte"));
         }
         faults::step("allocate")?;
         crate::base::descriptor_limit::raise();
-        let memory = Memory::new(device, bytes, caching)?;
+        let memory = Memory::new(device, bytes)?;
         let mut mapping = Reservation::new(device, memory.size())?;
         mapping.map(0, &memory)?;
+        mapping.open_to_peers()?;
         let allocation = Self::wrap(device, memory, mapping.address(), Some(mapping))?;
         lock(&LIVE).insert(allocation.address, Arc::downgrade(&allocation));
         Ok(allocation)
     }
 
-    pub(crate) fn zeroed(device: &Device, bytes: usize, caching: Caching) -> Result<Arc<Self>> {
-        let allocation = Self::new(device, bytes, caching)?;
+    pub(crate) fn zeroed(device: &Device, bytes: usize) -> Result<Arc<Self>> {
+        let allocation = Self::new(device, bytes)?;
         // On the CPU fresh pages are zero, and touching them would commit them all.
         if device.platform() != Platform::Cpu {
             // SAFETY: nobody else has the new allocation's address.

@@ -8,7 +8,6 @@ use std::sync::Arc;
 use super::extent::{Access, Extent, ranges_overlap};
 use super::{Device, Error, Owner, Result, named};
 use crate::base::sync::lock;
-use crate::driver::Caching;
 use crate::memory::Allocation;
 
 /// A type that device memory can hold and a kernel can take by value.
@@ -67,7 +66,7 @@ impl<T: Element> Buffer<T> {
         named("Buffer::zeroed", || {
             let too_large = || Error::invalid_argument(format!("{len} elements are more than can be allocated"));
             let bytes = len.checked_mul(size_of::<T>()).ok_or_else(too_large)?;
-            let allocation = Allocation::zeroed(&device.inner, bytes.max(1), Caching::Cached)?;
+            let allocation = Allocation::zeroed(&device.inner, bytes.max(1))?;
             let (address, origin) = (allocation.address(), (allocation.id, 0));
             Ok(Self {
                 device: *device,

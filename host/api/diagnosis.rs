@@ -40,7 +40,7 @@ pub fn diagnose(platform: Platform) -> Result<[(&'static str, Vec<Finding>); 4]>
 
 fn devices(platform: Platform) -> Result<String> {
     let remedy = match platform {
-        Platform::Hip => "it takes an AMD GPU and ROCm 6 or 7",
+        Platform::Hip => "it takes an AMD GPU and ROCm 6.2 or later",
         Platform::Cuda => "it takes an NVIDIA GPU and its driver",
         _ => "correct the setting",
     };

@@ -1,7 +1,7 @@
 //! Windows over memory that the user has mapped, with real kernels. On the CPU only the driver's own types can make it.
 
 use crate::api::{Buffer, Communicator, Device, Op, Platform, Stream};
-use crate::driver::{Caching, Memory, Reservation};
+use crate::driver::{Memory, Reservation};
 
 /// Enough pages for the form of all-reduce that goes straight between windows.
 const PAGES: usize = 300;
@@ -19,7 +19,7 @@ fn on_three_ranks(work: impl Fn(Communicator) + Sync) {
 /// Covers all but the last page of the range with new pieces, whatever was there.
 fn cover(comm: &Communicator, range: &mut Reservation, pages_each: usize) {
     for first in (0..PAGES).step_by(pages_each) {
-        let piece = Memory::new(&comm.device().inner, pages_each * page(), Caching::Cached).unwrap();
+        let piece = Memory::new(&comm.device().inner, pages_each * page()).unwrap();
         range.map(first * page(), &piece).unwrap();
     }
 }

@@ -14,7 +14,7 @@ use super::{Out, clean_up_entry, deferrable_entry, entry, export, null_argument}
 use crate::base::error::{Error, Result};
 use crate::base::group::Progress;
 use crate::base::sync::lock;
-use crate::driver::{Caching, Platform};
+use crate::driver::Platform;
 use crate::memory::Allocation;
 use crate::window::Window;
 
@@ -27,7 +27,7 @@ pub(super) unsafe fn allocate(platform: Platform, pointer: *mut *mut c_void, siz
     // SAFETY: the caller's promise.
     let out = unsafe { Out::new(pointer, "ptr") }?;
     out.set(std::ptr::null_mut());
-    let allocation = Allocation::new(&platform.current_device()?, size, Caching::Cached)?;
+    let allocation = Allocation::new(&platform.current_device()?, size)?;
     out.set(allocation.address() as *mut c_void);
     lock(&ALLOCATED).insert(allocation.address(), allocation);
     Ok(Progress::Done)

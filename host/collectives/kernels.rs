@@ -9,10 +9,7 @@ use symlane_device_api::host_api::{DataType, RedOp};
 use symlane_device_api::kernel::Kernel as CpuKernel;
 
 use crate::base::error::{Error, Result};
-use crate::driver::{Device, Function, Launch, Module, Platform, StreamRef, launch_exported};
-
-#[repr(align(8))]
-struct Aligned<T: ?Sized>(T);
+use crate::driver::{Aligned, Device, Function, Launch, Module, Platform, StreamRef, launch_exported};
 
 /// These are empty in a build that had no compiler for their platform.
 static HIP_CODE: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/collectives.hip.bin")));

@@ -1,6 +1,7 @@
 //! Device communicators: a kernel's view of a communicator, with its barriers, buffers and GIN state.
 
 mod probe;
+mod probe_kernel;
 mod requirements;
 
 use std::collections::BTreeMap;
@@ -17,7 +18,6 @@ use self::requirements::Arena;
 use crate::base::error::{Error, Result};
 use crate::base::sync::lock;
 use crate::bootstrap::agree;
-use crate::driver::Caching;
 use crate::gin::{self, Connection, ResourceWindow, Signal};
 use crate::memory::Allocation;
 use crate::topology::Topology;
@@ -86,8 +86,7 @@ impl DevComms {
         agree(&topology.mesh.all_gather("device communicator creation", &fields)?)?;
 
         // Zeroed before any peer can map it.
-        let allocation =
-            (arena.bytes > 0).then(|| Allocation::zeroed(&topology.device, arena.bytes, Caching::Uncached));
+        let allocation = (arena.bytes > 0).then(|| Allocation::zeroed(&topology.device, arena.bytes));
         let window = allocation.map(|allocation| windows.register_internal(allocation?, arena.bytes)).transpose()?;
         let mut gin = None;
         if let Some(window) = &window {

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_void};
 use std::ops::Range;
 use std::os::fd::{BorrowedFd, OwnedFd};
 
-use super::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, Write};
+use super::{Copy2d, CopyOp, DeviceInfo, Direct, HostKind, Launch, Priority, RecordNode, Write};
 use crate::base::error::{Error, Result};
 
 /// A driver's own handle for memory, a stream, an event, a graph, a module or a function.
@@ -31,7 +31,7 @@ pub(super) trait Driver: GraphDriver + Send + Sync {
     fn has_peer_atomics(&self, device: usize, peer: usize) -> Result<bool>;
     fn synchronize_device(&self, device: usize) -> Result<()>;
 
-    fn create_memory(&self, device: usize, size: usize, caching: Caching) -> Result<Handle>;
+    fn create_memory(&self, device: usize, size: usize) -> Result<Handle>;
     fn retain_memory(&self, device: usize, address: u64) -> Result<Option<Backing>>;
     fn release_memory(&self, device: usize, memory: Handle) -> Result<()>;
     fn export_memory(&self, device: usize, memory: Handle) -> Result<OwnedFd>;
@@ -56,10 +56,7 @@ pub(super) trait Driver: GraphDriver + Send + Sync {
     fn synchronize_stream(&self, device: usize, stream: Handle) -> Result<()>;
     fn capture_id(&self, device: usize, stream: Handle) -> Result<Option<u64>>;
     unsafe fn copy(&self, device: usize, stream: Handle, copy: &CopyOp) -> Result<()>;
-    unsafe fn copy_batch(&self, device: usize, stream: Handle, copies: &[CopyOp]) -> Result<()>;
-    unsafe fn copy_2d(&self, device: usize, stream: Handle, copy: &Copy2d) -> Result<()>;
     unsafe fn fill(&self, device: usize, stream: Handle, address: u64, byte: u8, len: usize) -> Result<()>;
-    unsafe fn write(&self, device: usize, stream: Handle, writes: &[Write]) -> Result<()>;
 
     fn create_event(&self, device: usize) -> Result<Handle>;
     fn destroy_event(&self, device: usize, event: Handle) -> Result<()>;
@@ -87,14 +84,39 @@ pub(super) trait Driver: GraphDriver + Send + Sync {
         Ok(0)
     }
 
-    /// Called only where [`DeviceInfo::dma_buf`] is set.
-    fn export_dma_buf(&self, _device: usize, _address: u64, _size: usize) -> Result<OwnedFd> {
+    /// Also gives the range's offset in it. Called only where [`DeviceInfo::dma_buf`] is set.
+    fn export_dma_buf(&self, _device: usize, _address: u64, _size: usize) -> Result<(OwnedFd, u64)> {
         Err(Error::driver("this platform cannot export memory as a dma-buf"))
     }
 
     /// Makes the driver pick the stream's hardware queue now, where it otherwise would at the stream's first work.
     fn claim_queue(&self, _device: usize, _stream: Handle) -> Result<()> {
         Ok(())
+    }
+
+    /// Gives a mapping of the device's own memory to the other devices that can reach it, where copies need that.
+    unsafe fn open_to_peers(&self, _device: usize, _address: u64, _size: usize) -> Result<()> {
+        Ok(())
+    }
+
+    /// The proxy's transfers, where those of a stream would need a compute unit.
+    fn direct(&self, _device: usize) -> Option<&Direct> {
+        None
+    }
+
+    unsafe fn copy_batch(&self, device: usize, stream: Handle, copies: &[CopyOp]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        copies.iter().try_for_each(|copy| unsafe { self.copy(device, stream, copy) })
+    }
+
+    unsafe fn copy_2d(&self, device: usize, stream: Handle, copy: &Copy2d) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.copy_batch(device, stream, &copy.rows().collect::<Vec<_>>()) }
+    }
+
+    /// Called only where there is no [`Self::direct`].
+    unsafe fn write(&self, _device: usize, _stream: Handle, _writes: &[Write]) -> Result<()> {
+        Err(Error::internal("this platform stores words without a stream"))
     }
 
     fn multicast(&self) -> Option<&dyn MulticastDriver> {

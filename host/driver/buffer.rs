@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use super::backend::released;
 use super::device::DeviceKey;
 use super::memory::whole_units;
-use super::{Device, Stream};
+use super::{CopyOp, Device, Stream};
 use crate::base::error::{Context, Result};
 use crate::base::sync::lock;
 
@@ -110,11 +110,15 @@ impl DeviceBuffer {
     }
 }
 
-/// Transfers that are complete on return. They use a private stream, so they wait for none of the user's work.
+/// Transfers that are complete on return. They use a private stream or none, so they wait for none of the user's work.
 impl Device {
     /// # Safety
     /// The range must be device memory to which no Rust reference points.
     pub(crate) unsafe fn fill(&self, address: u64, byte: u8, len: usize) -> Result<()> {
+        if let Some(direct) = self.direct() {
+            // SAFETY: the caller's promise.
+            return unsafe { direct.fill(address, byte, len) };
+        }
         let stream = Stream::new(self)?;
         // SAFETY: the caller's promise lasts until the stream is idle.
         unsafe { stream.fill(address, byte, len) }?;
@@ -124,6 +128,10 @@ impl Device {
     /// # Safety
     /// `bytes.len()` bytes at `address` must be device memory to which no Rust reference points.
     pub(crate) unsafe fn upload(&self, address: u64, bytes: &[u8]) -> Result<()> {
+        if let Some(direct) = self.direct() {
+            // SAFETY: the caller's promise.
+            return unsafe { direct.upload(&[CopyOp { to: address, from: bytes.as_ptr() as u64, len: bytes.len() }]) };
+        }
         let stream = Stream::new(self)?;
         let stage = HostBuffer::new(self, bytes.len().min(STAGE_BYTES))?;
         for (piece, to) in bytes.chunks(STAGE_BYTES).zip((address..).step_by(STAGE_BYTES)) {
@@ -140,6 +148,12 @@ impl Device {
     /// # Safety
     /// `bytes.len()` bytes at `address` must be device memory.
     pub(crate) unsafe fn download(&self, bytes: &mut [u8], address: u64) -> Result<()> {
+        if let Some(direct) = self.direct() {
+            // SAFETY: the caller's promise.
+            return unsafe {
+                direct.download(&[CopyOp { to: bytes.as_mut_ptr() as u64, from: address, len: bytes.len() }])
+            };
+        }
         let stream = Stream::new(self)?;
         let stage = HostBuffer::new(self, bytes.len().min(STAGE_BYTES))?;
         for (piece, from) in bytes.chunks_mut(STAGE_BYTES).zip((address..).step_by(STAGE_BYTES)) {

@@ -11,7 +11,7 @@ use rustix::fs::{MemfdFlags, SealFlags};
 use rustix::mm::{self, MapFlags, ProtFlags};
 
 use super::backend::{Backing, Driver, GraphDriver, Handle};
-use super::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, Write, racy};
+use super::{CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, Write, racy};
 use crate::base::error::{Context, Error, Result};
 use crate::base::sync::lock;
 use crate::cpu::{self, DeviceRange, Event, Place, Replay, Stream};
@@ -97,7 +97,7 @@ impl Driver for Cpu {
         Ok(cpu::synchronize_device(device)?)
     }
 
-    fn create_memory(&self, _device: usize, size: usize, _caching: Caching) -> Result<Handle> {
+    fn create_memory(&self, _device: usize, size: usize) -> Result<Handle> {
         let flags = MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING;
         let descriptor = rustix::fs::memfd_create("symlane", flags).context("memfd_create")?;
         rustix::fs::ftruncate(&descriptor, size as u64).context("ftruncate")?;
@@ -228,11 +228,6 @@ impl Driver for Cpu {
                 unsafe { racy::copy(copy.to as *mut u8, copy.from as *const u8, copy.len) };
             }
         })?)
-    }
-
-    unsafe fn copy_2d(&self, device: usize, stream: Handle, copy: &Copy2d) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.copy_batch(device, stream, &copy.rows().collect::<Vec<_>>()) }
     }
 
     unsafe fn fill(&self, device: usize, stream: Handle, address: u64, byte: u8, len: usize) -> Result<()> {

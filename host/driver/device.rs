@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::backend::Driver;
-use super::{cpu, cuda, hip, shown};
+use super::{Direct, cpu, cuda, hip, shown};
 use crate::base::error::{Error, Result};
 use crate::base::sync::lock;
 
@@ -162,6 +162,11 @@ impl Device {
     /// Whether the host may load and store at this device's addresses.
     pub(crate) fn host_can_access(&self) -> bool {
         self.platform == Platform::Cpu
+    }
+
+    /// The transfers that the library makes here in place of a stream's.
+    pub(crate) fn direct(&self) -> Option<&'static Direct> {
+        self.driver.direct(self.real)
     }
 
     pub(crate) fn numa_node(&self) -> Option<usize> {

@@ -1,7 +1,7 @@
 //! Virtual memory: allocations without an address, and address ranges to map them in.
 
 use std::os::fd::{BorrowedFd, OwnedFd};
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 use super::backend::{Handle, released};
 use super::{Device, Platform};
@@ -12,12 +12,9 @@ use crate::base::sync::lock;
 /// when they do. Handles cannot tell us which allocations are the same, so one lock serves all.
 static MAPPINGS: Mutex<()> = Mutex::new(());
 
-/// Whether the device may cache an allocation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Caching {
-    Cached,
-    /// For flags that peers write. Only a preference: the memory is cached where the driver has no other kind.
-    Uncached,
+/// HIP's map and unmap wait for running kernels, which may be waiting for another thread's, so it has no such lock.
+fn lock_mappings(device: &Device) -> Option<MutexGuard<'static, ()>> {
+    (device.platform() != Platform::Hip).then(|| lock(&MAPPINGS))
 }
 
 /// A reference to one allocation. The allocation lives until its last reference and its last mapping are gone.
@@ -30,9 +27,9 @@ pub(crate) struct Memory {
 
 impl Memory {
     /// Allocates `size` bytes, rounded up to the granularity. The contents are unspecified.
-    pub(crate) fn new(device: &Device, size: usize, caching: Caching) -> Result<Self> {
+    pub(crate) fn new(device: &Device, size: usize) -> Result<Self> {
         let size = whole_units(size, device.granularity())?;
-        let handle = device.driver.create_memory(device.real, size, caching);
+        let handle = device.driver.create_memory(device.real, size);
         Ok(Self { device: *device, handle: handle.with_context(|| format!("cannot allocate {size} bytes"))?, size })
     }
 
@@ -83,7 +80,7 @@ impl Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        let _alone = lock(&MAPPINGS);
+        let _alone = lock_mappings(&self.device);
         released(self.device.driver.release_memory(self.device.real, self.handle));
     }
 }
@@ -130,7 +127,7 @@ impl Reservation {
             )));
         }
         let address = self.address + offset as u64;
-        let _alone = lock(&MAPPINGS);
+        let _alone = lock_mappings(&self.device);
         // SAFETY: the range lies in this reservation, which nothing else can be using for Rust's own data.
         unsafe { device.driver.map(device.real, address, memory.size, memory.handle) }.context("cannot map memory")?;
         self.mapped.push((address, memory.size));
@@ -143,10 +140,17 @@ impl Reservation {
         })
     }
 
+    /// For a range with one mapping, of its device's own memory, which the program will name in its own copies.
+    pub(crate) fn open_to_peers(&self) -> Result<()> {
+        let Device { driver, real, .. } = self.device;
+        // SAFETY: the ranges are this reservation's mappings.
+        self.mapped.iter().try_for_each(|&(address, size)| unsafe { driver.open_to_peers(real, address, size) })
+    }
+
     /// Makes every later access by a GPU's kernel fault. It does nothing on the CPU.
     pub(crate) fn revoke_access(&self) -> Result<()> {
         let Device { driver, real, .. } = self.device;
-        let _alone = lock(&MAPPINGS);
+        let _alone = lock_mappings(&self.device);
         // SAFETY: the ranges are this reservation's mappings, and the host never loads or stores at a GPU's addresses.
         self.mapped.iter().try_for_each(|&(address, size)| unsafe { driver.set_access(real, address, size, false) })
     }
@@ -155,7 +159,7 @@ impl Reservation {
 impl Drop for Reservation {
     fn drop(&mut self) {
         let Device { driver, real, .. } = self.device;
-        let _alone = lock(&MAPPINGS);
+        let _alone = lock_mappings(&self.device);
         // SAFETY: the ranges are this reservation's, and whoever uses them has promised to keep it alive.
         unsafe {
             for &(address, size) in &self.mapped {
@@ -167,8 +171,9 @@ impl Drop for Reservation {
 }
 
 impl Device {
-    /// A dma-buf for a range of whole pages of mapped memory, or `None` where the device cannot make one.
-    pub(crate) fn export_dma_buf(&self, address: u64, size: usize) -> Result<Option<OwnedFd>> {
+    /// A dma-buf for a range of whole pages of mapped memory, and the range's offset in it. `None` where the device
+    /// cannot make one.
+    pub(crate) fn export_dma_buf(&self, address: u64, size: usize) -> Result<Option<(OwnedFd, u64)>> {
         self.info().dma_buf.then(|| self.driver.export_dma_buf(self.real, address, size)).transpose()
     }
 }
@@ -189,7 +194,7 @@ mod tests {
     fn mappings_of_one_allocation_share_its_bytes_and_outlive_its_handles() {
         let device = Platform::Cpu.device(0).unwrap();
         let unit = device.granularity();
-        let own = Memory::new(&device, unit + 1, Caching::Cached).unwrap();
+        let own = Memory::new(&device, unit + 1).unwrap();
         let imported = Memory::import(&device, own.export().unwrap().as_fd(), own.size()).unwrap();
         let mut range = Reservation::aligned(&device, 5 * unit, 2 << 20).unwrap();
         assert!(range.address().is_multiple_of(2 << 20));

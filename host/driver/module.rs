@@ -11,6 +11,10 @@ use super::{Device, StreamRef};
 use crate::base::error::{Context, Error, Result};
 use crate::base::sync::lock;
 
+/// The bytes of an embedded image, aligned as [`Module::load`] needs them.
+#[repr(align(8))]
+pub(crate) struct Aligned<T: ?Sized>(pub T);
+
 /// A code object on one GPU. It stays loaded, since captured graphs may use it and unloading waits for kernels.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Module {

@@ -51,7 +51,7 @@ pub(crate) enum Write {
 pub(crate) enum Priority {
     /// For a program's kernels.
     Normal,
-    /// For the library's own transfers, which running kernels may be waiting for.
+    /// For the library's own work, which must not wait behind running kernels.
     Highest,
 }
 
@@ -128,8 +128,8 @@ impl StreamRef {
     }
 
     /// Copies in no order among themselves, in one driver call where there is one, and by a copy engine, so that
-    /// they go on while kernels fill the device; HIP may use a kernel even so. For a [`Stream`] only, and for device or
-    /// pinned memory.
+    /// they go on while kernels fill the device. HIP needs [`Device::direct`] for that. For a [`Stream`] only, and for
+    /// device or pinned memory.
     ///
     /// # Safety
     /// As for [`Self::copy`], and no copy may write what another of the batch reads or writes.
@@ -161,7 +161,7 @@ impl StreamRef {
         unsafe { self.device.driver.fill(self.device.real, self.handle, address, byte, len) }
     }
 
-    /// Stores in the order given, to device or pinned memory. HIP launches a kernel for each.
+    /// Stores in the order given, to device or pinned memory. Not on a device that has [`Device::direct`].
     ///
     /// # Safety
     /// Each word must be aligned, and stay valid until the stream has passed its store.
@@ -175,7 +175,7 @@ impl StreamRef {
 static SPARE: Mutex<Vec<(DeviceKey, Priority, Handle)>> = Mutex::new(Vec::new());
 const MAX_SPARE: usize = 64;
 
-/// A stream that the library owns. It does not synchronise with the default stream.
+/// A stream that the library owns. It does not synchronise with the default stream, except on HIP at the highest priority.
 #[derive(Debug)]
 pub(crate) struct Stream {
     stream: StreamRef,
@@ -214,8 +214,10 @@ impl Deref for Stream {
 impl Drop for Stream {
     fn drop(&mut self) {
         let StreamRef { device, handle } = self.stream;
-        // A CPU stream is a thread, which should end with its owner.
-        if device.platform() != Platform::Cpu && self.capture_id() == Ok(None) && self.is_idle() == Ok(true) {
+        // A CPU stream is a thread, which should end with its owner. So should a hardware queue of HIP's.
+        let is_cheap =
+            !matches!((device.platform(), self.priority), (Platform::Cpu, _) | (Platform::Hip, Priority::Highest));
+        if is_cheap && self.capture_id() == Ok(None) && self.is_idle() == Ok(true) {
             let mut spare = lock(&SPARE);
             if spare.len() < MAX_SPARE {
                 return spare.push((device.key(), self.priority, handle));

@@ -142,7 +142,7 @@ impl Gin {
         let marks = proxy.visit(|work| work.marks());
         self.await_transfers(proxy, |work| work.has_passed(&marks, &self.topology.mesh));
         // A copy that the driver has cannot be taken back, whatever has failed. An error means that it has ended too.
-        proxy.visit(|work| work.busy_streams()).iter().for_each(|stream| drop(stream.synchronize()));
+        proxy.visit(|work| work.underway()).iter().for_each(|copies| drop(copies.synchronize()));
     }
 
     /// Waits until `is_met` or a failure. Like a kernel's wait, it is reported when long and fails at the user's limit.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::engine::EngineQueue;
+use super::engine::{EngineQueue, Underway};
 use super::outbox::{Outbox, Receipt};
 use super::pinned::QueueMemory;
 use super::relay::{Relay, Serving};
@@ -12,7 +12,7 @@ use super::ring::Ring;
 use super::sources::Sources;
 use crate::base::error::Result;
 use crate::bootstrap::Mesh;
-use crate::driver::{Device, Stream};
+use crate::driver::Device;
 use crate::net::{Op, Region, RegionId};
 use crate::watch::{GinStatus, QueueStatus, Tracer};
 
@@ -141,13 +141,13 @@ impl Work {
         self.marked(marks).all(|(queues, mark)| {
             let has_sent =
                 |relay: &Relay| relay.sent() >= mark.network || (relay.forwarded() >= mark.network && is_in_vain());
-            queues.engine.iter().all(|engine| engine.ring.taken() >= mark.engine) && queues.relay.iter().all(has_sent)
+            queues.engine.iter().all(|engine| engine.started() >= mark.engine) && queues.relay.iter().all(has_sent)
         })
     }
 
-    /// The copy engines' streams that may still be at work.
-    pub(super) fn busy_streams(&self) -> Vec<Arc<Stream>> {
-        self.queues.values().filter_map(|queues| queues.engine.as_ref()?.busy_stream()).collect()
+    /// What the copy engines may still be at work on.
+    pub(super) fn underway(&self) -> Vec<Underway> {
+        self.queues.values().flat_map(|queues| &queues.engine).flat_map(EngineQueue::underway).collect()
     }
 
     pub(super) fn is_transport_idle(&self) -> bool {

@@ -121,7 +121,7 @@ fn needs_proxy(wait: &Wait) -> bool {
 
 /// Only a guess: nothing tracks a signal once the proxy has handed it to the driver.
 fn crowded_proxy(stall: &Stall<'_>) -> Option<String> {
-    let is_exposed = |it: &&Snapshot| it.networked && it.setup.is_gpu() && !it.proxy_held;
+    let is_exposed = |it: &&Snapshot| it.networked && it.setup.platform == Some(Platform::Cuda) && !it.proxy_held;
     let own = stall.answer(stall.rank).filter(is_exposed).filter(|own| own.waits.iter().any(needs_proxy))?;
     let (count, or_more) = match &own.setup.few_queues {
         Some((setting, count)) => (*count, format!(", or set {setting}={ENOUGH_QUEUES}")),
@@ -133,14 +133,15 @@ fn crowded_proxy(stall: &Stall<'_>) -> Option<String> {
     ))
 }
 
-/// HIP stores signals and makes small copies for the proxy with kernels of its own, which need room like any other.
+/// Where it may use no SDMA engine, HSA copies with a kernel of its own, which needs room like any other.
 fn no_free_compute_unit(stall: &Stall<'_>) -> Option<String> {
     stall.answers().filter(|(_, answer)| answer.setup.platform == Some(Platform::Hip)).find_map(|(rank, answer)| {
         let units = answer.setup.device.multiprocessors;
-        let blocks = answer.waits.iter().find(|wait| needs_proxy(wait) && wait.grid_blocks >= units)?.grid_blocks;
+        let is_held = |wait: &&Wait| wait.is_on_queue() && wait.grid_blocks >= units;
+        let blocks = answer.waits.iter().find(is_held)?.grid_blocks;
         Some(format!(
-            "the {blocks} blocks of rank {rank} may fill all {units} compute units of its GPU, and HIP needs room on \
-             one to deliver GIN's signals and small transfers; launch fewer than {units} blocks"
+            "if HSA_ENABLE_SDMA=0 is set, GIN's copies need room on a compute unit, and the {blocks} blocks of rank \
+             {rank} may fill all {units}; unset it, or launch fewer than {units} blocks"
         ))
     })
 }

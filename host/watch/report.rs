@@ -233,16 +233,16 @@ mod tests {
     }
 
     #[test]
-    fn asks_for_a_free_compute_unit_only_on_amd_and_only_for_gin() {
+    fn asks_for_a_free_compute_unit_only_on_amd_and_only_for_gins_copies() {
         let asks = |platform, kind, grid_blocks| {
             let mut own = gpu_rank(vec![Wait { grid_blocks, ..wait(kind, 0, 0) }]);
             own.setup.platform = Some(platform);
             report([&own], Vec::new()).contains("launch fewer than 132 blocks")
         };
-        assert!(asks(Platform::Hip, WaitKind::SIGNAL, 132));
-        assert!(!asks(Platform::Hip, WaitKind::SIGNAL, 131));
-        assert!(!asks(Platform::Hip, WaitKind::LSA_BARRIER, 132));
-        assert!(!asks(Platform::Cuda, WaitKind::SIGNAL, 132));
+        assert!(asks(Platform::Hip, WaitKind::FLUSH, 132));
+        assert!(!asks(Platform::Hip, WaitKind::FLUSH, 131));
+        assert!(!asks(Platform::Hip, WaitKind::SIGNAL, 132));
+        assert!(!asks(Platform::Cuda, WaitKind::FLUSH, 132));
     }
 
     #[test]
@@ -263,6 +263,7 @@ mod tests {
             report([&own, &gpu_rank(Vec::new())], Vec::new())
         };
         assert!(text(|_| ()).contains("hardware queues (32), the GIN proxy's"));
+        assert!(!text(|own| own.setup.platform = Some(Platform::Hip)).contains("hardware queues"));
         let few = text(|own| own.setup.few_queues = Some(("CUDA_DEVICE_MAX_CONNECTIONS".into(), 8)));
         assert!(few.contains("queues (8)") && few.contains("or set CUDA_DEVICE_MAX_CONNECTIONS=32"), "{few}");
         let suspects = |change| text(change).contains("the GIN proxy's transfers");

@@ -72,6 +72,7 @@ pub const hipHostMallocPortable: u32 = 1;
 pub const hipHostMallocMapped: u32 = 2;
 pub const hipHostMallocCoherent: u32 = 1073741824;
 pub const hipDeviceMallocFinegrained: u32 = 1;
+pub const hipDeviceMallocUncached: u32 = 3;
 pub const hipHostRegisterPortable: u32 = 1;
 pub const hipHostRegisterMapped: u32 = 2;
 pub const hipHostRegisterIoMemory: u32 = 4;
@@ -687,7 +688,6 @@ pub const hipDeviceAttributeAmdSpecificEnd: hipDeviceAttribute_t = 19999;
 pub const hipDeviceAttributeVendorSpecificBegin: hipDeviceAttribute_t = 20000;
 pub type hipDeviceAttribute_t = ::std::os::raw::c_uint;
 pub type __uint32_t = ::std::os::raw::c_uint;
-pub type __uint64_t = ::std::os::raw::c_ulong;
 pub type hipDeviceptr_t = *mut ::std::os::raw::c_void;
 pub const hipMemcpyHostToHost: hipMemcpyKind = 0;
 pub const hipMemcpyHostToDevice: hipMemcpyKind = 1;
@@ -877,19 +877,8 @@ pub struct Table {
     pub hipGetLastError: Result<unsafe extern "C" fn() -> hipError_t, ::libloading::Error>,
     pub hipGetErrorName:
         Result<unsafe extern "C" fn(hip_error: hipError_t) -> *const ::std::os::raw::c_char, ::libloading::Error>,
-    pub hipStreamCreateWithPriority: Result<
-        unsafe extern "C" fn(
-            stream: *mut hipStream_t,
-            flags: ::std::os::raw::c_uint,
-            priority: ::std::os::raw::c_int,
-        ) -> hipError_t,
-        ::libloading::Error,
-    >,
-    pub hipDeviceGetStreamPriorityRange: Result<
-        unsafe extern "C" fn(
-            leastPriority: *mut ::std::os::raw::c_int,
-            greatestPriority: *mut ::std::os::raw::c_int,
-        ) -> hipError_t,
+    pub hipStreamCreateWithFlags: Result<
+        unsafe extern "C" fn(stream: *mut hipStream_t, flags: ::std::os::raw::c_uint) -> hipError_t,
         ::libloading::Error,
     >,
     pub hipStreamDestroy: Result<unsafe extern "C" fn(stream: hipStream_t) -> hipError_t, ::libloading::Error>,
@@ -899,22 +888,8 @@ pub struct Table {
         unsafe extern "C" fn(stream: hipStream_t, event: hipEvent_t, flags: ::std::os::raw::c_uint) -> hipError_t,
         ::libloading::Error,
     >,
-    pub hipStreamWriteValue32: Result<
-        unsafe extern "C" fn(
-            stream: hipStream_t,
-            ptr: *mut ::std::os::raw::c_void,
-            value: u32,
-            flags: ::std::os::raw::c_uint,
-        ) -> hipError_t,
-        ::libloading::Error,
-    >,
-    pub hipStreamWriteValue64: Result<
-        unsafe extern "C" fn(
-            stream: hipStream_t,
-            ptr: *mut ::std::os::raw::c_void,
-            value: u64,
-            flags: ::std::os::raw::c_uint,
-        ) -> hipError_t,
+    pub hipExtStreamCreateWithCUMask: Result<
+        unsafe extern "C" fn(stream: *mut hipStream_t, cuMaskSize: u32, cuMask: *const u32) -> hipError_t,
         ::libloading::Error,
     >,
     pub hipEventCreateWithFlags: Result<
@@ -979,19 +954,6 @@ pub struct Table {
             dst: *mut ::std::os::raw::c_void,
             value: ::std::os::raw::c_int,
             sizeBytes: usize,
-            stream: hipStream_t,
-        ) -> hipError_t,
-        ::libloading::Error,
-    >,
-    pub hipMemcpy2DAsync: Result<
-        unsafe extern "C" fn(
-            dst: *mut ::std::os::raw::c_void,
-            dpitch: usize,
-            src: *const ::std::os::raw::c_void,
-            spitch: usize,
-            width: usize,
-            height: usize,
-            kind: hipMemcpyKind,
             stream: hipStream_t,
         ) -> hipError_t,
         ::libloading::Error,
@@ -1122,10 +1084,6 @@ pub struct Table {
         ) -> hipError_t,
         ::libloading::Error,
     >,
-    pub hipMemAddressFree: Result<
-        unsafe extern "C" fn(devPtr: *mut ::std::os::raw::c_void, size: usize) -> hipError_t,
-        ::libloading::Error,
-    >,
     pub hipMemAddressReserve: Result<
         unsafe extern "C" fn(
             ptr: *mut *mut ::std::os::raw::c_void,
@@ -1233,14 +1191,12 @@ impl Table {
         let hipGetDevicePropertiesR0600 = __library.get(b"hipGetDevicePropertiesR0600\0").map(|sym| *sym);
         let hipGetLastError = __library.get(b"hipGetLastError\0").map(|sym| *sym);
         let hipGetErrorName = __library.get(b"hipGetErrorName\0").map(|sym| *sym);
-        let hipStreamCreateWithPriority = __library.get(b"hipStreamCreateWithPriority\0").map(|sym| *sym);
-        let hipDeviceGetStreamPriorityRange = __library.get(b"hipDeviceGetStreamPriorityRange\0").map(|sym| *sym);
+        let hipStreamCreateWithFlags = __library.get(b"hipStreamCreateWithFlags\0").map(|sym| *sym);
         let hipStreamDestroy = __library.get(b"hipStreamDestroy\0").map(|sym| *sym);
         let hipStreamQuery = __library.get(b"hipStreamQuery\0").map(|sym| *sym);
         let hipStreamSynchronize = __library.get(b"hipStreamSynchronize\0").map(|sym| *sym);
         let hipStreamWaitEvent = __library.get(b"hipStreamWaitEvent\0").map(|sym| *sym);
-        let hipStreamWriteValue32 = __library.get(b"hipStreamWriteValue32\0").map(|sym| *sym);
-        let hipStreamWriteValue64 = __library.get(b"hipStreamWriteValue64\0").map(|sym| *sym);
+        let hipExtStreamCreateWithCUMask = __library.get(b"hipExtStreamCreateWithCUMask\0").map(|sym| *sym);
         let hipEventCreateWithFlags = __library.get(b"hipEventCreateWithFlags\0").map(|sym| *sym);
         let hipEventRecord = __library.get(b"hipEventRecord\0").map(|sym| *sym);
         let hipEventDestroy = __library.get(b"hipEventDestroy\0").map(|sym| *sym);
@@ -1254,7 +1210,6 @@ impl Table {
         let hipHostUnregister = __library.get(b"hipHostUnregister\0").map(|sym| *sym);
         let hipMemcpyAsync = __library.get(b"hipMemcpyAsync\0").map(|sym| *sym);
         let hipMemsetAsync = __library.get(b"hipMemsetAsync\0").map(|sym| *sym);
-        let hipMemcpy2DAsync = __library.get(b"hipMemcpy2DAsync\0").map(|sym| *sym);
         let hipDeviceCanAccessPeer = __library.get(b"hipDeviceCanAccessPeer\0").map(|sym| *sym);
         let hipMemGetAddressRange = __library.get(b"hipMemGetAddressRange\0").map(|sym| *sym);
         let hipModuleGetFunction = __library.get(b"hipModuleGetFunction\0").map(|sym| *sym);
@@ -1274,7 +1229,6 @@ impl Table {
         let hipGraphExecDestroy = __library.get(b"hipGraphExecDestroy\0").map(|sym| *sym);
         let hipGraphAddEventRecordNode = __library.get(b"hipGraphAddEventRecordNode\0").map(|sym| *sym);
         let hipGraphAddEventWaitNode = __library.get(b"hipGraphAddEventWaitNode\0").map(|sym| *sym);
-        let hipMemAddressFree = __library.get(b"hipMemAddressFree\0").map(|sym| *sym);
         let hipMemAddressReserve = __library.get(b"hipMemAddressReserve\0").map(|sym| *sym);
         let hipMemCreate = __library.get(b"hipMemCreate\0").map(|sym| *sym);
         let hipMemExportToShareableHandle = __library.get(b"hipMemExportToShareableHandle\0").map(|sym| *sym);
@@ -1299,14 +1253,12 @@ impl Table {
             hipGetDevicePropertiesR0600,
             hipGetLastError,
             hipGetErrorName,
-            hipStreamCreateWithPriority,
-            hipDeviceGetStreamPriorityRange,
+            hipStreamCreateWithFlags,
             hipStreamDestroy,
             hipStreamQuery,
             hipStreamSynchronize,
             hipStreamWaitEvent,
-            hipStreamWriteValue32,
-            hipStreamWriteValue64,
+            hipExtStreamCreateWithCUMask,
             hipEventCreateWithFlags,
             hipEventRecord,
             hipEventDestroy,
@@ -1320,7 +1272,6 @@ impl Table {
             hipHostUnregister,
             hipMemcpyAsync,
             hipMemsetAsync,
-            hipMemcpy2DAsync,
             hipDeviceCanAccessPeer,
             hipMemGetAddressRange,
             hipModuleGetFunction,
@@ -1340,7 +1291,6 @@ impl Table {
             hipGraphExecDestroy,
             hipGraphAddEventRecordNode,
             hipGraphAddEventWaitNode,
-            hipMemAddressFree,
             hipMemAddressReserve,
             hipMemCreate,
             hipMemExportToShareableHandle,
@@ -1409,23 +1359,12 @@ impl Table {
     pub unsafe fn hipGetErrorName(&self, hip_error: hipError_t) -> *const ::std::os::raw::c_char {
         (self.hipGetErrorName.as_ref().expect("Expected function, got error."))(hip_error)
     }
-    pub unsafe fn hipStreamCreateWithPriority(
+    pub unsafe fn hipStreamCreateWithFlags(
         &self,
         stream: *mut hipStream_t,
         flags: ::std::os::raw::c_uint,
-        priority: ::std::os::raw::c_int,
     ) -> hipError_t {
-        (self.hipStreamCreateWithPriority.as_ref().expect("Expected function, got error."))(stream, flags, priority)
-    }
-    pub unsafe fn hipDeviceGetStreamPriorityRange(
-        &self,
-        leastPriority: *mut ::std::os::raw::c_int,
-        greatestPriority: *mut ::std::os::raw::c_int,
-    ) -> hipError_t {
-        (self.hipDeviceGetStreamPriorityRange.as_ref().expect("Expected function, got error."))(
-            leastPriority,
-            greatestPriority,
-        )
+        (self.hipStreamCreateWithFlags.as_ref().expect("Expected function, got error."))(stream, flags)
     }
     pub unsafe fn hipStreamDestroy(&self, stream: hipStream_t) -> hipError_t {
         (self.hipStreamDestroy.as_ref().expect("Expected function, got error."))(stream)
@@ -1444,23 +1383,13 @@ impl Table {
     ) -> hipError_t {
         (self.hipStreamWaitEvent.as_ref().expect("Expected function, got error."))(stream, event, flags)
     }
-    pub unsafe fn hipStreamWriteValue32(
+    pub unsafe fn hipExtStreamCreateWithCUMask(
         &self,
-        stream: hipStream_t,
-        ptr: *mut ::std::os::raw::c_void,
-        value: u32,
-        flags: ::std::os::raw::c_uint,
+        stream: *mut hipStream_t,
+        cuMaskSize: u32,
+        cuMask: *const u32,
     ) -> hipError_t {
-        (self.hipStreamWriteValue32.as_ref().expect("Expected function, got error."))(stream, ptr, value, flags)
-    }
-    pub unsafe fn hipStreamWriteValue64(
-        &self,
-        stream: hipStream_t,
-        ptr: *mut ::std::os::raw::c_void,
-        value: u64,
-        flags: ::std::os::raw::c_uint,
-    ) -> hipError_t {
-        (self.hipStreamWriteValue64.as_ref().expect("Expected function, got error."))(stream, ptr, value, flags)
+        (self.hipExtStreamCreateWithCUMask.as_ref().expect("Expected function, got error."))(stream, cuMaskSize, cuMask)
     }
     pub unsafe fn hipEventCreateWithFlags(&self, event: *mut hipEvent_t, flags: ::std::os::raw::c_uint) -> hipError_t {
         (self.hipEventCreateWithFlags.as_ref().expect("Expected function, got error."))(event, flags)
@@ -1533,21 +1462,6 @@ impl Table {
         stream: hipStream_t,
     ) -> hipError_t {
         (self.hipMemsetAsync.as_ref().expect("Expected function, got error."))(dst, value, sizeBytes, stream)
-    }
-    pub unsafe fn hipMemcpy2DAsync(
-        &self,
-        dst: *mut ::std::os::raw::c_void,
-        dpitch: usize,
-        src: *const ::std::os::raw::c_void,
-        spitch: usize,
-        width: usize,
-        height: usize,
-        kind: hipMemcpyKind,
-        stream: hipStream_t,
-    ) -> hipError_t {
-        (self.hipMemcpy2DAsync.as_ref().expect("Expected function, got error."))(
-            dst, dpitch, src, spitch, width, height, kind, stream,
-        )
     }
     pub unsafe fn hipDeviceCanAccessPeer(
         &self,
@@ -1737,9 +1651,6 @@ impl Table {
             numDependencies,
             event,
         )
-    }
-    pub unsafe fn hipMemAddressFree(&self, devPtr: *mut ::std::os::raw::c_void, size: usize) -> hipError_t {
-        (self.hipMemAddressFree.as_ref().expect("Expected function, got error."))(devPtr, size)
     }
     pub unsafe fn hipMemAddressReserve(
         &self,

@@ -5,6 +5,7 @@
 
 pub mod cuda;
 pub mod hip;
+pub mod hsa;
 pub mod libfabric;
 pub mod mlx5;
 pub mod verbs;

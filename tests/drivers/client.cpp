@@ -206,7 +206,7 @@ void manyWindows(int count, int kept) {
 void refusalsAreClear() {
   void* huge = nullptr;
   REQUIRE(ncclMemAlloc(&huge, size_t{1} << 40) == ncclUnhandledCudaError);
-  REQUIRE(std::strstr(ncclGetLastError(nullptr), "MemCreate gave") != nullptr);
+  REQUIRE(std::strstr(ncclGetLastError(nullptr), "reate gave") != nullptr);
   ncclWindow_t window = nullptr;
   REQUIRE_OK(ncclGroupStart());
   for (const Rank& rank : ranks)

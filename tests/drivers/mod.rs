@@ -4,13 +4,15 @@
 
 mod multicast;
 
+mod on_model;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
 use crate::support::{
     Platform, Program, Run, compiler, cuda_include, hip_include, hip_runtime_dir, include_dir, lib_dir, ranks, repo,
-    scratch, tool,
+    scratch, symlane, tool,
 };
 
 /// Builds the mock under `soname`, and the client that is linked with it.
@@ -29,6 +31,9 @@ fn build_client(platform: Platform, soname: &str, vendor_include: &Path) -> Path
     let (library, client) = (folder.join(soname), folder.join("client"));
     let sources = ["memory", "streams", "controls", platform.name()].map(|name| format!("mock/{name}.cpp"));
     let mut command = compile();
+    if platform == Platform::Hip {
+        command.arg("mock/hsa.cpp").arg("-idirafter").arg(hip_runtime_dir().join("../include"));
+    }
     command
         .args(sources)
         .args(["-shared", "-fPIC", &format!("-Wl,-soname,{soname}"), "-o"])
@@ -59,11 +64,34 @@ fn threads(client: &Path) -> Command {
 
 #[test]
 fn hip_follows_the_rules_of_each_release() {
-    for (version, flags) in [("603", "cached"), ("700", "uncached"), ("701", "uncached"), ("713", "uncached")] {
-        let expected = format!("teams of 4, no multicast, {flags} flags: PASSED");
-        threads(&HIP_CLIENT).env("MOCK_VERSION", version).run().success().says(&expected);
-        ranks(4, &*HIP_CLIENT).arg("process").env("MOCK_VERSION", version).run().success().says(&expected);
+    for (version, small_bar) in [("700", "0"), ("701", "1"), ("713", "1"), ("714", "0"), ("715", "0")] {
+        let settings = [("MOCK_VERSION", version), ("MOCK_SMALL_BAR", small_bar)];
+        let expected = "teams of 4, no multicast, uncached flags: PASSED";
+        threads(&HIP_CLIENT).envs(settings).run().success().says(expected);
+        ranks(4, &*HIP_CLIENT).arg("process").envs(settings).run().success().says(expected);
     }
+}
+
+#[test]
+fn a_hip_that_cannot_share_memory_is_refused_by_its_version() {
+    let refusal = "version 6.1 cannot share memory between ranks; install ROCm 6.2 or later";
+    threads(&HIP_CLIENT).env("MOCK_VERSION", "601").run().failure().says(refusal);
+    let mut doctor = symlane();
+    doctor.args(["doctor", "--platform", "hip"]).env("MOCK_VERSION", "601").env("SYMLANE_HIPCC", "/nonexistent");
+    let findings = doctor.env("LD_LIBRARY_PATH", HIP_CLIENT.parent().unwrap()).run().failure().stdout;
+    assert!(findings.split_whitespace().collect::<Vec<_>>().join(" ").contains(refusal), "{findings}");
+}
+
+#[test]
+fn an_amd_gpu_without_fine_grained_memory_is_used_with_a_warning() {
+    let outcome = threads(&HIP_CLIENT).env("MOCK_COARSE", "1").run().success();
+    outcome.says(", cached flags: PASSED").says("only coarse-grained memory for windows");
+}
+
+#[test]
+fn gpus_that_lose_each_others_adds_are_refused() {
+    let outcome = threads(&HIP_CLIENT).env("MOCK_LOSE_ADDS", "1").run().failure();
+    outcome.says("2044 of 2048 adds").says("NCCL_LSA_TEAM_SIZE=1").never_says("broken rule");
 }
 
 #[test]
@@ -85,21 +113,22 @@ fn without_peer_atomics_the_owner_adds_to_its_signals() {
 }
 
 /// Runs some tests of this same program again, on the mock beside `client`.
-fn passes_on_mock(platform: Platform, client: &Path) {
+fn passes_on_mock(platform: Platform, client: &Path, settings: &[(&str, &str)]) {
     let mut command = Command::new(std::env::current_exe().unwrap());
     command.args(["--include-ignored", "host::rust_streams::without_kernels"]);
     command.env("SYMLANE_TEST_PLATFORM", platform.name()).env("LD_LIBRARY_PATH", client.parent().unwrap());
-    command.run().success().says("a_transfer_may_cross_pieces ... ok");
+    command.envs(settings.iter().copied()).run().success().says("a_transfer_may_cross_pieces ... ok");
 }
 
 #[test]
 fn the_rust_api_follows_hips_rules() {
-    passes_on_mock(Platform::Hip, &HIP_CLIENT);
+    passes_on_mock(Platform::Hip, &HIP_CLIENT, &[]);
+    passes_on_mock(Platform::Hip, &HIP_CLIENT, &[("MOCK_LATE_READS", "1")]);
 }
 
 #[test]
 fn the_rust_api_follows_cudas_rules() {
-    passes_on_mock(Platform::Cuda, &CUDA_CLIENT);
+    passes_on_mock(Platform::Cuda, &CUDA_CLIENT, &[]);
 }
 
 /// `scripts/gpu-conformance` runs them.
@@ -135,12 +164,13 @@ fn new_streams_get_their_first_work_one_at_a_time() {
 
 #[test]
 fn the_real_hip_runtime_opens_and_has_every_call() {
-    let runtime = hip_runtime_dir().join("libamdhip64.so");
-    let symbols = tool("nm").arg("-D").arg(runtime).run().success().stdout;
-    let table = std::fs::read_to_string(repo("sys/src/hip.rs")).unwrap();
-    let calls: Vec<_> = table.split("get(b\"").skip(1).filter_map(|rest| rest.split('\\').next()).collect();
-    assert!(calls.len() > 40, "{calls:?}");
-    calls.iter().for_each(|call| assert!(symbols.contains(&format!(" T {call}@")), "the runtime has no {call}"));
+    for (library, table, fewest) in [("libamdhip64.so", "hip", 40), ("libhsa-runtime64.so", "hsa", 15)] {
+        let symbols = tool("nm").arg("-D").arg(hip_runtime_dir().join(library)).run().success().stdout;
+        let table = std::fs::read_to_string(repo(format!("sys/src/{table}.rs"))).unwrap();
+        let calls: Vec<_> = table.split("get(b\"").skip(1).filter_map(|rest| rest.split('\\').next()).collect();
+        assert!(calls.len() > fewest, "{calls:?}");
+        calls.iter().for_each(|call| assert!(symbols.contains(&format!(" T {call}@")), "{library} has no {call}"));
+    }
 
     // With every GPU hidden, the runtime itself must be what says no.
     let sample = Program::new("samples/all_reduce.hip").platform(Platform::Hip).flag("--offload-arch=gfx942").build();

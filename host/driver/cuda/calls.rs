@@ -8,7 +8,7 @@ use super::{Cuda, location, sys};
 use crate::base::error::{Error, Result};
 use crate::driver::backend::{Backing, Driver, Handle, MulticastDriver};
 use crate::driver::library::{call, on, status, text};
-use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, Write};
+use crate::driver::{Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, Write};
 
 const MAX_WRITES: usize = 255;
 
@@ -94,7 +94,7 @@ impl Driver for Cuda {
         on!(self, cuCtxSynchronize(), device)
     }
 
-    fn create_memory(&self, device: usize, size: usize, _caching: Caching) -> Result<Handle> {
+    fn create_memory(&self, device: usize, size: usize) -> Result<Handle> {
         let (properties, mut memory) = (self.allocation_properties(device), 0);
         on!(self, cuMemCreate(&mut memory, size, &properties, 0), device)?;
         Ok(memory as Handle)
@@ -150,11 +150,11 @@ impl Driver for Cuda {
         on!(self, cuMemUnmap(address, size), device)
     }
 
-    fn export_dma_buf(&self, device: usize, address: u64, size: usize) -> Result<OwnedFd> {
+    fn export_dma_buf(&self, device: usize, address: u64, size: usize) -> Result<(OwnedFd, u64)> {
         let (mut descriptor, kind) = (-1, sys::CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD);
         on!(self, cuMemGetHandleForAddressRange((&raw mut descriptor).cast(), address, size, kind, 0), device)?;
         // SAFETY: the driver opened it for us to close.
-        Ok(unsafe { OwnedFd::from_raw_fd(descriptor) })
+        Ok((unsafe { OwnedFd::from_raw_fd(descriptor) }, 0))
     }
 
     fn allocate_pinned(&self, device: usize, size: usize) -> Result<u64> {

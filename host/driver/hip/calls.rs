@@ -1,17 +1,16 @@
 //! The driver trait in HIP's calls.
 
 use std::ffi::{CStr, c_void};
-use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::os::fd::{BorrowedFd, OwnedFd};
 use std::ptr;
 
-use super::{DMA_BUF, Hip, IMPORTS_BY_VALUE, RETAIN_COUNTS, Sentinel, UNCACHED, allocation_properties, location, sys};
+use super::{Hip, RETAIN_COUNTS, Sentinel, allocation_properties, location, sys};
 use crate::base::error::{Error, Result};
 use crate::base::sync::lock;
 use crate::driver::backend::{Backing, Driver, Handle};
+use crate::driver::hsa::Direct;
 use crate::driver::library::{call, on, status, text};
-use crate::driver::{Caching, Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, Write};
-
-const DESCRIPTOR: sys::hipMemAllocationHandleType = sys::hipMemHandleTypePosixFileDescriptor;
+use crate::driver::{CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode};
 
 impl Hip {
     /// The graph that a stream is being captured into, and the nodes that its next work would follow.
@@ -70,7 +69,7 @@ impl Driver for Hip {
             wave_size,
             granularity,
             multicast: false,
-            dma_buf: self.get_handle_for_address_range.is_some(),
+            dma_buf: true,
             lazy_loading: false,
         })
     }
@@ -89,6 +88,10 @@ impl Driver for Hip {
         if range.is_none_or(|range| range_at(range.0) != Ok(range)) {
             *range = Some(range_at(self.allocate_device(device, ODD_SIZE)?)?);
             *generation += 1;
+        }
+        if let (None, Some((address, _))) = (self.direct[device].get(), *range) {
+            let direct = Direct::new(self.hsa.owner_of(address)?)?;
+            self.direct[device].get_or_init(|| direct);
         }
         Ok(*generation)
     }
@@ -109,16 +112,8 @@ impl Driver for Hip {
         on!(self, hipDeviceSynchronize(), device)
     }
 
-    fn create_memory(&self, device: usize, size: usize, caching: Caching) -> Result<Handle> {
-        let create = |kind| {
-            let (properties, mut memory) = (allocation_properties(device, kind), ptr::null_mut());
-            on!(self, hipMemCreate(&mut memory, size, &properties, 0), device).map(|()| memory as Handle)
-        };
-        match caching {
-            // Older runtimes refuse the kind.
-            Caching::Uncached => create(UNCACHED).or_else(|_| create(sys::hipMemAllocationTypePinned)),
-            Caching::Cached => create(sys::hipMemAllocationTypePinned),
-        }
+    fn create_memory(&self, device: usize, size: usize) -> Result<Handle> {
+        self.create(device, size)
     }
 
     fn retain_memory(&self, device: usize, address: u64) -> Result<Option<Backing>> {
@@ -142,24 +137,15 @@ impl Driver for Hip {
     }
 
     fn release_memory(&self, device: usize, memory: Handle) -> Result<()> {
-        if self.allocations.take_uncounted(memory) {
-            return Ok(());
-        }
-        on!(self, hipMemRelease(memory as _), device)
+        self.release(device, memory)
     }
 
     fn export_memory(&self, device: usize, memory: Handle) -> Result<OwnedFd> {
-        let mut descriptor = -1;
-        on!(self, hipMemExportToShareableHandle((&raw mut descriptor).cast(), memory as _, DESCRIPTOR, 0), device)?;
-        // SAFETY: the runtime opened it for us to close.
-        Ok(unsafe { OwnedFd::from_raw_fd(descriptor) })
+        self.export(device, memory)
     }
 
     fn import_memory(&self, device: usize, descriptor: BorrowedFd<'_>) -> Result<Handle> {
-        let (mut memory, mut number) = (ptr::null_mut(), descriptor.as_raw_fd());
-        let shared = if self.version >= IMPORTS_BY_VALUE { number as *mut c_void } else { (&raw mut number).cast() };
-        on!(self, hipMemImportFromShareableHandle(&mut memory, shared, DESCRIPTOR), device)?;
-        Ok(memory as Handle)
+        self.import(device, descriptor)
     }
 
     fn reserve(&self, device: usize, size: usize, alignment: usize) -> Result<u64> {
@@ -179,34 +165,38 @@ impl Driver for Hip {
     }
 
     unsafe fn map(&self, device: usize, address: u64, size: usize, memory: Handle) -> Result<()> {
-        on!(self, hipMemMap(address as _, size, 0, memory as _, 0), device)?;
-        self.allocations.add_range(address, size, Some(memory));
-        Ok(())
+        self.map_at(device, address, size, memory)
     }
 
     unsafe fn set_access(&self, device: usize, address: u64, size: usize, allowed: bool) -> Result<()> {
-        let flags = if allowed { sys::hipMemAccessFlagsProtReadWrite } else { sys::hipMemAccessFlagsProtNone };
-        let access = sys::hipMemAccessDesc { location: location(device), flags };
-        on!(self, hipMemSetAccess(address as _, size, &access, 1), device)
+        self.direct_of(device).gpu.set_access(address, size, allowed)
     }
 
     unsafe fn unmap(&self, device: usize, address: u64, size: usize) -> Result<()> {
-        self.allocations.remove_range(address);
-        on!(self, hipMemUnmap(address as _, size), device)
+        self.unmap_at(device, address, size)
     }
 
-    fn export_dma_buf(&self, device: usize, address: u64, size: usize) -> Result<OwnedFd> {
-        let export =
-            self.get_handle_for_address_range.ok_or_else(|| Error::driver("this HIP has no dma-buf export"))?;
-        if size > self.allocations.room(address) {
-            return Err(Error::driver("HIP would export only the first piece of the range as a dma-buf"));
+    /// HIP may give a copy to the device that was current when its pinned host memory was allocated.
+    unsafe fn open_to_peers(&self, device: usize, address: u64, size: usize) -> Result<()> {
+        for peer in (0..self.direct.len()).filter(|&peer| peer != device) {
+            if self.can_access_peer(peer, device)? {
+                let access =
+                    sys::hipMemAccessDesc { location: location(peer), flags: sys::hipMemAccessFlagsProtReadWrite };
+                self.hsa.allocations.shared(|| on!(self, hipMemSetAccess(address as _, size, &access, 1), device))?;
+            }
         }
-        let (_entered, mut descriptor) = (self.enter(device)?, -1);
-        // SAFETY: the output is a local, and the runtime checks the range.
-        let status = unsafe { export((&raw mut descriptor).cast(), address as _, size, DMA_BUF, 0) };
-        self.check("hipMemGetHandleForAddressRange", status)?;
-        // SAFETY: the runtime opened it for us to close.
-        Ok(unsafe { OwnedFd::from_raw_fd(descriptor) })
+        Ok(())
+    }
+
+    fn direct(&self, device: usize) -> Option<&Direct> {
+        Some(self.direct_of(device))
+    }
+
+    /// HIP's own call is missing before ROCm 7, and in some releases keeps the memory allocated for good.
+    fn export_dma_buf(&self, _device: usize, address: u64, size: usize) -> Result<(OwnedFd, u64)> {
+        let whole = self.allocations.backing(address).filter(|_| size <= self.allocations.room(address));
+        let base = whole.ok_or_else(|| Error::driver("on AMD a dma-buf covers only one piece of memory"))?.base;
+        Ok((self.hsa.export(self.hsa.allocation_at(base)?)?, address - base))
     }
 
     fn allocate_pinned(&self, device: usize, size: usize) -> Result<u64> {
@@ -221,14 +211,20 @@ impl Driver for Hip {
     fn allocate_device(&self, device: usize, size: usize) -> Result<u64> {
         let mut start = ptr::null_mut();
         // Running kernels poll words here that copy engines write, which only fine-grained memory shows them.
-        on!(self, hipExtMallocWithFlags(&mut start, size, sys::hipDeviceMallocFinegrained), device)?;
+        // Without Infinity Fabric only the first flag gives such memory, and some releases refuse it on gfx12.
+        let mut allocate = |flags| on!(self, hipExtMallocWithFlags(&mut start, size, flags), device);
+        allocate(sys::hipDeviceMallocUncached).or_else(|_| allocate(sys::hipDeviceMallocFinegrained))?;
         Ok(start as u64)
     }
 
     unsafe fn register_host(&self, device: usize, address: u64, size: usize, kind: HostKind) -> Result<u64> {
-        let io = if kind == HostKind::Io { sys::hipHostRegisterIoMemory } else { 0 };
-        let flags = sys::hipHostRegisterPortable | sys::hipHostRegisterMapped | io;
-        on!(self, hipHostRegister(address as _, size, flags), device)?;
+        let flags = sys::hipHostRegisterPortable | sys::hipHostRegisterMapped;
+        let register = |flags| on!(self, hipHostRegister(address as _, size, flags), device);
+        match kind {
+            // Some releases refuse the flag, and map such a page without it.
+            HostKind::Io => register(flags | sys::hipHostRegisterIoMemory).or_else(|_| register(flags)),
+            HostKind::Memory => register(flags),
+        }?;
         self.allocations.add_range(address, size, None);
         let mut mapped = ptr::null_mut();
         on!(self, hipHostGetDevicePointer(&mut mapped, address as _, 0), device)
@@ -242,11 +238,16 @@ impl Driver for Hip {
         on!(self, hipHostUnregister(address as _), device)
     }
 
+    /// Streams of one priority share a few hardware queues, where ours could lie behind a kernel that waits for it.
+    /// One with a mask of compute units has a queue to itself. It synchronises with the default stream.
     fn create_stream(&self, device: usize, priority: Priority) -> Result<Handle> {
-        let (mut stream, mut lowest, mut highest) = (ptr::null_mut(), 0, 0);
-        on!(self, hipDeviceGetStreamPriorityRange(&mut lowest, &mut highest), device)?;
-        let priority = if priority == Priority::Highest { highest } else { 0 };
-        on!(self, hipStreamCreateWithPriority(&mut stream, sys::hipStreamNonBlocking, priority), device)?;
+        let mut stream = ptr::null_mut();
+        if priority == Priority::Highest {
+            let mask = vec![u32::MAX; self.info(device)?.multiprocessors.div_ceil(u32::BITS) as usize];
+            on!(self, hipExtStreamCreateWithCUMask(&mut stream, mask.len() as u32, mask.as_ptr()), device)?;
+        } else {
+            on!(self, hipStreamCreateWithFlags(&mut stream, sys::hipStreamNonBlocking), device)?;
+        }
         Ok(stream as Handle)
     }
 
@@ -275,37 +276,9 @@ impl Driver for Hip {
         })
     }
 
-    unsafe fn copy_batch(&self, device: usize, stream: Handle, copies: &[CopyOp]) -> Result<()> {
-        let _entered = self.enter(device)?;
-        copies.iter().flat_map(|copy| self.allocations.cut(*copy)).try_for_each(|copy| {
-            let with_host = self.allocations.is_pinned(copy.to) || self.allocations.is_pinned(copy.from);
-            let kind = if with_host { sys::hipMemcpyDefault } else { sys::hipMemcpyDeviceToDeviceNoCU };
-            call!(self, hipMemcpyAsync(copy.to as _, copy.from as _, copy.len, kind, stream as _))
-        })
-    }
-
-    unsafe fn copy_2d(&self, device: usize, stream: Handle, copy: &Copy2d) -> Result<()> {
-        let Copy2d { to, to_pitch, from, from_pitch, width, rows } = *copy;
-        let crosses = |start, pitch| (rows - 1) * pitch + width > self.allocations.room(start);
-        if crosses(to, to_pitch) || crosses(from, from_pitch) {
-            // SAFETY: the caller's promise.
-            return copy.rows().try_for_each(|row| unsafe { self.copy(device, stream, &row) });
-        }
-        let kind = sys::hipMemcpyDefault;
-        on!(self, hipMemcpy2DAsync(to as _, to_pitch, from as _, from_pitch, width, rows, kind, stream as _), device)
-    }
-
     unsafe fn fill(&self, device: usize, stream: Handle, address: u64, byte: u8, len: usize) -> Result<()> {
         let mut parts = self.allocations.cut(CopyOp { to: address, from: address, len });
         parts.try_for_each(|part| on!(self, hipMemsetAsync(part.to as _, byte.into(), part.len, stream as _), device))
-    }
-
-    unsafe fn write(&self, device: usize, stream: Handle, writes: &[Write]) -> Result<()> {
-        let _entered = self.enter(device)?;
-        writes.iter().try_for_each(|write| match *write {
-            Write::U32 { address, value } => call!(self, hipStreamWriteValue32(stream as _, address as _, value, 0)),
-            Write::U64 { address, value } => call!(self, hipStreamWriteValue64(stream as _, address as _, value, 0)),
-        })
     }
 
     fn create_event(&self, device: usize) -> Result<Handle> {

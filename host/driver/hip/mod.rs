@@ -1,28 +1,22 @@
-//! AMD's HIP runtime, from ROCm 6.0 on.
+//! AMD's HIP runtime, from ROCm 6.2 on.
 
 mod allocations;
 mod calls;
 mod graph;
+mod memory;
 
-use std::ffi::{c_int, c_ulonglong, c_void};
-use std::mem::ManuallyDrop;
 use std::sync::{Mutex, OnceLock};
 
 use self::allocations::AllocationTable;
 use symlane_sys::hip as sys;
 
+use super::hsa::{Direct, Hsa};
 use super::library::{self, call, status};
 use crate::base::error::{Context, Error, Result};
 use crate::base::settings;
 
-/// `hipMemAllocationTypeUncached`, which is newer than the header behind the table.
-const UNCACHED: sys::hipMemAllocationType = 0x4000_0000;
-/// `hipMemRangeHandleTypeDmaBufFd`, likewise.
-const DMA_BUF: c_int = 1;
-type GetHandleForAddressRange = unsafe extern "C" fn(*mut c_void, *mut c_void, usize, c_int, c_ulonglong) -> u32;
-
-/// Before this version an imported descriptor is passed by address, and from it on by value.
-const IMPORTS_BY_VALUE: i32 = version(7, 1);
+/// ROCm 6.0 has no virtual memory, and 6.1 cannot share it.
+const OLDEST: i32 = version(6, 2);
 /// Up to 7.2, `hipMemRetainAllocationHandle` takes no reference, so releasing the handle frees the user's memory. The
 /// first release that does is not known to us. Erring late costs a leak; erring early, a use after free.
 const RETAIN_COUNTS: i32 = version(7, 13);
@@ -32,11 +26,12 @@ const fn version(major: i32, minor: i32) -> i32 {
 }
 
 pub(super) struct Hip {
-    table: sys::Table,
-    get_handle_for_address_range: Option<GetHandleForAddressRange>,
+    table: &'static sys::Table,
     version: i32,
-    /// One for each device.
+    hsa: &'static Hsa,
+    /// One of each for each device.
     sentinels: Vec<Mutex<Sentinel>>,
+    direct: Vec<OnceLock<Direct>>,
     allocations: AllocationTable,
 }
 
@@ -57,39 +52,40 @@ impl Hip {
         let rocm = settings::text("ROCM_PATH")?.unwrap_or_else(|| "/opt/rocm".into());
         let sonames = ["libamdhip64.so.7", "libamdhip64.so.6"];
         let installed = sonames.map(|name| format!("{rocm}/lib/{name}"));
-        let library = library::open(&[sonames.map(String::from), installed].concat())?;
-        // SAFETY: the type is the prototype in ROCm 7's header, and the table keeps the library loaded.
-        let get_handle_for_address_range = unsafe { library.get(b"hipMemGetHandleForAddressRange") }.ok().map(|at| *at);
+        let names = [sonames.map(String::from), installed].concat();
+        let library = library::open(&names)?;
         // SAFETY: the table was generated from this library's header.
         let table = unsafe { sys::Table::from_library(library) }.map_err(Error::driver)?;
-        // It may have started threads, so it stays loaded even if it finds no device.
-        let mut hip = ManuallyDrop::new(Self {
-            table,
-            get_handle_for_address_range,
-            version: 0,
-            sentinels: Vec::new(),
-            allocations: AllocationTable::default(),
-        });
-        let (mut version, mut count) = (0, 0);
-        call!(hip, hipGetDeviceCount(&mut count))?;
+        // It may start threads, so it stays loaded even if it finds no device.
+        let runtime = Runtime { table: Box::leak(Box::new(table)) };
+        let (mut found, mut count) = (0, 0);
+        call!(runtime, hipGetDeviceCount(&mut count))?;
         if count <= 0 {
             return Err(Error::driver("it finds no GPU"));
         }
-        call!(hip, hipRuntimeGetVersion(&mut version))?;
-        hip.version = version;
-        hip.sentinels.resize_with(count as usize, Mutex::default);
-        Ok(ManuallyDrop::into_inner(hip))
+        call!(runtime, hipRuntimeGetVersion(&mut found))?;
+        if found < OLDEST {
+            let (major, minor) = (found / version(1, 0), found % version(1, 0) / version(0, 1));
+            return Err(Error::driver(format!(
+                "version {major}.{minor} cannot share memory between ranks; install ROCm 6.2 or later"
+            )));
+        }
+        Ok(Self {
+            table: runtime.table,
+            version: found,
+            hsa: Hsa::beneath(library::open(&names)?)?,
+            sentinels: (0..count).map(|_| Mutex::default()).collect(),
+            direct: (0..count).map(|_| OnceLock::new()).collect(),
+            allocations: AllocationTable::default(),
+        })
     }
 
     fn check(&self, call: &str, status: sys::hipError_t) -> Result<()> {
-        if status == sys::hipSuccess {
-            return Ok(());
-        }
-        // The program shares this runtime, and must not find our failure after its own next launch.
-        status!(self, hipGetLastError())?;
-        let name = status!(self, hipGetErrorName(status))?;
-        // SAFETY: the runtime gives a static string.
-        Err(unsafe { library::refusal(call, status, name) })
+        Runtime { table: self.table }.check(call, status)
+    }
+
+    fn direct_of(&self, device: usize) -> &Direct {
+        self.direct[device].get().expect("a device is asked for its generation before anything else")
     }
 
     /// The answer of a query that reports unfinished work as an error.
@@ -108,6 +104,24 @@ impl Hip {
             entered.displaced = Some(current);
         }
         Ok(entered)
+    }
+}
+
+/// All that a call needs.
+struct Runtime {
+    table: &'static sys::Table,
+}
+
+impl Runtime {
+    fn check(&self, call: &str, status: sys::hipError_t) -> Result<()> {
+        if status == sys::hipSuccess {
+            return Ok(());
+        }
+        // The program shares this runtime, and must not find our failure after its own next launch.
+        status!(self, hipGetLastError())?;
+        let name = status!(self, hipGetErrorName(status))?;
+        // SAFETY: the runtime gives a static string.
+        Err(unsafe { library::refusal(call, status, name) })
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use super::{CopyQueue, Direction, Gpu, HostMemory, Piece, Run, Vendor, Word};
 use crate::base::error::Result;
 use crate::base::sync::lock;
-use crate::driver::{Copy2d, CopyOp, Device, Event, HostBuffer, Platform, Stream, Write};
+use crate::driver::{Copy2d, CopyOp, Device, Direct, Event, HostBuffer, Platform, Stream, Write};
 
 /// Enough marks for every buffer of a pool, so that none is made while kernels run.
 const EVENTS: usize = 24;
@@ -33,6 +33,9 @@ impl Gpu for DriverGpu {
     }
 
     fn copy_queue(&self, mostly: Direction) -> Result<Box<dyn CopyQueue>> {
+        if let Some(direct) = self.device.direct() {
+            return Ok(Box::new(DirectQueue { direct, copies: Vec::new() }));
+        }
         let streams = &mut lock(&self.streams)[mostly as usize];
         if streams.len() < STREAMS_PER_DIRECTION {
             streams.push(Arc::new(Stream::new(&self.device)?));
@@ -51,7 +54,8 @@ impl Gpu for DriverGpu {
         let offset = address % page;
         let exported =
             self.device.export_dma_buf((address - offset) as u64, (offset + len as usize).next_multiple_of(page));
-        Some((exported.inspect_err(|error| log!(DEBUG, "no dma-buf: {error}")).ok()??, offset as u64))
+        let (buffer, start) = exported.inspect_err(|error| log!(DEBUG, "no dma-buf: {error}")).ok()??;
+        Some((buffer, start + offset as u64))
     }
 
     fn pci_address(&self) -> Option<String> {
@@ -86,13 +90,22 @@ fn oriented(direction: Direction, host: usize, device: usize) -> (usize, usize) 
     if direction == Direction::ToHost { (host, device) } else { (device, host) }
 }
 
+fn as_copy(direction: Direction, piece: Piece) -> CopyOp {
+    let (to, from) = oriented(direction, piece.host, piece.device);
+    CopyOp { to: to as u64, from: from as u64, len: piece.len }
+}
+
+fn as_write(&Word { address, value, wide }: &Word) -> Write {
+    match wide {
+        true => Write::U64 { address: address as u64, value },
+        false => Write::U32 { address: address as u64, value: value as u32 },
+    }
+}
+
 impl CopyQueue for DriverQueue {
     unsafe fn copy(&mut self, direction: Direction, pieces: &[Piece]) -> Result<()> {
         self.copies.clear();
-        self.copies.extend(pieces.iter().map(|piece| {
-            let (to, from) = oriented(direction, piece.host, piece.device);
-            CopyOp { to: to as u64, from: from as u64, len: piece.len }
-        }));
+        self.copies.extend(pieces.iter().map(|&piece| as_copy(direction, piece)));
         // SAFETY: the caller's promise. Pieces overlap only where a kernel put twice to the same bytes with nothing
         // between, which leaves either value there.
         unsafe {
@@ -115,10 +128,7 @@ impl CopyQueue for DriverQueue {
 
     unsafe fn store(&mut self, words: &[Word]) -> Result<()> {
         self.writes.clear();
-        self.writes.extend(words.iter().map(|&Word { address, value, wide }| match wide {
-            true => Write::U64 { address: address as u64, value },
-            false => Write::U32 { address: address as u64, value: value as u32 },
-        }));
+        self.writes.extend(words.iter().map(as_write));
         // SAFETY: the caller's promise.
         unsafe { self.stream.write(&self.writes) }
     }
@@ -136,5 +146,52 @@ impl CopyQueue for DriverQueue {
             self.spare.extend(self.marks.pop_front());
         }
         Ok(reached)
+    }
+}
+
+/// Does its work within each call, so every mark has been reached.
+struct DirectQueue {
+    direct: &'static Direct,
+    copies: Vec<CopyOp>,
+}
+
+impl DirectQueue {
+    /// # Safety
+    /// As for [`CopyQueue`].
+    unsafe fn transfer(&mut self, direction: Direction, pieces: impl Iterator<Item = Piece>) -> Result<()> {
+        self.copies.clear();
+        self.copies.extend(pieces.map(|piece| as_copy(direction, piece)));
+        // SAFETY: the caller's promise.
+        unsafe {
+            match direction {
+                Direction::ToHost => self.direct.download(&self.copies),
+                Direction::ToDevice => self.direct.upload(&self.copies),
+            }
+        }
+    }
+}
+
+impl CopyQueue for DirectQueue {
+    unsafe fn copy(&mut self, direction: Direction, pieces: &[Piece]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.transfer(direction, pieces.iter().copied()) }
+    }
+
+    unsafe fn copy_run(&mut self, direction: Direction, run: &Run) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.transfer(direction, (0..run.rows).map(|row| run.row(row))) }
+    }
+
+    unsafe fn store(&mut self, words: &[Word]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.direct.write(words.iter().map(as_write)) }
+    }
+
+    fn mark(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn take_mark(&mut self) -> Result<bool> {
+        Ok(true)
     }
 }

@@ -1,6 +1,9 @@
-// A mock for libamdhip64, on the real header. MOCK_VERSION (603, 701, ...) picks a release's behaviour.
+// A mock for libamdhip64, on the real header. MOCK_VERSION (700, 714, ...) picks a release's behaviour.
+// It is for releases that the AMD model cannot run, and for rules that a real runtime would not report.
 // Calls that wait for the whole device are left out, so a library that makes one gets an error.
 #include <hip/hip_runtime_api.h>
+
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstring>
@@ -14,7 +17,7 @@ using namespace model;
 namespace {
 
 constexpr int kUncached = 0x40000000;
-const int version = setting("VERSION", 603);
+const int version = setting("VERSION", 700);
 thread_local int current = 0;
 thread_local hipStreamCaptureMode captureMode = hipStreamCaptureModeGlobal;
 thread_local hipError_t lastError = hipSuccess;
@@ -40,6 +43,42 @@ hipError_t give(Pointer* out, Body body) {
 void checkProperties(const hipMemAllocationProp* properties) {
   require(properties->location.type == hipMemLocationTypeDevice, "memory must be on a device");
   require(properties->location.id == current, "the runtime allocates on the current device, whatever the location");
+}
+
+constexpr uintptr_t kProbe = 0x100;
+
+// Does what kernels/probe.hip would. With MOCK_LOSE_ADDS=1, one add of each block is lost.
+void probe(unsigned blocks, void** arguments) {
+  const auto word = [&](int index) { return *static_cast<const uint32_t*>(arguments[index]); };
+  const uint64_t* rooms = *static_cast<uint64_t**>(arguments[0]);
+  for (unsigned block = 0; block < blocks; block++) {
+    const auto at = [&](uint32_t index) {
+      return reinterpret_cast<uint64_t*>(reach(current, rooms[block] + index * sizeof(uint64_t), sizeof(uint64_t)));
+    };
+    std::memcpy(at(word(2)), arguments[1], sizeof(uint64_t));
+    __atomic_fetch_add(at(word(3)), word(4) - setting("LOSE_ADDS", 0), __ATOMIC_RELAXED);
+  }
+}
+
+// What an imported handle has beyond others.
+struct Import {
+  // 7.14 keeps the caller's own descriptor, and closes it with the allocation.
+  int kept = -1;
+  int holders = 1;
+};
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): without memory the test may end
+auto& imports = *new std::map<Handle, Import>;
+
+void letGo(Handle handle) {
+  const auto import = imports.find(handle);
+  if (import == imports.end() || --import->second.holders > 0) return;
+  if (import->second.kept >= 0) {
+    require(isDescriptorOf(import->second.kept, handle), "an imported descriptor must outlast its mappings");
+    close(import->second.kept);
+  }
+  // Before 7.1, HSA's reference is left.
+  if (version >= 701) release(handle);
+  imports.erase(import);
 }
 
 }  // namespace
@@ -108,23 +147,23 @@ hipError_t hipMemGetAllocationGranularity(size_t* unit, const hipMemAllocationPr
 hipError_t hipMemCreate(hipMemGenericAllocationHandle_t* handle, size_t size, const hipMemAllocationProp* properties,
                         unsigned long long flags) {
   checkProperties(properties);
-  const bool uncached = static_cast<int>(properties->type) == kUncached && version >= 700;
+  const bool uncached = static_cast<int>(properties->type) == kUncached;
   if (flags != 0 || (properties->type != hipMemAllocationTypePinned && !uncached)) return refuse(hipErrorInvalidValue);
   if (size > size_t{64} << 30) return refuse(hipErrorOutOfMemory);
   return give(handle, [&] {
-    uncachedAllocations += uncached;
+    uncachedAllocations += uncached && version >= 713;
     return create(current, size, properties->requestedHandleType == hipMemHandleTypePosixFileDescriptor);
   });
 }
 
 hipError_t hipMemRelease(hipMemGenericAllocationHandle_t handle) {
-  return call([&] { release(number(handle)); });
+  return call([&] { imports.count(number(handle)) == 1 ? letGo(number(handle)) : release(number(handle)); });
 }
 
 hipError_t hipMemExportToShareableHandle(void* out, hipMemGenericAllocationHandle_t handle,
                                          hipMemAllocationHandleType type, unsigned long long flags) {
   require(type == hipMemHandleTypePosixFileDescriptor && flags == 0, "only descriptors can be exported");
-  return call([&] { *static_cast<int*>(out) = exportDescriptor(number(handle)); });
+  return call([&] { *static_cast<int*>(out) = exportDescriptor(number(handle), version == 714); });
 }
 
 hipError_t hipMemImportFromShareableHandle(hipMemGenericAllocationHandle_t* handle, void* shared,
@@ -133,7 +172,8 @@ hipError_t hipMemImportFromShareableHandle(hipMemGenericAllocationHandle_t* hand
   const bool byValue = number(shared) < 1 << 20;
   require(byValue == (version >= 701), "a descriptor is passed by address before 7.1, and by value from then on");
   return give(handle, [&] {
-    return importDescriptor(byValue ? static_cast<int>(number(shared)) : *static_cast<int*>(shared));
+    const int descriptor = byValue ? static_cast<int>(number(shared)) : *static_cast<int*>(shared);
+    return imports.emplace(importDescriptor(descriptor), Import{version == 714 ? descriptor : -1}).first->first;
   });
 }
 
@@ -143,20 +183,28 @@ hipError_t hipMemAddressReserve(void** address, size_t size, size_t alignment, v
 
 hipError_t hipMemMap(void* address, size_t size, size_t offset, hipMemGenericAllocationHandle_t handle,
                      unsigned long long) {
-  return call([&] { map(number(address), size, offset, number(handle)); });
-}
-
-hipError_t hipMemSetAccess(void* address, size_t size, const hipMemAccessDesc* access, size_t count) {
-  require(count == 1 && access->flags != hipMemAccessFlagsProtRead, "windows are read and written");
   return call([&] {
-    const int island = setting("ISLAND", kDevices), owner = mappingAt(number(address))->object->device;
-    require(owner < 0 || owner / island == access->location.id / island, "the device cannot reach that peer");
-    allow(number(address), size, access->location.id, access->flags != hipMemAccessFlagsProtNone);
+    map(number(address), size, offset, number(handle));
+    if (imports.count(number(handle)) == 1) imports[number(handle)].holders++;
   });
 }
 
+// From 7.0 to 7.2 the size must be that of the first mappings in the whole reservation, wherever `address` lies.
+hipError_t hipMemSetAccess(void* address, size_t size, const hipMemAccessDesc* access, size_t /*count*/) {
+  const auto held = lock();
+  size_t sum = 0;
+  for (const Mapping* mapping : mappingsBeside(number(address))) sum += sum < size ? mapping->size : 0;
+  if (version <= 702 && sum != size) return refuse(hipErrorInvalidValue);
+  return call([&] { allow(number(address), size, access->location.id, access->flags != hipMemAccessFlagsProtNone); });
+}
+
 hipError_t hipMemUnmap(void* address, size_t size) {
-  return call([&] { unmap(number(address), size); });
+  return call([&] {
+    const Mapping* mapping = mappingAt(number(address));
+    const Handle handle = mapping == nullptr ? 0 : mapping->handle;
+    unmap(number(address), size);
+    letGo(handle);
+  });
 }
 
 hipError_t hipMemGetAddressRange(hipDeviceptr_t* base, size_t* size, hipDeviceptr_t address) {
@@ -190,9 +238,12 @@ hipError_t hipExtMallocWithFlags(void** address, size_t size, unsigned) {
   return give(address, [&] { return allocatePlain(current, size); });
 }
 
-hipError_t hipDeviceGetStreamPriorityRange(int* lowest, int* highest) { return *lowest = 1, *highest = -1, hipSuccess; }
+hipError_t hipExtStreamCreateWithCUMask(hipStream_t* stream, uint32_t words, const uint32_t* mask) {
+  require(words == 10 && mask[words - 1] == ~0U, "the mask must name all compute units");
+  return give(stream, [] { return createStream(current); });
+}
 
-hipError_t hipStreamCreateWithPriority(hipStream_t* stream, unsigned flags, int) {
+hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags) {
   require(flags == hipStreamNonBlocking, "a blocking stream waits for the default stream");
   return give(stream, [] { return createStream(current); });
 }
@@ -242,37 +293,13 @@ hipError_t hipGraphExecDestroy(hipGraphExec_t ready) {
 }
 
 hipError_t hipMemcpyAsync(void* to, const void* from, size_t size, hipMemcpyKind kind, hipStream_t stream) {
-  return call([&] {
-    const auto onDevice = [](const void* address) {
-      return mappingAt(number(address)) != nullptr && !mappingAt(number(address))->pinned;
-    };
-    require(kind == hipMemcpyDefault || (kind == hipMemcpyDeviceToDeviceNoCU && onDevice(to) && onDevice(from)),
-            "the kind of a copy must suit its addresses");
-    copy(current, number(stream), number(to), number(from), size);
-  });
-}
-
-hipError_t hipMemcpy2DAsync(void* to, size_t toPitch, const void* from, size_t fromPitch, size_t width, size_t rows,
-                            hipMemcpyKind, hipStream_t stream) {
-  require(width <= toPitch && width <= fromPitch, "a pitch must be at least the width");
-  return call([&] {
-    for (size_t row = 0; row < rows; row++) {
-      copy(current, number(stream), number(to) + row * toPitch, number(from) + row * fromPitch, width);
-    }
-  });
+  require(kind == hipMemcpyDefault, "the library leaves the kind of a copy to the runtime");
+  return call([&] { copy(current, number(stream), number(to), number(from), size); });
 }
 
 hipError_t hipMemsetAsync(void* to, int byte, size_t size, hipStream_t stream) {
   const auto fill = [=, device = current] { std::memset(reach(device, number(to), size), byte, size); };
   return call([&] { enqueue(current, number(stream), fill); });
-}
-
-hipError_t hipStreamWriteValue32(hipStream_t stream, void* address, uint32_t value, unsigned) {
-  return call([&] { store(current, number(stream), number(address), value, sizeof value); });
-}
-
-hipError_t hipStreamWriteValue64(hipStream_t stream, void* address, uint64_t value, unsigned) {
-  return call([&] { store(current, number(stream), number(address), value, sizeof value); });
 }
 
 hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) {
@@ -306,22 +333,23 @@ hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t
   return call([&] { *milliseconds = eventOf(end).millisecondsSince(eventOf(start)); });
 }
 
-// A module is its device plus one, and so is each of its functions.
+// A module is its device plus one, and so is each of its functions but the probe.
 hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
   const auto startsWith = [&](const char* magic) { return std::memcmp(image, magic, std::strlen(magic)) == 0; };
   require(startsWith("__CLANG_OFFLOAD_BUNDLE__") || startsWith("CCOB") || startsWith("\177ELF"), "not a code object");
   return give(module, [] { return uintptr_t{1} + current; });
 }
 
-hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char*) {
-  return give(function, [&] { return number(module); });
+hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char* name) {
+  return give(function, [&] { return number(module) + (std::strcmp(name, "symlaneProbe") == 0 ? kProbe : 0); });
 }
 
 hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
                                  unsigned by, unsigned bz, unsigned, hipStream_t stream, void** arguments,
                                  void** extra) {
-  require(number(function) == uintptr_t{1} + current, "a kernel must be launched on its module's device");
+  require(number(function) % kProbe == uintptr_t{1} + current, "a kernel must be launched on its module's device");
   require(gx * gy * gz > 0 && bx * by * bz > 0 && bx * by * bz <= 1024, "the launch has no valid shape");
   require((arguments == nullptr) != (extra == nullptr), "arguments are passed in exactly one way");
+  if (number(function) > kProbe) return call([&] { probe(gx, arguments); });
   return call([&] { enqueue(current, number(stream), [] {}), launches++; });
 }

@@ -93,7 +93,7 @@ std::unique_lock<std::recursive_mutex> lock() {
   return std::unique_lock(mutex);
 }
 
-Object::Object(int descriptor, size_t size) : descriptor(descriptor), size(size) {
+Object::Object(int descriptor, size_t size) : descriptor(descriptor), file(statusOf(descriptor).st_ino), size(size) {
   bytes = static_cast<char*>(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0));
   require(bytes != MAP_FAILED, "the descriptor is not an allocation");
 }
@@ -128,9 +128,15 @@ void release(Handle handle) {
   if (--tables.handles[handle].count == 0) tables.handles.erase(handle);
 }
 
-int exportDescriptor(Handle handle) {
+bool isDescriptorOf(int descriptor, Handle handle) {
+  struct stat status = {};
+  return fstat(descriptor, &status) == 0 && status.st_ino == object(handle)->file;
+}
+
+int exportDescriptor(Handle handle, bool lent) {
   require(object(handle)->shareable, "only memory that was made for descriptors can be exported");
-  return fcntl(object(handle)->descriptor, F_DUPFD_CLOEXEC, 0);
+  require(isDescriptorOf(object(handle)->descriptor, handle), "a descriptor that the runtime keeps was closed");
+  return lent ? object(handle)->descriptor : fcntl(object(handle)->descriptor, F_DUPFD_CLOEXEC, 0);
 }
 
 Handle importDescriptor(int descriptor) {
@@ -187,6 +193,14 @@ Mapping* mappingAt(uintptr_t address) {
   if (after == tables.mappings.begin()) return nullptr;
   Mapping& mapping = (--after)->second;
   return address - mapping.base < mapping.size ? &mapping : nullptr;
+}
+
+std::vector<const Mapping*> mappingsBeside(uintptr_t address) {
+  const auto [start, size] = *std::prev(tables.reservations.upper_bound(address));
+  std::vector<const Mapping*> found;
+  for (auto at = tables.mappings.lower_bound(start); at != tables.mappings.lower_bound(start + size); ++at)
+    found.push_back(&at->second);
+  return found;
 }
 
 Handle retain(uintptr_t address, bool counts) {

@@ -36,6 +36,7 @@ extern int resets;
 // An allocation, or a multicast object.
 struct Object {
   int descriptor = -1;
+  uint64_t file = 0;
   size_t size = 0;
   char* bytes = nullptr;
   // -1 for a multicast object, or for memory from another process.
@@ -64,7 +65,9 @@ Handle create(int device, size_t size, bool shareable);
 Handle createMulticast(size_t members, size_t size);
 std::shared_ptr<Object> object(Handle handle);
 void release(Handle handle);
-int exportDescriptor(Handle handle);
+// A new descriptor, or if `lent` the one that the allocation keeps.
+int exportDescriptor(Handle handle, bool lent = false);
+bool isDescriptorOf(int descriptor, Handle handle);
 Handle importDescriptor(int descriptor);
 
 uintptr_t reserve(size_t size, size_t alignment);
@@ -87,6 +90,8 @@ struct Mapping {
 
 // Null for an address that is neither mapped nor pinned.
 Mapping* mappingAt(uintptr_t address);
+// The mappings in the reservation that holds `address`.
+std::vector<const Mapping*> mappingsBeside(uintptr_t address);
 // The handle that is mapped there, with one more reference if `counts`.
 Handle retain(uintptr_t address, bool counts);
 // Where the model keeps a range that `device` accesses.

@@ -13,8 +13,10 @@ SYMLANE_DEVICE Spread softwareMembersOf(uintptr_t pointer) {
   if constexpr (!platform::kMulticast && (platform::kMayRunBehindSwitch || kChecked)) {
     if (!isSoftwareMultimem(pointer)) {
       platform::stopKernel(
-          "this is no multimem pointer, or a hardware one in code built for less than sm_90: take it from "
-          "ncclGetMultimemPointer in the kernel, or build for sm_90");
+          platform::kMayRunBehindSwitch
+              ? "this is no multimem pointer, or a hardware one in code built for less than sm_90: take it from "
+                "ncclGetMultimemPointer in the kernel, or build for sm_90"
+              : "this is no multimem pointer: take it from ncclGetMultimemPointer");
     }
   }
   return membersOf(pointer);

@@ -89,8 +89,29 @@ SYMLANE_DEVICE void trapIf(bool stop) {
   if (stop) __builtin_trap();
 }
 
+// To stderr, as a failed assert does. What printf gives a buffered stdout is lost when the runtime aborts.
+SYMLANE_DEVICE void printError(const char* message, const char* rest) {
+  uint64_t line = __ockl_fprintf_stderr_begin();
+#pragma nounroll
+  for (int part = 0; part < 3; part++) {
+    const char* text = part == 0 ? "symlane: %s%s\n" : part == 1 ? message : rest;
+    uint64_t length = 0;
+    while (text[length] != '\0') length++;
+    line = __ockl_fprintf_append_string_n(line, text, length + 1, part == 2 ? 1 : 0);
+  }
+}
+
+// One lane of the first wave prints. A trap ends the process, so other waves hold theirs until it has.
 SYMLANE_DEVICE void stopKernel(const char* message, const char* rest = "") {
-  printf("symlane: %s%s\n", message, rest);
+  static uint32_t arrivals = 0, printed = 0;
+  const bool leads = static_cast<uint32_t>(laneId()) == sameInWave(laneId());
+  const uint32_t before = leads ? __hip_atomic_fetch_add(&arrivals, 1U, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT) : 0;
+  if (sameInWave(before) == 0) {
+    if (leads) printError(message, rest);
+    __hip_atomic_store(&printed, 1U, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+  } else {
+    while (__hip_atomic_load(&printed, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT) == 0) __builtin_amdgcn_s_sleep(1);
+  }
   __builtin_trap();
 }
 
