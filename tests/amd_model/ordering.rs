@@ -1,12 +1,14 @@
 //! The memory model passes correct programs, and catches each fence that is taken out of their machine code.
 //!
-//! Writer and reader are in one process, where one thread gives all waves their turns. So the results are exact.
+//! The results are exact. One thread gives all waves of a process their turns, and between processes these tests rely
+//! only on caches, which keep their lines for as long as the kernels run.
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use super::{Model, own_program};
-use crate::support::{Run, scratch, tool};
+use crate::support::{Run, ranks, scratch, tool};
 
 // The first word of each instruction. Those of the caches have a second word, which is zero.
 const NOP: u32 = 0xbf80_0000;
@@ -77,11 +79,16 @@ fn mutant(program: &Path, mutation: Mutation, folder: &Path) -> PathBuf {
 /// The names of the program's cases that went wrong.
 #[track_caller]
 fn wrong_cases(model: &Model, program: &Path, mutation: Option<Mutation>) -> Vec<String> {
+    wrong_cases_of(|program| model.command(program), program, mutation)
+}
+
+#[track_caller]
+fn wrong_cases_of(command: impl Fn(&Path) -> Command, program: &Path, mutation: Option<Mutation>) -> Vec<String> {
     let folder = scratch();
     let program = mutation.map_or(program.to_owned(), |mutation| mutant(program, mutation, folder.path()));
     // Without the second, the runtime gives coarse-grained memory for fine-grained where peers are joined by PCIe.
     let settings = [("NCCL_SOCKET_IFNAME", "lo"), ("HSA_FORCE_FINE_GRAIN_PCIE", "1")];
-    let outcome = model.command(&program).envs(settings).run().success();
+    let outcome = command(&program).envs(settings).run().success();
     assert!(outcome.stdout.lines().count() >= 2, "no cases ran: {outcome}");
     outcome.stdout.lines().filter(|line| !line.ends_with(": right")).map(|line| line.replace(": wrong", "")).collect()
 }
@@ -121,14 +128,26 @@ fn coarse_grained_memory_can_be_only_device_wide() {
     assert_eq!(wrong_cases(&two.coarse_scope("device"), &litmus(), None), ["coarse adds"]);
 }
 
+/// Whether a put needs a release's write-back depends on the kind of memory that a window is. The barrier always does.
 #[test]
 fn the_device_apis_own_fences() {
-    let program = own_program("primitives", "gfx942");
-    let wrong = |mutation| wrong_cases(&Model::new().gpus(2), &program, mutation);
-    assert_eq!(wrong(None), NONE);
-    assert_eq!(wrong(Some(without_invalidations)), ["barrier", "put"]);
-    // Whether a put needs the write-back depends on the kind of memory that a window is.
-    for mutation in [without_write_backs, without_waits_after_write_backs] {
-        assert!(wrong(Some(mutation)).contains(&"barrier".into()));
+    let (model, program) = (Model::new().gpus(2), own_program("primitives", "gfx942"));
+    let threads = |program: &Path| {
+        let mut command = model.command(program);
+        command.arg("threads");
+        command
+    };
+    let processes = |program: &Path| {
+        let mut command = ranks(2, program);
+        command.envs(model.env());
+        command
+    };
+    let barrier = "barrier".to_owned();
+    for command in [&threads as &dyn Fn(&Path) -> Command, &processes] {
+        let wrong = |mutation| wrong_cases_of(command, &program, mutation);
+        assert_eq!(wrong(None), NONE);
+        assert_eq!(wrong(Some(without_invalidations)), ["barrier", "put"]);
+        assert!(wrong(Some(without_write_backs)).contains(&barrier));
     }
+    assert!(wrong_cases_of(threads, &program, Some(without_waits_after_write_backs)).contains(&barrier));
 }

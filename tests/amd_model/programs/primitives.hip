@@ -1,4 +1,5 @@
-// Like litmus.hip, but through the device API, from rank 0 to rank 1 on two GPUs of one process.
+// Like litmus.hip, but through the device API, from rank 0 to rank 1 on two GPUs. With an argument, the ranks
+// are threads.
 #include <nccl.h>
 #include <nccl_device.h>
 
@@ -56,10 +57,7 @@ void check(ncclResult_t result) {
   std::exit(1);
 }
 
-void runRank(ncclUniqueId id, int rank) {
-  ::check(hipSetDevice(rank));
-  ncclComm_t comm = nullptr;
-  check(ncclCommInitRank(&comm, 2, id, rank));
+void runRank(ncclComm_t comm) {
   void* memory = nullptr;
   ncclWindow_t window = nullptr;
   check(ncclMemAlloc(&memory, kBytes));
@@ -78,7 +76,8 @@ void runRank(ncclUniqueId id, int rank) {
   pullAfterBarrier<<<1, kThreads>>>(devComm, window, stale);
   putWithSignal<<<1, kThreads>>>(devComm, window, stale + 1);
   ::check(hipDeviceSynchronize());
-  if (rank == 1) std::printf("barrier: %s\nput: %s\n", stale[0] ? "wrong" : "right", stale[1] ? "wrong" : "right");
+  if (devComm.rank == 1)
+    std::printf("barrier: %s\nput: %s\n", stale[0] ? "wrong" : "right", stale[1] ? "wrong" : "right");
 
   check(ncclDevCommDestroy(comm, &devComm));
   check(ncclCommWindowDeregister(comm, window));
@@ -86,12 +85,25 @@ void runRank(ncclUniqueId id, int rank) {
   check(ncclCommDestroy(comm));
 }
 
+void runThread(ncclUniqueId id, int rank) {
+  ::check(hipSetDevice(rank));
+  ncclComm_t comm = nullptr;
+  check(ncclCommInitRank(&comm, 2, id, rank));
+  runRank(comm);
+}
+
 }  // namespace
 
-int main() {
+int main(int arguments, char** /*unused*/) {
+  if (arguments == 1) {
+    ncclComm_t comm = nullptr;
+    check(symlaneCommInitFromEnv(&comm));
+    runRank(comm);
+    return 0;
+  }
   ncclUniqueId id;
   check(ncclGetUniqueId(&id));
-  std::thread peer(runRank, id, 1);
-  runRank(id, 0);
+  std::thread peer(runThread, id, 1);
+  runThread(id, 0);
   peer.join();
 }
