@@ -126,7 +126,7 @@ fn test(arguments: &Arguments, suites: &[Suite], supervisors: &mut Supervisors, 
         for &layout in &layouts {
             let cases = cases_of(suite, layout);
             // Devices that cannot reach each other's memory have used the network already.
-            if layout != layouts[0] && layout.lsa_size.is_some() && report.has_seen_teams(layouts[0], job.ranks.len()) {
+            if layout != layouts[0] && layout.lsa_size.is_some() && report.team_size(layouts[0]) == Some(1) {
                 progress.pass_over(cases.len());
                 continue;
             }

@@ -93,9 +93,8 @@ impl Report {
         self.section(layout).team_size = Some(size);
     }
 
-    /// Whether the ranks of this layout turned out to be in several teams.
-    pub fn has_seen_teams(&self, layout: Layout, ranks: usize) -> bool {
-        self.sections.iter().any(|it| it.layout == layout && it.team_size.is_some_and(|size| size < ranks))
+    pub fn team_size(&self, layout: Layout) -> Option<usize> {
+        self.sections.iter().find(|section| section.layout == layout)?.team_size
     }
 
     /// Only the library's log says what it chose in the end.
