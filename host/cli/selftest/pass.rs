@@ -51,7 +51,7 @@ impl Pass<'_> {
             cases.iter().partition(|case| case.needs_peer_atomics() && self.job.lacks_peer_atomics());
         self.pass_over(&unsuited, Verdict::Skipped);
         let mut cases = cases.iter();
-        while cases.len() > 0 {
+        while !cases.as_slice().is_empty() {
             let mut workers = Workers::start(self.commands(cases.as_slice()))?;
             self.progress.announce(&format!("starting the ranks {}", self.layout));
             let mut is_alive = self.step(&mut workers, SET_UP)?;

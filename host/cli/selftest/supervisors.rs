@@ -28,6 +28,9 @@ pub enum Stop {
     Lost(String),
 }
 
+/// What a supervisor brings to a step.
+type Part = std::result::Result<Vec<u8>, Stop>;
+
 pub struct Supervisors {
     pub links: Arc<Links>,
     pub children: Supervisor,
@@ -79,9 +82,9 @@ impl Supervisors {
         }
     }
 
-    fn step(&mut self, mine: std::result::Result<Vec<u8>, Stop>) -> Option<Vec<Vec<u8>>> {
+    fn step(&mut self, mine: Part) -> Option<Vec<Vec<u8>>> {
         let mine = self.children.interruption().map_or(mine, |signal| Err(Stop::Interrupted(signal)));
-        let gather = || -> Result<Vec<std::result::Result<Vec<u8>, Stop>>> {
+        let gather = || -> Result<Vec<Part>> {
             let all = self.links.all_gather(postcard::to_stdvec(&mine)?)?;
             Ok(all.iter().map(|bytes| postcard::from_bytes(bytes)).collect::<postcard::Result<_>>()?)
         };
@@ -98,7 +101,7 @@ impl Supervisors {
     }
 
     /// An interruption explains any failure that comes with it.
-    fn first_cause(all: &[std::result::Result<Vec<u8>, Stop>]) -> Stop {
+    fn first_cause(all: &[Part]) -> Stop {
         let stops = || all.iter().enumerate().filter_map(|(rank, it)| Some((rank, it.as_ref().err()?)));
         let (_, first) =
             stops().min_by_key(|(_, stop)| !matches!(stop, Stop::Interrupted(_))).expect("one has stopped");
