@@ -24,7 +24,7 @@ use crate::support::{Platform, Program, Run, folder_named_by, hip_runtime_dir, l
 #[derive(Clone, Default)]
 pub struct Model {
     settings: BTreeMap<&'static str, String>,
-    hip_6_4: bool,
+    pub hip_6_4: bool,
 }
 
 impl Model {

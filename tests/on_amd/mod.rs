@@ -48,6 +48,8 @@ impl Shape {
     fn job(&self, program: &Path) -> Job {
         let job = Job::new(&self.model.program(program)).lsa_size(self.team).slow();
         let job = self.model.env().into_iter().fold(job, |job, (name, value)| job.env(name, value));
+        // HIP 6.3 reserves no more addresses than the host has memory.
+        let job = if self.model.hip_6_4 { job } else { job.skip("pointers.far_offsets") };
         if self.threads { job.threads(&[self.ranks]) } else { job.processes(self.ranks) }
     }
 
