@@ -15,11 +15,11 @@ struct DppControl {
 };
 
 constexpr unsigned rowOf(unsigned lane) { return lane / kRowLanes * kRowLanes; }
-constexpr unsigned inQuad(unsigned lane, unsigned list) { return lane / 4 * 4 + field(list, lane % 4 * 2, 2); }
+constexpr unsigned inQuad(unsigned lane, unsigned list) { return (lane & ~3u) + field(list, lane % 4 * 2, 2); }
 
 constexpr DppControl kDppControls[] = {
     {"quad_perm", inQuad, 2},
-    {"dpp8", [](unsigned lane, unsigned n) -> unsigned { return lane / 8 * 8 + field(n, lane % 8 * 3, 3); }, 3},
+    {"dpp8", [](unsigned lane, unsigned n) -> unsigned { return (lane & ~7u) + field(n, lane % 8 * 3, 3); }, 3},
     {"row_shl", [](unsigned lane, unsigned n) { return lane % kRowLanes + n < kRowLanes ? lane + n : kNone; }},
     {"row_shr", [](unsigned lane, unsigned n) { return lane % kRowLanes >= n ? lane - n : kNone; }},
     {"row_ror", [](unsigned lane, unsigned n) { return rowOf(lane) + (lane - n) % kRowLanes; }},
@@ -59,7 +59,7 @@ Action decodeCrossbar(Syntax& syntax) {
     return [=](Machine& m) {
       gather(m, to, first, [offset](unsigned lane) -> unsigned {
         if (offset >= 0x8000) return inQuad(lane, offset);
-        return lane / 32 * 32 + (((lane & field(offset, 0, 5)) | field(offset, 5, 5)) ^ field(offset, 10, 5));
+        return (lane & 32) + (((lane & field(offset, 0, 5)) | field(offset, 5, 5)) ^ field(offset, 10, 5));
       });
     };
   }

@@ -1,6 +1,7 @@
 // LLVM's disassembler turns each encoding into text once, so that the interpreter needs no tables of encodings.
 #include <dlfcn.h>
 
+#include <cstdio>
 #include <cstring>
 #include <mutex>
 #include <unordered_map>
@@ -104,9 +105,9 @@ class Decoder {
 const Instruction& decode(Dialect dialect, std::span<const std::byte> code) {
   // Never destroyed, since kernels may still be running while the process exits.
   static std::mutex lock;
-  static Decoder* decoders[2][2];
+  static Decoder* decoders[Dialect::kCount];
   const std::lock_guard held(lock);
-  Decoder*& decoder = decoders[dialect.target == Target::Gfx942][dialect.waveSize == 32];
+  Decoder*& decoder = decoders[dialect.index()];
   if (!decoder) decoder = new Decoder(dialect);
   return decoder->decode(code.first(std::min(code.size(), kLongestEncoding)));
 }

@@ -60,9 +60,10 @@ u32 permuteBytes(u64 bytes, u32 selectors) {
   u32 result = 0;
   for (unsigned shift = 0; shift < 32; shift += 8) {
     const u32 selector = field(selectors, shift, 8);
-    const u32 byte = selector < 8    ? field(bytes, 8 * selector, 8)
-                     : selector < 12 ? field(bytes, 16 * (selector - 8) + 15, 1) * 0xff
-                                     : (selector > 12) * 0xff;
+    const u32 byte = selector < 8     ? field(bytes, 8 * selector, 8)
+                     : selector < 12  ? field(bytes, 16 * (selector - 8) + 15, 1) * 0xff
+                     : selector == 12 ? 0
+                                      : 0xff;
     result |= byte << shift;
   }
   return result;
@@ -125,8 +126,10 @@ i64 signed24(u32 a, u32 b) { return signExtend(a, 24) * signExtend(b, 24); }
 
 template <class Element>
 u32 dotProduct(u32 a, u32 b, u32 sum) {
-  for (unsigned shift = 0; shift < 32; shift += kWidth<Element>)
-    sum += i64{fromBits<Element>(a >> shift)} * fromBits<Element>(b >> shift);
+  const auto element = [](u32 bits) -> u32 {
+    return std::is_signed_v<Element> ? signExtend(bits, kWidth<Element>) : field(bits, 0, kWidth<Element>);
+  };
+  for (unsigned shift = 0; shift < 32; shift += kWidth<Element>) sum += element(a >> shift) * element(b >> shift);
   return sum;
 }
 

@@ -43,11 +43,11 @@ Action decodeTransfer(Syntax& syntax, std::string_view name, bool loads) {
   if (!transfer) return {};
 
   const u32 step = !twice ? 1 : transfer->bytes * (strided ? 64 : 1);
-  std::vector<Element> elements;
-  for (unsigned k = 0; k < (twice ? 2 : 1); k++) {
+  std::vector<Element> elements(twice ? 2 : 1);
+  for (unsigned k = 0; k < elements.size(); k++) {
     const u32 offset = syntax.takeNumber(!twice ? "offset" : k == 0 ? "offset0" : "offset1").value_or(0);
-    elements.push_back(
-        {offset * step, loads ? syntax.vectorRegister(0) + k * transfer->bytes / 4 : syntax.vectorRegister(1 + k)});
+    elements[k] = {offset * step,
+                   loads ? syntax.vectorRegister(0) + k * transfer->bytes / 4 : syntax.vectorRegister(1 + k)};
   }
   return loads ? load(*transfer, syntax.vectorRegister(1), elements)
                : store(*transfer, syntax.vectorRegister(0), elements);

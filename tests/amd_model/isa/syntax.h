@@ -15,7 +15,8 @@ struct Dialect {
   Target target;
   unsigned waveSize;
 
-  bool operator==(const Dialect&) const = default;
+  static constexpr size_t kCount = 3;
+  size_t index() const { return target == Target::Gfx942 ? 0 : waveSize / 32; }
 };
 
 struct Operand {

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <unordered_map>
 
-#include "instruction.h"
+#include "code_page.h"
 
 namespace amd_model::isa {
 namespace {
@@ -35,13 +35,6 @@ struct Descriptor {
 };
 static_assert(sizeof(Descriptor) == 64);
 
-// An instruction at an address, with the places that a wave has gone on to from there.
-struct Place {
-  const Instruction* instruction;
-  u64 address, end;
-  Place *next = nullptr, *target = nullptr;
-};
-
 std::string hex(u64 value) {
   char text[20];
   std::snprintf(text, sizeof text, "%#" PRIx64, value);
@@ -58,7 +51,7 @@ struct Kernel::State {
   Dialect dialect{};
   u64 entry = 0;
   unsigned vectorRegisters = 0, accumulators = 0;
-  std::unordered_map<u64, Place> places;
+  std::unordered_map<u64, CodePage*> pages;
 
   std::array<u32, 3> sizeOf(GroupId group) const {
     std::array<u32, 3> size{};
@@ -67,15 +60,10 @@ struct Kernel::State {
     return size;
   }
 
-  Place* placeAt(u64 address, MemoryPort& memory) {
-    if (const auto found = places.find(address); found != places.end()) return &found->second;
-    std::array<std::byte, kLongestEncoding> code{};
-    const size_t mapped = memory.fetch(address, code);
-    if (mapped == 0) throw Fault("no code is mapped at " + hex(address));
-    const Instruction& instruction = decode(dialect, std::span(code).first(mapped));
-    if (instruction.vectorRegisters > vectorRegisters || instruction.accumulators > accumulators)
-      throw Fault("a register beyond those of the kernel's descriptor: " + instruction.text);
-    return &(places[address] = {&instruction, address, address + instruction.bytes});
+  CodePage* pageAt(u64 address, MemoryPort& memory) {
+    CodePage*& page = pages[address];
+    if (!page) page = &CodePage::at(address, dialect, memory);
+    return page;
   }
 };
 
@@ -113,13 +101,30 @@ unsigned Kernel::wavesIn(GroupId group) const {
 struct WaveState {
   Machine machine;
   Kernel::State* kernel = nullptr;
-  Place start{};
-  Place* latest = &start;  // or null while the next one is being decoded
+  CodePage* page = nullptr;
+  u64 pageAddress = 0;
+  const Instruction* latest = nullptr;  // or null while the next one is being decoded
+  u64 latestAddress = 0;
   u64 instructionsRun = 0;
   GroupId group{};
   unsigned index = 0;
   std::unique_ptr<Row[]> rows;
   std::vector<std::byte> scratch;
+
+  [[gnu::always_inline]] void step() {
+    const u64 pc = latestAddress = machine.pc;
+    latest = nullptr;
+    if (!page || pc - pageAddress >= CodePage::kBytes) {
+      pageAddress = pc - pc % CodePage::kBytes;
+      page = kernel->pageAt(pageAddress, *machine.memory);
+    }
+    const Instruction& instruction = page->instructionAt(pc - pageAddress);
+    latest = &instruction;
+    if (instruction.vectorRegisters > kernel->vectorRegisters || instruction.accumulators > kernel->accumulators)
+      throw Fault("a register beyond those of the kernel's descriptor");
+    machine.pc = pc + instruction.bytes;
+    instruction.run(machine);
+  }
 
   void allocate() {
     const unsigned vectors = kernel->vectorRegisters, accumulators = kernel->accumulators;
@@ -176,7 +181,7 @@ Wave::Wave(Kernel& kernel, GroupId group, unsigned index, std::span<std::byte> l
   w.kernel = kernel.state_.get();
   w.group = group;
   w.index = index;
-  w.machine.pc = w.kernel->entry;
+  w.machine.pc = w.latestAddress = w.kernel->entry;
   w.machine.mode = w.kernel->descriptor.mode();
   w.machine.lds = lds;
   w.machine.memory = &memory;
@@ -196,16 +201,7 @@ Stop Wave::run(unsigned budget) {
   m.stop.reset();
   unsigned count = 0;
   try {
-    for (Place* place = w.latest; count < budget && !m.stop && !endTurn; count++) {
-      Place*& link = m.pc == place->end ? place->next : place->target;
-      if (!link || link->address != m.pc) [[unlikely]] {
-        w.latest = nullptr;
-        link = w.kernel->placeAt(m.pc, *m.memory);
-      }
-      w.latest = place = link;
-      m.pc = place->end;
-      place->instruction->run(m);
-    }
+    for (; count < budget && !m.stop && !endTurn; count++) w.step();
   } catch (const Fault& fault) {
     throw Fault(fault.what() + (", " + where()));
   }
@@ -219,9 +215,8 @@ uint64_t Wave::instructionsRun() const { return state_->instructionsRun; }
 
 std::string Wave::where() const {
   const WaveState& w = *state_;
-  const Instruction* const instruction = w.latest ? w.latest->instruction : nullptr;
-  const i64 offset = (instruction ? w.latest->address : w.machine.pc) - w.kernel->entry;
-  return (instruction ? "in `" + instruction->text + "` " : "") + "at entry" + (offset < 0 ? "-" : "+") +
+  const i64 offset = w.latestAddress - w.kernel->entry;
+  return (w.latest ? "in `" + w.latest->text + "` " : "") + "at entry" + (offset < 0 ? "-" : "+") +
          hex(std::abs(offset)) + " of kernel " + w.kernel->dispatch.kernelName + ", wave " + std::to_string(w.index) +
          " of work-group (" + std::to_string(w.group[0]) + ", " + std::to_string(w.group[1]) + ", " +
          std::to_string(w.group[2]) + ")";
