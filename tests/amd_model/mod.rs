@@ -8,6 +8,7 @@
 #![cfg(feature = "toolchain-tests")]
 
 mod hardware;
+mod oracle;
 mod ordering;
 
 use std::collections::BTreeMap;

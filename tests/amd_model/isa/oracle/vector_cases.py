@@ -249,9 +249,9 @@ class _Instruction:
             self.modifiers.append(f"src0_sel:{part}")
             return self
         if self.result:
-            is_float = self.result.format in _FLOATS
+            is_float, whole = self.result.format in _FLOATS, min(self.result.width, 32)
             # Neither the sign of a NaN nor one byte of it could be compared.
-            parts = [name for name, (_, width) in SDWA_PARTS.items() if not is_float or width == self.result.width]
+            parts = [name for name, (_, width) in SDWA_PARTS.items() if not is_float or width == whole]
             part, rest = chance.choice(parts), chance.choice(["PAD", "PRESERVE", *([] if is_float else ["SEXT"])])
             # What lies above a result of 16 bits is not defined unless the part ends there.
             part = "WORD_1" if part == "DWORD" and self.result.width == 16 and rest != "PAD" else part
