@@ -69,9 +69,9 @@ void compute() {
   unsigned* second = newOnGpu(1, kWords);
   unsigned* first = newOnGpu(0, kWords);
   check(hipMemcpy(first, words.data(), kBytes, hipMemcpyDefault));
-  sumThroughScratch<64><<<1, 100>>>(first);
-  sumThroughScratch<8192><<<1, 100>>>(first);
-  greet<<<1, 1>>>();
+  hipLaunchKernelGGL(sumThroughScratch<64>, 1, 100, 0, nullptr, first);
+  hipLaunchKernelGGL(sumThroughScratch<8192>, 1, 100, 0, nullptr, first);
+  hipLaunchKernelGGL(greet, 1, 1, 0, nullptr);
   check(hipMemcpyPeer(second, 1, first, 0, kBytes));
   finishTwoGpus();
   check(hipMemcpy(words.data(), second, kBytes, hipMemcpyDefault));
@@ -107,29 +107,29 @@ void fill() {
   auto* gates = newOnHost<Gate>(5);
   hipStream_t first = newStream();
   hipStream_t second = newStream();
-  hold<<<5, kLargestBlock, 0, first>>>(gates);
+  hipLaunchKernelGGL(hold, 5, kLargestBlock, 0, first, gates);
   countArrivals("wave slots", gates, 4);
-  hold<<<5, 1, kMostLds, first>>>(gates + 1);
+  hipLaunchKernelGGL(hold, 5, 1, kMostLds, first, gates + 1);
   countArrivals("LDS", gates + 1, 2);
-  holdRegisters<<<5, 512, 0, first>>>(gates + 2);
+  hipLaunchKernelGGL(holdRegisters, 5, 512, 0, first, gates + 2);
   countArrivals("registers", gates + 2, 2);
 
-  hold<<<4, kLargestBlock, 0, first>>>(gates + 3);
+  hipLaunchKernelGGL(hold, 4, kLargestBlock, 0, first, gates + 3);
   awaitArrivals(gates + 3, 4);
-  hold<<<1, 1, 0, second>>>(gates + 3);
+  hipLaunchKernelGGL(hold, 1, 1, 0, second, gates + 3);
   countArrivals("a full GPU", gates + 3, 4);
 
   const uint32_t oneUnit = 1;
   hipStream_t masked = nullptr;
   check(hipExtStreamCreateWithCUMask(&masked, 1, &oneUnit));
-  hold<<<5, kLargestBlock, 0, masked>>>(gates + 4);
+  hipLaunchKernelGGL(hold, 5, kLargestBlock, 0, masked, gates + 4);
   countArrivals("one unit", gates + 4, 2);
 }
 
 // HIP has four hardware queues for the streams of one priority.
 void shareQueues() {
   auto* gate = newOnHost<Gate>();
-  for (int stream = 0; stream < 6; stream++) hold<<<1, 1, 0, newStream()>>>(gate);
+  for (int stream = 0; stream < 6; stream++) hipLaunchKernelGGL(hold, 1, 1, 0, newStream(), gate);
   countArrivals("streams", gate, 4);
 }
 
@@ -139,12 +139,12 @@ void writeToPeer() {
   std::printf("%p\n", static_cast<void*>(word));
   std::fflush(stdout);
   check(hipSetDevice(1));
-  strayWrite<<<1, 1>>>(word);
+  hipLaunchKernelGGL(strayWrite, 1, 1, 0, nullptr, word);
   check(hipDeviceSynchronize());
 }
 
 void trap() {
-  giveUp<<<1, 1>>>();
+  hipLaunchKernelGGL(giveUp, 1, 1, 0, nullptr);
   check(hipDeviceSynchronize());
 }
 

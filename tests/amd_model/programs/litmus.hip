@@ -63,7 +63,7 @@ void passBetweenGpus(const char* name, unsigned* data) {
   auto* control = newOnHost<Control>();
   for (const Role role : {kWriter, kReader}) {
     check(hipSetDevice(static_cast<int>(role)));
-    passMessages<Scope::System><<<1, kLanes>>>(role, data, control);
+    hipLaunchKernelGGL(passMessages<Scope::System>, 1, kLanes, 0, nullptr, role, data, control);
   }
   finishTwoGpus();
   print(name, control->stale == 0);
@@ -72,7 +72,7 @@ void passBetweenGpus(const char* name, unsigned* data) {
 void passBetweenBlocks(const char* name, unsigned* data) {
   auto* control = newOnHost<Control>();
   check(hipSetDevice(0));
-  passMessages<Scope::Device><<<2, kLanes>>>(kWriter, data, control);
+  hipLaunchKernelGGL(passMessages<Scope::Device>, 2, kLanes, 0, nullptr, kWriter, data, control);
   finishTwoGpus();
   print(name, control->stale == 0);
 }
@@ -82,11 +82,11 @@ void addFromBothGpus(const char* name, unsigned* word) {
   auto* control = newOnHost<Control>();
   for (const int gpu : {0, 1}) {
     check(hipSetDevice(gpu));
-    addInTurn<<<1, 1>>>(gpu, word, control);
+    hipLaunchKernelGGL(addInTurn, 1, 1, 0, nullptr, gpu, word, control);
   }
   finishTwoGpus();
   auto* sum = newOnHost<unsigned>();
-  copyWord<<<1, 1>>>(word, sum);
+  hipLaunchKernelGGL(copyWord, 1, 1, 0, nullptr, word, sum);
   finishTwoGpus();
   print(name, *sum == 2);
 }

@@ -73,8 +73,8 @@ void runRank(ncclComm_t comm) {
   ncclDevComm devComm;
   check(ncclDevCommCreate(comm, &requirements, &devComm));
 
-  pullAfterBarrier<<<1, kThreads>>>(devComm, window, stale);
-  putWithSignal<<<1, kThreads>>>(devComm, window, stale + 1);
+  hipLaunchKernelGGL(pullAfterBarrier, 1, kThreads, 0, nullptr, devComm, window, stale);
+  hipLaunchKernelGGL(putWithSignal, 1, kThreads, 0, nullptr, devComm, window, stale + 1);
   ::check(hipDeviceSynchronize());
   if (devComm.rank == 1)
     std::printf("barrier: %s\nput: %s\n", stale[0] ? "wrong" : "right", stale[1] ? "wrong" : "right");
