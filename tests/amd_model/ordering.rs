@@ -112,6 +112,14 @@ fn litmus_kernels_on_gfx942() {
 }
 
 #[test]
+fn without_caches_no_fence_is_missed() {
+    let model = Model::new().gpus(2).set("SYMLANE_TEST_AMD_CACHES", 0);
+    for mutation in [without_write_backs, without_invalidations, without_waits_after_write_backs] {
+        assert_eq!(wrong_cases(&model, &litmus(), Some(mutation)), NONE);
+    }
+}
+
+#[test]
 fn litmus_kernels_on_gfx1100() {
     let model = Model::new().gpus(2).target("gfx1100").coarse_scope("system");
     let wrong = |mutation| wrong_cases(&model, &litmus(), mutation);
