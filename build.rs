@@ -5,12 +5,17 @@ use std::{env, fs, thread};
 
 use symlane_headers::{Build, Error, Platform, Toolchain};
 
+const LOGGER: &str = "host/net/plugin/logger.c";
+
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::metadata=include={}", symlane_headers::include_dir().display());
     // Not `rustc-cdylib-link-arg`, which would also reach the libraries of crates that depend on this one.
     println!("cargo::rustc-link-arg=-Wl,-soname,libsymlane.so.0");
     println!("cargo::rustc-check-cfg=cfg(cpu_kernels)");
+
+    println!("cargo::rerun-if-changed={LOGGER}");
+    cc::Build::new().file(LOGGER).include(symlane_headers::include_dir()).compile("symlane_net_logger");
 
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     thread::scope(|scope| {

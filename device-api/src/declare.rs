@@ -190,7 +190,7 @@ macro_rules! callbacks {
         }
     )* };
 }
-callbacks!(() (A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E F));
+callbacks!(() (A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E F) (A B C D E F G) (A B C D E F G H));
 
 /// Declares `#[repr(C)]` structs: `pub struct Team as "ncclTeam" { n_ranks: i32, odd as "ODD": u32, }`.
 /// All fields are public, and `ZERO` is the value with every byte zero.

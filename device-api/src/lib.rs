@@ -17,10 +17,11 @@ pub mod gin_host;
 mod hash;
 pub mod host_api;
 pub mod kernel;
+pub mod net_plugin;
 pub mod watch;
 pub mod wrappers;
 
-/// The generated headers.
+/// The generated headers that kernels and the library share.
 pub const HEADERS: &[declare::Header] = &[
     collectives::HEADER,
     comm::HEADER,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use symlane_device_api::declare::{Binding, Constant, Field, Function, Header, Item, Type};
-use symlane_device_api::{ABI_HASH, HEADERS};
+use symlane_device_api::{ABI_HASH, HEADERS, net_plugin};
 
 const BANNER: &str = "/* @generated from symlane-device-api by `cargo run -p symlane-headers --example generate`. */\n\
     /* clang-format off */\n#pragma once\n";
@@ -17,7 +17,7 @@ pub fn generated_headers() -> Vec<(&'static str, String)> {
         env!("CARGO_PKG_VERSION_MINOR"),
         env!("CARGO_PKG_VERSION_PATCH")
     );
-    let declared = HEADERS.iter().map(|header| (header.file, header_text(header)));
+    let declared = HEADERS.iter().chain([&net_plugin::HEADER]).map(|header| (header.file, header_text(header)));
     declared.chain([("hash.h", hash), ("version.h", version)]).collect()
 }
 

@@ -69,7 +69,7 @@ fn gin_paths(settings: &Settings) -> Vec<Finding> {
 }
 
 fn networks(settings: &Settings) -> Vec<Finding> {
-    let chosen = net::name(net::preferred(settings));
+    let chosen = net::likely(settings);
     net::survey().into_iter().map(|(name, detail)| Finding::new(name, name == chosen, detail)).collect()
 }
 

@@ -31,6 +31,8 @@ pub enum Network {
     Verbs,
     /// A libfabric provider, such as AWS's EFA.
     Libfabric,
+    /// The first of NCCL's network plug-ins that works, among those that `NCCL_NET_PLUGIN` names.
+    Plugin,
 }
 
 impl Options {
@@ -57,6 +59,7 @@ impl Options {
             Network::Tcp => Net::Tcp,
             Network::Verbs => Net::Verbs,
             Network::Libfabric => Net::Libfabric,
+            Network::Plugin => Net::Plugin(None),
         });
         self
     }

@@ -6,7 +6,7 @@ use symlane_device_api::declare::Char;
 use symlane_device_api::host_api::{API_MAGIC, Config, UNDEFINED};
 
 use crate::base::error::{Error, Result};
-use crate::base::settings::Net;
+use crate::base::settings::{Net, Settings};
 use crate::comm::Options;
 
 #[derive(Clone)]
@@ -74,8 +74,12 @@ fn option(value: i32, name: &str, least: i32, most: i32) -> Result<Option<i32>> 
 }
 
 fn transport(name: &str) -> Result<Net> {
-    let unknown = || Error::invalid_argument(format!("netName is {name:?}; it must be one of tcp, verbs, libfabric"));
-    Net::named(name).ok_or_else(unknown)
+    let unknown = || {
+        Error::invalid_argument(format!(
+            "netName is {name:?}; it must be tcp, verbs, libfabric, or the name of a network plug-in"
+        ))
+    };
+    crate::net::named(&Settings::from_env()?, name).ok_or_else(unknown)
 }
 
 /// # Safety

@@ -29,6 +29,7 @@ impl Comm {
             // SAFETY: the handler is a plain function, which the C library also runs if this library is unloaded.
             HANDLER.call_once(|| _ = unsafe { libc::atexit(before_the_driver_ends) });
         }
+        crate::net::before_plugins_end(|| leave_all(|_| true));
         let mut live = lock(&LIVE);
         live.retain(|(_, known)| known.strong_count() > 0);
         live.push((fork_count(), Arc::downgrade(self)));

@@ -194,7 +194,7 @@ impl Site<'_> {
             Memory::Mirrored(Arc::new(mirror))
         };
         let address = self.window.address as usize + self.layout.signals;
-        let region = Region { address, len: (count * size_of::<u64>()) as u64, memory };
+        let region = Region { address, len: (count * size_of::<u64>()) as u64, memory, is_strict: true };
         // SAFETY: the signals lie in the resource window, which outlives the guard.
         unsafe { self.owner.open(table_region(self.window.view.id), region) }.map(Some)
     }

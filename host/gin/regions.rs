@@ -45,12 +45,13 @@ impl Gin {
         id: u64,
         address: u64,
         sizes: &[u64],
+        is_strict: bool,
     ) -> Result<(WindowGin, WindowGuard)> {
         if let Some(size) = sizes.iter().find(|&&size| size > MAX_WINDOW_BYTES) {
             return Err(Error::invalid_argument(format!("a window of {size} bytes; the limit is {MAX_WINDOW_BYTES}")));
         }
         let memory = if self.topology.device.host_can_access() { Memory::Host } else { Memory::Device };
-        let region = Region { address: address as usize, len: sizes[self.topology.rank], memory };
+        let region = Region { address: address as usize, len: sizes[self.topology.rank], memory, is_strict };
         // SAFETY: the caller's promise.
         let mut guard = unsafe { self.open(window_region(id), region) }?;
         // SAFETY: the window stays mapped until its guard is dropped.

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::{Config, Memory, Op, Place, Region, RegionId, Transport, libfabric, staging, tcp, verbs};
+use super::staging::Vendor;
+use super::{Config, Memory, Op, Place, Region, RegionId, Transport, libfabric, plugin, staging, tcp, verbs};
 use crate::base::error::{Context, Error, Result};
 use crate::base::settings::{self, Net, Settings, nccl};
 use crate::bootstrap::{Mesh, Probe};
@@ -26,17 +27,36 @@ pub(crate) fn connect(mesh: &Mesh, settings: &Settings, device: &Device) -> Resu
         routes: (0..mesh.size()).map(|peer| mesh.route(peer)).collect(),
         gpu: staging::gpu(device),
     };
-    let wanted = if config.is_on_one_host() { settings.net.unwrap_or(Net::Tcp) } else { preferred(settings) };
+    let wanted = preferred(settings, config.vendor(), config.is_on_one_host());
     let transport = negotiate(&config, wanted, open, &|mine| mesh.all_gather("network", &mine))?;
     log!(INFO, "rank {} reaches its peers by {}", config.rank, transport.describe());
     Ok(transport)
 }
 
-/// The transport that this host would use between hosts.
-pub(crate) fn preferred(settings: &Settings) -> Net {
-    if let Some(net) = settings.net {
-        return net;
+/// The network of that name. As with NCCL, a plug-in comes before what is built in.
+pub(crate) fn named(settings: &Settings, name: &str) -> Option<Net> {
+    plugin::named(settings, None, name).map(|name| Net::Plugin(Some(name))).or_else(|| Net::named(name))
+}
+
+/// What a rank would like to use.
+#[derive(Clone, Copy)]
+struct Wanted {
+    /// Whether to try the plug-ins before `net`.
+    plugin_first: bool,
+    net: Net,
+}
+
+fn preferred(settings: &Settings, vendor: Option<Vendor>, is_on_one_host: bool) -> Wanted {
+    let by_name = settings.plugin_name().and_then(|name| plugin::named(settings, vendor, name));
+    if let Some(net) = by_name.map(|name| Net::Plugin(Some(name))).or(settings.net) {
+        return Wanted { plugin_first: false, net };
     }
+    let plugin_first = (!is_on_one_host || settings.net_plugin.is_some()) && plugin::is_wanted(settings, vendor);
+    Wanted { plugin_first, net: if is_on_one_host { Net::Tcp } else { built_in(settings) } }
+}
+
+/// The best of our own transports between hosts.
+fn built_in(settings: &Settings) -> Net {
     if libfabric::provider_for_hardware().is_some() {
         return Net::Libfabric;
     }
@@ -53,21 +73,30 @@ pub(crate) fn preferred(settings: &Settings) -> Net {
     }
 }
 
+/// The name of the transport that this host would use between hosts.
+pub(crate) fn likely(settings: &Settings) -> &'static str {
+    let Wanted { plugin_first, net } = preferred(settings, None, false);
+    name(if plugin_first && plugin::survey(settings).is_ok() { Net::Plugin(None) } else { net })
+}
+
 /// For each transport, what it would run on, or why it is off and how to turn it on. Nothing is sent.
 pub(crate) fn survey() -> Vec<(&'static str, Result<String>)> {
     let tcp = tcp::stream_count().map(|streams| format!("built in; streams for each peer: up to {streams}"));
     let ports = verbs::port::usable_ports(nccl::text("NCCL_IB_HCA").as_deref());
     let verbs = ports.map(|ports| ports.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "));
     let libfabric = libfabric::providers().map(|names| format!("providers {}", names.join(", ")));
-    [Net::Tcp, Net::Verbs, Net::Libfabric].map(name).into_iter().zip([tcp, verbs, libfabric]).collect()
+    let plugin = Settings::from_env().and_then(|settings| plugin::survey(&settings));
+    let names = [Net::Tcp, Net::Verbs, Net::Libfabric, Net::Plugin(None)].map(name);
+    names.into_iter().zip([tcp, verbs, libfabric, plugin]).collect()
 }
 
 /// As `SYMLANE_NET` spells it.
-pub(crate) fn name(net: Net) -> &'static str {
+fn name(net: Net) -> &'static str {
     match net {
         Net::Tcp => "tcp",
         Net::Verbs => "verbs",
         Net::Libfabric => "libfabric",
+        Net::Plugin(_) => "plugin",
     }
 }
 
@@ -75,6 +104,7 @@ fn open(config: &Config, net: Net) -> Result<Box<dyn Transport>> {
     match net {
         Net::Tcp => tcp::open(config, tcp::stream_count()?),
         Net::Verbs => verbs::open(config),
+        Net::Plugin(name) => plugin::open(config, name.or(config.settings.plugin_name())),
         Net::Libfabric if settings::text("FI_PROVIDER")?.is_some() => libfabric::open(config, None),
         Net::Libfabric => {
             // libfabric reads the environment by itself, but not NCCL's files.
@@ -85,7 +115,7 @@ fn open(config: &Config, net: Net) -> Result<Box<dyn Transport>> {
 
 fn negotiate(
     config: &Config,
-    wanted: Net,
+    Wanted { plugin_first, net: wanted }: Wanted,
     open: impl Fn(&Config, Net) -> Result<Box<dyn Transport>>,
     all_gather: AllGather<'_>,
 ) -> Result<Box<dyn Transport>> {
@@ -107,7 +137,7 @@ fn negotiate(
         if !with_probe {
             return Ok(introduced.map(|()| transport));
         }
-        let region = Region { address: word.as_ptr() as usize, len: 8, memory: Memory::Host };
+        let region = Region { address: word.as_ptr() as usize, len: 8, memory: Memory::Host, is_strict: true };
         // SAFETY: the word outlives the transport unless the region has been released.
         let keys = share(introduced.and_then(|()| unsafe { transport.register(PROBE_REGION, region) }))?;
         let has_arrived = || word.load(std::sync::atomic::Ordering::Acquire) != 0;
@@ -116,11 +146,11 @@ fn negotiate(
         Ok(verdict.and_then(|_| transport.release(PROBE_REGION)).map(|()| transport))
     };
 
-    let wanted_by = share(Ok(vec![wanted as u8, config.settings.net.is_some().into()]))??;
-    let (is_unanimous, is_demanded) =
-        (wanted_by.iter().all(|choice| choice[0] == wanted_by[0][0]), wanted_by.iter().any(|choice| choice[1] == 1));
-    if is_demanded && !is_unanimous {
-        let other = wanted_by.iter().position(|choice| choice[0] != wanted_by[0][0]).unwrap_or_default();
+    let wanted_by =
+        share(Ok([&[config.settings.net.is_some().into(), plugin_first.into()], name(wanted).as_bytes()].concat()))??;
+    let dissenter = wanted_by.iter().position(|choice| choice[2..] != wanted_by[0][2..]);
+    let [is_demanded, is_plugin_wanted] = [0, 1].map(|flag| wanted_by.iter().any(|choice| choice[flag] == 1));
+    if let Some(other) = dissenter.filter(|_| is_demanded) {
         return Err(Error::invalid_usage(format!(
             "ranks 0 and {other} disagree on SYMLANE_NET or NCCL_NET; set it alike on all ranks"
         )));
@@ -132,7 +162,16 @@ fn negotiate(
         };
         return attempt(wanted, false)?.with_context(|| format!("{setting} cannot be used"));
     }
-    let better = match (is_unanimous, wanted) {
+    if is_plugin_wanted {
+        match attempt(Net::Plugin(None), true)? {
+            Ok(transport) => return Ok(transport),
+            Err(_) if config.rank != 0 => {}
+            Err(why) if config.settings.net_plugin.is_some() => log!(WARN, "NCCL_NET_PLUGIN is passed over: {why}"),
+            // Images come with plug-ins for networks that most of their hosts lack.
+            Err(why) => log!(INFO, "the default plug-in is passed over: {why}"),
+        }
+    }
+    let better = match (dissenter.is_none(), wanted) {
         (true, Net::Tcp) => return attempt(Net::Tcp, false)?,
         (true, _) => attempt(wanted, true)?.with_context(|| format!("{} does not work", name(wanted))),
         (false, _) => Err(Error::system("the hosts do not all have the same kind of RDMA network")),
@@ -192,7 +231,11 @@ mod tests {
             let mut config = config(rank, 3, &secret);
             config.settings.net = demanded.then_some(wanted_by[rank]);
             let open = |config: &Config, net| if net == Net::Tcp { tcp::open(config, 1) } else { better(config) };
-            let outcome = negotiate(&config, wanted_by[rank], open, &all_gather);
+            let wanted = match wanted_by[rank] {
+                Net::Plugin(_) => Wanted { plugin_first: true, net: Net::Tcp },
+                net => Wanted { plugin_first: false, net },
+            };
+            let outcome = negotiate(&config, wanted, open, &all_gather);
             outcome.map_or_else(|error| error.to_string(), |transport| transport.describe())
         };
         std::thread::scope(|scope| {
@@ -215,6 +258,12 @@ mod tests {
         assert_eq!(outcomes([Net::Verbs, Net::Tcp, Net::Verbs], false, |config| tcp::open(config, 2)), FALLBACK);
         assert_eq!(outcomes([Net::Verbs; 3], false, missing_on_rank_1), FALLBACK);
         assert_eq!(outcomes([Net::Verbs; 3], false, leads_nowhere), FALLBACK);
+    }
+
+    #[test]
+    fn a_plug_in_is_taken_only_if_it_works_for_all() {
+        assert_eq!(outcomes([Net::Plugin(None); 3], false, |config| tcp::open(config, 2)), BETTER);
+        assert_eq!(outcomes([Net::Plugin(None), Net::Tcp, Net::Plugin(None)], false, missing_on_rank_1), FALLBACK);
     }
 
     #[test]

@@ -21,9 +21,11 @@ mod libfabric;
 pub(crate) mod library;
 pub(crate) mod nearness;
 mod op;
+mod plugin;
 mod rdma;
 mod regions;
 mod routed;
+mod sparse;
 mod staging;
 mod tcp;
 #[cfg(test)]
@@ -34,8 +36,9 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use choice::{connect, name, preferred, survey};
+pub(crate) use choice::{connect, likely, named, survey};
 pub(crate) use op::{Completion, Memory, Op, Place, Region, RegionId};
+pub(crate) use plugin::before_plugins_end;
 pub(crate) use rdma::nic::Access;
 pub(crate) use staging::{Gpu, gpu};
 
@@ -61,6 +64,10 @@ impl Config {
     /// Our address for other hosts, if there are any.
     fn ip(&self) -> IpAddr {
         self.routes.iter().map(|&(ours, _)| ours).find(|ip| !ip.is_loopback()).unwrap_or(self.routes[self.rank].0)
+    }
+
+    fn vendor(&self) -> Option<staging::Vendor> {
+        self.gpu.as_ref().map(|gpu| gpu.vendor())
     }
 
     fn is_on_one_host(&self) -> bool {

@@ -51,17 +51,29 @@ impl Locality {
         }
     }
 
+    /// Whether traffic between the two stays clear of the processor.
+    pub(super) fn shares_a_switch(&self, other: &Self) -> bool {
+        self.distance(other) <= Distance::Switches
+    }
+
+    /// Whether the two are one PCI device, or functions of one.
+    pub(super) fn is_same_card(&self, other: &Self) -> bool {
+        self.path.parent().is_some() && self.path.with_extension("") == other.path.with_extension("")
+    }
+
     /// Whether `NCCL_NET_GDR_LEVEL` lets a NIC here read and write the memory of `gpu`.
     pub(crate) fn may_reach(&self, gpu: &dyn Gpu, settings: &Settings) -> bool {
         settings.gdr_level.is_none_or(|level| self.distance(&Self::of_pci(gpu.pci_address().as_deref())) <= level)
     }
 }
 
-/// One of the candidates with the highest score. Ranks take equal ones in turn, which spreads a host's load.
-pub(super) fn best_for_rank<T, S: Ord>(candidates: Vec<T>, rank: usize, score: impl Fn(&T) -> S) -> Option<T> {
-    let top = candidates.iter().map(&score).max()?;
-    let mut best: Vec<T> = candidates.into_iter().filter(|candidate| score(candidate) == top).collect();
-    Some(best.swap_remove(rank % best.len()))
+/// The candidates with the highest score. Ranks put each of them first in turn, which spreads a host's load.
+pub(super) fn best_for_rank<T, S: Ord>(mut candidates: Vec<T>, rank: usize, score: impl Fn(&T) -> S) -> Vec<T> {
+    let top = candidates.iter().map(&score).max();
+    candidates.retain(|candidate| Some(score(candidate)) == top);
+    let first = rank.checked_rem(candidates.len()).unwrap_or(0);
+    candidates.rotate_left(first);
+    candidates
 }
 
 #[cfg(test)]

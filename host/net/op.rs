@@ -12,6 +12,8 @@ pub(crate) struct Region {
     pub address: usize,
     pub len: u64,
     pub memory: Memory,
+    /// Whether a NIC must keep its writes to the region in order on the PCIe bus.
+    pub is_strict: bool,
 }
 
 /// How the CPU reaches a region.

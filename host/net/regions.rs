@@ -94,7 +94,8 @@ mod tests {
         let mut regions = Regions::default();
         for id in [5, 3, 9, 4, 6, RegionId::MAX, 0] {
             // SAFETY: an empty region has no bytes to keep valid.
-            unsafe { regions.insert(id, Region { address: 0, len: 0, memory: Memory::Host }) }.unwrap();
+            unsafe { regions.insert(id, Region { address: 0, len: 0, memory: Memory::Host, is_strict: false }) }
+                .unwrap();
             assert!(!regions.was_released(id));
             regions.remove(id);
         }

@@ -180,7 +180,9 @@ impl Windows {
         // The user may unmap memory of their own while a peer's put is still on its way.
         let lasting_address = if pieces[0].is_ours() { address } else { mapped[topology.lsa_rank()] };
         // SAFETY: the window holds its pieces and its mapping, and drops the guard before them.
-        let (mut gin, gin_guard) = unsafe { self.gin.register_window(id, lasting_address, &sizes) }?;
+        let (mut gin, gin_guard) = unsafe {
+            self.gin.register_window(id, lasting_address, &sizes, flags.contains(WindowFlags::STRICT_ORDERING))
+        }?;
         faults::step("describe")?;
         let neighbours = neighbour_table(topology, &mapped);
         let sizes_end = size_of::<device_api::Window>() + size_of_val(&*sizes);

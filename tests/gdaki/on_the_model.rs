@@ -49,6 +49,11 @@ fn it_passes_with_a_late_nic_small_messages_and_a_host_thread_at_the_doorbell() 
 }
 
 #[test]
+fn pairs_join_the_partition_that_is_named() {
+    on_model(suite()).env("MODEL_NIC_PARTITION", "2").env("NCCL_IB_PKEY", "2").cases(&["gin.all_to_all"]).slow().pass();
+}
+
+#[test]
 fn indices_wrap_at_sixteen_bits() {
     assert!(most(&own_cases().cases(&["gdaki.past*"]), "entries=") > 1 << 16);
 }

@@ -8,7 +8,7 @@ use std::{fs, iter};
 use crate::support::{Platform, Run, compiler, files_under, include_dir, repo, scratch};
 
 /// The paths that programs written for NCCL and RCCL include.
-const PROMISED: &str = "nccl.h rccl/rccl.h nccl_device.h";
+const PROMISED: &str = "nccl.h nccl_net.h rccl/rccl.h nccl_device.h";
 const PROMISED_IN_NCCL_DEVICE: &str = "core.h comm.h coop.h ptr.h utility.h lsa_barrier.h barrier.h ll_a2a.h \
     reduce_copy.h gin.h gin_barrier.h net_device.h hip_compat.h rccl_ptr.h gin/gin_device_api.h \
     gin/gin_device_common.h gin/gin_device_host_common.h gin/proxy/gin_proxy.h \

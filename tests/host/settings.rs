@@ -29,7 +29,7 @@ fn what_nccl_takes_is_taken_without_a_word() {
 #[test]
 fn what_nccl_would_pass_over_is_named_once() {
     let variables =
-        [("NCCL_NET_GDR_LEVEL", "near"), ("NCCL_IB_SL", "16"), ("NCCL_NET", "UCX"), ("NCCL_DEBUG", "INFO.")];
+        [("NCCL_NET_GDR_LEVEL", "near"), ("NCCL_IB_SL", "16"), ("NCCL_IB_PKEY", "default"), ("NCCL_DEBUG", "INFO.")];
     let outcome = Command::new(scenes()).arg("join").envs(variables).run().success();
     for (name, value) in variables {
         assert_eq!(outcome.stderr.matches(&format!("{name} is ignored: {value:?} is not")).count(), 1, "{outcome}");

@@ -21,15 +21,18 @@ pub(crate) enum Net {
     Tcp,
     Verbs,
     Libfabric,
+    /// One of NCCL's network plug-ins, with the name that it gives itself if that is known.
+    Plugin(Option<&'static str>),
 }
 
 impl Net {
-    /// By our name for it, or that of NCCL or one of its plugins.
+    /// By our name for it, or that of NCCL or of a plug-in that it can stand in for.
     pub(crate) fn named(name: &str) -> Option<Self> {
         match name.to_ascii_lowercase().as_str() {
             "tcp" | "socket" => Some(Self::Tcp),
             "verbs" | "ib" | "gib" => Some(Self::Verbs),
             "libfabric" | "aws libfabric" | "ofi" => Some(Self::Libfabric),
+            "plugin" => Some(Self::Plugin(None)),
             other => other.starts_with("ibext").then_some(Self::Verbs),
         }
     }
@@ -84,6 +87,7 @@ pub(crate) struct Settings {
     pub net: Option<Net>,
     /// The value of `NCCL_NET`, if that is what chose `net`.
     pub nccl_net: Option<String>,
+    pub net_plugin: Option<String>,
     pub gin: Option<GinBackend>,
     /// The limit on a rendezvous and on a peer's silence; `None` waits for ever.
     pub timeout: Option<Duration>,
@@ -95,6 +99,11 @@ pub(crate) struct Settings {
     pub ib_disable: bool,
     pub ib_hca: Option<String>,
     pub ib_gid_index: Option<u8>,
+    /// The partition, by its index in the port's table or by its key.
+    pub ib_pkey: Option<u16>,
+    pub ib_pkey_value: Option<u16>,
+    pub ib_strict_ordering: bool,
+    pub ib_one_port: bool,
     /// The exponent of the NIC's wait before it sends again; 0 waits for ever.
     pub ib_timeout: Option<u8>,
     pub service_level: Option<u8>,
@@ -117,6 +126,11 @@ impl Settings {
         Self { timeout: Some(Self::GIVING_UP), ..Self::default() }
     }
 
+    /// The name that `NCCL_NET` demands of a plug-in.
+    pub(crate) fn plugin_name(&self) -> Option<&str> {
+        self.nccl_net.as_deref().filter(|name| Net::named(name) != Some(Net::Plugin(None)))
+    }
+
     /// Reads and checks every setting.
     pub(crate) fn from_env() -> Result<Self> {
         crate::base::log::level_from_env()?;
@@ -124,13 +138,21 @@ impl Settings {
         // The log cannot warn while it reads its own level.
         nccl::parsed("NCCL_DEBUG", "NONE, VERSION, WARN, INFO or TRACE", crate::base::log::nccl_level);
         let timeout = parsed("SYMLANE_TIMEOUT", "a number of seconds, or 0 for never", parse_timeout)?;
-        let net = choice("SYMLANE_NET", &[("tcp", Net::Tcp), ("verbs", Net::Verbs), ("libfabric", Net::Libfabric)])?;
+        let net = choice(
+            "SYMLANE_NET",
+            &[("tcp", Net::Tcp), ("verbs", Net::Verbs), ("libfabric", Net::Libfabric), ("plugin", Net::Plugin(None))],
+        )?;
+        let nccl_net = nccl::text("NCCL_NET").filter(|_| net.is_none());
+        let short = |name| nccl::number(name, u16::MAX.into()).map(|number| number as u16);
         let byte = |name, max: u8| nccl::number(name, max.into()).map(|number| number as u8);
         let positive = |name| nccl::number(name, u32::MAX).filter(|&number| number != 0);
         let has_p2p = positive("NCCL_P2P_DISABLE") != Some(1);
         Ok(Self {
-            net: net.or_else(|| nccl::parsed("NCCL_NET", "Socket, IB or Libfabric", Net::named)),
-            nccl_net: nccl::text("NCCL_NET").filter(|name| net.is_none() && Net::named(name).is_some()),
+            net: net.or_else(|| Some(Net::named(nccl_net.as_deref()?).unwrap_or(Net::Plugin(None)))),
+            nccl_net,
+            // To NCCL an empty value is a list without entries.
+            net_plugin: nccl::text("NCCL_NET_PLUGIN")
+                .or_else(|| std::env::var_os("NCCL_NET_PLUGIN").map(|_| "none".into())),
             gin: choice("SYMLANE_GIN", &[("proxy", GinBackend::Proxy), ("gdaki", GinBackend::Gdaki)])?,
             timeout: timeout.unwrap_or(Some(DEFAULT_TIMEOUT)),
             wait_limit: timeout.flatten(),
@@ -145,6 +167,10 @@ impl Settings {
             ib_disable: nccl::parsed("NCCL_IB_DISABLE", "a number", nccl::integer).is_some_and(|number| number != 0),
             ib_hca: nccl::text("NCCL_IB_HCA"),
             ib_gid_index: byte("NCCL_IB_GID_INDEX", u8::MAX),
+            ib_pkey: short("NCCL_IB_PKEY"),
+            ib_pkey_value: short("NCCL_IB_PKEY_VALUE"),
+            ib_strict_ordering: nccl::number("NCCL_IB_PCI_RELAXED_ORDERING", u32::MAX) == Some(0),
+            ib_one_port: nccl::number("NCCL_IB_MERGE_NICS", u32::MAX) == Some(0),
             ib_timeout: nccl::number("NCCL_IB_TIMEOUT", u32::MAX).map(|power| if power < 32 { power as u8 } else { 0 }),
             service_level: byte("NCCL_IB_SL", 15),
             traffic_class: byte("NCCL_IB_TC", u8::MAX),

@@ -12,7 +12,7 @@ use std::sync::{LazyLock, Mutex};
 use crate::base::sync::lock;
 
 /// All that [`text`] is asked for.
-const READ: [&str; 20] = [
+const READ: &[&str] = &[
     "FI_PROVIDER",
     "NCCL_COMM_ID",
     "NCCL_CONF_FILE",
@@ -23,6 +23,10 @@ const READ: [&str; 20] = [
     "NCCL_IB_DISABLE",
     "NCCL_IB_GID_INDEX",
     "NCCL_IB_HCA",
+    "NCCL_IB_MERGE_NICS",
+    "NCCL_IB_PCI_RELAXED_ORDERING",
+    "NCCL_IB_PKEY",
+    "NCCL_IB_PKEY_VALUE",
     "NCCL_IB_SL",
     "NCCL_IB_TC",
     "NCCL_IB_TIMEOUT",
@@ -30,6 +34,7 @@ const READ: [&str; 20] = [
     "NCCL_MAX_CTAS",
     "NCCL_NET",
     "NCCL_NET_GDR_LEVEL",
+    "NCCL_NET_PLUGIN",
     "NCCL_NVLS_ENABLE",
     "NCCL_P2P_DISABLE",
     "NCCL_SOCKET_IFNAME",

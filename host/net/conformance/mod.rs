@@ -32,7 +32,6 @@ macro_rules! with_cases {
     };
 }
 
-#[cfg(feature = "toolchain-tests")]
 pub(super) use with_cases;
 
 /// A name, and what runs under it.
@@ -61,7 +60,6 @@ macro_rules! tests {
         }
     };
 }
-#[cfg(feature = "toolchain-tests")]
 pub(super) use tests;
 
 with_cases!(tests!(tcp_one_stream, Network::on_loopback(|config| crate::net::tcp::open(config, 1));));

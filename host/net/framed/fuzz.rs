@@ -137,7 +137,7 @@ fn no_batch_reaches_outside_a_window() {
             let host = start as usize + (2 * id as usize + 1) * WINDOW;
             let address = if id == 0 { host } else { ModelGpu::device_address(host) };
             // SAFETY: the pages outlive `framed`.
-            unsafe { framed.register(id, Region { address, len: WINDOW as u64, memory }) }.unwrap();
+            unsafe { framed.register(id, Region { address, len: WINDOW as u64, memory, is_strict: false }) }.unwrap();
         }
         let guards = || (0..7).step_by(2).map(|part| start.wrapping_add(part * WINDOW));
         // SAFETY: the guards lie in the pages.

@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 
 use super::Report;
 use crate::base::error::Error;
+use crate::net::sparse::Sparse;
 use crate::net::{Op, Place};
 
 /// The most operations queued for one peer.
@@ -94,14 +95,14 @@ impl Peer {
 
 /// All peers, with a list of those that have work, so that a progress step costs nothing for the others.
 pub(super) struct Peers {
-    all: Vec<Peer>,
+    all: Sparse<Peer>,
     active: VecDeque<usize>,
     news: bool,
 }
 
 impl Peers {
     pub(super) fn new(ranks: usize) -> Self {
-        Self { all: (0..ranks).map(|_| Peer::default()).collect(), active: VecDeque::new(), news: false }
+        Self { all: Sparse::new(ranks), active: VecDeque::new(), news: false }
     }
 
     pub(super) fn post(&mut self, rank: usize, op: Op) -> bool {

@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use symlane_sys::libfabric as sys;
 
+use super::gpu::{forbid_copying, largest_copied_put};
 use super::library::{Owned, Padded, checked, entry, library, meaning};
 use super::provider::Offer;
 use super::siblings::Siblings;
@@ -26,6 +27,9 @@ use crate::net::staging::{ENVELOPE_BYTES, Gpu, Vendor};
 /// The most operations under way, to all peers together and to one.
 const TOTAL_DEPTH: usize = 1024;
 const PEER_DEPTH: usize = 64;
+
+/// A signal has to wait for a write's delivery, so a put this small is quicker in the signal's own message.
+const LARGEST_FRAMED_PUT: u64 = 2048;
 
 // bindgen cannot evaluate these two.
 const FI_ADDR_UNSPEC: u64 = u64::MAX;
@@ -106,7 +110,13 @@ impl Endpoint {
             let endpoint = Owned::open("fi_endpoint", |out| entry((*ops).endpoint)(domain.raw(), info, out, none))?;
             endpoint.bind(&completions, sys::FI_SEND | sys::FI_RECV)?;
             endpoint.bind(&addresses, 0)?;
-            let reaches_gpu = (*info).caps & sys::FI_HMEM != 0 && !offer.is_software() && forbid_copying(&endpoint);
+            let (provider, version) = (offer.provider(), (*(*info).fabric_attr).api_version);
+            let set = |option, value: &[u8]| {
+                let (set, level) = (entry((*(*endpoint.raw()).ops).setopt), sys::FI_OPT_ENDPOINT as c_int);
+                set(endpoint.fid(), level, option, value.as_ptr().cast(), value.len())
+            };
+            let gpu = config.gpu.as_ref().filter(|_| (*info).caps & sys::FI_HMEM != 0 && !offer.is_software());
+            let reaches_gpu = gpu.is_some_and(|gpu| forbid_copying(&provider, version, gpu.vendor(), set));
             endpoint.control(sys::FI_ENABLE, none)?;
             let (mut name, mut len) = (vec![0u8; 512], 512);
             checked(
@@ -146,6 +156,9 @@ impl Endpoint {
                     batch_bytes,
                     one_sided,
                     values: false,
+                    reads: true,
+                    framed_from_host: LARGEST_FRAMED_PUT,
+                    framed_from_gpu: largest_copied_put(&provider),
                     longest,
                     depth: PEER_DEPTH,
                 },
@@ -228,23 +241,6 @@ impl Endpoint {
     }
 }
 
-/// Tells the provider to reach the GPU only directly, and returns whether it will. One without the option always does.
-fn forbid_copying(endpoint: &Owned<sys::fid_ep>) -> bool {
-    let (wanted, option) = (sys::FI_HMEM_P2P_REQUIRED, sys::FI_OPT_FI_HMEM_P2P);
-    // SAFETY: the endpoint is open, and the option takes an int.
-    let code = unsafe {
-        let set = entry((*(*endpoint.raw()).ops).setopt);
-        set(
-            endpoint.fid(),
-            sys::FI_OPT_ENDPOINT as c_int,
-            option as c_int,
-            (&raw const wanted).cast(),
-            size_of_val(&wanted),
-        )
-    };
-    matches!(-code, 0 | libc::ENOPROTOOPT | libc::ENOSYS)
-}
-
 /// Whether a call went through, or must be made again after some progress.
 fn was_taken(code: isize, call: &str) -> Result<bool> {
     if code == -sys::FI_EAGAIN as isize { Ok(false) } else { checked(code.min(0) as c_int, call).map(|()| true) }
@@ -280,7 +276,7 @@ impl Nic for Endpoint {
             return Err(Error::system(format!("{} does not reach GPU memory", self.kind())));
         }
         let (mode, key_bits) = (self.offer.domain().mr_mode, 8 * self.offer.domain().mr_key_size.clamp(1, 8));
-        let for_peers = if access == Access::Peers { sys::FI_REMOTE_READ | sys::FI_REMOTE_WRITE } else { 0 };
+        let for_peers = if access != Access::ThisRank { sys::FI_REMOTE_READ | sys::FI_REMOTE_WRITE } else { 0 };
         let range = libc::iovec { iov_base: address as *mut c_void, iov_len: len as usize };
         let mut padded = Padded::<sys::fi_mr_attr>::default();
         let wanted = &mut padded.0;
@@ -303,7 +299,7 @@ impl Nic for Endpoint {
             let fields = *region.raw();
             (Arc::new(Mutex::new(Some(region))), fields)
         };
-        if access == Access::Peers && key == FI_KEY_NOTAVAIL {
+        if access != Access::ThisRank && key == FI_KEY_NOTAVAIL {
             return Err(Error::system(format!("{} gave no key for the memory", self.kind())));
         }
         if mode & sys::FI_MR_ENDPOINT != 0 {

@@ -1,6 +1,7 @@
 //! EFA, Slingshot and whatever else libfabric has a provider for.
 
 mod endpoint;
+mod gpu;
 mod library;
 mod provider;
 mod siblings;
@@ -15,7 +16,7 @@ use crate::base::error::Result;
 
 /// Opens the named provider, or else the first that `FI_PROVIDER` allows.
 pub(super) fn open(config: &Config, provider: Option<&str>) -> Result<Box<dyn Transport>> {
-    rdma::open(config, Endpoint::new(provider::choose(config, provider)?, config)?)
+    rdma::open(config, vec![Endpoint::new(provider::choose(config, provider)?, config)?])
 }
 
 /// The providers that would do, best first.

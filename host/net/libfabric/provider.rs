@@ -12,8 +12,9 @@ use crate::net::Config;
 use crate::net::library::text;
 use crate::net::nearness::{Distance, Locality, best_for_rank};
 
-/// The newest version of the interface whose meaning we follow, and the oldest that has all we need.
-const NEWEST: u32 = 1 << 16 | 17;
+/// The newest version of the interface whose meaning we follow, and the oldest that has all we need. For a program
+/// that asks for less than 1.18, the first two generations of EFA emulate RDMA with messages.
+const NEWEST: u32 = 1 << 16 | 18;
 const OLDEST: u32 = 1 << 16 | 9;
 
 /// These have no NIC to reach a GPU. They would copy by blocking driver calls, which can wait for the very kernel
@@ -101,6 +102,10 @@ impl Drop for Offer {
     }
 }
 
+pub(super) fn interface_version(installed: u32) -> u32 {
+    installed.min(NEWEST)
+}
+
 /// All that can do what we need and `more`, best first. libfabric itself applies `FI_PROVIDER`.
 pub(super) fn offers(provider: Option<&str>, more: u64) -> Result<Vec<Offer>> {
     let library = library()?;
@@ -125,7 +130,7 @@ pub(super) fn offers(provider: Option<&str>, more: u64) -> Result<Vec<Offer>> {
         domain.mr_mode = sys::FI_MR_LOCAL | sys::FI_MR_VIRT_ADDR | sys::FI_MR_ALLOCATED | sys::FI_MR_PROV_KEY;
         domain.mr_mode |= sys::FI_MR_ENDPOINT | sys::FI_MR_HMEM;
         (*wanted.fabric_attr).prov_name = provider.map_or(null_mut(), |name| libc::strdup(name.as_ptr()));
-        library.fi_getinfo(version.min(NEWEST), null(), null(), 0, hints.raw(), &mut list)
+        library.fi_getinfo(interface_version(version), null(), null(), 0, hints.raw(), &mut list)
     };
     let Some(list) = NonNull::new(list).filter(|_| code == 0).map(|list| Offer(list, library)) else {
         let chosen = crate::base::settings::text("FI_PROVIDER")?
@@ -159,7 +164,8 @@ pub(super) fn choose(config: &Config, provider: Option<&str>) -> Result<Offer> {
         }
     });
     let gpu = Locality::of_pci(config.gpu.as_ref().and_then(|gpu| gpu.pci_address()).as_deref());
-    best_for_rank(found, config.rank, |offer| (offer.locality().nearness(&gpu), offer.ip() == Some(ip))).ok_or_else(
-        || Error::system(format!("libfabric's provider {name} does not run on {ip}; see NCCL_SOCKET_IFNAME")),
-    )
+    let best = best_for_rank(found, config.rank, |offer| (offer.locality().nearness(&gpu), offer.ip() == Some(ip)));
+    best.into_iter().next().ok_or_else(|| {
+        Error::system(format!("libfabric's provider {name} does not run on {ip}; see NCCL_SOCKET_IFNAME"))
+    })
 }

@@ -55,8 +55,9 @@ pub(super) struct Connection {
     messages_received: u32,
     /// Messages that completed before an earlier one.
     pub early: Vec<(u32, Buffer)>,
-    /// The first byte of the latest write to the peer's device memory, unless a read of that memory has followed.
-    pub unflushed: Option<Remote>,
+    /// The first byte of the latest write to the peer's device memory and to its host memory, unless a read of that
+    /// memory has followed.
+    pub unflushed: [Option<Remote>; 2],
     entries: VecDeque<Entry>,
     /// How many entries have been given to the NIC, and how many have left the queue.
     started: usize,

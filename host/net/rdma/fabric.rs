@@ -4,6 +4,7 @@
 //! end is the quickest sign that the peer has gone.
 
 use std::collections::VecDeque;
+use std::os::fd::BorrowedFd;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -11,10 +12,10 @@ use serde::{Deserialize, Serialize};
 use super::connection::{Connection, Envelope, Purpose};
 use super::nic::{Access, Local, Nic, NicEvent, Registered, Work};
 use crate::base::error::{Context, Error, Result};
-use crate::base::waker::Waker;
 use crate::bootstrap::random;
 use crate::net::framed::batch::{Builder, Record, decode};
 use crate::net::framed::{Report, Wire, WireEvent};
+use crate::net::sparse::Sparse;
 use crate::net::staging::{Buffer, ENVELOPE_BYTES, Pool};
 use crate::net::tcp::Sockets;
 use crate::net::{Config, RegionId};
@@ -38,7 +39,7 @@ pub(super) struct Fabric<N: Nic> {
     receive_memory: Registered<N::Guard>,
     pub nic: N,
     pub sockets: Sockets,
-    pub connections: Vec<Connection>,
+    pub connections: Sparse<Connection>,
     /// What the side route has to tell.
     pub reports: Vec<Report>,
     rank: usize,
@@ -76,7 +77,7 @@ impl<N: Nic> Fabric<N> {
             receive_memory: register(&receives)?,
             nic,
             sockets,
-            connections: (0..config.ranks).map(|_| Connection::default()).collect(),
+            connections: Sparse::new(config.ranks),
             reports: Vec::new(),
             rank: config.rank,
             cookie,
@@ -227,7 +228,7 @@ impl<N: Nic> Fabric<N> {
     /// Hands on a peer's messages in the order in which they were sent.
     fn unwrap_message(&mut self, mut buffer: Buffer, len: usize) {
         let Envelope { cookie, sender: peer, number } = Envelope::read(&mut buffer);
-        let sender = self.connections.get_mut(peer).filter(|sender| cookie == self.cookie && sender.gone.is_none());
+        let sender = self.connections.used_mut(peer).filter(|sender| cookie == self.cookie && sender.gone.is_none());
         let (Some(connection), Some(len)) = (sender, len.checked_sub(ENVELOPE_BYTES)) else {
             return self.spare.give(buffer);
         };
@@ -285,22 +286,26 @@ impl<N: Nic> Fabric<N> {
         Ok(())
     }
 
-    pub(super) fn sleep(&mut self, waker: &Waker, limit: Duration) {
+    /// Prepares for sleep. Unless there is work, adds what to watch, and returns for how much of `limit`.
+    pub(super) fn doze<'a>(&'a mut self, watched: &mut Vec<BorrowedFd<'a>>, limit: Duration) -> Option<Duration> {
         self.steps = 0;
         // An error that is passed over here comes again at the next step.
         let is_quiet = self.nic.arm() && self.poll_nic() == Ok(false) && self.closing.is_empty();
-        if is_quiet && self.events.is_empty() && self.reports.is_empty() && self.unsent_notes.is_empty() {
-            let (alarm, depth) = (self.nic.alarm(), self.nic.abilities().depth);
-            // Nothing announces that a provider has room again, and some announce nothing at all.
-            let is_refused = self.active.iter().any(|&peer| self.connections[peer].can_start(depth));
-            let must_look = is_refused || (alarm.descriptor.is_none() && !self.active.is_empty());
-            let limit = limit.min(if must_look { Duration::from_micros(50) } else { alarm.limit });
-            self.sockets.sleep(waker, alarm.descriptor.as_slice(), limit);
+        if !(is_quiet && self.events.is_empty() && self.reports.is_empty() && self.unsent_notes.is_empty()) {
+            return None;
         }
+        let (alarm, depth) = (self.nic.alarm(), self.nic.abilities().depth);
+        // Nothing announces that a provider has room again, and some announce nothing at all.
+        let is_refused = self.active.iter().any(|&peer| self.connections[peer].can_start(depth));
+        let must_look = is_refused || (alarm.descriptor.is_none() && !self.active.is_empty());
+        let limit = limit.min(alarm.limit).min(if must_look { Duration::from_micros(50) } else { Duration::MAX });
+        let (sockets, limit) = self.sockets.doze(limit)?;
+        watched.extend(alarm.descriptor.into_iter().chain([sockets]));
+        Some(limit)
     }
 
     pub(super) fn is_idle(&self) -> bool {
-        self.active.is_empty() && self.events.is_empty() && self.reports.is_empty()
+        self.active.is_empty() && self.events.is_empty() && self.reports.is_empty() && self.nic.is_idle()
     }
 }
 

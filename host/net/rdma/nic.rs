@@ -1,4 +1,4 @@
-//! The narrow interface that verbs and libfabric each implement.
+//! The narrow interface that verbs, libfabric and plug-ins each implement.
 
 use std::os::fd::BorrowedFd;
 use std::time::Duration;
@@ -17,6 +17,11 @@ pub(in crate::net) struct Abilities {
     pub one_sided: bool,
     /// Whether it takes [`Action::WriteValue`].
     pub values: bool,
+    /// Whether it takes [`Action::Read`].
+    pub reads: bool,
+    /// The largest puts that are better off as frames.
+    pub framed_from_host: u64,
+    pub framed_from_gpu: u64,
     /// The most bytes in one read or write.
     pub longest: u64,
     /// The largest batch of frames that one message should carry.
@@ -52,6 +57,8 @@ pub(in crate::net) struct Registered<Guard> {
 pub(crate) enum Access {
     ThisRank,
     Peers,
+    /// Peers too, but only a completion or a later read shows that their writes have landed.
+    PeersRelaxed,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -122,6 +129,9 @@ pub(in crate::net) trait Nic: Send {
         access: Access,
     ) -> Result<Registered<Self::Guard>>;
 
+    /// Comes before a guard is dropped, for a NIC whose guards cannot end a registration by themselves.
+    fn deregister(&mut self, _memory: Local) {}
+
     /// Makes our end of a connection, and returns what the peer needs to join it.
     fn open(&mut self, peer: usize) -> Result<Vec<u8>>;
 
@@ -147,6 +157,11 @@ pub(in crate::net) trait Nic: Send {
     unsafe fn receive(&mut self, slot: usize, buffer: Local, len: usize) -> Result<bool>;
 
     fn poll(&mut self, events: &mut Vec<NicEvent>) -> Result<()>;
+
+    /// Whether peers' work needs no more polling to be confirmed.
+    fn is_idle(&self) -> bool {
+        true
+    }
 
     /// Prepares for sleep. Poll once more afterwards, for what came just before.
     fn arm(&mut self) -> bool;

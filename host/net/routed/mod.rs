@@ -11,6 +11,7 @@ use std::time::Duration;
 use self::sequence::Sequence;
 use super::framed::Report;
 use super::regions::{Regions, check_aligned, check_range, not_registered};
+use super::sparse::Sparse;
 use super::{Completion, Op, Place, Region, RegionId, Transport};
 use crate::base::error::{Context, Error, Result};
 use crate::base::waker::Waker;
@@ -60,7 +61,7 @@ pub(super) struct Routed<R> {
     regions: Regions,
     /// Each published region's length on every rank.
     lengths: std::collections::BTreeMap<RegionId, Vec<u64>>,
-    peers: Vec<Sequence>,
+    peers: Sparse<Sequence>,
     /// The peers whose sequences have work.
     active: Vec<usize>,
     /// Whether a sequence may be able to move on.
@@ -77,7 +78,7 @@ impl<R: Routes> Routed<R> {
             waker,
             regions: Regions::default(),
             lengths: Default::default(),
-            peers: (0..ranks).map(|_| Sequence::default()).collect(),
+            peers: Sparse::new(ranks),
             active: Vec::new(),
             news: false,
             reports: Vec::new(),

@@ -19,7 +19,6 @@ use socket2::{Domain, Socket, Type};
 use super::link::{Link, Received};
 use super::listener::Listener;
 use crate::base::error::{Cause, Context, Error, Result};
-use crate::base::waker::Waker;
 use crate::bootstrap::{Greeter, Greeting, Nonce};
 use crate::net::Config;
 use crate::net::framed::{Wire, WireEvent};
@@ -117,15 +116,13 @@ impl Sockets {
             .context("cannot watch the listener")
     }
 
-    /// Sleeps until a socket or one of `others` needs attention.
-    pub(in crate::net) fn sleep(&mut self, waker: &Waker, others: &[BorrowedFd<'_>], limit: Duration) {
-        if self.events.is_empty() && self.starved.is_empty() {
-            let deadlines = self.strangers.front().map(|stranger| stranger.1).into_iter();
-            let deadlines = deadlines.chain(self.closing.front().map(|closing| closing.1));
-            let limit = deadlines.map(|at| at.saturating_duration_since(Instant::now())).fold(limit, Duration::min);
-            waker.sleep(&[&[self.poller.as_fd()], others].concat(), limit);
-            self.direct_reads = 0;
-        }
+    /// Prepares for sleep. Unless there is work, returns what to watch, and for how much of `limit`.
+    pub(in crate::net) fn doze(&mut self, limit: Duration) -> Option<(BorrowedFd<'_>, Duration)> {
+        self.direct_reads = 0;
+        let deadlines = self.strangers.front().map(|stranger| stranger.1).into_iter();
+        let deadlines = deadlines.chain(self.closing.front().map(|closing| closing.1));
+        let limit = deadlines.map(|at| at.saturating_duration_since(Instant::now())).fold(limit, Duration::min);
+        (self.events.is_empty() && self.starved.is_empty()).then(|| (self.poller.as_fd(), limit))
     }
 
     fn adopt(&mut self, socket: Socket, peer: Option<usize>) -> io::Result<u64> {

@@ -46,8 +46,10 @@ impl Endpoint {
     }
 
     pub(super) fn sleep(&mut self, waker: &Waker, limit: Duration) {
-        if !self.framed.must_poll() {
-            self.sockets.sleep(waker, &[], limit);
+        if !self.framed.must_poll()
+            && let Some((sockets, limit)) = self.sockets.doze(limit)
+        {
+            waker.sleep(&[sockets], limit);
         }
     }
 }

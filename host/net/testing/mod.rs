@@ -160,7 +160,7 @@ impl Job {
                 Kind::Device => (ModelGpu::device_address(host), Memory::Device),
                 Kind::Mirrored => (ModelGpu::device_address(host), mirror(len)),
             };
-            let region = Region { address, len, memory };
+            let region = Region { address, len, memory, is_strict: false };
             // SAFETY: `windows` keeps the pages until the transports are gone.
             unsafe { self.rank(rank).register(id, region) }.unwrap()
         };

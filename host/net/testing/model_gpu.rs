@@ -171,8 +171,9 @@ impl Gpu for ModelGpu {
         Ok(Box::new(Handle(queue, self.shared.clone())))
     }
 
-    fn dma_buf(&self, _: usize, _: u64) -> Option<(OwnedFd, u64)> {
-        None
+    /// One that no NIC takes, and that starts at the host's address 0.
+    fn dma_buf(&self, address: usize, _: u64) -> Option<(OwnedFd, u64)> {
+        Some((std::fs::File::open("/dev/null").unwrap().into(), Self::host_address(address) as u64))
     }
 
     fn pci_address(&self) -> Option<String> {

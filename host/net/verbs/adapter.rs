@@ -11,11 +11,12 @@ use serde::{Deserialize, Serialize};
 use symlane_sys::verbs as sys;
 
 use super::library::{Library, library};
-use super::port::{Port, choose_gid, choose_port, usable_ports};
+use super::port::{Port, choose_gid, choose_partition, choose_ports, usable_ports};
 use crate::base::error::{Context as _, Error, Result};
 use crate::base::settings::Settings;
 use crate::net::library::text;
 use crate::net::nearness::Locality;
+use crate::net::staging::Vendor;
 use crate::net::{Access, Gpu};
 
 /// Turns a null result into the error that `errno` holds.
@@ -41,7 +42,7 @@ fn refusal(error: std::io::Error, call: &str) -> Error {
 pub(crate) struct Context {
     raw: NonNull<sys::ibv_context>,
     library: &'static Library,
-    attributes: sys::ibv_device_attr,
+    pub(super) attributes: sys::ibv_device_attr,
 }
 
 impl Context {
@@ -115,6 +116,9 @@ pub(crate) struct Adapter {
     service_level: u8,
     traffic_class: u8,
     timeout: u8,
+    /// An index into the port's table of partition keys.
+    partition: u16,
+    may_relax: bool,
 }
 
 // SAFETY: libibverbs locks its own objects.
@@ -137,17 +141,37 @@ pub(crate) struct QueuePairEnd {
 impl Adapter {
     /// Opens the port that suits the settings and lies nearest the GPU. `ip` is ours for other hosts.
     pub(crate) fn open(settings: &Settings, gpu: Option<&dyn Gpu>, rank: usize, ip: IpAddr) -> Result<Arc<Self>> {
-        let (traffic_class, timeout) = (settings.traffic_class.unwrap_or(0), settings.ib_timeout.unwrap_or(20));
-        let service_level = settings.service_level.unwrap_or(0);
+        Self::on(Self::near_ports(settings, gpu, rank)?.swap_remove(0), settings, ip)
+    }
+
+    /// At least one.
+    pub(super) fn near_ports(settings: &Settings, gpu: Option<&dyn Gpu>, rank: usize) -> Result<Vec<Port>> {
         let locality = Locality::of_pci(gpu.and_then(Gpu::pci_address).as_deref());
-        let port =
-            choose_port(usable_ports(settings.ib_hca.as_deref())?, &locality, rank).expect("there is a usable port");
+        Ok(choose_ports(usable_ports(settings.ib_hca.as_deref())?, &locality, rank))
+    }
+
+    pub(super) fn on(port: Port, settings: &Settings, ip: IpAddr) -> Result<Arc<Self>> {
+        let (traffic_class, timeout) = (settings.traffic_class.unwrap_or(0), settings.ib_timeout.unwrap_or(20));
+        let (service_level, partition) = (settings.service_level.unwrap_or(0), choose_partition(&port, settings)?);
         let opened = Context::open_each(|name| name == port.device)?.pop();
         let context = opened.ok_or_else(|| Error::system(format!("{} has disappeared", port.device)))?.1?;
         let (gid_index, gid) = choose_gid(&context, &port, settings.ib_gid_index, ip)?;
         // SAFETY: the context is open.
         let domain = made(unsafe { context.library.functions.ibv_alloc_pd(context.raw()) }, "ibv_alloc_pd")?.as_ptr();
-        Ok(Arc::new(Self { domain, context, port, gid_index, gid, service_level, traffic_class, timeout }))
+        // Every libibverbs that knows dma-buf knows the flag too, and drops it for a NIC or a kernel that does not.
+        let may_relax = !settings.ib_strict_ordering && context.library.dmabuf.is_some();
+        Ok(Arc::new(Self {
+            domain,
+            context,
+            port,
+            gid_index,
+            gid,
+            service_level,
+            traffic_class,
+            timeout,
+            partition,
+            may_relax,
+        }))
     }
 
     pub(crate) fn functions(&self) -> &'static sys::Table {
@@ -168,8 +192,17 @@ impl Adapter {
         sys::IBV_ACCESS_REMOTE_WRITE | sys::IBV_ACCESS_REMOTE_READ | atomics
     }
 
+    /// Relaxed ordering lets writes overtake each other on the PCIe bus, without which some hosts reach a fraction of
+    /// the NIC's speed. A completion still follows them into host memory, and a read into an NVIDIA GPU. For an AMD GPU
+    /// RCCL does not trust that read, and nor do we.
+    pub(super) fn access_flags(&self, vendor: Option<Vendor>, access: Access) -> sys::ibv_access_flags {
+        let is_relaxed = self.may_relax && access != Access::Peers && vendor != Some(Vendor::Amd);
+        let for_peers = if access == Access::ThisRank { 0 } else { self.peer_access() };
+        sys::IBV_ACCESS_LOCAL_WRITE | for_peers | if is_relaxed { sys::IBV_ACCESS_RELAXED_ORDERING } else { 0 }
+    }
+
     /// Registers host memory, or memory of `gpu` by dma-buf or else through the peer-memory module. Either way the NIC
-    /// knows it by its own addresses. Relaxed ordering stays off, since signals rely on the order of writes.
+    /// knows it by its own addresses.
     ///
     /// # Safety
     /// The range must stay mapped until the result is dropped.
@@ -180,8 +213,7 @@ impl Adapter {
         gpu: Option<&dyn Gpu>,
         access: Access,
     ) -> Result<Registration> {
-        let access = sys::IBV_ACCESS_LOCAL_WRITE | if access == Access::Peers { self.peer_access() } else { 0 };
-        let access = access as c_int;
+        let access = self.access_flags(gpu.map(Gpu::vendor), access) as c_int;
         let by_dma_buf = || {
             let register = self.context.library.dmabuf.as_ref()?.ibv_reg_dmabuf_mr;
             let (buffer, offset) = gpu?.dma_buf(address, len)?;
@@ -231,6 +263,7 @@ impl Adapter {
         let (port_num, sl) = (self.port.number, self.service_level);
         let attributes = sys::ibv_qp_attr {
             port_num,
+            pkey_index: self.partition,
             qp_access_flags: self.peer_access(),
             path_mtu: ours.mtu.min(theirs.mtu),
             dest_qp_num: theirs.number,

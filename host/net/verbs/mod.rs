@@ -1,12 +1,15 @@
-//! InfiniBand and RoCE through libibverbs: a reliable queue pair to each peer, and one completion queue and one
-//! receive queue for all of them.
+//! InfiniBand and RoCE through libibverbs: on each near port, a reliable queue pair to each peer that is used.
 
 pub(crate) mod adapter;
+mod completions;
+mod inbox;
 mod library;
 pub(crate) mod port;
 mod queues;
 #[cfg(all(test, feature = "toolchain-tests"))]
 mod tests;
+
+use std::sync::Arc;
 
 use self::adapter::Adapter;
 use self::queues::Queues;
@@ -14,6 +17,14 @@ use super::{Config, Transport, rdma};
 use crate::base::error::Result;
 
 pub(super) fn open(config: &Config) -> Result<Box<dyn Transport>> {
-    let adapter = Adapter::open(&config.settings, config.gpu.as_deref(), config.rank, config.ip())?;
-    rdma::open(config, Queues::new(adapter, config.ranks)?)
+    let ports = Adapter::near_ports(&config.settings, config.gpu.as_deref(), config.rank)?;
+    let ports = ports.into_iter().take(if config.settings.ib_one_port { 1 } else { usize::MAX });
+    open_on(config, ports.map(|port| Adapter::on(port, &config.settings, config.ip())).collect::<Result<_>>()?)
 }
+
+fn open_on(config: &Config, adapters: Vec<Arc<Adapter>>) -> Result<Box<dyn Transport>> {
+    let queues = adapters.into_iter().enumerate().map(|(rail, adapter)| Queues::new(adapter, config.ranks, rail == 0));
+    rdma::open(config, queues.collect::<Result<_>>()?)
+}
+
+const OFFERED: &str = "every provider has this call";

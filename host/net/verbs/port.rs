@@ -7,8 +7,10 @@ use symlane_sys::verbs as sys;
 
 use super::adapter::Context;
 use crate::base::error::{Error, Result};
+use crate::base::settings::Settings;
 use crate::base::settings::nccl::NameList;
 use crate::net::nearness::{Locality, best_for_rank};
+use crate::net::rdma::MAX_RAILS;
 
 /// An active port.
 #[derive(Clone)]
@@ -83,11 +85,36 @@ pub(crate) fn usable_ports(filter: Option<&str>) -> Result<Vec<Port>> {
     }
 }
 
-/// The port nearest the GPU among the fastest of the best kind. Slower ports tend to lead to other networks.
-pub(crate) fn choose_port(ports: Vec<Port>, gpu: &Locality, rank: usize) -> Option<Port> {
-    best_for_rank(ports, rank, |port| {
-        (!port.is_software, !port.is_ethernet(), port.gigabits, port.locality.nearness(gpu))
-    })
+/// The ports nearest the GPU among the fastest, since slower ones tend to lead to other networks. The first is the
+/// rank's own. The others are as good, and are on its card or on the GPU's switch: ports that only seem equal, as in a
+/// virtual machine that hides its buses, belong to other GPUs.
+pub(super) fn choose_ports(ports: Vec<Port>, gpu: &Locality, rank: usize) -> Vec<Port> {
+    let mut best = best_for_rank(ports, rank, |port| {
+        (!port.is_software, port.gigabits, !port.is_ethernet(), port.locality.nearness(gpu))
+    });
+    let mut others = best.split_off(best.len().min(1));
+    others.retain(|port| port.locality.is_same_card(&best[0].locality) || port.locality.shares_a_switch(gpu));
+    best.extend(others.into_iter().take(MAX_RAILS - 1));
+    best
+}
+
+/// The entry of the port's table of partition keys that `NCCL_IB_PKEY_VALUE` or else `NCCL_IB_PKEY` names.
+pub(super) fn choose_partition(port: &Port, settings: &Settings) -> Result<u16> {
+    // The top bit tells full members from limited ones, and zero marks an empty entry.
+    const PARTITION: u16 = 0x7fff;
+
+    let entries = port.attributes.pkey_tbl_len;
+    let key = |index| u16::from_str_radix(port.read(&format!("pkeys/{index}")).trim().strip_prefix("0x")?, 16).ok();
+    let partition = |index| key(index).map(|key| key & PARTITION).filter(|&partition| partition != 0);
+    match (settings.ib_pkey_value, settings.ib_pkey.unwrap_or(0)) {
+        (Some(value), _) => (0..entries).find(|&index| partition(index) == Some(value & PARTITION)).ok_or_else(|| {
+            Error::invalid_argument(format!("NCCL_IB_PKEY_VALUE is {value:#x}, but {port} is not in that partition"))
+        }),
+        (None, index) if index == 0 || index < entries => Ok(index),
+        (None, index) => Err(Error::invalid_argument(format!(
+            "NCCL_IB_PKEY is {index}, but it is an index, and {port} has only {entries}; NCCL_IB_PKEY_VALUE takes a key"
+        ))),
+    }
 }
 
 /// The GID that `wanted`, which is `NCCL_IB_GID_INDEX`, names, or else the likeliest to reach other hosts.
@@ -124,20 +151,47 @@ fn gid_score(gid: Ipv6Addr, is_v2: bool, ip: IpAddr) -> impl Ord {
 mod tests {
     use super::*;
 
+    /// InfiniBand if its name says so.
+    fn port(device: &str, gigabits: u32, locality: Locality) -> Port {
+        let layer =
+            if device.starts_with("ib") { sys::IBV_LINK_LAYER_INFINIBAND } else { sys::IBV_LINK_LAYER_ETHERNET };
+        let attributes = sys::ibv_port_attr { link_layer: layer as u8, ..sys::ibv_port_attr::default() };
+        Port { device: device.into(), number: 1, attributes, gigabits, is_software: false, locality }
+    }
+
+    fn names(ports: &[Port], gpu: &Locality, rank: usize) -> String {
+        choose_ports(ports.to_vec(), gpu, rank).into_iter().map(|port| port.device).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn speed_counts_before_the_kind_of_network() {
+        let anywhere = Locality::default;
+        let ports = [port("ib_slow", 100, anywhere()), port("roce", 400, anywhere()), port("ib", 400, anywhere())];
+        assert_eq!([&ports[..2], &ports].map(|ports| names(ports, &anywhere(), 0)), ["roce", "ib"]);
+    }
+
+    #[test]
+    fn only_ports_on_the_same_card_or_the_gpus_switch_join_the_first() {
+        let places = ["r/p0/up/d0/03:00.0", "r/p0/up/d1/04:00.0", "r/p1/05:00.0", "r/p1/05:00.1", "r/p2/06:00.0"];
+        let ports: Vec<_> = ["a", "b", "c0", "c1", "d"]
+            .into_iter()
+            .zip(places)
+            .map(|(name, at)| port(name, 200, Locality::at(at, 0)))
+            .collect();
+        assert_eq!([0, 1].map(|rank| names(&ports, &Locality::at("r/p0/up/d2/gpu", 0), rank)), ["a b", "b a"]);
+        let hidden = [0, 1, 2, 3, 4].map(|rank| names(&ports, &Locality::at("r/p3/gpu", 0), rank));
+        assert_eq!(hidden, ["a", "b", "c0 c1", "c1 c0", "d"]);
+    }
+
     #[test]
     fn the_nearest_of_the_fast_ports_is_chosen_and_equals_are_shared_out() {
-        let port = |device: &str, gigabits, locality| {
-            let attributes =
-                sys::ibv_port_attr { link_layer: sys::IBV_LINK_LAYER_ETHERNET as u8, ..sys::ibv_port_attr::default() };
-            Port { device: device.into(), number: 1, attributes, gigabits, is_software: false, locality }
-        };
         let ports = vec![
             port("slow", 25, Locality::at("root0/switch0/bridge0/nic", 0)),
             port("a", 400, Locality::at("root0/switch0/bridge1/nic", 0)),
             port("b", 400, Locality::at("root0/switch1/bridge0/nic", 0)),
             port("c", 400, Locality::at("root1/switch0/bridge0/nic", 1)),
         ];
-        let chosen = |gpu: Locality, rank| choose_port(ports.clone(), &gpu, rank).unwrap().device;
+        let chosen = |gpu: Locality, rank| names(&ports, &gpu, rank);
         assert_eq!(chosen(Locality::at("root0/switch0/bridge0/gpu", 0), 1), "a");
         assert_eq!(chosen(Locality::at("root0/switch1/bridge1/gpu", 0), 0), "b");
         assert_eq!(chosen(Locality::at("root2/gpu", 1), 0), "c");

@@ -1,20 +1,23 @@
 //! The queues of the verbs transport.
 
 use std::ffi::c_int;
-use std::os::fd::BorrowedFd;
 use std::ptr::null_mut;
 use std::sync::Arc;
 use std::time::Duration;
 
 use symlane_sys::verbs as sys;
 
+use super::OFFERED;
 use super::adapter::{Adapter, Registration, checked, made};
-use crate::base::error::{Context, Error, Result};
+use super::completions::Completions;
+use super::inbox::{Inbox, OWN_BUFFERS};
+use crate::base::error::{Error, Result};
 use crate::net::Gpu;
 use crate::net::library::text;
 use crate::net::nearness::Locality;
 use crate::net::rdma::nic::{Abilities, Access, Action, Alarm, Local, Nic, NicEvent, Registered, Remote, Work};
-use crate::net::rdma::{BATCH_BYTES, PIECE_BYTES, RECEIVE_BUFFERS};
+use crate::net::rdma::{BATCH_BYTES, PIECE_BYTES};
+use crate::net::sparse::Sparse;
 
 const DEPTH: usize = 256;
 
@@ -24,9 +27,6 @@ const INLINE_BYTES: [u32; 3] = [128, 32, 0];
 /// The last request of a chain asks for a completion, and so does one in this many, which frees the queue in steps.
 /// So does each large one, to show that data is moving.
 const COMPLETION_SPACING: u64 = 64;
-
-/// A request's id holds its peer above the low bits of its number. This peer marks a receive.
-const RECEIVE: u64 = u32::MAX as u64;
 
 /// The device's own events are looked at once in this many polls.
 const DEVICE_EVENT_POLLS: u32 = 4096;
@@ -38,77 +38,57 @@ struct Pair {
     is_abandoned: bool,
 }
 
+/// The fields are dropped in this order, after the pairs.
 pub(super) struct Queues {
+    inbox: Inbox,
+    completions: Completions,
     adapter: Arc<Adapter>,
     ops: sys::ibv_context_ops,
-    channel: *mut sys::ibv_comp_channel,
-    completions: *mut sys::ibv_cq,
-    receives: *mut sys::ibv_srq,
-    pairs: Vec<Option<Pair>>,
+    pairs: Sparse<Option<Pair>>,
     abilities: Abilities,
     inline_bytes: u32,
     requests: Vec<(sys::ibv_send_wr, sys::ibv_sge)>,
+    found: Vec<sys::ibv_wc>,
     polls: u32,
 }
 
 // SAFETY: no verbs object is tied to a thread.
 unsafe impl Send for Queues {}
 
-/// # Safety
-/// The descriptor must be open.
-unsafe fn make_non_blocking(descriptor: c_int) -> Result<()> {
-    // SAFETY: the caller's promise.
-    rustix::io::ioctl_fionbio(unsafe { BorrowedFd::borrow_raw(descriptor) }, true).context("cannot watch the NIC")
-}
-
 impl Queues {
-    pub(super) fn new(adapter: Arc<Adapter>, ranks: usize) -> Result<Self> {
-        let (functions, context, limits) = (adapter.functions(), adapter.context.raw(), *adapter.context.attributes());
-        // A failed pair completes every request, so the completion queue must hold them all.
-        let depth =
-            DEPTH.min(limits.max_qp_wr as usize).min((limits.max_cqe as usize).saturating_sub(RECEIVE_BUFFERS) / ranks);
-        if depth < 2 || limits.max_srq == 0 {
-            return Err(Error::system(format!("{adapter} lacks the queues for {ranks} ranks")));
-        }
+    pub(super) fn new(adapter: Arc<Adapter>, ranks: usize, takes_messages: bool) -> Result<Self> {
+        let (functions, depth) = (adapter.functions(), DEPTH.min(adapter.context.attributes().max_qp_wr as usize));
         let longest = u64::from(adapter.port.attributes.max_msg_sz).min(PIECE_BYTES);
         let mut queues = Self {
+            inbox: Inbox::new(&adapter, takes_messages)?,
+            // A failed pair completes every request, so the completion queue must hold them all.
+            completions: Completions::new(&adapter, depth + OWN_BUFFERS)?,
             // SAFETY: the context is open.
-            ops: unsafe { (*context).ops },
-            channel: null_mut(),
-            completions: null_mut(),
-            receives: null_mut(),
-            pairs: (0..ranks).map(|_| None).collect(),
+            ops: unsafe { (*adapter.context.raw()).ops },
+            pairs: Sparse::new(ranks),
             abilities: Abilities {
                 in_order: true,
                 batch_bytes: BATCH_BYTES,
                 one_sided: true,
                 values: false,
+                reads: true,
+                framed_from_host: 0,
+                framed_from_gpu: 0,
                 longest,
                 depth,
             },
             inline_bytes: 0,
             requests: Vec::new(),
+            found: Vec::new(),
             polls: 0,
             adapter,
         };
-        let entries = (ranks * depth + RECEIVE_BUFFERS) as c_int;
-        let attr = sys::ibv_srq_attr { max_wr: RECEIVE_BUFFERS as u32, max_sge: 1, srq_limit: 0 };
-        // SAFETY: each object is made from live ones, and dropping `queues` destroys those that exist.
-        unsafe {
-            make_non_blocking((*context).async_fd)?;
-            queues.channel = made(functions.ibv_create_comp_channel(context), "ibv_create_comp_channel")?.as_ptr();
-            make_non_blocking((*queues.channel).fd)?;
-            let completions = functions.ibv_create_cq(context, entries, null_mut(), queues.channel, 0);
-            queues.completions = made(completions, "ibv_create_cq")?.as_ptr();
-            let receives = functions
-                .ibv_create_srq(queues.adapter.domain(), &mut sys::ibv_srq_init_attr { attr, ..Default::default() });
-            queues.receives = made(receives, "ibv_create_srq")?.as_ptr();
-        }
+        let completions = queues.completions.reserve()?;
         // Only making a pair shows how much inline data the device takes.
         let mut probe = Err(Error::internal("no size was tried"));
         for bytes in INLINE_BYTES {
             queues.inline_bytes = bytes;
-            probe = queues.make_pair();
+            probe = queues.make_pair(completions);
             if probe.is_ok() {
                 break;
             }
@@ -119,13 +99,14 @@ impl Queues {
         Ok(queues)
     }
 
-    fn make_pair(&self) -> Result<*mut sys::ibv_qp> {
+    fn make_pair(&self, completions: *mut sys::ibv_cq) -> Result<*mut sys::ibv_qp> {
         let (max_send_wr, max_inline_data) = (self.abilities.depth as u32, self.inline_bytes);
+        let (srq, max_recv_wr) = self.inbox.for_pair();
         let mut attributes = sys::ibv_qp_init_attr {
-            send_cq: self.completions,
-            recv_cq: self.completions,
-            srq: self.receives,
-            cap: sys::ibv_qp_cap { max_send_wr, max_send_sge: 1, max_inline_data, ..sys::ibv_qp_cap::default() },
+            send_cq: completions,
+            recv_cq: completions,
+            srq,
+            cap: sys::ibv_qp_cap { max_send_wr, max_recv_wr, max_send_sge: 1, max_recv_sge: 1, max_inline_data },
             qp_type: sys::IBV_QPT_RC,
             ..sys::ibv_qp_init_attr::default()
         };
@@ -134,6 +115,7 @@ impl Queues {
         Ok(made(pair, "ibv_create_qp")?.as_ptr())
     }
 
+    /// A request's id holds its peer above the low bits of its number.
     fn request(&self, peer: usize, work: &Work, is_last: bool) -> (sys::ibv_send_wr, sys::ibv_sge) {
         let mut request = sys::ibv_send_wr {
             wr_id: (peer as u64) << 32 | u64::from(work.number as u32),
@@ -166,12 +148,6 @@ impl Queues {
     fn event(&self, completion: &sys::ibv_wc) -> Option<NicEvent> {
         let (peer, low_bits, succeeded) =
             (completion.wr_id >> 32, completion.wr_id as u32, completion.status == sys::IBV_WC_SUCCESS);
-        if peer == RECEIVE {
-            return Some(NicEvent::Received {
-                slot: low_bits as usize,
-                len: if succeeded { completion.byte_len as usize } else { 0 },
-            });
-        }
         let peer = peer as usize;
         let latest = self.pairs.get(peer)?.as_ref().filter(|pair| !pair.is_abandoned)?.latest;
         if succeeded {
@@ -212,8 +188,6 @@ impl Queues {
     }
 }
 
-const OFFERED: &str = "every provider has this call";
-
 impl Nic for Queues {
     type Guard = Registration;
 
@@ -248,7 +222,8 @@ impl Nic for Queues {
     }
 
     fn open(&mut self, peer: usize) -> Result<Vec<u8>> {
-        let raw = self.make_pair()?;
+        let completions = self.completions.reserve()?;
+        let raw = self.make_pair(completions)?;
         self.pairs[peer] = Some(Pair { raw, latest: 0, is_abandoned: false });
         // SAFETY: the pair was just made.
         Ok(postcard::to_stdvec(&self.adapter.end(unsafe { (*raw).qp_num })).expect("an end is plain data"))
@@ -258,8 +233,8 @@ impl Nic for Queues {
         let theirs =
             postcard::from_bytes(theirs).map_err(|_| Error::remote("its queue pair's address is malformed"))?;
         let pair = self.pairs[peer].as_ref().expect("our end is opened first");
-        // SAFETY: the pair lives until `close`.
-        unsafe { self.adapter.join(pair.raw, &theirs) }
+        // SAFETY: the pair lives until `close`. The peer sends only once it has heard that we have joined.
+        unsafe { self.adapter.join(pair.raw, &theirs).and_then(|()| self.inbox.open(peer, pair.raw)) }
     }
 
     fn abandon(&mut self, peer: usize) -> bool {
@@ -275,10 +250,11 @@ impl Nic for Queues {
     }
 
     fn close(&mut self) {
-        for pair in self.pairs.iter_mut().filter_map(Option::take) {
+        for pair in (0..self.pairs.len()).filter_map(|peer| self.pairs.used_mut(peer)?.take()) {
             // SAFETY: this was its only owner.
             unsafe { self.adapter.functions().ibv_destroy_qp(pair.raw) };
         }
+        self.inbox.close();
     }
 
     unsafe fn post(&mut self, peer: usize, work: &[Work]) -> Result<usize> {
@@ -299,57 +275,34 @@ impl Nic for Queues {
     }
 
     unsafe fn receive(&mut self, slot: usize, buffer: Local, len: usize) -> Result<bool> {
-        let mut data = sys::ibv_sge { addr: buffer.address as u64, length: len as u32, lkey: buffer.key as u32 };
-        let mut request =
-            sys::ibv_recv_wr { wr_id: RECEIVE << 32 | slot as u64, next: null_mut(), sg_list: &mut data, num_sge: 1 };
         // SAFETY: the caller's promise.
-        let code = unsafe { self.ops.post_srq_recv.expect(OFFERED)(self.receives, &mut request, &mut null_mut()) };
-        checked(code, "ibv_post_srq_recv").map(|()| true)
+        unsafe { self.inbox.offer(slot, buffer, len) }.map(|()| true)
     }
 
     fn poll(&mut self, events: &mut Vec<NicEvent>) -> Result<()> {
-        let mut found = [sys::ibv_wc::default(); 32];
-        // SAFETY: there is room for that many.
-        let count =
-            unsafe { self.ops.poll_cq.expect(OFFERED)(self.completions, found.len() as c_int, found.as_mut_ptr()) };
-        checked(count.min(0), "ibv_poll_cq")?;
-        events.extend(found[..count as usize].iter().filter_map(|completion| self.event(completion)));
+        self.found.clear();
+        self.completions.poll(&mut self.found)?;
+        for completion in &self.found {
+            if !self.inbox.claim(completion, events) {
+                events.extend(self.event(completion));
+            }
+        }
+        self.inbox.deliver(events);
         self.polls = (self.polls + 1) % DEVICE_EVENT_POLLS;
         if self.polls == 0 { self.check_device() } else { Ok(()) }
     }
 
     fn arm(&mut self) -> bool {
-        let functions = self.adapter.functions();
-        // SAFETY: the channel and the queue are alive, and each event is acknowledged once.
-        unsafe {
-            while functions.ibv_get_cq_event(self.channel, &mut null_mut(), &mut null_mut()) == 0 {
-                functions.ibv_ack_cq_events(self.completions, 1);
-            }
-            self.ops.req_notify_cq.expect(OFFERED)(self.completions, 0) == 0
-        }
+        self.completions.arm()
     }
 
     fn alarm(&self) -> Alarm<'_> {
-        // SAFETY: the channel lives as long as `self`.
-        Alarm { descriptor: Some(unsafe { BorrowedFd::borrow_raw((*self.channel).fd) }), limit: Duration::MAX }
+        Alarm { descriptor: Some(self.completions.descriptor()), limit: Duration::MAX }
     }
 }
 
 impl Drop for Queues {
     fn drop(&mut self) {
         self.close();
-        let functions = self.adapter.functions();
-        // SAFETY: each object is ours, and is destroyed after those that use it.
-        unsafe {
-            if !self.receives.is_null() {
-                functions.ibv_destroy_srq(self.receives);
-            }
-            if !self.completions.is_null() {
-                functions.ibv_destroy_cq(self.completions);
-            }
-            if !self.channel.is_null() {
-                functions.ibv_destroy_comp_channel(self.channel);
-            }
-        }
     }
 }

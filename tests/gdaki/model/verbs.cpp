@@ -92,6 +92,7 @@ int ibv_query_port(ibv_context*, uint8_t, _compat_ibv_port_attr* old) {
   port->state = IBV_PORT_ACTIVE;
   port->active_mtu = port->max_mtu = IBV_MTU_4096;
   port->gid_tbl_len = port->lid = 1;
+  port->pkey_tbl_len = 4;
   port->max_msg_sz = longestMessage();
   port->link_layer = IBV_LINK_LAYER_INFINIBAND;
   return 0;
@@ -114,6 +115,7 @@ int ibv_dealloc_pd(ibv_pd* raw) {
 
 ibv_mr* ibv_reg_mr(ibv_pd* domain, void* address, size_t length, int access) {
   const std::lock_guard lock(nic().mutex);
+  require((access & IBV_ACCESS_RELAXED_ORDERING) == 0, "writes keep their order, on which signals rely");
   // The two keys differ, as they may on any NIC, so that a mix-up shows.
   const uint32_t localKey = nic().nextNumber++, remoteKey = nic().nextNumber++;
   auto* region = new Region{{domain->context, domain, address, length, 0, localKey, remoteKey}, access};
@@ -180,6 +182,8 @@ int ibv_modify_qp(ibv_qp* raw, ibv_qp_attr* attributes, int mask) {
   auto& pair = *static_cast<Pair*>(raw);
   require((mask & IBV_QP_STATE) != 0 && attributes->qp_state == pair.state + 1,
           "a pair goes through its states in order");
+  require((mask & IBV_QP_PKEY_INDEX) == 0 || attributes->pkey_index == setting("MODEL_NIC_PARTITION"),
+          "a pair is in the job's partition");
   pair.state = attributes->qp_state;
   if ((mask & IBV_QP_ACCESS_FLAGS) != 0) pair.peerAccess = static_cast<int>(attributes->qp_access_flags);
   if ((mask & IBV_QP_DEST_QPN) != 0) pair.peerNumber = attributes->dest_qp_num;

@@ -1,23 +1,69 @@
-//! What goes straight to and from GPU memory, over the tcp provider dressed as a NIC that reaches the model GPU.
+//! What goes straight to and from GPU memory, over the tcp provider dressed as NICs that reach the model GPU.
+
+use std::cell::RefCell;
 
 use crate::base::error::Result;
-use crate::net::conformance::order::a_get_sees_earlier_puts_and_is_done_before_a_later_signal;
+use crate::net::conformance::{faults, order};
 use crate::net::libfabric::endpoint::{Endpoint, Guard};
-use crate::net::libfabric::provider;
+use crate::net::libfabric::{gpu, provider};
 use crate::net::nearness::{Distance, Locality};
 use crate::net::rdma::nic::{Abilities, Access, Action, Alarm, Local, Nic, NicEvent, Registered, Work};
 use crate::net::testing::{Job, Kind, ModelGpu, Network, Open, pattern};
 use crate::net::{Config, Gpu, Op, Transport, rdma};
 
-struct ReachesGpu(Endpoint);
+/// With the name of the provider that it plays, and the number of its rail.
+struct ReachesGpu(Endpoint, &'static str, usize);
+
+thread_local! {
+    /// The bytes that each rail was given to write.
+    static WRITTEN: RefCell<[usize; 3]> = RefCell::default();
+}
 
 fn open(config: &Config) -> Result<Box<dyn Transport>> {
-    rdma::open(config, ReachesGpu(Endpoint::new(provider::choose(config, Some("tcp"))?, config)?))
+    open_as(config, "efa", 1)
+}
+
+fn open_as(config: &Config, played: &'static str, rails: usize) -> Result<Box<dyn Transport>> {
+    let nic = |rail| Ok(ReachesGpu(Endpoint::new(provider::choose(config, Some("tcp"))?, config)?, played, rail));
+    rdma::open(config, (0..rails).map(nic).collect::<Result<_>>()?)
+}
+
+/// What each rail writes for one put from rank 0 to rank 1.
+fn written(open: Open, len: u64) -> [usize; 3] {
+    let mut job = Job::new(&Network::on_loopback(open), 2);
+    let window = job.window(Kind::Device, len);
+    window.write(0, 0, &pattern(0, len));
+    job.flush(0, 1, &[Op::Put { to: window.at(0), from: window.at(0), len }]);
+    window.assert_holds(1, 0, &pattern(0, len));
+    WRITTEN.take()
+}
+
+#[test]
+fn slingshot_is_given_no_put_that_it_would_copy() {
+    let slingshot: Open = |config| open_as(config, "cxi", 1);
+    assert_eq!([written(slingshot, 224)[0], written(slingshot, 225)[0], written(open, 8)[0]], [0, 225, 8]);
+}
+
+#[test]
+fn a_large_put_is_striped_over_the_rails_that_both_ends_have() {
+    assert_eq!(written(|config| open_as(config, "efa", 3), 3 << 20), [1 << 20; 3]);
+    assert_eq!(written(|config| open_as(config, "efa", 3 - config.rank), 3 << 20), [3 << 19, 3 << 19, 0]);
+    assert_eq!(written(|config| open_as(config, "efa", 3), 20_000), [20_000, 0, 0]);
+}
+
+#[test]
+fn several_rails_keep_the_order_and_notice_a_death() {
+    let network = Network::on_loopback(|config| open_as(config, "efa", 2));
+    order::a_signal_never_shows_before_its_data(&network);
+    faults::a_dead_peer_is_named_and_the_others_go_on(&network);
+    faults::sleep_ends_on_traffic_or_a_wake_and_not_before(&network);
 }
 
 #[test]
 fn a_get_into_gpu_memory_is_staged() {
-    a_get_sees_earlier_puts_and_is_done_before_a_later_signal(&Network::on_loopback(open));
+    order::a_get_sees_earlier_puts_and_is_done_before_a_later_signal(&Network::on_loopback(|config| {
+        open_as(config, "efa", 2)
+    }));
 }
 
 #[test]
@@ -59,7 +105,10 @@ impl Nic for ReachesGpu {
         let reads_into_gpu = |work: &Work| matches!(work.action, Action::Read(_)) && !work.local.is_host;
         assert!(!work.iter().any(reads_into_gpu), "a read's completion does not prove that its data is in the GPU");
         // SAFETY: the same promise.
-        unsafe { self.0.post(peer, work) }
+        let taken = unsafe { self.0.post(peer, work) }?;
+        let writes = work[..taken].iter().filter(|work| matches!(work.action, Action::Write(_)));
+        WRITTEN.with_borrow_mut(|rails| rails[self.2] += writes.map(|work| work.len).sum::<usize>());
+        Ok(taken)
     }
 
     unsafe fn receive(&mut self, slot: usize, buffer: Local, len: usize) -> Result<bool> {
@@ -76,7 +125,7 @@ impl Nic for ReachesGpu {
     }
 
     fn abilities(&self) -> Abilities {
-        self.0.abilities()
+        Abilities { framed_from_gpu: gpu::largest_copied_put(self.1), ..self.0.abilities() }
     }
 
     fn locality(&self) -> Locality {
