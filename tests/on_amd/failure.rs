@@ -6,7 +6,7 @@ use std::process::Command;
 
 use rustix::process::Signal;
 
-use super::Shape;
+use super::{OWN_QUEUES, Shape};
 use crate::amd_model::Model;
 use crate::failure::job::{Job, await_step, stop, survives};
 use crate::support::{Platform, Program, Run, Running, scratch};
@@ -29,7 +29,7 @@ fn each_stall_is_explained() {
     let mut next_model = models.iter().cycle();
     let scenarios = ["every-kind", "crossed-barriers", "retries", "large-grid"].map(|scenario| {
         let mut command = next_model.next().unwrap().command(&stalls);
-        command.arg(scenario).env("SYMLANE_TIMEOUT", TIMEOUT);
+        command.arg(scenario).envs([("SYMLANE_TIMEOUT", TIMEOUT), OWN_QUEUES]);
         command
     });
     for running in start_all(scenarios) {
@@ -40,7 +40,7 @@ fn each_stall_is_explained() {
 #[test]
 fn each_broken_rule_is_named() {
     let violations = program("violations");
-    Model::new().command(&violations).run().success().says("PASSED");
+    Model::new().command(&violations).envs([OWN_QUEUES]).run().success().says("PASSED");
     for (mistake, phrase) in [("span-id", "ids run from 0 to 14"), ("plain-pointer", "this is no multimem pointer")] {
         Model::new().hip_6_4().command(&violations).arg(mistake).run().says(phrase);
     }

@@ -14,22 +14,26 @@ use crate::amd_model::Model;
 use crate::conformance::{Job, with_cases};
 use crate::support::{Platform, Program, ranks};
 
+/// What docs/drivers.md asks of ranks that share both a process and a GPU.
+const OWN_QUEUES: (&str, &str) = ("GPU_MAX_HW_QUEUES", "32");
+
 /// A machine, and how ranks lie on it.
 struct Shape {
     model: Model,
     ranks: usize,
     team: usize,
     threads: bool,
+    shared: bool,
 }
 
 impl Shape {
     /// One team of processes, a rank on each of `gpus`.
     fn of(gpus: usize) -> Self {
-        Self { model: Model::new().gpus(gpus), ranks: gpus, team: gpus, threads: false }
+        Self { model: Model::new().gpus(gpus), ranks: gpus, team: gpus, threads: false, shared: false }
     }
 
     fn shared_by(self, ranks: usize) -> Self {
-        Self { ranks, team: ranks, ..self }
+        Self { ranks, team: ranks, shared: true, ..self }
     }
 
     fn teams_of(self, team: usize) -> Self {
@@ -50,6 +54,7 @@ impl Shape {
         let job = self.model.env().into_iter().fold(job, |job, (name, value)| job.env(name, value));
         // HIP 6.3 reserves no more addresses than the host has memory.
         let job = if self.model.hip_6_4 { job } else { job.skip("pointers.far_offsets") };
+        let job = if self.threads && self.shared { job.env(OWN_QUEUES.0, OWN_QUEUES.1) } else { job };
         if self.threads { job.threads(&[self.ranks]) } else { job.processes(self.ranks) }
     }
 

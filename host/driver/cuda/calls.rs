@@ -10,6 +10,7 @@ use crate::driver::backend::{Backing, Driver, Handle, MulticastDriver};
 use crate::driver::library::{call, on, status, text};
 use crate::driver::{Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, Write};
 
+/// The driver takes fewer than 256 memory operations in one call.
 const MAX_WRITES: usize = 255;
 
 impl Driver for Cuda {
