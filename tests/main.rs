@@ -20,4 +20,5 @@ mod networks;
 mod on_amd;
 mod packaging;
 mod samples;
+mod scale;
 mod support;

@@ -144,7 +144,7 @@ pub(super) fn redial(
     }
 }
 
-fn wrong_secret(whom: &str) -> Error {
+pub(super) fn wrong_secret(whom: &str) -> Error {
     Error::invalid_usage(format!("{whom} holds another secret; all ranks need the same unique id"))
 }
 

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::time::Duration;
 
 use super::deadline::Deadline;
-use super::dialer::Dialer;
+use super::dialer::{Dialer, wrong_secret};
 use super::id::UniqueId;
 use super::link::{Link, Received};
 use super::mesh::Mesh;
@@ -15,6 +15,8 @@ use super::wire;
 use crate::base::error::{Context, Error, Result};
 use crate::base::failure::Failure;
 use crate::base::settings::Settings;
+
+const MAKER: &str = "the process that made the unique id";
 
 pub(crate) trait RendezvousPoint {
     /// The caller's rank, and the number of ranks.
@@ -62,16 +64,30 @@ impl RootRendezvous {
         self.join(Err(error.clone()), &mut Deadline::new(Some(Settings::GIVING_UP), &mut || Ok(()))).is_ok()
     }
 
+    /// Connects to the root ahead of the swap. False if it has closed, as far as that shows.
+    pub(crate) fn reach_root(&mut self, deadline: &mut Deadline<'_>) -> Result<bool> {
+        // Another root may have taken its port since.
+        self.dial_root(deadline).or_else(|error| if error == wrong_secret(MAKER) { Ok(false) } else { Err(error) })
+    }
+
+    fn dial_root(&mut self, deadline: &mut Deadline<'_>) -> Result<bool> {
+        if self.link.is_none() {
+            let mut dialer = Dialer::new(&self.id.secret, self.rank, self.filter.as_deref());
+            self.link = dialer.dial(&self.id.root, MAKER, deadline)?.map(Link::new);
+        }
+        Ok(self.link.is_some())
+    }
+
     fn join(&mut self, info: Result<Vec<u8>>, deadline: &mut Deadline<'_>) -> Result<()> {
-        let mut dialer = Dialer::new(&self.id.secret, self.rank, self.filter.as_deref());
-        let socket = dialer.dial(&self.id.root, "the process that made the unique id", deadline)?.ok_or_else(|| {
+        self.dial_root(deadline)?;
+        let link = self.link.as_ref().ok_or_else(|| {
             Error::remote(
                 "the unique id is no longer valid: it has been used (each makes one communicator), its rendezvous \
-                 timed out, or the process that made it has exited",
+                 timed out, it lay unused for an hour, or the process that made it has exited",
             )
         })?;
         let join = Join { rank: self.rank, size: self.size, timeout: self.timeout, process: process_id()?, info };
-        self.link.insert(Link::new(socket)).send(wire::frame(&ToRoot::Join(join), false)?, Vec::new())
+        link.send(wire::frame(&ToRoot::Join(join), false)?, Vec::new())
     }
 
     fn all_gather(&mut self, info: Result<Vec<u8>>, failure: &Failure) -> Result<Vec<Vec<u8>>> {
@@ -124,7 +140,7 @@ impl RootRendezvous {
     fn host(&self) -> String {
         match self.hosted_by {
             Some(rank) => format!("rank {rank}, which made the unique id,"),
-            None => "the process that made the unique id".to_owned(),
+            None => MAKER.to_owned(),
         }
     }
 }

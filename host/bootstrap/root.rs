@@ -18,6 +18,7 @@ use super::peer_info::{ProcessId, process_id};
 use super::secret::Secret;
 use super::wire;
 use crate::base::error::{Context, Error, Result};
+use crate::base::faults;
 use crate::base::settings::Settings;
 use crate::base::waker::Waker;
 
@@ -25,6 +26,8 @@ use crate::base::waker::Waker;
 const LOCAL_GRACE: Duration = Duration::from_millis(500);
 /// The same when not even a local rank has come.
 const EMPTY_GRACE: Duration = Duration::from_secs(2);
+/// How long a root for one communicator waits for its first rank, unless `SYMLANE_TIMEOUT` is longer.
+const SHORTEST_LIFE: Duration = Duration::from_secs(3600);
 
 /// Where the ranks are, as far as is known before they come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,7 +85,7 @@ impl Rendezvous {
         let open = || {
             crate::base::log::level_from_env()?;
             let stop = Waker::new()?;
-            let (id, thread) = Root::start(Listener::local()?, Reach::ThisHost, Some(stop.clone()))?;
+            let (id, thread) = Root::start(Listener::local()?, Reach::ThisHost, Some(stop.clone()), None)?;
             Ok(Self { id, stop, thread: Some(thread) })
         };
         open().map_err(|error: Error| error.in_call("Rendezvous::local"))
@@ -101,13 +104,15 @@ impl Drop for Rendezvous {
     }
 }
 
-/// Opens a rendezvous root for one communicator. It closes by itself.
+/// Opens a rendezvous root for one communicator. It closes by itself, also if nobody comes.
 pub(crate) fn open_once(reach: Reach, settings: &Settings) -> Result<UniqueId> {
+    let shortest = faults::knob("id_life_ms").map_or(SHORTEST_LIFE, Duration::from_millis);
+    let life = settings.timeout.map(|timeout| timeout.max(shortest));
     let mut listener = Listener::local()?;
     if reach != Reach::ThisHost {
         listener.reserve_ports(settings.socket_ifname.as_deref())?;
     }
-    Ok(Root::start(listener, reach, None)?.0)
+    Ok(Root::start(listener, reach, None, life)?.0)
 }
 
 struct Root {
@@ -117,6 +122,8 @@ struct Root {
     /// Present if the root serves many rendezvous, until this is signalled.
     stop: Option<Waker>,
     open_at: Option<Instant>,
+    /// Until the first rank joins.
+    expires_at: Option<Instant>,
     /// Callers that have proven the secret and not yet joined.
     unjoined: Vec<Link>,
     sessions: Vec<Session>,
@@ -141,14 +148,20 @@ struct Member {
 }
 
 impl Root {
-    fn start(mut listener: Listener, reach: Reach, stop: Option<Waker>) -> Result<(UniqueId, JoinHandle<()>)> {
+    fn start(
+        mut listener: Listener,
+        reach: Reach,
+        stop: Option<Waker>,
+        life: Option<Duration>,
+    ) -> Result<(UniqueId, JoinHandle<()>)> {
         if reach == Reach::Network {
             listener.open_to_network()?;
         }
         let (secret, process) = (Secret::random()?, process_id()?);
         let id = UniqueId::of(secret.clone(), listener.address().clone());
         let open_at = (reach == Reach::Unknown).then(|| Instant::now() + EMPTY_GRACE);
-        let mut root = Self { listener, secret, process, stop, open_at, unjoined: Vec::new(), sessions: Vec::new() };
+        let (expires_at, unjoined, sessions) = (life.map(|life| Instant::now() + life), Vec::new(), Vec::new());
+        let mut root = Self { listener, secret, process, stop, open_at, expires_at, unjoined, sessions };
         let thread = std::thread::Builder::new().name("symlane-root".into()).spawn(move || {
             if let Err(error) = root.serve().context("the rendezvous root failed") {
                 // First, as a rank that hears of it may end the process.
@@ -175,7 +188,8 @@ impl Root {
             self.sessions.iter_mut().for_each(Session::advance);
             let had_session = !self.sessions.is_empty();
             self.sessions.retain(|session| !session.is_over());
-            if had_session && self.sessions.is_empty() && self.stop.is_none() {
+            let has_expired = self.expires_at.is_some_and(|at| at <= Instant::now());
+            if had_session && self.sessions.is_empty() && self.stop.is_none() || has_expired {
                 break;
             }
         }
@@ -206,12 +220,14 @@ impl Root {
         fds.extend(self.unjoined.iter().chain(members).map(Link::poll_fd));
         let deadlines = self.sessions.iter().filter_map(|session| session.deadline.map(|(at, _)| at));
         let lingering = self.sessions.iter().filter_map(|session| session.linger_until);
-        let wake_at = deadlines.chain(lingering).chain(self.open_at).chain(self.listener.full_until()).min();
+        let own = [self.open_at, self.expires_at, self.listener.full_until()];
+        let wake_at = deadlines.chain(lingering).chain(own.into_iter().flatten()).min();
         poll(&mut fds, wake_at.map(|at| at.saturating_duration_since(Instant::now())))?;
         Ok(self.stop.is_none() || fds[0].revents().is_empty())
     }
 
     fn join(&mut self, link: Link, Join { rank, size, timeout, process, info }: Join) {
+        self.expires_at = None;
         let serves_many = self.stop.is_some();
         let takes = |session: &Session| !serves_many || session.awaits(rank);
         let index = self.sessions.iter().position(takes).unwrap_or_else(|| {
@@ -296,7 +312,14 @@ impl Session {
     fn advance(&mut self) {
         self.linger_until.take_if(|until| *until <= Instant::now());
         let mut problem = None;
+        // One call spares one for each member. If it fails, all are read.
+        let mut fds: Vec<_> = self.members.iter().map(|member| member.link.poll_fd()).collect();
+        let is_polled = poll(&mut fds, Some(Duration::ZERO)).is_ok();
+        let mut is_idle = Vec::from_iter(fds.iter().map(|fd| is_polled && fd.revents().is_empty())).into_iter();
         self.members.retain(|Member { rank, link }| {
+            if is_idle.next() == Some(true) {
+                return true;
+            }
             let error = match link.flush().and_then(|()| link.receive()) {
                 Ok(Received::Nothing) => return true,
                 Ok(Received::Message(ToRoot::Linked, _)) => return false,

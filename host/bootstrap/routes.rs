@@ -16,7 +16,8 @@ impl Routes {
     /// Our address and the peer's. Loopback within a host.
     pub(super) fn between(&self, peer: usize, listener: &Address) -> (IpAddr, IpAddr) {
         let linked = self.proven.iter().find(|(linked, _)| *linked == peer).map(|(_, route)| *route);
-        let likely = || self.likely(listener).and_then(|theirs| Some((source_for(theirs)?, theirs.ip())));
+        let ours = |theirs| source_for(theirs).or(self.proven.first().map(|(_, (ours, _))| *ours)).unwrap_or(LOOPBACK);
+        let likely = || self.likely(listener).map(|theirs| (ours(theirs), theirs.ip()));
         linked.or_else(likely).unwrap_or((LOOPBACK, LOOPBACK))
     }
 

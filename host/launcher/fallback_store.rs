@@ -27,6 +27,8 @@ impl FallbackStore {
             if one_host { TcpListener::bind((Ipv4Addr::LOCALHOST, port)) } else { TcpListener::bind(&everywhere[..]) };
         let (listener, stop) = (Arc::new(listener?), Arc::new(AtomicBool::new(false)));
         listener.set_nonblocking(true)?;
+        // All ranks of a large job call at once.
+        rustix::net::listen(&listener, i32::MAX)?;
         let thread = std::thread::Builder::new().name("symlane-store".into()).spawn({
             let (listener, stop) = (listener.clone(), stop.clone());
             move || drop(Self::serve(&listener, &stop, &answers))

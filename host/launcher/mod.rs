@@ -10,6 +10,7 @@ mod store;
 use std::any::Any;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 pub(crate) use self::placement::Placement;
 use self::placement::{Kind, Launcher};
@@ -18,6 +19,8 @@ use crate::base::error::{Context, Error, Result};
 use crate::base::failure::Failure;
 use crate::base::settings::{self, Settings, nccl};
 use crate::bootstrap::{Deadline, Reach, RootRendezvous, UniqueId, open_once};
+
+const REFETCH_PERIOD: Duration = Duration::from_secs(1);
 
 /// Withdraws a published id when dropped.
 type Publication = Box<dyn Any + Send>;
@@ -29,6 +32,11 @@ type RivalCheck<'a> = &'a dyn Fn(&UniqueId) -> Result<()>;
 trait IdExchange {
     fn publish(&self, id: &UniqueId, rival: RivalCheck<'_>, deadline: &mut Deadline<'_>) -> Result<Publication>;
     fn fetch(&self, deadline: &mut Deadline<'_>) -> Result<UniqueId>;
+
+    /// Whether an id of an earlier run may lie there, until rank 0 replaces it.
+    fn may_be_stale(&self) -> bool {
+        true
+    }
 }
 
 impl Placement {
@@ -95,7 +103,7 @@ fn exchange_id(
     let mut aborted = || failure.check();
     let deadline = &mut Deadline::new(settings.timeout, &mut aborted);
     if rank != 0 {
-        return Ok(RootRendezvous::new(exchange.fetch(deadline)?, rank, size, settings));
+        return follow_id(exchange, (rank, size), settings, failure, deadline);
     }
     // Nothing tells the other job's ranks from ours, so that job must fail too.
     let rival = |id: &UniqueId| {
@@ -110,6 +118,43 @@ fn exchange_id(
     Ok(RootRendezvous::new(id, rank, size, settings).holding(publication))
 }
 
+/// Fetches the id, and fetches it again for as long as its root does not answer.
+fn follow_id(
+    exchange: &dyn IdExchange,
+    (rank, size): (usize, usize),
+    settings: &Settings,
+    failure: &Failure,
+    deadline: &mut Deadline<'_>,
+) -> Result<RootRendezvous> {
+    let mut id = exchange.fetch(deadline)?;
+    loop {
+        let mut rendezvous = RootRendezvous::new(id.clone(), rank, size, settings);
+        if !exchange.may_be_stale() {
+            return Ok(rendezvous);
+        }
+        let (mut newer, mut fetched_at) = (None, Instant::now());
+        let mut interrupt = || {
+            if fetched_at.elapsed() >= REFETCH_PERIOD {
+                let fetched = exchange.fetch(&mut Deadline::new(Some(REFETCH_PERIOD), &mut || failure.check()));
+                (newer, fetched_at) = (fetched.ok().filter(|fetched| *fetched != id), Instant::now());
+            }
+            if newer.is_some() { Err(Error::internal("the id is stale")) } else { failure.check() }
+        };
+        let mut reach = |deadline: &mut Deadline<'_>| {
+            while !rendezvous.reach_root(deadline)? {
+                deadline
+                    .pause("rank 0 to hand out a new unique id; the process that made the last has ended or failed")?;
+            }
+            Ok(())
+        };
+        let reached = reach(&mut Deadline::new(settings.timeout, &mut interrupt));
+        match newer {
+            Some(newer) => id = newer,
+            None => return reached.map(|()| rendezvous),
+        }
+    }
+}
+
 /// An id for ranks that need not be the launcher's, so that what it says is only a hint.
 pub(crate) fn new_id() -> Result<UniqueId> {
     let settings = Settings::from_env()?;
@@ -117,10 +162,8 @@ pub(crate) fn new_id() -> Result<UniqueId> {
         return resolve_comm_id(&address).map(UniqueId::of_store);
     }
     let placement = Placement::from_env().ok().filter(|placement| placement.size > 1);
-    let reach = match placement.map(|placement| placement.reach) {
-        Some(Reach::ThisHost) if settings.socket_ifname.is_some() => Reach::Unknown,
-        reach => reach.unwrap_or(Reach::Unknown),
-    };
+    let spans_hosts = placement.is_some_and(|placement| placement.reach == Reach::Network);
+    let reach = if spans_hosts { Reach::Network } else { Reach::Unknown };
     open_once(reach, &settings)
 }
 

@@ -61,6 +61,11 @@ impl IdExchange for Pmi {
         request(self.socket, "cmd=barrier_in", deadline)?;
         field(&request(self.socket, &format!("cmd=get kvsname={space} key={}", self.key), deadline)?, "value")?.parse()
     }
+
+    /// The key-value space is the job's own, and all ranks pass a barrier before they read it.
+    fn may_be_stale(&self) -> bool {
+        false
+    }
 }
 
 /// The manager takes an exit without this for a crash. An MPI library in the program sends its own, and a forked child

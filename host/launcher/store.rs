@@ -81,11 +81,12 @@ impl Store {
     }
 
     fn new(host: &str, port: u16, source: &'static str, round: u64, job: &[&str]) -> Result<Self> {
-        let [secret, run, restart] = ["SYMLANE_SECRET", "TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT"]
-            .map(|name| settings::text(name).map(Option::unwrap_or_default));
+        let [secret, run] =
+            ["SYMLANE_SECRET", "TORCHELASTIC_RUN_ID"].map(|name| settings::text(name).map(Option::unwrap_or_default));
         let (secret, run) = (secret?, run?);
         Ok(Self {
-            key: counted(format!("symlane/{}/{round}", restart?).as_bytes()),
+            // Not TORCHELASTIC_RESTART_COUNT: each node counts only the restarts that its own workers have caused.
+            key: counted(format!("symlane/{round}").as_bytes()),
             round,
             owner: Owner::of_this_process(job)?,
             host: host.trim_matches(['[', ']']).to_owned(),

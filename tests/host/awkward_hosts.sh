@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs a command as two Slurm tasks on each of two hosts whose only shared network is IPv6. Their best-looking
-# interface leads nowhere, and their container bridges have the same address.
+# Runs a command as two Slurm tasks, or TASKS_PER_HOST, on each of two hosts whose only shared network is IPv6. Their
+# best-looking interface leads nowhere, and their container bridges have the same address.
 # Run it in new network and mount namespaces, which take everything with them.
 set -euo pipefail
 
@@ -21,10 +21,11 @@ link set eth0 up
 END
 done
 
-export SLURM_JOB_ID=$$ SLURM_STEP_NUM_TASKS=4 SLURM_STEP_NUM_NODES=2
+each=${TASKS_PER_HOST:-2}
+export SLURM_JOB_ID=$$ SLURM_STEP_NUM_TASKS=$((2 * each)) SLURM_STEP_NUM_NODES=2
 tasks=()
-for rank in 0 1 2 3; do
-  SLURM_PROCID=$rank ip netns exec "host$((rank / 2))" "$@" &
+for ((rank = 0; rank < 2 * each; rank++)); do
+  SLURM_PROCID=$rank ip netns exec "host$((rank / each))" "$@" &
   tasks+=($!)
 done
 status=0

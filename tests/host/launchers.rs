@@ -154,6 +154,31 @@ fn pytorchs_store_wakes_early_ranks_and_holds_one_live_rank_0() {
 }
 
 #[test]
+fn after_a_restart_nodes_need_not_agree_on_its_number_and_a_stale_id_is_fetched_again() {
+    for host in ["0", "1"] {
+        let (store, port) = MockStore::start();
+        let worker = |rank, restarts, host| {
+            let variables =
+                [("TORCHELASTIC_RESTART_COUNT", restarts), ("NCCL_HOSTID", host), ("LOCAL_WORLD_SIZE", "1")];
+            torch_worker(rank, 2, &port, &[&variables[..], &[("SYMLANE_SECRET", "x")]].concat())
+        };
+        let killed = worker(0, "0", "0");
+        wait_until("the id is stored", || !store.values.lock().unwrap().is_empty());
+        drop(killed);
+        let early = worker(1, "0", host);
+        wait_until("rank 1 has fetched the stale id twice", || early.has_ended() || *store.waits.lock().unwrap() >= 2);
+        all_join(vec![worker(0, "1", "0"), early], if host == "0" { 2 } else { 1 });
+    }
+}
+
+#[test]
+fn an_unused_id_gives_up_its_thread_and_its_listeners() {
+    let mut command = Command::new(scenes());
+    command.arg("unused_ids").env("NCCL_SOCKET_IFNAME", "lo").env("SYMLANE_TIMEOUT", "0.2");
+    command.env("SYMLANE_TEST_FAULTS", "id_life_ms=1").run().success().says("PASSED");
+}
+
+#[test]
 fn a_second_rank_0_in_a_job_step_fails_both_programs() {
     let shared = scratch();
     let programs = start_each(2, "join", |command, _| as_slurm_task(command.env("TMPDIR", shared.path()), 0, 1));
@@ -314,6 +339,16 @@ mod real {
         };
         assert_eq!(run("TORCHELASTIC_RUN_ID", "none"), 1);
         assert_eq!([run("SYMLANE_SECRET", "x"), run("TORCHELASTIC_RUN_ID", "x"), run("LOCAL_WORLD_SIZE", "2")], [0; 3]);
+    }
+
+    /// The namespace has no network, so the root's port is open to nobody else.
+    #[test]
+    fn an_id_made_under_a_one_host_launcher_admits_a_rank_from_another_host() {
+        let trainer = "RANK=0 WORLD_SIZE=4 LOCAL_WORLD_SIZE=4 PLACE=0 $0 sent_id";
+        let script = format!("ip link set lo up; {trainer} & NCCL_HOSTID=server PLACE=1 $0 sent_id; wait $!");
+        let (mut command, folder) = (tool("unshare"), scratch());
+        command.args(["--net", "sh", "-ec", &script]).arg(scenes()).env("ID_FILE", folder.path().join("id"));
+        assert_eq!(command.run().success().stdout.matches("of 2 on device 0, LSA teams of 1").count(), 2);
     }
 
     #[test]

@@ -9,6 +9,10 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <string>
 #include <thread>
 
 #ifdef WITH_MPI
@@ -116,6 +120,36 @@ void joinWithOwnId() {
     CHECK(ncclCommInitRank(&comm, 3, id, *std::getenv("PLACE") - '0'));
     showAndDestroy(comm);
   }
+}
+
+// Rank 0 sends its id through a file.
+void joinWithSentId() {
+  const std::string file = std::getenv("ID_FILE");
+  const int rank = *std::getenv("PLACE") - '0';
+  ncclUniqueId id;
+  if (rank == 0) {
+    CHECK(ncclGetUniqueId(&id));
+    std::ofstream(file + ".new").write(id.internal, sizeof id);
+    std::filesystem::rename(file + ".new", file);
+  }
+  while (!std::ifstream(file).read(id.internal, sizeof id)) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  ncclComm_t comm = nullptr;
+  CHECK(ncclCommInitRank(&comm, 2, id, rank));
+  showAndDestroy(comm);
+}
+
+void leaveIdsUnused() {
+  const auto held = [] {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}) +
+           std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+  };
+  const auto before = held();
+  ncclUniqueId id;
+  for (int count = 0; count < 8; count++) CHECK(ncclGetUniqueId(&id));
+  while (held() > before) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  ncclComm_t comm = nullptr;
+  EXPECT(ncclCommInitRank(&comm, 1, id, 0) == ncclRemoteError);
+  EXPECT(std::strstr(ncclGetLastError(nullptr), "lay unused") != nullptr);
 }
 
 void limitDescriptors(rlim_t soft) {
@@ -310,6 +344,8 @@ int main(int argc, char** argv) {
       {"join", joinTwice},
       {"join_around_a_child", joinAroundAChild},
       {"own_id", joinWithOwnId},
+      {"sent_id", joinWithSentId},
+      {"unused_ids", leaveIdsUnused},
       {"many_windows", registerManyWindows},
       {"free_after_use", freeRightAfterUse},
       {"host_many", hostManyRanks},
