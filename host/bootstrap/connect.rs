@@ -1,5 +1,6 @@
 //! From a rendezvous to a mesh: each rank calls its neighbours below it, while its service admits those above it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -144,10 +145,15 @@ fn link_up(mesh: &Mesh, settings: &Settings, deadline: &mut Deadline<'_>) -> Res
         let missing = name_ranks(missing(&hub.state()));
         deadline.check(format!("{missing} to connect (NCCL_SOCKET_IFNAME chooses the network)"))?;
     }
-    let proven = hub.act(|state, _| {
-        state.chores.extend((!mesh.has_relays()).then_some(Chore::CloseListener));
-        state.sockets().filter_map(|(peer, link)| Some((peer, link.route()?))).collect()
-    });
-    mesh.service.shared.routes.get_or_init(|| Routes { own: mesh.peer(rank).listener.clone(), proven });
+    hub.act(|state, _| state.chores.extend((!mesh.has_relays()).then_some(Chore::CloseListener)));
+    let linked = || Vec::from_iter(hub.state().sockets().filter_map(|(peer, link)| Some((peer, link.route()?))));
+    let mut routes = Routes { linked: linked(), proven: Vec::new() };
+    if mesh.has_relays() {
+        // The other end of any other link may not have it yet.
+        routes.linked.retain(|(peer, _)| neighbours.contains(peer));
+        let own = BTreeSet::from_iter(linked().into_iter().map(|(_, (ours, _))| ours));
+        routes.proven = mesh.all_gather("the choice of networks", &Vec::from_iter(own))?;
+    }
+    mesh.service.shared.routes.get_or_init(|| routes);
     Ok(())
 }

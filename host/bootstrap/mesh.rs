@@ -80,10 +80,10 @@ impl Mesh {
         self.peer(peer).process == self.peer(self.rank()).process
     }
 
-    /// Our address and the peer's, on a network over which this rank has a link. Loopback within a host.
+    /// Our address and the peer's, on a network that has carried links. The peer has the same pair. Loopback within a host.
     pub(crate) fn route(&self, peer: usize) -> (IpAddr, IpAddr) {
         let routes = self.service.shared.routes.get().expect("a mesh is handed out once it is linked");
-        routes.between(peer, &self.peer(peer).listener)
+        routes.between(self.peer(self.rank()), self.peer(peer))
     }
 
     /// Whether news passes through other ranks, and so takes longer than a message over the network.

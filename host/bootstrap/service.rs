@@ -85,14 +85,9 @@ impl Shared {
                 None => deadline.pause("the first links")?,
             }
         };
-        redial(
-            &info.listener,
-            routes.likely(&info.listener),
-            &self.secret,
-            self.hub.shape.rank,
-            &info.describe(),
-            deadline,
-        )
+        let rank = self.hub.shape.rank;
+        let address = routes.likely(&self.infos()[rank], info).map(|(_, theirs)| theirs);
+        redial(&info.listener, address, &self.secret, rank, &info.describe(), deadline)
     }
 
     /// The same in the background, where it ends when it is no longer needed.

@@ -37,7 +37,11 @@ fn rounds_take_a_few_links_and_messages_and_a_refusal_reaches_all() {
         assert_eq!(all, Vec::from_iter(0..64));
         assert_eq!(mesh.hub.state().messages_sent - before, 2 * 10);
         assert_eq!(mesh.hub.state().most_links, 19);
-        assert!(mesh.route((rank + 27) % 64).1.is_loopback());
+        let is_mutual = |peer: usize| {
+            let (ours, theirs) = mesh.route(peer);
+            theirs.is_loopback() && meshes[peer].route(rank) == (theirs, ours)
+        };
+        assert!((0..64).all(is_mutual));
     });
     in_job(64, |rank| {
         let outcome =
