@@ -17,7 +17,7 @@ use crate::base::failure::Failure;
 use crate::base::sync::lock;
 
 /// How long closing waits for a goodbye to be passed on. Only a neighbour that is stopped takes that long.
-const LINGER: Duration = Duration::from_secs(10);
+const LINGER: Duration = Duration::from_secs(30);
 
 pub(crate) struct Mesh {
     pub(super) hub: Arc<Hub>,
@@ -89,6 +89,11 @@ impl Mesh {
     /// Whether news passes through other ranks, and so takes longer than a message over the network.
     pub(crate) fn has_relays(&self) -> bool {
         self.hub.shape.has_relays()
+    }
+
+    /// About how many links news crosses on its longest way.
+    pub(crate) fn hops(&self) -> u32 {
+        (self.size().ilog2() / 2).max(1)
     }
 
     /// How the peer has left, if it has. Its other connections may then close too.

@@ -53,7 +53,7 @@ impl Outbox {
     /// The receipt of a probe names this in place of a queue.
     pub(super) const PROBE: u64 = 0;
 
-    /// How long the mesh may take to bring the news that a peer whose connection has closed has left.
+    /// How long each hop of the mesh may take to bring the news that a peer whose connection has closed has left.
     const GOODBYE_GRACE: Duration = Duration::from_secs(5);
 
     pub(super) fn new(transport: Box<dyn Transport>, mesh: &Arc<Mesh>) -> Self {
@@ -172,7 +172,9 @@ impl Outbox {
             let peer = &mut self.peers[rank];
             let Some(how) = self.mesh.departure(rank) else {
                 match &peer.lost {
-                    Some(loss) if loss.since.elapsed() > Self::GOODBYE_GRACE => return Err(loss.error.clone()),
+                    Some(loss) if loss.since.elapsed() > Self::GOODBYE_GRACE * self.mesh.hops() => {
+                        return Err(loss.error.clone());
+                    }
                     _ => continue,
                 }
             };
