@@ -55,6 +55,14 @@ fn an_access_without_a_mapping_names_its_kernel_address_and_gpu() {
 }
 
 #[test]
+fn an_unknown_instruction_names_itself_and_its_kernel() {
+    for model in [Model::new(), Model::new().target("gfx1100")] {
+        let outcome = run(&model, &["unknown"]).says("unknown instruction: v_cubeid_f32 v0, v0, v0, v0, at entry");
+        assert_eq!(outcome.says("of kernel ").says("mapCube()").status.code(), Some(70));
+    }
+}
+
+#[test]
 fn a_trap_reaches_the_runtime() {
     for model in [Model::new(), Model::new().hip_6_4()] {
         run(&model, &["trap"]).failure().says("GPU 0: trap 2").says("giveUp()").says("HSA_STATUS_ERROR_EXCEPTION");

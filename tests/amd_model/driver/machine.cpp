@@ -6,6 +6,8 @@
 #include <set>
 #include <thread>
 
+#include "../base/report.h"
+
 namespace amd_model {
 namespace {
 
@@ -47,7 +49,15 @@ void Machine::wake() { engineBell.ring(); }
 Gpu* Machine::findGpu(uint32_t id) { return gpuOfId(id) < gpus.size() ? &gpus[gpuOfId(id)] : nullptr; }
 
 void Machine::addQueue(Gpu& gpu, std::unique_ptr<Queue> queue) {
-  if (queuesMade_ == 0) std::thread(&Machine::runEngine, this).detach();
+  if (queuesMade_ == 0) {
+    // Or else the runtime would spin on its first copy while the engine loads LLVM.
+    try {
+      isa::prepare(settings().chip.target);
+    } catch (const isa::Fault& fault) {
+      giveUp("%s", fault.what());
+    }
+    std::thread(&Machine::runEngine, this).detach();
+  }
   queue->id = queuesMade_++;
   gpu.addQueue(std::move(queue));
 }

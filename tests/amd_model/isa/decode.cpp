@@ -100,16 +100,26 @@ class Decoder {
   std::unordered_map<std::string, Instruction> known_;
 };
 
-}  // namespace
+std::mutex lock;
 
-const Instruction& decode(Dialect dialect, std::span<const std::byte> code) {
-  // Never destroyed, since kernels may still be running while the process exits.
-  static std::mutex lock;
+// Never destroyed, since kernels may still be running while the process exits.
+Decoder& decoderFor(Dialect dialect) {
   static Decoder* decoders[Dialect::kCount];
-  const std::lock_guard held(lock);
   Decoder*& decoder = decoders[dialect.index()];
   if (!decoder) decoder = new Decoder(dialect);
-  return decoder->decode(code.first(std::min(code.size(), kLongestEncoding)));
+  return *decoder;
+}
+
+}  // namespace
+
+void prepare(Target target) {
+  const std::lock_guard held(lock);
+  decoderFor({target, target == Target::Gfx942 ? 64u : 32u});
+}
+
+const Instruction& decode(Dialect dialect, std::span<const std::byte> code) {
+  const std::lock_guard held(lock);
+  return decoderFor(dialect).decode(code.first(std::min(code.size(), kLongestEncoding)));
 }
 
 }  // namespace amd_model::isa

@@ -82,6 +82,9 @@ class MemoryPort {
   bool endTurn = false;
 };
 
+// Loads the disassembler now rather than at the first instruction. Throws a Fault.
+void prepare(Target target);
+
 // What an AQL packet asks for.
 struct Dispatch {
   Target target;

@@ -31,6 +31,7 @@ __global__ void sumThroughScratch(unsigned* words) {
 __global__ void greet() { printf("hello from a wave of %d\n", warpSize); }
 __global__ void strayWrite(unsigned* to) { *to = 1; }
 __global__ void giveUp() { __builtin_trap(); }
+__global__ void mapCube() { asm volatile("v_cubeid_f32 v0, v0, v0, v0" ::: "v0"); }
 
 __device__ void waitAt(Gate* gate) {
   if (threadIdx.x == 0) {
@@ -143,6 +144,11 @@ void writeToPeer() {
   check(hipDeviceSynchronize());
 }
 
+void runUnknownInstruction() {
+  mapCube<<<1, 1>>>();
+  check(hipDeviceSynchronize());
+}
+
 void trap() {
   hipLaunchKernelGGL(giveUp, 1, 1, 0, nullptr);
   check(hipDeviceSynchronize());
@@ -151,8 +157,12 @@ void trap() {
 }  // namespace
 
 int main(int count, char** arguments) {
-  const std::map<std::string, void (*)()> parts{
-      {"describe", describe},        {"compute", compute},           {"fill", fill},
-      {"share-queues", shareQueues}, {"write-to-peer", writeToPeer}, {"trap", trap}};
+  const std::map<std::string, void (*)()> parts{{"describe", describe},
+                                                {"compute", compute},
+                                                {"fill", fill},
+                                                {"share-queues", shareQueues},
+                                                {"write-to-peer", writeToPeer},
+                                                {"trap", trap},
+                                                {"unknown", runUnknownInstruction}};
   for (int index = 1; index < count; index++) parts.at(arguments[index])();
 }
