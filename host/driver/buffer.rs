@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use super::backend::released;
 use super::device::DeviceKey;
-use super::memory::whole_units;
+use super::memory::{size_class, whole_units};
 use super::{CopyOp, Device, Stream};
 use crate::base::error::{Context, Result};
 use crate::base::sync::lock;
@@ -31,9 +31,7 @@ struct Block {
 
 impl Block {
     fn take(device: &Device, pinned: bool, len: usize) -> Result<Self> {
-        // Eight sizes to each doubling waste at most an eighth, and let buffers of nearly one size share.
-        let step = (1 << len.max(1).ilog2().saturating_sub(3)).max(PAGE);
-        let capacity = whole_units(len.max(1), step)?;
+        let capacity = size_class(whole_units(len.max(1), PAGE)?);
         let class = Class { device: device.key(), pinned, capacity };
         let spare = {
             let mut spare = lock(&SPARE);

@@ -178,6 +178,12 @@ impl Device {
     }
 }
 
+/// Rounds up to one of eight sizes in each doubling. That wastes at most an eighth, and lets things of nearly one size
+/// be reused for each other. A multiple of a power of two stays one.
+pub(super) fn size_class(size: usize) -> usize {
+    size.next_multiple_of(1 << size.max(1).ilog2().saturating_sub(3))
+}
+
 pub(super) fn whole_units(size: usize, unit: usize) -> Result<usize> {
     size.checked_next_multiple_of(unit)
         .filter(|&rounded| rounded > 0 && isize::try_from(rounded).is_ok())

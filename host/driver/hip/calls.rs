@@ -10,6 +10,7 @@ use crate::base::sync::lock;
 use crate::driver::backend::{Backing, Driver, Handle};
 use crate::driver::hsa::Direct;
 use crate::driver::library::{call, on, status, text};
+use crate::driver::memory::size_class;
 use crate::driver::{CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode};
 
 impl Hip {
@@ -149,18 +150,13 @@ impl Driver for Hip {
     }
 
     fn reserve(&self, device: usize, size: usize, alignment: usize) -> Result<u64> {
-        let (mut start, size) = (ptr::null_mut(), size.next_power_of_two());
-        if let Some(spare) = self.allocations.take_addresses(size, alignment) {
-            return Ok(spare);
-        }
-        on!(self, hipMemAddressReserve(&mut start, size, alignment, ptr::null_mut(), 0), device)?;
-        Ok(start as u64)
+        self.reserve_addresses(device, size_class(size), alignment)
     }
 
     /// The runtime remembers a freed range until it has retired every copy and kernel that named it, in any stream,
     /// and corrupts its heap if the addresses are reserved again before then. So ranges are reused and never freed.
     unsafe fn unreserve(&self, _device: usize, address: u64, size: usize) -> Result<()> {
-        self.allocations.keep_addresses(address, size.next_power_of_two());
+        self.allocations.keep_addresses(address, size_class(size));
         Ok(())
     }
 

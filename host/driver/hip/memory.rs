@@ -23,6 +23,8 @@ const HONOURS_UNCACHED: i32 = version(7, 13);
 const IMPORTS_BY_VALUE: i32 = version(7, 1);
 /// Before this version, releasing an imported handle does not release HSA's.
 const RELEASES_IMPORTS: i32 = version(7, 1);
+/// Before this version, a reservation larger than the host's memory fails.
+const RESERVES_FREELY: i32 = version(6, 4);
 /// These may keep an imported descriptor itself, and use it whenever a device is first given access.
 const KEEPS_DESCRIPTORS: Range<i32> = version(7, 14)..version(7, 16);
 
@@ -83,6 +85,20 @@ impl Hip {
             return Ok(());
         }
         self.let_go(Some(memory), || on!(self, hipMemRelease(memory as _), device))
+    }
+
+    pub(super) fn reserve_addresses(&self, device: usize, size: usize, alignment: usize) -> Result<u64> {
+        if let Some(spare) = self.allocations.take_addresses(size, alignment) {
+            return Ok(spare);
+        }
+        let mut start = ptr::null_mut();
+        let reserved = on!(self, hipMemAddressReserve(&mut start, size, alignment, ptr::null_mut(), 0), device);
+        if self.version < RESERVES_FREELY {
+            reserved.context("before ROCm 6.4, a team's windows together must be smaller than the host's memory")?;
+        } else {
+            reserved?;
+        }
+        Ok(start as u64)
     }
 
     /// Like the unmap, it waits for the kernels in the default stream, and in those that synchronise with it.

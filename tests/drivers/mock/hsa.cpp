@@ -15,7 +15,6 @@ namespace {
 
 // An agent is its device plus one, and a pool its agent with the flags in the upper half.
 constexpr uint64_t kCpu = 100;
-uint32_t hdpFlush = 0;
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): without memory the test may end
 auto& locked = *new std::map<uintptr_t, size_t>;
 
@@ -92,8 +91,11 @@ hsa_status_t hsa_amd_vmem_retain_alloc_handle(hsa_amd_vmem_alloc_handle_t* out, 
 
 hsa_status_t hsa_amd_vmem_get_alloc_properties_from_handle(hsa_amd_vmem_alloc_handle_t allocation,
                                                            hsa_amd_memory_pool_t* pool, hsa_amd_memory_type_t*) {
-  return call(
-      [&] { *pool = poolOf(object(allocation.handle)->device, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED); });
+  return call([&] {
+    // The library asks this only before it maps the memory for the CPU.
+    cpuHasMapped = true;
+    *pool = poolOf(object(allocation.handle)->device, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED);
+  });
 }
 
 hsa_status_t hsa_amd_vmem_export_shareable_handle(int* out, hsa_amd_vmem_alloc_handle_t allocation, uint64_t) {

@@ -73,6 +73,8 @@ Mapping& wholeMapping(uintptr_t address, size_t size) {
 
 bool capturing = false;
 bool keepsAddresses = false;
+bool cpuHasMapped = false;
+uint32_t hdpFlush = 0;
 int launches = 0;
 int uncachedAllocations = 0;
 int resets = 0;
@@ -226,6 +228,7 @@ void requireNothingLeft() {
   require(tables.handles.empty(), "a handle was never released");
   for (const auto& [address, size] : tables.reservations)
     require(keepsAddresses && !anyMappingIn(address, size), "a reservation was never freed");
+  require(!cpuHasMapped || hdpFlush == 1, "the CPU's stores were never flushed");
   require(!anyGraphIsLeft(), "a graph was never destroyed");
 }
 

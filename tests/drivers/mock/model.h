@@ -29,6 +29,9 @@ std::unique_lock<std::recursive_mutex> lock();
 extern bool capturing;
 // Whether reservations may stay, once they are empty.
 extern bool keepsAddresses;
+// On AMD: whether the CPU has mapped a GPU's memory, and the register with which it must then flush its stores.
+extern bool cpuHasMapped;
+extern uint32_t hdpFlush;
 extern int launches;
 extern int uncachedAllocations;
 extern int resets;
