@@ -74,7 +74,9 @@ void start(bool asThreads) {
   }
   for (Rank& rank : ranks) {
     standInSetDevice(rank.device);
-    REQUIRE_OK(ncclMemAlloc(reinterpret_cast<void**>(&rank.memory[0]), kAllocation - 1));
+    // Some HIP releases refuse access to a mapping that is smaller than the first in its range.
+    const size_t extra = rank.rank == 0 && !rank.hasMulticast ? 2 * kMiB : 0;
+    REQUIRE_OK(ncclMemAlloc(reinterpret_cast<void**>(&rank.memory[0]), kAllocation - 1 + extra));
     rank.memory[1] = static_cast<char*>(standInAllocate(rank.device, kAllocation, true));
   }
   standInSetDevice((ranks[0].device + 1) % 4);
