@@ -263,13 +263,13 @@ mod tests {
             report([&own, &gpu_rank(Vec::new())], Vec::new())
         };
         assert!(text(|_| ()).contains("hardware queues (32), the GIN proxy's"));
-        assert!(!text(|own| own.setup.platform = Some(Platform::Hip)).contains("hardware queues"));
         let few = text(|own| own.setup.few_queues = Some(("CUDA_DEVICE_MAX_CONNECTIONS".into(), 8)));
         assert!(few.contains("queues (8)") && few.contains("or set CUDA_DEVICE_MAX_CONNECTIONS=32"), "{few}");
         let suspects = |change| text(change).contains("the GIN proxy's transfers");
         assert!(!suspects(|own| own.networked = false));
         assert!(!suspects(|own| own.proxy_held = true));
         assert!(!suspects(|own| own.setup.platform = Some(Platform::Cpu)));
+        assert!(!suspects(|own| own.setup.platform = Some(Platform::Hip)));
         assert!(!suspects(|own| own.waits = vec![wait(WaitKind::LSA_BARRIER, 0, 1)]));
     }
 
