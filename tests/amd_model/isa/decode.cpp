@@ -32,6 +32,13 @@ void* newDisassembler(Dialect dialect) {
                                      nullptr, nullptr);
 }
 
+// LLVM remarks on operands that it would not choose itself, but that its older versions do.
+std::string withoutComments(std::string text) {
+  for (size_t start = 0; (start = text.find("/*")) != std::string::npos;)
+    text.erase(start, text.find("*/", start) + 2 - start);
+  return text;
+}
+
 Action decodeSingle(Syntax& syntax) {
   for (const auto family : {decodeControl, decodeScalarAlu, decodeCrossLane, decodeVectorAlu, decodeLds, decodeMemory})
     if (Action action = family(syntax)) return action;
@@ -77,7 +84,7 @@ class Decoder {
       std::snprintf(text, sizeof text, "illegal instruction %#010x", firstWord);
       throw Fault(text);
     }
-    instruction.text = text + std::strspn(text, "\t ");
+    instruction.text = withoutComments(text + std::strspn(text, "\t "));
     try {
       interpret(instruction, dialect_, firstWord);
     } catch (const Fault& fault) {

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from machine import EXEC, MEMORY_ADDRESS, Snapshot, Target
+from machine import EXEC, M0, MEMORY_ADDRESS, Snapshot, Target
 
 # From the tables of code sequences in LLVM's guide to AMDGPU. Each access is to s[0:1].
 _GFX942 = {
@@ -50,6 +50,8 @@ _BOTH = {
     "scratch_load_dword v1, off, off offset:256": "scratch address 256 is out of range: there are 256",
     "ds_add_u32 v0, v1 offset:2": "misaligned atomic at LDS address 2",
 }
+# clang 19 emits it, and LLVM 22 does not assemble it.
+_READ_FIRST_LANE_OF_V4_TO_M0 = {"gfx942": bytes.fromhex("0405f87e"), "gfx1100": bytes.fromhex("0405fa7e")}
 
 
 def wrong_reports(target: Target) -> Iterator[str]:
@@ -61,3 +63,8 @@ def wrong_reports(target: Target) -> Iterator[str]:
         report = code if isinstance(code, str) else target.run(code, snapshot) or target.probe.portCalls().decode()
         if report.strip() != expected:
             yield f"{text}: gave `{report}` and should give `{expected}`"
+
+    snapshot = Snapshot()
+    snapshot.set_vector(4, 0, 32, 7)
+    if (fault := target.run(_READ_FIRST_LANE_OF_V4_TO_M0[target.name], snapshot)) or snapshot.scalars[M0] != 7:
+        yield f"v_readfirstlane_b32 m0, v4: {fault or 'M0 is wrong'}"
