@@ -71,9 +71,9 @@ impl Cache {
         }
         let share = units.iter().zip(&objects).skip(self.place).step_by(self.sharers).filter(|(_, it)| !it.exists());
         let compiles = share.map(|(&unit, object)| (vec![unit.into(), "-c".into()], object.as_path()));
-        self.make(compiles.collect(), scratch.path(), supervisors)?;
+        self.make(compiles.collect(), scratch.path(), supervisors, progress)?;
         let link = (self.place == 0 && !program.exists()).then(|| (objects.clone(), program.as_path()));
-        self.make(link.into_iter().collect(), scratch.path(), supervisors)?;
+        self.make(link.into_iter().collect(), scratch.path(), supervisors, progress)?;
         Ok(program)
     }
 
@@ -85,7 +85,13 @@ impl Cache {
 
     /// Makes each file from its arguments for `symlane cc`. It appears whole or not at all, and never replaces one that
     /// another job has made meanwhile and may be running.
-    fn make(&self, files: Vec<(Vec<PathBuf>, &Path)>, scratch: &Path, supervisors: &mut Supervisors) -> Result {
+    fn make(
+        &self,
+        files: Vec<(Vec<PathBuf>, &Path)>,
+        scratch: &Path,
+        supervisors: &mut Supervisors,
+        progress: &Progress,
+    ) -> Result {
         let drafts = TempDir::with_prefix_in("draft-", &self.folder).cannot("create a folder in", &self.folder)?;
         let draft = |file: &Path| drafts.path().join(file.file_name().unwrap_or_default());
         let compiler = |(arguments, file): &(Vec<PathBuf>, &Path)| -> Result<(String, Command)> {
@@ -97,15 +103,14 @@ impl Cache {
             );
             Ok((format!("the compiler, making {},", file.display()), command))
         };
-        supervisors.run(files.iter().map(compiler).collect::<Result<_>>()?, None)?;
-        for (_, file) in &files {
+        // Each is kept at once, so that an interrupted run has not compiled it in vain.
+        supervisors.run(files.iter().map(compiler).collect::<Result<_>>()?, None, progress, |place, _| {
+            let file = files[place].1;
             match TempPath::try_from_path(draft(file))?.persist_noclobber(file).map_err(|failure| failure.error) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                moved => moved.cannot("write", file)?,
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+                moved => moved.cannot("write", file),
             }
-        }
-        // The next step may need what another supervisor has made.
-        supervisors.share(&()).map(drop)
+        })
     }
 }
 

@@ -110,8 +110,7 @@ pub fn selftest(arguments: &Arguments) -> Result<ExitCode> {
 fn test(arguments: &Arguments, suites: &[Suite], supervisors: &mut Supervisors, report: &mut Report) -> Result {
     arguments.validate(supervisors.count())?;
     let progress = Progress::new(supervisors.is_first())?;
-    progress.announce("looking at the devices");
-    let job = Job::survey(arguments, supervisors)?;
+    let job = Job::survey(arguments, supervisors, &progress)?;
     report.job = Some(job.clone());
     check_team_size(job.ranks.len() as u32, arguments.lsa_size)?;
 

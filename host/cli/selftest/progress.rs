@@ -17,7 +17,7 @@ impl Progress {
         if !is_shown || !io::stderr().is_terminal() {
             return Ok(Self { bar: ProgressBar::hidden(), prints_lines: is_shown });
         }
-        let style = ProgressStyle::with_template("{spinner} {elapsed} [{bar:20}] {pos}/{len} {wide_msg}")?;
+        let style = ProgressStyle::with_template("{spinner} {elapsed} [{bar:20}] {pos}/{len} {prefix}{wide_msg}")?;
         let bar =
             ProgressBar::no_length().with_style(style.progress_chars("=> ")).with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(Duration::from_millis(200));
@@ -37,6 +37,11 @@ impl Progress {
     pub fn announce(&self, step: &str) {
         self.bar.set_message(step.to_owned());
         self.line(step);
+    }
+
+    /// How many commands of the current step have yet to end.
+    pub fn show_left(&self, commands: usize) {
+        self.bar.set_prefix(if commands > 1 { format!("({commands} left) ") } else { String::new() });
     }
 
     pub fn begin(&self, case: &str) {

@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use symlane::selftest::{Links, name_ranks};
 
+use super::progress::Progress;
 use crate::failure::Result;
 use crate::job::{self, Supervisor, describe};
 
@@ -112,38 +113,43 @@ impl Supervisors {
     }
 
     /// Runs this supervisor's own commands side by side, until those of all are done. Each has a name for when it fails.
-    /// Gives their outputs.
-    pub fn run(&mut self, commands: Vec<(String, Command)>, limit: Option<Duration>) -> Result<Vec<String>> {
-        let outputs = self.run_to_the_end(commands, limit);
-        self.children.end_all();
-        outputs
-    }
-
-    fn run_to_the_end(&mut self, commands: Vec<(String, Command)>, limit: Option<Duration>) -> Result<Vec<String>> {
+    /// `on_success` gets a command's place in the list and its output.
+    pub fn run(
+        &mut self,
+        commands: Vec<(String, Command)>,
+        limit: Option<Duration>,
+        progress: &Progress,
+        mut on_success: impl FnMut(usize, String) -> Result,
+    ) -> Result {
         let (started, cores) = (Instant::now(), thread::available_parallelism()?.get());
-        let (mut waiting, mut running, mut outputs) = (commands.into_iter(), Vec::new(), Vec::new());
-        loop {
-            for (name, mut command) in waiting.by_ref().take(cores - running.len()) {
+        let (mut waiting, mut running) = (commands.into_iter().enumerate(), Vec::new());
+        let mut run_to_the_end = || loop {
+            for (place, (name, mut command)) in waiting.by_ref().take(cores - running.len()) {
                 let output = capture(&mut command)?;
-                running.push((job::spawn(command)?, name, output));
+                running.push((job::spawn(command)?, name, place, output));
             }
-            if self.share(&running.is_empty())?.iter().all(|&is_done| is_done) {
-                return Ok(outputs);
+            let left = self.share(&(running.len() + waiting.len()))?.into_iter().sum();
+            progress.show_left(left);
+            if left == 0 {
+                return Ok(());
             }
             thread::sleep(TICK / 2);
             for (pid, status) in job::reap() {
                 let Some(at) = running.iter().position(|(ours, ..)| *ours == pid) else { continue };
-                let (_, name, mut output) = running.swap_remove(at);
+                let (_, name, place, mut output) = running.swap_remove(at);
                 let text = read_on(&mut output)?;
                 if !status.success() {
                     return Err(format!("{name} {}\n{}", describe(status), abridged(text.lines())).into());
                 }
-                outputs.push(text);
+                on_success(place, text)?;
             }
-            if let (Some((_, name, _)), Some(limit)) = (running.first(), limit.filter(|&it| started.elapsed() > it)) {
+            if let (Some((_, name, ..)), Some(limit)) = (running.first(), limit.filter(|&it| started.elapsed() > it)) {
                 return Err(format!("{name} has not ended after {} s (--deadline)", limit.as_secs()).into());
             }
-        }
+        };
+        let outcome = run_to_the_end();
+        self.children.end_all();
+        outcome
     }
 }
 

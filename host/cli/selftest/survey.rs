@@ -9,6 +9,7 @@ use symlane::Device;
 use symlane::selftest::{DeviceFacts, device_facts, lacks_peer_atomics, nccl_settings, networks};
 use symlane_headers::{Platform, Toolchain};
 
+use super::progress::Progress;
 use super::supervisors::Supervisors;
 use super::{Arguments, MAX_RANKS};
 use crate::failure::{Result, print};
@@ -53,15 +54,25 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn survey(arguments: &Arguments, supervisors: &mut Supervisors) -> Result<Self> {
+    pub fn survey(arguments: &Arguments, supervisors: &mut Supervisors, progress: &Progress) -> Result<Self> {
+        progress.announce("looking at the devices");
         let mut command = Command::new(sdk::executable()?);
         command.args(["selftest", "--survey", &supervisors.links.local_rank.to_string()]).stdin(Stdio::null());
         command.args(arguments.platform.map(|platform| format!("--platform={platform}")));
         let ranks = if supervisors.count() > 1 { Some(1) } else { arguments.ranks };
         command.args(ranks.map(|ranks| format!("--ranks={ranks}")));
-        let output = supervisors.run(vec![("the look at the devices".into(), command)], Some(arguments.deadline()))?;
+        let mut output = String::new();
+        supervisors.run(
+            vec![("the look at the devices".into(), command)],
+            Some(arguments.deadline()),
+            progress,
+            |_, text| {
+                output = text;
+                Ok(())
+            },
+        )?;
         // Drivers may print something too.
-        let machine = output.concat().lines().find_map(|line| serde_json::from_str::<Machine>(line).ok());
+        let machine = output.lines().find_map(|line| serde_json::from_str::<Machine>(line).ok());
         let machines =
             supervisors.share(&machine.ok_or_else(|| format!("the look at the devices gave {output:?}"))?)?;
 
