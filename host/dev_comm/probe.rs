@@ -66,8 +66,8 @@ pub(super) fn run(topology: &Topology, window: &Window, offset: usize) -> Result
     match u64::from_ne_bytes(slots.as_chunks().0[SUM]) {
         sum if sum == wanted => Ok(()),
         sum => Err(Error::system(format!(
-            "adds between GPUs are not atomic here, so signals would be lost: {sum} of {wanted} adds reached the memory \
-             of rank {rank}. Set NCCL_LSA_TEAM_SIZE=1 to use the network"
+            "adds between GPUs are not atomic here, so signals would be lost: {sum} of {wanted} adds reached the \
+             memory of rank {rank}. Set NCCL_LSA_TEAM_SIZE=1 to use the network"
         ))),
     }
 }

@@ -1,4 +1,4 @@
-//! The probe's kernel, for AMD GPUs. A copy there may be made by another GPU, and so proves nothing about this one's path.
+//! The probe's kernel, for AMD GPUs. A copy there may be made by another GPU, and so proves nothing of this one.
 
 use std::ffi::c_void;
 
