@@ -90,9 +90,8 @@ fn a_killed_peer_is_survived() {
 
 /// Each rank checks its own outcome.
 fn scenes<const N: usize>(scenes: [(Shape, &[&str]); N]) {
-    let (unprepared, folder) = (program("unprepared"), scratch());
     for (shape, scene) in scenes {
-        shape.run(&unprepared).args(scene).env("SCRATCH", folder.path()).run().success();
+        shape.run(&program("unprepared")).args(scene).run().success();
     }
 }
 
@@ -112,11 +111,17 @@ fn a_program_that_asks_keeps_its_device() {
     scenes([(Shape::of(2), &["polls-and-rebuilds", "vanish"]), (Shape::of(2).on(Model::hip_6_4), &["destroy-tells"])]);
 }
 
+/// HIP's runtime ends a process whose kernel traps or faults.
 #[test]
-fn the_kernels_of_a_program_that_never_asks_are_stopped() {
-    scenes([
+fn a_program_that_never_asks_is_stopped() {
+    let (unprepared, folder) = (program("unprepared"), scratch());
+    let scenes: [(_, &[&str]); 3] = [
         (Shape::of(2), &["deserted-barrier", "return"]),
-        (Shape::of(2).on(Model::hip_6_4), &["deserted-sum"]),
+        (Shape::of(2).teams_of(1).on(Model::hip_6_4), &["deserted-signal", "vanish"]),
         (Shape::of(2), &["late-for-an-abort"]),
-    ]);
+    ];
+    for (shape, scene) in scenes {
+        let outcome = shape.run(&unprepared).args(scene).env("SCRATCH", folder.path()).run().failure();
+        outcome.says("has not asked about its failed communicator").says("rank 1 of 2 was killed by SIGABRT");
+    }
 }
