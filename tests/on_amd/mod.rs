@@ -54,8 +54,12 @@ impl Shape {
         let job = self.model.env().into_iter().fold(job, |job, (name, value)| job.env(name, value));
         // HIP 6.3 reserves no more addresses than the host has memory.
         let job = if self.model.hip_6_4 { job } else { job.skip("pointers.far_offsets") };
-        let job = if self.threads && self.shared { job.env(OWN_QUEUES.0, OWN_QUEUES.1) } else { job };
-        if self.threads { job.threads(&[self.ranks]) } else { job.processes(self.ranks) }
+        match (self.threads, self.shared) {
+            (false, _) => job.processes(self.ranks),
+            (true, true) => job.threads(&[self.ranks]).env(OWN_QUEUES.0, OWN_QUEUES.1),
+            // This case puts all its ranks on one GPU.
+            (true, false) => job.threads(&[self.ranks]).skip("setup.one_thread_drives_all_ranks"),
+        }
     }
 
     /// `symlane run` of any other program.
