@@ -137,7 +137,7 @@ void repeat(Rank& rank, const ncclDevComm& comm, ncclWindow_t window, size_t wor
       const std::string what =
           wrong.from == kEveryone ? "the sum" : "the message from rank " + std::to_string(unsigned(wrong.from));
       rank.fail(__FILE__, __LINE__, "round %llu: byte %u of %s is 0x%02x, wanted 0x%02x",
-                static_cast<unsigned long long>(traffic.firstRound + wrong.round), unsigned(wrong.offset), what.c_str(),
+                static_cast<unsigned long long>(traffic.firstRound) + wrong.round, unsigned(wrong.offset), what.c_str(),
                 unsigned(wrong.got), unsigned(wrong.wanted));
     }
     if (secondsSince(launched) < 0.05) plan.rounds = std::min(2 * plan.rounds, kMaxRounds);

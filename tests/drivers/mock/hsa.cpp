@@ -38,7 +38,9 @@ hsa_status_t answer(void* out, T value) {
 }  // namespace
 
 hsa_status_t hsa_init() { return HSA_STATUS_SUCCESS; }
-hsa_status_t hsa_status_string(hsa_status_t, const char** text) { return answer(text, +"out of resources"); }
+hsa_status_t hsa_status_string(hsa_status_t, const char** text) {
+  return *text = "out of resources", HSA_STATUS_SUCCESS;
+}
 
 hsa_status_t hsa_amd_pointer_info(const void* address, hsa_amd_pointer_info_t* info, void* (*)(size_t), uint32_t*,
                                   hsa_agent_t**) {

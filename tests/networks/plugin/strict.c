@@ -76,6 +76,7 @@ static pthread_mutex_t* lock(void) {
 }
 
 static void unlock(pthread_mutex_t** held) { pthread_mutex_unlock(*held); }
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration
 #define LOCKED __attribute__((cleanup(unlock), unused)) pthread_mutex_t* locked = lock()
 
 void strictExit(void) {
