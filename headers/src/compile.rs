@@ -15,6 +15,10 @@ use crate::toolchain::SATURATING_CASTS;
 use crate::translate::{PREPROCESSOR_FLAGS, translate};
 use crate::{Platform, Toolchain, device_pass};
 
+/// In a device function of more than 128 KiB, LLVM may set aside the registers of the return address for long branches,
+/// and the function then never returns. With this option it sets none aside, and finds free ones at each branch.
+const SAFE_LONG_BRANCHES: &str = "-amdgpu-long-branch-factor=0";
+
 /// Whether a file's name marks it as something to compile.
 pub fn is_source(path: &Path) -> bool {
     ["hip", "cu", "cpp", "cc", "cxx", "c"].iter().any(|extension| has_extension(path, extension))
@@ -99,6 +103,10 @@ impl Compiler {
         let mut search = vec![lib_dir.to_owned()];
         if self.toolchain.platform() == Platform::Hip {
             command.args(["--hip-link", "-Wno-unused-command-line-argument", "-lamdhip64"]);
+            // Relocatable device code becomes machine code only now.
+            if self.flags.iter().any(|flag| flag == "-fgpu-rdc") {
+                command.arg("-Xoffload-linker").arg(format!("-plugin-opt={SAFE_LONG_BRANCHES}"));
+            }
             search.extend(self.toolchain.runtime_dirs()?);
         }
         for folder in search {
@@ -197,7 +205,8 @@ impl Compiler {
             }
             _ if is_c => "c",
             Platform::Hip => {
-                command.args(&self.targets).arg("-include").arg(ours.join("hip/wave_size.h"));
+                command.args(&self.targets).args(["-mllvm", SAFE_LONG_BRANCHES]);
+                command.arg("-include").arg(ours.join("hip/wave_size.h"));
                 "hip"
             }
             Platform::Cuda => {
