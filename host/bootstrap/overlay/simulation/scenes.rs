@@ -130,7 +130,7 @@ fn a_ranks_links_and_messages_grow_with_the_logarithm_of_the_job() {
 }
 
 #[test]
-#[ignore = "takes a minute"]
+#[ignore = "takes 20 s of processor time"]
 fn the_same_for_4096_ranks() {
     assert_logarithmic(4096);
 }
