@@ -80,7 +80,7 @@ impl Mesh {
         self.peer(peer).process == self.peer(self.rank()).process
     }
 
-    /// Our address and the peer's, on a network that has carried links. The peer has the same pair. Loopback within a host.
+    /// Our address and the peer's, which has the same pair, on a network that has worked. Loopback within a host.
     pub(crate) fn route(&self, peer: usize) -> (IpAddr, IpAddr) {
         let routes = self.service.shared.routes.get().expect("a mesh is handed out once it is linked");
         routes.between(self.peer(self.rank()), self.peer(peer))

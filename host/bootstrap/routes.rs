@@ -24,7 +24,7 @@ impl Routes {
         linked.or_else(likely).unwrap_or((LOOPBACK, LOOPBACK))
     }
 
-    /// Of the pairs of listening addresses that seem to share a network, the best that has worked. `None` within a host.
+    /// Of the pairs of addresses that seem to share a network, the best that has worked. `None` within a host.
     pub(super) fn likely(&self, own: &PeerInfo, peer: &PeerInfo) -> Option<(SocketAddr, SocketAddr)> {
         if own.listener.host == peer.listener.host {
             return None;

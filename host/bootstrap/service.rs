@@ -24,8 +24,9 @@ use crate::base::faults;
 use crate::base::sync::lock;
 
 const HEARTBEATS_PER_TIMEOUT: u32 = 8;
-/// How long a call may take to show whether a rank whose link was reset is still there.
-const TIME_TO_CHECK: Duration = Duration::from_millis(500);
+/// How long a call may take to show whether a rank whose link was reset is still there. One that runs answers at
+/// once, but one that is ending may be slow to close its listener.
+const TIME_TO_CHECK: Duration = Duration::from_secs(5);
 
 pub(super) struct Service {
     pub shared: Arc<Shared>,

@@ -44,7 +44,12 @@ class Rank {
     std::printf("joined with descriptors=%ld\n", entries("/proc/self/fd"));
   }
 
-  void limitWaits() const { CHECK(symlaneCommSetTimeout(comm_, 1000)); }
+  // Only once the test has seen every rank join, or the failure could meet one in set-up.
+  void limitWaits() const {
+    const auto gate = std::filesystem::path(std::getenv("SYMLANE_JOB_DIR")) / "gate";
+    while (!std::filesystem::exists(gate)) std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    CHECK(symlaneCommSetTimeout(comm_, 1000));
+  }
 
   // False if the communicator has failed.
   bool sum() const {

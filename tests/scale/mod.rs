@@ -55,16 +55,19 @@ fn one_rank_prints_a_stall_report_and_the_others_a_line() {
     let (ranks, _folder) = start(SIZE, &[("SYMLANE_TEST_FAULTS", "first_report_ms=1000")], scene);
     wait_until("a rank has left the report to another", || {
         let logs: String = ranks.iter().map(Running::stderr).collect();
-        logs.contains("prints the stall report") && logs.contains("rank 13 has not arrived: no kernel is waiting")
+        let is_named = ["rank 13: no kernel", "rank 13 has not arrived: no kernel"].iter().any(|it| logs.contains(it));
+        is_named && logs.contains("prints the stall report")
     });
     drop(ranks);
 
     let scene = |rank| if rank == 12 { "impatient-sum" } else { "idle" };
-    let (ranks, _folder) = start(SIZE, &[], scene);
+    let (ranks, folder) = start(SIZE, &[], scene);
+    ranks.iter().for_each(|rank| rank.wait_for("joined"));
+    fs::write(folder.path().join("gate"), "").unwrap();
     for (rank, running) in ranks.into_iter().enumerate() {
         let outcome = running.finish().success();
-        assert!(outcome.stdout.contains("likely cause"), "the error is not whole: {outcome}");
-        assert_eq!(outcome.stderr.contains("likely cause"), rank == 12, "{outcome}");
+        assert!(outcome.stdout.contains("on rank 12, "), "the error is not whole: {outcome}");
+        assert_eq!(outcome.stderr.contains("on rank 12, "), rank == 12, "{outcome}");
         outcome.says("rank 12");
     }
 }
@@ -80,7 +83,7 @@ fn ranks_that_have_no_link_find_the_network_that_works() {
     assert_eq!(command.run().success().stdout.matches("summed").count(), 20);
 }
 
-/// The most that any rank has, except for the memory, which is that of all.
+/// What one rank has, except for the memory, which is that of all.
 #[derive(Debug)]
 struct Cost {
     messages: u64,
@@ -96,8 +99,9 @@ fn number_after(text: &str, key: &str) -> u64 {
     rest.split(|c: char| !c.is_ascii_digit()).next().unwrap().parse().unwrap()
 }
 
-/// Joins, registers a window, all-reduces and leaves. `check` is called while the ranks run.
-fn measure(size: usize, variables: &[(&str, &str)], check: impl Fn()) -> Cost {
+/// Joins, registers a window, all-reduces and leaves. `check` is called while the ranks run. Each count is the `nth`
+/// lowest.
+fn measure(size: usize, nth: usize, variables: &[(&str, &str)], check: impl Fn()) -> Cost {
     let (ranks, _folder) = start(size, &[&[("SYMLANE_LOG", "debug")], variables].concat(), |_| "sum");
     while !ranks.iter().all(Running::has_ended) {
         check();
@@ -106,33 +110,34 @@ fn measure(size: usize, variables: &[(&str, &str)], check: impl Fn()) -> Cost {
     let outcomes: Vec<Outcome> = ranks.into_iter().map(|rank| rank.finish().success().never_says("ERROR")).collect();
     let each =
         |key: &'static str| outcomes.iter().map(move |it| number_after(&format!("{}{}", it.stdout, it.stderr), key));
-    let most = |key| each(key).max().unwrap();
+    let count = |key| *Vec::from_iter(each(key)).select_nth_unstable(nth).1;
     let cost = Cost {
-        messages: most(": sent "),
-        links: most("to peers, over "),
-        descriptors_after_set_up: most("descriptors="),
-        descriptors_after_sum: most("connected="),
-        threads: most("threads="),
+        messages: count(": sent "),
+        links: count("to peers, over "),
+        descriptors_after_set_up: count("descriptors="),
+        descriptors_after_sum: count("connected="),
+        threads: count("threads="),
         mebibytes: each("kibibytes=").sum::<u64>() >> 10,
     };
     println!("{size} ranks: {cost:?}");
     cost
 }
 
-/// How many messages leaving takes depends on the scheduler, so the simulation holds that count.
+/// The scheduler decides how many messages leaving takes, and what the unluckiest rank holds. So this takes the median
+/// rank, and the simulation holds the rest.
 #[test]
 fn four_times_the_ranks_take_only_a_few_more_links() {
     let [few, many] = [16, 64].map(|size| {
         let started = std::time::Instant::now();
-        measure(size, &[], || assert!(started.elapsed() < Duration::from_secs(600), "the job hangs"))
+        measure(size, size / 2, &[], || assert!(started.elapsed() < Duration::from_secs(600), "the job hangs"))
     });
     assert!(many.descriptors_after_set_up <= few.descriptors_after_set_up + 16, "{few:?} {many:?}");
     assert!(many.descriptors_after_sum <= few.descriptors_after_sum + 32, "{few:?} {many:?}");
-    assert!(many.threads <= few.threads + 16 && many.links < 63, "{few:?} {many:?}");
+    assert!(many.threads <= few.threads + 16 && many.links < 40, "{few:?} {many:?}");
     assert!(many.messages > 0 && many.mebibytes > 0, "{many:?}");
 }
 
-/// `SYMLANE_TEST_RANKS` gives another size. All ranks are killed if the machine's memory or threads in use grow too much.
+/// `SYMLANE_TEST_RANKS` gives another size. All ranks are killed if they take too much memory or too many threads.
 #[test]
 #[ignore = "starts 1,024 processes"]
 fn a_thousand_ranks_join_register_sum_and_leave() {
@@ -145,7 +150,7 @@ fn a_thousand_ranks_join_register_sum_and_leave() {
     let figure = |file, key| number_after(&fs::read_to_string(file).unwrap(), key);
     let use_now = || (figure("/proc/meminfo", "MemAvailable:"), figure("/proc/loadavg", "/"));
     let ((free_before, threads_before), least_free) = (use_now(), std::cell::Cell::new(u64::MAX));
-    let cost = measure(size, &[("SYMLANE_TIMEOUT", "1200")], || {
+    let cost = measure(size, size - 1, &[("SYMLANE_TIMEOUT", "1200")], || {
         let (free, threads) = use_now();
         least_free.set(least_free.get().min(free));
         assert!(free + MAX_KIBIBYTES > free_before && free > 1 << 20, "the job takes too much memory");

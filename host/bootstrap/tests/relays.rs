@@ -25,6 +25,8 @@ fn kill(mesh: &Mesh) {
     mesh.hub.failure.retire();
     mesh.service.stop();
     mesh.hub.close();
+    // So that dropping it does not wait for an answer to its goodbye.
+    mesh.hub.failure.abort();
 }
 
 #[test]

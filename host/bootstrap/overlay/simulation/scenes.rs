@@ -154,7 +154,7 @@ fn a_round_brings_all_parts_in_order_at_every_size() {
 /// The leavers are runs of ranks, or all but a scattered few. They go together, or one after another.
 fn thin_out(job: &mut Job, seed: u64) -> Vec<usize> {
     let (size, spacing) = (job.ranks.len(), [2, 3, 16, 40][seed as usize % 4]);
-    let is_scattered = seed / 4 % 2 == 0;
+    let is_scattered = (seed / 4).is_multiple_of(2);
     let mut stays =
         |rank: usize| if is_scattered { job.random.below(spacing) == 0 } else { rank % 64 < 64 / spacing as usize };
     let leavers = Vec::from_iter((0..size).filter(|rank| !stays(*rank) && ![5, size / 2, size - 9].contains(rank)));
@@ -229,7 +229,7 @@ fn a_round_that_a_rank_dies_in_or_leaves_hangs_nowhere() {
         let mut job = Job::new(9 + seed as usize, seed);
         job.latency = TOGETHER / 2;
         job.enter_round(job.all());
-        let (victim, is_killed) = (job.pick(), seed % 2 == 0);
+        let (victim, is_killed) = (job.pick(), u64::is_multiple_of(seed, 2));
         job.act(victim, 2 * TOGETHER, move |it, now| if is_killed { it.life = Life::Killed } else { it.leave(now) });
         job.settle();
         let mut outcomes = BTreeSet::new();
