@@ -10,6 +10,8 @@ use super::{LinkId, Message, Node, Notice, Output, Shape};
 use crate::base::random::Random;
 use crate::bootstrap::Departure;
 
+type Action = dyn FnOnce(&mut Rank, Instant);
+
 enum Event {
     Message(LinkId, Rc<Message>),
     Opened(LinkId, usize),
@@ -18,7 +20,7 @@ enum Event {
     Call(usize),
     Refused(usize),
     Tick,
-    Act(Box<dyn FnOnce(&mut Rank, Instant)>),
+    Act(Box<Action>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
