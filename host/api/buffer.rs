@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
-use super::extent::{Access, Extent, ranges_overlap};
+use super::extent::{Access, Extent};
 use super::{Device, Error, Owner, Result, named};
 use crate::base::sync::lock;
 use crate::memory::Allocation;
@@ -109,10 +109,14 @@ impl<T: Element> Buffer<T> {
         Extent { allocation, bytes: start..start + self.bytes() as u64 }
     }
 
+    /// Its addresses, as if this process's were one allocation.
+    pub(super) fn addresses(&self) -> Extent {
+        Extent { allocation: 0, bytes: self.address..self.address + self.bytes() as u64 }
+    }
+
     /// Whether the two share any memory, at the same addresses or not.
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        let addresses = |view: &Self| view.address..view.address + view.bytes() as u64;
-        ranges_overlap(&addresses(self), &addresses(other)) || self.extent().overlaps(&other.extent())
+        self.addresses().overlaps(&other.addresses()) || self.extent().overlaps(&other.extent())
     }
 
     pub(super) fn owned_by(&self, owner: Arc<Owner>) -> Self {

@@ -3,6 +3,7 @@
 use symlane_device_api::collectives::Collective;
 use symlane_device_api::host_api::{DataType, RedOp};
 
+use super::extent::{Access, Extent, any_conflict};
 use super::{Buffer, Communicator, Element, Number, Op, Stream, named};
 use crate::base::error::{Error, Result};
 use crate::collectives::{Combine, Direction, Request, Transfer, Work, element_bytes, launch_now, pieces};
@@ -132,10 +133,12 @@ impl Communicator {
             });
             let work = work.map(|transfer| transfer.map(Work::Transfer)).collect::<Result<_>>()?;
             let buffers: Vec<_> = sends.iter().chain(receives).map(|&(data, _)| data).collect();
-            for (index, data) in buffers.iter().enumerate().skip(sends.len()) {
-                if buffers[..index].iter().any(|other| data.overlaps(other)) {
-                    return Err(Error::invalid_argument("a receive's buffer overlaps another buffer of the call"));
-                }
+            let access = |index| if index < sends.len() { Access::Read } else { Access::Write };
+            let conflict = |place: fn(&Buffer<T>) -> Extent| {
+                any_conflict(buffers.iter().enumerate().map(|(index, data)| (place(data), access(index))))
+            };
+            if conflict(Buffer::addresses) || conflict(Buffer::extent) {
+                return Err(Error::invalid_argument("a receive's buffer overlaps another buffer of the call"));
             }
             self.queue(work, &buffers, stream)
         })
