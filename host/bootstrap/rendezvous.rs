@@ -83,7 +83,7 @@ impl RootRendezvous {
         let link = self.link.as_ref().ok_or_else(|| {
             Error::remote(
                 "the unique id is no longer valid: it has been used (each makes one communicator), its rendezvous \
-                 timed out, it lay unused for an hour, or the process that made it has exited",
+                 has failed, it lay unused for an hour, or the process that made it has exited",
             )
         })?;
         let join = Join { rank: self.rank, size: self.size, timeout: self.timeout, process: process_id()?, info };
