@@ -1,6 +1,6 @@
-//! Passes streams and pointers between hip-sys and symlane, in both directions. `crates.rs` builds it as a crate.
+//! Passes streams and pointers between hip-sys and symlane, in both directions. `mod.rs` builds it as a crate.
 
-use hip_sys::hiprt::{hipError_t::hipSuccess, hipMemsetAsync, hipStreamCreateWithPriority, hipStreamDestroy};
+use hip_sys::hiprt::{hipError_t::hipSuccess, hipMemsetAsync, hipStreamCreateWithFlags, hipStreamDestroy};
 use symlane::{Buffer, Device, Platform, Stream};
 
 const NON_BLOCKING: u32 = 1;
@@ -12,7 +12,7 @@ fn main() -> symlane::Result<()> {
     let mut theirs = std::ptr::null_mut();
     // SAFETY: the stream and the buffers outlive their uses, and every range is within its buffer.
     unsafe {
-        assert_eq!(hipStreamCreateWithPriority(&mut theirs, NON_BLOCKING, 0), hipSuccess);
+        assert_eq!(hipStreamCreateWithFlags(&mut theirs, NON_BLOCKING), hipSuccess);
         let stream = Stream::from_hip(&device, theirs)?;
         assert_eq!(hipMemsetAsync(from.as_hip()?, 7, 2, stream.as_hip()?), hipSuccess);
         stream.copy(&Buffer::from_hip(&device, from.as_hip()?, 3)?, &to)?;
