@@ -365,6 +365,18 @@ pub struct Table {
     >,
     pub hsa_amd_vmem_handle_release:
         Result<unsafe extern "C" fn(memory_handle: hsa_amd_vmem_alloc_handle_t) -> hsa_status_t, ::libloading::Error>,
+    pub hsa_amd_vmem_map: Result<
+        unsafe extern "C" fn(
+            va: *mut ::std::os::raw::c_void,
+            size: usize,
+            in_offset: usize,
+            memory_handle: hsa_amd_vmem_alloc_handle_t,
+            flags: u64,
+        ) -> hsa_status_t,
+        ::libloading::Error,
+    >,
+    pub hsa_amd_vmem_unmap:
+        Result<unsafe extern "C" fn(va: *mut ::std::os::raw::c_void, size: usize) -> hsa_status_t, ::libloading::Error>,
     pub hsa_amd_vmem_set_access: Result<
         unsafe extern "C" fn(
             va: *mut ::std::os::raw::c_void,
@@ -428,6 +440,8 @@ impl Table {
         let hsa_amd_pointer_info = __library.get(b"hsa_amd_pointer_info\0").map(|sym| *sym);
         let hsa_amd_vmem_handle_create = __library.get(b"hsa_amd_vmem_handle_create\0").map(|sym| *sym);
         let hsa_amd_vmem_handle_release = __library.get(b"hsa_amd_vmem_handle_release\0").map(|sym| *sym);
+        let hsa_amd_vmem_map = __library.get(b"hsa_amd_vmem_map\0").map(|sym| *sym);
+        let hsa_amd_vmem_unmap = __library.get(b"hsa_amd_vmem_unmap\0").map(|sym| *sym);
         let hsa_amd_vmem_set_access = __library.get(b"hsa_amd_vmem_set_access\0").map(|sym| *sym);
         let hsa_amd_vmem_export_shareable_handle =
             __library.get(b"hsa_amd_vmem_export_shareable_handle\0").map(|sym| *sym);
@@ -452,6 +466,8 @@ impl Table {
             hsa_amd_pointer_info,
             hsa_amd_vmem_handle_create,
             hsa_amd_vmem_handle_release,
+            hsa_amd_vmem_map,
+            hsa_amd_vmem_unmap,
             hsa_amd_vmem_set_access,
             hsa_amd_vmem_export_shareable_handle,
             hsa_amd_vmem_retain_alloc_handle,
@@ -642,6 +658,25 @@ impl Table {
     }
     pub unsafe fn hsa_amd_vmem_handle_release(&self, memory_handle: hsa_amd_vmem_alloc_handle_t) -> hsa_status_t {
         (self.hsa_amd_vmem_handle_release.as_ref().expect("Expected function, got error."))(memory_handle)
+    }
+    pub unsafe fn hsa_amd_vmem_map(
+        &self,
+        va: *mut ::std::os::raw::c_void,
+        size: usize,
+        in_offset: usize,
+        memory_handle: hsa_amd_vmem_alloc_handle_t,
+        flags: u64,
+    ) -> hsa_status_t {
+        (self.hsa_amd_vmem_map.as_ref().expect("Expected function, got error."))(
+            va,
+            size,
+            in_offset,
+            memory_handle,
+            flags,
+        )
+    }
+    pub unsafe fn hsa_amd_vmem_unmap(&self, va: *mut ::std::os::raw::c_void, size: usize) -> hsa_status_t {
+        (self.hsa_amd_vmem_unmap.as_ref().expect("Expected function, got error."))(va, size)
     }
     pub unsafe fn hsa_amd_vmem_set_access(
         &self,

@@ -1,4 +1,4 @@
-//! The collectives compile for the AMD targets. The library's own build compiles them for NVIDIA.
+//! The collectives compile for more AMD targets than the library under test is built for.
 
 use crate::support::{Platform, Program, Run, compiler, include_dir, repo};
 
@@ -6,7 +6,7 @@ const FLAGS: [&str; 5] = ["--cuda-device-only", "-O1", "-Wall", "-Wextra", "-Wer
 
 #[test]
 fn the_kernels_for_amd() {
-    for target in ["gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"] {
+    for target in ["gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1201"] {
         let kernels = Program::new("kernels/collectives.hip").platform(Platform::Hip).flags(FLAGS);
         kernels.flags([&format!("--offload-arch={target}"), "-c"]).build();
     }

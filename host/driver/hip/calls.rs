@@ -165,7 +165,7 @@ impl Driver for Hip {
     }
 
     unsafe fn set_access(&self, device: usize, address: u64, size: usize, allowed: bool) -> Result<()> {
-        self.direct_of(device).gpu.set_access(address, size, allowed)
+        if allowed { self.direct_of(device).gpu.allow(address, size) } else { self.hsa.withdraw(address, size) }
     }
 
     unsafe fn unmap(&self, device: usize, address: u64, size: usize) -> Result<()> {

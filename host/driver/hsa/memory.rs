@@ -35,6 +35,16 @@ impl Hsa {
         self.allocations.shared(|| call!(self, hsa_amd_vmem_handle_release(Allocation { handle })))
     }
 
+    /// Takes a mapping from every GPU. Asking for no access would not do: HSA passes that on to a call of libdrm that
+    /// always maps for reading and writing. A new mapping is open to nobody, and leaves HIP something to unmap.
+    pub(in crate::driver) fn withdraw(&self, address: u64, size: usize) -> Result<()> {
+        let (_alone, mut allocation) = (self.allocations.exclusive(), Allocation::default());
+        call!(self, hsa_amd_vmem_retain_alloc_handle(&mut allocation, address as _))?;
+        let remapped = call!(self, hsa_amd_vmem_unmap(address as _, size))
+            .and_then(|()| call!(self, hsa_amd_vmem_map(address as _, size, 0, allocation, 0)));
+        remapped.and(call!(self, hsa_amd_vmem_handle_release(allocation)))
+    }
+
     pub(in crate::driver) fn export(&self, handle: u64) -> Result<OwnedFd> {
         let (_alone, mut number) = (self.allocations.exclusive(), -1);
         exported(|| {
@@ -69,8 +79,8 @@ impl Gpu {
     }
 
     /// From ROCm 7.0 to 7.2, `hipMemSetAccess` refuses a mapping whose size differs from others' in its range.
-    pub(in crate::driver) fn set_access(&self, address: u64, size: usize, allowed: bool) -> Result<()> {
-        let permissions = if allowed { sys::HSA_ACCESS_PERMISSION_RW } else { sys::HSA_ACCESS_PERMISSION_NONE };
+    pub(in crate::driver) fn allow(&self, address: u64, size: usize) -> Result<()> {
+        let permissions = sys::HSA_ACCESS_PERMISSION_RW;
         let (hsa, access) = (self.hsa, sys::hsa_amd_memory_access_desc_t { permissions, agent_handle: self.agent });
         hsa.allocations.shared(|| call!(hsa, hsa_amd_vmem_set_access(address as _, size, &access, 1)))
     }

@@ -106,12 +106,12 @@ hsa_status_t hsa_amd_vmem_export_shareable_handle(int* out, hsa_amd_vmem_alloc_h
 
 hsa_status_t hsa_amd_vmem_set_access(void* address, size_t size, const hsa_amd_memory_access_desc_t* access,
                                      size_t count) {
-  require(count == 1 && access->permissions != HSA_ACCESS_PERMISSION_RO, "windows are read and written");
+  require(count == 1 && access->permissions == HSA_ACCESS_PERMISSION_RW, "HSA gives all access, whatever is asked");
   return call([&] {
     const int device = deviceOf(access->agent_handle.handle);
     const int island = setting("ISLAND", kDevices), owner = mappingAt(number(address))->object->device;
     require(owner < 0 || owner / island == device / island, "the device cannot reach that peer");
-    allow(number(address), size, device, access->permissions != HSA_ACCESS_PERMISSION_NONE);
+    allow(number(address), size, device, true);
   });
 }
 
