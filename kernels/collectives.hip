@@ -1,16 +1,19 @@
-// The kernels behind the host's collectives, sends and receives. Each block is one group of symlane/collectives.h.
+// The kernels behind the host's collectives, sends, receives and one-sided calls. In all but the last, each block is
+// one group of symlane/collectives.h.
 //
 // Three serve every type and operator: the type is chosen around the innermost loops. A fourth speeds up small sums.
 #include <symlane/collectives.h>
 #include <symlane/kernel.h>
 
 #include "any_type.h"
+#include "one_sided.h"
 #include "small_sum.h"
 
 namespace {
 
 using namespace symlane::detail::coll;
 using symlane::kernels::AnyType;
+using symlane::kernels::OneSided;
 using symlane::kernels::smallSum;
 
 // This block's part of the call: the same range of every piece.
@@ -22,6 +25,7 @@ SYMLANE_DEVICE symlaneCollectiveCall blockPart(const symlaneCollectiveLaunch& la
   call.input.offset += start;
   call.output.data += start;
   call.output.offset += start;
+  if (call.bias != nullptr) call.bias += start;
   return call;
 }
 
@@ -124,6 +128,19 @@ extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
   sendAndReceive(launch, *launch.members[blockIdx.x / launch.rowBlocks / launch.memberRows]);
 }
 
+extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
+    symlanePutAndSignal(const symlanePutLaunch launch) {
+  const OneSided oneSided{launch.comm, launch.handle};
+  if (launch.copies != 0) OneSided::copyToMappedPeers(launch.puts, launch.nPuts);
+  if (launch.signals != 0) oneSided.sendAndSignal(launch.puts, launch.nPuts);
+}
+
+extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
+    symlaneAwaitSignals(const symlaneWaitLaunch launch) {
+  const OneSided oneSided{launch.comm, launch.handle};
+  for (uint64_t index = threadIdx.x; index < launch.nWaits; index += blockDim.x) oneSided.await(launch.waits[index]);
+}
+
 // On a GPU the library finds the kernels by name in the code object.
 #if defined(SYMLANE_PLATFORM_CPU)
 SYMLANE_EXPORT_KERNEL(symlaneSmallSum);
@@ -131,4 +148,6 @@ SYMLANE_EXPORT_KERNEL(symlaneCollectiveLowLatency);
 SYMLANE_EXPORT_KERNEL(symlaneCollectiveWithBarriers);
 SYMLANE_EXPORT_KERNEL(symlaneSendAndReceive);
 SYMLANE_EXPORT_KERNEL(symlaneSendAndReceiveForSeveral);
+SYMLANE_EXPORT_KERNEL(symlanePutAndSignal);
+SYMLANE_EXPORT_KERNEL(symlaneAwaitSignals);
 #endif

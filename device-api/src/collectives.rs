@@ -2,12 +2,13 @@
 
 use crate::comm::{DevComm, LlA2aHandle, LsaBarrierHandle, ResourceHandle, WindowHandle};
 use crate::declare::{Char, Declared, DevicePtr, Header};
-use crate::host_api::{CommHandle, DataType, RedOp, ResourceRequirements, Status};
+use crate::dev_comm_host::ResourceRequirements;
+use crate::host_api::{CommHandle, DataType, RedOp, Status};
 use crate::watch::{Signature, Watch};
 
 shared_constants! { LIMITS {
     /// How many kinds of collective there are.
-    COLLECTIVE_KINDS as "SYMLANE_COLLECTIVE_KINDS": usize = 6,
+    COLLECTIVE_KINDS as "SYMLANE_COLLECTIVE_KINDS": usize = 8,
     /// The most channels of one handle.
     MAX_CHANNELS as "SYMLANE_MAX_CHANNELS": usize = 1024,
     /// Pieces in staging start at multiples of this.
@@ -25,23 +26,31 @@ shared_constants! { LIMITS {
 shared_constants! { SIGNATURES {
     /// A signature's `size` is the count from this bit on.
     COUNT_SHIFT as "SYMLANE_COUNT_SHIFT": u32 = 8,
-    /// Its `fields` start at these bits. The first four have four bits each.
+    /// Its `fields` start at these bits. The first three have four bits each.
     KIND_SHIFT as "SYMLANE_KIND_SHIFT": u32 = 8,
     TYPE_SHIFT as "SYMLANE_TYPE_SHIFT": u32 = 12,
     OP_SHIFT as "SYMLANE_OP_SHIFT": u32 = 16,
-    /// Zero for a host call, whose form follows from the rest, and only for that.
+    /// Zero for a host call, and only for that.
     FORM_SHIFT as "SYMLANE_FORM_SHIFT": u32 = 20,
+    /// The form that a host call's own options ask for.
+    ASKED_FORM_SHIFT as "SYMLANE_ASKED_FORM_SHIFT": u32 = 22,
     ROOT_SHIFT as "SYMLANE_ROOT_SHIFT": u32 = 24,
+    /// Their limit on its blocks, as the number of bits in that power of two; zero for none.
+    BLOCKS_SHIFT as "SYMLANE_BLOCKS_SHIFT": u32 = 36,
     ORIGIN_SHIFT as "SYMLANE_ORIGIN_SHIFT": u32 = 40,
     /// Kinds beyond `symlaneCollective`.
-    KIND_SEND as "SYMLANE_KIND_SEND": u32 = 6,
-    KIND_RECEIVE as "SYMLANE_KIND_RECEIVE": u32 = 7,
+    KIND_SEND as "SYMLANE_KIND_SEND": u32 = 8,
+    KIND_RECEIVE as "SYMLANE_KIND_RECEIVE": u32 = 9,
+    KIND_PUT_SIGNAL as "SYMLANE_KIND_PUT_SIGNAL": u32 = 10,
+    KIND_WAIT_SIGNAL as "SYMLANE_KIND_WAIT_SIGNAL": u32 = 11,
     /// Types beyond `ncclDataType_t`. Elements of any other type count as their bytes.
     TYPE_INT16 as "SYMLANE_TYPE_INT16": u32 = 12,
     TYPE_UINT16 as "SYMLANE_TYPE_UINT16": u32 = 13,
     TYPE_BYTES as "SYMLANE_TYPE_BYTES": u32 = 14,
     /// The operator beyond the built-in ones.
     OP_PRE_MUL_SUM as "SYMLANE_OP_PRE_MUL_SUM": u32 = 5,
+    /// A bit beside the operator.
+    OP_WITH_BIAS as "SYMLANE_OP_WITH_BIAS": u32 = 8,
     /// An origin is how many calls the host has captured in graphs, this one included, up to this many.
     MAX_ORIGIN as "SYMLANE_MAX_ORIGIN": u32 = 0x7f_ffff,
     /// It also has this bit if the call itself was captured.
@@ -57,6 +66,8 @@ shared_enum! {
         ALL_TO_ALL as "symlaneCollectiveAllToAll" = 3,
         BROADCAST as "symlaneCollectiveBroadcast" = 4,
         REDUCE as "symlaneCollectiveReduce" = 5,
+        GATHER as "symlaneCollectiveGather" = 6,
+        SCATTER as "symlaneCollectiveScatter" = 7,
     }
 
     /// How a collective moves its data.
@@ -148,6 +159,8 @@ shared_struct! {
         stride: u64,
         kind: Collective,
         root: i32,
+        /// What an all-reduce in the two-shot form combines with its result, or null.
+        bias: DevicePtr<Char>,
     }
 
     /// How elements are combined.
@@ -244,7 +257,7 @@ shared_functions! { CALLS in calls {
 /// `symlane/abi/collectives.h`.
 pub const HEADER: Header = Header {
     file: "collectives.h",
-    includes: &["symlane/abi/comm.h", "symlane/abi/host_api.h", "symlane/abi/watch.h"],
+    includes: &["symlane/abi/dev_comm_host.h"],
     items: &[
         LIMITS,
         SIGNATURES,

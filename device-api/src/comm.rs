@@ -1,7 +1,10 @@
 //! Teams, windows and the device communicator, as kernels read them.
 
+use core::ffi::c_void;
+
 use crate::declare::{Char, Declared, DevicePtr, Header};
 use crate::gin::{DevGin, GinBarrierHandle, WindowGin};
+use crate::host_api::MAX_WINDOWS;
 use crate::watch::Watch;
 
 shared_constants! { LIMITS {
@@ -60,12 +63,15 @@ shared_struct! {
 
     /// A team that multimem pointers can address.
     pub struct MultimemHandle as "ncclMultimemHandle" {
+        /// The resource window's address in the team's hardware multicast, or null. Clients only test it.
+        mc_base_ptr: DevicePtr<c_void>,
         /// Zero in a handle that was never requested.
         n_ranks: u8,
         first_lsa_rank: u8,
         stride: u8,
         /// One more than the team's index in each window's `multicast`, or zero for the software form.
         multicast_slot: u8,
+        unused: u32,
     }
 
     /// What a kernel knows of a window. It does not change while kernels that use it run.
@@ -84,6 +90,22 @@ shared_struct! {
         /// Byte 0 in each team's multicast mapping, or null where there is none.
         multicast: [DevicePtr<Char>; MULTICAST_TEAMS],
         gin: WindowGin,
+        /// The address that the window was registered with.
+        win_host: DevicePtr<c_void>,
+    }
+
+    /// A place in a communicator's directory. The host sets `window` last, and clears it before it changes the rest.
+    pub struct DirectoryEntry as "symlaneDirectoryEntry" {
+        window: WindowHandle,
+        address: u64,
+        bytes: u64,
+    }
+
+    /// The windows of a communicator, by the user's addresses.
+    pub struct Directory as "symlaneDirectory" {
+        /// No later entry has ever been used.
+        used: u64,
+        entries: [DirectoryEntry; MAX_WINDOWS],
     }
 
     /// A kernel's view of a communicator. Pass it by value.
@@ -109,7 +131,12 @@ shared_struct! {
         lsa_ll_a2a as "lsaLLA2A": LlA2aHandle,
         rail_gin_barrier: GinBarrierHandle,
         world_gin_barrier: GinBarrierHandle,
+        /// On each context, with those of the resources.
+        gin_signal_count: u32,
+        gin_counter_count: u32,
+        unused: u32,
         gin: DevGin,
+        directory: DevicePtr<Directory>,
     }
 }
 
@@ -148,16 +175,17 @@ impl Window {
 /// `symlane/abi/comm.h`.
 pub const HEADER: Header = Header {
     file: "comm.h",
-    includes: &["symlane/abi/gin.h", "symlane/abi/watch.h"],
+    includes: &["symlane/abi/gin.h", "symlane/abi/host_api.h", "symlane/abi/watch.h"],
     items: &[
         LIMITS,
         ResourceHandle::ITEM,
-        WindowHandle::ITEM,
         Team::ITEM,
         LsaBarrierHandle::ITEM,
         LlA2aHandle::ITEM,
         MultimemHandle::ITEM,
         Window::ITEM,
+        DirectoryEntry::ITEM,
+        Directory::ITEM,
         DevComm::ITEM,
     ],
 };

@@ -24,6 +24,7 @@ shared_enum! {
         ALREADY_REGISTERED as "hipErrorHostMemoryAlreadyRegistered" = 712,
         NOT_REGISTERED as "hipErrorHostMemoryNotRegistered" = 713,
         LAUNCH_FAILURE as "hipErrorLaunchFailure" = 719,
+        COOPERATIVE_LAUNCH_TOO_LARGE as "hipErrorCooperativeLaunchTooLarge" = 720,
         NOT_SUPPORTED as "hipErrorNotSupported" = 801,
         CAPTURE_UNSUPPORTED as "hipErrorStreamCaptureUnsupported" = 900,
         CAPTURE_INVALIDATED as "hipErrorStreamCaptureInvalidated" = 901,

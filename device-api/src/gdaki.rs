@@ -10,6 +10,7 @@ use crate::watch::Watch;
 shared_constants! { MLX5 {
     OPCODE_WRITE as "SYMLANE_MLX5_OPCODE_WRITE": u32 = 0x08,
     OPCODE_READ as "SYMLANE_MLX5_OPCODE_READ": u32 = 0x10,
+    OPCODE_COMPARE_AND_SWAP as "SYMLANE_MLX5_OPCODE_COMPARE_AND_SWAP": u32 = 0x11,
     OPCODE_ADD as "SYMLANE_MLX5_OPCODE_ADD": u32 = 0x12,
     /// Flags: ask for a completion; start only after earlier reads and adds are complete.
     WANTS_COMPLETION as "SYMLANE_MLX5_WANTS_COMPLETION": u32 = 2 << 2,

@@ -31,6 +31,8 @@ shared_constants! { LIMITS {
     BARRIER_WORD_UNIT as "SYMLANE_GIN_BARRIER_WORD_UNIT": usize = 16,
     /// The bit of `sameGpu` that stands for all neighbours. A team that has any is too small to need it.
     NEIGHBOURS_BIT as "SYMLANE_GIN_NEIGHBOURS_BIT": u32 = 63,
+    /// How many atomic operations a rank can have on the network at a time.
+    ATOMIC_SLOTS as "SYMLANE_GIN_ATOMIC_SLOTS": usize = 1024,
     /// The queues' numbers in wait records.
     NETWORK_QUEUE as "SYMLANE_GIN_NETWORK_QUEUE": u32 = 0,
     ENGINE_QUEUE as "SYMLANE_GIN_ENGINE_QUEUE": u32 = 1,
@@ -60,6 +62,15 @@ shared_enum! {
         DELIVER as "symlaneGinDeliver" = 5,
         /// For the copy engine: destination address, source address, bytes.
         COPY as "symlaneGinCopy" = 6,
+        /// The peer's place, and the place of our `symlaneGinAtomic`.
+        ATOMIC as "symlaneGinUpdate" = 7,
+    }
+
+    /// What an atomic operation makes of a word.
+    pub enum AtomicKind as "symlaneGinAtomicKind" {
+        ADD as "symlaneGinAtomicAdd" = 0,
+        SWAP as "symlaneGinAtomicSwap" = 1,
+        COMPARE_AND_SWAP as "symlaneGinAtomicCompareAndSwap" = 2,
     }
 
     /// What carries signals, and the transfers that kernels cannot make themselves.
@@ -95,6 +106,22 @@ shared_struct! {
         n_barriers: i32,
         /// The size of the team that the pool was made for.
         n_ranks: i32,
+    }
+
+    /// An atomic operation, which is too long for a command. The word's old value comes back in place of `value`.
+    pub struct Atomic as "symlaneGinAtomic" {
+        value: u64,
+        expected: u64,
+        /// A `symlaneGinAtomicKind`.
+        kind: u64,
+    }
+
+    /// Where threads keep their atomic operations while the network has them.
+    pub struct AtomicSlots as "symlaneGinAtomicSlots" {
+        slots: [Atomic; ATOMIC_SLOTS],
+        is_taken: [u32; ATOMIC_SLOTS],
+        next: u32,
+        unused: u32,
     }
 
     /// What `flushAsync` hands to `wait`.
@@ -169,6 +196,8 @@ shared_struct! {
         /// The places of `signals` and of the resource window.
         signal_place: u64,
         resource_place: u64,
+        /// The offset of the `symlaneGinAtomicSlots` in the resource window.
+        atomic_slots: u64,
         network: Queue,
         engine: Queue,
         /// The least that a small group hands to the copy engine, if that queue exists.
@@ -181,8 +210,6 @@ shared_struct! {
         gdaki: DevicePtr<c_void>,
         /// The resource window's `neighbours`.
         neighbours: DevicePtr<u64>,
-        signal_count: u32,
-        counter_count: u32,
         /// The size of the LSA team, or zero in chaos mode, where GIN leaves no transfer to kernels' own stores.
         direct_ranks: u32,
         backend: Backend,
@@ -208,9 +235,12 @@ pub const HEADER: Header = Header {
         CounterIndex::ITEM,
         Request::ITEM,
         Operation::ITEM,
+        AtomicKind::ITEM,
         Backend::ITEM,
         CommandFlags::ITEM,
         GinBarrierHandle::ITEM,
+        Atomic::ITEM,
+        AtomicSlots::ITEM,
         WindowGin::ITEM,
         WordTable::ITEM,
         ContextView::ITEM,

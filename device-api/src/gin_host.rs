@@ -17,4 +17,4 @@ shared_functions! { CALLS in calls {
 } }
 
 /// `symlane/abi/gin_host.h`.
-pub const HEADER: Header = Header { file: "gin_host.h", includes: &["symlane/abi/host_api.h"], items: &[CALLS] };
+pub const HEADER: Header = Header { file: "gin_host.h", includes: &["symlane/abi/comm.h"], items: &[CALLS] };

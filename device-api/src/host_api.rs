@@ -2,18 +2,16 @@
 
 use core::ffi::c_void;
 
-use crate::comm::{MultimemHandle, ResourceHandle, Team};
+use crate::comm::WindowHandle;
 use crate::declare::{Char, Declared, Header, Padding};
 
 mod functions;
 pub use functions::calls;
 
+/// The version of NCCL's API that symlane implements. `nccl.h` spells it out, since build systems read it there.
+pub const VERSION_CODE: u32 = 23207;
+
 shared_constants! { CONSTANTS {
-    /// The version of NCCL's API that symlane implements.
-    MAJOR as "NCCL_MAJOR": u32 = 2,
-    MINOR as "NCCL_MINOR": u32 = 30,
-    PATCH as "NCCL_PATCH": u32 = 7,
-    VERSION_CODE as "NCCL_VERSION_CODE": u32 = MAJOR * 10000 + MINOR * 100 + PATCH,
     /// Marks a struct that was set up by its initialiser.
     API_MAGIC as "NCCL_API_MAGIC": u32 = 0xcafe_beef,
     UNIQUE_ID_BYTES as "NCCL_UNIQUE_ID_BYTES": usize = 128,
@@ -24,6 +22,13 @@ shared_constants! { CONSTANTS {
     CTA_POLICY_DEFAULT as "NCCL_CTA_POLICY_DEFAULT": i32 = 0,
     CTA_POLICY_EFFICIENCY as "NCCL_CTA_POLICY_EFFICIENCY": i32 = 1,
     CTA_POLICY_ZERO as "NCCL_CTA_POLICY_ZERO": i32 = 2,
+    SHRINK_DEFAULT as "NCCL_SHRINK_DEFAULT": i32 = 0,
+    /// Revokes the parent first.
+    SHRINK_ABORT as "NCCL_SHRINK_ABORT": i32 = 1,
+    REVOKE_DEFAULT as "NCCL_REVOKE_DEFAULT": i32 = 0,
+    SUSPEND_MEMORY as "NCCL_SUSPEND_MEM": i32 = 1,
+    /// The most that `numRmaCtx` times `numRmaSig` may be.
+    MAX_RMA_SIGNALS as "SYMLANE_MAX_RMA_SIGNALS": usize = 1024,
     /// The most ranks in a communicator.
     MAX_RANKS as "SYMLANE_MAX_RANKS": usize = 4096,
     /// The most windows that a communicator holds at a time.
@@ -41,6 +46,8 @@ shared_flags! {
         COLL_SYMMETRIC = 1,
         /// The network may not relax the order of writes to this window.
         STRICT_ORDERING = 2,
+        /// Only GIN will use this window. It serves the other calls all the same.
+        GIN_ONLY = 4,
     }
 }
 
@@ -103,13 +110,6 @@ shared_enum! {
         HOST_IMMEDIATE as "ncclScalarHostImmediate" = 1,
     }
 
-    /// Which peers GIN can address.
-    pub enum GinConnection as "ncclGinConnectionType_t" {
-        NONE as "NCCL_GIN_CONNECTION_NONE" = 0,
-        FULL as "NCCL_GIN_CONNECTION_FULL" = 1,
-        RAIL as "NCCL_GIN_CONNECTION_RAIL" = 2,
-    }
-
     /// What becomes of a kernel that waits when its communicator has failed, and the program has not asked.
     pub enum FailurePolicy as "symlaneFailurePolicy" {
         /// The default. After 5 s the kernel is stopped, so that the next synchronising call fails.
@@ -119,17 +119,32 @@ shared_enum! {
         END_WAITS as "symlaneFailureEndsWaits" = 1,
     }
 
-    /// Who drives the network for GIN.
-    pub enum GinType as "ncclGinType_t" {
-        NONE as "NCCL_GIN_TYPE_NONE" = 0,
-        PROXY as "NCCL_GIN_TYPE_PROXY" = 2,
-        GDAKI as "NCCL_GIN_TYPE_GDAKI" = 3,
+    /// A figure about the device memory that a communicator holds for itself and for its device communicators.
+    pub enum MemoryStatistic as "ncclCommMemStat_t" {
+        /// The bytes that a suspension gives back, or has given back.
+        SUSPENDABLE as "ncclStatGpuMemSuspend" = 0,
+        /// 1 while the communicator is suspended, and otherwise 0.
+        IS_SUSPENDED as "ncclStatGpuMemSuspended" = 1,
+        /// The bytes that stay.
+        PERSISTENT as "ncclStatGpuMemPersist" = 2,
+        TOTAL as "ncclStatGpuMemTotal" = 3,
+    }
+
+    /// Whether TCP connections are encrypted.
+    pub enum EncryptionMode as "ncclEncryptionMode_t" {
+        NONE as "NCCL_ENCRYPTION_MODE_NONE" = 0,
+        /// With a key that all ranks were given beforehand.
+        SHARED_KEY as "NCCL_ENCRYPTION_MODE_PSK" = 1,
     }
 }
 
 shared_opaque! {
     /// What an `ncclComm_t` points to.
     pub struct OpaqueComm as "ncclComm";
+    /// What an `ncclParamHandle_t` points to.
+    pub struct OpaqueParameter as "ncclParamHandle";
+    /// A vendor's option for one call. symlane has none, and reads none.
+    pub struct ConfigExtension as "ncclConfigExt";
 }
 
 shared_typedef! {
@@ -137,6 +152,10 @@ shared_typedef! {
     pub type CommHandle as "ncclComm_t" = *mut OpaqueComm;
     /// A stream of the caller's platform.
     pub type Stream as "symlaneStream_t" = *mut c_void;
+    /// An event of the caller's platform.
+    pub type Event as "symlaneEvent_t" = *mut c_void;
+    /// One of NCCL's settings. It lasts as long as the process.
+    pub type ParameterHandle as "ncclParamHandle_t" = *mut OpaqueParameter;
     /// Gathers `bytes` from every rank into the second buffer, in rank order, and returns 0. The last parameter is the
     /// caller's context.
     pub type AllGather as "symlaneAllGather_t" =
@@ -175,99 +194,76 @@ shared_struct! {
         n_channels_per_net_peer: i32,
         nvlink_centric_sched: i32,
         graph_usage_mode: i32,
+        /// How many contexts one-sided calls may name; 1 unless given. `NCCL_NUM_RMA_CTX` overrides it.
         num_rma_ctx: i32,
         max_p2p_peers: i32,
         graph_stream_ordering: i32,
+        launch_order_implicit: i32,
+        /// How many signals they may name on each context; 1 unless given.
+        num_rma_sig: i32,
+        rma_eager_init: i32,
+        host_cft_mode: i32,
+        nvls_host_mode: i32,
+        pad: Padding<4>,
     }
 
-    /// What a communicator offers. Start from `NCCL_COMM_PROPERTIES_INITIALIZER`.
-    pub struct Properties as "ncclCommProperties" {
+    /// Options of one collective, the same on every rank. Start from `NCCL_COLLCONFIG_INITIALIZER`. Those without a
+    /// comment are accepted without effect.
+    pub struct CallConfig as "ncclCollConfig" {
         size: usize,
         magic: u32,
         version: u32,
-        rank: i32,
-        n_ranks: i32,
-        cuda_dev: i32,
-        nvml_dev: i32,
-        device_api_support: bool,
-        /// Hardware multicast. Multimem pointers work without it, in software.
-        multimem_support: bool,
-        pad0: Padding<2>,
-        gin_type: GinType,
-        n_lsa_teams: i32,
-        host_rma_support: bool,
-        pad1: Padding<3>,
-        railed_gin_type: GinType,
-        pad2: Padding<4>,
+        ext: *mut ConfigExtension,
+        min_ctas as "minCTAs": i32,
+        /// The most blocks that it launches.
+        max_ctas as "maxCTAs": i32,
+        nvls_ctas as "nvlsCTAs": i32,
+        cga_cluster_size: i32,
+        /// Its form: low-latency, one-shot or two-shot. The names of NCCL's algorithms leave the choice to the library.
+        alg_selection: *const Char,
+        /// 0: so does any other name, which is otherwise refused.
+        force_alg_selection: i32,
+        cta_policy as "CTAPolicy": i32,
+        user_profiler_tag: u64,
+        /// Recorded on the call's stream just before its kernel.
+        launch_completion_event: Event,
     }
 
-    /// A buffer, signals and counters that a device communicator reserves on every rank. All start at zero.
-    pub struct ResourceRequirements as "ncclDevResourceRequirements" {
-        next: *mut ResourceRequirements,
-        buffer_size: usize,
-        /// A power of two, or 0. Every buffer is aligned to at least 128 bytes.
-        buffer_align: usize,
-        out_buffer_handle: *mut ResourceHandle,
-        gin_signal_count: i32,
-        gin_counter_count: i32,
-        out_gin_signal_start: *mut u32,
-        out_gin_counter_start: *mut u32,
-    }
-
-    /// A team that kernels will use, and whether they address it through multimem pointers.
-    pub struct TeamRequirements as "ncclTeamRequirements" {
-        next: *mut TeamRequirements,
-        team: Team,
-        multimem: bool,
-        pad: Padding<3>,
-        out_multimem_handle: *mut MultimemHandle,
-    }
-
-    /// What kernels need of a device communicator. Start from `NCCL_DEV_COMM_REQUIREMENTS_INITIALIZER`.
-    pub struct Requirements as "ncclDevCommRequirements" {
+    /// What `ncclGroupSimulateEnd` finds. Start from `NCCL_SIM_INFO_INITIALIZER`.
+    pub struct SimulationInfo as "ncclSimInfo" {
         size: usize,
         magic: u32,
         version: u32,
-        resource_requirements_list: *mut ResourceRequirements,
-        team_requirements_list: *mut TeamRequirements,
-        /// Fills `ncclDevComm::lsaMultimem`.
-        lsa_multimem: bool,
-        pad0: Padding<3>,
-        /// Hybrid barriers.
-        barrier_count: i32,
-        lsa_barrier_count: i32,
-        rail_gin_barrier_count: i32,
-        lsa_ll_a2a_block_count as "lsaLLA2ABlockCount": i32,
-        lsa_ll_a2a_slot_count as "lsaLLA2ASlotCount": i32,
-        /// The same as `NCCL_GIN_CONNECTION_FULL`.
-        gin_force_enable: bool,
-        pad1: Padding<3>,
-        /// A hint: `ncclDevComm::ginContextCount` has the outcome.
-        gin_context_count: i32,
-        /// Signals and counters on each context, numbered from 0.
-        gin_signal_count: i32,
-        gin_counter_count: i32,
-        gin_connection_type: GinConnection,
-        gin_exclusive_contexts: bool,
-        pad2: Padding<3>,
-        /// 0 leaves the depth to the library.
-        gin_queue_depth: i32,
-        /// Has no effect: device communicators share their communicator's connections, and its `trafficClass`.
-        gin_traffic_class: i32,
-        world_gin_barrier_count: i32,
-        /// Strong and VA signals are always there, so these two have no effect.
-        gin_strong_signals_required: bool,
-        gin_va_signals_required: bool,
-        pad3: Padding<2>,
-        /// Set by the initialiser, so that the library can refuse kernels built with other headers.
-        symlane_abi_hash: u64,
+        /// In microseconds.
+        estimated_time: f32,
+        pad: Padding<4>,
+    }
+
+    /// Start from `NCCL_ENCRYPTION_CONFIG_INITIALIZER`.
+    pub struct EncryptionConfig as "ncclEncryptionConfig" {
+        size: usize,
+        magic: u32,
+        version: u32,
+        /// An `ncclEncryptionMode_t`.
+        mode: i32,
+        pad: Padding<4>,
+        /// The key: a text of at least 32 bytes, which is copied.
+        psk: *const Char,
+    }
+
+    /// So many more signals from one peer, beyond those that earlier waits have taken.
+    pub struct AwaitedSignals as "ncclWaitSignalDesc" {
+        op_cnt: i32,
+        peer: i32,
+        sig_idx: i32,
+        ctx: i32,
     }
 }
 
 /// `symlane/abi/host_api.h`.
 pub const HEADER: Header = Header {
     file: "host_api.h",
-    includes: &["symlane/abi/comm.h", "symlane/detail/stream.h"],
+    includes: &["symlane/detail/stream.h"],
     items: &[
         CONSTANTS,
         WindowFlags::ITEM,
@@ -275,17 +271,19 @@ pub const HEADER: Header = Header {
         DataType::ITEM,
         RedOp::ITEM,
         ScalarResidence::ITEM,
-        GinConnection::ITEM,
         FailurePolicy::ITEM,
-        GinType::ITEM,
+        MemoryStatistic::ITEM,
+        EncryptionMode::ITEM,
         CommHandle::ITEM,
+        WindowHandle::ITEM,
+        ParameterHandle::ITEM,
         AllGather::ITEM,
         UniqueId::ITEM,
         Config::ITEM,
-        Properties::ITEM,
-        ResourceRequirements::ITEM,
-        TeamRequirements::ITEM,
-        Requirements::ITEM,
+        CallConfig::ITEM,
+        SimulationInfo::ITEM,
+        EncryptionConfig::ITEM,
+        AwaitedSignals::ITEM,
         functions::ITEM,
     ],
 };

@@ -11,6 +11,7 @@ pub mod collectives;
 pub mod comm;
 pub mod cpu;
 pub mod cpu_runtime;
+pub mod dev_comm_host;
 pub mod gdaki;
 pub mod gin;
 pub mod gin_host;
@@ -18,6 +19,8 @@ mod hash;
 pub mod host_api;
 pub mod kernel;
 pub mod net_plugin;
+pub mod one_sided;
+pub mod rccl;
 pub mod watch;
 pub mod wrappers;
 
@@ -27,11 +30,14 @@ pub const HEADERS: &[declare::Header] = &[
     comm::HEADER,
     cpu::HEADER,
     cpu_runtime::HEADER,
+    dev_comm_host::HEADER,
     kernel::HEADER,
     gdaki::HEADER,
     gin::HEADER,
     gin_host::HEADER,
     host_api::HEADER,
+    one_sided::HEADER,
+    rccl::HEADER,
     wrappers::HEADER,
     watch::HEADER,
 ];

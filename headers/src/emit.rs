@@ -93,8 +93,13 @@ fn macros_text(prefix: &str, constants: &[Constant]) -> String {
     constants.iter().map(line).collect()
 }
 
+/// NCCL's calls have a second name, by which a profiler that defines the first reaches the library.
 fn function_text(function: &Function) -> String {
-    let name = function.name;
+    let twin = function.name.starts_with("nccl").then(|| prototype(function, &format!("p{}", function.name)));
+    comment(function.docs, "") + &prototype(function, function.name) + &twin.unwrap_or_default()
+}
+
+fn prototype(function: &Function, name: &str) -> String {
     let parameters = function.parameters.iter().map(|(name, ty)| declaration(*ty, &camel_case(name)));
     let call = format!("{name}({})", parameter_list(parameters));
     let symbol = match function.binding {
@@ -102,7 +107,7 @@ fn function_text(function: &Function) -> String {
         Binding::PerPlatform => format!(" SYMLANE_PLATFORM_SYMBOL({name})"),
         Binding::Plain => String::new(),
     };
-    format!("{}SYMLANE_EXTERN_C {}{symbol};\n", comment(function.docs, ""), declaration(function.result, &call))
+    format!("SYMLANE_EXTERN_C {}{symbol};\n", declaration(function.result, &call))
 }
 
 fn parameter_list(parameters: impl Iterator<Item = String>) -> String {

@@ -1,9 +1,11 @@
-//! Rewrites the GPU syntax that macros cannot make C++ of: `<<<...>>>`, `extern __shared__` and device variables.
+//! Rewrites the GPU syntax that macros cannot make C++ of: `<<<...>>>`, `extern __shared__`, device variables,
+//! and kernels that are cast to `void*`.
 //!
 //! It works on preprocessed source, so launches in macros and headers need no care. No line is added or removed,
 //! and the preprocessor's line markers keep messages and debuggers on the user's own lines. Whatever it cannot make
 //! sense of is left for the compiler to report.
 
+mod casts;
 mod tokens;
 mod variables;
 
@@ -12,9 +14,14 @@ use std::ops::Range;
 
 use tokens::Tokens;
 
-/// Keep the qualifiers of variables from expanding while the source is preprocessed.
-pub(crate) const PREPROCESSOR_FLAGS: [&str; 4] =
-    ["-D__shared__=__shared__", "-D__device__=__device__", "-D__constant__=__constant__", "-D__managed__=__managed__"];
+/// Keep the qualifiers of kernels and variables from expanding while the source is preprocessed.
+pub(crate) const PREPROCESSOR_FLAGS: [&str; 5] = [
+    "-D__global__=__global__",
+    "-D__shared__=__shared__",
+    "-D__device__=__device__",
+    "-D__constant__=__constant__",
+    "-D__managed__=__managed__",
+];
 
 /// Words that can stand before a kernel's name without being part of it.
 const STATEMENT_KEYWORDS: [&[u8]; 4] = [b"return", b"else", b"do", b"co_return"];
@@ -35,13 +42,14 @@ pub(crate) fn translate(source: &[u8]) -> Cow<'_, [u8]> {
     for &at in tokens.landmarks() {
         let (replacement, rewrite) = match tokens.text(at) {
             b"__shared__" => (Some("thread_local"), dynamic_shared(&tokens, at)),
-            b"__managed__" => (Some(""), None),
+            b"__managed__" | b"__global__" => (Some(""), None),
             word if variables::is_qualifier(word) => (Some(""), variables::per_device(&tokens, at)),
             _ => (None, launch(&tokens, at)),
         };
         qualifiers.extend(replacement.map(|text| edit(tokens.bytes(at), text)));
         edits.extend(rewrite.unwrap_or_default());
     }
+    edits.extend(casts::of_kernels(&tokens));
     if edits.is_empty() {
         return Cow::Borrowed(source);
     }

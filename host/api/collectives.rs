@@ -3,10 +3,11 @@
 use symlane_device_api::collectives::Collective;
 use symlane_device_api::host_api::{DataType, RedOp};
 
-use super::extent::{Access, Extent, any_conflict};
+use super::extent::Extent;
 use super::{Buffer, Communicator, Element, Number, Op, Stream, named};
 use crate::base::error::{Error, Result};
-use crate::collectives::{Combine, Direction, Request, Transfer, Work, element_bytes, launch_now, pieces};
+use crate::base::overlap::any_conflict;
+use crate::collectives::{Combine, Direction, Request, Transfer, Tuning, Work, element_bytes, launch_now, pieces};
 
 /// Each of these queues work on a stream and returns, so one thread can drive several ranks. All ranks make the same
 /// collectives in the same order. A call is in place when one buffer is a view of the other, as each says; any other
@@ -38,6 +39,31 @@ impl Communicator {
         stream: &Stream,
     ) -> Result<()> {
         named("Communicator::all_reduce", || self.reducing(Collective::ALL_REDUCE, [input, output], op, 0, stream))
+    }
+
+    /// The same, and then each rank combines the result with its own `bias` by `op`. After an average or a scaled sum
+    /// the two are added. `bias` may be `output`.
+    pub fn all_reduce_with_bias<T: Number>(
+        &self,
+        input: &Buffer<T>,
+        output: &Buffer<T>,
+        op: Op<T>,
+        bias: &Buffer<T>,
+        stream: &Stream,
+    ) -> Result<()> {
+        named("Communicator::all_reduce_with_bias", || {
+            bias.check_len(output.len())?;
+            if bias.overlaps(output) && bias.address() != output.address() {
+                return Err(Error::invalid_argument("the bias overlaps the output, and is not the same buffer"));
+            }
+            let request = self.request(Collective::ALL_REDUCE, [input, output], T::DATA_TYPE, op.combine()?, 0)?;
+            let scalar = if let Op::PreMulSumBy(scalar) = op { scalar } else { input };
+            self.queue_collective(
+                Request { bias: Some(bias.address()), ..request },
+                &[input, output, scalar, bias],
+                stream,
+            )
+        })
     }
 
     /// Gives only `root` the reduction. Other ranks' `output` is not used. In place, the two buffers are the same.
@@ -84,6 +110,44 @@ impl Communicator {
         stream: &Stream,
     ) -> Result<()> {
         named("Communicator::broadcast", || self.copying(Collective::BROADCAST, [input, output], root, stream))
+    }
+
+    /// Puts rank i's input in piece i of the output of `root`. Other ranks' `output` is not used. In place, `input` is
+    /// the root's piece of `output`.
+    pub fn gather<T: Element>(
+        &self,
+        input: &Buffer<T>,
+        output: &Buffer<T>,
+        root: usize,
+        stream: &Stream,
+    ) -> Result<()> {
+        named("Communicator::gather", || self.copying(Collective::GATHER, [input, output], root, stream))
+    }
+
+    /// Gives rank i piece i of the input of `root`. Other ranks' `input` is not used. In place, `output` is the root's
+    /// piece of `input`.
+    pub fn scatter<T: Element>(
+        &self,
+        input: &Buffer<T>,
+        output: &Buffer<T>,
+        root: usize,
+        stream: &Stream,
+    ) -> Result<()> {
+        named("Communicator::scatter", || self.copying(Collective::SCATTER, [input, output], root, stream))
+    }
+
+    /// An all-to-all whose pieces differ in length: `inputs[i]` goes to rank i, and `outputs[i]` comes from it.
+    pub fn all_to_all_v<T: Element>(&self, inputs: &[Buffer<T>], outputs: &[Buffer<T>], stream: &Stream) -> Result<()> {
+        named("Communicator::all_to_all_v", || {
+            if [inputs.len(), outputs.len()] != [self.size(); 2] {
+                let (inputs, outputs, ranks) = (inputs.len(), outputs.len(), self.size());
+                return Err(Error::invalid_argument(format!(
+                    "there are {inputs} inputs and {outputs} outputs for {ranks} ranks"
+                )));
+            }
+            let [sends, receives] = [inputs, outputs].map(|pieces| pieces.iter().zip(0..).collect::<Vec<_>>());
+            self.send_recv(&sends, &receives, stream)
+        })
     }
 
     /// Sends to a peer, which receives as many bytes. The stream may wait for the peer, so ranks that send to each
@@ -133,9 +197,10 @@ impl Communicator {
             });
             let work = work.map(|transfer| transfer.map(Work::Transfer)).collect::<Result<_>>()?;
             let buffers: Vec<_> = sends.iter().chain(receives).map(|&(data, _)| data).collect();
-            let access = |index| if index < sends.len() { Access::Read } else { Access::Write };
             let conflict = |place: fn(&Buffer<T>) -> Extent| {
-                any_conflict(buffers.iter().enumerate().map(|(index, data)| (place(data), access(index))))
+                any_conflict(
+                    buffers.iter().enumerate().map(|(index, data)| (place(data).range(), index >= sends.len())),
+                )
             };
             if conflict(Buffer::addresses) || conflict(Buffer::extent) {
                 return Err(Error::invalid_argument("a receive's buffer overlaps another buffer of the call"));
@@ -152,9 +217,9 @@ impl Communicator {
         root: usize,
         stream: &Stream,
     ) -> Result<()> {
-        let work = self.collective(kind, [input, output], T::DATA_TYPE, op.combine()?, root)?;
+        let request = self.request(kind, [input, output], T::DATA_TYPE, op.combine()?, root)?;
         let scalar = if let Op::PreMulSumBy(scalar) = op { scalar } else { input };
-        self.queue(vec![work], &[input, output, scalar], stream)
+        self.queue_collective(request, &[input, output, scalar], stream)
     }
 
     fn copying<T: Element>(
@@ -164,19 +229,19 @@ impl Communicator {
         root: usize,
         stream: &Stream,
     ) -> Result<()> {
-        let work = self.collective(kind, buffers, DataType::UINT8, Combine::BuiltIn(RedOp::SUM), root)?;
-        self.queue(vec![work], &buffers, stream)
+        let request = self.request(kind, buffers, DataType::UINT8, Combine::BuiltIn(RedOp::SUM), root)?;
+        self.queue_collective(request, &buffers, stream)
     }
 
     /// Takes the count from the buffers' lengths, which must fit each other.
-    fn collective<T: Element>(
+    fn request<T: Element>(
         &self,
         kind: Collective,
         [input, output]: [&Buffer<T>; 2],
         data_type: DataType,
         combine: Combine,
         root: usize,
-    ) -> Result<Work> {
+    ) -> Result<Request> {
         let (input_pieces, output_pieces) = pieces(kind, self.size(), root == self.rank());
         let piece = output.len().checked_div(output_pieces).unwrap_or(input.len());
         let fits = |buffer: &Buffer<T>, pieces| pieces == 0 || piece.checked_mul(pieces) == Some(buffer.len());
@@ -195,12 +260,14 @@ impl Communicator {
         }
         let count = piece * size_of::<T>() / element_bytes(data_type)?;
         let (input, output, root) = (input.address(), output.address(), root as i64);
-        Request { kind, input, output, count, data_type, combine, root }
-            .check(&self.inner.topology)
-            .map(Work::Collective)
+        Ok(Request { kind, input, output, count, data_type, combine, root, bias: None, tuning: Tuning::default() })
     }
 
-    fn queue<T: Element>(&self, work: Vec<Work>, buffers: &[&Buffer<T>], stream: &Stream) -> Result<()> {
+    fn queue_collective<T: Element>(&self, request: Request, buffers: &[&Buffer<T>], stream: &Stream) -> Result<()> {
+        self.queue(vec![Work::Collective(request.check(&self.inner.topology)?)], buffers, stream)
+    }
+
+    pub(super) fn queue<T: Element>(&self, work: Vec<Work>, buffers: &[&Buffer<T>], stream: &Stream) -> Result<()> {
         let device = self.device();
         if stream.device() != device || buffers.iter().any(|buffer| *buffer.device() != device) {
             return Err(Error::invalid_argument(format!("the stream and the buffers must be on {device}")));

@@ -35,7 +35,7 @@ pub struct Communicator {
 }
 
 impl Communicator {
-    fn wrap(inner: Arc<Comm>) -> Self {
+    pub(super) fn wrap(inner: Arc<Comm>) -> Self {
         // `Stream::synchronize` asks for the program.
         inner.topology.failure.set_asks_afterwards(true);
         Self { owner: Owner::new((), Some(&inner)), inner }
@@ -48,9 +48,15 @@ impl Communicator {
 
     /// [`new`](Self::new) with options.
     pub fn new_with(device: &Device, id: &UniqueId, rank: usize, size: usize, options: &Options) -> Result<Self> {
+        Self::from_ids(device, std::slice::from_ref(id), rank, size, options)
+    }
+
+    /// The same through several rendezvous, each of which serves a run of ranks, so that none holds a connection to
+    /// all. Every rank gives the ids in one order.
+    pub fn from_ids(device: &Device, ids: &[UniqueId], rank: usize, size: usize, options: &Options) -> Result<Self> {
         named("Communicator::new", || {
             let (rank_and_size, device) = (Comm::check_rank(rank, size)?, options.check().map(|()| device.inner));
-            Comm::from_id(device, id.clone(), rank_and_size, options.for_comm(), Arc::default()).map(Self::wrap)
+            Comm::from_ids(device, ids.to_vec(), rank_and_size, options.for_comm(), Arc::default()).map(Self::wrap)
         })
     }
 
@@ -209,6 +215,12 @@ impl UniqueId {
     pub fn new() -> Result<Self> {
         named("UniqueId::new", crate::launcher::new_id)
     }
+}
+
+/// Encrypts the TCP connections of this process's later unique ids and communicators, or with `None` ends that. Every
+/// process of a job gives the same key, of at least 32 bytes.
+pub fn set_encryption(key: Option<&[u8]>) -> Result<()> {
+    named("set_encryption", || crate::bootstrap::set_process_key(key))
 }
 
 impl fmt::Debug for Communicator {

@@ -227,7 +227,8 @@ impl DevComm {
             Kind::Collectives(layout) => layout.granted_words(grant()),
             Kind::Multimem => {
                 let team = self.inner.multimem[ticket.index];
-                vec![u32::from_ne_bytes([team.n_ranks, team.first_lsa_rank, team.stride, team.multicast_slot])]
+                let shape = u32::from_ne_bytes([team.n_ranks, team.first_lsa_rank, team.stride, team.multicast_slot]);
+                vec![team.mc_base_ptr.0 as u32, (team.mc_base_ptr.0 >> 32) as u32, shape, 0]
             }
         };
         Ok(Handle { words, owner: self.owner.clone() })

@@ -13,7 +13,9 @@ mod graph;
 #[cfg(feature = "hip-sys")]
 mod hip_sys;
 mod kernel;
+mod membership;
 mod number;
+mod one_sided;
 mod options;
 #[doc(hidden)]
 pub mod selftest;
@@ -27,7 +29,7 @@ use std::any::Any;
 use std::sync::{Arc, Mutex};
 
 pub use buffer::{Buffer, Element};
-pub use communicator::{Communicator, Team};
+pub use communicator::{Communicator, Team, set_encryption};
 pub use dev_comm::{DevComm, Handle, Requirements, Ticket};
 pub use device::Device;
 pub use event::Event;
@@ -35,6 +37,7 @@ pub use graph::Graph;
 /// The crate whose `f16` and `bf16` are [`Number`]s here.
 pub use half;
 pub use kernel::{Kernel, KernelArg, Launch};
+pub use one_sided::PeerSignal;
 pub use options::{Network, Options};
 pub use stream::Stream;
 pub use symlane_headers::Platform;
@@ -42,6 +45,7 @@ pub use window::Window;
 
 pub use crate::base::error::{Error, ErrorKind, Result};
 pub use crate::bootstrap::{Rendezvous, UniqueId};
+pub use crate::collectives::Memory;
 use crate::comm::Comm;
 pub use crate::gin::Connection;
 pub use number::{Bf16, F8E4m3, F8E5m2, F16, Number, Op};

@@ -70,6 +70,12 @@ impl Options {
         self
     }
 
+    /// How many [`PeerSignal`](super::PeerSignal)s there are towards each peer: 1 to 1,024, and the same on every rank.
+    pub fn signals(mut self, count: u32) -> Self {
+        self.0.rma_signals = Some(count);
+        self
+    }
+
     /// How long a wait for a live peer may take before it fails the communicator, or zero for no limit. It wins over
     /// `SYMLANE_TIMEOUT`, and a split without one keeps its parent's.
     pub fn timeout(mut self, limit: Duration) -> Self {
@@ -80,6 +86,9 @@ impl Options {
     pub(super) fn check(&self) -> Result<()> {
         if self.0.max_ctas == Some(0) {
             return Err(Error::invalid_argument("max_ctas is 0; a collective needs at least one block"));
+        }
+        if self.0.rma_signals == Some(0) {
+            return Err(Error::invalid_argument("signals is 0; there must be at least one"));
         }
         Ok(())
     }

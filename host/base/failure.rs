@@ -19,6 +19,8 @@ pub(crate) struct Failure {
     /// A peer that is gone without a goodbye, and since when. It may have called `_exit` with its work done.
     death: OnceLock<(Error, Instant)>,
     aborted: AtomicBool,
+    /// An abort after which the program keeps the communicator, to make another from it.
+    revoked: AtomicBool,
     /// Some call has returned the failure.
     heard: AtomicBool,
     /// The program has asked for the failure, or given the communicator up.
@@ -62,7 +64,7 @@ impl Failure {
 
     /// Why host calls fail, without counting as the program's having heard of it.
     pub(crate) fn error(&self) -> Option<Error> {
-        self.first.get().map(|(error, _)| error.clone()).or_else(|| self.is_aborted().then(aborted))
+        self.first.get().map(|(error, _)| error.clone()).or_else(|| self.is_aborted().then(|| self.abort_error()))
     }
 
     /// For a call that returns the error to the program.
@@ -117,6 +119,10 @@ impl Failure {
         self.death.get_or_init(|| (error, Instant::now()));
     }
 
+    pub(crate) fn since_death(&self) -> Option<Duration> {
+        self.death.get().map(|(_, since)| since.elapsed())
+    }
+
     /// Fails the communicator if a peer has been dead for `least`.
     pub(crate) fn confirm_death(&self, least: Duration) {
         if let Some((error, _)) = self.death.get().filter(|(_, since)| !self.has_failed() && since.elapsed() >= least) {
@@ -131,10 +137,27 @@ impl Failure {
         self.set(&self.aborted);
     }
 
+    pub(crate) fn revoke(&self) {
+        self.revoked.store(true, Ordering::Relaxed);
+        self.abort();
+    }
+
+    pub(crate) fn is_revoked(&self) -> bool {
+        self.revoked.load(Ordering::Relaxed)
+    }
+
+    fn abort_word(&self) -> &'static str {
+        if self.is_revoked() { "revoked" } else { "aborted" }
+    }
+
+    fn abort_error(&self) -> Error {
+        Error::invalid_usage(format!("the communicator was {}", self.abort_word()))
+    }
+
     /// Fails the communicator if it has been aborted. For when a kernel turns out to be at work still.
     pub(crate) fn confirm_abort(&self) {
         if self.is_aborted() {
-            self.record(aborted(), Origin::Abort);
+            self.record(self.abort_error(), Origin::Abort);
         }
     }
 
@@ -181,7 +204,8 @@ impl Failure {
             Some((error, Origin::Peer)) => announcer(error),
             Some((error, Origin::Own)) => announcer(&error.on_rank(rank)),
             Some((_, Origin::Abort)) => {
-                announcer(&Error::remote(format!("rank {rank} aborted the communicator while a kernel was using it")));
+                let word = self.abort_word();
+                announcer(&Error::remote(format!("rank {rank} {word} the communicator while a kernel was using it")));
             }
             None => {}
         }
@@ -202,8 +226,4 @@ impl Failure {
         drop(state);
         drop(held);
     }
-}
-
-fn aborted() -> Error {
-    Error::invalid_usage("the communicator was aborted")
 }

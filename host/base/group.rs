@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
 
 use crate::base::error::{Context, Error, Result};
 
@@ -13,6 +14,7 @@ pub(crate) type Job = Box<dyn FnOnce() -> Result<()> + Send>;
 /// The collectives, sends and receives of a group, which are launched together on the group's own thread.
 pub(crate) trait Launches: Any {
     fn launch(self: Box<Self>) -> Result<()>;
+    fn estimate(&self) -> Duration;
 }
 
 #[derive(Default)]
@@ -92,6 +94,12 @@ pub(crate) fn end() -> Result<Progress> {
     Ok(if group.has_background { Progress::Background } else { Progress::Done })
 }
 
+/// The same as [`end`], but the outermost level gives the time that its launches would take, and drops them.
+pub(crate) fn simulate() -> Result<(Progress, Duration)> {
+    let launches = GROUP.with_borrow_mut(|group| if group.depth == 1 { group.launches.take() } else { None });
+    Ok((end()?, launches.map_or(Duration::ZERO, |launches| launches.estimate())))
+}
+
 /// Runs the tasks at the same time, the first on this thread. Of several errors it gives a cause, not an echo.
 pub(crate) fn side_by_side<T: Send>(
     tasks: impl IntoIterator<Item = impl FnOnce() -> Result<T> + Send>,
@@ -155,8 +163,15 @@ mod tests {
                 LAUNCHED.with_borrow_mut(|launched| *launched += self.0);
                 Ok(())
             }
+
+            fn estimate(&self) -> Duration {
+                Duration::from_secs(self.0.into())
+            }
         }
 
+        start();
+        with_launches(|count: &mut Count| count.0 += 7);
+        assert_eq!(simulate(), Ok((Progress::Done, Duration::from_secs(7))));
         start();
         defer(Phase::SetUp, 0, Box::new(|| Err(Error::remote("echo"))), Progress::Done);
         defer(Phase::SetUp, 1, Box::new(|| Err(Error::invalid_argument("cause"))), Progress::Done);

@@ -8,6 +8,7 @@ pub(crate) mod error;
 pub(crate) mod failure;
 pub(crate) mod faults;
 pub(crate) mod group;
+pub(crate) mod overlap;
 pub(crate) mod random;
 pub(crate) mod settings;
 pub(crate) mod stopwatch;

@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use super::agree::{agree_on, name_ranks};
 use super::deadline::Deadline;
 use super::hub::{Attachment, Hub, Input, State};
-use super::link::Link;
 use super::mesh::Mesh;
 use super::overlay::{Message, Obstacle};
 use super::{Departure, Limit, wire};
@@ -144,8 +143,8 @@ impl Mesh {
         let lower = receivers.iter().chain(senders).filter(|peer| **peer < self.rank() && !self.same_process(**peer));
         for &peer in lower.filter(|peer| socket_to(&hub.state(), **peer).is_none()) {
             // If it no longer listens, the waits below hear why.
-            let socket = self.service.shared.call(peer, &mut Deadline::new(limit, &mut || self.check_next_round()))?;
-            socket.into_iter().for_each(|socket| hub.add_socket(peer, Link::new(socket)));
+            let link = self.service.shared.call(peer, &mut Deadline::new(limit, &mut || self.check_next_round()))?;
+            link.into_iter().for_each(|link| hub.add_socket(peer, link));
         }
         for &peer in receivers {
             if self.same_process(peer) {

@@ -10,14 +10,15 @@ use super::Departure;
 use super::agree::{agree_on, name_ranks};
 use super::deadline::Deadline;
 use super::dialer::Dialer;
+use super::encryption::{Key, process_key};
 use super::hub::{Chore, Hub, State};
-use super::link::Link;
 use super::listener::Listener;
 use super::mesh::Mesh;
 use super::overlay::Shape;
 use super::peer_info::PeerInfo;
 use super::rendezvous::RendezvousPoint;
 use super::routes::Routes;
+use super::secret::Secret;
 use super::service::Service;
 use super::wire::{self, Bytes};
 use crate::base::descriptor_limit;
@@ -43,7 +44,9 @@ pub(crate) fn connect(
 fn join(rendezvous: &mut dyn RendezvousPoint, settings: &Settings, failure: &Arc<Failure>) -> Result<Arc<Mesh>> {
     descriptor_limit::raise();
     let prepared = prepare(rendezvous, settings, failure);
-    let offer = prepared.as_ref().map(|(info, ..)| wire::encode(&(version(), Bytes(wire::encode(info)))));
+    let key = process_key();
+    let offer =
+        prepared.as_ref().map(|(info, ..)| wire::encode(&(version(), Bytes(wire::encode(&(info, name_of(key)))))));
     let swapped = rendezvous.swap(offer.map_err(Error::clone), failure);
     let (own, mut listener, hub) = match prepared {
         Ok(prepared) => prepared,
@@ -64,7 +67,8 @@ fn join(rendezvous: &mut dyn RendezvousPoint, settings: &Settings, failure: &Arc
             listener.open_to_network()?;
         }
         // The listeners' names are fresh, so each communicator gets a secret of its own.
-        let secret = secret.derive(&[&infos.iter().flat_map(|info| info.listener.name).collect::<Vec<_>>()]);
+        let secret =
+            secret.derive(&[&infos.iter().flat_map(|info| info.listener.name).collect::<Vec<_>>()]).with_key(key);
         hub.infos.get_or_init(|| infos);
         Service::start(hub.clone(), listener, secret, settings.timeout)
     });
@@ -98,11 +102,18 @@ fn version() -> String {
     format!("{version} (ABI {ABI_HASH:016x})")
 }
 
+/// Tells keys apart, and gives none away.
+fn name_of(key: Option<Key>) -> String {
+    key.map_or("none".into(), |key| format!("one with the digest {}", hex::encode(&Secret::from_phrase(&key)[..4])))
+}
+
 /// The version is read before the peer info, whose layout may depend on it.
 fn read_infos(offers: &[Vec<u8>], size: usize) -> Result<Vec<PeerInfo>> {
     let offers: Vec<(String, Bytes)> = offers.iter().map(|offer| wire::decode(offer)).collect::<Result<_>>()?;
     agree_on("the version of symlane", offers.iter().map(|(version, _)| version).enumerate())?;
-    let infos: Vec<PeerInfo> = offers.iter().map(|(_, info)| wire::decode(&info.0)).collect::<Result<_>>()?;
+    let (infos, keys): (Vec<PeerInfo>, Vec<String>) =
+        offers.iter().map(|(_, info)| wire::decode(&info.0)).collect::<Result<_>>()?;
+    agree_on("the key for ncclSetEncryption", keys.iter().enumerate())?;
     agree_on("the number of ranks (nranks)", infos.iter().map(|info| info.size).enumerate())?;
     if let Some((place, info)) = infos.iter().enumerate().find(|(place, info)| info.rank != *place) {
         let claimed = info.rank;
@@ -127,8 +138,8 @@ fn link_up(mesh: &Mesh, settings: &Settings, deadline: &mut Deadline<'_>) -> Res
         let is_open = if mesh.same_process(info.rank) {
             hub.link_in_memory(info)
         } else {
-            let socket = dialer.dial(&info.listener, &info.describe(), deadline)?;
-            socket.map(|socket| hub.add_socket(info.rank, Link::new(socket))).is_some()
+            let link = dialer.dial(&info.listener, &info.describe(), deadline)?;
+            link.map(|link| hub.add_socket(info.rank, link)).is_some()
         };
         if !is_open {
             // The rendezvous may be about to hear that another rank's death was the cause.

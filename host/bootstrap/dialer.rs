@@ -10,6 +10,7 @@ use socket2::{Domain, Socket};
 use super::deadline::{Deadline, is_transient};
 use super::handshake::{Answer, introduce};
 use super::interfaces::{self, Interface};
+use super::link::Link;
 use super::listener::{Address, stream};
 use super::peer_info::host_id;
 use super::secret::Secret;
@@ -34,12 +35,7 @@ impl<'a> Dialer<'a> {
     }
 
     /// Connects and proves the secret. `None` if the listener is on this host and is closed for good.
-    pub(super) fn dial(
-        &mut self,
-        listener: &Address,
-        whom: &str,
-        deadline: &mut Deadline<'_>,
-    ) -> Result<Option<Socket>> {
+    pub(super) fn dial(&mut self, listener: &Address, whom: &str, deadline: &mut Deadline<'_>) -> Result<Option<Link>> {
         faults::step("connect")?;
         if listener.host == host_id()? {
             dial_local(listener, self.secret, self.rank, whom, deadline)
@@ -48,7 +44,7 @@ impl<'a> Dialer<'a> {
         }
     }
 
-    fn dial_network(&mut self, listener: &Address, whom: &str, deadline: &mut Deadline<'_>) -> Result<Socket> {
+    fn dial_network(&mut self, listener: &Address, whom: &str, deadline: &mut Deadline<'_>) -> Result<Link> {
         let mut candidates = self.candidates(listener, whom)?;
         let tried = candidates.iter().map(SocketAddr::to_string).collect::<Vec<_>>().join(", ");
         let awaited = format!("{whom} at {tried} (NCCL_SOCKET_IFNAME chooses the network)");
@@ -58,10 +54,10 @@ impl<'a> Dialer<'a> {
             for address in candidates.clone() {
                 let Some(socket) = connect_tcp(address, limit, deadline, &awaited)? else { continue };
                 match introduce(&socket, self.secret, &listener.name, self.rank, deadline, &awaited)? {
-                    Answer::Admitted => {
+                    Answer::Admitted(ciphers) => {
                         let mut interfaces = self.interfaces.iter().flatten();
                         self.proven = interfaces.find(|interface| interface.neighbours(address.ip())).cloned();
-                        return Ok(socket);
+                        return Ok(Link::new(socket, ciphers));
                     }
                     Answer::Stranger => candidates.retain(|candidate| *candidate != address),
                     Answer::HungUp => {}
@@ -102,12 +98,12 @@ fn dial_local(
     rank: usize,
     whom: &str,
     deadline: &mut Deadline<'_>,
-) -> Result<Option<Socket>> {
+) -> Result<Option<Link>> {
     loop {
         let socket = stream(Domain::UNIX).context("cannot make a socket")?;
         match socket.connect(&listener.local()) {
             Ok(()) => match introduce(&socket, secret, &listener.name, rank, deadline, whom)? {
-                Answer::Admitted => return Ok(Some(socket)),
+                Answer::Admitted(ciphers) => return Ok(Some(Link::new(socket, ciphers))),
                 Answer::Stranger => return Err(wrong_secret(whom)),
                 Answer::HungUp => {}
             },
@@ -127,13 +123,13 @@ pub(super) fn redial(
     rank: usize,
     whom: &str,
     deadline: &mut Deadline<'_>,
-) -> Result<Option<Socket>> {
+) -> Result<Option<Link>> {
     let Some(address) = address else { return dial_local(listener, secret, rank, whom, deadline) };
     let awaited = format!("{whom} at {address} (NCCL_SOCKET_IFNAME chooses the network)");
     loop {
         match try_tcp(address, LONGEST_TRY, deadline, &awaited)? {
             Ok(socket) => match introduce(&socket, secret, &listener.name, rank, deadline, &awaited)? {
-                Answer::Admitted => return Ok(Some(socket)),
+                Answer::Admitted(ciphers) => return Ok(Some(Link::new(socket, ciphers))),
                 Answer::Stranger => return Ok(None),
                 Answer::HungUp => {}
             },
@@ -145,7 +141,9 @@ pub(super) fn redial(
 }
 
 pub(super) fn wrong_secret(whom: &str) -> Error {
-    Error::invalid_usage(format!("{whom} holds another secret; all ranks need the same unique id"))
+    Error::invalid_usage(format!(
+        "{whom} holds another secret; all ranks need the same unique id, and the same key or none for ncclSetEncryption"
+    ))
 }
 
 /// One try at a non-blocking TCP connection. `None` if it is refused or takes longer than `limit`.

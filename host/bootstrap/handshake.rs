@@ -15,6 +15,7 @@ use std::io::{Read, Write};
 use socket2::Socket;
 
 use super::deadline::{Deadline, Quiet, is_transient};
+use super::encryption::{Opener, Sealer};
 use super::secret::{Secret, random};
 use crate::base::error::Result;
 
@@ -34,12 +35,21 @@ pub(crate) struct Greeter {
 }
 
 impl Greeter {
+    /// For data connections, which are TCP.
     pub(crate) fn new(secret: Secret, rank: usize) -> Result<Self> {
-        Ok(Self { secret, rank: rank as u64, nonce: random()? })
+        Ok(Self { secret: secret.for_connection(true), rank: rank as u64, nonce: random()? })
     }
 
     /// For a set-up connection. Its greetings hold for no other connection, and at no other listener.
-    fn of_connection(secret: &Secret, listener: &ListenerName, nonces: [&[u8]; 2], rank: usize, nonce: Nonce) -> Self {
+    fn of_connection(
+        socket: &Socket,
+        secret: &Secret,
+        listener: &ListenerName,
+        nonces: [&[u8]; 2],
+        rank: usize,
+        nonce: Nonce,
+    ) -> Self {
+        let secret = secret.for_connection(!socket.local_addr().is_ok_and(|address| address.is_unix()));
         Self { secret: secret.derive(&[listener, nonces[0], nonces[1]]), rank: rank as u64, nonce }
     }
 
@@ -54,6 +64,16 @@ impl Greeter {
         bytes[..8].copy_from_slice(&rank);
         bytes[8..].copy_from_slice(&self.secret.sign(&[role(calling), &nonce, &rank]));
         Greeting(bytes)
+    }
+
+    /// What encrypts the bytes that follow that greeting, if there is a key. A greeting is made only once.
+    pub(crate) fn sealer(&self, nonce: Nonce, calling: bool) -> Option<Sealer> {
+        self.secret.record_key(&[role(calling), &nonce, &self.rank.to_le_bytes()]).map(Sealer::new)
+    }
+
+    /// Its counterpart, for the bytes that follow the greeting of `sender`.
+    pub(crate) fn opener(&self, sender: usize, calling: bool) -> Option<Opener> {
+        self.secret.record_key(&[role(calling), &self.nonce, &(sender as u64).to_le_bytes()]).map(Opener::new)
     }
 
     /// The rank that sent a greeting to us, if its proof holds.
@@ -71,8 +91,11 @@ fn role(calling: bool) -> &'static [u8] {
 /// The name of a listener. It is public.
 pub(super) type ListenerName = [u8; 8];
 
+/// Both directions of a set-up connection, if it is encrypted.
+pub(super) type Ciphers = Option<Box<(Sealer, Opener)>>;
+
 pub(super) enum Answer {
-    Admitted,
+    Admitted(Ciphers),
     /// Something else listens there, or it has another secret.
     Stranger,
     HungUp,
@@ -95,14 +118,15 @@ pub(super) fn introduce(
     if !answered {
         return Ok(Answer::HungUp);
     }
-    let greeter = Greeter::of_connection(secret, listener, [&ours, &theirs], rank, ours);
+    let greeter = Greeter::of_connection(socket, secret, listener, [&ours, &theirs], rank, ours);
     if greeter.sender(&greeting, false).is_none() {
         return Ok(Answer::Stranger);
     }
     // Writing to a TCP connection succeeds even if the listener has just dropped it.
     let welcome =
         deadline.write(socket, &greeter.greeting(theirs, true).0, whom)? && deadline.read(socket, &mut [0], whom)?;
-    Ok(if welcome { Answer::Admitted } else { Answer::HungUp })
+    let ciphers = greeter.sealer(theirs, true).zip(greeter.opener(0, false)).map(Box::new);
+    Ok(if welcome { Answer::Admitted(ciphers) } else { Answer::HungUp })
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -117,11 +141,13 @@ pub(super) struct Challenge {
     nonce: Nonce,
     heard: [u8; HELLO_BYTES + GREETING_BYTES],
     length: usize,
+    /// Set when the caller is admitted.
+    pub ciphers: Ciphers,
 }
 
 impl Challenge {
     pub(super) fn new() -> Result<Self> {
-        Ok(Self { nonce: random()?, heard: [0; HELLO_BYTES + GREETING_BYTES], length: 0 })
+        Ok(Self { nonce: random()?, heard: [0; HELLO_BYTES + GREETING_BYTES], length: 0, ciphers: None })
     }
 
     /// Whether the caller speaks this protocol.
@@ -145,11 +171,13 @@ impl Challenge {
             }
             let (theirs, greeting) = self.heard[TAG.len()..].split_first_chunk().expect("a nonce follows the tag");
             // The caller knows whom it has called, so the listener gives no rank.
-            let greeter = Greeter::of_connection(secret, listener, [theirs, &self.nonce], 0, self.nonce);
+            let greeter = Greeter::of_connection(socket, secret, listener, [theirs, &self.nonce], 0, self.nonce);
             // A new socket always has room for these few bytes.
             let send = |bytes: &[u8]| Quiet(socket).write_all(bytes).is_ok();
             if wanted > HELLO_BYTES {
                 let rank = greeting.try_into().ok().and_then(|greeting| greeter.sender(&Greeting(greeting), true));
+                self.ciphers =
+                    rank.and_then(|rank| greeter.sealer(*theirs, false).zip(greeter.opener(rank, true))).map(Box::new);
                 return rank.filter(|_| send(&[1])).map_or(Verdict::Refuse, Verdict::Admit);
             }
             if !send(&[&self.nonce[..], &greeter.greeting(*theirs, false).0].concat()) {

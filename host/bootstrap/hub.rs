@@ -11,6 +11,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use super::handshake::ListenerName;
+use super::invitation::Invitation;
 use super::link::Link;
 use super::overlay::{LinkId, Message, Node, Notice, Output, RankSet, Shape};
 use super::peer_info::PeerInfo;
@@ -46,6 +47,7 @@ pub(super) enum Input {
     Message(LinkId, Arc<Message>),
     /// A round's number, the sender, and what it sent.
     Attachment(u64, usize, Result<Attachment>),
+    Invitation(usize, Option<Invitation>),
     Closed(LinkId),
     Refused(usize),
     GivenUp(usize),
@@ -80,6 +82,8 @@ pub(super) struct State {
     pub left: BTreeMap<usize, (Departure, Instant)>,
     /// By round and sender.
     pub attachments: BTreeMap<(u64, usize), Result<Attachment>>,
+    /// Each sender's latest, and when it came.
+    pub invitations: BTreeMap<usize, (Invitation, Instant)>,
     pub chores: Vec<Chore>,
     pub on_notice: Option<Arc<NoticeHandler>>,
     /// When the service thread will wake by itself.
@@ -102,11 +106,22 @@ struct Effects {
 
 impl Hub {
     pub(super) fn new(name: ListenerName, shape: Shape, failure: Arc<Failure>) -> Result<Arc<Self>> {
-        let (left, attachments, chores, on_notice, alarm, routes, noted, messages_sent, most_links) =
+        let (left, attachments, invitations, chores, on_notice, alarm, routes, noted, messages_sent, most_links) =
             Default::default();
         let node = Node::new(shape, Instant::now());
-        let state =
-            State { node, left, attachments, chores, on_notice, alarm, routes, noted, messages_sent, most_links };
+        let state = State {
+            node,
+            left,
+            attachments,
+            invitations,
+            chores,
+            on_notice,
+            alarm,
+            routes,
+            noted,
+            messages_sent,
+            most_links,
+        };
         let hub = Arc::new(Self {
             name,
             shape,
@@ -333,6 +348,8 @@ impl State {
             // It is awaited only between the end of its round and the next.
             Input::Attachment(round, ..) if round.saturating_add(1) < self.node.round() => {}
             Input::Attachment(round, from, attachment) => drop(self.attachments.insert((round, from), attachment)),
+            Input::Invitation(from, Some(invitation)) => drop(self.invitations.insert(from, (invitation, now))),
+            Input::Invitation(from, None) => drop(self.invitations.remove(&from)),
             Input::Closed(link) => {
                 self.routes.remove(&link);
                 self.node.link_closed(link, now);

@@ -16,7 +16,9 @@ use rustix::net::{
 use serde::de::DeserializeOwned;
 use socket2::Socket;
 
+use super::encryption::{Opener, Sealer};
 use super::fork::NotInherited;
+use super::handshake::Ciphers;
 use super::interfaces::canonical_ip;
 use super::wire::{Decoder, Descriptors, Frame};
 use crate::base::error::{Context, Error, Result};
@@ -32,7 +34,7 @@ pub(super) struct Link {
     /// The socket gives its error once, to whichever call comes first.
     error: OnceLock<Errno>,
     outbox: Mutex<Outbox>,
-    decoder: Mutex<Decoder>,
+    inbox: Mutex<(Decoder, Option<Opener>)>,
 }
 
 #[derive(Default)]
@@ -40,6 +42,7 @@ struct Outbox {
     frames: VecDeque<(Frame, Vec<Arc<OwnedFd>>)>,
     /// How much of the first frame has gone.
     sent: usize,
+    sealer: Option<Sealer>,
 }
 
 pub(super) enum Received<T> {
@@ -49,12 +52,14 @@ pub(super) enum Received<T> {
 }
 
 impl Link {
-    pub(super) fn new(socket: Socket) -> Self {
+    pub(super) fn new(socket: Socket, ciphers: Ciphers) -> Self {
         // Only TCP has the option, and a link works without it.
         let is_tcp = socket.set_tcp_nodelay(true).is_ok();
         let _not_inherited = NotInherited::new(socket.as_raw_fd());
-        let (error, outbox, decoder) = Default::default();
-        Self { _not_inherited, socket, is_tcp, error, outbox, decoder }
+        let (sealer, opener) = ciphers.map(|ciphers| *ciphers).unzip();
+        let (outbox, inbox) =
+            (Mutex::new(Outbox { sealer, ..Outbox::default() }), Mutex::new((Decoder::default(), opener)));
+        Self { _not_inherited, socket, is_tcp, error: OnceLock::new(), outbox, inbox }
     }
 
     /// Our address and theirs, if the link is TCP.
@@ -79,7 +84,10 @@ impl Link {
 
     /// Queues a frame and sends what fits. A broken connection shows when receiving, after its last messages.
     pub(super) fn send(&self, frame: Frame, descriptors: Vec<Arc<OwnedFd>>) -> Result<()> {
-        lock(&self.outbox).frames.push_back((frame, descriptors));
+        let mut outbox = lock(&self.outbox);
+        let sealed = outbox.sealer.as_mut().map(|sealer| sealer.seal(&frame).into());
+        outbox.frames.push_back((sealed.unwrap_or(frame), descriptors));
+        drop(outbox);
         self.flush()
     }
 
@@ -109,7 +117,7 @@ impl Link {
                 }
                 Err(cause) => {
                     self.error.get_or_init(|| cause);
-                    *outbox = Outbox::default();
+                    (outbox.frames, outbox.sent) = Default::default();
                 }
             }
         }
@@ -117,19 +125,19 @@ impl Link {
     }
 
     pub(super) fn receive<T: DeserializeOwned>(&self) -> Result<Received<T>> {
-        let mut decoder = lock(&self.decoder);
+        let (decoder, opener) = &mut *lock(&self.inbox);
         loop {
             if let Some((message, descriptors)) = decoder.next()? {
                 return Ok(Received::Message(message, descriptors));
             }
             let mut bytes = [0; 8192];
-            let mut space = [MaybeUninit::uninit(); CONTROL_BYTES];
-            let mut control = RecvAncillaryBuffer::new(&mut space);
-            match recvmsg(&self.socket, &mut [IoSliceMut::new(&mut bytes)], &mut control, RecvFlags::CMSG_CLOEXEC) {
-                Ok(received) if received.bytes > 0 => {
-                    let descriptors = descriptors_in(&mut control, received.flags);
-                    decoder.push(&bytes[..received.bytes], descriptors);
-                }
+            let received = match opener.as_mut().map(|opener| opener.read(&self.socket, &mut bytes)) {
+                None => self.receive_plain(&mut bytes),
+                Some(Ok(count)) => Ok((count, None)),
+                Some(Err(error)) => Err(Errno::from_io_error(&error).ok_or_else(|| Error::remote(error.to_string()))?),
+            };
+            match received {
+                Ok((count @ 1.., descriptors)) => decoder.push(&bytes[..count], descriptors),
                 Err(Errno::INTR) => {}
                 Err(Errno::AGAIN) => return Ok(Received::Nothing),
                 Ok(_) => return Ok(Received::Closed),
@@ -139,6 +147,13 @@ impl Link {
                 }
             }
         }
+    }
+
+    fn receive_plain(&self, bytes: &mut [u8]) -> rustix::io::Result<(usize, Option<Descriptors>)> {
+        let mut space = [MaybeUninit::uninit(); CONTROL_BYTES];
+        let mut control = RecvAncillaryBuffer::new(&mut space);
+        let received = recvmsg(&self.socket, &mut [IoSliceMut::new(bytes)], &mut control, RecvFlags::CMSG_CLOEXEC)?;
+        Ok((received.bytes, descriptors_in(&mut control, received.flags)))
     }
 }
 
@@ -175,7 +190,7 @@ mod tests {
     /// The fault that a link shows after its peer has closed, by a reset if `linger` is zero.
     fn fault_after(linger: Option<Duration>) -> Option<Errno> {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let link = Link::new(TcpStream::connect(listener.local_addr().unwrap()).unwrap().into());
+        let link = Link::new(TcpStream::connect(listener.local_addr().unwrap()).unwrap().into(), None);
         Socket::from(listener.accept().unwrap().0).set_linger(linger).unwrap();
         assert!(matches!(link.receive::<()>(), Ok(Received::Closed)));
         link.fault()

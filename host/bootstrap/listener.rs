@@ -16,6 +16,7 @@ use super::deadline::{is_transient, poll};
 use super::fork::NotInherited;
 use super::handshake::{Challenge, ListenerName, Verdict};
 use super::interfaces;
+use super::link::Link;
 use super::peer_info::{HostId, host_id};
 use super::secret::{Secret, random};
 use crate::base::descriptor_limit;
@@ -128,12 +129,12 @@ impl Listener {
     }
 
     /// The callers that have now proven themselves, each with the rank that it gave. Never blocks.
-    pub(super) fn admit(&mut self, secret: &Secret) -> Result<Vec<(Socket, usize)>> {
+    pub(super) fn admit(&mut self, secret: &Secret) -> Result<Vec<(Link, usize)>> {
         let mut admitted = Vec::new();
         for mut caller in std::mem::take(&mut self.unproven) {
             match caller.challenge.advance(&caller.socket, secret, &self.address.name) {
                 Verdict::Pending => self.unproven.push(caller),
-                Verdict::Admit(rank) => admitted.push((caller.socket, rank)),
+                Verdict::Admit(rank) => admitted.push((Link::new(caller.socket, caller.challenge.ciphers), rank)),
                 Verdict::Refuse => log!(DEBUG, "dropped a caller that did not prove the job's secret"),
             }
         }

@@ -10,6 +10,7 @@ mod connect;
 mod deadline;
 mod departure;
 mod dialer;
+mod encryption;
 mod fork;
 #[cfg(test)]
 mod fuzz;
@@ -17,6 +18,7 @@ mod handshake;
 mod hub;
 mod id;
 mod interfaces;
+mod invitation;
 mod limit;
 mod link;
 mod listener;
@@ -29,6 +31,7 @@ mod root;
 mod routes;
 mod secret;
 mod service;
+mod shares;
 #[cfg(test)]
 mod tests;
 mod wire;
@@ -38,6 +41,7 @@ pub(crate) use connect::connect;
 pub(crate) use deadline::{Deadline, Quiet};
 pub(crate) use departure::Departure;
 pub(crate) use dialer::connect_tcp;
+pub(crate) use encryption::{Opener, Sealer, set_process_key};
 pub(crate) use fork::fork_count;
 pub(crate) use handshake::{GREETING_BYTES, Greeter, Greeting, Nonce};
 pub(crate) use hub::Attachment;
@@ -51,3 +55,4 @@ pub(crate) use rendezvous::{CallerRendezvous, RendezvousPoint, RootRendezvous, S
 pub use root::Rendezvous;
 pub(crate) use root::{Reach, open_once};
 pub(crate) use secret::{Secret, random};
+pub(crate) use shares::SharedRendezvous;

@@ -1,10 +1,11 @@
-//! The three ways in which ranks swap peer info before they have links of their own.
+//! Three ways in which ranks swap peer info before they have links of their own.
 
 use std::any::Any;
 use std::time::Duration;
 
 use super::deadline::Deadline;
 use super::dialer::{Dialer, wrong_secret};
+use super::encryption::process_key;
 use super::id::UniqueId;
 use super::link::{Link, Received};
 use super::mesh::Mesh;
@@ -35,6 +36,8 @@ pub(crate) trait RendezvousPoint {
     fn finish(&mut self, outcome: Result<(), &Error>);
 }
 
+type Watch = Box<dyn Fn() -> Result<()> + Send>;
+
 /// Meets at the root that a unique id names.
 pub(crate) struct RootRendezvous {
     id: UniqueId,
@@ -45,12 +48,19 @@ pub(crate) struct RootRendezvous {
     link: Option<Link>,
     hosted_by: Option<usize>,
     held: Option<Box<dyn Any + Send>>,
+    watch: Option<Watch>,
 }
 
 impl RootRendezvous {
-    pub(crate) fn new(id: UniqueId, rank: usize, size: usize, settings: &Settings) -> Self {
+    pub(crate) fn new(mut id: UniqueId, rank: usize, size: usize, settings: &Settings) -> Self {
         let (timeout, filter) = (settings.timeout, settings.socket_ifname.clone());
-        Self { id, rank, size, timeout, filter, link: None, hosted_by: None, held: None }
+        id.secret = id.secret.with_key(process_key());
+        Self { id, rank, size, timeout, filter, link: None, hosted_by: None, held: None, watch: None }
+    }
+
+    /// Asks `watch` now and then whether waiting for the other ranks still makes sense.
+    pub(super) fn watching(self, watch: impl Fn() -> Result<()> + Send + 'static) -> Self {
+        Self { watch: Some(Box::new(watch)), ..self }
     }
 
     /// Keeps `held` until every rank has come, and no longer.
@@ -73,7 +83,7 @@ impl RootRendezvous {
     fn dial_root(&mut self, deadline: &mut Deadline<'_>) -> Result<bool> {
         if self.link.is_none() {
             let mut dialer = Dialer::new(&self.id.secret, self.rank, self.filter.as_deref());
-            self.link = dialer.dial(&self.id.root, MAKER, deadline)?.map(Link::new);
+            self.link = dialer.dial(&self.id.root, MAKER, deadline)?;
         }
         Ok(self.link.is_some())
     }
@@ -91,7 +101,8 @@ impl RootRendezvous {
     }
 
     fn all_gather(&mut self, info: Result<Vec<u8>>, failure: &Failure) -> Result<Vec<Vec<u8>>> {
-        let mut aborted = || failure.check();
+        let watch = self.watch.take();
+        let mut aborted = || failure.check().and_then(|()| watch.iter().try_for_each(|watch| watch()));
         if let Err(error) = info {
             self.give_up(&error);
             return Err(error);

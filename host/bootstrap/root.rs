@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::agree::{agree_on, name_ranks};
 use super::deadline::{poll, timed_out};
+use super::encryption::process_key;
 use super::id::UniqueId;
 use super::link::{Link, Received};
 use super::listener::Listener;
@@ -161,6 +162,7 @@ impl Root {
         let id = UniqueId::of(secret.clone(), listener.address().clone());
         let open_at = (reach == Reach::Unknown).then(|| Instant::now() + EMPTY_GRACE);
         let (expires_at, unjoined, sessions) = (life.map(|life| Instant::now() + life), Vec::new(), Vec::new());
+        let secret = secret.with_key(process_key());
         let mut root = Self { listener, secret, process, stop, open_at, expires_at, unjoined, sessions };
         let thread = std::thread::Builder::new().name("symlane-root".into()).spawn(move || {
             if let Err(error) = root.serve().context("the rendezvous root failed") {
@@ -177,7 +179,7 @@ impl Root {
             if self.open_at.take_if(|at| *at <= Instant::now()).is_some() {
                 self.listener.open_to_network()?;
             }
-            self.unjoined.extend(self.listener.admit(&self.secret)?.into_iter().map(|(socket, _)| Link::new(socket)));
+            self.unjoined.extend(self.listener.admit(&self.secret)?.into_iter().map(|(link, _)| link));
             for link in std::mem::take(&mut self.unjoined) {
                 match link.receive() {
                     Ok(Received::Nothing) => self.unjoined.push(link),
@@ -206,8 +208,7 @@ impl Root {
             if poll(&mut stop, Some(Duration::from_millis(2)))? > 0 {
                 break;
             }
-            self.unjoined
-                .extend(self.listener.admit(&self.secret).into_iter().flatten().map(|(socket, _)| Link::new(socket)));
+            self.unjoined.extend(self.listener.admit(&self.secret).into_iter().flatten().map(|(link, _)| link));
         }
         Ok(())
     }

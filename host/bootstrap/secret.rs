@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
+use super::encryption::Key;
 use super::wire;
 use crate::base::error::{Context, Result};
 
@@ -27,21 +28,43 @@ pub(crate) fn random<const N: usize>() -> Result<[u8; N]> {
 }
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Secret([u8; 32]);
+pub(crate) struct Secret {
+    bytes: [u8; 32],
+    /// The key for TCP connections. It never travels.
+    #[serde(skip)]
+    key: Option<Key>,
+}
 
 impl Secret {
     pub(crate) fn random() -> Result<Self> {
-        random().map(Self)
+        random().map(|bytes| Self { bytes, key: None })
     }
 
     /// A secret made from a passphrase of any length.
     pub(crate) fn from_phrase(phrase: &[u8]) -> Self {
-        Self([0; 32]).derive(&[phrase])
+        Self { bytes: [0; 32], key: None }.derive(&[phrase])
     }
 
     /// Another secret, from which this one cannot be worked out.
     pub(crate) fn derive(&self, parts: &[&[u8]]) -> Self {
-        Self(self.sign(parts))
+        Self { bytes: self.sign(parts), key: self.key }
+    }
+
+    pub(super) fn with_key(self, key: Option<Key>) -> Self {
+        Self { key, ..self }
+    }
+
+    /// What a connection must prove. Over TCP that takes the key too.
+    pub(super) fn for_connection(&self, is_tcp: bool) -> Self {
+        match self.key {
+            Some(key) if is_tcp => self.derive(&[b"key", &key]),
+            _ => self.clone().with_key(None),
+        }
+    }
+
+    /// The key of one direction of such a connection, if it is encrypted.
+    pub(super) fn record_key(&self, parts: &[&[u8]]) -> Option<Key> {
+        self.key.map(|_| self.derive(&[b"records"]).sign(parts))
     }
 
     pub(crate) fn sign(&self, parts: &[&[u8]]) -> [u8; 32] {
@@ -71,7 +94,7 @@ impl Secret {
     }
 
     fn mac(&self, parts: &[&[u8]]) -> Hmac<Sha256> {
-        let mut mac = Hmac::<Sha256>::new_from_slice(&self.0).expect("HMAC takes keys of any length");
+        let mut mac = Hmac::<Sha256>::new_from_slice(&self.bytes).expect("HMAC takes keys of any length");
         for part in parts {
             // With the lengths in, no two lists of parts give the same input.
             mac.update(&(part.len() as u64).to_le_bytes());
@@ -85,7 +108,7 @@ impl Deref for Secret {
     type Target = [u8; 32];
 
     fn deref(&self) -> &[u8; 32] {
-        &self.0
+        &self.bytes
     }
 }
 

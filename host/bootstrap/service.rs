@@ -7,7 +7,6 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags};
-use socket2::Socket;
 
 use super::deadline::{Deadline, poll};
 use super::dialer::redial;
@@ -78,7 +77,7 @@ impl Shared {
     }
 
     /// Calls a rank that is known to have listened. `None` if it no longer does.
-    pub(super) fn call(&self, peer: usize, deadline: &mut Deadline<'_>) -> Result<Option<Socket>> {
+    pub(super) fn call(&self, peer: usize, deadline: &mut Deadline<'_>) -> Result<Option<Link>> {
         let info = &self.infos()[peer];
         let routes = loop {
             match self.routes.get() {
@@ -92,7 +91,7 @@ impl Shared {
     }
 
     /// The same in the background, where it ends when it is no longer needed.
-    fn call_within(&self, peer: usize, limit: Option<Duration>) -> Result<Option<Socket>> {
+    fn call_within(&self, peer: usize, limit: Option<Duration>) -> Result<Option<Link>> {
         let is_needless = || self.stop.load(Ordering::Acquire) || self.hub.state().left.contains_key(&peer);
         let mut interrupt = || if is_needless() { Err(Error::internal("the call is needless")) } else { Ok(()) };
         let outcome = self.call(peer, &mut Deadline::new(limit, &mut interrupt));
@@ -170,7 +169,7 @@ impl Reader {
                 let (own, info) = (&self.shared.infos()[hub.shape.rank], &self.shared.infos()[peer]);
                 if info.process != own.process {
                     return self.spawn(move |shared| match shared.call_within(peer, shared.timeout) {
-                        Ok(Some(socket)) => shared.hub.add_socket(peer, Link::new(socket)),
+                        Ok(Some(link)) => shared.hub.add_socket(peer, link),
                         Ok(None) => shared.hub.deliver(Input::Refused(peer)),
                         Err(error) => shared.give_up_on(peer, error),
                     });
@@ -200,7 +199,7 @@ impl Reader {
                 Ok(None) => shared.hub.deliver(Input::Closed(id)),
                 answer => {
                     shared.give_up_on(rank, error);
-                    answer.into_iter().flatten().for_each(|socket| shared.hub.add_socket(rank, Link::new(socket)));
+                    answer.into_iter().flatten().for_each(|link| shared.hub.add_socket(rank, link));
                 }
             });
         } else {
@@ -214,7 +213,7 @@ impl Reader {
         match self.listener.as_mut().map_or(Ok(Vec::new()), |listener| listener.admit(secret)) {
             Ok(callers) => {
                 let ranks = callers.into_iter().filter(|(_, peer)| *peer < hub.shape.size);
-                ranks.for_each(|(socket, peer)| hub.add_socket(peer, Link::new(socket)));
+                ranks.for_each(|(link, peer)| hub.add_socket(peer, link));
             }
             Err(error) => {
                 hub.failure.fail(error);
@@ -267,13 +266,15 @@ impl Peer {
             match self.link.receive().with_context(|| format!("the link to {} broke", hub.describe(self.rank)))? {
                 Received::Message(message, descriptors) => {
                     self.heard_at = now;
-                    hub.post(if let Message::Attachment(round) = message {
-                        let descriptors =
-                            descriptors.map(|descriptors| descriptors.into_iter().map(Arc::new).collect());
-                        let attachment = descriptors.map(|descriptors| Attachment { descriptors, object: None });
-                        Input::Attachment(round, self.rank, attachment)
-                    } else {
-                        Input::Message(self.id, Arc::new(message))
+                    hub.post(match message {
+                        Message::Attachment(round) => {
+                            let descriptors =
+                                descriptors.map(|descriptors| descriptors.into_iter().map(Arc::new).collect());
+                            let attachment = descriptors.map(|descriptors| Attachment { descriptors, object: None });
+                            Input::Attachment(round, self.rank, attachment)
+                        }
+                        Message::Invitation(invitation) => Input::Invitation(self.rank, invitation),
+                        message => Input::Message(self.id, Arc::new(message)),
                     });
                 }
                 Received::Nothing => return Ok(Health::Open),

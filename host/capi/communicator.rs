@@ -1,15 +1,19 @@
-//! Queries, teams, groups, and the end of a communicator.
+//! Queries, teams, groups, and the pause and end of a communicator.
 
 use std::time::Duration;
 
-use symlane_device_api::comm::Team;
-use symlane_device_api::host_api::{CommHandle, FailurePolicy, GinType, Properties, Status, VERSION_CODE, calls};
+use symlane_device_api::comm::{DevComm, Team};
+use symlane_device_api::dev_comm_host::{GinConnection, GinType, Properties};
+use symlane_device_api::host_api::{
+    CommHandle, FailurePolicy, MemoryStatistic, REVOKE_DEFAULT, SUSPEND_MEMORY, SimulationInfo, Status, VERSION_CODE,
+};
 
 use super::slot::Slot;
-use super::{Out, clean_up_entry, config, deferrable_entry, entry, export, result_code};
+use super::{Out, clean_up_entry, config, deferrable_entry, entry, expect_flags, export, export_own, result_code};
 use crate::base::error::{Error, Result};
 use crate::base::group::{self, Phase, Progress};
 use crate::bootstrap::Limit;
+use crate::collectives::Memory;
 use crate::comm::Comm;
 
 /// # Safety
@@ -44,6 +48,13 @@ fn close(comm: CommHandle, abort: bool) -> Result<()> {
     slot.close()
 }
 
+/// The error of a deferred call keeps that call's name.
+fn end_group(call: &'static str, end: impl FnOnce() -> Result<Progress>) -> Status {
+    result_code(
+        group::catch_panic(end).map_err(|error| if error.call().is_some() { error } else { error.in_call(call) }),
+    )
+}
+
 fn properties(comm: &Comm, header: Properties) -> Properties {
     let gin_type = GinType(comm.gin.gin_type());
     Properties {
@@ -55,8 +66,13 @@ fn properties(comm: &Comm, header: Properties) -> Properties {
         multimem_support: comm.topology.has_multicast,
         gin_type,
         n_lsa_teams: (comm.topology.lsa_teams()) as i32,
-        host_rma_support: false,
+        host_rma_support: comm.collectives.has_one_sided_calls(),
         railed_gin_type: gin_type,
+        comm_hash: comm.topology.mesh.job_id(),
+        gin_min_stride: 1,
+        gin_connection_type: GinConnection::FULL,
+        gin_support: std::array::from_fn(|kind| [GinType::PROXY, GinType::GDAKI].contains(&GinType(kind as u32))),
+        dev_comm_runtime_version_size: size_of::<DevComm>(),
         size: header.size,
         magic: header.magic,
         version: header.version,
@@ -117,24 +133,40 @@ export! {
         clean_up_entry("ncclCommAbort", comm, || close(comm, true))
     }
 
-    fn symlaneCommSetFailurePolicy(comm: CommHandle, policy: FailurePolicy) -> Status {
-        entry("symlaneCommSetFailurePolicy", || {
-            if policy != FailurePolicy::STOP_KERNELS && policy != FailurePolicy::END_WAITS {
-                return Err(Error::invalid_argument(format!(
-                    "policy is {}; it must be symlaneFailureStopsKernels or symlaneFailureEndsWaits", policy.0
-                )));
-            }
-            Slot::find(comm).map(|slot| slot.failure.set_asks_afterwards(policy == FailurePolicy::END_WAITS))
+    fn ncclCommRevoke(comm: CommHandle, flags: i32) -> Status {
+        deferrable_entry("ncclCommRevoke", || {
+            let slot = Slot::find(comm)?;
+            expect_flags("revokeFlags", flags.into(), REVOKE_DEFAULT)?;
+            slot.revoke()?;
+            slot.submit("ncclCommRevoke", |slot| slot.quiesce())
         })
     }
 
-    fn symlaneCommSetTimeout(comm: CommHandle, timeout_ms: i64) -> Status {
-        entry("symlaneCommSetTimeout", || {
-            let limit = u64::try_from(timeout_ms).ok().map(Duration::from_millis).and_then(Limit::own);
-            if timeout_ms == 0 {
-                return Err(Error::invalid_argument("timeoutMs is 0; give a positive limit, or a negative value for none"));
-            }
-            Slot::find(comm)?.comm().map(|comm| comm.topology.mesh.set_wait_limit(limit))
+    fn ncclCommSuspend(comm: CommHandle, flags: i32) -> Status {
+        let arguments = expect_flags("flags", flags.into(), SUSPEND_MEMORY);
+        deferrable_entry("ncclCommSuspend", || {
+            Slot::find(comm)?.submit("ncclCommSuspend", |slot| slot.comm_for_work()?.collectives.suspend(arguments))
+        })
+    }
+
+    fn ncclCommResume(comm: CommHandle) -> Status {
+        deferrable_entry("ncclCommResume", || {
+            Slot::find(comm)?.submit("ncclCommResume", |slot| slot.comm_for_work()?.resume())
+        })
+    }
+
+    fn ncclCommMemStats(comm: CommHandle, statistic: MemoryStatistic, value: *mut u64) -> Status {
+        entry("ncclCommMemStats", || {
+            let Memory { is_suspended, suspendable, persistent } = Slot::find(comm)?.comm()?.collectives.memory();
+            // SAFETY: the C API's contract.
+            unsafe { Out::new(value, "value") }?.set(match statistic {
+                MemoryStatistic::SUSPENDABLE => suspendable,
+                MemoryStatistic::IS_SUSPENDED => is_suspended.into(),
+                MemoryStatistic::PERSISTENT => persistent,
+                MemoryStatistic::TOTAL => suspendable + persistent,
+                MemoryStatistic(other) => return Err(Error::invalid_argument(format!("stat {other} is not an ncclCommMemStat_t"))),
+            });
+            Ok(())
         })
     }
 
@@ -146,9 +178,20 @@ export! {
     }
 
     fn ncclGroupEnd() -> Status {
-        // The error of a deferred call keeps that call's name.
-        let name = |error: Error| if error.call().is_some() { error } else { error.in_call("ncclGroupEnd") };
-        result_code(group::catch_panic(group::end).map_err(name))
+        end_group("ncclGroupEnd", group::end)
+    }
+
+    fn ncclGroupSimulateEnd(info: *mut SimulationInfo) -> Status {
+        end_group("ncclGroupSimulateEnd", || {
+            let (progress, time) = group::simulate()?;
+            // SAFETY: the C API's contract, and the header says that the whole struct is there.
+            unsafe {
+                Out::new(info, "simInfo")?;
+                config::check_header(info, "NCCL_SIM_INFO_INITIALIZER")?;
+                (*info).estimated_time = time.as_secs_f32() * 1e6;
+            }
+            Ok(progress)
+        })
     }
 
     fn ncclTeamWorld(comm: CommHandle) -> Team {
@@ -169,5 +212,28 @@ export! {
 
     fn ncclTeamRankToLsa(comm: CommHandle, team: Team, rank: i32) -> i32 {
         value_or("ncclTeamRankToLsa", comm, -1, |comm| member(comm.topology.lsa_rank(), team, rank))
+    }
+}
+
+export_own! {
+    fn symlaneCommSetFailurePolicy(comm: CommHandle, policy: FailurePolicy) -> Status {
+        entry("symlaneCommSetFailurePolicy", || {
+            if policy != FailurePolicy::STOP_KERNELS && policy != FailurePolicy::END_WAITS {
+                return Err(Error::invalid_argument(format!(
+                    "policy is {}; it must be symlaneFailureStopsKernels or symlaneFailureEndsWaits", policy.0
+                )));
+            }
+            Slot::find(comm).map(|slot| slot.failure.set_asks_afterwards(policy == FailurePolicy::END_WAITS))
+        })
+    }
+
+    fn symlaneCommSetTimeout(comm: CommHandle, timeout_ms: i64) -> Status {
+        entry("symlaneCommSetTimeout", || {
+            let limit = u64::try_from(timeout_ms).ok().map(Duration::from_millis).and_then(Limit::own);
+            if timeout_ms == 0 {
+                return Err(Error::invalid_argument("timeoutMs is 0; give a positive limit, or a negative value for none"));
+            }
+            Slot::find(comm)?.comm().map(|comm| comm.topology.mesh.set_wait_limit(limit))
+        })
     }
 }

@@ -1,12 +1,15 @@
-//! Reads `ncclConfig_t`, and the header that it shares with the other option structs.
+//! Reads `ncclConfig_t` and `ncclCollConfig_t`, and the header that they share with the other option structs.
 
 use std::ffi::CStr;
+use std::num::NonZero;
 
+use symlane_device_api::collectives::Form;
 use symlane_device_api::declare::Char;
-use symlane_device_api::host_api::{API_MAGIC, Config, UNDEFINED};
+use symlane_device_api::host_api::{API_MAGIC, CallConfig, Config, MAX_RMA_SIGNALS, UNDEFINED};
 
 use crate::base::error::{Error, Result};
 use crate::base::settings::{Net, Settings};
+use crate::collectives::{Tuning, form_named};
 use crate::comm::Options;
 
 #[derive(Clone)]
@@ -53,16 +56,61 @@ pub(super) unsafe fn read(config: *const Config) -> Result<Option<Choices>> {
         check_header(config, "NCCL_CONFIG_INITIALIZER")?;
         (*config, text((*config).net_name), text((*config).comm_name))
     };
-    let max_ctas = option(config.max_ctas, "maxCTAs", 1, i32::MAX)?;
-    option(config.min_ctas, "minCTAs", 1, max_ctas.unwrap_or(i32::MAX))?;
+    let rma = |value, name, least| {
+        option(value, name, least, MAX_RMA_SIGNALS as i32).map(|count| count.map(i32::cast_unsigned))
+    };
     let options = Options {
-        max_ctas: max_ctas.map(|most| most as u32),
+        max_ctas: max_ctas(config.min_ctas, config.max_ctas)?,
+        rma_contexts: rma(config.num_rma_ctx, "numRmaCtx", 0)?,
+        rma_signals: rma(config.num_rma_sig, "numRmaSig", 1)?,
         net: net.as_deref().map(transport).transpose()?,
         traffic_class: option(config.traffic_class, "trafficClass", -1, 255)?.and_then(|class| class.try_into().ok()),
         name,
         timeout: None,
     };
     Ok(Some(Choices { blocking: option(config.blocking, "blocking", 0, 1)? != Some(0), options }))
+}
+
+/// # Safety
+/// As for [`read`].
+pub(super) unsafe fn read_for_call(config: *const CallConfig) -> Result<Tuning> {
+    if config.is_null() {
+        return Ok(Tuning::default());
+    }
+    // SAFETY: the caller's promise, and the header says that the whole struct is there.
+    let (config, selection) = unsafe {
+        check_header(config, "NCCL_COLLCONFIG_INITIALIZER")?;
+        (*config, text((*config).alg_selection))
+    };
+    let is_forced = option(config.force_alg_selection, "forceAlgSelection", 0, 1)? != Some(0);
+    let form = selection.map_or(Ok(None), |selection| selected_form(&selection));
+    Ok(Tuning {
+        form: if is_forced { form? } else { form.unwrap_or(None) },
+        max_blocks: max_ctas(config.min_ctas, config.max_ctas)?.and_then(NonZero::new),
+        launch_event: Some(config.launch_completion_event.0.addr()).filter(|event| *event != 0),
+    })
+}
+
+/// Any list of NCCL's algorithms and protocols is met by whichever form is quickest.
+fn selected_form(selection: &str) -> Result<Option<Form>> {
+    const NCCL_WORDS: [&str; 9] = ["ring", "tree", "collnet", "nvls", "pat", "sym", "ce", "ll", "simple"];
+
+    let lower = selection.to_ascii_lowercase();
+    let mut words = lower.split([',', ';', '^', '+', ' ']).filter(|word| !word.is_empty());
+    match form_named(selection) {
+        None if !words.all(|word| NCCL_WORDS.iter().any(|known| word.starts_with(known))) => {
+            Err(Error::invalid_argument(format!(
+                "algSelection is {selection:?}; it must be low-latency, one-shot, two-shot, or a list of NCCL's algorithms"
+            )))
+        }
+        form => Ok(form),
+    }
+}
+
+fn max_ctas(least: i32, most: i32) -> Result<Option<u32>> {
+    let most = option(most, "maxCTAs", 1, i32::MAX)?;
+    option(least, "minCTAs", 1, most.unwrap_or(i32::MAX))?;
+    Ok(most.map(|most| most as u32))
 }
 
 fn option(value: i32, name: &str, least: i32, most: i32) -> Result<Option<i32>> {
@@ -84,7 +132,7 @@ fn transport(name: &str) -> Result<Net> {
 
 /// # Safety
 /// `text` is null or ends in a zero.
-unsafe fn text(text: *const Char) -> Option<String> {
+pub(super) unsafe fn text(text: *const Char) -> Option<String> {
     // SAFETY: the caller's promise.
     let text = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text.cast()) })?;
     Some(text.to_string_lossy().trim().to_owned()).filter(|text| !text.is_empty())

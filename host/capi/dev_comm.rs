@@ -3,8 +3,9 @@
 use symlane_device_api::comm::{
     self as device_api, LlA2aHandle, LsaBarrierHandle, RESOURCE_UNIT, ResourceHandle, Team, ll_slots,
 };
+use symlane_device_api::dev_comm_host::{Requirements, ResourceRequirements};
 use symlane_device_api::gin::{GinBarrierHandle, gin_barrier_bytes};
-use symlane_device_api::host_api::{CommHandle, MAX_RANKS, Requirements, ResourceRequirements, Status, calls};
+use symlane_device_api::host_api::{CommHandle, MAX_RANKS, Status};
 
 use super::slot::Slot;
 use super::{Out, clean_up_entry, count, deferrable_entry, entry, export, null_argument, requirements};
@@ -44,9 +45,10 @@ export! {
         comm: CommHandle, given: *const Requirements, view: *mut device_api::DevComm,
     ) -> Status {
         deferrable_entry("ncclDevCommCreate", || {
+            let slot = Slot::find(comm)?;
             // SAFETY: the C API's contract. The view is written only once the headers are known to be ours.
-            let request = unsafe { requirements::read(given).and_then(|read| Ok((read, Out::new(view, "outDevComm")?))) };
-            Slot::find(comm)?.submit("ncclDevCommCreate", move |slot| {
+            let request = unsafe { requirements::read(given, slot.comm().ok().map(|comm| comm.topology.size)).and_then(|read| Ok((read, Out::new(view, "outDevComm")?))) };
+            slot.submit("ncclDevCommCreate", move |slot| {
                 let requirements = request.as_ref().map(|((requirements, _), _)| requirements.clone()).map_err(Error::clone);
                 let dev_comm = slot.comm_for_work()?.dev_comms.create(requirements)?;
                 slot.with_owned(|owned| owned.dev_comms.insert(dev_comm.view.id, dev_comm.clone()))?;

@@ -5,7 +5,7 @@ use std::ffi::{CStr, CString};
 use std::sync::Mutex;
 
 use symlane_device_api::declare::Char;
-use symlane_device_api::host_api::{CommHandle, Status, calls};
+use symlane_device_api::host_api::{CommHandle, Status};
 
 use super::slot::Slot;
 use super::{Out, entry, export};

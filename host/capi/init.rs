@@ -1,55 +1,72 @@
 //! The calls that make communicators, and the one other call that must be told its platform.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 use std::sync::Arc;
 
-use symlane_device_api::host_api::{self, AllGather, CommHandle, Config, SPLIT_NOCOLOR, Status, calls};
+use symlane_device_api::host_api::{self, AllGather, CommHandle, Config, EncryptionConfig, EncryptionMode, Status};
 
 use super::config::{self, Choices};
 use super::slot::Slot;
-use super::{Out, deferrable_entry, entry, export, null_argument, window};
+use super::{Out, array, count, deferrable_entry, derive, entry, export, export_as, null_argument, window};
 use crate::base::error::{Error, Result};
 use crate::base::failure::Failure;
 use crate::base::group::{Progress, side_by_side};
 use crate::base::settings::Settings;
-use crate::bootstrap::{CallerRendezvous, Reach, UniqueId, open_once};
+use crate::bootstrap::{CallerRendezvous, Reach, UniqueId, open_once, set_process_key};
 use crate::comm::Comm;
 use crate::driver::{Device, Platform};
 
 const NO_COMM: CommHandle = CommHandle(std::ptr::null_mut());
 
-/// Exports a function once for each platform, with that as its first argument.
+/// Exports a function once for each platform, with that as its first argument, and under each of its prefixes.
 macro_rules! export_per_platform {
-    ($($name:ident => $body:path[$($parameter:ident: $ty:ty),*];)*) => { $(
-        export_per_platform!(@one "hip", Hip, $name, $body, $($parameter: $ty),*);
-        export_per_platform!(@one "cuda", Cuda, $name, $body, $($parameter: $ty),*);
-        export_per_platform!(@one "cpu", Cpu, $name, $body, $($parameter: $ty),*);
-    )* };
-    (@one $prefix:literal, $platform:ident, $name:ident, $body:path, $($parameter:ident: $ty:ty),*) => {
-        const _: calls::$name = {
-            #[unsafe(export_name = concat!("symlane_", $prefix, "_", stringify!($name)))]
-            unsafe extern "C" fn $name($($parameter: $ty),*) -> Status {
-                // SAFETY: the C API's contract.
-                deferrable_entry(stringify!($name), || unsafe { $body(Platform::$platform, $($parameter),*) })
-            }
-            $name
+    (@one $word:literal, $platform:ident, [$($prefix:literal),*], $name:ident, $body:path, $parameters:tt) => {
+        const _: () = {
+            export_per_platform!(@body $platform, $name, $body, $parameters);
+            $(export_as!(concat!("symlane_", $word, "_", $prefix, stringify!($name)), $name $parameters -> Status);)*
         };
     };
+    (@body $platform:ident, $name:ident, $body:path, ($($parameter:ident: $ty:ty),*)) => {
+        unsafe fn $name($($parameter: $ty),*) -> Status {
+            // SAFETY: the C API's contract.
+            deferrable_entry(stringify!($name), || unsafe { $body(Platform::$platform, $($parameter),*) })
+        }
+    };
+    ($prefixes:tt $($name:ident => $body:path[$($parameter:ident: $ty:ty),*];)*) => { $(
+        export_per_platform!(@one "hip", Hip, $prefixes, $name, $body, ($($parameter: $ty),*));
+        export_per_platform!(@one "cuda", Cuda, $prefixes, $name, $body, ($($parameter: $ty),*));
+        export_per_platform!(@one "cpu", Cpu, $prefixes, $name, $body, ($($parameter: $ty),*));
+    )* };
 }
 
 export_per_platform! {
+    ["", "p"]
     ncclCommInitRank => init_rank[comm: *mut CommHandle, size: i32, id: host_api::UniqueId, rank: i32];
     ncclCommInitRankConfig =>
         init_rank_config[comm: *mut CommHandle, size: i32, id: host_api::UniqueId, rank: i32, config: *mut Config];
+    ncclCommInitRankScalable => init_rank_scalable
+        [comm: *mut CommHandle, size: i32, rank: i32, id_count: i32, ids: *mut host_api::UniqueId, config: *mut Config];
     ncclCommInitAll => init_all[comms: *mut CommHandle, size: i32, devices: *const i32];
-    symlaneCommInitFromEnv => init_from_env[comm: *mut CommHandle];
-    symlaneCommInitFromAllGather => init_from_all_gather
-        [comm: *mut CommHandle, size: i32, rank: i32, gather: AllGather, context: *mut c_void, config: *mut Config];
+    ncclCommGrow => grow[
+        parent: CommHandle, size: i32, id: *const host_api::UniqueId, rank: i32, comm: *mut CommHandle,
+        config: *mut Config
+    ];
     ncclMemAlloc => window::allocate[pointer: *mut *mut c_void, size: usize];
 }
 
+export_per_platform! {
+    [""]
+    symlaneCommInitFromEnv => init_from_env[comm: *mut CommHandle];
+    symlaneCommInitFromAllGather => init_from_all_gather
+        [comm: *mut CommHandle, size: i32, rank: i32, gather: AllGather, context: *mut c_void, config: *mut Config];
+}
+
+pub(super) fn read_id(id: &host_api::UniqueId) -> Result<UniqueId> {
+    UniqueId::from_bytes(&id.internal.map(|byte| byte.0 as u8))
+}
+
 /// The output of a call that makes a communicator, which stays null unless that succeeds.
-unsafe fn cleared(comm: *mut CommHandle, name: &str) -> Result<Out<CommHandle>> {
+pub(super) unsafe fn cleared(comm: *mut CommHandle, name: &str) -> Result<Out<CommHandle>> {
     // SAFETY: the C API's contract.
     unsafe { Out::new(comm, name) }.inspect(|out| out.set(NO_COMM))
 }
@@ -64,7 +81,7 @@ unsafe fn choices_and_device(platform: Platform, config: *const Config) -> (Choi
 }
 
 /// Gives a handle its communicator. If there is none, a blocking handle is taken back; another reports the error.
-fn settle(slot: &Slot, out: &Out<CommHandle>, comm: Result<Arc<Comm>>, blocking: bool) -> Result<()> {
+pub(super) fn settle(slot: &Slot, out: &Out<CommHandle>, comm: Result<Arc<Comm>>, blocking: bool) -> Result<()> {
     let outcome = comm.and_then(|comm| slot.install(comm));
     if outcome.is_err() && blocking && slot.close().is_ok() {
         out.set(NO_COMM);
@@ -104,18 +121,60 @@ unsafe fn init_rank_config(
 ) -> Result<Progress> {
     let call = if config.is_null() { "ncclCommInitRank" } else { "ncclCommInitRankConfig" };
     // SAFETY: the C API's contract.
+    unsafe { join(call, platform, comm, (rank, size), Ok(&[id]), config) }
+}
+
+unsafe fn init_rank_scalable(
+    platform: Platform,
+    comm: *mut CommHandle,
+    size: i32,
+    rank: i32,
+    id_count: i32,
+    ids: *mut host_api::UniqueId,
+    config: *mut Config,
+) -> Result<Progress> {
+    // SAFETY: the C API's contract.
+    unsafe {
+        let ids = count(id_count, "nId").and_then(|len| array(ids, len, "commIds"));
+        join("ncclCommInitRankScalable", platform, comm, (rank, size), ids, config)
+    }
+}
+
+unsafe fn grow(
+    platform: Platform,
+    parent: CommHandle,
+    size: i32,
+    id: *const host_api::UniqueId,
+    rank: i32,
+    comm: *mut CommHandle,
+    config: *mut Config,
+) -> Result<Progress> {
+    // SAFETY: the C API's contract.
+    unsafe {
+        if parent.0.is_null() {
+            join("ncclCommGrow", platform, comm, (rank, size), array(id, 1, "a new rank's uniqueId"), config)
+        } else {
+            derive::grow(parent, (rank, size), id.as_ref(), comm, config)
+        }
+    }
+}
+
+unsafe fn join(
+    call: &'static str,
+    platform: Platform,
+    comm: *mut CommHandle,
+    (rank, size): (i32, i32),
+    ids: Result<&[host_api::UniqueId]>,
+    config: *mut Config,
+) -> Result<Progress> {
+    // SAFETY: the C API's contract.
     let (out, (choices, device)) = unsafe { (cleared(comm, "comm")?, choices_and_device(platform, config)) };
-    let rank_and_size = Comm::check_rank(rank, size)?;
-    let id = UniqueId::from_bytes(&id.internal.map(|byte| byte.0 as u8))?;
+    let place = Comm::check_rank(rank, size)?;
+    let ids = ids?.iter().map(read_id).collect::<Result<_>>()?;
     let slot = Slot::open(choices.blocking);
     out.set(slot.handle());
     slot.submit(call, move |slot| {
-        settle(
-            slot,
-            &out,
-            Comm::from_id(device, id, rank_and_size, choices.options, slot.failure.clone()),
-            slot.blocking,
-        )
+        settle(slot, &out, Comm::from_ids(device, ids, place, choices.options, slot.failure.clone()), slot.blocking)
     })
 }
 
@@ -130,7 +189,7 @@ unsafe fn init_all(platform: Platform, comms: *mut CommHandle, size: i32, device
         let listed = (!devices.is_null()).then(|| std::slice::from_raw_parts(devices, size));
         (std::slice::from_raw_parts_mut(comms, size), listed)
     };
-    let ordinal = |rank: usize| listed.map_or(Ok(rank), |listed| super::count(listed[rank], "a device in devlist"));
+    let ordinal = |rank: usize| listed.map_or(Ok(rank), |listed| count(listed[rank], "a device in devlist"));
     let devices: Vec<_> = (0..size).map(|rank| platform.device(ordinal(rank)?)).collect::<Result<_>>()?;
     let id = open_once(Reach::ThisHost, &Settings::from_env()?)?;
     let slots: Vec<_> = (0..size).map(|_| Slot::open(true)).collect();
@@ -175,45 +234,6 @@ unsafe fn init_from_all_gather(
     })
 }
 
-unsafe fn split(
-    parent: CommHandle,
-    color: i32,
-    key: i32,
-    child: *mut CommHandle,
-    config: *mut Config,
-) -> Result<Progress> {
-    // SAFETY: the C API's contract.
-    let (out, choices) = unsafe { (cleared(child, "newcomm"), config::read(config)) };
-    let parent = Slot::find(parent)?;
-    let color =
-        if color == SPLIT_NOCOLOR { Ok(None) } else { super::count(color, "color").map(|color| Some(color as u32)) };
-    let request = out.and_then(|out| Ok((out, color?, choices?)));
-    let (request, child) = match request {
-        Ok((out, color, choices)) => {
-            let child = color.map(|_| Slot::open(choices.as_ref().map_or(parent.blocking, |choices| choices.blocking)));
-            if let Some(child) = &child {
-                child.begin();
-                out.set(child.handle());
-            }
-            (Ok((color, choices)), child.map(|child| (child, out)))
-        }
-        Err(error) => (Err(error), None),
-    };
-    parent.submit("ncclCommSplit", move |parent| {
-        let made = parent.comm_for_work().and_then(|comm| {
-            let options =
-                |choices: Option<Choices>| choices.map_or_else(|| comm.options.clone(), |choices| choices.options);
-            let failure = child.as_ref().map(|(child, _)| child.failure.clone()).unwrap_or_default();
-            comm.split(request.map(|(color, choices)| (color, key, options(choices))), failure)
-        });
-        let Some((child, out)) = child else { return made.map(drop) };
-        let made = made.and_then(|made| made.ok_or_else(|| Error::internal("a split left a coloured rank out")));
-        let outcome = settle(&child, &out, made, parent.blocking);
-        child.end(outcome.clone());
-        outcome
-    })
-}
-
 export! {
     fn ncclGetUniqueId(unique_id: *mut host_api::UniqueId) -> Status {
         entry("ncclGetUniqueId", || {
@@ -223,10 +243,20 @@ export! {
         })
     }
 
-    fn ncclCommSplit(
-        comm: CommHandle, color: i32, key: i32, child: *mut CommHandle, config: *mut Config,
-    ) -> Status {
-        // SAFETY: the C API's contract.
-        deferrable_entry("ncclCommSplit", || unsafe { split(comm, color, key, child, config) })
+    fn ncclSetEncryption(given: *const EncryptionConfig) -> Status {
+        // SAFETY: the C API's contract, and the header says that the whole struct is there.
+        entry("ncclSetEncryption", || unsafe {
+            if given.is_null() {
+                return set_process_key(None);
+            }
+            config::check_header(given, "NCCL_ENCRYPTION_CONFIG_INITIALIZER")?;
+            let EncryptionConfig { mode, psk, .. } = *given;
+            match EncryptionMode(mode as u32) {
+                EncryptionMode::NONE => set_process_key(None),
+                EncryptionMode::SHARED_KEY if psk.is_null() => Err(null_argument("psk")),
+                EncryptionMode::SHARED_KEY => set_process_key(Some(CStr::from_ptr(psk.cast()).to_bytes())),
+                _ => Err(Error::invalid_argument(format!("mode is {mode}; it must be NCCL_ENCRYPTION_MODE_NONE or _PSK"))),
+            }
+        })
     }
 }

@@ -7,9 +7,12 @@
 mod collectives;
 mod communicator;
 mod config;
+mod derive;
 mod dev_comm;
 mod errors;
 mod init;
+mod one_sided;
+mod parameters;
 mod requirements;
 mod signals;
 mod slot;
@@ -24,16 +27,46 @@ use self::slot::Slot;
 use crate::base::error::{Error, Result};
 use crate::base::group::{self, Progress, catch_panic};
 
-/// Defines exported functions, and checks each against its prototype in the header, which the caller has as `calls`.
-macro_rules! export {
-    ($(fn $name:ident($($parameter:ident: $ty:ty),* $(,)?) -> $result:ty $body:block)*) => { $(
-        #[unsafe(export_name = concat!("symlane_", stringify!($name)))]
-        unsafe extern "C" fn $name($($parameter: $ty),*) -> $result $body
+/// Exports the function `$name` as `$symbol`, and checks it against its prototype.
+macro_rules! export_as {
+    ($symbol:expr, $name:ident($($parameter:ident: $ty:ty),*) -> $result:ty) => {
+        const _: super::calls::$name = {
+            #[unsafe(export_name = $symbol)]
+            unsafe extern "C" fn exported($($parameter: $ty),*) -> $result {
+                // SAFETY: the C API's contract.
+                unsafe { $name($($parameter),*) }
+            }
+            exported
+        };
+    };
+}
 
-        const _: calls::$name = $name;
+/// Defines calls that only symlane has.
+macro_rules! export_own {
+    ($(fn $name:ident($($parameter:ident: $ty:ty),* $(,)?) -> $result:ty $body:block)*) => { $(
+        unsafe fn $name($($parameter: $ty),*) -> $result $body
+
+        super::export_as!(concat!("symlane_", stringify!($name)), $name($($parameter: $ty),*) -> $result);
     )* };
 }
-use export;
+
+/// Defines NCCL's calls, each with its `pnccl` twin.
+macro_rules! export {
+    ($(fn $name:ident($($parameter:ident: $ty:ty),* $(,)?) -> $result:ty $body:block)*) => { $(
+        super::export_own! { fn $name($($parameter: $ty),*) -> $result $body }
+        super::export_as!(concat!("symlane_p", stringify!($name)), $name($($parameter: $ty),*) -> $result);
+    )* };
+}
+use {export, export_as, export_own};
+
+/// The prototypes, from all the headers.
+mod calls {
+    pub(super) use symlane_device_api::collectives::calls::*;
+    pub(super) use symlane_device_api::dev_comm_host::calls::*;
+    pub(super) use symlane_device_api::gin_host::calls::*;
+    pub(super) use symlane_device_api::host_api::calls::*;
+    pub(super) use symlane_device_api::rccl::calls::*;
+}
 
 /// Runs the body of a call, and turns its outcome into a result code and the last error.
 fn entry(call: &'static str, body: impl FnOnce() -> Result<()>) -> Status {
@@ -90,4 +123,26 @@ fn null_argument(name: &str) -> Error {
 /// A count that C gives as an `int`.
 fn count(value: i32, name: &str) -> Result<usize> {
     value.try_into().map_err(|_| Error::invalid_argument(format!("{name} is {value}; it cannot be negative")))
+}
+
+/// An array that C gives as a pointer and a length. An empty one may be null.
+///
+/// # Safety
+/// `first` is null, or points to `len` elements that last for `'a`.
+unsafe fn array<'a, T>(first: *const T, len: usize, name: &str) -> Result<&'a [T]> {
+    match len {
+        0 => Ok(&[]),
+        _ if first.is_null() => Err(null_argument(name)),
+        // SAFETY: the caller's promise.
+        _ => Ok(unsafe { std::slice::from_raw_parts(first, len) }),
+    }
+}
+
+/// For flags of which only one value is defined.
+fn expect_flags(name: &str, given: i64, wanted: i32) -> Result<()> {
+    if given == i64::from(wanted) {
+        Ok(())
+    } else {
+        Err(Error::invalid_argument(format!("{name} is {given}; it must be {wanted}")))
+    }
 }

@@ -2,9 +2,9 @@
 
 use symlane_device_api::ABI_HASH;
 use symlane_device_api::comm::{MultimemHandle, ResourceHandle};
-use symlane_device_api::host_api::{GinConnection, Requirements, ResourceRequirements, TeamRequirements};
+use symlane_device_api::dev_comm_host::{GinConnection, GinType, Requirements, ResourceRequirements, TeamRequirements};
 
-use super::{Out, config, count, null_argument};
+use super::{Out, array, config, count, null_argument};
 use crate::base::error::{Error, Result};
 use crate::dev_comm::{DevComm, DevRequirements, ResourceRequirement};
 use crate::gin::{Connection, GinRequirements};
@@ -37,11 +37,15 @@ impl Outputs {
     }
 }
 
-/// Copies everything, so that the caller's structs may go before a deferred call runs.
+/// Copies everything, so that the caller's structs may go before a deferred call runs. `ranks` is unknown while
+/// the communicator is being made.
 ///
 /// # Safety
 /// `requirements` is null or valid, as are its lists, and their outputs stay valid for as long as the result is kept.
-pub(super) unsafe fn read(requirements: *const Requirements) -> Result<(DevRequirements, Outputs)> {
+pub(super) unsafe fn read(
+    requirements: *const Requirements,
+    ranks: Option<usize>,
+) -> Result<(DevRequirements, Outputs)> {
     if requirements.is_null() {
         return Err(null_argument("reqs"));
     }
@@ -56,6 +60,17 @@ pub(super) unsafe fn read(requirements: *const Requirements) -> Result<(DevRequi
     let (mut requirements, mut outputs) = (plain_needs(given)?, Outputs::default());
     // SAFETY: the caller's promise covers the lists and their outputs.
     unsafe {
+        if given.gin_connection_type == GinConnection::LIST {
+            let peers = array(
+                given.gin_custom_array,
+                count(given.gin_custom_array_count, "ginCustomArrayCount")?,
+                "ginCustomArray",
+            )?;
+            let is_rank = |peer: i32| usize::try_from(peer).is_ok_and(|peer| ranks.is_none_or(|ranks| peer < ranks));
+            if let Some(peer) = peers.iter().find(|peer| !is_rank(**peer)) {
+                return Err(Error::invalid_argument(format!("ginCustomArray holds {peer}, which is not a rank")));
+            }
+        }
         for entry in list(given.resource_requirements_list, |entry: &ResourceRequirements| entry.next)? {
             requirements.resources.push(ResourceRequirement {
                 bytes: entry.buffer_size,
@@ -81,10 +96,25 @@ pub(super) unsafe fn read(requirements: *const Requirements) -> Result<(DevRequi
 }
 
 fn plain_needs(given: &Requirements) -> Result<DevRequirements> {
+    if ![GinType::NONE, GinType::PROXY, GinType::GDAKI].contains(&given.gin_type) {
+        let number = given.gin_type.0;
+        return Err(Error::invalid_argument(format!(
+            "ginType is {number}; it must be NCCL_GIN_TYPE_NONE, _PROXY or _GDAKI"
+        )));
+    }
+    if given.cft_caps != 0 || given.cft_barrier_count != 0 {
+        return Err(Error::invalid_argument("cftCaps and cftBarrierCount must be 0, since cftSupport is false"));
+    }
     let connection = match given.gin_connection_type {
         _ if given.gin_force_enable => Connection::Full,
         GinConnection::NONE => Connection::None,
-        GinConnection::FULL => Connection::Full,
+        GinConnection::STRIDE if given.gin_custom_stride < 1 => {
+            return Err(Error::invalid_argument(format!(
+                "ginCustomStride is {}; it must be at least 1",
+                given.gin_custom_stride
+            )));
+        }
+        GinConnection::FULL | GinConnection::STRIDE | GinConnection::LIST => Connection::Full,
         GinConnection::RAIL => Connection::Rail,
         GinConnection(other) => {
             return Err(Error::invalid_argument(format!(

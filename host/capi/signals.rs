@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use symlane_device_api::comm as device_api;
-use symlane_device_api::gin_host::calls;
 use symlane_device_api::host_api::Status;
 
-use super::{Out, entry, export, null_argument};
+use super::{Out, entry, export_own, null_argument};
 use crate::base::error::{Error, Result};
 use crate::dev_comm::DevComm;
 use crate::gin::Signal;
@@ -25,7 +24,7 @@ unsafe fn with_signal<T>(
     body(DevComm::from_view(view)?.signal(context, index as usize)?)
 }
 
-export! {
+export_own! {
     fn symlaneGinReadSignal(dev_comm: *const device_api::DevComm, context: i32, signal: u32, value: *mut u64) -> Status {
         // SAFETY: the C API's contract.
         entry("symlaneGinReadSignal", || unsafe {

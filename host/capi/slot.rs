@@ -54,6 +54,8 @@ struct State {
     unfinished: usize,
     has_worker: bool,
     error: Option<Error>,
+    /// Those that have been derived from this one, or are being.
+    children: Vec<Weak<Slot>>,
 }
 
 /// What the user has made from a communicator and not yet released.
@@ -116,7 +118,11 @@ impl Slot {
         }
     }
 
+    /// A program that has revoked a communicator goes on to ask whether it can be shrunk.
     fn failed(&self) -> Option<Error> {
+        if self.failure.is_revoked() {
+            return None;
+        }
         self.polled.get().and_then(Weak::upgrade).map_or_else(|| self.failure.ask(), |comm| comm.ask()).err()
     }
 
@@ -137,6 +143,20 @@ impl Slot {
     }
 
     pub(super) fn comm_for_work(&self) -> Result<Arc<Comm>> {
+        self.refuse_if_revoked()?;
+        self.comm_as_parent()
+    }
+
+    fn refuse_if_revoked(&self) -> Result<()> {
+        if self.failure.is_revoked() {
+            return Err(Error::invalid_usage(
+                "the communicator was revoked; it can only be shrunk, split or destroyed",
+            ));
+        }
+        Ok(())
+    }
+
+    pub(super) fn comm_as_parent(&self) -> Result<Arc<Comm>> {
         let comm = self.comm_unless_finalized()?;
         if comm.topology.mesh.has_said_goodbye() {
             return Err(Error::invalid_usage(
@@ -156,6 +176,7 @@ impl Slot {
 
     /// Waits for the queued collectives, and refuses further work.
     pub(super) fn finalize(self: &Arc<Self>) -> Result<Progress> {
+        self.refuse_if_revoked()?;
         lock(&self.state).is_finalizing = true;
         self.submit_in(Phase::Closing, "ncclCommFinalize", |slot| {
             let comm = slot.comm_unless_finalized()?;
@@ -164,6 +185,26 @@ impl Slot {
             comm.gin.deliver();
             comm.check()
         })
+    }
+
+    /// Acts at once, since earlier jobs may be waiting for peers.
+    pub(super) fn revoke(&self) -> Result<()> {
+        self.comm_unless_finalized().map(|_| self.failure.revoke())
+    }
+
+    /// The job that follows a revoke. The errors of the jobs that it has ended are no news.
+    pub(super) fn quiesce(&self) -> Result<()> {
+        lock(&self.state).error = None;
+        self.comm().map(|comm| comm.quiesce())
+    }
+
+    /// A slot for a communicator that is about to be made from this one.
+    pub(super) fn open_child(&self, blocking: Option<bool>) -> Arc<Self> {
+        let child = Self::open(blocking.unwrap_or(self.blocking));
+        let children = &mut lock(&self.state).children;
+        children.retain(|child| child.strong_count() > 0);
+        children.push(Arc::downgrade(&child));
+        child
     }
 
     /// Fills the slot with the outcome of its initialisation.
@@ -271,7 +312,10 @@ impl Slot {
         lock(&SLOTS).remove(&self.number);
         // A finalize is the last job, and waits only for this rank's own work, which a destroy also lets finish.
         let waits_for_peers = state.unfinished > usize::from(state.is_finalizing);
+        let children = std::mem::take(&mut state.children);
         drop(state);
+        let unmade = children.iter().filter_map(Weak::upgrade).filter(|child| child.polled.get().is_none());
+        unmade.for_each(|child| child.failure.abort());
         if waits_for_peers {
             self.failure.abort()
         } else {

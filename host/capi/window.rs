@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use symlane_device_api::comm::{MultimemHandle, WindowHandle};
 use symlane_device_api::declare::DevicePtr;
-use symlane_device_api::host_api::{CommHandle, Status, WindowFlags, calls};
+use symlane_device_api::host_api::{CommHandle, Status, WindowFlags};
 
 use super::slot::Slot;
 use super::{Out, clean_up_entry, deferrable_entry, entry, export, null_argument};
@@ -35,7 +35,9 @@ pub(super) unsafe fn allocate(platform: Platform, pointer: *mut *mut c_void, siz
 
 fn window_flags(bits: i32) -> Result<WindowFlags> {
     WindowFlags::from_bits(bits).ok_or_else(|| {
-        Error::invalid_argument(format!("winFlags is {bits:#x}; it takes NCCL_WIN_COLL_SYMMETRIC and _STRICT_ORDERING"))
+        Error::invalid_argument(format!(
+            "winFlags is {bits:#x}; it takes NCCL_WIN_COLL_SYMMETRIC, _STRICT_ORDERING and _GIN_ONLY"
+        ))
     })
 }
 

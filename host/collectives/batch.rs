@@ -1,11 +1,14 @@
 //! Holds calls back until their group ends, and launches them.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::Collectives;
 use super::call::Call;
 use super::messages::{self, Transfer};
+use super::one_sided::{self, Put, Wait};
 use super::order::{self, Target};
+use super::resources::Resources;
+use super::{Collectives, estimate};
 use crate::base::error::{Error, Result};
 use crate::base::group::{self, Launches, Progress};
 use crate::driver::StreamRef;
@@ -15,6 +18,8 @@ use crate::window::Window;
 pub(crate) enum Work {
     Collective(Call),
     Transfer(Transfer),
+    Put(Put),
+    Wait(Wait),
 }
 
 type Entry = (Arc<Collectives>, StreamRef, Work);
@@ -23,16 +28,28 @@ impl Launches for Vec<Entry> {
     fn launch(self: Box<Self>) -> Result<()> {
         Batch::plan(*self)?.launch(&mut Vec::new())
     }
+
+    /// The ranks that one thread drives work side by side.
+    fn estimate(&self) -> Duration {
+        let ranks = grouped(self, |(owner, ..)| (owner.topology.device, owner.topology.rank));
+        let time = |entries: &Vec<&Entry>| estimate::time_of(entries.iter().map(|(owner, _, work)| (&**owner, work)));
+        ranks.iter().map(time).max().unwrap_or_default()
+    }
 }
 
 /// # Safety
 /// The work's buffers, their windows and the stream must stay valid until the stream has passed it.
-pub(crate) unsafe fn submit(owner: &Arc<Collectives>, stream: StreamRef, work: Work) -> Result<Progress> {
+pub(crate) unsafe fn submit(
+    owner: &Arc<Collectives>,
+    stream: StreamRef,
+    work: impl IntoIterator<Item = Work>,
+) -> Result<Progress> {
     if !group::is_open() {
         // SAFETY: the same promise.
-        return unsafe { launch_now(owner, stream, [work], &mut Vec::new()) }.map(|()| Progress::Done);
+        return unsafe { launch_now(owner, stream, work, &mut Vec::new()) }.map(|()| Progress::Done);
     }
-    group::with_launches(|entries: &mut Vec<Entry>| entries.push((owner.clone(), stream, work)));
+    let added = work.into_iter().map(|work| (owner.clone(), stream, work));
+    group::with_launches(|entries: &mut Vec<Entry>| entries.extend(added));
     Ok(Progress::Done)
 }
 
@@ -55,6 +72,25 @@ struct Part {
     /// Its kernels run on the first.
     targets: Vec<Target>,
     transfers: Vec<Transfer>,
+    puts: Vec<Put>,
+    waits: Vec<Wait>,
+}
+
+impl Part {
+    fn make_ready(&self) -> Result<Arc<Resources>> {
+        let Collectives { topology, watch, windows, .. } = &*self.owner;
+        watch.poll();
+        topology.failure.check()?;
+        // Another thread may have destroyed it since the call went into its group.
+        if topology.mesh.has_said_goodbye() {
+            return Err(Error::invalid_usage("the communicator has been destroyed"));
+        }
+        if topology.lsa_teams() > 1 {
+            windows.gin.wake();
+        }
+        let surplus = self.transfers.iter().map(Transfer::surplus).chain(self.waits.iter().map(|wait| -wait.count()));
+        self.owner.resources_for(surplus.sum::<i64>() + self.puts.len() as i64, self.targets[0].capture.is_some())
+    }
 }
 
 #[derive(Default)]
@@ -73,6 +109,8 @@ impl Batch {
                 Work::Collective(call) => batch.collectives.push((part, call)),
                 Work::Transfer(transfer) if transfer.is_empty() => {}
                 Work::Transfer(transfer) => batch.parts[part].transfers.push(transfer),
+                Work::Put(put) => batch.parts[part].puts.push(put),
+                Work::Wait(wait) => batch.parts[part].waits.push(wait),
             }
         }
         Ok(batch)
@@ -86,7 +124,8 @@ impl Batch {
         let capture = stream.capture_id()?;
         let fits = |part: &Part| Arc::ptr_eq(&part.owner, &owner) && part.targets[0].capture == capture;
         let index = self.parts.iter().position(fits).unwrap_or_else(|| {
-            self.parts.push(Part { owner, targets: Vec::new(), transfers: Vec::new() });
+            let (targets, transfers, puts, waits) = Default::default();
+            self.parts.push(Part { owner, targets, transfers, puts, waits });
             self.parts.len() - 1
         });
         self.parts[index].targets.push(Target { stream, capture });
@@ -114,31 +153,40 @@ impl Batch {
     }
 
     /// Launches never wait, so one thread can make them for any number of ranks. One that fails holds no other back,
-    /// since peers wait for those. Collectives go first, so that ranks may place their sends and receives among them
-    /// differently.
-    fn launch(self, windows: &mut Vec<Arc<Window>>) -> Result<()> {
+    /// since peers wait for those. Puts go first, which wait for no peer's call. Collectives follow, so that ranks may
+    /// place their sends and receives among them differently. Waits for signals go last.
+    fn launch(mut self, windows: &mut Vec<Arc<Window>>) -> Result<()> {
         let sets = self.stream_sets();
         let join = |outcome| sets.iter().map(|set| order::join(set)).fold(outcome, Result::and);
         let mut outcome = join(Ok(()));
-        for (part, call) in &self.collectives {
-            let Part { owner, targets, .. } = &self.parts[*part];
-            // SAFETY: whoever added the work vouched for the buffers.
-            outcome = outcome.and(make_ready(owner).and_then(|()| unsafe { call.launch(owner, &targets[0], windows) }));
-        }
-        let mut ready = Vec::new();
-        for part in self.parts.iter().filter(|part| !part.transfers.is_empty()) {
-            match messages::check_own_messages(part.owner.topology.rank, &part.transfers)
-                .and_then(|()| make_ready(&part.owner))
-            {
-                Ok(()) => ready.push(part),
-                refused => outcome = outcome.and(refused),
+        let mut note = |more: Result<()>| outcome = std::mem::replace(&mut outcome, Ok(())).and(more);
+        let prepare = |part: &mut Part| {
+            let own = messages::check_own_messages(part.owner.topology.rank, &part.transfers);
+            note(own.inspect_err(|_| part.transfers.clear()));
+            part.make_ready().map_err(|error| note(Err(error))).ok()
+        };
+        let resources: Vec<_> = self.parts.iter_mut().map(prepare).collect();
+        let ready =
+            || self.parts.iter().zip(&resources).filter_map(|(part, resources)| Some((part, resources.as_deref()?)));
+
+        // SAFETY: whoever added the work vouched for its buffers.
+        unsafe {
+            for (Part { owner, targets, puts, .. }, resources) in ready().filter(|(part, _)| !part.puts.is_empty()) {
+                note(one_sided::launch_puts(owner, resources, puts, &targets[0], windows));
+            }
+            for (part, call) in &self.collectives {
+                let Part { owner, targets, .. } = &self.parts[*part];
+                resources[*part].iter().for_each(|resources| note(call.launch(owner, resources, &targets[0], windows)));
+            }
+            // A second kernel on a stream would start only after the first, which may be waiting for it through a peer.
+            let with_messages = ready().filter(|(part, _)| !part.transfers.is_empty());
+            for parts in grouped(with_messages, |(part, _)| part.targets[0].stream) {
+                let members = parts.iter().map(|(part, resources)| (&*part.owner, *resources, &part.transfers[..]));
+                note(messages::launch(members.collect(), &parts[0].0.targets[0]));
             }
         }
-        // A second kernel on a stream would start only after the first, which may be waiting for it through a peer.
-        for parts in grouped(ready, |part| part.targets[0].stream) {
-            let members = parts.iter().map(|part| (&*part.owner, &part.transfers[..])).collect();
-            // SAFETY: whoever added the work vouched for the buffers.
-            outcome = outcome.and(unsafe { messages::launch(members, &parts[0].targets[0]) });
+        for (Part { owner, targets, waits, .. }, resources) in ready().filter(|(part, _)| !part.waits.is_empty()) {
+            note(one_sided::launch_waits(owner, resources, waits, &targets[0]));
         }
         join(outcome)
     }
@@ -154,17 +202,4 @@ fn grouped<T, K: PartialEq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T)
         }
     }
     groups
-}
-
-fn make_ready(Collectives { topology, watch, windows, .. }: &Collectives) -> Result<()> {
-    watch.poll();
-    topology.failure.check()?;
-    // Another thread may have destroyed it since the call went into its group.
-    if topology.mesh.has_said_goodbye() {
-        return Err(Error::invalid_usage("the communicator has been destroyed"));
-    }
-    if topology.lsa_teams() > 1 {
-        windows.gin.wake();
-    }
-    Ok(())
 }

@@ -1,10 +1,12 @@
 //! One collective: its checks, and the launch that carries it out.
 
+use std::num::NonZero;
 use std::ops::Range;
 use std::sync::Arc;
 
 use symlane_device_api::collectives::{
-    Collective, CollectiveCall, CollectiveLaunch, Form, LAUNCH_THREADS, OP_PRE_MUL_SUM, Operand, Operator, STAGE_UNIT,
+    Collective, CollectiveCall, CollectiveLaunch, Form, LAUNCH_THREADS, OP_PRE_MUL_SUM, OP_WITH_BIAS, Operand,
+    Operator, STAGE_UNIT,
 };
 use symlane_device_api::comm::WindowHandle;
 use symlane_device_api::declare::DevicePtr;
@@ -13,6 +15,7 @@ use symlane_device_api::host_api::{DataType, RedOp};
 use super::kernels::Grid;
 use super::operators::{Combine, element_bytes};
 use super::order::{Order, Target};
+use super::resources::Resources;
 use super::{Collectives, Shape};
 use crate::base::error::{Error, Result};
 use crate::base::sync::lock;
@@ -30,6 +33,18 @@ pub(crate) struct Request {
     pub data_type: DataType,
     pub combine: Combine,
     pub root: i64,
+    /// What an all-reduce combines with its result.
+    pub bias: Option<u64>,
+    pub tuning: Tuning,
+}
+
+/// What one call's own options choose.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Tuning {
+    pub form: Option<Form>,
+    pub max_blocks: Option<NonZero<u32>>,
+    /// The user's event, to record before the kernel.
+    pub launch_event: Option<usize>,
 }
 
 /// A collective that has passed its checks. A buffer that this rank does not use is empty.
@@ -51,14 +66,23 @@ impl Request {
 
         let my_piece = topology.rank as u64 * bytes;
         let (in_place, rule) = match self.kind {
-            Collective::REDUCE_SCATTER => {
+            Collective::REDUCE_SCATTER | Collective::SCATTER => {
                 (output.start == input.start + my_piece, "recvbuff == sendbuff + rank * count")
             }
-            Collective::ALL_GATHER => (input.start == output.start + my_piece, "sendbuff == recvbuff + rank * count"),
+            Collective::ALL_GATHER | Collective::GATHER => {
+                (input.start == output.start + my_piece, "sendbuff == recvbuff + rank * count")
+            }
             _ => (input.start == output.start, "sendbuff == recvbuff"),
         };
-        if input.start.max(output.start) < input.end.min(output.end) && !in_place {
+        let meets_output = |other: &Range<u64>| other.start.max(output.start) < other.end.min(output.end);
+        if meets_output(&input) && !in_place {
             return Err(Error::invalid_argument(format!("the buffers overlap, which is allowed only with {rule}")));
+        }
+        let bias = self.bias.map(|bias| check_buffer("acc", bias, self.count, 1, self.data_type)).transpose()?;
+        if bias.is_some_and(|bias| meets_output(&bias) && bias != output) {
+            return Err(Error::invalid_argument(
+                "the bias overlaps the output, which is allowed only with acc == recvbuff",
+            ));
         }
         Ok(Call { request: self, bytes, input, output })
     }
@@ -72,6 +96,8 @@ pub(crate) fn pieces(kind: Collective, ranks: usize, is_root: bool) -> (usize, u
         Collective::ALL_TO_ALL => (ranks, ranks),
         Collective::BROADCAST => (is_root.into(), 1),
         Collective::REDUCE => (1, is_root.into()),
+        Collective::GATHER => (1, if is_root { ranks } else { 0 }),
+        Collective::SCATTER => (if is_root { ranks } else { 0 }, 1),
         _ => (1, 1),
     }
 }
@@ -106,6 +132,16 @@ pub(crate) fn check_buffer(
 }
 
 impl Call {
+    /// What the busiest rank sends or receives.
+    pub(super) fn bytes_moved(&self, ranks: usize) -> u64 {
+        let others = ranks as u64 - 1;
+        match self.request.kind {
+            Collective::ALL_REDUCE => 2 * (self.bytes / ranks as u64) * others,
+            Collective::BROADCAST | Collective::REDUCE => self.bytes,
+            _ => self.bytes.saturating_mul(others),
+        }
+    }
+
     /// An empty call is launched too, since a peer's may not be empty.
     ///
     /// # Safety
@@ -113,13 +149,18 @@ impl Call {
     pub(super) unsafe fn launch(
         &self,
         owner: &Collectives,
+        resources: &Resources,
         target: &Target,
         windows: &mut Vec<Arc<Window>>,
     ) -> Result<()> {
-        let engine = &mut *lock(&owner.engine);
-        let Request { kind, count, data_type, root, .. } = self.request;
-        let form = owner.forms.choose(kind, self.bytes);
-        let (grid, block_bytes) = divide(Shape::of(&owner.topology), engine.handle.n_channels, kind, form, self.bytes);
+        let order = &mut *lock(&owner.order);
+        let Request { kind, count, data_type, root, bias, tuning, .. } = self.request;
+        let form = owner.forms.choose(kind, self.bytes, bias.map(|_| Form::TWO_SHOT).or(tuning.form));
+        // A power of two, so that it fits in the signature.
+        let limit =
+            tuning.max_blocks.map(|blocks| blocks.ilog2()).filter(|bits| 1 << bits < resources.handle.n_channels);
+        let channels = limit.map_or(resources.handle.n_channels, |bits| 1 << bits);
+        let (grid, block_bytes) = divide(Shape::of(&owner.topology), channels, kind, form, self.bytes);
         let (operator, scalar) = match self.request.combine {
             Combine::BuiltIn(op) => (Operator { op, scales: 0, scalar: 0 }, 0),
             Combine::PreMulSum(scalar) => (Operator { op: RedOp::SUM, scales: 1, scalar }, 0),
@@ -130,26 +171,38 @@ impl Call {
             count: count as u64,
             kind: kind.0,
             data_type: data_type.0,
-            op: if operator.scales == 0 { operator.op.0 } else { OP_PRE_MUL_SUM },
+            op: if operator.scales == 0 { operator.op.0 } else { OP_PRE_MUL_SUM } | bias.map_or(0, |_| OP_WITH_BIAS),
+            asked_form: tuning.form.map_or(0, |form| form.0),
             root: root as u32,
-            origin: engine.order.next_origin(target, None),
+            block_bits: limit.map_or(0, |bits| bits + 1),
+            origin: order.next_origin(target, None),
             ..UserCall::default()
         };
+        let bias = DevicePtr::new(bias.unwrap_or(0));
         let argument = CollectiveLaunch {
             signature: user_call.signature(),
-            call: CollectiveCall { input, output, bytes: self.bytes, stride: self.bytes, kind, root: root as i32 },
+            call: CollectiveCall {
+                input,
+                output,
+                bytes: self.bytes,
+                stride: self.bytes,
+                kind,
+                root: root as i32,
+                bias,
+            },
             block_bytes,
             form,
             data_type,
             operator,
             scalar: DevicePtr::new(scalar),
-            comm: engine.dev_comm.view,
-            handle: engine.handle,
+            comm: resources.dev_comm.view,
+            handle: resources.handle,
         };
         log!(TRACE, "{user_call} in form {} on {grid:?}", form.0);
-        let kernels = engine.kernels.as_ref().map_err(Clone::clone)?;
+        let kernels = owner.kernels()?;
         // SAFETY: the caller vouches for the buffers, and shutdown keeps the resources until the launch has ended.
-        Order::queue(&mut [&mut engine.order], target, || unsafe {
+        Order::queue(&mut [order], target, || unsafe {
+            tuning.launch_event.map_or(Ok(()), |event| target.stream.record_raw(event))?;
             kernels.collective(&target.stream, grid, &argument)
         })
     }
@@ -197,7 +250,7 @@ mod tests {
 
         #[test]
         fn blocks_cover_the_call_and_none_is_empty(
-            ranks in 1..=64_usize, on_cpu: bool, channels in 1..=64_u32, kind in 0..6_u32, form in 1..=3_u32,
+            ranks in 1..=64_usize, on_cpu: bool, channels in 1..=64_u32, kind in 0..8_u32, form in 1..=3_u32,
             bytes in (0..40_u32).prop_flat_map(|bits| 1_u64..=1 << bits),
         ) {
             let shape = Shape { ranks, lsa_size: ranks, on_cpu };

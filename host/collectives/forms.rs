@@ -18,6 +18,8 @@ const TABLE: [(&str, u64, u64); COLLECTIVE_KINDS] = [
     ("all-to-all", 512 * KIB, 512 * KIB),
     ("broadcast", 1024 * KIB, 4096 * KIB),
     ("reduce", 512 * KIB, 4096 * KIB),
+    ("gather", 512 * KIB, 512 * KIB),
+    ("scatter", 512 * KIB, 512 * KIB),
 ];
 
 /// The limits for one communicator.
@@ -66,15 +68,13 @@ impl Forms {
     }
 
     /// The same choice as `run` makes on the device. `bytes` is count times element size.
-    pub(super) fn choose(&self, kind: Collective, bytes: u64) -> Form {
-        let limits = self.limits[kind.0 as usize];
-        if bytes <= limits.low_latency && self.one_team {
-            Form::LOW_LATENCY
-        } else if bytes <= limits.low_latency.max(limits.one_shot) {
-            Form::ONE_SHOT
-        } else {
-            Form::TWO_SHOT
-        }
+    pub(super) fn choose(&self, kind: Collective, bytes: u64, asked: Option<Form>) -> Form {
+        let form = asked.unwrap_or(match self.limits[kind.0 as usize] {
+            limits if bytes <= limits.low_latency => Form::LOW_LATENCY,
+            limits if bytes <= limits.one_shot => Form::ONE_SHOT,
+            _ => Form::TWO_SHOT,
+        });
+        if form == Form::LOW_LATENCY && !self.one_team { Form::ONE_SHOT } else { form }
     }
 }
 
@@ -83,12 +83,21 @@ fn letters(name: &str) -> String {
     name.to_ascii_lowercase().replace(['-', '_', ' '], "")
 }
 
+pub(crate) fn named(name: &str) -> Option<Form> {
+    match letters(name).as_str() {
+        "lowlatency" | "ll" => Some(Form::LOW_LATENCY),
+        "oneshot" => Some(Form::ONE_SHOT),
+        "twoshot" => Some(Form::TWO_SHOT),
+        _ => None,
+    }
+}
+
 fn parse_limits(text: &str) -> Option<FormLimits> {
-    let (low_latency, one_shot) = match letters(text).as_str() {
-        "lowlatency" | "ll" => (u64::MAX, u64::MAX),
-        "oneshot" => (0, u64::MAX),
-        "twoshot" => (0, 0),
-        _ => text.split_once('/').and_then(|(first, second)| parse_size(first).zip(parse_size(second)))?,
+    let (low_latency, one_shot) = match named(text) {
+        Some(Form::LOW_LATENCY) => (u64::MAX, u64::MAX),
+        Some(Form::ONE_SHOT) => (0, u64::MAX),
+        Some(_) => (0, 0),
+        None => text.split_once('/').and_then(|(first, second)| parse_size(first).zip(parse_size(second)))?,
     };
     (low_latency <= one_shot).then_some(FormLimits { low_latency, one_shot })
 }
@@ -117,9 +126,10 @@ mod tests {
     #[test]
     fn limits_are_inclusive_and_later_entries_win() {
         let forms = forms(" 16 KiB / 1m , AllReduce = Two_Shot").unwrap();
-        let choices = [16 << 10, (16 << 10) + 1, 1 << 20, (1 << 20) + 1].map(|n| forms.choose(Collective::REDUCE, n));
+        let choices =
+            [16 << 10, (16 << 10) + 1, 1 << 20, (1 << 20) + 1].map(|n| forms.choose(Collective::REDUCE, n, None));
         assert_eq!(choices, [Form::LOW_LATENCY, Form::ONE_SHOT, Form::ONE_SHOT, Form::TWO_SHOT]);
-        assert_eq!(forms.choose(Collective::ALL_REDUCE, 1), Form::TWO_SHOT);
+        assert_eq!(forms.choose(Collective::ALL_REDUCE, 1, None), Form::TWO_SHOT);
     }
 
     #[test]
@@ -130,7 +140,7 @@ mod tests {
 
     #[test]
     fn several_teams_have_no_low_latency_form() {
-        assert_eq!(Forms::defaults(4, 2).choose(Collective::ALL_REDUCE, 8), Form::ONE_SHOT);
+        assert_eq!(Forms::defaults(4, 2).choose(Collective::ALL_REDUCE, 8, None), Form::ONE_SHOT);
     }
 
     #[test]

@@ -7,6 +7,7 @@ use symlane_device_api::comm::RESOURCE_UNIT;
 use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::host_api::{DataType, RedOp};
 use symlane_device_api::kernel::Kernel as CpuKernel;
+use symlane_device_api::one_sided::{PutLaunch, WaitLaunch};
 
 use crate::base::error::{Error, Result};
 use crate::driver::{Aligned, Device, Function, Launch, Module, Platform, StreamRef, launch_exported};
@@ -28,6 +29,8 @@ pub(super) struct Kernels {
     with_barriers: Kernel,
     send_and_receive: Kernel,
     send_and_receive_for_several: Kernel,
+    put_and_signal: Kernel,
+    await_signals: Kernel,
 }
 
 impl Kernels {
@@ -54,6 +57,8 @@ impl Kernels {
             with_barriers: kernel(c"symlaneCollectiveWithBarriers")?,
             send_and_receive: kernel(c"symlaneSendAndReceive")?,
             send_and_receive_for_several: kernel(c"symlaneSendAndReceiveForSeveral")?,
+            put_and_signal: kernel(c"symlanePutAndSignal")?,
+            await_signals: kernel(c"symlaneAwaitSignals")?,
         })
     }
 
@@ -66,6 +71,8 @@ impl Kernels {
             safe static symlane_kernel_symlaneCollectiveWithBarriers: CpuKernel;
             safe static symlane_kernel_symlaneSendAndReceive: CpuKernel;
             safe static symlane_kernel_symlaneSendAndReceiveForSeveral: CpuKernel;
+            safe static symlane_kernel_symlanePutAndSignal: CpuKernel;
+            safe static symlane_kernel_symlaneAwaitSignals: CpuKernel;
         }
         Some(Self {
             small_sum: Kernel::Cpu(&symlane_kernel_symlaneSmallSum),
@@ -73,6 +80,8 @@ impl Kernels {
             with_barriers: Kernel::Cpu(&symlane_kernel_symlaneCollectiveWithBarriers),
             send_and_receive: Kernel::Cpu(&symlane_kernel_symlaneSendAndReceive),
             send_and_receive_for_several: Kernel::Cpu(&symlane_kernel_symlaneSendAndReceiveForSeveral),
+            put_and_signal: Kernel::Cpu(&symlane_kernel_symlanePutAndSignal),
+            await_signals: Kernel::Cpu(&symlane_kernel_symlaneAwaitSignals),
         })
     }
 
@@ -102,6 +111,20 @@ impl Kernels {
         let kernel = if argument.n_members == 1 { &self.send_and_receive } else { &self.send_and_receive_for_several };
         // SAFETY: both kernels take this one argument, and the caller vouches for its buffers.
         unsafe { kernel.launch(stream, grid, argument) }
+    }
+
+    /// # Safety
+    /// As for [`Self::collective`].
+    pub(super) unsafe fn puts(&self, stream: &StreamRef, grid: Grid, argument: &PutLaunch) -> Result<()> {
+        // SAFETY: the kernel takes this one argument, and the caller vouches for its buffers.
+        unsafe { self.put_and_signal.launch(stream, grid, argument) }
+    }
+
+    /// # Safety
+    /// As for [`Self::collective`].
+    pub(super) unsafe fn waits(&self, stream: &StreamRef, grid: Grid, argument: &WaitLaunch) -> Result<()> {
+        // SAFETY: as above.
+        unsafe { self.await_signals.launch(stream, grid, argument) }
     }
 }
 

@@ -10,9 +10,12 @@ use symlane_device_api::host_api::DataType;
 
 use super::call::{check_buffer, check_rank};
 use super::kernels::Grid;
+use super::operators::element_bytes;
 use super::order::{Order, Target};
+use super::resources::Resources;
 use super::{Collectives, Shape};
 use crate::base::error::{Error, Result};
+use crate::base::overlap::any_conflict;
 use crate::base::sync::lock;
 use crate::topology::Topology;
 
@@ -29,9 +32,9 @@ pub(crate) enum Direction {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Transfer {
     direction: Direction,
-    peer: usize,
+    pub(super) peer: usize,
     address: u64,
-    bytes: u64,
+    pub(super) bytes: u64,
     /// Set at the launch.
     origin: u32,
 }
@@ -54,6 +57,41 @@ impl Transfer {
     pub(super) fn is_empty(&self) -> bool {
         self.bytes == 0
     }
+
+    pub(super) fn surplus(&self) -> i64 {
+        if self.direction == Direction::Send { 1 } else { -1 }
+    }
+}
+
+/// One side of an all-to-all with a count and a place for each rank, both in elements.
+pub(crate) struct Uneven<'a> {
+    pub address: u64,
+    pub counts: &'a [usize],
+    pub starts: &'a [usize],
+}
+
+impl Uneven<'_> {
+    /// The sends from `self` and the receives into `output`.
+    pub(crate) fn exchange(&self, output: &Self, topology: &Topology, data_type: DataType) -> Result<Vec<Transfer>> {
+        let size = element_bytes(data_type)? as u64;
+        let mut transfers = Vec::new();
+        for (side, direction) in [(self, Direction::Send), (output, Direction::Receive)] {
+            for ((peer, &count), &start) in
+                (0..).zip(side.counts).zip(side.starts).filter(|((_, count), _)| **count != 0)
+            {
+                let too_far = || Error::invalid_argument(format!("rank {peer}'s place is {start}, past any memory"));
+                let address = (start as u64).checked_mul(size).and_then(|offset| side.address.checked_add(offset));
+                let address = if side.address == 0 { 0 } else { address.ok_or_else(too_far)? };
+                transfers.push(Transfer::new(topology, direction, address, count, data_type, peer)?);
+            }
+        }
+        if any_conflict(
+            transfers.iter().map(|it| (it.address..it.address + it.bytes, it.direction == Direction::Receive)),
+        ) {
+            return Err(Error::invalid_argument("a part of recvbuff overlaps another part, or a part of sendbuff"));
+        }
+        check_own_messages(topology.rank, &transfers).map(|()| transfers)
+    }
 }
 
 /// Nothing outside its own group could complete a rank's message to itself.
@@ -75,7 +113,7 @@ pub(super) fn check_own_messages(rank: usize, transfers: &[Transfer]) -> Result<
 ///
 /// # Safety
 /// Their buffers must stay valid until the stream has passed them.
-pub(super) unsafe fn launch(mut members: Vec<(&Collectives, &[Transfer])>, target: &Target) -> Result<()> {
+pub(super) unsafe fn launch(mut members: Vec<(&Collectives, &Resources, &[Transfer])>, target: &Target) -> Result<()> {
     if members.len() > LAUNCH_MEMBERS {
         return Err(Error::invalid_usage(format!(
             "the group sends or receives on {} communicators with one stream, and the limit is {LAUNCH_MEMBERS}",
@@ -83,21 +121,19 @@ pub(super) unsafe fn launch(mut members: Vec<(&Collectives, &[Transfer])>, targe
         )));
     }
     // All threads take the locks in one order.
-    members.sort_by_key(|(owner, _)| std::ptr::from_ref(*owner));
-    let mut locks: Vec<_> = members.iter().map(|(owner, _)| lock(&owner.engine)).collect();
-    let engines: Vec<_> = locks.iter_mut().map(|engine| &mut **engine).collect();
+    members.sort_by_key(|(owner, ..)| std::ptr::from_ref(*owner));
+    let mut locks: Vec<_> = members.iter().map(|(owner, ..)| lock(&owner.order)).collect();
+    let mut orders: Vec<_> = locks.iter_mut().map(|order| &mut **order).collect();
 
-    let handles: Vec<_> = engines.iter().map(|engine| engine.handle).collect();
-    let first = Member { comm: engines[0].dev_comm.view, handle: handles[0] };
+    let handles: Vec<_> = members.iter().map(|(_, resources, _)| resources.handle).collect();
+    let first = Member { comm: members[0].1.dev_comm.view, handle: handles[0] };
     let mut argument = MessageLaunch { first, n_members: members.len() as u32, ..MessageLaunch::ZERO };
-    for (place, engine) in argument.members.iter_mut().zip(&engines) {
-        *place = DevicePtr::new(engine.member.address());
+    for (place, (_, resources, _)) in argument.members.iter_mut().zip(&members) {
+        *place = DevicePtr::new(resources.member.address());
     }
-    let (kernels, mut orders): (Vec<_>, Vec<_>) =
-        engines.into_iter().map(|engine| (&engine.kernels, &mut engine.order)).unzip();
-    let kernels = kernels[0].as_ref().map_err(Clone::clone)?;
+    let kernels = members[0].0.kernels()?;
     let threads = if Shape::of(&members[0].0.topology).on_cpu { 1 } else { LAUNCH_THREADS };
-    let ends = members.iter().map(|&(owner, transfers)| End {
+    let ends = members.iter().map(|&(owner, _, transfers)| End {
         communicator: owner.topology.mesh.job_id(),
         rank: owner.topology.rank,
         ranks: owner.topology.size,

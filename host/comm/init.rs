@@ -1,8 +1,8 @@
-//! Making a communicator, from a rendezvous or from a parent.
+//! Making a communicator, from a rendezvous.
 
 use std::fmt::Debug;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use symlane_device_api::host_api::MAX_RANKS;
 
@@ -11,12 +11,12 @@ use crate::base::error::{Error, Result};
 use crate::base::failure::Failure;
 use crate::base::faults;
 use crate::base::settings::{Net, Settings};
-use crate::bootstrap::{self, Limit, Mesh, RendezvousPoint, SplitRendezvous, UniqueId};
+use crate::bootstrap::{self, Limit, Mesh, RendezvousPoint, SharedRendezvous, UniqueId};
 use crate::collectives::Collectives;
 use crate::dev_comm::DevComms;
 use crate::driver::{Device, Platform};
 use crate::gin::Gin;
-use crate::launcher::{Placement, rendezvous_at};
+use crate::launcher::{Placement, new_id, rendezvous_at};
 use crate::topology::Topology;
 use crate::watch::Watchdog;
 use crate::window::Windows;
@@ -28,6 +28,8 @@ pub(crate) struct Options {
     pub net: Option<Net>,
     pub traffic_class: Option<u8>,
     pub name: Option<String>,
+    pub rma_contexts: Option<u32>,
+    pub rma_signals: Option<u32>,
     /// The limit on waits for peers, zero for none. This one wins over `SYMLANE_TIMEOUT`.
     pub timeout: Option<Duration>,
 }
@@ -62,6 +64,29 @@ impl Comm {
         Self::from_rendezvous(&mut rendezvous?, device, settings, options, failure)
     }
 
+    /// Under `NCCL_COMM_ID` all ids are the same, and lead to one rendezvous.
+    pub(crate) fn from_ids(
+        device: Result<Device>,
+        mut ids: Vec<UniqueId>,
+        place: (usize, usize),
+        options: Options,
+        failure: Arc<Failure>,
+    ) -> Result<Arc<Self>> {
+        if !(1..=place.1).contains(&ids.len()) {
+            return Err(Error::invalid_argument(format!("there are {} ids; give 1 to {}", ids.len(), place.1)));
+        }
+        if ids.len() == 1 || ids[0].store_address().is_some() {
+            return Self::from_id(device, ids.swap_remove(0), place, options, failure);
+        }
+        if ids.iter().map(UniqueId::to_bytes).collect::<std::collections::BTreeSet<_>>().len() < ids.len() {
+            return Err(Error::invalid_argument("an id is given twice; each must come from a call of its own"));
+        }
+        let settings = Settings::from_env();
+        let rendezvous =
+            &mut SharedRendezvous::new(ids, place, settings.as_ref().unwrap_or(&Settings::for_giving_up()), new_id);
+        Self::from_rendezvous(rendezvous, device, settings, options, failure)
+    }
+
     /// Takes the device that goes with the local rank, and makes it current.
     pub(crate) fn from_env(platform: Platform, options: Options, failure: Arc<Failure>) -> Result<Arc<Self>> {
         let settings = Settings::from_env();
@@ -89,44 +114,7 @@ impl Comm {
         Self::from_mesh(mesh, device, settings, options, failure)
     }
 
-    /// The communicator of the ranks that gave the same colour, ordered by key and then by rank.
-    pub(crate) fn split(
-        &self,
-        choice: Result<(Option<u32>, i32, Options)>,
-        failure: Arc<Failure>,
-    ) -> Result<Option<Arc<Self>>> {
-        let Topology { size, device, mesh: parent, failure: own_failure, .. } = &*self.topology;
-        let mut has_begun = false;
-        let child = parent.collective("a split", || {
-            let (color, key, options) = choice?;
-            let settings = Settings::from_env()?;
-            let choices = parent.all_gather("a split", &(color, key))?;
-            has_begun = true;
-            if color.is_none() {
-                return SplitRendezvous::stand_by(parent).map(|()| None);
-            }
-            let mut members: Vec<usize> = (0..*size).filter(|rank| choices[*rank].0 == color).collect();
-            members.sort_by_key(|rank| choices[*rank].1);
-            let mesh = bootstrap::connect(&mut SplitRendezvous { parent, members }, &settings, &failure)?;
-            Ok(Some((mesh, settings, options)))
-        });
-        failure.set_asks_afterwards(own_failure.asks_afterwards());
-        let finish = |(mesh, settings, options): (_, _, Options)| {
-            let inherits_limit = options.timeout.is_none();
-            let child = Self::from_mesh(mesh, *device, settings, options, failure)?;
-            if inherits_limit {
-                child.topology.mesh.set_wait_limit(parent.wait_limit());
-            }
-            Ok(child)
-        };
-        // The child's links may show a death before ours do. Going on now, the caller would abort this communicator,
-        // and its peers would hear of that instead of the death.
-        child.and_then(|child| child.map(finish).transpose()).map_err(|error: Error| {
-            (has_begun && error.is_remote()).then(|| await_death(own_failure)).flatten().unwrap_or(error)
-        })
-    }
-
-    fn from_mesh(
+    pub(super) fn from_mesh(
         mesh: Arc<Mesh>,
         device: Device,
         mut settings: Settings,
@@ -138,6 +126,8 @@ impl Comm {
         // As NCCL does.
         settings.service_level = settings.service_level.or(options.traffic_class.filter(|&class| class <= 15));
         settings.net = settings.net.or(options.net);
+        settings.rma_contexts = settings.rma_contexts.or(options.rma_contexts);
+        settings.rma_signals = options.rma_signals;
         mesh.set_wait_limit(options.timeout.map_or(settings.wait_limit.map(Limit::Setting), Limit::own));
         let comm = mesh.collective("communicator set-up", || {
             Self::assemble(Topology::discover(mesh.clone(), device, settings, failure)?, options).map(Arc::new)
@@ -158,7 +148,7 @@ impl Comm {
         let windows = Arc::new(Windows::new(&topology, &gin, watch.device_address()));
         let dev_comms = DevComms::new(&windows, &watch);
         let collectives = Arc::new(Collectives::new(&dev_comms)?);
-        Ok(Self { collectives, dev_comms, windows, gin, watch, topology, options })
+        Ok(Self { collectives, dev_comms, windows, gin, watch, topology, options, growth_id: Mutex::default() })
     }
 
     fn report(&self) {
@@ -170,14 +160,4 @@ impl Comm {
             "communicator {name}: rank {rank} of {size} on {device}, LSA teams of {lsa_size}, {multimem} multimem"
         );
     }
-}
-
-/// The failure, if there is one soon. A peer's death counts as one.
-fn await_death(failure: &Failure) -> Option<Error> {
-    let started = Instant::now();
-    while !failure.has_failed() && started.elapsed() < Failure::GRACE {
-        std::thread::sleep(Duration::from_millis(1));
-        failure.confirm_death(Duration::ZERO);
-    }
-    failure.check().err()
 }

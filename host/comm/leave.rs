@@ -42,6 +42,12 @@ impl Comm {
         within_bounds(move || comm.say_goodbye());
     }
 
+    /// Gives the library's kernels a while to end after a revoke.
+    pub(crate) fn quiesce(&self) {
+        let collectives = self.collectives.clone();
+        within_bounds(move || collectives.finish());
+    }
+
     /// Lets go of the communicator and of the `resources` made from it. Returns a failure that no call has returned.
     ///
     /// The user of a healthy communicator has waited for the kernels. After a failure or an abort they may still be

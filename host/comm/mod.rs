@@ -1,13 +1,15 @@
-//! The communicator, which owns one rank's parts: making it, splitting it and leaving it.
+//! The communicator, which owns one rank's parts: making it, making others from it, and leaving it.
 
+mod derive;
 mod init;
 mod leave;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 pub(crate) use init::Options;
 
 use crate::base::error::Result;
+use crate::bootstrap::UniqueId;
 use crate::collectives::Collectives;
 use crate::dev_comm::DevComms;
 use crate::gin::Gin;
@@ -24,6 +26,8 @@ pub(crate) struct Comm {
     watch: Arc<Watchdog>,
     pub topology: Arc<Topology>,
     pub options: Options,
+    /// The rendezvous that this rank has opened for the communicator to grow through.
+    growth_id: Mutex<Option<UniqueId>>,
 }
 
 impl Comm {
@@ -31,6 +35,11 @@ impl Comm {
     pub(crate) fn check(&self) -> Result<()> {
         self.watch.poll();
         self.topology.failure.check()
+    }
+
+    /// Together with every rank, ends a suspension.
+    pub(crate) fn resume(&self) -> Result<()> {
+        self.collectives.resume(&self.dev_comms)
     }
 
     /// The same as the program's own question, after which the waits in its kernels may end.

@@ -103,6 +103,13 @@ impl DevComms {
         }
         let mut multimem: Vec<_> =
             teams.into_iter().map(|team| windows.add_multimem_team(team)).collect::<Result<_>>()?;
+        for team in &mut multimem {
+            team.mc_base_ptr =
+                DevicePtr::new(window.as_ref().and_then(|window| window.multicast_base(*team)).unwrap_or(0));
+        }
+        if !requirements.is_internal {
+            view.directory = DevicePtr::new(windows.directory()?);
+        }
         if requirements.lsa_multimem {
             view.lsa_multimem = multimem.remove(0);
         }

@@ -23,6 +23,8 @@ pub(crate) struct DevRequirements {
     pub multimem_teams: Vec<Team>,
     pub gin: GinRequirements,
     pub resources: Vec<ResourceRequirement>,
+    /// For the library's own kernels.
+    pub is_internal: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

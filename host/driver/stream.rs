@@ -101,6 +101,12 @@ impl StreamRef {
         self.device.driver.record_event(self.device.real, self.handle, event.handle)
     }
 
+    /// # Safety
+    /// `event` must be a live event of the program's, on this device.
+    pub(crate) unsafe fn record_raw(&self, event: usize) -> Result<()> {
+        self.device.driver.record_event(self.device.real, self.handle, event as Handle)
+    }
+
     /// Holds later work back until what `event` last recorded has ended.
     pub(crate) fn wait(&self, event: &Event) -> Result<()> {
         self.device.driver.wait_for_event(self.device.real, self.handle, event.handle)

@@ -48,6 +48,7 @@ impl Command {
             Operation::PUT_VALUE => put_value(&self.0),
             Operation::ADD => add(&self.0),
             Operation::STORE => store(&self.0),
+            Operation::ATOMIC => Op::Atomic { word: place(first), slot: place(second) },
             _ => return None,
         })
     }
@@ -90,6 +91,7 @@ impl Command {
             Operation::GET => ("get", self.0[3]),
             Operation::ADD => ("signal", 0),
             Operation::STORE => ("barrier arrival", 0),
+            Operation::ATOMIC => ("atomic", 8),
             Operation::COPY => ("engine copy", self.0[3]),
             _ => ("await delivery", 0),
         }

@@ -91,6 +91,7 @@ impl Gin {
 
         view.gin = gin;
         view.gin_context_count = site.layout.contexts as u32;
+        (view.gin_signal_count, view.gin_counter_count) = (requirements.signals as u32, requirements.counters as u32);
         view.rail_gin_barrier = site.layout.rail_barrier;
         view.world_gin_barrier = site.layout.world_barrier;
         Ok(guard)
@@ -137,12 +138,11 @@ impl Site<'_> {
             contexts: self.pointer(layout.context_views),
             signal_place: place_of(table_region(self.window.view.id)),
             resource_place: place_of(window_region(self.window.view.id)),
+            atomic_slots: layout.atomic_slots as u64,
             // Flushes look at the engine's queue even where there is none, and find it empty.
             engine: Queue { device: self.pointer(layout.engine_queue), number: ENGINE_QUEUE, ..Queue::ZERO },
             engine_bytes: MAX_WINDOW_BYTES + 1,
             neighbours: self.window.view.gin.neighbours,
-            signal_count: requirements.signals as u32,
-            counter_count: requirements.counters as u32,
             direct_ranks: if owner.is_chaotic() { 0 } else { owner.topology.lsa_size as u32 },
             rail_only: (requirements.connection == Connection::Rail).into(),
             hybrid_barrier: layout.hybrid_barrier,

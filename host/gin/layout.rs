@@ -2,7 +2,8 @@
 
 use symlane_device_api::comm::RESOURCE_UNIT;
 use symlane_device_api::gin::{
-    CONTEXT_SHIFT, COUNTER_SHIFT, ContextView, GinBarrierHandle, OFFSET_BITS, QueueDevice, gin_barrier_bytes,
+    AtomicSlots, CONTEXT_SHIFT, COUNTER_SHIFT, ContextView, GinBarrierHandle, OFFSET_BITS, QueueDevice,
+    gin_barrier_bytes,
 };
 
 use super::GinRequirements;
@@ -32,6 +33,7 @@ pub(super) struct Layout {
     /// What this rank puts to probe the path, and where a peer's probe lands.
     pub probe_source: usize,
     pub probe_target: usize,
+    pub atomic_slots: usize,
     pub signals: usize,
     pub shadows: usize,
     pub counters: usize,
@@ -70,6 +72,7 @@ impl Layout {
             scratch: room.take::<u64>(1),
             probe_source: room.take::<u8>(PROBE_BYTES),
             probe_target: room.take::<u8>(PROBE_BYTES),
+            atomic_slots: room.take::<AtomicSlots>(1),
             signals: room.take::<u64>(contexts * requirements.signals),
             shadows: room.take::<u64>(contexts * requirements.signals),
             counters: room.take::<u64>(contexts * requirements.counters),

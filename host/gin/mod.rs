@@ -40,7 +40,7 @@ pub(crate) use regions::WindowGuard;
 pub use requirements::Connection;
 pub(crate) use requirements::GinRequirements;
 pub(crate) use signal::Signal;
-use symlane_device_api::host_api::GinType;
+use symlane_device_api::dev_comm_host::GinType;
 
 use self::proxy::Proxy;
 use self::work::Work;

@@ -179,7 +179,9 @@ impl Outbox {
                 }
             };
             if peer.awaited.values().any(|receipt| receipt.has_gets) {
-                return Err(Error::remote(format!("a get from rank {rank} cannot end, because that rank {how}")));
+                return Err(Error::remote(format!(
+                    "a get or an atomic operation on rank {rank} cannot end, because that rank {how}"
+                )));
             }
             due.extend(std::mem::take(&mut peer.awaited).into_values().map(|receipt| (rank, receipt)));
         }

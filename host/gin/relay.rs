@@ -134,7 +134,7 @@ impl Relay {
         let counter = self.counter_slot(command)?;
         let receipt = self.receipt(number, command, since, serving)?;
         receipt.counters.extend(counter);
-        receipt.has_gets |= matches!(op, Op::Get { .. });
+        receipt.has_gets |= matches!(op, Op::Get { .. } | Op::Atomic { .. });
         serving.outbox.push(command.peer(), op);
         Ok(())
     }

@@ -24,7 +24,7 @@ impl<'a> Signal<'a> {
     /// # Safety
     /// `view` must be the device communicator for which `guard` was made.
     pub(crate) unsafe fn new(guard: &'a DevCommGuard, view: &DevComm, context: usize, index: usize) -> Result<Self> {
-        let (contexts, signals) = (view.gin_context_count as usize, view.gin.signal_count as usize);
+        let (contexts, signals) = (view.gin_context_count as usize, view.gin_signal_count as usize);
         if context >= contexts {
             return Err(Error::invalid_argument(format!(
                 "there is no context {context}: ginContextCount is {contexts}"

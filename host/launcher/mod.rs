@@ -142,8 +142,10 @@ fn follow_id(
         };
         let mut reach = |deadline: &mut Deadline<'_>| {
             while !rendezvous.reach_root(deadline)? {
-                deadline
-                    .pause("rank 0 to hand out a new unique id; the process that made the last has ended or failed")?;
+                deadline.pause(
+                    "rank 0 to hand out a new unique id; the process that made the last has ended or failed, or has \
+                     another key for ncclSetEncryption",
+                )?;
             }
             Ok(())
         };

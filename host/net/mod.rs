@@ -9,7 +9,7 @@
 //! Operations to one peer, which may be oneself, form one sequence. All contexts share it, which is more than GIN
 //! promises and needs no connection per context.
 //! - Puts are unordered among themselves, and may overtake earlier adds and gets.
-//! - An [`Op::Add`], an [`Op::Store`] or an [`Op::Flush`] takes effect after everything before it.
+//! - An [`Op::Add`], an [`Op::Store`], an [`Op::Atomic`] or an [`Op::Flush`] takes effect after everything before it.
 //! - An [`Op::Get`] sees the puts and adds before it.
 
 mod choice;

@@ -48,6 +48,9 @@ pub(crate) enum Op {
     Add { to: Place, value: u64 },
     /// Stores to the peer's aligned 64-bit word in one piece, once everything before has taken effect.
     Store { to: Place, value: u64 },
+    /// Changes the peer's aligned 64-bit word as the `Atomic` at this rank's `slot` says, once everything before has
+    /// taken effect. The old value lands at `slot` as a get's data does.
+    Atomic { word: Place, slot: Place },
     /// Local completion: reports `token` once earlier puts have read their sources and earlier gets have landed.
     Notify { token: u64 },
     /// Remote completion: reports `token` once everything before has taken effect, at the peer too.

@@ -82,7 +82,7 @@ pub(super) fn check_aligned(bits: u64, Place { region, offset }: Place) -> Resul
     if bits.is_multiple_of(8) {
         return Ok(());
     }
-    Err(Error::invalid_usage(format!("the signal at offset {offset} of window {region} is not aligned to 8 bytes")))
+    Err(Error::invalid_usage(format!("the word at offset {offset} of window {region} is not aligned to 8 bytes")))
 }
 
 #[cfg(test)]

@@ -4,21 +4,25 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use symlane_device_api::collectives::{
-    COLLECTIVE_KINDS, COUNT_SHIFT, FORM_SHIFT, KIND_SHIFT, MAX_ORIGIN, OP_SHIFT, ORIGIN_CAPTURED, ORIGIN_SHIFT,
-    ROOT_SHIFT, TYPE_BYTES, TYPE_SHIFT,
+    ASKED_FORM_SHIFT, BLOCKS_SHIFT, COLLECTIVE_KINDS, COUNT_SHIFT, FORM_SHIFT, KIND_RECEIVE, KIND_SEND, KIND_SHIFT,
+    MAX_ORIGIN, OP_SHIFT, OP_WITH_BIAS, ORIGIN_CAPTURED, ORIGIN_SHIFT, ROOT_SHIFT, TYPE_BYTES, TYPE_SHIFT,
 };
 use symlane_device_api::watch::{CallLabel, Signature};
 
 /// By kind: the host's call, and the method of `symlane::Collectives`.
-const KINDS: [(&str, &str); 8] = [
+const KINDS: [(&str, &str); 12] = [
     ("ncclAllReduce", "allReduce"),
     ("ncclReduceScatter", "reduceScatter"),
     ("ncclAllGather", "allGather"),
     ("ncclAlltoAll", "allToAll"),
     ("ncclBroadcast", "broadcast"),
     ("ncclReduce", "reduce"),
+    ("ncclGather", "gather"),
+    ("ncclScatter", "scatter"),
     ("ncclSend", "send"),
     ("ncclRecv", "recv"),
+    ("ncclPutSignal", ""),
+    ("ncclWaitSignal", ""),
 ];
 const TYPES: [&str; 15] = [
     "ncclInt8",
@@ -48,7 +52,9 @@ pub(crate) struct UserCall {
     pub data_type: u32,
     pub op: u32,
     pub form: u32,
+    pub asked_form: u32,
     pub root: u32,
+    pub block_bits: u32,
     pub origin: u32,
     /// Zero if the call has none, or the block does not know it.
     pub number: u64,
@@ -62,8 +68,10 @@ impl From<CallLabel> for UserCall {
             kind: field(KIND_SHIFT, TYPE_SHIFT),
             data_type: field(TYPE_SHIFT, OP_SHIFT),
             op: field(OP_SHIFT, FORM_SHIFT),
-            form: field(FORM_SHIFT, ROOT_SHIFT),
-            root: field(ROOT_SHIFT, ORIGIN_SHIFT),
+            form: field(FORM_SHIFT, ASKED_FORM_SHIFT),
+            asked_form: field(ASKED_FORM_SHIFT, ROOT_SHIFT),
+            root: field(ROOT_SHIFT, BLOCKS_SHIFT),
+            block_bits: field(BLOCKS_SHIFT, ORIGIN_SHIFT),
             origin: field(ORIGIN_SHIFT, u64::BITS),
             number,
         }
@@ -77,7 +85,9 @@ impl UserCall {
             (self.data_type, TYPE_SHIFT),
             (self.op, OP_SHIFT),
             (self.form, FORM_SHIFT),
+            (self.asked_form, ASKED_FORM_SHIFT),
             (self.root, ROOT_SHIFT),
+            (self.block_bits, BLOCKS_SHIFT),
             (self.origin, ORIGIN_SHIFT),
         ];
         let fields = fields.map(|(value, shift)| u64::from(value) << shift).iter().sum();
@@ -87,11 +97,16 @@ impl UserCall {
     /// "ncclAllReduce".
     fn function(&self) -> String {
         let (host, method) = KINDS.get(self.kind as usize).copied().unwrap_or(("a call", "call"));
-        if self.is_in_kernel() { format!("symlane::Collectives::{method}") } else { host.into() }
+        let suffix = if self.op & OP_WITH_BIAS != 0 { "WithBias" } else { "" };
+        if self.is_in_kernel() { format!("symlane::Collectives::{method}") } else { format!("{host}{suffix}") }
+    }
+
+    pub(super) fn is_collective(&self) -> bool {
+        (self.kind as usize) < COLLECTIVE_KINDS
     }
 
     pub(super) fn is_message(&self) -> bool {
-        self.kind as usize >= COLLECTIVE_KINDS
+        matches!(self.kind, KIND_SEND | KIND_RECEIVE)
     }
 
     pub(super) fn is_in_kernel(&self) -> bool {
@@ -115,12 +130,16 @@ pub(super) fn disagreement([rank, peer]: [i64; 2], ours: CallLabel, theirs: Sign
         table.get(code as usize).map_or_else(|| code.to_string(), |&word| word.into())
     }
     type Field = (&'static str, fn(UserCall) -> String);
-    const FIELDS: [Field; 5] = [
+    const FIELDS: [Field; 7] = [
         ("kind", |call| call.function()),
         ("count", |call| call.count.to_string()),
         ("type", |call| word(&TYPES, call.data_type)),
-        ("operator", |call| word(&OPERATORS, call.op)),
+        ("operator", |call| word(&OPERATORS, call.op & !OP_WITH_BIAS)),
         ("root", |call| call.root.to_string()),
+        ("form in algSelection", |call| word(&FORMS, call.asked_form)),
+        ("limit on blocks", |call| {
+            call.block_bits.checked_sub(1).map_or("none".into(), |bits| (1 << bits).to_string())
+        }),
     ];
     const FORM: Field = ("form", |call| word(&FORMS, call.form));
 
@@ -130,7 +149,11 @@ pub(super) fn disagreement([rank, peer]: [i64; 2], ours: CallLabel, theirs: Sign
         (ours != theirs).then(|| format!("the {name} is {ours} on rank {rank} and {theirs} on rank {peer}"))
     };
     // Calls of different kinds need not have the same fields, and a form mostly follows from the size.
-    let fields = if ours.kind == theirs.kind { &FIELDS[1..] } else { &FIELDS[..1] };
+    let fields = if (ours.kind, ours.op & OP_WITH_BIAS) == (theirs.kind, theirs.op & OP_WITH_BIAS) {
+        &FIELDS[1..]
+    } else {
+        &FIELDS[..1]
+    };
     let mut differences: Vec<_> = fields.iter().filter_map(differs).collect();
     if differences.is_empty() {
         differences.push(differs(&FORM).unwrap_or_else(|| {

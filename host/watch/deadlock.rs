@@ -29,7 +29,7 @@ impl Deadlocks {
     /// The collective that this rank is held up in, and the peers that should now be told.
     pub(super) fn announce(&mut self, waits: &[Wait]) -> Option<(UserCall, BTreeSet<usize>)> {
         let long = waits.iter().filter(|wait| wait.age >= PERIOD).filter_map(host_call);
-        let collectives = long.filter(|(call, _)| !call.is_message());
+        let collectives = long.filter(|(call, _)| call.is_collective());
         // Only the first block knows the call's number.
         let call = collectives.clone().map(|(call, _)| call).max_by_key(|call| call.number)?;
         if self.told_at.is_some_and(|at| at.elapsed() < PERIOD) {

@@ -34,6 +34,10 @@ impl Aftermath {
         Self { since: Instant::now(), stopwatch: Stopwatch::start(LONGEST_GAP), stage: Stage::AwaitsProgram }
     }
 
+    pub(super) fn awaits_peers(&self) -> bool {
+        self.stage == Stage::AwaitsPeers
+    }
+
     pub(super) fn advance(&mut self, rank: &Rank) {
         self.since += self.stopwatch.lost(Instant::now());
         let (passed, time_to_ask) = (self.since.elapsed(), knob("ask_ms").map_or(TIME_TO_ASK, Duration::from_millis));

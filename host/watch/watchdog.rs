@@ -26,7 +26,7 @@ use crate::bootstrap::{Inquiry, Limit, Notice};
 const PERIOD: Duration = Duration::from_millis(100);
 /// The period while tracing, and so the precision of the waits in a trace.
 const SHORTEST_PERIOD: Duration = Duration::from_millis(1);
-/// The period while a wait seems to need a rank that has left.
+/// The period while a wait seems to need a rank that has left, and while the program waits to recover.
 const SUSPECT_PERIOD: Duration = Duration::from_millis(5);
 /// Peers get half as long as the wait has lasted to answer, within these bounds. One that has answered is not waited
 /// for.
@@ -122,7 +122,7 @@ impl WatchdogThread {
     fn sleep(&self) -> (bool, bool) {
         let period = match self.rank.mesh.wait_limit() {
             _ if self.rank.tracer.is_some() => SHORTEST_PERIOD,
-            _ if !self.suspects.is_empty() || self.is_aborting() => SUSPECT_PERIOD,
+            _ if !self.suspects.is_empty() || self.is_aborting() || self.is_recovering() => SUSPECT_PERIOD,
             limit => limit.map_or(PERIOD, |limit| (limit.duration() / 8).clamp(SHORTEST_PERIOD, PERIOD)),
         };
         let sources = [Some(self.mailbox.bell.as_fd()), self.listener.as_ref().map(AsFd::as_fd)];
@@ -178,6 +178,14 @@ impl WatchdogThread {
     /// Whether an abort has just been made, and a kernel that it must interrupt may yet show.
     fn is_aborting(&self) -> bool {
         self.aborted_at.is_some_and(|at| at.elapsed() < PERIOD) && !self.rank.failure.has_failed()
+    }
+
+    /// Whether a peer has just died, and a wait for it may yet show, or only the peers keep the waits from ending.
+    fn is_recovering(&self) -> bool {
+        match &self.aftermath {
+            Some(aftermath) => aftermath.awaits_peers(),
+            None => self.rank.failure.since_death().is_some_and(|time| time < PERIOD),
+        }
     }
 
     fn review_waits(&mut self) {

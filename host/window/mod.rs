@@ -2,6 +2,7 @@
 //!
 //! Dropping the last reference to a window is its deregistration, and involves no peer.
 
+mod directory;
 mod flat;
 mod multimem;
 mod pieces;
@@ -14,6 +15,7 @@ use symlane_device_api::comm::{self as device_api, MULTICAST_TEAMS};
 use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::host_api::{MAX_WINDOWS, WindowFlags};
 
+use self::directory::{Directory, Listing};
 use self::flat::Flat;
 pub(crate) use self::multimem::multimem_team;
 use self::pieces::Placement;
@@ -51,6 +53,8 @@ struct Registry {
     mappings: Vec<Weak<Flat>>,
     /// The teams that have hardware multicast, by slot.
     teams: Vec<multimem::TeamPlan>,
+    /// Made with the user's first device communicator, since only its kernels look there.
+    directory: Option<Arc<Directory>>,
 }
 
 /// Fields drop in order: the network lets go of the memory before it is unmapped.
@@ -66,6 +70,7 @@ pub(crate) struct Window {
     pub view: device_api::Window,
     /// The device address of that, which is the `ncclWindow_t`.
     pub handle: u64,
+    listing: Mutex<Option<Listing>>,
     _gin: gin::WindowGuard,
     multicast: Mutex<[Option<multimem::Binding>; MULTICAST_TEAMS]>,
     _description: DeviceBuffer,
@@ -104,8 +109,10 @@ impl Windows {
             if registry.windows.len() >= MAX_WINDOWS {
                 return Err(Error::invalid_usage(format!("the limit is {MAX_WINDOWS} windows; deregister some first")));
             }
+            let directory = registry.directory.clone();
             drop(registry);
-            self.share(pieces, address, size, flags)
+            let window = self.share(pieces, address, size, flags)?;
+            directory.iter().try_for_each(|directory| directory.list(&window)).map(|()| window)
         })?;
         lock(&self.registry).windows.insert((window.address, window.id), Arc::downgrade(&window));
         lock(&LIVE).insert(window.handle, Arc::downgrade(&window));
@@ -199,6 +206,7 @@ impl Windows {
             sizes: DevicePtr::new(handle + size_of::<device_api::Window>() as u64),
             watch: DevicePtr::new(self.watch),
             gin,
+            win_host: DevicePtr::new(address),
             ..device_api::Window::ZERO
         };
         // SAFETY: a shared struct has no hidden padding, so all its bytes are set.
@@ -215,6 +223,7 @@ impl Windows {
             sizes,
             view,
             handle,
+            listing: Mutex::default(),
             _gin: gin_guard,
             multicast: Default::default(),
             _description: description,
@@ -237,6 +246,29 @@ impl Windows {
         })
     }
 
+    /// The device address of the directory, which from now on lists the user's windows. Within a collective call.
+    pub(crate) fn directory(&self) -> Result<u64> {
+        let registry = lock(&self.registry);
+        if let Some(directory) = &registry.directory {
+            return Ok(directory.address());
+        }
+        let windows: Vec<_> = registry.windows.values().filter_map(Weak::upgrade).collect();
+        drop(registry);
+        let directory = Directory::new(&self.topology.device)?;
+        windows.iter().try_for_each(|window| directory.list(window))?;
+        Ok(lock(&self.registry).directory.insert(directory).address())
+    }
+
+    pub(crate) fn owns(&self, window: &Window) -> bool {
+        window.view.watch.0 == self.watch
+    }
+
+    /// The device memory under the windows that the library has made for itself.
+    pub(crate) fn internal_bytes(&self) -> u64 {
+        let windows: Vec<_> = lock(&self.registry).internal.iter().filter_map(Weak::upgrade).collect();
+        windows.iter().map(|window| window.allocated_bytes()).sum()
+    }
+
     /// Every live window, the library's own too.
     fn all(&self) -> Vec<Arc<Window>> {
         let registry = lock(&self.registry);
@@ -256,6 +288,10 @@ impl Window {
     pub(crate) fn from_handle(handle: u64) -> Result<Arc<Self>> {
         let window = lock(&LIVE).get(&handle).and_then(Weak::upgrade);
         window.ok_or_else(|| Error::invalid_argument(format!("{handle:#x} is not a window, or has been deregistered")))
+    }
+
+    pub(crate) fn allocated_bytes(&self) -> u64 {
+        self.pieces.iter().map(|piece| piece.size() as u64).sum()
     }
 
     /// The address of `offset` on an LSA rank. The window's end is allowed.

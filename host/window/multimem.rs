@@ -67,7 +67,7 @@ pub(crate) fn multimem_team(team: Team, lsa: Team) -> Result<MultimemHandle> {
             n_ranks: n_ranks as u8,
             first_lsa_rank: first as u8,
             stride: stride as u8,
-            multicast_slot: 0,
+            ..MultimemHandle::ZERO
         });
     };
     Err(Error::invalid_argument(format!(
@@ -245,6 +245,14 @@ impl Window {
         fit.then_some((within, bytes))
     }
 
+    /// Byte 0 in the team's hardware multicast mapping, if it has one.
+    pub(crate) fn multicast_base(&self, team: MultimemHandle) -> Option<u64> {
+        lock(&self.multicast)
+            .get(usize::from(team.multicast_slot).checked_sub(1)?)?
+            .as_ref()
+            .map(|binding| binding.address)
+    }
+
     /// What `ncclGetMultimemPointer` gives on the device.
     pub(crate) fn multimem_pointer(&self, offset: usize, team: MultimemHandle) -> Result<u64> {
         let is_team = team.n_ranks > 0 && (1..=LARGEST_STRIDE).contains(&team.stride.into());
@@ -266,7 +274,13 @@ impl Window {
         let multicast_slot = lock(&self.multicast).iter().position(is_whole).map_or(0, |slot| slot as u8 + 1);
         self.multimem_pointer(
             offset,
-            MultimemHandle { n_ranks: size as u8, first_lsa_rank: 0, stride: 1, multicast_slot },
+            MultimemHandle {
+                n_ranks: size as u8,
+                first_lsa_rank: 0,
+                stride: 1,
+                multicast_slot,
+                ..MultimemHandle::ZERO
+            },
         )
     }
 }

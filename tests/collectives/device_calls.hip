@@ -58,6 +58,10 @@ __global__ void byWaves(Probe /*probe*/, ncclDevComm comm, symlaneCollectivesHan
       return collectives.broadcast(in + first, out + first, count, task.root);
     case kReduce:
       return collectives.reduce(in + first, out + first, count, task.root, op);
+    case kGather:
+      return collectives.gather(in + first, out + first, count, task.root, task.count);
+    case kScatter:
+      return collectives.scatter(in + first, out + first, count, task.root, task.count);
   }
 }
 

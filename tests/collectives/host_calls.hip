@@ -1,4 +1,4 @@
-// The host's six collectives. SYMLANE_FORMS decides which forms these cases reach.
+// The host's eight collectives. SYMLANE_FORMS decides which forms these cases reach.
 #include "trial.h"
 
 using namespace collectives;
@@ -62,7 +62,7 @@ CASE(collective, large, kAnyRanks) {
 CASE(collective, ranks_disagree_on_where_buffers_are, kTwoRanks) {
   constexpr size_t kCount = 9001;
   Trials trials(rank, kCount * 4 * rank.count);
-  for (const Kind kind : {kAllReduce, kReduceScatter, kAllGather, kAllToAll, kBroadcast}) {
+  for (const Kind kind : {kAllReduce, kReduceScatter, kAllGather, kAllToAll, kBroadcast, kGather, kScatter}) {
     for (const Placement placement : {kLastIsPlain, kLastInOtherWindow, kOffsetByRank}) {
       trials.run({kind, kInt32, kCount}, {placement});
     }

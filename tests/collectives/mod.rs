@@ -7,9 +7,12 @@ mod rust_api;
 use crate::conformance::{Job, with_cases};
 use crate::support::{Program, Run};
 
-pub const SOURCES: [&str; 7] = [
+pub const SOURCES: [&str; 10] = [
     "tests/collectives/numbers.hip",
     "tests/collectives/host_calls.hip",
+    "tests/collectives/variants.hip",
+    "tests/collectives/one_sided.hip",
+    "tests/collectives/membership.hip",
     "tests/collectives/ordering.hip",
     "tests/collectives/streams.hip",
     "tests/collectives/disagreement.hip",

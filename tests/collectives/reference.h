@@ -11,10 +11,10 @@ namespace collectives {
 
 using Bytes = std::vector<uint8_t>;
 
-enum Kind : uint8_t { kAllReduce, kReduceScatter, kAllGather, kAllToAll, kBroadcast, kReduce };
-constexpr Kind kKinds[] = {kAllReduce, kReduceScatter, kAllGather, kAllToAll, kBroadcast, kReduce};
-constexpr const char* kKindNames[] = {"all-reduce", "reduce-scatter", "all-gather",
-                                      "all-to-all", "broadcast",      "reduce"};
+enum Kind : uint8_t { kAllReduce, kReduceScatter, kAllGather, kAllToAll, kBroadcast, kReduce, kGather, kScatter };
+constexpr Kind kKinds[] = {kAllReduce, kReduceScatter, kAllGather, kAllToAll, kBroadcast, kReduce, kGather, kScatter};
+constexpr const char* kKindNames[] = {"all-reduce", "reduce-scatter", "all-gather", "all-to-all",
+                                      "broadcast",  "reduce",         "gather",     "scatter"};
 
 // The first five are the values of ncclRedOp_t.
 enum Op : uint8_t { kSum, kProd, kMax, kMin, kAvg, kPreMulSum };
@@ -135,9 +135,10 @@ struct Call {
   Op op = kSum;
   int root = 0;
   uint64_t seed = 0;
+  bool hasBias = false;
 
-  bool inputHasPieces() const { return kind == kReduceScatter || kind == kAllToAll; }
-  bool outputHasPieces() const { return kind == kAllGather || kind == kAllToAll; }
+  bool inputHasPieces() const { return kind == kReduceScatter || kind == kAllToAll || kind == kScatter; }
+  bool outputHasPieces() const { return kind == kAllGather || kind == kAllToAll || kind == kGather; }
   size_t bytes() const { return count * type.bytes; }
 
   uint64_t element(int rank, size_t index) const { return type.sample(conformance::stamp(seed, rank, index)); }
@@ -147,13 +148,17 @@ struct Call {
     return fill(inputHasPieces() ? count * rank.count : count, [&](size_t index) { return element(rank.id, index); });
   }
 
+  Bytes bias(const conformance::Rank& rank) const {
+    return fill(count, [&](size_t index) { return element(~rank.id, index); });
+  }
+
   // Empty on a rank that gets nothing.
   Bytes output(const conformance::Rank& rank) const {
-    if (kind == kReduce && rank.id != root) return {};
+    if ((kind == kReduce || kind == kGather) && rank.id != root) return {};
     const size_t myPiece = inputHasPieces() ? rank.id * count : 0;
     return fill(outputHasPieces() ? count * rank.count : count, [&](size_t index) {
       if (outputHasPieces()) return element(int(index / count), myPiece + index % count);
-      return kind == kBroadcast ? element(root, index) : reduced(rank, myPiece + index);
+      return kind == kBroadcast || kind == kScatter ? element(root, myPiece + index) : reduced(rank, myPiece + index);
     });
   }
 
@@ -163,7 +168,8 @@ struct Call {
     for (int from = 0; from < rank.count; from++) {
       values[from] = op == kPreMulSum ? type.multiply(element(from, index), scalar(from)) : element(from, index);
     }
-    return type.reduce(values, rank.count, rank.lsaCount, op);
+    const uint64_t both[] = {type.reduce(values, rank.count, rank.lsaCount, op), element(~rank.id, index)};
+    return hasBias ? type.reduce(both, 2, 2, op == kAvg ? kSum : op) : both[0];
   }
 
   template <typename Value>

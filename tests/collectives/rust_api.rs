@@ -2,7 +2,9 @@
 
 use std::fmt::Debug;
 
-use symlane::{Bf16, Buffer, Communicator, Device, Element, ErrorKind, F8E4m3, Op, Platform, Result, Stream};
+use symlane::{
+    Bf16, Buffer, Communicator, Device, Element, ErrorKind, F8E4m3, Op, PeerSignal, Platform, Result, Stream,
+};
 
 const RANKS: usize = 3;
 
@@ -42,6 +44,39 @@ fn each_collective() {
     assert_eq!(outputs(numbered(3), 3, Communicator::all_to_all), [[1, 11, 21], [2, 12, 22], [3, 13, 23]]);
     let got = outputs(numbered(2), 2, |comm, input, output, stream| comm.broadcast(input, output, 2, stream));
     assert_eq!(got, [[21, 22]; RANKS]);
+    let got = outputs(numbered(1), 3, |comm, input, output, stream| comm.gather(input, output, 1, stream));
+    assert_eq!(got, [[0; 3], [1, 11, 21], [0; 3]]);
+    let got = outputs(numbered(3), 1, |comm, input, output, stream| comm.scatter(input, output, 1, stream));
+    assert_eq!(got, [[11], [12], [13]]);
+    let got = outputs(numbered(1), 1, |comm, input, output, stream| {
+        comm.all_reduce_with_bias(input, output, Op::Sum, input, stream)
+    });
+    assert_eq!(got, [[34], [44], [54]]);
+}
+
+/// Rank r gets r elements from each rank.
+#[test]
+fn uneven_pieces() {
+    let got = outputs(numbered(2), 6, |comm, input, output, stream| {
+        let inputs: Vec<_> = (0..RANKS).map(|peer| input.slice(..peer)).collect::<Result<_>>()?;
+        let outputs: Vec<_> =
+            (0..RANKS).map(|peer| output.slice(2 * peer..2 * peer + comm.rank())).collect::<Result<_>>()?;
+        comm.all_to_all_v(&inputs, &outputs, stream)
+    });
+    assert_eq!(got, [[0; 6], [1, 0, 11, 0, 21, 0], [1, 2, 11, 12, 21, 22]]);
+}
+
+#[test]
+fn a_communicator_pauses_and_is_revoked() {
+    let (comm, stream) = (Communicator::all(&[cpu()]).unwrap().remove(0), Stream::new(&cpu()).unwrap());
+    comm.suspend().unwrap();
+    assert!(comm.memory().is_suspended && comm.signal(PeerSignal::of(0), &stream).is_err());
+    comm.resume().unwrap();
+    assert!(!comm.memory().is_suspended && comm.memory().suspendable > 0);
+    comm.wait_signals(&[(PeerSignal::of(0), 1)], &stream).unwrap();
+    comm.revoke();
+    assert!(stream.synchronize().unwrap_err().message().contains("revoked"));
+    assert_eq!(comm.shrink(&[]).unwrap().size(), 1);
 }
 
 #[test]

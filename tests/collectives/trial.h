@@ -42,6 +42,10 @@ inline ncclResult_t enqueueWith(ncclRedOp_t op, const Rank& rank, const Call& ca
       return ncclBroadcast(rank.id == call.root ? in : nullptr, out, call.count, type, call.root, comm, stream);
     case kReduce:
       return ncclReduce(in, rank.id == call.root ? out : nullptr, call.count, type, op, call.root, comm, stream);
+    case kGather:
+      return ncclGather(in, rank.id == call.root ? out : nullptr, call.count, type, call.root, comm, stream);
+    case kScatter:
+      return ncclScatter(rank.id == call.root ? in : nullptr, out, call.count, type, call.root, comm, stream);
   }
   return ncclInvalidArgument;
 }
@@ -103,8 +107,8 @@ class Trials {
     size_t input = start + size_t(arrangement.inputSkew) * call.type.bytes;
     size_t output = half + start + size_t(arrangement.outputSkew) * call.type.bytes;
     if (arrangement.inPlace) {
-      output = input + (call.kind == kReduceScatter ? rank_.id * call.bytes() : 0);
-      input += call.kind == kAllGather ? rank_.id * call.bytes() : 0;
+      output = input + (call.kind == kReduceScatter || call.kind == kScatter ? rank_.id * call.bytes() : 0);
+      input += call.kind == kAllGather || call.kind == kGather ? rank_.id * call.bytes() : 0;
     }
     return {memory.data,
             &memory == &plain_   ? nullptr

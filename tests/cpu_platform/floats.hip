@@ -69,7 +69,26 @@ __global__ void arithmetic(float one) {
   EXPECT(decoded.x == 448 && decoded.y == -0.3125f);
 }
 
+#if defined(SYMLANE_PLATFORM_CPU)
+void checkDirectedRounding() {
+  REQUIRE(float(__ull2half_rn(2049)) == 2048 && float(__ull2half_ru(2049)) == 2050 &&
+          float(__ll2half_rd(-2049)) == -2050);
+  REQUIRE(float(__int2half_rz(-2051)) == -2050 && float(__float2half_rz(1e9F)) == 65504 &&
+          __float2half_rd(-1e-20F).__x == 0x8001);
+  REQUIRE(float(__short2bfloat16_ru(257)) == 258 && __half2short_rn(__float2half(4e4F)) == 32767 &&
+          __half2uint_rd(__float2half(-0.5F)) == 0);
+  REQUIRE(__ull2float_rz(~0ULL) < __ull2float_rn(~0ULL) && __double2ull_rz(1e30) == ~0ULL &&
+          __double2float_ru(1 + 1e-12) > 1);
+  float stored = 0;
+  __builtin_nontemporal_store(2.5F, &stored);
+  REQUIRE(__float2int_rn(__builtin_nontemporal_load(&stored)) == 2);
+}
+#endif
+
 int main() {
+#if defined(SYMLANE_PLATFORM_CPU)
+  checkDirectedRounding();
+#endif
   checkRounding<__half>({10, 15, 0x7bff, false, true});
   checkRounding<__hip_bfloat16>({7, 127, 0x7f7f, false, true});
   checkRounding<__hip_fp8_e4m3>({3, 7, 0x7e, true, true});

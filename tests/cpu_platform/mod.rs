@@ -44,6 +44,11 @@ fn streams_events_graphs_and_memory_behave_as_on_a_gpu() {
 }
 
 #[test]
+fn kernels_are_launched_by_address_and_cooperatively() {
+    for_cpu("cooperative.cu").run().success().says("a grid can synchronise only after hipLaunchCooperativeKernel");
+}
+
+#[test]
 fn small_floats_round_exactly() {
     for_cpu("floats.hip").run().success().says("PASSED");
 }

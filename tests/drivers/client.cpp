@@ -2,6 +2,7 @@
 // Usage: client threads|process|multimem COUNT KEPT. One thread drives four devices, or `symlane run` starts a process
 // for each. The program's own loads and stores stand for those of kernels.
 #include <nccl.h>
+#include <nccl_device/host.h>
 #include <symlane/abi/comm.h>
 
 #include <cstdio>

@@ -1,5 +1,6 @@
 //! A peer is killed, stopped or cut off, in every blocking call and at random.
 
+use std::process::Command;
 use std::time::Duration;
 use std::{env, thread};
 
@@ -8,7 +9,7 @@ use proptest::test_runner::{RngAlgorithm, TestRng};
 use rustix::process::Signal;
 
 use super::job::{Job, await_step, stop, survives};
-use crate::support::{Running, wait_until};
+use crate::support::{Program, Run, Running, wait_until};
 
 const VICTIM: usize = 1;
 /// Seconds. Long enough for set-up on a loaded machine.
@@ -121,5 +122,16 @@ fn a_random_rank_is_killed_at_a_random_moment() {
             let names_maker = victim == 0 && error.contains("the process that made");
             assert!(error.contains(&format!("rank {victim}")) || names_maker, "rank {victim} is not named: {outcome}");
         }
+    }
+}
+
+#[test]
+fn ranks_are_killed_and_replaced_round_after_round() {
+    let program = Program::new("bench/recovery.cu").flags(["-Wall", "-Wextra", "-Werror"]).build();
+    // Ten ranks pass news through relays, and ranks in teams of one have only the network.
+    for (ranks, lsa_size, rounds) in [(4, 4, 200), (10, 10, 5), (3, 1, 4)] {
+        let mut job = Command::new(&program);
+        job.args([ranks, rounds].map(|number| number.to_string())).env("NCCL_LSA_TEAM_SIZE", lsa_size.to_string());
+        job.env("NCCL_SOCKET_IFNAME", "lo").env("SYMLANE_LOG", "off").run().success().says("all sums right");
     }
 }

@@ -1,5 +1,8 @@
 //! Every public header compiles without a warning: alone, twice over, and from two linked units.
 
+#[cfg(feature = "toolchain-tests")]
+mod stock;
+
 use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
@@ -9,7 +12,7 @@ use crate::support::{Platform, Run, compiler, files_under, include_dir, repo, sc
 
 /// The paths that programs written for NCCL and RCCL include.
 const PROMISED: &str = "nccl.h nccl_net.h rccl/rccl.h nccl_device.h";
-const PROMISED_IN_NCCL_DEVICE: &str = "core.h comm.h coop.h ptr.h utility.h lsa_barrier.h barrier.h ll_a2a.h \
+const PROMISED_IN_NCCL_DEVICE: &str = "core.h comm.h host.h coop.h ptr.h utility.h lsa_barrier.h barrier.h ll_a2a.h \
     reduce_copy.h gin.h gin_barrier.h net_device.h hip_compat.h rccl_ptr.h gin/gin_device_api.h \
     gin/gin_device_common.h gin/gin_device_host_common.h gin/proxy/gin_proxy.h \
     gin/proxy/gin_proxy_device_host_common.h gin/gdaki/gin_gdaki.h gin/gdaki/gin_gdaki_device_host_common.h";
@@ -97,6 +100,15 @@ fn the_promised_headers_exist() {
     assert_eq!(promised.filter(|name| !present.contains(name)).collect::<Vec<_>>(), [""; 0]);
 }
 
+/// rccl-tests does so when it is built without the device API.
+#[test]
+fn a_program_with_only_nccl_h_may_declare_the_device_communicators_calls() {
+    let folder = scratch();
+    let own = "#include <nccl.h>\nstruct ncclDevComm;\nextern \"C\" int ncclDevCommCreate(ncclComm_t, ncclDevComm*);\n";
+    fs::write(folder.path().join("own.cc"), own).unwrap();
+    host(compiler(Platform::Cpu)).current_dir(&folder).args(["-fsyntax-only", "own.cc"]).run().success();
+}
+
 #[test]
 fn under_the_default_compiler() {
     each_alone(|| host(compiler(Platform::Cpu)), "-fsyntax-only");
@@ -131,6 +143,21 @@ mod toolchains {
         let nvcc = || strict(compiler(Platform::Cuda), flags);
         each_alone(nvcc, "-x cu --ptx");
         two_units(nvcc, &[&CPP20[..], &["-rdc=true"]].concat(), "cu", &[]);
+    }
+
+    /// The default of NVIDIA's Makefiles before CUDA 13.
+    #[test]
+    fn as_cpp14_for_the_gpus() {
+        let folder = scratch();
+        let unit = folder.path().join("unit.cpp");
+        let includes: String = public_headers().iter().map(|header| twice(header)).collect();
+        fs::write(&unit, includes + &fs::read_to_string(repo("tests/headers/kernel.hip")).unwrap()).unwrap();
+        for (platform, flags) in [
+            (Platform::Hip, "--offload-arch=gfx942 -Wall -Wextra -Werror -x hip -fsyntax-only"),
+            (Platform::Cuda, "-arch=sm_90 -Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Werror -x cu -c"),
+        ] {
+            strict(compiler(platform), flags).current_dir(&folder).arg("-std=c++14").arg(&unit).run().success();
+        }
     }
 
     /// The host files of a GPU program often go through a plain compiler.

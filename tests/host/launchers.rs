@@ -16,7 +16,7 @@ fn all_join(ranks: Vec<Running>, team: usize) {
 }
 
 /// Below the ports that the system hands out, so that no other test gets it in the meantime.
-fn free_port() -> String {
+pub(super) fn free_port() -> String {
     static TAKEN: AtomicU16 = AtomicU16::new(0);
 
     let first = 10_000 + std::process::id() as u16 % 200 * 100 + TAKEN.fetch_add(5, Ordering::Relaxed);

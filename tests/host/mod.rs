@@ -3,6 +3,7 @@
 mod c_api;
 mod launchers;
 mod mock_store;
+mod process_wide;
 mod rust_api;
 mod rust_streams;
 mod settings;

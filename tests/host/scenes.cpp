@@ -1,6 +1,7 @@
 // Small jobs on the C API, for the CPU platform, where the host can load and store window memory.
 #include <hip/hip_runtime.h>
 #include <nccl.h>
+#include <nccl_device/host.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -36,3 +36,8 @@ fn mixture_of_experts() {
 fn all_reduce_fused_with_rms_norm() {
     passes("rms_norm");
 }
+
+#[test]
+fn prefill_and_decode() {
+    passes("prefill_decode");
+}

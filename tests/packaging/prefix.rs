@@ -13,7 +13,7 @@ fn a_moved_prefix_compiles_programs_that_load_its_library() {
     let mut cc = Command::new(&command);
     cc.args(["cc", "--platform=cpu"]).arg(repo("tests/packaging/weak.c")).arg("-o").arg(&program).run().success();
     tool("ldd").arg(&program).env_clear().run().says(&format!("{}/lib/libsymlane.so.0", prefix.display()));
-    Command::new(program).env_clear().run().success().says("version 23007");
+    Command::new(program).env_clear().run().success().says("version 23207");
 }
 
 #[test]
@@ -25,7 +25,7 @@ fn weak_references_survive_as_needed_under_both_aliases() {
         link.current_dir(&prefix).args(["-x", "c", "-DSYMLANE_PLATFORM_CPU"]).arg(repo("tests/packaging/weak.c"));
         link.args(["-Iinclude", "-Llib", "-Wl,--as-needed", alias, "-o"]).arg(&program).run().success();
         // The program does not record where the library is; the launcher supplies that.
-        Command::new(prefix.join("bin/symlane")).arg("run").arg(&program).run().success().says("version 23007");
+        Command::new(prefix.join("bin/symlane")).arg("run").arg(&program).run().success().says("version 23207");
     }
 }
 

@@ -7,13 +7,13 @@ use std::process::Command;
 use symlane_headers::Toolchain;
 
 use super::moved_prefix;
-use crate::support::{Platform, Run, compiler, ranks, repo, stock_nccl, symlane, tool};
+use crate::support::{Platform, Run, compiler, cuda_include, ranks, repo, stock_nccl, symlane, tool};
 
-fn make(folder: &Path, nccl_home: &Path, nvcc: &str) {
+fn make(folder: &Path, nccl_home: &Path, variables: [String; 2]) {
     let project = repo("tests/packaging/nccl_project");
     let mut make = tool("make");
     make.current_dir(folder).arg("-f").arg(project.join("Makefile")).env("VPATH", &project);
-    make.env("NCCL_HOME", nccl_home).env("NVCC", nvcc).run().success();
+    make.env("NCCL_HOME", nccl_home).args(variables).run().success();
 }
 
 #[test]
@@ -22,7 +22,7 @@ fn an_nccl_makefile_builds_with_nvcc_against_stock_nccl_and_against_us() {
     let nvcc = Toolchain::find(Platform::Cuda).unwrap().compiler().display().to_string();
     for (home, library) in [(stock_nccl(), "[libnccl.so.2]"), (prefix, "[libsymlane.so.0]")] {
         let build = tempfile::tempdir_in(&folder).unwrap();
-        make(build.path(), &home, &nvcc);
+        make(build.path(), &home, [format!("NVCC={nvcc}"), format!("CXXFLAGS=-I{}", cuda_include().display())]);
         tool("readelf").arg("-d").arg(build.path().join("ring")).run().success().says(library);
     }
 }
@@ -30,7 +30,8 @@ fn an_nccl_makefile_builds_with_nvcc_against_stock_nccl_and_against_us() {
 #[test]
 fn the_same_makefile_builds_for_the_cpu_and_sees_three_devices() {
     let (folder, prefix) = moved_prefix();
-    make(folder.path(), &prefix, &format!("{}/bin/symlane cc --platform cpu", prefix.display()));
+    let cpu = prefix.join("lib/symlane/cpu").display().to_string();
+    make(folder.path(), &prefix, [format!("CUDA_HOME={cpu}"), format!("CXX={cpu}/bin/nvcc")]);
     symlane().args(["run", "--devices", "3"]).arg(folder.path().join("ring")).run().success().says("received 2 0 1\n");
 }
 
@@ -61,5 +62,5 @@ fn cmake_finds_symlane_and_only_on_request_finds_it_as_rccl() {
     configure(format!("-Drccl_DIR={}/lib/symlane/rccl", prefix.display())).success();
     tool("cmake").arg("--build").arg(&build).run().success();
     ranks(2, build.join("all_reduce")).run().success().says("PASSED");
-    Command::new(build.join("weak")).env_clear().run().success().says("version 23007");
+    Command::new(build.join("weak")).env_clear().run().success().says("version 23207");
 }

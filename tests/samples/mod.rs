@@ -28,6 +28,14 @@ fn all_reduce_fused_with_rms_norm() {
     passes_for_any_ranks_wave_and_order("samples/rms_norm.hip");
 }
 
+#[test]
+fn prefill_and_decode_ranks_come_and_go() {
+    let program = Program::new("samples/prefill_decode.hip").flags(["-Wall", "-Wextra", "-Werror"]).build();
+    ranks(1, &program).run().success().says("PASSED");
+    ranks(7, &program).run().success().says("process 6 took part in 6 of 11 requests");
+    ranks(5, &program).env("NCCL_LSA_TEAM_SIZE", "1").env("SYMLANE_CHAOS", "1").run().success().says("PASSED");
+}
+
 #[cfg(feature = "toolchain-tests")]
 mod machine_code {
     use std::path::PathBuf;
@@ -37,6 +45,8 @@ mod machine_code {
     fn kernel_sources() -> Vec<PathBuf> {
         let mut sources = files_under(&repo("samples"));
         sources.retain(|path| path.extension().is_some_and(|extension| extension == "hip"));
+        // It has only host calls.
+        sources.retain(|path| !path.ends_with("prefill_decode.hip"));
         assert!(sources.len() >= 8, "{sources:?}");
         sources
     }

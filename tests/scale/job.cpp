@@ -1,6 +1,7 @@
 // One rank of a large job on the CPU platform. Usage: job SCENE
 #include <hip/hip_runtime.h>
 #include <nccl.h>
+#include <nccl_device/host.h>
 
 #include <chrono>
 #include <cstdio>

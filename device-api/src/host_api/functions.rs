@@ -1,9 +1,7 @@
 //! The prototypes of the C API.
 
 use super::*;
-use crate::comm::{DevComm, LlA2aHandle, LsaBarrierHandle, WindowHandle};
 use crate::declare::Item;
-use crate::gin::GinBarrierHandle;
 
 pub(super) const ITEM: Item = CALLS;
 
@@ -32,6 +30,10 @@ shared_functions! { CALLS in calls {
     PerPlatform fn ncclCommInitRankConfig(
         comm: *mut CommHandle, nranks: i32, comm_id: UniqueId, rank: i32, config: *mut Config,
     ) -> Status;
+    /// The same through `nId` rendezvous, each of which serves a run of ranks. All ranks give the ids in one order.
+    PerPlatform fn ncclCommInitRankScalable(
+        newcomm: *mut CommHandle, nranks: i32, myrank: i32, n_id: i32, comm_ids: *mut UniqueId, config: *mut Config,
+    ) -> Status;
     /// Makes all `ndev` ranks in this process, on the listed devices or, given null, on devices 0 and up.
     PerPlatform fn ncclCommInitAll(comms: *mut CommHandle, ndev: i32, devlist: *const i32) -> Status;
     /// Joins the job that a launcher started, and makes this rank's device current.
@@ -45,6 +47,29 @@ shared_functions! { CALLS in calls {
     Prefixed fn ncclCommSplit(
         comm: CommHandle, color: i32, key: i32, newcomm: *mut CommHandle, config: *mut Config,
     ) -> Status;
+    /// Makes a communicator of the ranks that are not listed, in their order. Only those call it. It works on a parent
+    /// that has failed or been revoked, whatever has become of the listed ranks.
+    Prefixed fn ncclCommShrink(
+        comm: CommHandle, exclude_ranks_list: *mut i32, exclude_ranks_count: i32, newcomm: *mut CommHandle,
+        config: *mut Config, shrink_flags: i32,
+    ) -> Status;
+    /// On one rank, opens the rendezvous for the communicator's next `ncclCommGrow`. Hand the id to the new ranks.
+    Prefixed fn ncclCommGetUniqueId(comm: CommHandle, unique_id: *mut UniqueId) -> Status;
+    /// Makes a communicator of `nRanks`, in which the ranks of `comm` keep their numbers. They give a rank of -1. A new
+    /// rank gives a null `comm`, the id and its number, and joins on its current device.
+    PerPlatform fn ncclCommGrow(
+        comm: CommHandle, n_ranks: i32, unique_id: *const UniqueId, rank: i32, newcomm: *mut CommHandle,
+        config: *mut Config,
+    ) -> Status;
+    /// Ends this rank's waits, on the host and in kernels, and refuses new work. The communicator can still be shrunk,
+    /// split and destroyed. If a kernel was waiting, it fails on the ranks that have not revoked it.
+    Prefixed fn ncclCommRevoke(comm: CommHandle, revoke_flags: i32) -> Status;
+    /// Together with every other rank, gives back the collectives' device memory, and refuses them until the resume.
+    Prefixed fn ncclCommSuspend(comm: CommHandle, flags: i32) -> Status;
+    /// Together with every other rank, ends a suspension.
+    Prefixed fn ncclCommResume(comm: CommHandle) -> Status;
+    /// Gives one figure about this rank's device memory.
+    Prefixed fn ncclCommMemStats(comm: CommHandle, stat: MemoryStatistic, value: *mut u64) -> Status;
     /// Ends the communicator's use for new work, waits for the work so far, and reports its failure if it has one.
     Prefixed fn ncclCommFinalize(comm: CommHandle) -> Status;
     /// Frees the communicator with its windows and device communicators, after its queued collectives have ended and
@@ -59,13 +84,13 @@ shared_functions! { CALLS in calls {
     Prefixed fn ncclCommUserRank(comm: CommHandle, rank: *mut i32) -> Status;
     /// Gives the number of the communicator's device.
     Prefixed fn ncclCommCuDevice(comm: CommHandle, device: *mut i32) -> Status;
-    /// Tells what the communicator offers.
-    Prefixed fn ncclCommQueryProperties(comm: CommHandle, props: *mut Properties) -> Status;
 
     /// Defers the calls that wait for other ranks, so that one thread can drive several ranks. Groups nest.
     Prefixed fn ncclGroupStart() -> Status;
     /// At the outermost level, runs the deferred calls and fills their outputs.
     Prefixed fn ncclGroupEnd() -> Status;
+    /// The same, but launches nothing, and estimates how long the launches would have taken.
+    Prefixed fn ncclGroupSimulateEnd(sim_info: *mut SimulationInfo) -> Status;
 
     /// Allocates memory on the current device that windows can be made of.
     PerPlatform fn ncclMemAlloc(ptr: *mut *mut c_void, size: usize) -> Status;
@@ -83,54 +108,6 @@ shared_functions! { CALLS in calls {
     Prefixed fn ncclCommRegister(comm: CommHandle, buff: *mut c_void, size: usize, handle: *mut *mut c_void) -> Status;
     /// Forgets such a buffer.
     Prefixed fn ncclCommDeregister(comm: CommHandle, handle: *mut c_void) -> Status;
-
-    /// The device address of `offset` in the window of an LSA rank.
-    Prefixed fn ncclGetLsaDevicePointer(
-        window: WindowHandle, offset: usize, lsa_rank: i32, out_ptr: *mut *mut c_void,
-    ) -> Status;
-    /// The same for a world rank; null if it is outside the LSA team.
-    Prefixed fn ncclGetPeerDevicePointer(
-        window: WindowHandle, offset: usize, peer: i32, out_ptr: *mut *mut c_void,
-    ) -> Status;
-    /// The multimem pointer to `offset` for the LSA team.
-    Prefixed fn ncclGetLsaMultimemDevicePointer(
-        window: WindowHandle, offset: usize, out_ptr: *mut *mut c_void,
-    ) -> Status;
-    /// The same for a team that a requirement asked for.
-    Prefixed fn ncclGetMultimemDevicePointer(
-        window: WindowHandle, offset: usize, multimem: MultimemHandle, out_ptr: *mut *mut c_void,
-    ) -> Status;
-
-    /// Makes a device communicator, together with every other rank. All give the same requirements.
-    Prefixed fn ncclDevCommCreate(comm: CommHandle, reqs: *const Requirements, out_dev_comm: *mut DevComm) -> Status;
-    /// Frees it, given any copy, once its transfers have left. No peer has to make a call for that.
-    Prefixed fn ncclDevCommDestroy(comm: CommHandle, dev_comm: *const DevComm) -> Status;
-    /// Describes a pool of LSA barriers for `team`. `ncclDevCommCreate` completes the handle, so it must not move.
-    Prefixed fn ncclLsaBarrierCreateRequirement(
-        team: Team, n_barriers: i32, out_handle: *mut LsaBarrierHandle, out_req: *mut ResourceRequirements,
-    ) -> Status;
-    /// The same for GIN barriers.
-    Prefixed fn ncclGinBarrierCreateRequirement(
-        comm: CommHandle, team: Team, n_barriers: i32, out_handle: *mut GinBarrierHandle,
-        out_req: *mut ResourceRequirements,
-    ) -> Status;
-    /// The ll_a2a slots that so many elements need; -1 if a count is negative or the result is too large.
-    Prefixed fn ncclLLA2ACalcSlots(max_elts: i32, max_elt_size: i32) -> i32;
-    /// Describes ll_a2a buffers for `nBlocks` groups. `ncclDevCommCreate` completes the handle, so it must not move.
-    Prefixed fn ncclLLA2ACreateRequirement(
-        n_blocks: i32, n_slots: i32, out_handle: *mut LlA2aHandle, out_req: *mut ResourceRequirements,
-    ) -> Status;
-
-    /// All ranks. Each of the three teams is empty if `comm` is not a communicator.
-    Prefixed fn ncclTeamWorld(comm: CommHandle) -> Team;
-    /// The ranks whose windows the caller can load from and store to.
-    Prefixed fn ncclTeamLsa(comm: CommHandle) -> Team;
-    /// The ranks with the caller's place in their LSA team.
-    Prefixed fn ncclTeamRail(comm: CommHandle) -> Team;
-    /// The world rank of a team's member; -1 if `comm` is not a communicator.
-    Prefixed fn ncclTeamRankToWorld(comm: CommHandle, team: Team, rank: i32) -> i32;
-    /// The LSA rank of a team's member; -1 if `comm` is not a communicator.
-    Prefixed fn ncclTeamRankToLsa(comm: CommHandle, team: Team, rank: i32) -> i32;
 
     /// Reduces `count` elements over all ranks, into every rank.
     Prefixed fn ncclAllReduce(
@@ -162,6 +139,55 @@ shared_functions! { CALLS in calls {
         sendbuff: *const c_void, recvbuff: *mut c_void, count: usize, datatype: DataType, op: RedOp, root: i32,
         comm: CommHandle, stream: Stream,
     ) -> Status;
+    /// `ncclBroadcast` in place.
+    Prefixed fn ncclBcast(
+        buff: *mut c_void, count: usize, datatype: DataType, root: i32, comm: CommHandle, stream: Stream,
+    ) -> Status;
+    /// Gives the root the `count` elements of each rank, in rank order.
+    Prefixed fn ncclGather(
+        sendbuff: *const c_void, recvbuff: *mut c_void, count: usize, datatype: DataType, root: i32, comm: CommHandle,
+        stream: Stream,
+    ) -> Status;
+    /// Gives rank i part i of the root's input, of `count` elements.
+    Prefixed fn ncclScatter(
+        sendbuff: *const c_void, recvbuff: *mut c_void, count: usize, datatype: DataType, root: i32, comm: CommHandle,
+        stream: Stream,
+    ) -> Status;
+
+    /// Each of these eight is the collective of that name with options of its own. `config` may be null.
+    Prefixed fn ncclAllReduceConfig(
+        sendbuff: *const c_void, recvbuff: *mut c_void, count: usize, datatype: DataType, op: RedOp,
+        comm: CommHandle, stream: Stream, config: *const CallConfig,
+    ) -> Status;
+    Prefixed fn ncclReduceScatterConfig(
+        sendbuff: *const c_void, recvbuff: *mut c_void, recvcount: usize, datatype: DataType, op: RedOp,
+        comm: CommHandle, stream: Stream, config: *const CallConfig,
+    ) -> Status;
+    Prefixed fn ncclAllGatherConfig(
+        sendbuff: *const c_void, recvbuff: *mut c_void, sendcount: usize, datatype: DataType,
+        comm: CommHandle, stream: Stream, config: *const CallConfig,
+    ) -> Status;
+    Prefixed fn ncclAlltoAllConfig(
+        sendbuff: *const c_void, recvbuff: *mut c_void, count: usize, datatype: DataType,
+        comm: CommHandle, stream: Stream, config: *const CallConfig,
+    ) -> Status;
+    Prefixed fn ncclBroadcastConfig(
+        sendbuff: *const c_void, recvbuff: *mut c_void, count: usize, datatype: DataType, root: i32,
+        comm: CommHandle, stream: Stream, config: *const CallConfig,
+    ) -> Status;
+    Prefixed fn ncclReduceConfig(
+        sendbuff: *const c_void, recvbuff: *mut c_void, count: usize, datatype: DataType, op: RedOp, root: i32,
+        comm: CommHandle, stream: Stream, config: *const CallConfig,
+    ) -> Status;
+    Prefixed fn ncclGatherConfig(
+        sendbuff: *const c_void, recvbuff: *mut c_void, count: usize, datatype: DataType, root: i32,
+        comm: CommHandle, stream: Stream, config: *const CallConfig,
+    ) -> Status;
+    Prefixed fn ncclScatterConfig(
+        sendbuff: *const c_void, recvbuff: *mut c_void, count: usize, datatype: DataType, root: i32,
+        comm: CommHandle, stream: Stream, config: *const CallConfig,
+    ) -> Status;
+
     /// Sends to a peer's matching `ncclRecv`. Put sends and receives that depend on each other in one group.
     Prefixed fn ncclSend(
         sendbuff: *const c_void, count: usize, datatype: DataType, peer: i32, comm: CommHandle, stream: Stream,
@@ -176,4 +202,43 @@ shared_functions! { CALLS in calls {
     ) -> Status;
     /// Frees such an operator. Collectives that were already called keep it.
     Prefixed fn ncclRedOpDestroy(op: RedOp, comm: CommHandle) -> Status;
+
+    /// Copies from any device memory into a peer's window, and then signals. The peer makes no matching call. Once the
+    /// stream has passed it, the data has landed. `flags` must be 0.
+    Prefixed fn ncclPutSignal(
+        localbuff: *const c_void, count: usize, datatype: DataType, peer: i32, peer_win: WindowHandle,
+        peer_win_offset: usize, sig_idx: i32, ctx: i32, flags: u32, comm: CommHandle, stream: Stream,
+    ) -> Status;
+    /// The signal alone.
+    Prefixed fn ncclSignal(peer: i32, sig_idx: i32, ctx: i32, flags: u32, comm: CommHandle, stream: Stream) -> Status;
+    /// Holds the stream until the signals have come, and with them the data of their puts.
+    Prefixed fn ncclWaitSignal(
+        n_desc: i32, signal_descs: *mut AwaitedSignals, comm: CommHandle, stream: Stream,
+    ) -> Status;
+
+    /// Chooses for this process whether the TCP connections of later unique ids and communicators are encrypted. Null
+    /// turns that off. Every process of a job gives the same key.
+    Prefixed fn ncclSetEncryption(config: *const EncryptionConfig) -> Status;
+
+    /// Finds one of the `NCCL_*` settings that symlane reads.
+    Prefixed fn ncclParamBind(out: *mut ParameterHandle, key: *const Char) -> Status;
+    /// Each of these eight gives a setting that is a number, if that fits. One that is left to the library is -1.
+    Prefixed fn ncclParamGetI8(h: ParameterHandle, out: *mut i8) -> Status;
+    Prefixed fn ncclParamGetI16(h: ParameterHandle, out: *mut i16) -> Status;
+    Prefixed fn ncclParamGetI32(h: ParameterHandle, out: *mut i32) -> Status;
+    Prefixed fn ncclParamGetI64(h: ParameterHandle, out: *mut i64) -> Status;
+    Prefixed fn ncclParamGetU8(h: ParameterHandle, out: *mut u8) -> Status;
+    Prefixed fn ncclParamGetU16(h: ParameterHandle, out: *mut u16) -> Status;
+    Prefixed fn ncclParamGetU32(h: ParameterHandle, out: *mut u32) -> Status;
+    Prefixed fn ncclParamGetU64(h: ParameterHandle, out: *mut u64) -> Status;
+    /// Gives a setting as text, which lasts until this thread calls it again.
+    Prefixed fn ncclParamGetStr(h: ParameterHandle, out: *mut *const Char) -> Status;
+    /// Copies a setting: a number as an `int32_t`, and text with its final zero.
+    Prefixed fn ncclParamGet(h: ParameterHandle, out: *mut c_void, max_len: i32, len: *mut i32) -> Status;
+    /// Gives a setting as text by its name. The text lasts until this thread calls it again.
+    Prefixed fn ncclParamGetParameter(key: *const Char, value: *mut *const Char, value_len: *mut i32) -> Status;
+    /// Gives the names of all the settings.
+    Prefixed fn ncclParamGetAllParameterKeys(table: *mut *mut *const Char, table_len: *mut i32) -> Status;
+    /// Prints them all, with their values.
+    Prefixed fn ncclParamDumpAll() -> ();
 } }

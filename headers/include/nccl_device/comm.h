@@ -1,5 +1,6 @@
 // ncclDevComm, which a kernel takes by value. Its fields are in symlane/abi/comm.h; clients may read rank, nRanks,
-// lsaRank, lsaSize, ginContextCount, lsaBarrier, lsaLLA2A, lsaMultimem, railGinBarrier and worldGinBarrier.
+// lsaRank, lsaSize, ginContextCount, ginSignalCount, ginCounterCount, lsaBarrier, lsaLLA2A, lsaMultimem, railGinBarrier
+// and worldGinBarrier.
 #pragma once
 
 #include <nccl_device/core.h>

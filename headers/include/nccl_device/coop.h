@@ -10,7 +10,7 @@
 
 // One bit for each lane of a wave: 32 bits on NVIDIA, 64 elsewhere.
 using ncclCoopMask_t = symlane::platform::LaneMask;
-inline constexpr ncclCoopMask_t ncclCoopFullMask = ~ncclCoopMask_t{0};
+constexpr ncclCoopMask_t ncclCoopFullMask = ~ncclCoopMask_t{0};
 
 // An aligned run of lanes. Where a wave has 32 lanes, a tile of 64 is the whole wave.
 template <int threads>

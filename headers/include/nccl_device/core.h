@@ -1,15 +1,12 @@
-// Teams, and pointers into windows and resource buffers. nccl.h has the host calls.
+// Teams, and pointers into windows and resource buffers. nccl_device/host.h has the host calls.
 #pragma once
 
-#include <nccl.h>
 #include <nccl_device/coop.h>
+#include <nccl_device/host.h>
 #include <nccl_device/utility.h>
-#include <symlane/abi/comm.h>
 
 template <typename T>
 struct ncclSymPtr;
-
-typedef ncclDevResourceHandle ncclDevResourceHandle_t;
 
 struct ncclTeamTagWorld {};
 struct ncclTeamTagLsa {};
@@ -40,6 +37,10 @@ SYMLANE_HOST_DEVICE bool ncclDevCommCanGetPeerPointer(const ncclDevComm& comm, i
 SYMLANE_HOST_DEVICE size_t ncclGetResourceBufferOffset(ncclDevResourceHandle_t handle);
 
 #if SYMLANE_DEVICE_CODE
+
+// A window of the communicator that holds the address `ptr`, as the caller registered it, or null if none does.
+template <typename Coop>
+SYMLANE_DEVICE ncclWindow_t ncclFindWindow(Coop coop, const ncclDevComm& comm, const void* ptr);
 
 // Byte `offset` of a window: on the caller, on an LSA rank, on a world rank and on a member of `team`. The last two are
 // null outside the LSA team.

@@ -136,6 +136,33 @@ template <typename T, typename Coop, typename IntCount, int UNROLL = 64 / sizeof
 SYMLANE_DEVICE void ncclLocalReduceSumCopy(Coop coop, int nSrc, T* src, size_t srcStep, int nDst, T* dst,
                                            size_t dstStep, IntCount count);
 
+// The same as ncclLsaCopy on every platform. They leave the shared memory that they are offered alone.
+template <typename T, typename Coop, typename DstLambda, typename IntCount>
+SYMLANE_DEVICE void ncclLsaCopyTma(Coop coop, T* src, DstLambda dst, int nDst, IntCount count, char* /*smem*/,
+                                   int /*smemBytes*/) {
+  ncclLsaCopy(coop, src, dst, nDst, count);
+}
+template <typename T, typename Coop, typename IntCount>
+SYMLANE_DEVICE void ncclLsaCopyTma(Coop coop, T* src, ncclSymPtr<T> dst, IntCount count, ncclTeam team, char* /*smem*/,
+                                   int /*smemBytes*/) {
+  ncclLsaCopy(coop, src, dst, count, team);
+}
+template <typename T, typename Coop, typename IntCount>
+SYMLANE_DEVICE void ncclLsaCopyTma(Coop coop, T* src, ncclSymPtr<T> dst, IntCount count, ncclDevComm_t comm,
+                                   char* /*smem*/, int /*smemBytes*/) {
+  ncclLsaCopy(coop, src, dst, count, comm);
+}
+template <typename T, typename Coop, typename IntCount>
+SYMLANE_DEVICE void ncclLsaCopyTma(Coop coop, T* src, ncclWindow_t dstWindow, size_t dstOffset, IntCount count,
+                                   ncclTeam team, char* /*smem*/, int /*smemBytes*/) {
+  ncclLsaCopy(coop, src, dstWindow, dstOffset, count, team);
+}
+template <typename T, typename Coop, typename IntCount>
+SYMLANE_DEVICE void ncclLsaCopyTma(Coop coop, T* src, ncclWindow_t dstWindow, size_t dstOffset, IntCount count,
+                                   ncclDevComm_t comm, char* /*smem*/, int /*smemBytes*/) {
+  ncclLsaCopy(coop, src, dstWindow, dstOffset, count, comm);
+}
+
 #include <symlane/detail/reduce_copy/forms.h>
 
 #endif

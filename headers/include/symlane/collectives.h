@@ -99,6 +99,19 @@ class Collectives {
     detail::coll::runCopying(channel_, form_, symlaneCollectiveBroadcast, in, out, count, count, root);
   }
 
+  // The root's out[r * stride + i] = rank r's in[i]. Other ranks' `out` is not used. In place: in == out + root *
+  // stride.
+  template <typename In, typename Out>
+  SYMLANE_DEVICE void gather(In in, Out out, size_t count, int root, size_t stride = kPacked) const {
+    detail::coll::runCopying(channel_, form_, symlaneCollectiveGather, in, out, count, stride, root);
+  }
+
+  // out[i] = the root's in[myRank * stride + i]. Other ranks' `in` is not used. In place: out == in + root * stride.
+  template <typename In, typename Out>
+  SYMLANE_DEVICE void scatter(In in, Out out, size_t count, int root, size_t stride = kPacked) const {
+    detail::coll::runCopying(channel_, form_, symlaneCollectiveScatter, in, out, count, stride, root);
+  }
+
   // Sends to a world rank, which receives the same number of bytes on this channel. Only the two ranks take part, and
   // messages arrive in order. It may wait for the receiver, so ranks that send to each other use `sendRecv`.
   template <typename In>

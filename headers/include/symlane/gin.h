@@ -3,7 +3,7 @@
  * symlaneGinReadSignal and symlaneGinWaitSignal are declared, with their contracts, in symlane/abi/gin_host.h. */
 #pragma once
 
-#include <nccl.h>
+#include <nccl_device/host.h>
 #include <symlane/abi/gin_host.h>
 
 #if SYMLANE_DEVICE_CODE

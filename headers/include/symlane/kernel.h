@@ -27,11 +27,11 @@ template <typename... Parameters>
 KernelSignature<Parameters...> signatureOf(void (*)(Parameters...)) noexcept;
 
 #if defined(SYMLANE_PLATFORM_HIP)
-inline constexpr symlaneKernelPlatform kKernelPlatform = symlaneKernelHip;
+constexpr symlaneKernelPlatform kKernelPlatform = symlaneKernelHip;
 #elif defined(SYMLANE_PLATFORM_CUDA)
-inline constexpr symlaneKernelPlatform kKernelPlatform = symlaneKernelCuda;
+constexpr symlaneKernelPlatform kKernelPlatform = symlaneKernelCuda;
 #else
-inline constexpr symlaneKernelPlatform kKernelPlatform = symlaneKernelCpu;
+constexpr symlaneKernelPlatform kKernelPlatform = symlaneKernelCpu;
 #endif
 
 template <typename... Parameters>

@@ -11,7 +11,8 @@ namespace detail {
 
 // Integers wrap, signed ones too.
 template <typename T>
-using Wrapping = std::conditional_t<std::is_integral_v<T>, std::conditional_t<sizeof(T) <= 4, uint32_t, uint64_t>, T>;
+using Wrapping =
+    std::conditional_t<std::is_integral<T>::value, std::conditional_t<sizeof(T) <= 4, uint32_t, uint64_t>, T>;
 
 struct Widening {};
 

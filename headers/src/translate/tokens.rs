@@ -21,7 +21,7 @@ impl<'a> Tokens<'a> {
                     tokens.landmarks.push(tokens.ranges.len() - 2);
                 } else if matches!(
                     &source[at..at + length],
-                    b"__shared__" | b"__device__" | b"__constant__" | b"__managed__"
+                    b"__global__" | b"__shared__" | b"__device__" | b"__constant__" | b"__managed__"
                 ) {
                     tokens.landmarks.push(tokens.ranges.len());
                 }
@@ -32,9 +32,13 @@ impl<'a> Tokens<'a> {
         tokens
     }
 
-    /// Each qualifier that a variable can have, and the first token of each `<<<`.
+    /// Each qualifier that a kernel or a variable can have, and the first token of each `<<<`.
     pub(super) fn landmarks(&self) -> &[usize] {
         &self.landmarks
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.ranges.len()
     }
 
     pub(super) fn bytes(&self, at: usize) -> Range<usize> {

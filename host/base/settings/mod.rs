@@ -111,6 +111,9 @@ pub(crate) struct Settings {
     /// The furthest that a NIC may be from a GPU whose memory it reads and writes.
     pub gdr_level: Option<Distance>,
     pub max_ctas: Option<u32>,
+    /// What one-sided calls may name.
+    pub rma_contexts: Option<u32>,
+    pub rma_signals: Option<u32>,
     /// Whether graphs get the event nodes that order them among a communicator's other launches.
     pub graph_mixing: bool,
     pub chaos_seed: Option<u64>,
@@ -176,6 +179,8 @@ impl Settings {
             traffic_class: byte("NCCL_IB_TC", u8::MAX),
             gdr_level: nccl::parsed("NCCL_NET_GDR_LEVEL", "LOC, PIX, PXB, PHB, SYS or a number", Distance::parse),
             max_ctas: positive("NCCL_MAX_CTAS"),
+            rma_contexts: nccl::number("NCCL_NUM_RMA_CTX", u32::MAX),
+            rma_signals: None,
             graph_mixing: nccl::number("NCCL_GRAPH_MIXING_SUPPORT", u32::MAX) != Some(0),
             chaos_seed: chaos_seed()?,
             trace: text("SYMLANE_TRACE")?.map(PathBuf::from),

@@ -11,18 +11,11 @@ use std::sync::{LazyLock, Mutex};
 
 use crate::base::sync::lock;
 
-/// All that [`text`] is asked for.
-const READ: &[&str] = &[
-    "FI_PROVIDER",
-    "NCCL_COMM_ID",
-    "NCCL_CONF_FILE",
-    "NCCL_DEBUG",
-    "NCCL_DEBUG_FILE",
+/// These two lists are all that [`text`] is asked for.
+pub(crate) const NUMBERS: &[&str] = &[
     "NCCL_GRAPH_MIXING_SUPPORT",
-    "NCCL_HOSTID",
     "NCCL_IB_DISABLE",
     "NCCL_IB_GID_INDEX",
-    "NCCL_IB_HCA",
     "NCCL_IB_MERGE_NICS",
     "NCCL_IB_PCI_RELAXED_ORDERING",
     "NCCL_IB_PKEY",
@@ -32,13 +25,27 @@ const READ: &[&str] = &[
     "NCCL_IB_TIMEOUT",
     "NCCL_LSA_TEAM_SIZE",
     "NCCL_MAX_CTAS",
+    "NCCL_NUM_RMA_CTX",
+    "NCCL_NVLS_ENABLE",
+    "NCCL_P2P_DISABLE",
+];
+pub(crate) const TEXTS: &[&str] = &[
+    "FI_PROVIDER",
+    "NCCL_COMM_ID",
+    "NCCL_CONF_FILE",
+    "NCCL_DEBUG",
+    "NCCL_DEBUG_FILE",
+    "NCCL_HOSTID",
+    "NCCL_IB_HCA",
     "NCCL_NET",
     "NCCL_NET_GDR_LEVEL",
     "NCCL_NET_PLUGIN",
-    "NCCL_NVLS_ENABLE",
-    "NCCL_P2P_DISABLE",
     "NCCL_SOCKET_IFNAME",
 ];
+
+fn is_read(name: &str) -> bool {
+    NUMBERS.contains(&name) || TEXTS.contains(&name)
+}
 
 /// Loading logs nothing, because the log's own settings may be in these files.
 static FILES: LazyLock<ConfFiles> = LazyLock::new(|| {
@@ -96,7 +103,7 @@ fn assignment(line: &str) -> Option<(String, &str)> {
 
 /// A setting's text. The environment wins over the files, even where it is empty, which means unset.
 pub(crate) fn text(name: &str) -> Option<String> {
-    debug_assert!(READ.contains(&name), "{name} is not listed as read");
+    debug_assert!(is_read(name), "{name} is not listed as read");
     let value = match std::env::var_os(name) {
         Some(value) => value.to_string_lossy().trim().to_owned(),
         None => FILES.values.get(name)?.0.clone(),
@@ -122,7 +129,7 @@ pub(super) fn number(name: &str, max: u32) -> Option<u32> {
 }
 
 /// The number that `text` starts with, as C writes it: `104`, `0x68` or `0150`.
-pub(super) fn integer(text: &str) -> Option<i64> {
+pub(crate) fn integer(text: &str) -> Option<i64> {
     let (text, mut end) = (CString::new(text).ok()?, std::ptr::null_mut());
     // SAFETY: the text ends in a zero, and `end` is only compared.
     let number = unsafe { libc::strtoll(text.as_ptr(), &mut end, 0) };
@@ -151,7 +158,7 @@ pub(crate) fn survey() -> [Vec<String>; 2] {
     for name in names {
         let file = FILES.values.get(&name).filter(|_| std::env::var_os(&name).is_none());
         let source = file.map(|(_, path)| format!(" ({})", path.display())).unwrap_or_default();
-        if READ.contains(&name.as_str()) {
+        if is_read(&name) {
             used.extend(text(&name).map(|value| format!("{name}={value}{source}")));
         } else {
             unused.push(name + &source);

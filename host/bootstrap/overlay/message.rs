@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::rank_set::RankSet;
 use crate::base::error::Error;
 use crate::bootstrap::Departure;
+use crate::bootstrap::invitation::Invitation;
 use crate::bootstrap::wire::Bytes;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -18,6 +19,8 @@ pub(in crate::bootstrap) enum Message {
     Refusal(u64, Error),
     /// Carries the sender's descriptors for the round with this number.
     Attachment(u64),
+    /// To a new rendezvous. `None` withdraws the last.
+    Invitation(Option<Invitation>),
     Failed(Error),
     News(Box<News>),
     Notes(Vec<Note>),

@@ -156,6 +156,10 @@ impl Node {
         self.review_ring(now);
     }
 
+    pub(super) fn has_given_up_on(&self, peer: usize) -> bool {
+        self.given_up.contains(peer)
+    }
+
     pub(super) fn receive(&mut self, link: LinkId, message: &Message, now: Instant) {
         let Some(state) = self.links.get_mut(&link) else { return };
         state.has_spoken = true;
@@ -167,7 +171,7 @@ impl Node {
             Message::News(news) => self.receive_news(link, news, now),
             Message::Notes(notes) => notes.iter().for_each(|note| self.pass_note(note.clone())),
             Message::Answers(inquiry, answers) => self.pass_answers(*inquiry, answers.clone()),
-            Message::Attachment(_) | Message::Heartbeat => {}
+            Message::Attachment(_) | Message::Invitation(_) | Message::Heartbeat => {}
         }
     }
 

@@ -108,7 +108,7 @@ fn a_rank_that_dies_at_the_rendezvous_is_named() {
     let mut never = || Ok(());
     let socket =
         Dialer::new(&id.secret, 2, None).dial(&id.root, "the root", &mut Deadline::new(Some(LONG), &mut never));
-    let link = link::Link::new(socket.unwrap().unwrap());
+    let link = socket.unwrap().unwrap();
     let process = peer_info::process_id().unwrap();
     let hello = root::ToRoot::Join(root::Join { rank: 2, size: 3, timeout: None, process, info: Ok(Vec::new()) });
     link.send(wire::frame(&hello, false).unwrap(), Vec::new()).unwrap();

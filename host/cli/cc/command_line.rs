@@ -87,7 +87,7 @@ impl CommandLine {
                 }
             }
         }
-        if line.sources.is_empty() && !(has_objects && line.links()) {
+        if line.sources.is_empty() && !(has_objects && line.links()) && !line.asks_version() {
             return Err("there is no source file to compile".into());
         }
         Ok(line)
@@ -95,6 +95,10 @@ impl CommandLine {
 
     fn has(&self, list: &str) -> bool {
         self.flags.iter().any(|flag| listed(list, &flag.to_string_lossy()))
+    }
+
+    pub fn asks_version(&self) -> bool {
+        self.has("--version -V")
     }
 
     pub fn links(&self) -> bool {
@@ -142,6 +146,11 @@ impl CommandLine {
                         value().to_string_lossy().split([',', ' ']).filter(|it| !it.is_empty()).map(Into::into),
                     );
                 }
+                // The CPU platform's headers need C++17.
+                (Platform::Cpu, "-std" | "--std") => {
+                    let standard = value().to_string_lossy().replace("++11", "++17").replace("++14", "++17");
+                    flags.push(format!("-std={standard}").into());
+                }
                 (_, "-dc" | "--device-c") => flags.push("-c".into()),
                 (_, _) if listed(NVCC_WITH_VALUE, name) => drop(value()),
                 (_, _) if listed(NVCC_ALONE, name) => {}
@@ -172,8 +181,8 @@ mod tests {
     #[test]
     fn an_nvcc_command_line_serves_the_cpu() {
         let mut line =
-            parse("-arch sm_90 -gencode=arch=a,code=b -lineinfo -Xcompiler -Wall,-g -DN=1 a.cu -lcudart").unwrap();
-        assert_eq!(line.flags_for(Platform::Cpu), ["-Wall", "-g", "-DN=1"]);
+            parse("-arch sm_90 -gencode=arch=a,code=b -lineinfo -Xcompiler -Wall,-g -std c++14 a.cu -lcudart").unwrap();
+        assert_eq!(line.flags_for(Platform::Cpu), ["-Wall", "-g", "-std=c++17"]);
         assert!(line.link_inputs.is_empty());
     }
 

@@ -10,7 +10,7 @@ use std::process::Command;
 
 use symlane_headers::{Compiler, INSIDE_COMPILER, Platform, Toolchain};
 
-use crate::failure::Result;
+use crate::failure::{Cannot, Result, print};
 use crate::output::{self, Format};
 use crate::sdk::{self, Sdk};
 use command_line::CommandLine;
@@ -46,6 +46,9 @@ pub fn cc(arguments: Arguments) -> Result {
     // SAFETY: no other thread has started yet.
     unsafe { env::set_var(INSIDE_COMPILER, "1") };
     let mut line = CommandLine::parse(arguments.rest)?;
+    if line.asks_version() {
+        return print_version(&toolchain(line.platform.or(arguments.platform))?);
+    }
     let toolchain = toolchain(line.platform.or(arguments.platform))?;
     if arguments.check || line.check {
         line.flags.push("-DSYMLANE_CHECKED".into());
@@ -70,6 +73,14 @@ pub fn cc(arguments: Arguments) -> Result {
         compiler.compile(source, &[], line.output_for(source).as_deref(), scratch.path())?;
     }
     Ok(())
+}
+
+/// Makefiles written for nvcc choose their flags by the number after the word "release".
+fn print_version(toolchain: &Toolchain) -> Result {
+    let output = toolchain.command().arg("--version").output().cannot("run", toolchain.compiler())?;
+    let release = if toolchain.platform() == Platform::Cpu { ", in place of nvcc release 13.0, V13.0.0" } else { "" };
+    print(format!("symlane cc {} for {}{release}\n", env!("CARGO_PKG_VERSION"), toolchain.platform()))?;
+    print(output.stdout)
 }
 
 /// `symlane cc` as a process of its own, which can be ended together with its compilers.

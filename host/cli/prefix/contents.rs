@@ -70,6 +70,8 @@ pub fn entries() -> Result<BTreeMap<String, Entry>> {
         let script = format!("/* A link-time alias of symlane. */\nINPUT(symlane/anchor.o {SONAME})\n");
         entries.insert(alias.into(), text(script));
     }
+    entries.insert("lib/symlane/cpu/bin/nvcc".into(), Entry::Program(include_bytes!("nvcc").into()));
+    entries.insert("lib/symlane/cpu/include".into(), Entry::Link("../../../include/symlane/platform/cpu/cuda".into()));
     Ok(entries)
 }
 

@@ -30,6 +30,7 @@ fn kernels_lay_out_entries_and_completions_as_mlx5_does() {
 
     assert_eq!(OPCODE_WRITE, sys::MLX5_OPCODE_RDMA_WRITE);
     assert_eq!(OPCODE_READ, sys::MLX5_OPCODE_RDMA_READ);
+    assert_eq!(OPCODE_COMPARE_AND_SWAP, sys::MLX5_OPCODE_ATOMIC_CS);
     assert_eq!(OPCODE_ADD, sys::MLX5_OPCODE_ATOMIC_FA);
     assert_eq!(WANTS_COMPLETION, sys::MLX5_WQE_CTRL_CQ_UPDATE);
     assert_eq!(FENCE, sys::MLX5_WQE_CTRL_FENCE);

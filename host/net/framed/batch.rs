@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! header   payload bytes: u32, record count: u32
-//! payload  the data of each put and reply in record order, each padded to 8 bytes
+//! payload  the data of each put, atomic operation and reply in record order, each padded to 8 bytes
 //! records  24 bytes each: kind: u32, region: u32, offset: u64, length or value: u64
 //! ```
 //!
@@ -10,11 +10,14 @@
 
 use std::ops::Range;
 
+use symlane_device_api::gin::Atomic;
+
 use crate::base::error::{Error, Result};
 use crate::net::Place;
 
 pub(in crate::net) const HEADER_BYTES: usize = 8;
 pub(super) const RECORD_BYTES: usize = 24;
+pub(in crate::net) const ATOMIC_BYTES: u64 = size_of::<Atomic>() as u64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::net) enum Record {
@@ -34,7 +37,11 @@ pub(in crate::net) enum Record {
         from: Place,
         len: u64,
     },
-    /// Answers the oldest unanswered get.
+    /// Its data is an [`Atomic`].
+    Atomic {
+        word: Place,
+    },
+    /// Answers the oldest unanswered get or atomic operation.
     Reply {
         len: u64,
     },
@@ -47,6 +54,7 @@ impl Record {
     fn payload_len(&self) -> u64 {
         match *self {
             Self::Put { len, .. } | Self::Reply { len } => len,
+            Self::Atomic { .. } => ATOMIC_BYTES,
             _ => 0,
         }
     }
@@ -61,6 +69,7 @@ impl Record {
             Self::Flush => (5, nowhere, 0),
             Self::Flushed => (6, nowhere, 0),
             Self::Store { to, value } => (7, to, value),
+            Self::Atomic { word } => (8, word, 0),
         };
         let mut bytes = [0; RECORD_BYTES];
         bytes[..4].copy_from_slice(&kind.to_le_bytes());
@@ -81,12 +90,13 @@ impl Record {
             5 => Self::Flush,
             6 => Self::Flushed,
             7 => Self::Store { to: place, value: number },
+            8 => Self::Atomic { word: place },
             kind => return Err(Error::remote(format!("a frame is of the unknown kind {kind}"))),
         })
     }
 }
 
-fn field<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+pub(super) fn field<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
     bytes[at..at + N].try_into().expect("the slice has N bytes")
 }
 

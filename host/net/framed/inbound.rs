@@ -1,14 +1,15 @@
 //! Checks received batches and makes them take effect.
 //!
 //! A batch's data starts for its destination as soon as the batch is decoded. Everything that must come after data
-//! (adds, answers, completions) becomes a [`Step`], and steps run strictly in order.
+//! (changes to words, answers, completions) becomes a [`Step`], and steps run strictly in order.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use super::Wire;
 use super::batch::{self, Record, largest_payload};
-use super::peer::{Ending, Peer, Peers, QUESTION_LIMIT, Question};
+use super::change::Change;
+use super::peer::{Answer, Ending, Peer, Peers, QUESTION_LIMIT, Question};
 use crate::base::error::{Context, Error, Result};
 use crate::net::regions::{Located, Regions};
 use crate::net::staging::{Buffer, Copier, Direction, Gpu, Piece, Pool, Ticket, Word};
@@ -20,7 +21,7 @@ const STEP_LIMIT: usize = 16384;
 /// Up to this many words reach the device sooner as stores than by a copy.
 const STORE_LIMIT: usize = 8;
 
-/// The most adds to device words that share one read.
+/// The most changes to device words that share one read.
 const READ_LIMIT: usize = 256;
 
 enum Arrival {
@@ -28,31 +29,14 @@ enum Arrival {
     End(Error),
 }
 
-#[derive(Clone, Copy)]
-enum Change {
-    Add(u64),
-    Store(u64),
-}
-
-impl Change {
-    /// Returns the new value. Release order publishes the data that this thread wrote, or saw completed, before.
-    fn apply(self, word: &AtomicU64) -> u64 {
-        match self {
-            Self::Add(value) => word.fetch_add(value, Ordering::Release).wrapping_add(value),
-            Self::Store(value) => {
-                word.store(value, Ordering::Release);
-                value
-            }
-        }
-    }
-}
-
 enum Action {
+    /// A signal, or with `answers` an atomic operation.
     Signal {
         to: Place,
         change: Change,
+        answers: bool,
     },
-    Answer(Question),
+    Answer(Answer),
     /// The answer to one of our questions has landed.
     Answered,
     End(Error),
@@ -174,7 +158,7 @@ impl Inbound {
     }
 
     fn decode(&mut self, rank: usize, buffer: &Buffer, peer: &mut Peer, regions: &Regions) -> Result<()> {
-        let signal = |to, change| regions.locate_word(to).map(|_| Action::Signal { to, change });
+        let signal = |to, change, answers| regions.locate_word(to).map(|_| Action::Signal { to, change, answers });
         for frame in batch::decode(buffer.message())? {
             let (record, data) = frame?;
             let action = match record {
@@ -188,16 +172,17 @@ impl Inbound {
                     self.write(to, data, regions)?;
                     continue;
                 }
-                Record::Add { to, value } => signal(to, Change::Add(value))?,
-                Record::Store { to, value } => signal(to, Change::Store(value))?,
+                Record::Add { to, value } => signal(to, Change::Add(value), false)?,
+                Record::Store { to, value } => signal(to, Change::Store(value), false)?,
+                Record::Atomic { word } => hear(peer, signal(word, Change::decode(data)?, true)?)?,
                 Record::Get { len, .. } if len > largest_payload(buffer.capacity()) => {
                     return Err(Error::remote(format!("a get of {len} bytes does not fit in one batch")));
                 }
                 Record::Get { from, len } => {
                     regions.locate(from, len)?;
-                    hear(peer, Question::Get { place: from, len })?
+                    hear(peer, Action::Answer(Answer::Data { place: from, len }))?
                 }
-                Record::Flush => hear(peer, Question::Flush)?,
+                Record::Flush => hear(peer, Action::Answer(Answer::Flushed))?,
                 Record::Reply { .. } | Record::Flushed => match (peer.asked.pop_front(), record) {
                     (Some(Question::Flush), Record::Flushed) => Action::Answered,
                     (Some(Question::Get { place, len }), Record::Reply { len: given }) if len == given => {
@@ -250,19 +235,29 @@ impl Inbound {
     /// Runs the leading step if it can run now.
     fn step(&mut self, peers: &mut Peers, regions: &Regions) -> Result<bool> {
         if let Some((count, ticket)) = self.reading {
-            return self.finish_device_adds(count, ticket, regions);
+            return self.finish_reading(count, ticket, regions);
         }
         let Some(&Step { peer, ref action, after }) = self.steps.front() else { return Ok(false) };
         let mut host_word = None;
-        // A signal whose region has been released meanwhile is dropped.
-        if let Action::Signal { to, change } = *action
-            && let Ok(Located { address, memory }) = regions.locate_word(to)
-        {
+        if let Action::Signal { to, change, answers } = *action {
+            let Ok(Located { address, memory }) = regions.locate_word(to) else {
+                // Its region has been released meanwhile. Nobody has to wait for a signal.
+                if answers {
+                    let why = format!("rank {peer} has an atomic operation on a window that was deregistered");
+                    peers.end(peer, Ending::Broken(Error::invalid_usage(why)));
+                }
+                return Ok(self.steps.pop_front().is_some());
+            };
             let value = match (memory, change) {
                 (Memory::Host, _) => None,
-                (Memory::Device, Change::Add(_)) => return self.start_device_adds(regions),
-                (Memory::Device, Change::Store(value)) => Some(value),
-                (Memory::Mirrored(mirror), _) => Some(change.apply(&(**mirror).as_ref()[to.offset as usize / 8])),
+                (Memory::Device, Change::Store(value)) if !answers => Some(value),
+                (Memory::Device, _) => return self.start_reading(regions),
+                (Memory::Mirrored(mirror), _) => {
+                    let old = change.apply(&(**mirror).as_ref()[to.offset as usize / 8]);
+                    self.push_signal(address, change.of(old));
+                    self.conclude(0, old);
+                    return Ok(true);
+                }
             };
             if let Some(value) = value {
                 // The device queue puts the store behind the data, so there is nothing to wait for.
@@ -277,15 +272,24 @@ impl Inbound {
         }
         if let Some((address, change)) = host_word {
             // SAFETY: the word is aligned and lies in a registered region.
-            change.apply(unsafe { AtomicU64::from_ptr(address as *mut u64) });
+            self.conclude(0, change.apply(unsafe { AtomicU64::from_ptr(address as *mut u64) }));
+            return Ok(true);
         }
         match self.steps.pop_front().map(|step| step.action) {
-            Some(Action::Answer(question)) => peers.activate(peer).owed.push_back(question),
+            Some(Action::Answer(answer)) => peers.activate(peer).owed.push_back(answer),
             Some(Action::Answered) => peers.activate(peer).answers += 1,
             Some(Action::End(why)) => peers.end(peer, Ending::Closed(why)),
             Some(Action::Signal { .. }) | None => {}
         }
         Ok(true)
+    }
+
+    /// For a step that has changed its word. An answer stays in its place, and so leaves once the word is stored.
+    fn conclude(&mut self, index: usize, old: u64) {
+        match &mut self.steps[index].action {
+            action @ Action::Signal { answers: true, .. } => *action = Action::Answer(Answer::Value(old)),
+            _ => drop(self.steps.remove(index)),
+        }
     }
 
     /// Queues the store of a signal's new value. It replaces a store to the same word just before it.
@@ -294,11 +298,11 @@ impl Inbound {
         self.words.push(Word { address, value, wide: true });
     }
 
-    /// Reads the words under the leading adds to device memory.
-    fn start_device_adds(&mut self, regions: &Regions) -> Result<bool> {
+    /// Reads the words under the leading changes to device memory.
+    fn start_reading(&mut self, regions: &Regions) -> Result<bool> {
         self.submit_words()?;
         let device_word = |step: &Step| match step.action {
-            Action::Signal { to, change: Change::Add(_) } => {
+            Action::Signal { to, .. } => {
                 regions.locate_word(to).ok().filter(|word| matches!(word.memory, Memory::Device))
             }
             _ => None,
@@ -312,32 +316,39 @@ impl Inbound {
         Ok(true)
     }
 
-    fn finish_device_adds(&mut self, count: usize, read: Ticket, regions: &Regions) -> Result<bool> {
+    fn finish_reading(&mut self, count: usize, read: Ticket, regions: &Regions) -> Result<bool> {
         if !self.copier.has_reached(read)? {
             return Ok(false);
         }
         self.reading = None;
         self.submit_words()?;
+        let mut next = 0;
         for index in 0..count {
-            if let Some(Step { action: Action::Signal { to, change: Change::Add(value) }, .. }) = self.steps.pop_front()
-                && let Ok(word) = regions.locate_word(to)
-            {
-                let read = self.old_values.space()[8 * index..][..8].try_into().expect("8 bytes");
-                let earlier_sum = self.words.iter().rfind(|sum| sum.address == word.address);
-                let old = earlier_sum.map_or(u64::from_le_bytes(read), |sum| sum.value);
-                self.push_signal(word.address, old.wrapping_add(value));
+            let Action::Signal { to, change, answers } = self.steps[next].action else {
+                unreachable!("only signals are read")
+            };
+            // The steps from here on go their usual way, in which a released region is noticed.
+            let Ok(word) = regions.locate_word(to) else { break };
+            let read = self.old_values.space()[8 * index..][..8].try_into().expect("8 bytes");
+            let earlier = self.words.iter().rfind(|stored| stored.address == word.address);
+            let old = earlier.map_or(u64::from_le_bytes(read), |stored| stored.value);
+            // A comparison that fails stores nothing, so it cannot undo the store with which the owner frees a lock.
+            if change.of(old) != old {
+                self.push_signal(word.address, change.of(old));
             }
+            self.conclude(next, old);
+            next += usize::from(answers);
         }
         Ok(true)
     }
 }
 
-fn hear(peer: &mut Peer, question: Question) -> Result<Action> {
+fn hear(peer: &mut Peer, action: Action) -> Result<Action> {
     peer.heard += 1;
     if peer.heard > QUESTION_LIMIT {
         return Err(Error::remote(format!("more than {QUESTION_LIMIT} gets and flushes are unanswered")));
     }
-    Ok(Action::Answer(question))
+    Ok(action)
 }
 
 /// Copies `data` to `address`, in one store if it is an aligned word that a kernel may be polling.

@@ -4,6 +4,7 @@
 //! reach, and for signals.
 
 pub(super) mod batch;
+mod change;
 #[cfg(test)]
 mod fuzz;
 mod inbound;

@@ -4,8 +4,8 @@
 use std::collections::VecDeque;
 
 use super::Wire;
-use super::batch::{Builder, RECORD_BYTES, Record, largest_payload};
-use super::peer::{Awaited, Ending, Peer, Peers, QUESTION_LIMIT, Question};
+use super::batch::{ATOMIC_BYTES, Builder, RECORD_BYTES, Record, largest_payload};
+use super::peer::{Answer, Awaited, Ending, Peer, Peers, QUESTION_LIMIT, Question};
 use crate::base::error::{Context, Result};
 use crate::net::regions::Regions;
 use crate::net::staging::{Buffer, Copier, Direction, Gpu, Piece, Pool, Ticket};
@@ -126,7 +126,7 @@ impl Packer {
         while let Some(&op) = peer.queue.front() {
             if let Op::Notify { token } = op {
                 let batches = peer.batches_built + u64::from(ours);
-                peer.awaited.push_back(Awaited { token, batches, answers: peer.last_get });
+                peer.awaited.push_back(Awaited { token, batches, answers: peer.last_landing });
                 peer.queue.pop_front();
                 continue;
             }
@@ -144,11 +144,15 @@ impl Packer {
     }
 
     fn pack_answers(&mut self, peer: &mut Peer, regions: &Regions, buffer: &mut Buffer) -> Result<()> {
-        while let (Some(&question), Some(room)) = (peer.owed.front(), self.builder.room()) {
-            match question {
-                Question::Get { len, .. } if len > room => break,
-                Question::Get { place, len } => self.pack_data(Record::Reply { len }, place, len, regions, buffer)?,
-                Question::Flush => drop(self.builder.push(Record::Flushed)),
+        while let (Some(&answer), Some(room)) = (peer.owed.front(), self.builder.room()) {
+            match answer {
+                Answer::Data { len, .. } if len > room => break,
+                Answer::Data { place, len } => self.pack_data(Record::Reply { len }, place, len, regions, buffer)?,
+                Answer::Value(_) if room == 0 => break,
+                Answer::Value(value) => {
+                    buffer.space()[self.builder.push(Record::Reply { len: 8 })].copy_from_slice(&value.to_le_bytes());
+                }
+                Answer::Flushed => drop(self.builder.push(Record::Flushed)),
             }
             peer.owed.pop_front();
             peer.heard -= 1;
@@ -177,7 +181,7 @@ impl Packer {
                 let part = len.min(largest_payload(buffer.capacity()));
                 self.builder.push(Record::Get { from, len: part });
                 ask(peer, Question::Get { place: to, len: part });
-                peer.last_get = peer.questions;
+                (peer.last_get, peer.last_landing) = (peer.questions, peer.questions);
                 op.after(part)
             }
             // The peer may take a signal as leave to overwrite what earlier gets read.
@@ -187,6 +191,12 @@ impl Packer {
             }
             Op::Store { to, value } if peer.answers >= peer.last_get => {
                 self.builder.push(Record::Store { to, value });
+                None
+            }
+            Op::Atomic { word, slot } if may_ask && room >= ATOMIC_BYTES && peer.answers >= peer.last_get => {
+                self.pack_data(Record::Atomic { word }, slot, ATOMIC_BYTES, regions, buffer)?;
+                ask(peer, Question::Get { place: slot, len: 8 });
+                peer.last_landing = peer.questions;
                 None
             }
             Op::Flush { token } if may_ask => {

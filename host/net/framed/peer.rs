@@ -14,11 +14,19 @@ const QUEUE_LIMIT: usize = 8192;
 /// The most gets and flushes that may await an answer from one peer. It bounds what the peer must remember.
 pub(super) const QUESTION_LIMIT: usize = 1024;
 
-/// A get or a flush, named by the place on this rank.
+/// A question of ours. The answer to a get or to an atomic operation lands at `place`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Question {
     Get { place: Place, len: u64 },
     Flush,
+}
+
+/// What a peer's question gets.
+#[derive(Clone, Copy)]
+pub(super) enum Answer {
+    Data { place: Place, len: u64 },
+    Value(u64),
+    Flushed,
 }
 
 /// A completion to report once so many batches are staged and so many questions answered.
@@ -44,8 +52,10 @@ pub(super) struct Peer {
     pub answers: u64,
     /// The value of `questions` after our latest get.
     pub last_get: u64,
+    /// The same after our latest get or atomic operation.
+    pub last_landing: u64,
     /// The peer's questions that are ready to be answered.
-    pub owed: VecDeque<Question>,
+    pub owed: VecDeque<Answer>,
     /// The peer's questions that are decoded and not yet answered.
     pub heard: usize,
     pub awaited: VecDeque<Awaited>,

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use self::sequence::Sequence;
 use super::framed::Report;
+use super::framed::batch::ATOMIC_BYTES;
 use super::regions::{Regions, check_aligned, check_range, not_registered};
 use super::sparse::Sparse;
 use super::{Completion, Op, Place, Region, RegionId, Transport};
@@ -41,7 +42,7 @@ pub(super) trait Routes: Send {
     fn publish(&mut self, id: RegionId, keys: &[&[u8]]) -> Result<()>;
     fn release(&mut self, id: RegionId) -> Result<()>;
 
-    /// The route for a put, a get, an add or a store.
+    /// The route for a put, a get, or a change to a word.
     fn choose(&mut self, peer: usize, op: &Op) -> Choice;
 
     /// Returns whether there was room. Only route 0 is given an [`Op::Notify`].
@@ -108,6 +109,10 @@ impl<R: Routes> Routed<R> {
             Op::Add { to, .. } | Op::Store { to, .. } => {
                 remote(to, 8).and(check_aligned(to.offset, to)).with_context(|| format!("a signal to rank {peer}"))
             }
+            Op::Atomic { word, slot } => local(slot, ATOMIC_BYTES)
+                .and(remote(word, 8))
+                .and(check_aligned(word.offset, word))
+                .with_context(|| format!("an atomic operation on rank {peer}")),
             Op::Notify { .. } | Op::Flush { .. } => Ok(()),
         }
     }

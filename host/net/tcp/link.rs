@@ -7,7 +7,7 @@ use std::os::fd::AsRawFd;
 
 use socket2::Socket;
 
-use crate::bootstrap::{GREETING_BYTES, Greeting};
+use crate::bootstrap::{GREETING_BYTES, Greeting, Opener, Sealer};
 use crate::net::framed::batch::{HEADER_BYTES, batch_len};
 use crate::net::staging::{Buffer, Pool};
 
@@ -28,6 +28,11 @@ pub(super) struct Link {
     outbox: VecDeque<Buffer>,
     /// How much of the first batch in the outbox has been written.
     written: usize,
+    sealer: Option<Sealer>,
+    /// That batch, once it has been encrypted.
+    sealed: Option<Vec<u8>>,
+    /// Set when the greeting has been read.
+    pub opener: Option<Opener>,
     lookahead: Vec<u8>,
     unread: std::ops::Range<usize>,
     /// A batch that is still arriving, and its full length.
@@ -58,6 +63,9 @@ impl Link {
             unsent_greeting: Vec::new(),
             outbox: VecDeque::new(),
             written: 0,
+            sealer: None,
+            sealed: None,
+            opener: None,
             lookahead: vec![0; GREETING_BYTES],
             unread: 0..0,
             partial: None,
@@ -65,8 +73,8 @@ impl Link {
         }
     }
 
-    pub(super) fn greet(&mut self, greeting: Greeting) {
-        self.unsent_greeting = greeting.0.to_vec();
+    pub(super) fn greet(&mut self, greeting: Greeting, sealer: Option<Sealer>) {
+        (self.unsent_greeting, self.sealer) = (greeting.0.to_vec(), sealer);
     }
 
     pub(super) fn queue(&mut self, batch: Buffer) {
@@ -93,7 +101,11 @@ impl Link {
         const FLAGS: i32 = libc::MSG_NOSIGNAL;
 
         while self.has_unsent() {
-            let batch = self.outbox.front().map_or(&[][..], |batch| &batch.message()[self.written..]);
+            let whole = match (self.outbox.front(), &mut self.sealer) {
+                (Some(batch), Some(sealer)) => self.sealed.get_or_insert_with(|| sealer.seal(batch.message())),
+                (batch, _) => batch.map_or(&[][..], Buffer::message),
+            };
+            let (batch, length) = (&whole[self.written..], whole.len());
             let outcome = match &self.unsent_greeting[..] {
                 [] => self.socket.send_with_flags(batch, FLAGS),
                 greeting => self.socket.send_vectored_with_flags(&[greeting, batch].map(IoSlice::new), FLAGS),
@@ -103,8 +115,8 @@ impl Link {
             let greeting = count.min(self.unsent_greeting.len());
             self.unsent_greeting.drain(..greeting);
             self.written += count - greeting;
-            if self.outbox.front().is_some_and(|batch| batch.len == self.written) {
-                self.written = 0;
+            if length == self.written {
+                (self.written, self.sealed) = (0, None);
                 self.outbox.pop_front().into_iter().for_each(&mut sent);
             }
         }
@@ -114,7 +126,7 @@ impl Link {
     /// Gives up on writing, and returns the batches that did not go.
     pub(super) fn abandon_writes(&mut self) -> impl Iterator<Item = Buffer> {
         self.unsent_greeting.clear();
-        self.written = 0;
+        (self.written, self.sealed) = (0, None);
         self.outbox.drain(..)
     }
 
@@ -158,11 +170,15 @@ impl Link {
                     &mut self.lookahead[self.unread.end..]
                 }
             };
-            let Some(count) = unless_blocked((&self.socket).read(space))? else { return Ok(Received::Nothing) };
+            let read = match &mut self.opener {
+                Some(opener) => opener.read(&self.socket, space),
+                None => (&self.socket).read(space),
+            };
+            let Some(count) = unless_blocked(read)? else { return Ok(Received::Nothing) };
             if count == 0 {
                 return Ok(Received::End);
             }
-            (*moved, self.drained) = (true, count < space.len());
+            (*moved, self.drained) = (true, count < space.len() && self.opener.is_none());
             match &mut self.partial {
                 Some((buffer, _)) => buffer.len += count,
                 None => self.unread.end += count,

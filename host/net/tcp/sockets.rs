@@ -142,7 +142,8 @@ impl Sockets {
             _ => {}
         }
         let (id, greeting) = (self.adopt(socket, Some(peer))?, self.greeter.greeting(nonce, true));
-        self.link(id).greet(greeting);
+        let sealer = self.greeter.sealer(nonce, true);
+        self.link(id).greet(greeting, sealer);
         self.contacts[peer].writer = Some(id);
         Ok(())
     }
@@ -231,9 +232,9 @@ impl Sockets {
             return self.close(id, Some(io::Error::other("what answers there does not hold the job's secret")));
         };
         let link = self.links.get_mut(&id).expect("the connection is open");
-        (link.peer, link.greeted) = (Some(peer), true);
+        (link.peer, link.greeted, link.opener) = (Some(peer), true, self.greeter.opener(peer, called.is_none()));
         if called.is_none() {
-            link.greet(self.greeter.greeting(nonce, false));
+            link.greet(self.greeter.greeting(nonce, false), self.greeter.sealer(nonce, false));
             self.contacts[peer].its_call = Some(id);
             self.contacts[peer].writer.get_or_insert(id);
             self.strangers.retain(|&(stranger, _)| stranger != id);

@@ -10,7 +10,7 @@ CASE(setup, version_and_error_strings, kOnce) {
   int version = 0;
   REQUIRE(ncclGetVersion(&version));
   EXPECT_EQ(version, NCCL_VERSION_CODE);
-  if (CONFORMANCE_SYMLANE) EXPECT_EQ(version, NCCL_VERSION(2, 30, 7));
+  if (CONFORMANCE_SYMLANE) EXPECT_EQ(version, NCCL_VERSION(2, 32, 7));
   for (int a = 0; a <= ncclInProgress; a++)
     for (int b = 0; b < a; b++)
       EXPECT(std::strcmp(ncclGetErrorString(ncclResult_t(a)), ncclGetErrorString(ncclResult_t(b))) != 0);

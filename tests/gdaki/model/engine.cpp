@@ -41,15 +41,19 @@ const unsigned char* entryAt(const Pair& pair, uint64_t position) {
   return static_cast<unsigned char*>(pair.view.sq.buf) + position % pair.view.sq.wqe_cnt * MLX5_SEND_WQE_BB;
 }
 
+bool isAtomic(const Segments& entry) {
+  return entry.opcode() == MLX5_OPCODE_ATOMIC_FA || entry.opcode() == MLX5_OPCODE_ATOMIC_CS;
+}
+
 void checkForm(const Pair& pair, const Request& request) {
   const Segments entry(request.bytes);
   const uint32_t head = be32toh(entry.control.opmod_idx_opcode), pairAndSize = be32toh(entry.control.qpn_ds);
-  const bool adds = entry.opcode() == MLX5_OPCODE_ATOMIC_FA;
+  const bool atomic = isAtomic(entry);
   require(head >> 8 == (request.position & 0xffff), "an entry holds its own index");
   require(pairAndSize >> 8 == pair.qp_num, "an entry names its queue pair");
-  require(adds || entry.opcode() == MLX5_OPCODE_RDMA_WRITE || entry.opcode() == MLX5_OPCODE_RDMA_READ,
+  require(atomic || entry.opcode() == MLX5_OPCODE_RDMA_WRITE || entry.opcode() == MLX5_OPCODE_RDMA_READ,
           "the opcode is known");
-  require((pairAndSize & 0xff) == (adds ? 4U : 3U), "an entry counts its segments");
+  require((pairAndSize & 0xff) == (atomic ? 4U : 3U), "an entry counts its segments");
   require((entry.control.fm_ce_se & ~(MLX5_WQE_CTRL_CQ_UPDATE | MLX5_WQE_CTRL_FENCE)) == 0 &&
               entry.control.signature == 0 && entry.control.imm == 0 && entry.remote.reserved == 0,
           "unused fields are zero");
@@ -106,30 +110,32 @@ uint8_t carryOut(const Pair& pair, const Request& request) {
   require(peer.state >= IBV_QPS_RTR && peer.peerNumber == pair.qp_num, "the peer's pair is joined to this one");
 
   const Segments entry(request.bytes);
-  const bool adds = entry.opcode() == MLX5_OPCODE_ATOMIC_FA, reads = entry.opcode() == MLX5_OPCODE_RDMA_READ;
-  const mlx5_wqe_data_seg& data = adds ? entry.atomicResult : entry.data;
+  const bool atomic = isAtomic(entry), reads = entry.opcode() == MLX5_OPCODE_RDMA_READ;
+  const mlx5_wqe_data_seg& data = atomic ? entry.atomicResult : entry.data;
   const bool isInline = (be32toh(data.byte_count) & MLX5_INLINE_SEG) != 0;
   const uint32_t bytes = be32toh(data.byte_count) & ~MLX5_INLINE_SEG;
   const uint64_t local = be64toh(data.addr), remote = be64toh(entry.remote.raddr);
   require(bytes != 0, "a segment is not empty, which would mean 2 GiB");
-  require(!isInline || (!adds && !reads && bytes <= pair.inlineLimit), "only small writes are inline");
-  require(!adds || bytes == sizeof(uint64_t), "an add returns 8 bytes");
+  require(!isInline || (!atomic && !reads && bytes <= pair.inlineLimit), "only small writes are inline");
+  require(!atomic || bytes == sizeof(uint64_t), "an atomic operation returns 8 bytes");
   if (bytes > longestMessage()) return MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR;
   if (!isInline &&
-      !allows(nic().byLocalKey, be32toh(data.lkey), pair, local, bytes, adds || reads ? IBV_ACCESS_LOCAL_WRITE : 0)) {
+      !allows(nic().byLocalKey, be32toh(data.lkey), pair, local, bytes, atomic || reads ? IBV_ACCESS_LOCAL_WRITE : 0)) {
     return MLX5_CQE_SYNDROME_LOCAL_PROT_ERR;
   }
-  const int access = adds ? IBV_ACCESS_REMOTE_ATOMIC : reads ? IBV_ACCESS_REMOTE_READ : IBV_ACCESS_REMOTE_WRITE;
+  const int access = atomic ? IBV_ACCESS_REMOTE_ATOMIC : reads ? IBV_ACCESS_REMOTE_READ : IBV_ACCESS_REMOTE_WRITE;
   if ((peer.peerAccess & access) == 0 ||
       !allows(nic().byRemoteKey, be32toh(entry.remote.rkey), peer, remote, bytes, access)) {
     return MLX5_CQE_SYNDROME_REMOTE_ACCESS_ERR;
   }
 
-  if (adds) {
+  if (atomic) {
     if (remote % sizeof(uint64_t) != 0) return MLX5_CQE_SYNDROME_REMOTE_INVAL_REQ_ERR;
     uint64_t before;
     readMemory(&before, remote, sizeof before);
-    const uint64_t after = before + be64toh(entry.atomic.swap_add);
+    const uint64_t operand = be64toh(entry.atomic.swap_add);
+    const uint64_t swapped = before == be64toh(entry.atomic.compare) ? operand : before;
+    const uint64_t after = entry.opcode() == MLX5_OPCODE_ATOMIC_FA ? before + operand : swapped;
     writeMemory(remote, &after, sizeof after);
     writeMemory(local, &before, sizeof before);
   } else if (isInline) {

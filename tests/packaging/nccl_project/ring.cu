@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <vector>
 
+int countDevices();
+
 namespace {
 
 __global__ void pass(ncclDevComm comm, ncclWindow_t window) {
@@ -31,8 +33,7 @@ struct Rank {
 }  // namespace
 
 int main() {
-  int count = 0;
-  check(cudaGetDeviceCount(&count));
+  const int count = countDevices();
   std::vector<ncclComm_t> comms(count);
   std::vector<Rank> ranks(count);
   check(ncclCommInitAll(comms.data(), count, nullptr));

@@ -3,9 +3,7 @@
 #pragma once
 
 #include <symlane/detail/abi_support.h>
-#include <symlane/abi/comm.h>
-#include <symlane/abi/host_api.h>
-#include <symlane/abi/watch.h>
+#include <symlane/abi/dev_comm_host.h>
 
 struct ncclDevResourceRequirements;
 struct symlaneCollectivesHandle;
@@ -13,7 +11,7 @@ struct symlaneMember;
 struct symlaneWatch;
 
 /* How many kinds of collective there are. */
-#define SYMLANE_COLLECTIVE_KINDS 6
+#define SYMLANE_COLLECTIVE_KINDS 8
 /* The most channels of one handle. */
 #define SYMLANE_MAX_CHANNELS 1024
 /* Pieces in staging start at multiples of this. */
@@ -29,23 +27,31 @@ struct symlaneWatch;
 
 /* A signature's `size` is the count from this bit on. */
 #define SYMLANE_COUNT_SHIFT 8
-/* Its `fields` start at these bits. The first four have four bits each. */
+/* Its `fields` start at these bits. The first three have four bits each. */
 #define SYMLANE_KIND_SHIFT 8
 #define SYMLANE_TYPE_SHIFT 12
 #define SYMLANE_OP_SHIFT 16
-/* Zero for a host call, whose form follows from the rest, and only for that. */
+/* Zero for a host call, and only for that. */
 #define SYMLANE_FORM_SHIFT 20
+/* The form that a host call's own options ask for. */
+#define SYMLANE_ASKED_FORM_SHIFT 22
 #define SYMLANE_ROOT_SHIFT 24
+/* Their limit on its blocks, as the number of bits in that power of two; zero for none. */
+#define SYMLANE_BLOCKS_SHIFT 36
 #define SYMLANE_ORIGIN_SHIFT 40
 /* Kinds beyond `symlaneCollective`. */
-#define SYMLANE_KIND_SEND 6
-#define SYMLANE_KIND_RECEIVE 7
+#define SYMLANE_KIND_SEND 8
+#define SYMLANE_KIND_RECEIVE 9
+#define SYMLANE_KIND_PUT_SIGNAL 10
+#define SYMLANE_KIND_WAIT_SIGNAL 11
 /* Types beyond `ncclDataType_t`. Elements of any other type count as their bytes. */
 #define SYMLANE_TYPE_INT16 12
 #define SYMLANE_TYPE_UINT16 13
 #define SYMLANE_TYPE_BYTES 14
 /* The operator beyond the built-in ones. */
 #define SYMLANE_OP_PRE_MUL_SUM 5
+/* A bit beside the operator. */
+#define SYMLANE_OP_WITH_BIAS 8
 /* An origin is how many calls the host has captured in graphs, this one included, up to this many. */
 #define SYMLANE_MAX_ORIGIN 8388607
 /* It also has this bit if the call itself was captured. */
@@ -58,7 +64,9 @@ typedef enum {
   symlaneCollectiveAllGather = 2,
   symlaneCollectiveAllToAll = 3,
   symlaneCollectiveBroadcast = 4,
-  symlaneCollectiveReduce = 5
+  symlaneCollectiveReduce = 5,
+  symlaneCollectiveGather = 6,
+  symlaneCollectiveScatter = 7
 } symlaneCollective;
 
 /* How a collective moves its data. */
@@ -140,9 +148,9 @@ typedef struct symlaneCollectivesHandle {
   uint64_t linksOffset;
   uint64_t linkBytes;
   /* By `symlaneCollective`. */
-  struct symlaneFormLimits forms[6];
+  struct symlaneFormLimits forms[8];
 } symlaneCollectivesHandle_t;
-SYMLANE_ASSERT_SIZE(symlaneCollectivesHandle, 184);
+SYMLANE_ASSERT_SIZE(symlaneCollectivesHandle, 216);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, bufHandle, 0);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, signal0, 4);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, nChannels, 8);
@@ -180,14 +188,17 @@ typedef struct symlaneCollectiveCall {
   uint64_t stride;
   symlaneCollective kind;
   int root;
+  /* What an all-reduce in the two-shot form combines with its result, or null. */
+  char* bias;
 } symlaneCollectiveCall_t;
-SYMLANE_ASSERT_SIZE(symlaneCollectiveCall, 72);
+SYMLANE_ASSERT_SIZE(symlaneCollectiveCall, 80);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveCall, input, 0);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveCall, output, 24);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveCall, bytes, 48);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveCall, stride, 56);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveCall, kind, 64);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveCall, root, 68);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveCall, bias, 72);
 
 /* How elements are combined. */
 typedef struct symlaneOperator {
@@ -216,16 +227,16 @@ typedef struct symlaneCollectiveLaunch {
   struct ncclDevComm comm;
   struct symlaneCollectivesHandle handle;
 } symlaneCollectiveLaunch_t;
-SYMLANE_ASSERT_SIZE(symlaneCollectiveLaunch, 616);
+SYMLANE_ASSERT_SIZE(symlaneCollectiveLaunch, 688);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, signature, 0);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, call, 16);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, blockBytes, 88);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, form, 96);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, dataType, 100);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, op, 104);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, scalar, 120);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, comm, 128);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, handle, 432);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, blockBytes, 96);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, form, 104);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, dataType, 108);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, op, 112);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, scalar, 128);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, comm, 136);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, handle, 472);
 
 /* What the kernel for small sums needs of the above. Each cache line of its argument costs it a miss. */
 typedef struct symlaneSmallSumLaunch {
@@ -288,9 +299,9 @@ typedef struct symlaneMember {
   struct ncclDevComm comm;
   struct symlaneCollectivesHandle handle;
 } symlaneMember_t;
-SYMLANE_ASSERT_SIZE(symlaneMember, 488);
+SYMLANE_ASSERT_SIZE(symlaneMember, 552);
 SYMLANE_ASSERT_OFFSET(symlaneMember, comm, 0);
-SYMLANE_ASSERT_OFFSET(symlaneMember, handle, 304);
+SYMLANE_ASSERT_OFFSET(symlaneMember, handle, 336);
 
 /* The argument of the library's kernels for sends and receives. */
 typedef struct symlaneMessageLaunch {
@@ -304,14 +315,14 @@ typedef struct symlaneMessageLaunch {
   uint32_t nMessages;
   struct symlaneMessage messages[128];
 } symlaneMessageLaunch_t;
-SYMLANE_ASSERT_SIZE(symlaneMessageLaunch, 3704);
+SYMLANE_ASSERT_SIZE(symlaneMessageLaunch, 3768);
 SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, first, 0);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, members, 488);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMembers, 616);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, memberRows, 620);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, rowBlocks, 624);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMessages, 628);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, messages, 632);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, members, 552);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMembers, 680);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, memberRows, 684);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, rowBlocks, 688);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMessages, 692);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, messages, 696);
 
 /* Describes what `symlane::Collectives` needs for `nChannels` groups at a time, for the list of resources given to
  * `ncclDevCommCreate`, which completes `outHandle`. With several LSA teams, also ask for

@@ -4,8 +4,10 @@
 
 #include <symlane/detail/abi_support.h>
 #include <symlane/abi/gin.h>
+#include <symlane/abi/host_api.h>
 #include <symlane/abi/watch.h>
 
+struct symlaneDirectory;
 struct symlaneWatch;
 
 /* The most ranks in an LSA team. */
@@ -31,9 +33,6 @@ struct symlaneWatch;
 
 /* Names a buffer among a device communicator's resources. */
 typedef uint32_t ncclDevResourceHandle;
-
-/* A registered window: the device address of its description. */
-typedef struct ncclWindow_vidmem* ncclWindow_t;
 
 /* Ranks an equal distance apart: member i is world rank `myWorldRank + (i - rank) * stride`. */
 typedef struct ncclTeam {
@@ -72,18 +71,23 @@ SYMLANE_ASSERT_OFFSET(ncclLLA2AHandle, nBlocks, 8);
 
 /* A team that multimem pointers can address. */
 typedef struct ncclMultimemHandle {
+  /* The resource window's address in the team's hardware multicast, or null. Clients only test it. */
+  void* mcBasePtr;
   /* Zero in a handle that was never requested. */
   uint8_t nRanks;
   uint8_t firstLsaRank;
   uint8_t stride;
   /* One more than the team's index in each window's `multicast`, or zero for the software form. */
   uint8_t multicastSlot;
+  uint32_t unused;
 } ncclMultimemHandle_t;
-SYMLANE_ASSERT_SIZE(ncclMultimemHandle, 4);
-SYMLANE_ASSERT_OFFSET(ncclMultimemHandle, nRanks, 0);
-SYMLANE_ASSERT_OFFSET(ncclMultimemHandle, firstLsaRank, 1);
-SYMLANE_ASSERT_OFFSET(ncclMultimemHandle, stride, 2);
-SYMLANE_ASSERT_OFFSET(ncclMultimemHandle, multicastSlot, 3);
+SYMLANE_ASSERT_SIZE(ncclMultimemHandle, 16);
+SYMLANE_ASSERT_OFFSET(ncclMultimemHandle, mcBasePtr, 0);
+SYMLANE_ASSERT_OFFSET(ncclMultimemHandle, nRanks, 8);
+SYMLANE_ASSERT_OFFSET(ncclMultimemHandle, firstLsaRank, 9);
+SYMLANE_ASSERT_OFFSET(ncclMultimemHandle, stride, 10);
+SYMLANE_ASSERT_OFFSET(ncclMultimemHandle, multicastSlot, 11);
+SYMLANE_ASSERT_OFFSET(ncclMultimemHandle, unused, 12);
 
 /* What a kernel knows of a window. It does not change while kernels that use it run. */
 typedef struct ncclWindow_vidmem {
@@ -101,8 +105,10 @@ typedef struct ncclWindow_vidmem {
   /* Byte 0 in each team's multicast mapping, or null where there is none. */
   char* multicast[4];
   struct symlaneWindowGin gin;
+  /* The address that the window was registered with. */
+  void* winHost;
 } ncclWindow_vidmem_t;
-SYMLANE_ASSERT_SIZE(ncclWindow_vidmem, 104);
+SYMLANE_ASSERT_SIZE(ncclWindow_vidmem, 112);
 SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, flatBase, 0);
 SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, strideShift, 8);
 SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, lsaRank, 12);
@@ -113,6 +119,28 @@ SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, sizes, 32);
 SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, watch, 40);
 SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, multicast, 48);
 SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, gin, 80);
+SYMLANE_ASSERT_OFFSET(ncclWindow_vidmem, winHost, 104);
+
+/* A place in a communicator's directory. The host sets `window` last, and clears it before it changes the rest. */
+typedef struct symlaneDirectoryEntry {
+  ncclWindow_t window;
+  uint64_t address;
+  uint64_t bytes;
+} symlaneDirectoryEntry_t;
+SYMLANE_ASSERT_SIZE(symlaneDirectoryEntry, 24);
+SYMLANE_ASSERT_OFFSET(symlaneDirectoryEntry, window, 0);
+SYMLANE_ASSERT_OFFSET(symlaneDirectoryEntry, address, 8);
+SYMLANE_ASSERT_OFFSET(symlaneDirectoryEntry, bytes, 16);
+
+/* The windows of a communicator, by the user's addresses. */
+typedef struct symlaneDirectory {
+  /* No later entry has ever been used. */
+  uint64_t used;
+  struct symlaneDirectoryEntry entries[4096];
+} symlaneDirectory_t;
+SYMLANE_ASSERT_SIZE(symlaneDirectory, 98312);
+SYMLANE_ASSERT_OFFSET(symlaneDirectory, used, 0);
+SYMLANE_ASSERT_OFFSET(symlaneDirectory, entries, 8);
 
 /* A kernel's view of a communicator. Pass it by value. */
 typedef struct ncclDevComm {
@@ -137,9 +165,14 @@ typedef struct ncclDevComm {
   struct ncclLLA2AHandle lsaLLA2A;
   struct ncclGinBarrierHandle railGinBarrier;
   struct ncclGinBarrierHandle worldGinBarrier;
+  /* On each context, with those of the resources. */
+  uint32_t ginSignalCount;
+  uint32_t ginCounterCount;
+  uint32_t unused;
   struct symlaneDevGin gin;
+  struct symlaneDirectory* directory;
 } ncclDevComm_t;
-SYMLANE_ASSERT_SIZE(ncclDevComm, 304);
+SYMLANE_ASSERT_SIZE(ncclDevComm, 336);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, rank, 0);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, nRanks, 4);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, lsaRank, 8);
@@ -151,9 +184,13 @@ SYMLANE_ASSERT_OFFSET(ncclDevComm, ginContextCount, 36);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, watch, 40);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, id, 48);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, lsaMultimem, 56);
-SYMLANE_ASSERT_OFFSET(ncclDevComm, lsaBarrier, 60);
-SYMLANE_ASSERT_OFFSET(ncclDevComm, hybridLsaBarrier, 72);
-SYMLANE_ASSERT_OFFSET(ncclDevComm, lsaLLA2A, 84);
-SYMLANE_ASSERT_OFFSET(ncclDevComm, railGinBarrier, 96);
-SYMLANE_ASSERT_OFFSET(ncclDevComm, worldGinBarrier, 108);
-SYMLANE_ASSERT_OFFSET(ncclDevComm, gin, 120);
+SYMLANE_ASSERT_OFFSET(ncclDevComm, lsaBarrier, 72);
+SYMLANE_ASSERT_OFFSET(ncclDevComm, hybridLsaBarrier, 84);
+SYMLANE_ASSERT_OFFSET(ncclDevComm, lsaLLA2A, 96);
+SYMLANE_ASSERT_OFFSET(ncclDevComm, railGinBarrier, 108);
+SYMLANE_ASSERT_OFFSET(ncclDevComm, worldGinBarrier, 120);
+SYMLANE_ASSERT_OFFSET(ncclDevComm, ginSignalCount, 132);
+SYMLANE_ASSERT_OFFSET(ncclDevComm, ginCounterCount, 136);
+SYMLANE_ASSERT_OFFSET(ncclDevComm, unused, 140);
+SYMLANE_ASSERT_OFFSET(ncclDevComm, gin, 144);
+SYMLANE_ASSERT_OFFSET(ncclDevComm, directory, 328);

@@ -14,6 +14,7 @@ struct symlaneWatch;
 
 #define SYMLANE_MLX5_OPCODE_WRITE 8
 #define SYMLANE_MLX5_OPCODE_READ 16
+#define SYMLANE_MLX5_OPCODE_COMPARE_AND_SWAP 17
 #define SYMLANE_MLX5_OPCODE_ADD 18
 /* Flags: ask for a completion; start only after earlier reads and adds are complete. */
 #define SYMLANE_MLX5_WANTS_COMPLETION 8

@@ -29,6 +29,8 @@ struct symlaneGinQueueHost;
 #define SYMLANE_GIN_BARRIER_WORD_UNIT 16
 /* The bit of `sameGpu` that stands for all neighbours. A team that has any is too small to need it. */
 #define SYMLANE_GIN_NEIGHBOURS_BIT 63
+/* How many atomic operations a rank can have on the network at a time. */
+#define SYMLANE_GIN_ATOMIC_SLOTS 1024
 /* The queues' numbers in wait records. */
 #define SYMLANE_GIN_NETWORK_QUEUE 0
 #define SYMLANE_GIN_ENGINE_QUEUE 1
@@ -61,8 +63,17 @@ typedef enum {
   /* No operands. Complete when earlier puts have landed at all peers. */
   symlaneGinDeliver = 5,
   /* For the copy engine: destination address, source address, bytes. */
-  symlaneGinCopy = 6
+  symlaneGinCopy = 6,
+  /* The peer's place, and the place of our `symlaneGinAtomic`. */
+  symlaneGinUpdate = 7
 } symlaneGinOperation;
+
+/* What an atomic operation makes of a word. */
+typedef enum {
+  symlaneGinAtomicAdd = 0,
+  symlaneGinAtomicSwap = 1,
+  symlaneGinAtomicCompareAndSwap = 2
+} symlaneGinAtomicKind;
 
 /* What carries signals, and the transfers that kernels cannot make themselves. */
 typedef enum {
@@ -96,6 +107,31 @@ SYMLANE_ASSERT_SIZE(ncclGinBarrierHandle, 12);
 SYMLANE_ASSERT_OFFSET(ncclGinBarrierHandle, bufHandle, 0);
 SYMLANE_ASSERT_OFFSET(ncclGinBarrierHandle, nBarriers, 4);
 SYMLANE_ASSERT_OFFSET(ncclGinBarrierHandle, nRanks, 8);
+
+/* An atomic operation, which is too long for a command. The word's old value comes back in place of `value`. */
+typedef struct symlaneGinAtomic {
+  uint64_t value;
+  uint64_t expected;
+  /* A `symlaneGinAtomicKind`. */
+  uint64_t kind;
+} symlaneGinAtomic_t;
+SYMLANE_ASSERT_SIZE(symlaneGinAtomic, 24);
+SYMLANE_ASSERT_OFFSET(symlaneGinAtomic, value, 0);
+SYMLANE_ASSERT_OFFSET(symlaneGinAtomic, expected, 8);
+SYMLANE_ASSERT_OFFSET(symlaneGinAtomic, kind, 16);
+
+/* Where threads keep their atomic operations while the network has them. */
+typedef struct symlaneGinAtomicSlots {
+  struct symlaneGinAtomic slots[1024];
+  uint32_t isTaken[1024];
+  uint32_t next;
+  uint32_t unused;
+} symlaneGinAtomicSlots_t;
+SYMLANE_ASSERT_SIZE(symlaneGinAtomicSlots, 28680);
+SYMLANE_ASSERT_OFFSET(symlaneGinAtomicSlots, slots, 0);
+SYMLANE_ASSERT_OFFSET(symlaneGinAtomicSlots, isTaken, 24576);
+SYMLANE_ASSERT_OFFSET(symlaneGinAtomicSlots, next, 28672);
+SYMLANE_ASSERT_OFFSET(symlaneGinAtomicSlots, unused, 28676);
 
 /* What GIN knows of a window. */
 typedef struct symlaneWindowGin {
@@ -188,6 +224,8 @@ typedef struct symlaneDevGin {
   /* The places of `signals` and of the resource window. */
   uint64_t signalPlace;
   uint64_t resourcePlace;
+  /* The offset of the `symlaneGinAtomicSlots` in the resource window. */
+  uint64_t atomicSlots;
   struct symlaneGinQueue network;
   struct symlaneGinQueue engine;
   /* The least that a small group hands to the copy engine, if that queue exists. */
@@ -200,8 +238,6 @@ typedef struct symlaneDevGin {
   void* gdaki;
   /* The resource window's `neighbours`. */
   uint64_t* neighbours;
-  uint32_t signalCount;
-  uint32_t counterCount;
   /* The size of the LSA team, or zero in chaos mode, where GIN leaves no transfer to kernels' own stores. */
   uint32_t directRanks;
   symlaneGinBackend backend;
@@ -219,15 +255,14 @@ SYMLANE_ASSERT_OFFSET(symlaneDevGin, signalMirror, 32);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, contexts, 40);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, signalPlace, 48);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, resourcePlace, 56);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, network, 64);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, engine, 88);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, engineBytes, 112);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, sameGpu, 120);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, smallGrid, 128);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, gdaki, 136);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, neighbours, 144);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, signalCount, 152);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, counterCount, 156);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, atomicSlots, 64);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, network, 72);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, engine, 96);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, engineBytes, 120);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, sameGpu, 128);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, smallGrid, 136);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, gdaki, 144);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, neighbours, 152);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, directRanks, 160);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, backend, 164);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, railOnly, 168);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <symlane/detail/abi_support.h>
-#include <symlane/abi/host_api.h>
+#include <symlane/abi/comm.h>
 
 struct ncclDevComm;
 

@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0x1e0f4cb69c1006dbull
+#define SYMLANE_ABI_HASH 0xf2aa14612cf4496dull

@@ -7,19 +7,19 @@
 namespace symlane::detail {
 
 template <typename Coop>
-inline constexpr bool kWithinWave = std::is_same_v<Coop, ncclCoopLanes>;
+constexpr bool kWithinWave = std::is_same<Coop, ncclCoopLanes>::value;
 template <int threads>
-inline constexpr bool kWithinWave<ncclCoopTile<threads>> = true;
+constexpr bool kWithinWave<ncclCoopTile<threads>> = true;
 
-inline constexpr int kSpans = 15, kMaxThreads = 1024;
+constexpr int kSpans = 15, kMaxThreads = 1024;
 
 // Shared memory for one value of each group that can be live in a block at one time.
 template <typename T, typename Coop>
 SYMLANE_DEVICE Words<T>& mailboxOf(Coop coop) {
-  if constexpr (std::is_same_v<Coop, ncclCoopCta>) {
+  if constexpr (std::is_same<Coop, ncclCoopCta>::value) {
     __shared__ Words<T> ofBlock;
     return ofBlock;
-  } else if constexpr (std::is_same_v<Coop, ncclCoopWarpSpan>) {
+  } else if constexpr (std::is_same<Coop, ncclCoopWarpSpan>::value) {
     __shared__ Words<T> ofSpan[kSpans];
     return ofSpan[coop.id];
   } else {
@@ -32,9 +32,9 @@ SYMLANE_DEVICE Words<T>& mailboxOf(Coop coop) {
 // The group's lanes if it lies within one wave, and otherwise zero.
 template <typename Coop>
 SYMLANE_DEVICE platform::LaneMask lanesIfWithinWave(Coop coop) {
-  if constexpr (kWithinWave<Coop> || std::is_same_v<Coop, ncclCoopAny>) {
+  if constexpr (kWithinWave<Coop> || std::is_same<Coop, ncclCoopAny>::value) {
     return coop.laneMask();
-  } else if constexpr (std::is_same_v<Coop, ncclCoopCta> || std::is_same_v<Coop, ncclCoopWarpSpan>) {
+  } else if constexpr (std::is_same<Coop, ncclCoopCta>::value || std::is_same<Coop, ncclCoopWarpSpan>::value) {
     return 0;
   } else {
     const int size = static_cast<int>(coop.size()), first = platform::laneId() - static_cast<int>(coop.thread_rank());
@@ -50,9 +50,9 @@ struct Vote {
 // Synchronises the group, and tells every member whether `bit` is set in any.
 template <typename Coop>
 SYMLANE_DEVICE bool syncAny(Coop coop, bool bit) {
-  if constexpr (std::is_same_v<Coop, ncclCoopThread>) {
+  if constexpr (std::is_same<Coop, ncclCoopThread>::value) {
     return bit;
-  } else if constexpr (std::is_same_v<Coop, ncclCoopCta>) {
+  } else if constexpr (std::is_same<Coop, ncclCoopCta>::value) {
     return __syncthreads_or(bit) != 0;
   } else if constexpr (kWithinWave<Coop>) {
     coop.sync();
@@ -120,7 +120,7 @@ SYMLANE_OUTLINED void requireEveryMember(Coop coop, const char* call) {
 // Gives back `coop`. The checked build first stops the kernel unless all its members are making this call.
 template <typename Coop>
 SYMLANE_DEVICE Coop wholeGroup(Coop coop, [[maybe_unused]] const char* call) {
-  if constexpr (kChecked && !std::is_same_v<Coop, ncclCoopThread>) requireEveryMember(coop, call);
+  if constexpr (kChecked && !std::is_same<Coop, ncclCoopThread>::value) requireEveryMember(coop, call);
   return coop;
 }
 
@@ -198,7 +198,7 @@ SYMLANE_DEVICE void ncclCoopNamedBarrierInit() { symlane::platform::initWaveBarr
 
 template <typename Coop>
 SYMLANE_DEVICE constexpr bool ncclCoopIsThread(Coop) {
-  return std::is_same_v<Coop, ncclCoopThread>;
+  return std::is_same<Coop, ncclCoopThread>::value;
 }
 
 template <typename Coop>
@@ -230,11 +230,11 @@ template <typename Coop, typename T>
 SYMLANE_DEVICE T ncclCoopBcast(Coop coop, T value, int root, [[maybe_unused]] bool entrySync) {
   using namespace symlane;
   detail::wholeGroup(coop, "ncclCoopBcast");
-  if constexpr (std::is_same_v<Coop, ncclCoopThread>) {
+  if constexpr (std::is_same<Coop, ncclCoopThread>::value) {
     return value;
   } else if constexpr (detail::kWithinWave<Coop>) {
     platform::LaneMask fromRoot = coop.laneMask();
-    if constexpr (std::is_same_v<Coop, ncclCoopLanes>) {
+    if constexpr (std::is_same<Coop, ncclCoopLanes>::value) {
       for (int skipped = 0; skipped < root; skipped++) fromRoot &= fromRoot - 1;
     } else {
       fromRoot <<= root;

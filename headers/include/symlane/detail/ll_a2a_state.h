@@ -18,8 +18,8 @@ struct LlHeader {
 static_assert(sizeof(LlHeader) <= SYMLANE_LL_HEADER_BYTES);
 
 // A tag is a set top bit, so that zeros never match, then the epoch's low bits, and then the sender's rank.
-inline constexpr int kLlSenderBits = 6;
-inline constexpr uint32_t kLlEpochs = 1U << (31 - kLlSenderBits);
+constexpr int kLlSenderBits = 6;
+constexpr uint32_t kLlEpochs = 1U << (31 - kLlSenderBits);
 static_assert(1 << kLlSenderBits == SYMLANE_MAX_LSA_SIZE);
 
 SYMLANE_HOST_DEVICE size_t llBlockOffset(ncclLLA2AHandle handle, uint32_t block) {

@@ -31,7 +31,7 @@ template <typename Coop>
 template <typename Limit>
 SYMLANE_DEVICE ncclResult_t ncclLsaBarrierSession<Coop>::await(Coop coop, cuda::memory_order order, Limit deadline) {
   const ncclResult_t result = barrier_.wait(coop, symlane::platform::acquires(order), deadline);
-  timedOut_ = std::is_same_v<Limit, symlane::detail::Deadline> && result == ncclTimeout;
+  timedOut_ = std::is_same<Limit, symlane::detail::Deadline>::value && result == ncclTimeout;
   return result;
 }
 

@@ -116,7 +116,7 @@ class LsaBarrier {
     const uint32_t* word = inbox() + peer;
     // A peer may be one barrier ahead, so this is "at least", not "equal".
     const auto arrived = [&] { return nccl::utility::rollingLessEq(epoch_, platform::pollLoad(word, acquire)); };
-    if constexpr (std::is_same_v<Limit, NoDeadline> && !std::is_same_v<Coop, ncclCoopThread>) {
+    if constexpr (std::is_same<Limit, NoDeadline>::value && !std::is_same<Coop, ncclCoopThread>::value) {
       // Lanes that leave the loop together need not reconverge. With a deadline each might leave alone.
       const platform::LaneMask members = lanesIfWithinWave(coop);
       const platform::LaneMask lanes = platform::activeLanes() & (members != 0 ? members : ncclCoopFullMask);

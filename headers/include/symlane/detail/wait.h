@@ -51,6 +51,18 @@ SYMLANE_DEVICE bool knownToHaveFailed(symlaneWatch* watch) {
   return platform::loadRelaxed<Scope::Device>(&watch->failed) != 0;
 }
 
+// A limit on spins that has passed once they are of no use. That matters only on the CPU, where a spin sleeps, and a
+// kernel may have thousands of waits left after a failure.
+struct UntilFailure {
+  symlaneWatch* watch;
+
+#if defined(SYMLANE_PLATFORM_CPU)
+  bool passed() const { return knownToHaveFailed(watch); }
+#else
+  SYMLANE_DEVICE static constexpr bool passed() { return false; }
+#endif
+};
+
 SYMLANE_DEVICE bool hostReportsFailure(symlaneWatch* watch) {
   const uint32_t verdict = platform::loadRelaxed(reinterpret_cast<const uint32_t*>(&tableOf(watch)->verdict));
   platform::trapIf(verdict == symlaneVerdictStop);
@@ -136,7 +148,11 @@ class WaitTracker {
   SYMLANE_DEVICE bool look(symlaneWatch* watch, Awaited what, uint64_t wanted, uint64_t seen) {
     if (knownToHaveFailed(watch)) return true;
     state_ += kBurst;
-    if (state_ / kBurst % platform::kBurstsPerReport != 0) return false;
+#if defined(SYMLANE_PLATFORM_CPU)
+    // A wait that has a record has begun to sleep, and then one burst lasts milliseconds.
+    if ((state_ & kRecorded) == 0)
+#endif
+      if (state_ / kBurst % platform::kBurstsPerReport != 0) return false;
     const uint32_t slot = slotOf(what);
     if ((state_ & kRecorded) == 0) {
       // The holder of a taken slot reads the verdict for us.
@@ -219,6 +235,7 @@ SYMLANE_DEVICE ncclResult_t waitUntil(symlaneWatch* watch, Awaited what, uint64_
   WaitTracker tracker;
   ncclResult_t result = ncclSuccess;
   uint64_t seen = 0;
+  if (UntilFailure{watch}.passed()) return poll(seen) ? ncclSuccess : ncclRemoteError;
   SYMLANE_NO_UNROLL
   while (__builtin_expect(!spinBriefly([&] { return poll(seen); }, deadline, tracker.justBegun()), 0)) {
     // After a failure the slot stays claimed, since no later wait gets as far as a record.

@@ -83,6 +83,28 @@ SYMLANE_DEVICE void* peerPointer(ncclWindow_t window, size_t offset, int distanc
 
 }  // namespace symlane::detail
 
+// Each member looks for itself. They read the same words, which costs a wave no more than one member would.
+template <typename Coop>
+SYMLANE_DEVICE ncclWindow_t ncclFindWindow(Coop /*coop*/, const ncclDevComm& comm, const void* ptr) {
+  using namespace symlane;
+  const symlaneDirectoryEntry* entry = comm.directory->entries;
+  SYMLANE_NO_UNROLL
+  for (uint64_t left = platform::loadRelaxed(&comm.directory->used); left > 0; left--, entry++) {
+    const auto holds = [&] {
+      return reinterpret_cast<uintptr_t>(ptr) - platform::loadRelaxed(&entry->address) <
+             platform::loadRelaxed(&entry->bytes);
+    };
+    if (!holds()) continue;
+    // The host may be giving this entry to another window. A range read between two sights of one window is its own.
+    const auto* const handle = reinterpret_cast<const uintptr_t*>(&entry->window);
+    const uintptr_t window = platform::loadAcquire(handle);
+    if (window == 0 || !holds()) continue;
+    platform::acquireFence();
+    if (platform::loadRelaxed(handle) == window) return platform::globalPointer<ncclWindow_vidmem>(window);
+  }
+  return nullptr;
+}
+
 SYMLANE_DEVICE void* ncclGetLocalPointer(ncclWindow_t window, size_t offset) {
   using namespace symlane;
   detail::checkOf(window, __func__);

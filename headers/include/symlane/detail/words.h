@@ -6,7 +6,7 @@
 namespace symlane::detail {
 
 template <typename T>
-inline constexpr int kWordsIn = (sizeof(T) + 3) / 4;
+constexpr int kWordsIn = (sizeof(T) + 3) / 4;
 
 // The first bytes of `from` as a `To`, which needs no default constructor. Bytes that `from` lacks are zero.
 // HIP's own memcpy is a loop over bytes, which the compiler does not put together again.

@@ -7,7 +7,7 @@ namespace symlane::platform {
 
 #if defined(SYMLANE_PLATFORM_CUDA) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
 
-inline constexpr bool kHasCacheHints = true;
+constexpr bool kHasCacheHints = true;
 
 // `bytes` is how much the whole grid reads or writes, over all ranges. Less may still be cached when it is next read.
 SYMLANE_DEVICE bool outgrowsCache(size_t bytes) { return bytes >= size_t{48} << 20; }
@@ -45,7 +45,7 @@ class CacheHints {
 
 #else
 
-inline constexpr bool kHasCacheHints = false;
+constexpr bool kHasCacheHints = false;
 
 SYMLANE_DEVICE bool outgrowsCache(size_t /*bytes*/) { return false; }
 

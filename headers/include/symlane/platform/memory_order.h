@@ -3,7 +3,9 @@
 
 #include <symlane/platform/select.h>
 
-#if defined(SYMLANE_PLATFORM_CUDA) || (defined(SYMLANE_PLATFORM_HIP) && __has_include(<hip/std/atomic>))
+// From CUDA 13 on, libcu++ refuses C++14.
+#if (defined(SYMLANE_PLATFORM_CUDA) && (__cplusplus >= 201703L || __CUDACC_VER_MAJOR__ < 13)) || \
+    (defined(SYMLANE_PLATFORM_HIP) && __has_include(<hip/std/atomic>))
 #include <cuda/atomic>
 #else
 namespace cuda {

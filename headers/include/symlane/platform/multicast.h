@@ -8,9 +8,9 @@ namespace symlane::platform {
 
 // Whether the machine may have multicast, whatever this code was built for.
 #if defined(SYMLANE_PLATFORM_CUDA)
-inline constexpr bool kMayRunBehindSwitch = true;
+constexpr bool kMayRunBehindSwitch = true;
 #else
-inline constexpr bool kMayRunBehindSwitch = false;
+constexpr bool kMayRunBehindSwitch = false;
 #endif
 
 }  // namespace symlane::platform
@@ -20,11 +20,11 @@ inline constexpr bool kMayRunBehindSwitch = false;
 #else
 namespace symlane::platform {
 
-inline constexpr bool kMulticast = false;
+constexpr bool kMulticast = false;
 
 // Whether the switch can sum elements of this type.
 template <typename T>
-inline constexpr bool kMulticastSums = false;
+constexpr bool kMulticastSums = false;
 
 // The elementwise sum over all members of the `Unit` at `address`: a Vector of T, or one T.
 template <typename T, typename Unit>

@@ -8,15 +8,15 @@ namespace symlane::platform {
 
 // Whether ncclFloat8e4m3 and ncclFloat8e5m2 are the FNUZ formats on this target, as in RCCL, and not the OCP ones.
 #if (defined(__GFX8__) || defined(__GFX9__) || defined(__GFX10__) || defined(__GFX11__)) && !defined(__gfx950__)
-inline constexpr bool kFloat8IsFnuz = true;
+constexpr bool kFloat8IsFnuz = true;
 #else
-inline constexpr bool kFloat8IsFnuz = false;
+constexpr bool kFloat8IsFnuz = false;
 #endif
 
 // Each vendor has several such types, some only in some releases. All are small classes that convert.
 template <typename T>
-inline constexpr bool kNarrowFloat =
-    std::is_class_v<T> && sizeof(T) <= 2 && std::is_constructible_v<T, float> && std::is_constructible_v<float, T>;
+constexpr bool kNarrowFloat = std::is_class<T>::value && sizeof(T) <= 2 && std::is_constructible<T, float>::value &&
+                              std::is_constructible<float, T>::value;
 
 template <typename T>
 SYMLANE_DEVICE float toFloat(T value) {
@@ -43,7 +43,7 @@ SYMLANE_DEVICE void fromFloats(float first, float second, T* pair) {
 #if !defined(SYMLANE_PLATFORM_CPU)
 // PyTorch builds with the conversions switched off, but the named functions remain.
 template <>
-inline constexpr bool kNarrowFloat<__half> = true;
+constexpr bool kNarrowFloat<__half> = true;
 SYMLANE_DEVICE float toFloat(__half value) { return __half2float(value); }
 SYMLANE_DEVICE void fromFloat(float value, __half& narrow) { narrow = __float2half(value); }
 
@@ -60,7 +60,7 @@ SYMLANE_DEVICE void fromFloats(float first, float second, __half* pair) {
 
 #if defined(SYMLANE_PLATFORM_CUDA)
 template <>
-inline constexpr bool kNarrowFloat<__nv_bfloat16> = true;
+constexpr bool kNarrowFloat<__nv_bfloat16> = true;
 
 SYMLANE_DEVICE float toFloat(__nv_bfloat16 value) {
   return __uint_as_float(uint32_t{__bfloat16_as_ushort(value)} << 16);

@@ -5,15 +5,15 @@ namespace symlane::detail {
 
 // The subtractions make sense of an empty definition too, which means on.
 #if defined(SYMLANE_CHECKED)
-inline constexpr bool kChecked = 0 - SYMLANE_CHECKED - 1 != -1;
+constexpr bool kChecked = 0 - SYMLANE_CHECKED - 1 != -1;
 #else
-inline constexpr bool kChecked = false;
+constexpr bool kChecked = false;
 #endif
 
 #if defined(SYMLANE_GDAKI)
-inline constexpr bool kAsksForGdaki = 0 - SYMLANE_GDAKI - 1 != -1;
+constexpr bool kAsksForGdaki = 0 - SYMLANE_GDAKI - 1 != -1;
 #else
-inline constexpr bool kAsksForGdaki = false;
+constexpr bool kAsksForGdaki = false;
 #endif
 
 }  // namespace symlane::detail

@@ -5,10 +5,10 @@
 //            stopKernel(message, rest), and trapIf(stop), for which the host prints the message and after which the
 //            thread may run on for a moment;
 //            nameCall(call), for the platform that can report a deadlock
-// Atomics    loadRelaxed, loadAcquire, storeRelaxed, storeRelease, addRelaxed (no result), fetchAdd, fetchOr and
-//            compareExchange (the old value). All take 4- or 8-byte words of global or pinned host memory and a Scope,
-//            System by default, and are relaxed unless their name says otherwise. storePairRelaxed writes two
-//            8-byte words at a multiple of 16, each whole, and in one store where the platform can.
+// Atomics    loadRelaxed, loadAcquire, storeRelaxed, storeRelease, addRelaxed (no result), fetchAdd, fetchOr,
+//            exchange and compareExchange (the old value). All take 4- or 8-byte words of global or pinned host memory
+//            and a Scope, System by default, and are relaxed unless their name says otherwise. storePairRelaxed writes
+//            two 8-byte words at a multiple of 16, each whole, and in one store where the platform can.
 // Fences     releaseFence<Scope>(), acquireFence<Scope>(); finishStores(), for threads on whose behalf another releases
 // Waiting    pollLoad(word, acquire) in the loop and endPoll(acquire) after it, which together acquire at system scope;
 //            relax(), cycles(), kSpinsPerBurst and kBurstsPerReport
@@ -63,7 +63,7 @@ template <typename T>
 using Operand = typename Identity<T>::Type;
 
 template <typename T, typename... Options>
-inline constexpr bool kIsOneOf = (std::is_same_v<T, Options> || ...);
+constexpr bool kIsOneOf = (std::is_same<T, Options>::value || ...);
 
 }  // namespace symlane::platform
 

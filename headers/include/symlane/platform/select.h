@@ -33,3 +33,13 @@
 #else
 #define SYMLANE_DEVICE_CODE 0
 #endif
+
+/* The headers use some syntax of C++17, and none of its library. Every GPU compiler takes that in C++14 too. */
+#if defined(__cplusplus) && __cplusplus < 201703L
+#if defined(__clang__) || __GNUC__ >= 12
+#pragma GCC diagnostic ignored "-Wc++17-extensions"
+#endif
+#if defined(__NVCC__)
+#pragma nv_diag_suppress 2912, 2918, 3356
+#endif
+#endif

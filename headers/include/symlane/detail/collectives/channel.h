@@ -22,6 +22,15 @@ struct Lane {
 
 SYMLANE_DEVICE Strided only(char* range) { return {range, 0, 1}; }
 
+// A resource buffer on a world rank of the team or on a neighbour, and null on any other.
+SYMLANE_DEVICE char* mappedBuffer(const ncclDevComm& comm, ncclDevResourceHandle buffer, int peer) {
+  const int lsaPeer = peer - (comm.rank - comm.lsaRank);
+  if (lsaPeer >= 0 && lsaPeer < comm.lsaSize)
+    return static_cast<char*>(ncclGetResourceBufferLsaPointer(comm, buffer, lsaPeer));
+  const uintptr_t resources = detail::gin::resourcesOnNeighbour(comm, peer);
+  return resources == 0 ? nullptr : platform::globalPointer<char>(resources + ncclGetResourceBufferOffset(buffer));
+}
+
 template <typename Coop>
 struct Channel {
   mutable Coop coop;
@@ -49,14 +58,7 @@ struct Channel {
     return ncclGetResourceBuffer(comm, handle.bufHandle) + offset;
   }
 
-  // The handle's buffer on a world rank of the team or on a neighbour, and null on any other.
-  SYMLANE_DEVICE char* mapped(int peer) const {
-    const int lsaPeer = peer - (comm.rank - comm.lsaRank);
-    if (lsaPeer >= 0 && lsaPeer < comm.lsaSize) return at(lsaPeer, 0);
-    const uintptr_t resources = detail::gin::resourcesOnNeighbour(comm, peer);
-    if (resources == 0) return nullptr;
-    return platform::globalPointer<char>(resources + ncclGetResourceBufferOffset(handle.bufHandle));
-  }
+  SYMLANE_DEVICE char* mapped(int peer) const { return mappedBuffer(comm, handle.bufHandle, peer); }
 
   SYMLANE_DEVICE size_t staging() const { return handle.stagingOffset + index * handle.stagingBytes; }
 
@@ -77,22 +79,43 @@ struct Channel {
   }
 };
 
+// One test, whatever the number of kinds.
+template <symlaneCollective... kinds>
+SYMLANE_DEVICE bool isOneOf(const symlaneCollectiveCall& call) {
+  constexpr uint32_t kBits = ((1U << kinds) | ...);
+  return (kBits >> call.kind & 1) != 0;
+}
+
 SYMLANE_DEVICE bool reduces(const symlaneCollectiveCall& call) {
-  return call.kind == symlaneCollectiveAllReduce || call.kind == symlaneCollectiveReduceScatter ||
-         call.kind == symlaneCollectiveReduce;
+  return isOneOf<symlaneCollectiveAllReduce, symlaneCollectiveReduceScatter, symlaneCollectiveReduce>(call);
+}
+
+// Whether each rank's whole input becomes a piece of an output.
+SYMLANE_DEVICE bool gathers(const symlaneCollectiveCall& call) {
+  return isOneOf<symlaneCollectiveAllGather, symlaneCollectiveGather>(call);
+}
+
+SYMLANE_DEVICE bool isFromRoot(const symlaneCollectiveCall& call) {
+  return isOneOf<symlaneCollectiveBroadcast, symlaneCollectiveScatter>(call);
+}
+
+SYMLANE_DEVICE bool isToRoot(const symlaneCollectiveCall& call) {
+  return isOneOf<symlaneCollectiveReduce, symlaneCollectiveGather>(call);
 }
 
 // The distance between what two ranks get from the input: zero when they get the same.
 SYMLANE_DEVICE size_t inputStride(const symlaneCollectiveCall& call) {
-  return call.kind == symlaneCollectiveReduceScatter || call.kind == symlaneCollectiveAllToAll ? call.stride : 0;
+  const bool hasPieces =
+      isOneOf<symlaneCollectiveReduceScatter, symlaneCollectiveAllToAll, symlaneCollectiveScatter>(call);
+  return hasPieces ? call.stride : 0;
 }
 
 SYMLANE_DEVICE bool hasInput(const symlaneCollectiveCall& call, int rank) {
-  return call.kind != symlaneCollectiveBroadcast || rank == call.root;
+  return !isFromRoot(call) || rank == call.root;
 }
 
 SYMLANE_DEVICE bool hasOutput(const symlaneCollectiveCall& call, int rank) {
-  return call.kind != symlaneCollectiveReduce || rank == call.root;
+  return !isToRoot(call) || rank == call.root;
 }
 
 // The part of a buffer that each rank is in charge of.

@@ -26,13 +26,14 @@ struct alignas(kPackBytes) Claim {
 template <typename Coop>
 SYMLANE_DEVICE bool mayGoDirect(const Channel<Coop>& channel, const symlaneCollectiveCall& call,
                                 const symlaneOperator& op) {
-  // Only the root has a reduce's output, and only its owner can scale an input.
-  return channel.oneTeam() && call.kind != symlaneCollectiveReduce && op.scales == 0;
+  // Only the root has a reduce's output, and only its owner can scale an input or add a bias.
+  return channel.oneTeam() && call.kind != symlaneCollectiveReduce && op.scales == 0 && call.bias == nullptr;
 }
 
-// Reducing calls read their peers' inputs. The others, and all-reduce too, write their peers' outputs.
+// Reducing calls and a gather read their peers' inputs. The others, and all-reduce too, write their peers' outputs.
 SYMLANE_DEVICE Claim claimFor(const symlaneCollectiveCall& call) {
-  const bool sharesInput = reduces(call), sharesOutput = call.kind != symlaneCollectiveReduceScatter;
+  const bool sharesInput = reduces(call) || isToRoot(call);
+  const bool sharesOutput = !sharesInput || call.kind == symlaneCollectiveAllReduce;
   const bool overwritesInput = call.kind == symlaneCollectiveAllToAll && call.input.data == call.output.data;
   if ((sharesInput && call.input.window == nullptr) || (sharesOutput && call.output.window == nullptr) ||
       overwritesInput) {
@@ -95,19 +96,23 @@ SYMLANE_DEVICE void copyDirectly(const Channel<Coop>& channel, Exchange<Coop>& e
   const bool isBroadcast = call.kind == symlaneCollectiveBroadcast;
   const Pieces pieces = isBroadcast ? shares(call.bytes, ranks) : Pieces{call.stride, call.bytes, SIZE_MAX};
   const size_t mine = pieces.start(me);
-  const Strided outputs = onAllPeers(call.output, ranks);
-  if (call.kind == symlaneCollectiveAllGather) return copy(channel.coop, call.input.data, outputs + mine, call.bytes);
+  const bool pulls = isToRoot(call);
+  const Strided peers = onAllPeers(pulls ? call.input : call.output, ranks);
+  if (call.kind == symlaneCollectiveAllGather) return copy(channel.coop, call.input.data, peers + mine, call.bytes);
 
   SYMLANE_NO_UNROLL
-  for (int step = 1; step <= ranks && hasInput(call, me); step++) {
+  for (int step = 1; step <= ranks && hasInput(call, me) && hasOutput(call, me); step++) {
     const int peer = (me + step) % ranks;
-    char* const to = outputs.at(peer) + (isBroadcast ? pieces.start(peer) : mine);
-    copy(channel.coop, call.input.data + pieces.start(peer), only(to), pieces.size(peer));
+    char* const here = (pulls ? call.output.data : call.input.data) + pieces.start(peer);
+    char* const there = peers.at(peer) + (isBroadcast                              ? pieces.start(peer)
+                                          : call.kind == symlaneCollectiveAllToAll ? mine
+                                                                                   : 0);
+    copy(channel.coop, pulls ? there : here, only(pulls ? here : there), pieces.size(peer));
   }
   if (isBroadcast) {
     // The root has dealt out the shares, and now each rank passes its own on.
     exchange.barrier();
-    copy(channel.coop, call.output.data + mine, outputs + mine, pieces.size(me));
+    copy(channel.coop, call.output.data + mine, peers + mine, pieces.size(me));
   }
 }
 

@@ -120,7 +120,7 @@ class LowLatency {
 
   SYMLANE_DEVICE void receive(size_t at, int word, int words) {
     const size_t bytes = least(kWordBytes, call_.bytes - at);
-    const bool fromRootAlone = call_.kind == symlaneCollectiveBroadcast && word != 0;
+    const bool fromRootAlone = isFromRoot(call_) && word != 0;
     const int begin = fromRootAlone ? call_.root : 0;
     const int end = fromRootAlone ? begin + 1 : ranks();
     WordReducer reducer;
@@ -130,7 +130,7 @@ class LowLatency {
       uint64_t values[WordReducer::kBatch];
       words_.receive(first, count, first * words + word, words, values);
       if (!reduces(call_)) {
-        deliver(values, first, count, at, bytes);
+        if (hasOutput(call_, channel_.comm.rank)) deliver(values, first, count, at, bytes);
         continue;
       }
       const bool last = first + count == end;
@@ -142,7 +142,7 @@ class LowLatency {
 
   SYMLANE_DEVICE void deliver(const uint64_t (&values)[WordReducer::kBatch], int first, int count, size_t at,
                               size_t bytes) const {
-    const size_t stride = call_.kind == symlaneCollectiveBroadcast ? 0 : call_.stride;
+    const size_t stride = isFromRoot(call_) ? 0 : call_.stride;
     SYMLANE_UNROLL
     for (int index = 0; index < WordReducer::kBatch; index++) {
       if (index >= count || !hasInput(call_, first + index)) continue;

@@ -98,7 +98,7 @@ struct Elements {
 // The sum for an average of narrow floats is kept times this. A float has 16 more digits than a bf16, so that is exact.
 constexpr float kNarrowShrink = 0x1p-16F;
 
-template <typename T, int count, bool = std::is_floating_point_v<T>>
+template <typename T, int count, bool = std::is_floating_point<T>::value>
 struct Partials {
   Wide<T> values[count];
 };
@@ -158,9 +158,9 @@ SYMLANE_DEVICE void fold(Partials<T, count> (&partials)[packs], const Elements<T
     with(Product());
   } else if (op == ncclMax) {
     with(Max());
-  } else if (op == ncclMin || !std::is_floating_point_v<T>) {
+  } else if (op == ncclMin || !std::is_floating_point<T>::value) {
     with(Min());
-  } else if constexpr (std::is_floating_point_v<T>) {
+  } else if constexpr (std::is_floating_point<T>::value) {
     update(partials, [&](W, int pack, int i) { return partials[pack].sumWith(i, next[pack].values[i]); });
   }
 }
@@ -178,7 +178,7 @@ SYMLANE_DEVICE void finish(Elements<T, count> (&results)[packs], Partials<T, cou
     update(partials, [&](W partial, [[maybe_unused]] int pack, [[maybe_unused]] int i) {
       if constexpr (platform::kNarrowFloat<T>) {
         return partial / (divisor * kNarrowShrink);
-      } else if constexpr (std::is_floating_point_v<T>) {
+      } else if constexpr (std::is_floating_point<T>::value) {
         return partial / divisor * (partials[pack].isShrunk(i) ? 1 / Partials<T, count>::kShrink : 1);
       } else {
         return W(partial / divisor);
@@ -196,7 +196,7 @@ SYMLANE_DEVICE void finish(Elements<T, count> (&results)[packs], Partials<T, cou
 // own kernels add a third, known when they run. `visit` calls `use` with the type's tag.
 template <typename T>
 struct OneType {
-  SYMLANE_DEVICE bool isInteger() const { return std::is_integral_v<T>; }
+  SYMLANE_DEVICE bool isInteger() const { return std::is_integral<T>::value; }
   template <typename Use>
   SYMLANE_DEVICE void visit(Use use) const {
     use(TypeTag<T>());

@@ -17,7 +17,7 @@ SYMLANE_DEVICE void runWithBarriers(const Channel<Coop>& channel, const symlaneS
   const Claim claim = triesWindows ? claimFor(call) : Claim{};
   Exchange<Coop> exchange(channel, signature);
   if (!exchange.agreed()) return;
-  if (channel.comm.nRanks == 1) {
+  if (channel.comm.nRanks == 1 && call.bias == nullptr) {
     if (call.input.data == call.output.data && reduction.op.scales == 0) return;
     reduction.contribute(channel.coop, call.input.data, only(call.output.data), call.bytes);
   } else if (triesWindows && allClaim(channel, exchange, claim)) {
@@ -72,11 +72,11 @@ SYMLANE_DEVICE symlaneOperand operand(const ncclDevComm& comm, ncclSymPtr<T> poi
 template <typename In, typename Out>
 SYMLANE_DEVICE symlaneCollectiveCall describe(const ncclDevComm& comm, symlaneCollective kind, In in, Out out,
                                               size_t count, size_t stride, int root) {
-  static_assert(std::is_same_v<ElementOf<In>, ElementOf<Out>>, "input and output must have the same element type");
+  static_assert(std::is_same<ElementOf<In>, ElementOf<Out>>::value, "input and output must have the same element type");
   constexpr size_t kSize = sizeof(ElementOf<Out>);
-  symlaneCollectiveCall call{{}, {}, count * kSize, (stride == 0 ? count : stride) * kSize, kind, root};
+  symlaneCollectiveCall call{{}, {}, count * kSize, (stride == 0 ? count : stride) * kSize, kind, root, nullptr};
   const size_t allPieces = count == 0 ? 0 : (comm.nRanks - 1) * call.stride + call.bytes;
-  const bool outputHasPieces = kind == symlaneCollectiveAllGather || kind == symlaneCollectiveAllToAll;
+  const bool outputHasPieces = gathers(call) || kind == symlaneCollectiveAllToAll;
   call.input = operand(comm, in, !hasInput(call, comm.rank) ? 0 : inputStride(call) != 0 ? allPieces : call.bytes);
   call.output = operand(comm, out, !hasOutput(call, comm.rank) ? 0 : outputHasPieces ? allPieces : call.bytes);
   return call;

@@ -7,15 +7,15 @@ namespace symlane::detail::coll {
 
 template <typename T>
 SYMLANE_DEVICE uint32_t typeCode() {
-  if constexpr (std::is_integral_v<T> && sizeof(T) <= 8) {
+  if constexpr (std::is_integral<T>::value && sizeof(T) <= 8) {
     const int code = sizeof(T) == 1   ? int{ncclInt8}
                      : sizeof(T) == 2 ? int{SYMLANE_TYPE_INT16}
                      : sizeof(T) == 4 ? int{ncclInt32}
                                       : int{ncclInt64};
-    return uint32_t(std::is_signed_v<T> ? code : code + 1);
-  } else if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
+    return uint32_t(std::is_signed<T>::value ? code : code + 1);
+  } else if constexpr (std::is_same<T, float>::value || std::is_same<T, double>::value) {
     return sizeof(T) == 4 ? ncclFloat32 : ncclFloat64;
-  } else if constexpr (platform::kNarrowFloat<T> && std::is_default_constructible_v<T>) {
+  } else if constexpr (platform::kNarrowFloat<T> && std::is_default_constructible<T>::value) {
     // The vendors have many names for these. The lowest set bit of 1.5 gives the width of the mantissa.
     const auto bits = asBits<typename Elements<T, 1>::Bits>(narrowed<T>(1.5F));
     if constexpr (sizeof(T) == 2) return (bits & 0x40) != 0 ? ncclBfloat16 : ncclFloat16;
@@ -36,7 +36,7 @@ SYMLANE_DEVICE symlaneSignature sign(uint32_t kind, size_t bytes, symlaneForm fo
           codes | uint64_t{uint16_t(root)} << SYMLANE_ROOT_SHIFT | uint64_t{origin} << SYMLANE_ORIGIN_SHIFT};
 }
 
-SYMLANE_DEVICE bool isInKernel(symlaneSignature call) { return (call.fields >> SYMLANE_FORM_SHIFT & 15) != 0; }
+SYMLANE_DEVICE bool isInKernel(symlaneSignature call) { return (call.fields >> SYMLANE_FORM_SHIFT & 3) != 0; }
 
 // Ranks that launch their graphs and plain calls in different orders would mix the data of calls that look alike. So a
 // captured call matches only the same captured call, or a plain one on a rank that has not captured as many.

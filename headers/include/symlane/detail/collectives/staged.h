@@ -24,7 +24,7 @@ class Staged {
         members_(channel.comm.lsaSize),
         teams_(channel.comm.nRanks / members_),
         team_(channel.comm.rank / members_) {
-    const bool hasPieces = inputStride(call) != 0 || call.kind == symlaneCollectiveAllGather;
+    const bool hasPieces = inputStride(call) != 0 || gathers(call);
     bothHalves_ = !hasPieces && form == symlaneFormTwoShot;
     pieces_ = bothHalves_ ? shares(call.bytes, channel.comm.nRanks)
                           : Pieces{hasPieces ? call.stride : 0, call.bytes, SIZE_MAX};
@@ -39,10 +39,9 @@ class Staged {
         transpose();
         continue;
       }
-      if (call_.kind != symlaneCollectiveAllGather) scatter(bothHalves_ ? exchange_.spare() : call_.output.data + at_);
+      if (!gathers(call_)) scatter(bothHalves_ ? exchange_.spare() : call_.output.data + at_);
       if (bothHalves_) channel_.coop.sync();
-      if (bothHalves_ || call_.kind == symlaneCollectiveAllGather)
-        gather(bothHalves_ ? exchange_.spare() : call_.input.data + at_);
+      if (bothHalves_ || gathers(call_)) gather(bothHalves_ ? exchange_.spare() : call_.input.data + at_);
     }
     // The program may end after this kernel, and the peers still need the last puts.
     if (teams_ > 1) channel_.gin().flush(channel_.coop);
@@ -54,7 +53,7 @@ class Staged {
 
   // The size of this chunk of a rank's piece. Nothing moves once the ranks have disagreed.
   SYMLANE_DEVICE size_t size(int rank) const {
-    const bool needed = bothHalves_ || hasOutput(call_, rank);
+    const bool needed = bothHalves_ || gathers(call_) || hasOutput(call_, rank);
     return needed && exchange_.agreed() ? clipped(at_, pitch_, pieces_.size(rank)) : 0;
   }
 
@@ -97,7 +96,7 @@ class Staged {
   }
 
   SYMLANE_DEVICE void gather(char* myPiece) {
-    const bool toRootAlone = call_.kind == symlaneCollectiveReduce;
+    const bool toRootAlone = isToRoot(call_);
     const auto wants = [&](int team) { return !toRootAlone || team == call_.root / members_; };
     Strided railPieces = only(myPiece);
     if (teams_ > 1) {
@@ -134,8 +133,29 @@ class Staged {
     SYMLANE_NO_UNROLL
     for (int rank = 0; rank < channel_.comm.nRanks; rank++) {
       char* const from = inbox + rank / members_ * teamStride + rank % members_ * memberStride;
-      copy(channel_.coop, from, only(call_.output.data + pieces_.start(rank) + at_), size(rank));
+      const size_t at = pieces_.start(rank) + at_;
+      if (call_.bias == nullptr) {
+        copy(channel_.coop, from, only(call_.output.data + at), size(rank));
+      } else {
+        combineWithBias(from, at, size(rank));
+      }
     }
+  }
+
+  // The thread that writes an element has read its bias, so the two may be one buffer.
+  SYMLANE_DEVICE void combineWithBias(char* result, size_t at, size_t bytes) const {
+    char* bias = call_.bias + at;
+    // Sources must be aligned alike. The spare chunk is free once its piece has been spread.
+    const bool staged = reinterpret_cast<uintptr_t>(bias) % kPackBytes != 0;
+    if (staged) {
+      copy(channel_.coop, bias, only(exchange_.spare()), bytes);
+      channel_.coop.sync();
+      bias = exchange_.spare();
+    }
+    const ncclRedOp_t op = reduction_.op.op == ncclAvg ? ncclSum : reduction_.op.op;
+    const Strided both{result, reinterpret_cast<uintptr_t>(bias) - reinterpret_cast<uintptr_t>(result), 2};
+    reduction_.apply(channel_.coop, both, only(call_.output.data + at), bytes, {op, Arithmetic::kNothing, 0});
+    if (staged) channel_.coop.sync();
   }
 
   const Channel<Coop>& channel_;

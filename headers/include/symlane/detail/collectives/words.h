@@ -144,7 +144,7 @@ class WordExchange {
       return (wrong[0] | (wrong[1] & compared_)) == 0;
     };
     SYMLANE_NO_UNROLL
-    while (__builtin_expect(!spinBriefly(arrived, NoDeadline()), 0)) {
+    while (__builtin_expect(!spinBriefly(arrived, UntilFailure{channel_.comm.watch}), 0)) {
       // Or the compiler keeps all the words' addresses across the call, and spills.
       first = int(platform::opaque(uint32_t(first)));
       const Expected expected{at(buffers, first, 0), uint32_t(stride), channel_.handle.ll.nSlots,

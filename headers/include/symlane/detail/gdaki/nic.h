@@ -28,8 +28,9 @@ SYMLANE_OUTLINED void send(uintptr_t nicAddress, int peer, uint32_t context, uin
         counter,
         {signalWindow, signalOffset},
         addend});
-  // The get's position was taken before the release that marked its slot ready, and so before this.
-  if (operation == SYMLANE_MLX5_OPCODE_READ) platform::addRelaxed<Scope::Device>(&queue->gets, 1);
+  // The get's position was taken before the release that marked its slot ready, and so before this. An
+  // atomic operation's result lands as a get's data does.
+  if ((operation & kOpcodeMask) >= SYMLANE_MLX5_OPCODE_READ) platform::addRelaxed<Scope::Device>(&queue->gets, 1);
 }
 
 // A completion says that a put has left and was acknowledged, or that a get's data has reached the NIC. The data may

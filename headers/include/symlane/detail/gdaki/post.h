@@ -23,11 +23,11 @@ struct Work {
   Place remote, local;
   uint64_t bytes;    // zero for a signal alone
   uint32_t counter;  // as in a slot
-  Place signal;      // without regions for a transfer alone
-  uint64_t addend;
+  Place signal;      // without regions for a transfer alone; the offset is then what a compare-and-swap expects
+  uint64_t addend;   // or what a compare-and-swap stores
 };
 
-inline constexpr uint32_t kOpcodeMask = 0x1f;
+constexpr uint32_t kOpcodeMask = 0x1f;
 
 SYMLANE_DEVICE Place scratchOf(const symlaneGdakiNic& nic) {
   return {reinterpret_cast<uintptr_t>(nic.resources), nic.scratch};
@@ -39,10 +39,10 @@ SYMLANE_DEVICE uint64_t halves(uint32_t first, uint32_t second) { return uint64_
 SYMLANE_DEVICE void fill(const symlaneGdakiNic& nic, symlaneGdakiQueue& queue, int peer, uint64_t position,
                          Work& work) {
   static_assert(offsetof(symlaneMlx5Entry, remoteAddress) == 16 && offsetof(symlaneMlx5Entry, data) == 32);
-  const bool adds = work.bytes == 0;
-  if (adds) {
+  if (work.bytes == 0) {
     work = {SYMLANE_MLX5_OPCODE_ADD, work.signal, scratchOf(nic), sizeof(uint64_t), 0, {}, work.addend};
   }
+  const bool atomic = (work.operation & kOpcodeMask) >= SYMLANE_MLX5_OPCODE_COMPARE_AND_SWAP;
   const uint64_t longest = uint64_t{1} << nic.pieceShift;
   const auto bytes = static_cast<uint32_t>(work.bytes < longest ? work.bytes : longest);
   work.bytes -= bytes;
@@ -53,20 +53,20 @@ SYMLANE_DEVICE void fill(const symlaneGdakiNic& nic, symlaneGdakiQueue& queue, i
   const uint32_t index = static_cast<uint32_t>(position) & 0xffff;
 
   uint64_t* entry = entryAt(queue, position);
-  platform::storePairRelaxed(
-      entry,
-      halves(bigEndian(index << 8 | (work.operation & kOpcodeMask)), bigEndian(queue.pairNumber << 8 | (adds ? 4 : 3))),
-      bigEndian(flags));
+  platform::storePairRelaxed(entry,
+                             halves(bigEndian(index << 8 | (work.operation & kOpcodeMask)),
+                                    bigEndian(queue.pairNumber << 8 | (atomic ? 4 : 3))),
+                             bigEndian(flags));
   const symlaneGdakiRegion& remote = work.remote.on(peer);
   platform::storePairRelaxed(entry + 2, bigEndian(remote.address + work.remote.offset), bigEndian(remote.remoteKey));
-  if (adds) platform::storePairRelaxed(entry + 4, bigEndian(work.addend), 0);
+  if (atomic) platform::storePairRelaxed(entry + 4, bigEndian(work.addend), bigEndian(work.signal.offset));
   if ((work.operation & SYMLANE_MLX5_INLINE) != 0) {
     const uint64_t value = work.local.offset;
     platform::storePairRelaxed(entry + 4, halves(bigEndian(SYMLANE_MLX5_INLINE | bytes), static_cast<uint32_t>(value)),
                                value >> 32);
   } else {
     const symlaneGdakiRegion& local = work.local.on(nic.rank);
-    platform::storePairRelaxed(entry + (adds ? 6 : 4), halves(bigEndian(bytes), bigEndian(local.localKey)),
+    platform::storePairRelaxed(entry + (atomic ? 6 : 4), halves(bigEndian(bytes), bigEndian(local.localKey)),
                                bigEndian(local.address + work.local.offset));
   }
   work.remote.offset += bytes;

@@ -8,9 +8,9 @@ namespace symlane::detail::gdaki {
 
 // Building entries takes some 40 registers, which a GPU kernel should not pay unless it asks to.
 #if defined(SYMLANE_PLATFORM_CPU)
-inline constexpr bool kBuiltIn = true;
+constexpr bool kBuiltIn = true;
 #else
-inline constexpr bool kBuiltIn = kAsksForGdaki;
+constexpr bool kBuiltIn = kAsksForGdaki;
 #endif
 
 SYMLANE_DEVICE bool serves(gin::Context context) {
@@ -53,6 +53,15 @@ SYMLANE_DEVICE void sendRequest(gin::Context context, const gin::Request& reques
        transfer.remote.offset, withTransfer && !byValue ? regionsOf(transfer.local.window) : 0,
        byValue ? transfer.value : transfer.local.offset, withTransfer ? transfer.bytes : 0, counter, signalWindow,
        signalOffset, signal.value);
+}
+
+// An add or a compare-and-swap, whose result goes to byte `result` of the resource window.
+SYMLANE_DEVICE void sendAtomic(gin::Context context, int peer, gin::Location word, size_t result,
+                               const symlaneGinAtomic& atomic) {
+  const uint32_t opcode =
+      atomic.kind == symlaneGinAtomicAdd ? SYMLANE_MLX5_OPCODE_ADD : SYMLANE_MLX5_OPCODE_COMPARE_AND_SWAP;
+  send(addressOf(context), peer, context.id, opcode | SYMLANE_MLX5_FENCE, regionsOf(word.window), word.offset,
+       regionsOf(context.comm.resourceWindow), result, sizeof(uint64_t), 0, 0, atomic.expected, atomic.value);
 }
 
 // A fenced arrival follows the pair's gets too. Other contexts may have other pairs, which must have finished.

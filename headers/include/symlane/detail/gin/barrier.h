@@ -77,7 +77,7 @@ template <typename Limit>
 SYMLANE_DEVICE ncclResult_t ncclBarrierSession<Coop>::advance(Coop coop, cuda::memory_order order,
                                                               ncclGinFenceLevel fence, Limit deadline) {
   namespace impl = symlane::detail::gin;
-  constexpr bool kTimed = std::is_same_v<Limit, symlane::detail::Deadline>;
+  constexpr bool kTimed = std::is_same<Limit, symlane::detail::Deadline>::value;
   impl::Barrier& outer = outer_.barrier_;
   const bool fenced = outer.exists() && fence != ncclGinFenceLevel::None;
   const bool hasInner = innerRanks_ > (outer.exists() ? 1 : 0);

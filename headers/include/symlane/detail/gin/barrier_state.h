@@ -55,7 +55,7 @@ class Barrier {
 
   template <typename Coop, typename Limit>
   SYMLANE_DEVICE ncclResult_t sync(Coop coop, cuda::memory_order order, ncclGinFenceLevel fence, Limit deadline) {
-    constexpr bool kTimed = std::is_same_v<Limit, Deadline>;
+    constexpr bool kTimed = std::is_same<Limit, Deadline>::value;
     const int thread = static_cast<int>(coop.thread_rank()), threads = static_cast<int>(coop.size());
     const bool fenced = fence != ncclGinFenceLevel::None, acquire = fenced || platform::acquires(order);
     const bool awaitsGets = thread == 0 && (fence & ncclGinFenceLevel::Get) != 0 && context_.hasNetwork();

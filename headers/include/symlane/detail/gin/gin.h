@@ -37,7 +37,7 @@ SYMLANE_DEVICE ncclGin_BackendMask<mask>::ncclGin_BackendMask(const ncclDevComm&
       contextId(symlane::detail::gin::contextOf(devComm, contextIndex)),
       resourceSharingMode(sharing),
       _ginHandle(devComm.gin.contexts),
-      _signalShadows(devComm.gin.shadows + size_t{contextId} * devComm.gin.signalCount) {}
+      _signalShadows(devComm.gin.shadows + size_t{contextId} * devComm.ginSignalCount) {}
 
 template <unsigned mask>
 template <typename RemoteAction, typename LocalAction, typename Coop, typename DescriptorSmem, typename SegmentType>

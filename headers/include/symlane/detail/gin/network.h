@@ -24,7 +24,7 @@ SYMLANE_DEVICE uint64_t headOf(symlaneGinOperation operation, uint32_t flags, Co
          (rank << SYMLANE_GIN_PEER_SHIFT | flags << SYMLANE_GIN_FLAGS_SHIFT | operation);
 }
 
-inline constexpr uint64_t kLastOffset = (uint64_t{1} << SYMLANE_GIN_OFFSET_BITS) - 1;
+constexpr uint64_t kLastOffset = (uint64_t{1} << SYMLANE_GIN_OFFSET_BITS) - 1;
 
 // An offset or a size too large for its field must not spill into the next. It becomes one that no window has.
 SYMLANE_DEVICE uint64_t clamped(uint64_t bytes) { return bytes < kLastOffset ? bytes : uint64_t{kLastOffset}; }
@@ -110,6 +110,31 @@ SYMLANE_DEVICE ncclResult_t awaitSent(Context context, uint64_t mark, bool acqui
     return gdaki::settle(gdaki::addressOf(context), static_cast<int>(mark), gdaki::Proof::GetsLanded, deadline);
   }
   return awaitDone(context.comm.watch, context.comm.gin.network, mark, -1, acquire, deadline);
+}
+
+// Carries out the operation in the slot at byte `slot` of the resource window, and returns the word's old value.
+SYMLANE_DEVICE uint64_t sendAtomic(Context context, int peer, Location word, size_t slot, symlaneGinAtomic atomic) {
+  if (gdaki::isMissing(context)) return 0;
+  const ncclDevComm& comm = context.comm;
+  auto* const mine = platform::globalPointer<symlaneGinAtomic>(addressOn(comm.lsaRank, {comm.resourceWindow, slot}));
+  platform::storeRelaxed(&mine->value, atomic.value);
+  platform::storeRelaxed(&mine->expected, atomic.expected);
+  platform::storeRelaxed(&mine->kind, atomic.kind);
+  platform::releaseFence();
+  SYMLANE_NO_UNROLL
+  for (;;) {
+    if (gdaki::serves(context)) {
+      gdaki::sendAtomic(context, peer, word, slot, atomic);
+    } else {
+      const uint64_t head = headOf(symlaneGinUpdate, 0, context, peer);
+      post(comm.watch, comm.gin.network, peer, 1, {{head, placeOf(word), comm.gin.resourcePlace + slot, 0}});
+    }
+    const bool failed = awaitSent(context, markSent(context, peer), true, NoDeadline()) != ncclSuccess;
+    const uint64_t old = platform::loadRelaxed(&mine->value);
+    // The NIC has no plain swap, so it compares with the value last seen until that holds.
+    if (failed || !gdaki::serves(context) || atomic.kind != symlaneGinAtomicSwap || old == atomic.expected) return old;
+    atomic.expected = old;
+  }
 }
 
 // A queue position that the first try of a wait takes, and that its retries keep.

@@ -18,8 +18,8 @@ struct Context {
   const ncclDevComm& comm;
   uint32_t id;
 
-  SYMLANE_DEVICE size_t signalSlot(ncclGinSignal_t signal) const { return id * comm.gin.signalCount + signal; }
-  SYMLANE_DEVICE size_t counterSlot(ncclGinCounter_t counter) const { return id * comm.gin.counterCount + counter; }
+  SYMLANE_DEVICE size_t signalSlot(ncclGinSignal_t signal) const { return id * comm.ginSignalCount + signal; }
+  SYMLANE_DEVICE size_t counterSlot(ncclGinCounter_t counter) const { return id * comm.ginCounterCount + counter; }
   SYMLANE_DEVICE bool hasNetwork() const { return comm.gin.backend != symlaneGinBackendNone; }
   SYMLANE_DEVICE int lsaRankOf(int worldRank) const { return worldRank - comm.rank + comm.lsaRank; }
 
@@ -80,7 +80,7 @@ SYMLANE_DEVICE Signal signalOf([[maybe_unused]] Action action) {
   } else if constexpr (kIsOneOf<Action, ncclGin_VASignalAdd, ncclGin_StrongVASignalAdd, ncclGin_WeakVASignalAdd>) {
     return {Signal::InWindow, strong, {action.signalWindow, action.signalOffset}, action.value};
   } else {
-    static_assert(std::is_same_v<Action, ncclGin_None>, "a remote action is a signal, or ncclGin_None");
+    static_assert(std::is_same<Action, ncclGin_None>::value, "a remote action is a signal, or ncclGin_None");
     return {Signal::Nothing, strong, {}, 0};
   }
 }
@@ -90,7 +90,7 @@ SYMLANE_DEVICE Counter counterOf([[maybe_unused]] Action action) {
   if constexpr (kIsOneOf<Action, ncclGin_CounterInc, ncclGin_WeakCounterInc>) {
     return {true, action.counter};
   } else {
-    static_assert(std::is_same_v<Action, ncclGin_None>, "a local action is a counter, or ncclGin_None");
+    static_assert(std::is_same<Action, ncclGin_None>::value, "a local action is a counter, or ncclGin_None");
     return {};
   }
 }
@@ -122,11 +122,10 @@ SYMLANE_DEVICE void checkRequest(Check check, const ncclDevComm& comm, const Req
   if (transfer.kind != Transfer::Nothing) checkRange(transfer.remote, request.peer);
   if (transfer.kind == Transfer::Put || transfer.kind == Transfer::Get) checkRange(transfer.local, comm.rank);
   if (request.signal.kind == Signal::Indexed) {
-    check.below(symlaneRuleSignal, static_cast<int64_t>(request.signal.word.offset), comm.gin.signalCount,
-                request.peer);
+    check.below(symlaneRuleSignal, static_cast<int64_t>(request.signal.word.offset), comm.ginSignalCount, request.peer);
   }
   if (request.signal.kind == Signal::InWindow) checkWord(check, request.signal.word, request.peer);
-  if (request.counter.wanted) check.below(symlaneRuleCounter, request.counter.index, comm.gin.counterCount);
+  if (request.counter.wanted) check.below(symlaneRuleCounter, request.counter.index, comm.ginCounterCount);
 }
 
 SYMLANE_DEVICE uintptr_t addressOn(int lsaRank, Location location) {

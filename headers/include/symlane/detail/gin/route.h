@@ -58,7 +58,7 @@ SYMLANE_DEVICE bool moveDirectly(Context context, Coop coop, const Request& requ
            {{headOf(symlaneGinCopy, 0, context, request.peer), to, from, transfer.bytes}});
     }
     return true;
-  } else if constexpr (std::is_same_v<Coop, ncclCoopThread>) {
+  } else if constexpr (std::is_same<Coop, ncclCoopThread>::value) {
     copyAmongLanes(to, from, transfer.bytes);
   } else {
     copyBytes(to, from, transfer.bytes, share);

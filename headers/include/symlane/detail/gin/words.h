@@ -38,7 +38,7 @@ struct SignalWord {
 };
 
 SYMLANE_DEVICE size_t checkedSignalSlot(const char* call, Context context, ncclGinSignal_t signal) {
-  Check{context.comm.watch, call}.below(symlaneRuleSignal, signal, context.comm.gin.signalCount);
+  Check{context.comm.watch, call}.below(symlaneRuleSignal, signal, context.comm.ginSignalCount);
   return context.signalSlot(signal);
 }
 
@@ -84,7 +84,7 @@ SYMLANE_DEVICE Followed followShadow(Coop coop, SignalWord signal, uint64_t* sha
 // The kernels' part of a counter. The network keeps the other.
 SYMLANE_DEVICE uint64_t* counterWord(const char* call, Context context, ncclGinCounter_t counter, int bits) {
   const Check check{context.comm.watch, call};
-  check.below(symlaneRuleCounter, counter, context.comm.gin.counterCount);
+  check.below(symlaneRuleCounter, counter, context.comm.ginCounterCount);
   checkBits(check, bits, SYMLANE_GIN_COUNTER_BITS);
   return context.comm.gin.counters + context.counterSlot(counter);
 }

@@ -35,7 +35,7 @@ struct Batch {
   // Loads from `together` sources are in flight at once, since a source may be a slow link away.
   template <int together, typename Sources, typename Op>
   SYMLANE_DEVICE void gather(const Sources& sources, size_t offset, const Op& op, Unit (&out)[units]) const {
-    if constexpr (std::is_same_v<Op, KeepBits>) {
+    if constexpr (std::is_same<Op, KeepBits>::value) {
       load<Sources>(sources.at(0) + offset, out);
     } else {
       Total<T, Unit, Op> totals[units] = {};
@@ -75,7 +75,7 @@ struct Batch {
 
   // Other ranges than windows may lie in shared memory.
   template <typename Ranges>
-  static constexpr bool kHinted = std::is_same_v<Ranges, Spread> && !std::is_same_v<Hints, NoHints>;
+  static constexpr bool kHinted = std::is_same<Ranges, Spread>::value && !std::is_same<Hints, NoHints>::value;
 
   template <typename Sources>
   SYMLANE_DEVICE void load(const char* from, Unit (&out)[units]) const {
@@ -109,7 +109,7 @@ struct Batch {
     SYMLANE_UNROLL
     for (int u = 0; u < units; u++) {
       // An operator of the user's sees only real elements; ours are cheaper without the test.
-      if (u < present || std::is_base_of_v<Widening, Op>) totals[u].add(op, in[u]);
+      if (u < present || std::is_base_of<Widening, Op>::value) totals[u].add(op, in[u]);
     }
   }
 

@@ -11,7 +11,7 @@ using platform::Vector;
 
 template <typename Unit>
 SYMLANE_DEVICE Unit loadUnit(const char* from) {
-  if constexpr (std::is_same_v<Unit, Vector>) {
+  if constexpr (std::is_same<Unit, Vector>::value) {
     return platform::loadVector(from);
   } else {
     return *reinterpret_cast<const Unit*>(from);
@@ -20,7 +20,7 @@ SYMLANE_DEVICE Unit loadUnit(const char* from) {
 
 template <typename Unit>
 SYMLANE_DEVICE void storeUnit(char* to, const Unit& unit) {
-  if constexpr (std::is_same_v<Unit, Vector>) {
+  if constexpr (std::is_same<Unit, Vector>::value) {
     platform::storeVector(to, unit);
   } else {
     *reinterpret_cast<Unit*>(to) = unit;
@@ -65,8 +65,8 @@ class Total {
   }
 
  private:
-  static constexpr int kCount = std::is_same_v<Unit, Vector> ? sizeof(Vector) / sizeof(T) : 1;
-  static constexpr bool kWidens = platform::kNarrowFloat<T> && std::is_base_of_v<Widening, Op>;
+  static constexpr int kCount = std::is_same<Unit, Vector>::value ? sizeof(Vector) / sizeof(T) : 1;
+  static constexpr bool kWidens = platform::kNarrowFloat<T> && std::is_base_of<Widening, Op>::value;
   using Wide = std::conditional_t<kWidens, float, T>;
 
   struct Elements {

@@ -35,9 +35,9 @@ template <typename Ranges>
 struct Multimem : Ranges {};
 
 template <typename Ranges>
-inline constexpr bool kIsMultimem = false;
+constexpr bool kIsMultimem = false;
 template <typename Ranges>
-inline constexpr bool kIsMultimem<Multimem<Ranges>> = true;
+constexpr bool kIsMultimem<Multimem<Ranges>> = true;
 
 template <typename T>
 SYMLANE_DEVICE Single single(T* pointer) {

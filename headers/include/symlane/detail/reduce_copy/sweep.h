@@ -9,7 +9,7 @@
 
 namespace symlane::detail {
 
-inline constexpr uint32_t kVectorBytes = sizeof(Vector), kLineVectors = 8, kLineBytes = kLineVectors * kVectorBytes;
+constexpr uint32_t kVectorBytes = sizeof(Vector), kLineVectors = 8, kLineBytes = kLineVectors * kVectorBytes;
 
 struct Body {
   size_t start;  // in bytes from the start of a range
@@ -178,11 +178,11 @@ SYMLANE_DEVICE void reduceCopy(Coop coop, const Sources& sources, const Destinat
   Body body{};
   if constexpr (sizeof(Vector) % sizeof(T) == 0) {
     // More units than these would only cost registers.
-    constexpr int kMax = sizeof(T) == 1 && !std::is_same_v<Op, KeepBits> ? 2 : 4,
+    constexpr int kMax = sizeof(T) == 1 && !std::is_same<Op, KeepBits>::value ? 2 : 4,
                   kAsked = unroll * sizeof(T) / sizeof(Vector);
     constexpr int kUnits = kAsked < 1 ? 1 : kAsked < kMax ? kAsked : kMax;
-    constexpr bool kWaves = std::is_same_v<Coop, ncclCoopCta> || std::is_same_v<Coop, ncclCoopWarpSpan> ||
-                            std::is_same_v<Coop, ncclCoopWarp>;
+    constexpr bool kWaves = std::is_same<Coop, ncclCoopCta>::value || std::is_same<Coop, ncclCoopWarpSpan>::value ||
+                            std::is_same<Coop, ncclCoopWarp>::value;
     const uint32_t width = kWaves ? platform::waveSize() : sweep.threads;
     body = planBody<T>(sources, destinations, singles * sizeof(T));
     if (body.vectors > sweep.threads && (kWaves ? sweep.threads >= width : body.shift == 0)) {

@@ -26,7 +26,10 @@ class PollDetector {
     }
   }
 
-  void endSlice() const { repeats_ < kPolling ? symlane_cpu_yield() : relax(repeats_ == kPolling); }
+  // The host uses these atomics too, and has no slices.
+  void endSlice() const {
+    if (symlane_cpu_in_kernel()) repeats_ < kPolling ? symlane_cpu_yield() : relax(repeats_ == kPolling);
+  }
 
  private:
   static constexpr uint64_t kPolling = 1024, kMaxOthers = 64;

@@ -1,4 +1,4 @@
-// Cooperative groups on the CPU: the block, its tiles, and the coalesced lanes of a wave.
+// Cooperative groups on the CPU: the grid, the block, its tiles, and the coalesced lanes of a wave.
 #pragma once
 
 #include <symlane/platform/cpu/runtime.h>
@@ -123,9 +123,30 @@ class thread_block_tile : public coalesced_group {
   static constexpr unsigned size() { return Size; }
 };
 
-// For indexing only: the CPU platform has no cooperative launch, and so no sync().
 class grid_group {
  public:
+  static bool is_valid() { return symlane::cpu::gridArrivals != nullptr; }
+
+  // Each arrival releases its block's writes, and reading the last acquires them all.
+  static void sync() {
+    if (!is_valid()) symlane::cpu::trap("a grid can synchronise only after hipLaunchCooperativeKernel");
+    // Any thread that is still there can arrive for the block.
+    static thread_local bool hasArrived;
+    hasArrived = false;
+    __syncthreads();
+    if (!__atomic_exchange_n(&hasArrived, true, __ATOMIC_RELAXED)) {
+      const uint64_t before = __atomic_fetch_add(symlane::cpu::gridArrivals, 1, __ATOMIC_RELEASE);
+      const uint64_t all = (before / num_blocks() + 1) * num_blocks();
+      for (bool fresh = true; __atomic_load_n(symlane::cpu::gridArrivals, __ATOMIC_ACQUIRE) < all; fresh = false) {
+        symlane::cpu::relax(fresh);
+      }
+    }
+    __syncthreads();
+  }
+
+  static dim3 group_dim() { return gridDim; }
+  static dim3 dim_blocks() { return gridDim; }
+  static dim3 block_index() { return blockIdx; }
   static unsigned long long num_blocks() { return 1ull * gridDim.x * gridDim.y * gridDim.z; }
   static unsigned long long block_rank() {
     return blockIdx.x + gridDim.x * (blockIdx.y + 1ull * gridDim.y * blockIdx.z);
@@ -143,6 +164,7 @@ inline thread_block_tile<1> this_thread() { return thread_block_tile<1>(thread_b
 inline coalesced_group coalesced_threads(int line = __builtin_LINE()) { return coalesced_group(__activemask(line)); }
 inline coalesced_group tiled_partition(const thread_group& parent, unsigned size) { return {parent, size}; }
 inline void sync(const thread_group& group) { group.sync(); }
+inline void sync(const grid_group&) { grid_group::sync(); }
 
 template <unsigned Size, typename Parent>
 thread_block_tile<Size, Parent> tiled_partition(const Parent& parent) {

@@ -39,13 +39,6 @@ T rounded(T value) {
   return stored;
 }
 
-// A GPU's conversions saturate, and turn NaN into zero.
-inline long long clampToInteger(float whole, long long lowest, long long highest) {
-  if (__builtin_isnan(whole)) return 0;
-  if (whole <= static_cast<float>(lowest)) return lowest;
-  return whole >= static_cast<float>(highest) ? highest : static_cast<long long>(whole);
-}
-
 }  // namespace symlane::cpu
 
 inline float __fadd_rn(float a, float b) { return symlane::cpu::rounded(a) + symlane::cpu::rounded(b); }
@@ -59,22 +52,3 @@ inline float __frsqrt_rn(float x) { return static_cast<float>(1.0 / sqrt(static_
 inline double __dadd_rn(double a, double b) { return symlane::cpu::rounded(a) + symlane::cpu::rounded(b); }
 inline double __dmul_rn(double a, double b) { return symlane::cpu::rounded(a * b); }
 inline double __fma_rn(double a, double b, double c) { return fma(a, b, c); }
-inline float __int2float_rn(int x) { return static_cast<float>(x); }
-inline float __uint2float_rn(unsigned x) { return static_cast<float>(x); }
-inline float __double2float_rn(double x) { return static_cast<float>(x); }
-
-#define SYMLANE_TO_INTEGER(mode, round)                                                             \
-  inline int __float2int_##mode(float x) {                                                          \
-    return static_cast<int>(symlane::cpu::clampToInteger(round(x), -__INT_MAX__ - 1, __INT_MAX__)); \
-  }                                                                                                 \
-  inline unsigned __float2uint_##mode(float x) {                                                    \
-    return static_cast<unsigned>(symlane::cpu::clampToInteger(round(x), 0, ~0u));                   \
-  }                                                                                                 \
-  inline long long __float2ll_##mode(float x) {                                                     \
-    return symlane::cpu::clampToInteger(round(x), -__LONG_LONG_MAX__ - 1, __LONG_LONG_MAX__);       \
-  }
-SYMLANE_TO_INTEGER(rn, rintf)
-SYMLANE_TO_INTEGER(rz, truncf)
-SYMLANE_TO_INTEGER(ru, ceilf)
-SYMLANE_TO_INTEGER(rd, floorf)
-#undef SYMLANE_TO_INTEGER

@@ -2,6 +2,7 @@
 // double, which is wide enough that rounding the result again is exact.
 #pragma once
 
+#include <symlane/platform/cpu/conversions.h>
 #include <symlane/platform/cpu/small_float.h>
 
 namespace symlane::cpu {
@@ -118,11 +119,12 @@ Float16<F> extreme(Float16<F> a, Float16<F> b, bool greatest) {
 
 // The conversions, which have the type's `name` in theirs. `plural` is that word where two scalars make a pair.
 #define SYMLANE_FLOAT16_CONVERSIONS(T, T2, name, plural)                                      \
+  SYMLANE_CONVERSION(T, __float2##name, float, toFloat<T, uint16_t>)                          \
+  SYMLANE_CONVERSIONS(short, short, T, name, uint16_t)                                        \
+  SYMLANE_CONVERSIONS(unsigned short, ushort, T, name, uint16_t)                              \
+  SYMLANE_WIDE_CONVERSIONS(T, name, uint16_t)                                                 \
   inline T __float2##name(float value) { return value; }                                      \
-  inline T __float2##name##_rn(float value) { return value; }                                 \
   inline T __double2##name(double value) { return value; }                                    \
-  inline T __int2##name##_rn(int value) { return value; }                                     \
-  inline T __uint2##name##_rn(unsigned value) { return value; }                               \
   inline float __##name##2float(T value) { return value; }                                    \
   inline T __ushort_as_##name(unsigned short bits) { return symlane::cpu::bitCast<T>(bits); } \
   inline T __short_as_##name(short bits) { return symlane::cpu::bitCast<T>(bits); }           \

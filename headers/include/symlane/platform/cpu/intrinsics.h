@@ -132,3 +132,9 @@ SYMLANE_STORE(__stcg)
 SYMLANE_STORE(__stcs)
 SYMLANE_STORE(__stwt)
 #undef SYMLANE_STORE
+
+// Clang has these two by itself.
+#if !defined(__clang__)
+#define __builtin_nontemporal_load(address) __ldcs(address)
+#define __builtin_nontemporal_store(value, address) __stcs(address, value)
+#endif

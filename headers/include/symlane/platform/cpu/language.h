@@ -7,7 +7,6 @@
 
 static_assert(SYMLANE_CPU_WAVE == 32 || SYMLANE_CPU_WAVE == 64, "SYMLANE_CPU_WAVE must be 32 or 64");
 
-#define __global__
 #define __host__
 #define __grid_constant__
 #define __forceinline__ inline
@@ -18,6 +17,7 @@ static_assert(SYMLANE_CPU_WAVE == 32 || SYMLANE_CPU_WAVE == 64, "SYMLANE_CPU_WAV
 
 // `symlane cc` keeps these words through preprocessing, to find the declarations that it must rewrite.
 #ifndef __shared__
+#define __global__
 #define __device__
 #define __constant__
 #define __managed__
@@ -45,6 +45,9 @@ inline void relax(bool fresh = false) { symlane_cpu_relax(fresh); }
 
 // Whether this block has called ncclCoopNamedBarrierInit. Each lane clears it as it starts.
 __attribute__((visibility("default"))) inline thread_local bool waveBarriersReady = false;
+
+// How often blocks have come to the grid's barrier, in a cooperative launch. Each lane sets it as it starts.
+__attribute__((visibility("default"))) inline thread_local uint64_t* gridArrivals = nullptr;
 
 inline void namedBarrier(int id, int threads) { symlane_cpu_named_barrier(id, threads); }
 

@@ -15,6 +15,7 @@ struct LaunchShape {
   dim3 grid, block;
   size_t sharedBytes;
   hipStream_t stream;
+  bool isCooperative = false;
 };
 
 inline void locateBuiltins(symlaneCpuBuiltins* builtins) {
@@ -24,9 +25,10 @@ inline void locateBuiltins(symlaneCpuBuiltins* builtins) {
 // Copies the arguments now; each lane then gets a copy of its own.
 template <typename Kernel, typename... Arguments>
 hipError_t launch(const LaunchShape& shape, Kernel kernel, const Arguments&... arguments) {
-  auto* closure = new auto([=] {
+  auto* closure = new auto([=, isCooperative = shape.isCooperative, arrivals = uint64_t{0}]() mutable {
     waveBarriersReady = false;
-    kernel(arguments...);
+    gridArrivals = isCooperative ? &arrivals : nullptr;
+    kernel(static_cast<const Arguments&>(arguments)...);
   });
   using Closure = decltype(closure);
   const symlaneCpuLaunch request{shape.name,
@@ -39,20 +41,6 @@ hipError_t launch(const LaunchShape& shape, Kernel kernel, const Arguments&... a
                                  [](void* erased) { (*static_cast<Closure>(erased))(); },
                                  [](void* erased) { delete static_cast<Closure>(erased); }};
   return static_cast<hipError_t>(symlane_cpu_launch(&request, shape.stream));
-}
-
-// Arguments are given by address, with no promise of alignment.
-template <typename T>
-T loadArgument(const void* address) {
-  alignas(T) unsigned char bytes[sizeof(T)];
-  __builtin_memcpy(bytes, address, sizeof bytes);
-  return *__builtin_launder(reinterpret_cast<T*>(bytes));
-}
-
-template <typename... Parameters, size_t... indices>
-hipError_t launchFromArray(const LaunchShape& shape, void (*kernel)(Parameters...), [[maybe_unused]] void** arguments,
-                           std::index_sequence<indices...>) {
-  return launch(shape, kernel, loadArgument<Parameters>(arguments[indices])...);
 }
 
 // Half, bf16 and fp8 are small classes.
@@ -175,16 +163,3 @@ auto launcher(const char* name, Identify identify, Call call, dim3 grid, dim3 bl
       #kernel, [&](auto symlaneProbe) -> decltype(symlaneProbe(kernel)) { return symlaneProbe(kernel); },             \
       [&](const auto&... symlaneArguments) -> decltype(kernel(symlaneArguments...)) { kernel(symlaneArguments...); }, \
       grid, block, sharedBytes, stream)(__VA_ARGS__)
-
-template <typename... Parameters>
-hipError_t hipLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, void** arguments,
-                           size_t sharedBytes = 0, hipStream_t stream = nullptr) {
-  return symlane::cpu::launchFromArray({"(given to hipLaunchKernel)", grid, block, sharedBytes, stream}, kernel,
-                                       arguments, std::index_sequence_for<Parameters...>{});
-}
-
-template <typename Never = void>
-hipError_t hipLaunchKernel(const void*, dim3, dim3, void**, size_t = 0, hipStream_t = nullptr) {
-  static_assert(!std::is_void_v<Never>, "on the CPU, pass the kernel itself: a void* has lost its parameter types");
-  return hipErrorNotSupported;
-}

@@ -85,6 +85,11 @@ T fetchOr(T* word, Operand<T> value) {
 }
 
 template <Scope = Scope::System, typename T>
+T exchange(T* word, Operand<T> value) {
+  return __atomic_exchange_n(word, value, __ATOMIC_RELAXED);
+}
+
+template <Scope = Scope::System, typename T>
 T compareExchange(T* word, Operand<T> expected, Operand<T> value) {
   __atomic_compare_exchange_n(word, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
   return expected;
@@ -122,7 +127,7 @@ inline uint64_t cycles() { return static_cast<uint64_t>(clock64()); }
 
 // A spin lets every other lane run, and may sleep.
 inline constexpr uint32_t kSpinsPerBurst = 2;
-inline constexpr uint32_t kBurstsPerReport = 16;
+inline constexpr uint32_t kBurstsPerReport = 4;
 
 template <typename T>
 T* globalPointer(uintptr_t address) {

@@ -66,7 +66,7 @@ static inline hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int
   properties->major = 7;           /* Lanes make progress on their own, as from that generation on. */
   properties->pciBusID = device;
   properties->concurrentKernels = properties->canMapHostMemory = 1;
-  properties->unifiedAddressing = properties->managedMemory = 1;
+  properties->unifiedAddressing = properties->managedMemory = properties->cooperativeLaunch = 1;
   return hipMemGetInfo(&available, &properties->totalGlobalMem);
 }
 

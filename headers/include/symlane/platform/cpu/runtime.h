@@ -3,8 +3,10 @@
 #pragma once
 
 #include <symlane/platform/cpu/atomics.h>
+#include <symlane/platform/cpu/conversions.h>
 #include <symlane/platform/cpu/float_casts.h>
 #include <symlane/platform/cpu/intrinsics.h>
 #include <symlane/platform/cpu/language.h>
 #include <symlane/platform/cpu/launch.h>
+#include <symlane/platform/cpu/launch_by_address.h>
 #include <symlane/platform/cpu/warp.h>

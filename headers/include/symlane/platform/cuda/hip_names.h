@@ -36,6 +36,7 @@
 #define hipErrorHostMemoryAlreadyRegistered cudaErrorHostMemoryAlreadyRegistered
 #define hipErrorHostMemoryNotRegistered cudaErrorHostMemoryNotRegistered
 #define hipErrorLaunchFailure cudaErrorLaunchFailure
+#define hipErrorCooperativeLaunchTooLarge cudaErrorCooperativeLaunchTooLarge
 #define hipErrorNotSupported cudaErrorNotSupported
 #define hipErrorStreamCaptureUnsupported cudaErrorStreamCaptureUnsupported
 #define hipErrorStreamCaptureInvalidated cudaErrorStreamCaptureInvalidated
@@ -161,6 +162,7 @@
 #define hipFuncSetAttribute cudaFuncSetAttribute
 #define hipOccupancyMaxActiveBlocksPerMultiprocessor cudaOccupancyMaxActiveBlocksPerMultiprocessor
 #define hipLaunchKernel cudaLaunchKernel
+#define hipLaunchCooperativeKernel cudaLaunchCooperativeKernel
 #define hipHostFree cudaFreeHost
 
 /* Those without a twin of the same shape */

@@ -8,19 +8,19 @@
 // NOLINTBEGIN(bugprone-branch-clone): it takes any two asm statements for the same
 namespace symlane::platform {
 
-inline constexpr bool kMulticast = true;
+constexpr bool kMulticast = true;
 
 // The fp8 forms exist only in code built for one chip or family, such as sm_100a or sm_100f.
 #if defined(__CUDA_ARCH_FAMILY_SPECIFIC__) && __CUDA_ARCH__ >= 1000
-inline constexpr bool kMulticastSumsFp8 = true;
+constexpr bool kMulticastSumsFp8 = true;
 #else
-inline constexpr bool kMulticastSumsFp8 = false;
+constexpr bool kMulticastSumsFp8 = false;
 #endif
 
 template <typename T>
-inline constexpr bool kMulticastSums = (std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8)) ||
-                                       kIsOneOf<T, float, double, __half, __nv_bfloat16> ||
-                                       (kMulticastSumsFp8 && kIsOneOf<T, __nv_fp8_e4m3, __nv_fp8_e5m2>);
+constexpr bool kMulticastSums = (std::is_integral<T>::value && (sizeof(T) == 4 || sizeof(T) == 8)) ||
+                                kIsOneOf<T, float, double, __half, __nv_bfloat16> ||
+                                (kMulticastSumsFp8 && kIsOneOf<T, __nv_fp8_e4m3, __nv_fp8_e5m2>);
 
 #define SYMLANE_PTX_SUM(type, r, sum) \
   asm volatile("multimem.ld_reduce.relaxed.sys.global.add" type " %0, [%1];" : "=" r(sum) : "l"(address) : "memory")
@@ -39,11 +39,11 @@ SYMLANE_DEVICE void multicastSumWords(uintptr_t address, uint32_t (&sums)[count]
   } else {                                           \
     SYMLANE_PTX_SUM(accumulator type, "r", sums[0]); \
   }
-  if constexpr (std::is_same_v<T, __half>) {
+  if constexpr (std::is_same<T, __half>::value) {
     SYMLANE_PTX_SUM_WORDS(".acc::f32", ".f16x2")
-  } else if constexpr (std::is_same_v<T, __nv_bfloat16>) {
+  } else if constexpr (std::is_same<T, __nv_bfloat16>::value) {
     SYMLANE_PTX_SUM_WORDS(".acc::f32", ".bf16x2")
-  } else if constexpr (std::is_same_v<T, __nv_fp8_e4m3>) {
+  } else if constexpr (std::is_same<T, __nv_fp8_e4m3>::value) {
     SYMLANE_PTX_SUM_WORDS(".acc::f16", ".e4m3x4")
   } else {
     SYMLANE_PTX_SUM_WORDS(".acc::f16", ".e5m2x4")
@@ -54,13 +54,13 @@ SYMLANE_DEVICE void multicastSumWords(uintptr_t address, uint32_t (&sums)[count]
 template <typename T, typename Unit>
 SYMLANE_DEVICE Unit multicastSum(uintptr_t address) {
   Unit sum;
-  if constexpr (std::is_same_v<Unit, Vector>) {
+  if constexpr (std::is_same<Unit, Vector>::value) {
     if constexpr (sizeof(T) < 4) {
       multicastSumWords<T>(address, sum.words);
     } else {
       // Of the wide types, only float has a vector form.
       T sums[sizeof sum / sizeof(T)];
-      if constexpr (std::is_same_v<T, float>) {
+      if constexpr (std::is_same<T, float>::value) {
         SYMLANE_PTX_SUM4("", ".f32", "f", sums);
       } else {
         SYMLANE_UNROLL
@@ -74,9 +74,9 @@ SYMLANE_DEVICE Unit multicastSum(uintptr_t address) {
     multicastSumWords<T>(address - address % 4, word);
     word[0] >>= address % 4 * 8;
     memcpy(static_cast<void*>(&sum), word, sizeof sum);
-  } else if constexpr (std::is_same_v<T, float>) {
+  } else if constexpr (std::is_same<T, float>::value) {
     SYMLANE_PTX_SUM(".f32", "f", sum);
-  } else if constexpr (std::is_same_v<T, double>) {
+  } else if constexpr (std::is_same<T, double>::value) {
     SYMLANE_PTX_SUM(".f64", "d", sum);
   } else if constexpr (sizeof(T) == 4) {
     SYMLANE_PTX_SUM(".u32", "r", sum);
@@ -91,7 +91,7 @@ SYMLANE_DEVICE Unit multicastSum(uintptr_t address) {
 
 template <typename Unit>
 SYMLANE_DEVICE void multicastStore(uintptr_t address, const Unit& value) {
-  if constexpr (std::is_same_v<Unit, Vector>) {
+  if constexpr (std::is_same<Unit, Vector>::value) {
     asm volatile("multimem.st.global.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(address), "r"(value.words[0]),
                  "r"(value.words[1]), "r"(value.words[2]), "r"(value.words[3])
                  : "memory");

@@ -8,8 +8,8 @@
 namespace symlane::platform {
 
 using LaneMask = uint32_t;
-inline constexpr int kWidestWave = 32;
-inline constexpr bool kLockstep = false;
+constexpr int kWidestWave = 32;
+constexpr bool kLockstep = false;
 
 SYMLANE_DEVICE constexpr int waveSize() { return kWidestWave; }
 
@@ -57,12 +57,12 @@ SYMLANE_DEVICE void stopKernel(const char* message, const char* rest = "") {
   } else {                                       \
     statement(".cta", __VA_ARGS__);              \
   }
-#define SYMLANE_PTX_ATOMIC(statement, before, after)                          \
-  static_assert(std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8)); \
-  if constexpr (sizeof(T) == 4) {                                             \
-    SYMLANE_PTX_SCOPED(statement, before, ".global" after "32", "r")          \
-  } else {                                                                    \
-    SYMLANE_PTX_SCOPED(statement, before, ".global" after "64", "l")          \
+#define SYMLANE_PTX_ATOMIC(statement, before, after)                               \
+  static_assert(std::is_integral<T>::value && (sizeof(T) == 4 || sizeof(T) == 8)); \
+  if constexpr (sizeof(T) == 4) {                                                  \
+    SYMLANE_PTX_SCOPED(statement, before, ".global" after "32", "r")               \
+  } else {                                                                         \
+    SYMLANE_PTX_SCOPED(statement, before, ".global" after "64", "l")               \
   }
 #define SYMLANE_PTX_READ(scope, before, after, r) \
   asm volatile(before scope after " %0, [%1];" : "=" r(old) : "l"(__cvta_generic_to_global(word)) : "memory")
@@ -123,6 +123,13 @@ SYMLANE_DEVICE T fetchOr(T* word, Operand<T> value) {
 }
 
 template <Scope scope = Scope::System, typename T>
+SYMLANE_DEVICE T exchange(T* word, Operand<T> value) {
+  T old;
+  SYMLANE_PTX_ATOMIC(SYMLANE_PTX_UPDATE, "atom.relaxed", ".exch.b")
+  return old;
+}
+
+template <Scope scope = Scope::System, typename T>
 SYMLANE_DEVICE T compareExchange(T* word, Operand<T> expected, Operand<T> value) {
   T old;
   SYMLANE_PTX_ATOMIC(SYMLANE_PTX_SWAP, "atom.relaxed", ".cas.b")
@@ -138,10 +145,10 @@ SYMLANE_DEVICE void storePairRelaxed(uint64_t* pair, uint64_t first, uint64_t se
 // One-sided fences came with PTX 8.6 and sm_90. The release one leaves the L1 cache alone, and the acquire one does
 // not wait for stores.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
-inline constexpr bool kOneSidedFences = true;
+constexpr bool kOneSidedFences = true;
 #define SYMLANE_PTX_FENCE(scope, side) asm volatile("fence" side scope ";" ::: "memory")
 #else
-inline constexpr bool kOneSidedFences = false;
+constexpr bool kOneSidedFences = false;
 #define SYMLANE_PTX_FENCE(scope, side) asm volatile("fence.acq_rel" scope ";" ::: "memory")
 #endif
 
@@ -183,8 +190,8 @@ SYMLANE_DEVICE void relax(bool /*firstSpin*/ = false) {}
 SYMLANE_DEVICE uint64_t cycles() { return static_cast<uint64_t>(clock64()); }
 
 // A spin is one trip to the L2 cache, about a quarter of a microsecond.
-inline constexpr uint32_t kSpinsPerBurst = 64;
-inline constexpr uint32_t kBurstsPerReport = 64;
+constexpr uint32_t kSpinsPerBurst = 64;
+constexpr uint32_t kBurstsPerReport = 64;
 
 template <typename T>
 SYMLANE_DEVICE T* globalPointer(uintptr_t address) {

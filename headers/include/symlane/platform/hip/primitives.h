@@ -6,8 +6,8 @@
 namespace symlane::platform {
 
 using LaneMask = uint64_t;
-inline constexpr int kWidestWave = 64;
-inline constexpr bool kLockstep = true;
+constexpr int kWidestWave = 64;
+constexpr bool kLockstep = true;
 
 // Known only once the compiler has chosen a target, so it is not a constant expression.
 SYMLANE_DEVICE int waveSize() { return static_cast<int>(__builtin_amdgcn_wavefrontsize()); }
@@ -34,10 +34,10 @@ SYMLANE_DEVICE void syncLanes(LaneMask /*lanes*/) {
 }
 
 // The hardware has no named barriers. Each of these words counts arrivals in its low half and rounds in its high half.
-inline constexpr int kWaveBarriers = 16;
+constexpr int kWaveBarriers = 16;
 
 // No span has this id. A checked build sets its word when a broken rule ends one of the block's waves.
-inline constexpr int kLostWave = kWaveBarriers - 1;
+constexpr int kLostWave = kWaveBarriers - 1;
 
 SYMLANE_DEVICE uint32_t* waveBarriers() {
   __shared__ uint32_t barriers[kWaveBarriers];
@@ -116,9 +116,9 @@ SYMLANE_DEVICE void stopKernel(const char* message, const char* rest = "") {
 }
 
 template <Scope scope>
-inline constexpr int kHipScope = scope == Scope::System   ? __HIP_MEMORY_SCOPE_SYSTEM
-                                 : scope == Scope::Device ? __HIP_MEMORY_SCOPE_AGENT
-                                                          : __HIP_MEMORY_SCOPE_WORKGROUP;
+constexpr int kHipScope = scope == Scope::System   ? __HIP_MEMORY_SCOPE_SYSTEM
+                          : scope == Scope::Device ? __HIP_MEMORY_SCOPE_AGENT
+                                                   : __HIP_MEMORY_SCOPE_WORKGROUP;
 
 // Naming the address space gives global instructions, where flat ones would also wait for the LDS.
 template <typename T>
@@ -157,6 +157,11 @@ SYMLANE_DEVICE void addRelaxed(T* word, Operand<T> value) {
 template <Scope scope = Scope::System, typename T>
 SYMLANE_DEVICE T fetchOr(T* word, Operand<T> value) {
   return __hip_atomic_fetch_or(inGlobal(word), value, __ATOMIC_RELAXED, kHipScope<scope>);
+}
+
+template <Scope scope = Scope::System, typename T>
+SYMLANE_DEVICE T exchange(T* word, Operand<T> value) {
+  return __hip_atomic_exchange(inGlobal(word), value, __ATOMIC_RELAXED, kHipScope<scope>);
 }
 
 template <Scope scope = Scope::System, typename T>
@@ -229,8 +234,8 @@ SYMLANE_DEVICE uint64_t cycles() {
 #endif
 }
 
-inline constexpr uint32_t kSpinsPerBurst = 64;
-inline constexpr uint32_t kBurstsPerReport = 32;
+constexpr uint32_t kSpinsPerBurst = 64;
+constexpr uint32_t kBurstsPerReport = 32;
 
 template <typename T>
 SYMLANE_DEVICE T* globalPointer(uintptr_t address) {

@@ -36,6 +36,7 @@
 #define cudaErrorHostMemoryAlreadyRegistered hipErrorHostMemoryAlreadyRegistered
 #define cudaErrorHostMemoryNotRegistered hipErrorHostMemoryNotRegistered
 #define cudaErrorLaunchFailure hipErrorLaunchFailure
+#define cudaErrorCooperativeLaunchTooLarge hipErrorCooperativeLaunchTooLarge
 #define cudaErrorNotSupported hipErrorNotSupported
 #define cudaErrorStreamCaptureUnsupported hipErrorStreamCaptureUnsupported
 #define cudaErrorStreamCaptureInvalidated hipErrorStreamCaptureInvalidated
@@ -161,6 +162,7 @@
 #define cudaFuncSetAttribute hipFuncSetAttribute
 #define cudaOccupancyMaxActiveBlocksPerMultiprocessor hipOccupancyMaxActiveBlocksPerMultiprocessor
 #define cudaLaunchKernel hipLaunchKernel
+#define cudaLaunchCooperativeKernel hipLaunchCooperativeKernel
 #define cudaFreeHost hipHostFree
 
 /* Those without a twin of the same shape */

@@ -1,0 +1,56 @@
+// Atomic operations on a word of any rank.
+//
+// A network's changes to a word are not atomic against a kernel's. So, as with signals, where there is a network it
+// carries all of them, also those within a team and to the caller's own rank.
+#pragma once
+
+#include <symlane/detail/gin/route.h>
+
+namespace symlane::detail::gin {
+
+SYMLANE_DEVICE uint64_t updateDirectly(uint64_t* word, const symlaneGinAtomic& atomic) {
+  platform::releaseFence();
+  const uint64_t old = atomic.kind == symlaneGinAtomicAdd ? platform::fetchAdd(word, atomic.value)
+                       : atomic.kind == symlaneGinAtomicSwap
+                           ? platform::exchange(word, atomic.value)
+                           : platform::compareExchange(word, atomic.expected, atomic.value);
+  platform::acquireFence();
+  return old;
+}
+
+// A slot's holder may be a lane of the same wave. So lanes do their work inside the loop that waits for a slot, and
+// leave it together. A holder's own wait ends after a failure, and with it this one.
+SYMLANE_DEVICE uint64_t updateThroughNetwork(Context context, int peer, Location word, const symlaneGinAtomic& atomic) {
+  const ncclDevComm& comm = context.comm;
+  auto* const table = platform::globalPointer<symlaneGinAtomicSlots>(
+      addressOn(comm.lsaRank, {comm.resourceWindow, comm.gin.atomicSlots}));
+  const platform::LaneMask lanes = platform::activeLanes();
+  const uint32_t index = platform::fetchAdd<Scope::Device>(&table->next, 1) % SYMLANE_GIN_ATOMIC_SLOTS;
+  uint32_t* const lock = &table->isTaken[index];
+  uint64_t old = 0;
+  SYMLANE_NO_UNROLL
+  for (bool waiting = true;; platform::relax(false)) {
+    if (waiting && platform::loadRelaxed<Scope::Device>(lock) == 0 &&
+        platform::compareExchange<Scope::Device>(lock, 0, 1) == 0) {
+      platform::acquireFence<Scope::Device>();
+      old = sendAtomic(context, peer, word, comm.gin.atomicSlots + index * sizeof atomic, atomic);
+      platform::storeRelease<Scope::Device>(lock, 0);
+      waiting = false;
+    }
+    if (platform::ballot(lanes, waiting) == 0) return old;
+  }
+}
+
+SYMLANE_DEVICE uint64_t update(const char* call, Context context, ncclTeam team, int member, Location word,
+                               const symlaneGinAtomic& atomic) {
+  const Check check{context.comm.watch, call};
+  const int peer = checkedPeer(check, context.comm, team, member);
+  checkWord(check, word, peer);
+  gather(ncclCoopThread());
+  // After a failure no change may claim that earlier data has landed.
+  if (awaitEngine(context, peer, false, NoDeadline()) != ncclSuccess) return 0;
+  if (context.hasNetwork()) return updateThroughNetwork(context, peer, word, atomic);
+  return updateDirectly(platform::globalPointer<uint64_t>(addressOn(context.lsaRankOf(peer), word)), atomic);
+}
+
+}  // namespace symlane::detail::gin
