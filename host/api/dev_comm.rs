@@ -47,6 +47,7 @@ pub struct Ticket {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[expect(clippy::large_enum_variant, reason = "a ticket is `Copy`, and there are few")]
 enum Kind {
     Buffer,
     /// The two words that follow the buffer in a barrier or ll_a2a handle.

@@ -44,6 +44,7 @@ macro_rules! export_as {
 /// Defines calls that only symlane has.
 macro_rules! export_own {
     ($(fn $name:ident($($parameter:ident: $ty:ty),* $(,)?) -> $result:ty $body:block)*) => { $(
+        #[allow(clippy::too_many_arguments, reason = "the signatures are NCCL's")]
         unsafe fn $name($($parameter: $ty),*) -> $result $body
 
         super::export_as!(concat!("symlane_", stringify!($name)), $name($($parameter: $ty),*) -> $result);

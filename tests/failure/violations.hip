@@ -67,11 +67,11 @@ __device__ void breakLsaRule(const Rank& rank, Fault fault) {
       ncclGetLsaMultimemPointer(rank.window, 0, rank.comm);
       break;
     case Fault::BarrierMultimem:
-      Barrier(thread, rank.comm, lsa, rank.comm.lsaBarrier, 0, true, {1, 0, 1, 0})
+      Barrier(thread, rank.comm, lsa, rank.comm.lsaBarrier, 0, true, {nullptr, 1, 0, 1, 0, 0})
           .arrive(thread, cuda::memory_order_relaxed);
       break;
     case Fault::LlMultimem:
-      Channel(thread, rank.comm, lsa, rank.ll, 0, kReserved, true, {2, 0, 2, 0}).send(1, 0, 1);
+      Channel(thread, rank.comm, lsa, rank.ll, 0, kReserved, true, {nullptr, 2, 0, 2, 0, 0}).send(1, 0, 1);
       break;
     case Fault::BarrierInUse: {
       const Barrier first{thread, rank.comm, ncclTeamTagLsa(), 2};

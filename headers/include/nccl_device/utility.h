@@ -81,6 +81,7 @@ SYMLANE_HOST_DEVICE constexpr uint64_t mul64hi(uint64_t a, uint64_t b) {
 
 // Division by a divisor whose reciprocal has been worked out before. The reciprocal is less than one unit short, so the
 // first guess at the quotient is at most one short.
+// NOLINTBEGIN(bugprone-macro-parentheses): Uint is a type
 #define SYMLANE_FAST_DIVISION(bits, Uint)                                                                   \
   SYMLANE_HOST_DEVICE constexpr Uint idivRcp##bits(Uint y) { return ~Uint{0} / y; }                         \
   SYMLANE_HOST_DEVICE constexpr Uint idivFast##bits(Uint x, Uint y, Uint reciprocal) {                      \
@@ -90,11 +91,11 @@ SYMLANE_HOST_DEVICE constexpr uint64_t mul64hi(uint64_t a, uint64_t b) {
   SYMLANE_HOST_DEVICE constexpr Uint imodFast##bits(Uint x, Uint y, Uint reciprocal) {                      \
     return x - idivFast##bits(x, y, reciprocal) * y;                                                        \
   }                                                                                                         \
-  /* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a type */                                            \
   SYMLANE_HOST_DEVICE void idivmodFast##bits(Uint* quotient, Uint* rest, Uint x, Uint y, Uint reciprocal) { \
     *quotient = idivFast##bits(x, y, reciprocal);                                                           \
     *rest = x - *quotient * y;                                                                              \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 SYMLANE_FAST_DIVISION(32, uint32_t)
 SYMLANE_FAST_DIVISION(64, uint64_t)
 #undef SYMLANE_FAST_DIVISION

@@ -46,7 +46,7 @@ CASE(pointers, a_window_is_found_by_its_address, kAnyRanks) {
 }
 
 CASE(reduce_copy, a_copy_that_is_offered_shared_memory, kAnyRanks) {
-  constexpr size_t kBytes = 8 * 700;
+  constexpr size_t kBytes = 5600;
   const Window words(rank, kBytes * (1 + rank.lsaCount));
   words.write(0, pattern(rank.lsaId, kBytes));
   const DevComm dev(rank, noRequirements());

@@ -14,7 +14,7 @@ constexpr bool kFloat8IsFnuz = false;
 #endif
 
 // Each vendor has several such types, some only in some releases. All are small classes that convert.
-template <typename T>
+template <typename T, typename = void>
 constexpr bool kNarrowFloat = std::is_class<T>::value && sizeof(T) <= 2 && std::is_constructible<T, float>::value &&
                               std::is_constructible<float, T>::value;
 
@@ -42,8 +42,8 @@ SYMLANE_DEVICE void fromFloats(float first, float second, T* pair) {
 
 #if !defined(SYMLANE_PLATFORM_CPU)
 // PyTorch builds with the conversions switched off, but the named functions remain.
-template <>
-constexpr bool kNarrowFloat<__half> = true;
+template <typename Any>
+constexpr bool kNarrowFloat<__half, Any> = true;
 SYMLANE_DEVICE float toFloat(__half value) { return __half2float(value); }
 SYMLANE_DEVICE void fromFloat(float value, __half& narrow) { narrow = __float2half(value); }
 
@@ -59,8 +59,8 @@ SYMLANE_DEVICE void fromFloats(float first, float second, __half* pair) {
 #endif
 
 #if defined(SYMLANE_PLATFORM_CUDA)
-template <>
-constexpr bool kNarrowFloat<__nv_bfloat16> = true;
+template <typename Any>
+constexpr bool kNarrowFloat<__nv_bfloat16, Any> = true;
 
 SYMLANE_DEVICE float toFloat(__nv_bfloat16 value) {
   return __uint_as_float(uint32_t{__bfloat16_as_ushort(value)} << 16);
