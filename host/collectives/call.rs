@@ -156,11 +156,12 @@ impl Call {
         let order = &mut *lock(&owner.order);
         let Request { kind, count, data_type, root, bias, tuning, .. } = self.request;
         let form = owner.forms.choose(kind, self.bytes, bias.map(|_| Form::TWO_SHOT).or(tuning.form));
-        // A power of two, so that it fits in the signature.
-        let limit =
-            tuning.max_blocks.map(|blocks| blocks.ilog2()).filter(|bits| 1 << bits < resources.handle.n_channels);
-        let channels = limit.map_or(resources.handle.n_channels, |bits| 1 << bits);
-        let (grid, block_bytes) = divide(Shape::of(&owner.topology), channels, kind, form, self.bytes);
+        let among = |channels| divide(Shape::of(&owner.topology), channels, kind, form, self.bytes);
+        let unlimited = among(resources.handle.n_channels);
+        // Ranks need agree only on options that change the call. The limit is a power of two, to fit in the signature.
+        let asked_form = Some(form).filter(|&form| form != owner.forms.choose(kind, self.bytes, None));
+        let limit = tuning.max_blocks.map(|blocks| blocks.ilog2()).filter(|bits| 1 << bits < unlimited.0.blocks);
+        let (grid, block_bytes) = limit.map_or(unlimited, |bits| among(1 << bits));
         let (operator, scalar) = match self.request.combine {
             Combine::BuiltIn(op) => (Operator { op, scales: 0, scalar: 0 }, 0),
             Combine::PreMulSum(scalar) => (Operator { op: RedOp::SUM, scales: 1, scalar }, 0),
@@ -172,7 +173,7 @@ impl Call {
             kind: kind.0,
             data_type: data_type.0,
             op: if operator.scales == 0 { operator.op.0 } else { OP_PRE_MUL_SUM } | bias.map_or(0, |_| OP_WITH_BIAS),
-            asked_form: tuning.form.map_or(0, |form| form.0),
+            asked_form: asked_form.map_or(0, |form| form.0),
             root: root as u32,
             block_bits: limit.map_or(0, |bits| bits + 1),
             origin: order.next_origin(target, None),

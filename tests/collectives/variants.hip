@@ -151,17 +151,21 @@ CASE(variant, bad_configs_and_biases_are_refused, kOnce) {
 }
 
 CASE(disagreement, on_a_config_or_a_bias, kTwoRanks | kByName) {
-  const Buffer buffer(rank, 4096);
+  // Enough for two blocks, so that a limit of one changes the call.
+  constexpr size_t kCount = 9 << 10;
+  const Buffer buffer(rank, kCount * sizeof(int));
   for (const char* field : {"form in algSelection", "limit on blocks", "ncclAllReduceWithBias"}) {
     const Doomed doomed(rank);
     ncclCollConfig_t config = NCCL_COLLCONFIG_INITIALIZER;
+    const size_t count = field[0] == 'l' ? kCount : 9;
+    if (field[0] == 'l') config.algSelection = "low-latency";
     if (rank.isLast() && field[0] == 'f') config.algSelection = "two-shot";
     if (rank.isLast() && field[0] == 'l') config.maxCTAs = 1;
     char* const data = buffer.data;
     doomed.requireStartedOrTold(
         rank.isLast() && field[0] == 'n'
-            ? ncclAllReduceWithBias(data, data, 9, ncclInt, ncclSum, doomed.comm, rank.stream, data)
-            : ncclAllReduceConfig(data, data, 9, ncclInt, ncclSum, doomed.comm, rank.stream, &config));
+            ? ncclAllReduceWithBias(data, data, count, ncclInt, ncclSum, doomed.comm, rank.stream, data)
+            : ncclAllReduceConfig(data, data, count, ncclInt, ncclSum, doomed.comm, rank.stream, &config));
     EXPECT_REFUSAL(doomed.awaitFailure(), doomed.comm, field);
   }
 }

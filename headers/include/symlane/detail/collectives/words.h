@@ -88,7 +88,8 @@ class WordExchange {
   SYMLANE_DEVICE WordExchange(const Channel<Coop>& channel, const symlaneSignature& signature, bool inKernel)
       : channel_(channel), session_(channel, signature) {
     const auto field = [&](int shift, int bits) { return uint32_t(signature.fields >> shift) & ((1U << bits) - 1); };
-    const auto count = uint32_t(least((signature.size >> SYMLANE_COUNT_SHIFT) + 1, kMaxCount));
+    const bool isLimited = field(SYMLANE_BLOCKS_SHIFT, 4) != 0;
+    const auto count = isLimited ? kMaxCount : uint32_t(least((signature.size >> SYMLANE_COUNT_SHIFT) + 1, kMaxCount));
     const uint32_t origin = field(SYMLANE_ORIGIN_SHIFT, 24);
     // Neither is zero, which is what a wiped buffer holds.
     call_[0] = (count << 3 | field(SYMLANE_KIND_SHIFT, 3)) << kEpochBits;
@@ -164,7 +165,8 @@ class WordExchange {
 
  private:
   // The first tag has the epoch, the kind and the count; the second the epoch, the type, the operator, the root and,
-  // for a captured call, the origin's low bits. Calls of a larger count compare their signatures.
+  // for a captured call, the origin's low bits. Calls of a larger count compare their signatures, as do those with a
+  // limit on blocks, which changes what each word holds.
   static constexpr int kEpochBits = 9;
   static constexpr uint32_t kEpochs = 1 << kEpochBits, kMaxCount = (1 << 20) - 1;
   static_assert(2 * kEpochs == SessionState::kLlEpochMask + 1);
