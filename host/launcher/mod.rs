@@ -141,11 +141,13 @@ fn follow_id(
             if newer.is_some() { Err(Error::internal("the id is stale")) } else { failure.check() }
         };
         let mut reach = |deadline: &mut Deadline<'_>| {
-            while !rendezvous.reach_root(deadline)? {
-                deadline.pause(
-                    "rank 0 to hand out a new unique id; the process that made the last has ended or failed, or has \
-                     another key for ncclSetEncryption",
-                )?;
+            const AWAITED: &str = "rank 0 to hand out a new unique id; the process that made the last has ended or \
+                                   failed, or has another key for ncclSetEncryption";
+            let mut reached = rendezvous.reach_root(deadline)?;
+            while !reached {
+                deadline.pause(AWAITED)?;
+                // The first refusal says more than a later try that runs out of time.
+                reached = rendezvous.reach_root(deadline).or_else(|error| deadline.check(AWAITED).and(Err(error)))?;
             }
             Ok(())
         };
