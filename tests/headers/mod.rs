@@ -150,12 +150,18 @@ mod toolchains {
     fn as_cpp14_for_the_gpus() {
         let folder = scratch();
         let unit = folder.path().join("unit.cpp");
-        let includes: String = public_headers().iter().map(|header| twice(header)).collect();
-        fs::write(&unit, includes + &fs::read_to_string(repo("tests/headers/kernel.hip")).unwrap()).unwrap();
-        for (platform, flags) in [
-            (Platform::Hip, "--offload-arch=gfx942 -Wall -Wextra -Werror -x hip -fsyntax-only"),
-            (Platform::Cuda, "-arch=sm_90 -Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Werror -x cu -c"),
+        let nvcc = "-arch=sm_90 -Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Werror -x cu -c";
+        // CUDA 13's own cooperative groups and atomics refuse C++14 without this macro.
+        let lenient = format!("{nvcc} -DCCCL_IGNORE_DEPRECATED_CPP_DIALECT");
+        for (platform, flags, left_out) in [
+            (Platform::Hip, "--offload-arch=gfx942 -Wall -Wextra -Werror -x hip -fsyntax-only", &[][..]),
+            (Platform::Cuda, &lenient, &[]),
+            (Platform::Cuda, nvcc, &["cooperative_groups", "cuda/"]),
         ] {
+            let mut headers = public_headers();
+            headers.retain(|header| !left_out.iter().any(|part| header.contains(part)));
+            let includes: String = headers.iter().map(|header| twice(header)).collect();
+            fs::write(&unit, includes + &fs::read_to_string(repo("tests/headers/kernel.hip")).unwrap()).unwrap();
             strict(compiler(platform), flags).current_dir(&folder).arg("-std=c++14").arg(&unit).run().success();
         }
     }

@@ -139,7 +139,7 @@ class Collectives {
   symlaneForm form_;
 };
 
-#if defined(SYMLANE_PLATFORM_HIP)
+#if defined(SYMLANE_PLATFORM_HIP) && __cplusplus >= 201703L
 // Clang deduces nothing from a call with `blockIdx.x` among its typed arguments, since in HIP that is a property.
 // A guide is for the host alone unless it says otherwise, until clang 22. That deprecates saying so, but ROCm has
 // compilers that call themselves 22 and are older than the change.

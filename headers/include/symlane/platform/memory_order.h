@@ -3,8 +3,9 @@
 
 #include <symlane/platform/select.h>
 
-// From CUDA 13 on, libcu++ refuses C++14.
-#if (defined(SYMLANE_PLATFORM_CUDA) && (__cplusplus >= 201703L || __CUDACC_VER_MAJOR__ < 13)) || \
+// From CUDA 13 on, libcu++ refuses C++14 unless told not to.
+#if (defined(SYMLANE_PLATFORM_CUDA) &&                                                                        \
+     (__cplusplus >= 201703L || __CUDACC_VER_MAJOR__ < 13 || defined(CCCL_IGNORE_DEPRECATED_CPP_DIALECT))) || \
     (defined(SYMLANE_PLATFORM_HIP) && __has_include(<hip/std/atomic>))
 #include <cuda/atomic>
 #else
