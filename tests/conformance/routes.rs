@@ -31,7 +31,7 @@ fn traffic(job: Job, run: impl FnOnce(&Job)) -> BTreeMap<(usize, usize), Carried
             [&event["pid"], &event["args"]["peer"], &event["args"]["bytes"]].map(|field| field.as_u64().unwrap());
         let pair = pairs.entry(((track & 0xffff) as usize, peer as usize)).or_default();
         match event["name"].as_str().unwrap() {
-            "signal" => pair.signals += 1,
+            "signal" | "atomic" => pair.signals += 1,
             "engine copy" => pair.engine_bytes += bytes,
             _ => pair.network_bytes += bytes,
         }

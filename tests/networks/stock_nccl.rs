@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use super::plugins::{among_plugins, build, choices, folder, library_path, one_case};
 use crate::conformance::{GIN_CASES, suite};
-use crate::support::{Platform, Run, compiler, include_dir, repo, scratch, stock_nccl, tool};
+use crate::support::{Platform, Run, compiler, folder_named_by, include_dir, repo, scratch, stock_nccl, tool};
 
 fn library() -> PathBuf {
     stock_nccl().join("lib/libnccl.so.2")
@@ -54,7 +54,8 @@ fn the_header_declares_what_stock_nccl_was_compiled_with() {
         versions.flat_map(|(kind, first)| (first..=12).map(move |version| format!("ncclNet{kind}_v{version}_t")));
     let names: Vec<String> = structs.chain(["ncclDebugLogLevel", "ncclDebugLogSubSys"].map(String::from)).collect();
     let mut gdb = tool("gdb");
-    gdb.args(["-batch", "-nx", "-ex", "set width 0"]).arg(library());
+    gdb.args(["-batch", "-nx", "-ex", "set width 0"]);
+    gdb.arg(folder_named_by("SYMLANE_TEST_NCCL_WITH_TYPES").join("lib/libnccl.so.2"));
     for name in &names {
         gdb.args(["-ex", &format!("ptype {name}")]);
     }
