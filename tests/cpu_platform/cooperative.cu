@@ -36,11 +36,11 @@ cudaError_t launchAny(Kernel kernel, void** arguments) {
 }
 
 int main() {
-  int* values = pinned<int>(6 * 33);
+  int* values = pinned<int>(size_t{6} * 33);
   auto* visits = new (pinned<unsigned>()) cuda::atomic<unsigned, cuda::thread_scope_device>(0);
   for (int i = 0; i < 6 * 33; i++) values[i] = i / 33 * 100;
   void* const kernel = reinterpret_cast<void*>(&rotate<5>);
-  void* arguments[] = {&values, &visits};
+  void* arguments[] = {static_cast<void*>(&values), static_cast<void*>(&visits)};
   OK(cudaLaunchCooperativeKernel(kernel, dim3(3, 2), 33, arguments));
   finishKernels();
   for (int i = 0; i < 6 * 33; i++) REQUIRE(values[i] == (i / 33 + 5) % 6 * 100 + 5);
@@ -56,7 +56,7 @@ int main() {
   REQUIRE(values[0] == 0);
   REQUIRE(cudaLaunchKernel(values, 1, 1, arguments, 0, nullptr) != cudaSuccess);
 
-  arguments[1] = &visits;
+  arguments[1] = static_cast<void*>(&visits);
   OK(cudaLaunchKernel(kernel, 2, 1, arguments, 0, nullptr));
   puts(cudaGetErrorString(cudaDeviceSynchronize()));
 }
