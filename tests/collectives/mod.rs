@@ -64,6 +64,7 @@ fn each_form_at_every_size() {
 #[test]
 fn ranks_that_disagree_are_told() {
     cases().threads(&[3]).cases(&["disagreement.*"]).pass();
+    cases().threads(&[2]).cases(&["disagreement.on_a_config*"]).pass();
     cases().threads(&[2]).env("SYMLANE_FORMS", "low-latency").cases(&["forced.*"]).pass();
     cases().threads(&[4]).lsa_size(2).cases(&["disagreement.*"]).slow().pass();
     cases().processes(2).lsa_size(1).cases(&["disagreement.*"]).slow().pass();

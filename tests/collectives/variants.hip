@@ -160,8 +160,15 @@ CASE(disagreement, on_a_config_or_a_bias, kTwoRanks | kByName) {
     const size_t count = field[0] == 'l' ? kCount : 9;
     if (field[0] == 'l') config.algSelection = "low-latency";
     if (rank.isLast() && field[0] == 'f') config.algSelection = "two-shot";
-    if (rank.isLast() && field[0] == 'l') config.maxCTAs = 1;
+    if (rank.id == 0 && field[0] == 'l') config.maxCTAs = 1;
     char* const data = buffer.data;
+    // A communicator's first calls send their signatures unasked, which would hide a call that fails to.
+    for (int call = 0; call < 3; call++) {
+      REQUIRE(ncclAllReduce(data, data, 1, ncclInt, ncclSum, doomed.comm, rank.stream));
+    }
+    rank.settle();
+    // So does a rank that has to wait. The last finds the words of rank 0 in place.
+    rank.beLate();
     doomed.requireStartedOrTold(
         rank.isLast() && field[0] == 'n'
             ? ncclAllReduceWithBias(data, data, count, ncclInt, ncclSum, doomed.comm, rank.stream, data)
