@@ -4,6 +4,7 @@
 use std::ops::Range;
 use std::sync::{Condvar, Mutex};
 
+use crate::base::overlap::overlap;
 use crate::base::sync::{lock, wait};
 
 /// Bytes of an allocation, which has the same id in every process.
@@ -33,8 +34,7 @@ impl Extent {
     }
 
     pub(super) fn overlaps(&self, other: &Self) -> bool {
-        let (start, end) = (self.bytes.start.max(other.bytes.start), self.bytes.end.min(other.bytes.end));
-        self.allocation == other.allocation && start < end
+        self.allocation == other.allocation && overlap(&self.bytes, &other.bytes)
     }
 
     /// Waits until no transfer under way conflicts with this one. Transfers wait for no stream, so that is soon.

@@ -2,6 +2,11 @@
 
 use std::ops::Range;
 
+/// An empty range overlaps nothing.
+pub(crate) fn overlap(one: &Range<u64>, other: &Range<u64>) -> bool {
+    one.start.max(other.start) < one.end.min(other.end)
+}
+
 /// Whether any range that is written, as its flag says, overlaps another. It sorts, since a call may name buffers for
 /// thousands of ranks.
 pub(crate) fn any_conflict<T: Ord + Copy + Default>(ranges: impl Iterator<Item = (Range<T>, bool)>) -> bool {

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use symlane_device_api::ABI_HASH;
 
 use super::Departure;
 use super::agree::{agree_on, name_ranks};
-use super::deadline::Deadline;
+use super::deadline::{Deadline, SLICE};
 use super::dialer::Dialer;
 use super::encryption::{Key, process_key};
 use super::hub::{Chore, Hub, State};
@@ -26,9 +26,6 @@ use crate::base::error::{Error, Result};
 use crate::base::failure::Failure;
 use crate::base::faults;
 use crate::base::settings::Settings;
-
-/// How long news from the rendezvous can go unnoticed.
-const SLICE: Duration = Duration::from_millis(50);
 
 /// Links this rank to the other ranks of the rendezvous.
 pub(crate) fn connect(

@@ -10,7 +10,7 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use crate::base::error::{Context, Error, Result};
 
 /// How long an abort, or news from the rendezvous, can go unnoticed. Events on the sockets end a wait at once.
-const SLICE: Duration = Duration::from_millis(50);
+pub(super) const SLICE: Duration = Duration::from_millis(50);
 
 /// Waits for an event on `fds`, or for `limit`. A signal counts as an event.
 pub(super) fn poll(fds: &mut [PollFd<'_>], limit: Option<Duration>) -> Result<usize> {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::deadline::Deadline;
+use super::deadline::{Deadline, SLICE};
 use super::hub::{Hub, Input, State};
 use super::link::Link;
 use super::overlay::Message;
@@ -17,8 +17,6 @@ use crate::base::error::{Error, Result};
 use crate::base::failure::Failure;
 use crate::base::settings::Settings;
 
-/// How long an abort can go unnoticed.
-const SLICE: Duration = Duration::from_millis(50);
 /// A rank may give up a list of members, and try another, when it hears of a further death. That takes less than this.
 const TIME_TO_AGREE: Duration = Duration::from_secs(2);
 

@@ -18,6 +18,7 @@ use super::order::{Order, Target};
 use super::resources::Resources;
 use super::{Collectives, Shape};
 use crate::base::error::{Error, Result};
+use crate::base::overlap::overlap;
 use crate::base::sync::lock;
 use crate::topology::Topology;
 use crate::watch::UserCall;
@@ -74,12 +75,11 @@ impl Request {
             }
             _ => (input.start == output.start, "sendbuff == recvbuff"),
         };
-        let meets_output = |other: &Range<u64>| other.start.max(output.start) < other.end.min(output.end);
-        if meets_output(&input) && !in_place {
+        if overlap(&input, &output) && !in_place {
             return Err(Error::invalid_argument(format!("the buffers overlap, which is allowed only with {rule}")));
         }
         let bias = self.bias.map(|bias| check_buffer("acc", bias, self.count, 1, self.data_type)).transpose()?;
-        if bias.is_some_and(|bias| meets_output(&bias) && bias != output) {
+        if bias.is_some_and(|bias| overlap(&bias, &output) && bias != output) {
             return Err(Error::invalid_argument(
                 "the bias overlaps the output, which is allowed only with acc == recvbuff",
             ));

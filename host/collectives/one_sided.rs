@@ -20,6 +20,7 @@ use super::order::Target;
 use super::resources::Resources;
 use super::{Collectives, Shape};
 use crate::base::error::{Error, Result};
+use crate::base::overlap::overlap;
 use crate::base::settings::Settings;
 use crate::base::sync::lock;
 use crate::dev_comm::{Grant, ResourceRequirement};
@@ -129,7 +130,7 @@ impl Put {
             )));
         }
         let own = window.address + offset;
-        if peer == owner.topology.rank && own != source.start && own.max(source.start) < own.min(source.start) + bytes {
+        if peer == owner.topology.rank && own != source.start && overlap(&(own..own + bytes), &source) {
             return Err(Error::invalid_argument("the source overlaps its target in this rank's own window"));
         }
         Ok(Self { source: source.start, bytes, target: Some((window, offset)), ..signal })
@@ -197,7 +198,7 @@ pub(super) unsafe fn launch_puts(
             let mapped = argument.puts[..batch.len()].iter().filter(|put| put.target.data.0 != 0);
             let pieces = mapped.map(|put| put.bytes).sum::<u64>().div_ceil(PUT_PIECE_BYTES);
             let (blocks, threads) =
-                (pieces.min(resources.handle.n_channels.into()) as u32, threads(owner, usize::MAX / 2));
+                (pieces.min(resources.handle.n_channels.into()) as u32, threads(owner, LAUNCH_THREADS as usize));
             let mut launch = |blocks, copies: bool, signals: bool| {
                 (argument.copies, argument.signals) = (copies.into(), signals.into());
                 // SAFETY: the caller's promise, and shutdown keeps the resources until the launch has ended.

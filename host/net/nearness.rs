@@ -20,6 +20,10 @@ impl Locality {
         address.map_or_else(Self::default, |address| Self::of(&Path::new("/sys/bus/pci/devices").join(address)))
     }
 
+    pub(crate) fn of_gpu(gpu: Option<&dyn Gpu>) -> Self {
+        Self::of_pci(gpu.and_then(Gpu::pci_address).as_deref())
+    }
+
     /// The locality of a device's folder in sysfs, or of a link to it.
     pub(crate) fn of(device: &Path) -> Self {
         let path = device.canonicalize().unwrap_or_default();
@@ -63,7 +67,7 @@ impl Locality {
 
     /// Whether `NCCL_NET_GDR_LEVEL` lets a NIC here read and write the memory of `gpu`.
     pub(crate) fn may_reach(&self, gpu: &dyn Gpu, settings: &Settings) -> bool {
-        settings.gdr_level.is_none_or(|level| self.distance(&Self::of_pci(gpu.pci_address().as_deref())) <= level)
+        settings.gdr_level.is_none_or(|level| self.distance(&Self::of_gpu(Some(gpu))) <= level)
     }
 }
 

@@ -46,10 +46,10 @@ pub fn cc(arguments: Arguments) -> Result {
     // SAFETY: no other thread has started yet.
     unsafe { env::set_var(INSIDE_COMPILER, "1") };
     let mut line = CommandLine::parse(arguments.rest)?;
-    if line.asks_version() {
-        return print_version(&toolchain(line.platform.or(arguments.platform))?);
-    }
     let toolchain = toolchain(line.platform.or(arguments.platform))?;
+    if line.asks_version() {
+        return print_version(&toolchain);
+    }
     if arguments.check || line.check {
         line.flags.push("-DSYMLANE_CHECKED".into());
     }

@@ -163,7 +163,7 @@ pub(super) fn choose(config: &Config, provider: Option<&str>) -> Result<Offer> {
             true
         }
     });
-    let gpu = Locality::of_pci(config.gpu.as_ref().and_then(|gpu| gpu.pci_address()).as_deref());
+    let gpu = Locality::of_gpu(config.gpu.as_deref());
     let best = best_for_rank(found, config.rank, |offer| (offer.locality().nearness(&gpu), offer.ip() == Some(ip)));
     best.into_iter().next().ok_or_else(|| {
         Error::system(format!("libfabric's provider {name} does not run on {ip}; see NCCL_SOCKET_IFNAME"))

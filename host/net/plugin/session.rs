@@ -83,7 +83,7 @@ impl Session {
         // Only the communicator's own choice is passed, since plug-ins read the variable themselves.
         let traffic_class = config.settings.traffic_class.filter(|_| nccl::text("NCCL_IB_TC").is_none());
         let (context, devices) = Context::new(plugin, id, traffic_class)?;
-        let gpu = Locality::of_pci(config.gpu.as_ref().and_then(|gpu| gpu.pci_address()).as_deref());
+        let gpu = Locality::of_gpu(config.gpu.as_deref());
         let score = |(_, device): &(i32, Properties)| (device.megabits, locality(device).nearness(&gpu));
         let (device, properties) = best_for_rank((0..).zip(devices).collect(), config.rank, score).swap_remove(0);
         Ok(Arc::new(Self { context, device, properties, comms: AtomicI32::new(0) }))

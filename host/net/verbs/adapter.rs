@@ -146,7 +146,7 @@ impl Adapter {
 
     /// At least one.
     pub(super) fn near_ports(settings: &Settings, gpu: Option<&dyn Gpu>, rank: usize) -> Result<Vec<Port>> {
-        let locality = Locality::of_pci(gpu.and_then(Gpu::pci_address).as_deref());
+        let locality = Locality::of_gpu(gpu);
         Ok(choose_ports(usable_ports(settings.ib_hca.as_deref())?, &locality, rank))
     }
 
