@@ -22,6 +22,7 @@ fn main() {
         scope.spawn(|| report(link_cpu_kernels()));
         scope.spawn(|| report(write_code_object("collectives", Platform::Hip, "SYMLANE_HIPCC", &out_dir)));
         scope.spawn(|| report(write_code_object("probe", Platform::Hip, "SYMLANE_HIPCC", &out_dir)));
+        scope.spawn(|| report(write_code_object("mover", Platform::Cuda, "SYMLANE_NVCC", &out_dir)));
         scope.spawn(|| report(write_code_object("collectives", Platform::Cuda, "SYMLANE_NVCC", &out_dir)));
     });
 }
@@ -41,7 +42,7 @@ fn kernels_for(name: &str, platform: Platform) -> Result<Build, Error> {
 }
 
 fn link_cpu_kernels() -> Result<(), Error> {
-    kernels_for("collectives", Platform::Cpu)?.compile("symlane_collectives")?;
+    kernels_for("collectives", Platform::Cpu)?.file("kernels/mover.hip").compile("symlane_collectives")?;
     println!("cargo::rustc-cfg=cpu_kernels");
     Ok(())
 }

@@ -26,7 +26,7 @@ pub(crate) struct Topology {
     pub devices: Vec<DeviceInfo>,
     /// Whether the GPUs of every LSA team have hardware multicast, and may use it.
     pub has_multicast: bool,
-    /// Whether all ranks are one team, in which kernels' adds to a peer's memory are atomic.
+    /// Whether in every team, kernels' adds to a peer's memory are atomic.
     pub has_peer_atomics: bool,
     /// With the program's options folded in.
     pub settings: Settings,
@@ -61,8 +61,8 @@ impl Topology {
             let ranks = name_ranks(neighbours.iter().copied());
             log!(INFO, "rank {rank} also stores directly to {ranks}, outside its LSA team of {lsa_size}");
         }
-        let has_peer_atomics = lsa_size == size && abilities.iter().all(|rank| rank.atomics);
-        if rank == 0 && lsa_size == size && !has_peer_atomics {
+        let has_peer_atomics = lsa_size == 1 || abilities.iter().all(|rank| rank.atomics);
+        if rank == 0 && !has_peer_atomics {
             log!(INFO, "the GPUs are not known to have peer atomics, so GIN's signals go through the proxy");
         }
         Ok(Self {
@@ -138,7 +138,7 @@ struct Abilities {
     run: Range<usize>,
     /// The ranks of its host whose memory it cannot map, in order.
     out_of_reach: Vec<usize>,
-    /// Whether it can map every rank's memory, and its adds there are atomic.
+    /// Whether its adds are atomic throughout its run.
     atomics: bool,
     multicast: bool,
 }
@@ -154,8 +154,8 @@ impl Abilities {
         let ends_run = |peer: &usize| !mesh.same_host(*peer) || out_of_reach.contains(peer);
         let start = (0..mesh.rank()).rfind(ends_run).map_or(0, |peer| peer + 1);
         let run = start..(mesh.rank()..mesh.size()).find(ends_run).unwrap_or(mesh.size());
-        let mut atomics = run.len() == mesh.size() && faults::knob("no_peer_atomics") != Some(mesh.rank());
-        for peer in devices {
+        let mut atomics = faults::knob("no_peer_atomics") != Some(mesh.rank());
+        for peer in &devices[run.clone()] {
             atomics = atomics && device.has_atomics_with(peer)?;
         }
         let multicast = device.info().multicast && settings.multicast != MulticastUse::Never;

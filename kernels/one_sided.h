@@ -56,7 +56,8 @@ class OneSided {
     const uint64_t least = platform::fetchAdd<Scope::Device>(&counts.awaited, wait.count) + wait.count;
     const uint64_t* const word =
         bufferOn(wait.peer) != nullptr ? &counts.arrived : comm_.gin.signals + signalOf(wait.slot, wait.peer);
-    detail::waitForCount(comm_.watch, label(SYMLANE_KIND_WAIT_SIGNAL, wait.count, wait.peer), word, least, 64, true);
+    const detail::Awaited what = label(SYMLANE_KIND_WAIT_SIGNAL, wait.count, wait.peer);
+    detail::gin::awaitArrival(comm_.watch, comm_.gin.network, what, word, least, 64, true, detail::NoDeadline());
   }
 
  private:

@@ -16,7 +16,7 @@ const LAYERS: &[&[&str]] = &[
     &["topology", "net", "watch"],
     &["launcher"],
     &["bootstrap"],
-    &["memory"],
+    &["memory", "mover"],
     &["driver"],
     &["cpu"],
     &["base"],

@@ -138,6 +138,11 @@ shared_struct! {
         staging_bytes: u64,
         links_offset: u64,
         link_bytes: u64,
+        /// Null, or a twin of the buffer in pinned host memory, through which all goes that takes the network. Then its
+        /// place, and the offset of the words in it that stand for the GIN signals.
+        pinned: DevicePtr<Char>,
+        pinned_place: u64,
+        pinned_signals: u64,
         /// By `symlaneCollective`.
         forms: [FormLimits; COLLECTIVE_KINDS],
     }

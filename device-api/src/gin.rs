@@ -8,6 +8,7 @@
 use core::ffi::c_void;
 
 use crate::declare::{Declared, DevicePtr, Header};
+use crate::mover::Mover;
 
 shared_constants! { LIMITS {
     /// A command is a head and three operands, each with its lap bit on top.
@@ -177,6 +178,8 @@ shared_struct! {
         /// Null if the queue does not exist.
         host: DevicePtr<QueueHost>,
         device: DevicePtr<QueueDevice>,
+        /// The jobs by which the proxy carries the commands out, or null if it needs none.
+        mover: DevicePtr<Mover>,
         depth_shift: u32,
         /// Its number in wait records.
         number: u32,
@@ -202,8 +205,8 @@ shared_struct! {
         engine: Queue,
         /// The least that a small group hands to the copy engine, if that queue exists.
         engine_bytes: u64,
-        /// A bit for each LSA rank on this rank's own GPU. Drivers copy within a GPU by a kernel of their own, which
-        /// needs room beside the caller's, so only a grid of at most `smallGrid` blocks asks for such a copy.
+        /// A bit for each LSA rank on this rank's own GPU. Within a GPU a large grid copies faster by itself, so only
+        /// one of at most `smallGrid` blocks hands such a copy over.
         same_gpu: u64,
         small_grid: u64,
         /// The GDAKI back end's state, or null.
@@ -215,6 +218,10 @@ shared_struct! {
         backend: Backend,
         /// Nonzero if only the rail team was asked for.
         rail_only: u32,
+        /// Nonzero if a kernel's add to a word in its team is atomic against all other changes to that word. If not,
+        /// the network carries every signal and atomic operation to the word's owner.
+        adds_directly: u32,
+        unused: u32,
         /// The outer half of the `barrierCount` hybrid barriers.
         hybrid_barrier: GinBarrierHandle,
     }
@@ -228,7 +235,7 @@ pub const fn gin_barrier_bytes(ranks: usize, barriers: usize) -> usize {
 /// `symlane/abi/gin.h`.
 pub const HEADER: Header = Header {
     file: "gin.h",
-    includes: &[],
+    includes: &["symlane/abi/mover.h"],
     items: &[
         LIMITS,
         SignalIndex::ITEM,

@@ -18,6 +18,7 @@ pub mod gin_host;
 mod hash;
 pub mod host_api;
 pub mod kernel;
+pub mod mover;
 pub mod net_plugin;
 pub mod one_sided;
 pub mod rccl;
@@ -36,6 +37,7 @@ pub const HEADERS: &[declare::Header] = &[
     gin::HEADER,
     gin_host::HEADER,
     host_api::HEADER,
+    mover::HEADER,
     one_sided::HEADER,
     rccl::HEADER,
     wrappers::HEADER,

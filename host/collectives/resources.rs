@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use symlane_device_api::collectives::{CollectivesHandle, Member};
+use symlane_device_api::collectives::{CollectivesHandle, Member, STAGE_UNIT};
+use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::one_sided::OneSidedHandle;
 
 use super::forms::Forms;
@@ -13,10 +14,12 @@ use crate::base::error::{Error, Result};
 use crate::base::sync::lock;
 use crate::dev_comm::{DevComm, DevComms, DevRequirements};
 use crate::driver::{DeviceBuffer, DeviceInfo, Platform};
-use crate::gin::Connection;
+use crate::gin::{Connection, PinnedWindow};
 use crate::topology::Topology;
 
 pub(super) struct Resources {
+    /// The twin of the handle's buffer. It goes first, while the queue that names it is still served.
+    _pinned: Option<PinnedWindow>,
     pub dev_comm: Arc<DevComm>,
     pub handle: CollectivesHandle,
     /// A [`Member`] with the two above, for a launch that serves several communicators.
@@ -48,12 +51,20 @@ impl Holding {
             requirements.gin.dormant = true;
         }
         let dev_comm = dev_comms.create(Ok(requirements))?;
-        let handle = layout.granted(&dev_comm.resources[0]);
+        let mut handle = layout.granted(&dev_comm.resources[0]);
+        let windows = &dev_comms.windows;
+        let pin = || windows.gin.pin_window(windows.take_id(), layout.bytes + layout.signals * STAGE_UNIT);
+        let is_staged = !shape.one_team() && dev_comm.gin.as_ref().is_some_and(|gin| gin.is_staged());
+        let pinned = is_staged.then(|| topology.mesh.collective("setting up collectives", pin)).transpose()?;
+        if let Some(twin) = &pinned {
+            (handle.pinned, handle.pinned_place) = (DevicePtr::new(twin.address()), twin.place());
+            handle.pinned_signals = layout.bytes as u64;
+        }
         log!(DEBUG, "collectives use {} channels and {} KiB", handle.n_channels, layout.bytes >> 10);
         let member = DeviceBuffer::holding(&topology.device, bytes_of(&Member { comm: dev_comm.view, handle }))?;
         let one_sided = Signals::granted(shape, &dev_comm.resources[1]);
         let bytes = dev_comm.window.as_ref().map_or(0, |window| window.allocated_bytes());
-        let resources = Some(Arc::new(Resources { dev_comm, handle, member, one_sided }));
+        let resources = Some(Arc::new(Resources { _pinned: pinned, dev_comm, handle, member, one_sided }));
         Ok(Self { resources, bytes, is_suspended: false, is_captured: false, surplus: 0 })
     }
 }

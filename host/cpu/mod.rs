@@ -21,6 +21,7 @@ mod pool;
 mod preempt;
 mod shared_memory;
 mod stacks;
+mod stand_in;
 mod stream;
 mod valgrind;
 mod variables;
@@ -33,6 +34,7 @@ pub(crate) use event::Event;
 pub(crate) use failure::Failure;
 pub(crate) use graph::Replay;
 pub(crate) use memory::{DeviceRange, Place, allocate, free};
+pub(crate) use stand_in::{lock_driver, stands_in};
 pub(crate) use stream::Stream;
 pub(crate) use symlane_device_api::cpu_runtime::{MULTIPROCESSORS, RESIDENT_BLOCKS};
 

@@ -8,7 +8,7 @@ use super::probe_kernel::ProbeKernel;
 use crate::base::error::{Context, Error, Result};
 use crate::base::faults;
 use crate::bootstrap::Probe;
-use crate::driver::{CopyOp, HostBuffer, Platform, Stream};
+use crate::driver::{HostBuffer, Platform, Stream};
 use crate::topology::Topology;
 use crate::window::Window;
 
@@ -36,6 +36,7 @@ pub(super) fn run(topology: &Topology, window: &Window, offset: usize) -> Result
     let kernel = ProbeKernel::load(device).filter(|_| !is_dead);
     // Adds are probed where signals rely on them. This round also starts the kernels together.
     let probes_adds = topology.has_peer_atomics
+        && topology.lsa_teams() == 1
         && device.platform() == Platform::Hip
         && mesh.all_gather("the probe of peer atomics", &kernel.is_some())?.iter().all(|&has_kernel| has_kernel);
     let adds = if probes_adds { ADDS } else { 0 };
@@ -45,9 +46,9 @@ pub(super) fn run(topology: &Topology, window: &Window, offset: usize) -> Result
         if let Some(kernel) = kernel {
             kernel.run(&stream, &rooms, slot as u32, SUM as u32, adds)
         } else {
-            let copy = |room| CopyOp { to: room + (slot * SLOT_BYTES) as u64, from: stage.address(), len: SLOT_BYTES };
+            let copy = |room| stream.copy(room + (slot * SLOT_BYTES) as u64, stage.address(), SLOT_BYTES);
             stage.as_ptr().cast::<[u8; SLOT_BYTES]>().write(Probe::TOKEN);
-            stream.copy_batch(&rooms.iter().map(copy).collect::<Vec<_>>()).and(stream.synchronize())
+            rooms.iter().try_for_each(copy).and(stream.synchronize())
         }
     };
     written.context("cannot write to the peers' memory")?;

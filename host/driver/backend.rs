@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_void};
 use std::ops::Range;
 use std::os::fd::{BorrowedFd, OwnedFd};
 
-use super::{Copy2d, CopyOp, DeviceInfo, Direct, HostKind, Launch, Priority, RecordNode, Write};
+use super::{CopyOp, DeviceInfo, Direct, HostKind, Launch, Priority, RecordNode};
 use crate::base::error::{Error, Result};
 
 /// A driver's own handle for memory, a stream, an event, a graph, a module or a function.
@@ -104,19 +104,15 @@ pub(super) trait Driver: GraphDriver + Send + Sync {
         None
     }
 
-    unsafe fn copy_batch(&self, device: usize, stream: Handle, copies: &[CopyOp]) -> Result<()> {
-        // SAFETY: the caller's promise.
-        copies.iter().try_for_each(|copy| unsafe { self.copy(device, stream, copy) })
-    }
-
-    unsafe fn copy_2d(&self, device: usize, stream: Handle, copy: &Copy2d) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.copy_batch(device, stream, &copy.rows().collect::<Vec<_>>()) }
-    }
-
-    /// Called only where there is no [`Self::direct`].
-    unsafe fn write(&self, _device: usize, _stream: Handle, _writes: &[Write]) -> Result<()> {
-        Err(Error::internal("this platform stores words without a stream"))
+    unsafe fn run_in_second_context(
+        &self,
+        _device: usize,
+        _image: &'static [u8],
+        _name: &CStr,
+        _shape: &Launch,
+        _args: &[*mut c_void],
+    ) -> Result<()> {
+        Err(Error::internal("this platform has no second context"))
     }
 
     fn multicast(&self) -> Option<&dyn MulticastDriver> {

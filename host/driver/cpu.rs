@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::ffi::{CStr, c_void};
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::ptr;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use rustix::fs::{MemfdFlags, SealFlags};
 use rustix::mm::{self, MapFlags, ProtFlags};
 
 use super::backend::{Backing, Driver, GraphDriver, Handle};
-use super::{CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, Write, racy};
+use super::{CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, racy};
 use crate::base::error::{Context, Error, Result};
 use crate::base::sync::lock;
 use crate::cpu::{self, DeviceRange, Event, Place, Replay, Stream};
@@ -216,44 +215,15 @@ impl Driver for Cpu {
     }
 
     unsafe fn copy(&self, device: usize, stream: Handle, copy: &CopyOp) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.copy_batch(device, stream, &[*copy]) }
-    }
-
-    unsafe fn copy_batch(&self, device: usize, stream: Handle, copies: &[CopyOp]) -> Result<()> {
-        let copies = copies.to_vec();
-        Ok(Stream::from_handle(stream, device)?.enqueue(move || {
-            for copy in &copies {
-                // SAFETY: whoever queued the copies vouched for their ranges.
-                unsafe { racy::copy(copy.to as *mut u8, copy.from as *const u8, copy.len) };
-            }
-        })?)
+        let (CopyOp { to, from, len }, _driver) = (*copy, cpu::lock_driver());
+        // SAFETY: whoever asks for the copy vouches for its ranges.
+        Ok(Stream::from_handle(stream, device)?.enqueue(move || unsafe { racy::copy(to as _, from as _, len) })?)
     }
 
     unsafe fn fill(&self, device: usize, stream: Handle, address: u64, byte: u8, len: usize) -> Result<()> {
         // SAFETY: whoever asks for the fill vouches for its range.
         Ok(Stream::from_handle(stream, device)?
             .enqueue(move || unsafe { racy::fill(address as *mut u8, byte, len) })?)
-    }
-
-    unsafe fn write(&self, device: usize, stream: Handle, writes: &[Write]) -> Result<()> {
-        let writes = writes.to_vec();
-        Ok(Stream::from_handle(stream, device)?.enqueue(move || {
-            // The stream's lock orders its earlier work before this task, so a release store publishes it.
-            for &write in &writes {
-                // SAFETY: whoever queued the stores vouched for their words.
-                unsafe {
-                    match write {
-                        Write::U32 { address, value } => {
-                            AtomicU32::from_ptr(address as _).store(value, Ordering::Release)
-                        }
-                        Write::U64 { address, value } => {
-                            AtomicU64::from_ptr(address as _).store(value, Ordering::Release)
-                        }
-                    }
-                }
-            }
-        })?)
     }
 
     fn create_event(&self, _device: usize) -> Result<Handle> {

@@ -161,7 +161,12 @@ impl Device {
 
     /// Whether the host may load and store at this device's addresses.
     pub(crate) fn host_can_access(&self) -> bool {
-        self.platform == Platform::Cpu
+        self.platform == Platform::Cpu && !crate::cpu::stands_in()
+    }
+
+    /// Whether only its own kernels can reach its memory without the driver.
+    pub(crate) fn needs_mover(&self) -> bool {
+        !self.host_can_access() && self.platform != Platform::Hip
     }
 
     /// The transfers that the library makes here in place of a stream's.

@@ -17,7 +17,7 @@ mod library;
 mod memory;
 mod module;
 mod multicast;
-mod racy;
+pub(crate) mod racy;
 pub(crate) mod shown;
 mod stream;
 
@@ -29,4 +29,4 @@ pub(crate) use launch_lock::LaunchGuard;
 pub(crate) use memory::{Memory, Reservation};
 pub(crate) use module::{Aligned, Function, Launch, Module, launch_exported};
 pub(crate) use multicast::{Multicast, MulticastBinding};
-pub(crate) use stream::{Copy2d, CopyOp, Event, Priority, RecordNode, Stream, StreamRef, Write};
+pub(crate) use stream::{CopyOp, Event, Priority, RecordNode, Stream, StreamRef, Write};

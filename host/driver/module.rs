@@ -71,6 +71,24 @@ impl Function {
     }
 }
 
+impl Device {
+    /// Runs a kernel to its end, beside whatever the program's own context is doing or waiting for. It is always the
+    /// same `image`. The thread's current context changes.
+    ///
+    /// # Safety
+    /// As for [`Function::launch`].
+    pub(crate) unsafe fn run_in_second_context(
+        &self,
+        image: &'static [u8],
+        name: &CStr,
+        shape: &Launch,
+        args: &[*mut c_void],
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.driver.run_in_second_context(self.real, image, name, shape, args) }
+    }
+}
+
 /// Launches a kernel of `SYMLANE_EXPORT_KERNEL`, whose device is current.
 ///
 /// # Safety

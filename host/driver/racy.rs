@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 /// # Safety
 /// Both ranges must be mapped, and no Rust reference may point into `to`.
-pub(super) unsafe fn copy(to: *mut u8, from: *const u8, len: usize) {
+pub(crate) unsafe fn copy(to: *mut u8, from: *const u8, len: usize) {
     // SAFETY: the caller's promise. The processor never tears a byte, and the compiler assumes nothing of these
     // accesses.
     #[cfg(target_arch = "x86_64")]

@@ -18,28 +18,7 @@ pub(crate) struct CopyOp {
     pub len: usize,
 }
 
-/// A copy of `rows` pieces of `width` bytes, each a pitch after the last. Pitches are at least `width`, below 2^31.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Copy2d {
-    pub to: u64,
-    pub to_pitch: usize,
-    pub from: u64,
-    pub from_pitch: usize,
-    pub width: usize,
-    pub rows: usize,
-}
-
-impl Copy2d {
-    pub(super) fn rows(&self) -> impl Iterator<Item = CopyOp> {
-        (0..self.rows).map(|row| CopyOp {
-            to: self.to + (row * self.to_pitch) as u64,
-            from: self.from + (row * self.from_pitch) as u64,
-            len: self.width,
-        })
-    }
-}
-
-/// One aligned store, whole, and visible only after all earlier work of its stream.
+/// One aligned store, whole, and visible only after all earlier transfers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Write {
     U32 { address: u64, value: u32 },
@@ -133,30 +112,6 @@ impl StreamRef {
         unsafe { self.device.driver.copy(self.device.real, self.handle, &CopyOp { to, from, len }) }
     }
 
-    /// Copies in no order among themselves, in one driver call where there is one, and by a copy engine, so that
-    /// they go on while kernels fill the device. HIP needs [`Device::direct`] for that. For a [`Stream`] only, and for
-    /// device or pinned memory.
-    ///
-    /// # Safety
-    /// As for [`Self::copy`], and no copy may write what another of the batch reads or writes.
-    pub(crate) unsafe fn copy_batch(&self, copies: &[CopyOp]) -> Result<()> {
-        let Device { driver, real, .. } = self.device;
-        // Drivers refuse an empty copy within a batch.
-        let mut runs = copies.split(|copy| copy.len == 0).filter(|run| !run.is_empty());
-        // SAFETY: the caller's promise.
-        runs.try_for_each(|run| unsafe { driver.copy_batch(real, self.handle, run) })
-    }
-
-    /// # Safety
-    /// As for [`Self::copy`], for every row.
-    pub(crate) unsafe fn copy_2d(&self, copy: &Copy2d) -> Result<()> {
-        if copy.width == 0 || copy.rows == 0 {
-            return Ok(());
-        }
-        // SAFETY: the caller's promise.
-        unsafe { self.device.driver.copy_2d(self.device.real, self.handle, copy) }
-    }
-
     /// # Safety
     /// The range must stay valid until the stream has passed the fill.
     pub(crate) unsafe fn fill(&self, address: u64, byte: u8, len: usize) -> Result<()> {
@@ -165,15 +120,6 @@ impl StreamRef {
         }
         // SAFETY: the caller's promise.
         unsafe { self.device.driver.fill(self.device.real, self.handle, address, byte, len) }
-    }
-
-    /// Stores in the order given, to device or pinned memory. Not on a device that has [`Device::direct`].
-    ///
-    /// # Safety
-    /// Each word must be aligned, and stay valid until the stream has passed its store.
-    pub(crate) unsafe fn write(&self, writes: &[Write]) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.device.driver.write(self.device.real, self.handle, writes) }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Setting up GIN in a device communicator, and taking it down.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use symlane_device_api::comm as device_api;
 use symlane_device_api::declare::DevicePtr;
@@ -9,13 +9,14 @@ use symlane_device_api::gin::{Backend, DevGin, ENGINE_QUEUE, NEIGHBOURS_BIT, NET
 
 use super::chaos::Chaos;
 use super::command::place_of;
-use super::engine::EngineQueue;
+use super::engine::{Engine, EngineQueue};
 use super::layout::{Layout, MAX_WINDOW_BYTES};
 use super::pinned::{PinnedWords, QueueMemory};
 use super::proxy::Proxy;
 use super::regions::{WindowGuard, table_region, window_region};
 use super::relay::{Counters, Relay};
 use super::ring::Ring;
+use super::sources::Reader;
 use super::work::Queues;
 use super::{Connection, GinRequirements};
 use super::{Gin, gdaki};
@@ -23,6 +24,7 @@ use crate::base::error::Result;
 use crate::base::faults::knob;
 use crate::base::random::Random;
 use crate::driver::Platform;
+use crate::mover::{Mover, Spread};
 use crate::net::{Memory, Region};
 
 /// More copies than this in flight gain nothing.
@@ -77,6 +79,9 @@ impl Gin {
             gin.network.device = site.pointer(site.layout.network_queue);
         } else if self.needs_network() {
             self.connect(site.proxy)?;
+            // On AMD the proxy reads a word and then writes it.
+            let has_atomics = self.topology.has_peer_atomics && self.topology.device.direct().is_none();
+            gin.adds_directly = (has_atomics && !self.is_chaotic()).into();
             guard.table = site.open_signals(&mut gin)?;
             queues.relay = Some(site.relay(view.id, &mut gin)?);
             // A transfer needs buffers and copies on the device, which a dormant communicator should not cost.
@@ -97,14 +102,26 @@ impl Gin {
         Ok(guard)
     }
 
-    /// Collective calls do not overlap, so only one thread starts it.
     fn proxy(&self) -> Result<&Proxy> {
-        if let Some(proxy) = self.proxy.get() {
-            return Ok(proxy);
+        if let Some(kernel) = &self.mover_kernel {
+            made_once(&self.mover, || Mover::new(&self.topology.device, kernel))?;
         }
-        let proxy = Proxy::start(&self.topology.device, &self.topology.failure, self.tracer.clone())?;
-        Ok(self.proxy.get_or_init(|| proxy))
+        made_once(&self.proxy, || Proxy::start(&self.topology.device, &self.topology.failure, self.tracer.clone()))
     }
+
+    fn engine(&self) -> Result<Engine> {
+        let spread = |mover| made_once(&self.spread, || Ok(Arc::new(Mutex::new(Spread::new(mover)?)))).cloned();
+        Ok(match (self.mover.get(), self.topology.device.direct()) {
+            (Some(mover), _) => Engine::Mover(spread(mover)?),
+            (None, Some(direct)) => Engine::Sdma(direct, Default::default()),
+            (None, None) => Engine::Proxy,
+        })
+    }
+}
+
+/// Collective calls do not overlap, so only one thread makes it.
+fn made_once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    cell.get().map_or_else(|| make().map(|made| cell.get_or_init(|| made)), Ok)
 }
 
 impl Site<'_> {
@@ -144,6 +161,7 @@ impl Site<'_> {
             engine_bytes: MAX_WINDOW_BYTES + 1,
             neighbours: self.window.view.gin.neighbours,
             direct_ranks: if owner.is_chaotic() { 0 } else { owner.topology.lsa_size as u32 },
+            adds_directly: (!owner.needs_network()).into(),
             rail_only: (requirements.connection == Connection::Rail).into(),
             hybrid_barrier: layout.hybrid_barrier,
             ..DevGin::ZERO
@@ -157,7 +175,11 @@ impl Site<'_> {
             self.store(offset, [start, start])?;
         }
         let host = DevicePtr::new(memory.address());
-        Ok((Queue { host, device: self.pointer(offset), depth_shift: depth.ilog2(), number }, Ring::new(memory, start)))
+        let mover = DevicePtr::new(self.owner.mover.get().map_or(0, |mover| mover.address()));
+        Ok((
+            Queue { host, device: self.pointer(offset), mover, depth_shift: depth.ilog2(), number },
+            Ring::new(memory, start),
+        ))
     }
 
     fn engine(&self, gin: &mut DevGin) -> Result<Option<EngineQueue>> {
@@ -177,10 +199,10 @@ impl Site<'_> {
             // If all the ranks here launch such a grid, half of the GPU stays free.
             gin.small_grid = (own.multiprocessors / 2 / sharers.len() as u32).into();
         }
-        EngineQueue::new(&self.owner.topology.device, ring).map(Some)
+        Ok(Some(EngineQueue::new(self.owner.engine()?, ring)))
     }
 
-    /// The signals are a region of their own, so that an add to them needs no read from the device.
+    /// The signals are a region of their own, so that on AMD an add to them needs no read from the device.
     fn open_signals(&self, gin: &mut DevGin) -> Result<Option<WindowGuard>> {
         let count = self.layout.contexts * self.requirements.signals;
         if count == 0 {
@@ -188,6 +210,8 @@ impl Site<'_> {
         }
         let memory = if self.owner.topology.device.host_can_access() {
             Memory::Host
+        } else if self.owner.mover.get().is_some() {
+            Memory::Device
         } else {
             let mirror = PinnedWords::new(&self.owner.topology.device, count)?;
             gin.signal_mirror = DevicePtr::new(mirror.address());
@@ -207,7 +231,19 @@ impl Site<'_> {
         let stream = self.window.view.id << 32 | self.owner.topology.mesh.rank() as u64;
         let chaos =
             self.owner.topology.settings.chaos_seed.map(|seed| Chaos::new(Random::new(seed).below(u64::MAX) ^ stream));
+        if chaos.is_some() && self.proxy.visit(|work| work.reader.is_none()) {
+            let reader = Reader::new(&self.owner.topology.device, self.owner.mover.get())?;
+            self.proxy.visit(|work| work.reader = Some(reader));
+        }
         Ok(Relay::new(id, ring, Counters { words, per_context }, chaos))
+    }
+}
+
+impl DevCommGuard {
+    /// Whether transfers over the network pass through host memory anyway. The same on all ranks. Chaos mode looks at
+    /// GIN's own calls, and so counts as direct.
+    pub(crate) fn is_staged(&self) -> bool {
+        !self.gin.topology.device.host_can_access() && !self.gin.is_chaotic()
     }
 }
 

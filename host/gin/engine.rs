@@ -1,126 +1,147 @@
-//! The copy engine's route: transfers within the LSA team that are too large for the threads that ask for them.
+//! The copy engine's route: transfers to mapped peers that are too large for the threads that ask for them.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use super::command::Command;
 use super::pinned::QueueMemory;
 use super::ring::{Ring, Words};
 use crate::base::error::{Context, Result};
-use crate::driver::{CopyOp, Copying, Device, Direct, EngineWait, Platform, Stream, Write};
+use crate::base::sync::lock;
+use crate::driver::{CopyOp, Copying, Direct, EngineWait, racy};
+use crate::mover::{Marks, Spread};
 use crate::watch::Tracer;
 
 const REFUSED: &str = "the copy engine refused a GIN transfer (SYMLANE_GIN_ENGINE_BYTES=0 turns it off)";
 
-/// One device communicator's queue of copies. Its stream reports them complete, or without one the proxy.
+/// What makes the copies.
+pub(super) enum Engine {
+    /// On the CPU platform, the proxy's own thread.
+    Proxy,
+    /// On AMD, whichever SDMA engine is idle.
+    Sdma(&'static Direct, EngineWait),
+    /// On NVIDIA, the mover. All device communicators share its queues.
+    Mover(Arc<Mutex<Spread>>),
+}
+
+/// Copies that have left the proxy's hands.
+#[derive(Clone)]
+pub(super) enum Underway {
+    Sdma(Arc<Copying>),
+    Mover(Arc<Mutex<Spread>>, Marks),
+}
+
+impl Underway {
+    fn is_done(&self) -> Result<bool> {
+        match self {
+            Self::Sdma(copy) => Ok(copy.is_done()),
+            Self::Mover(spread, marks) => lock(spread).has_reached(marks),
+        }
+    }
+
+    /// An error means that they touch no memory any more, either.
+    pub(super) fn wait(&self) {
+        while self.is_done() == Ok(false) {
+            std::thread::yield_now();
+        }
+    }
+}
+
+/// One device communicator's queue of copies.
 pub(super) struct EngineQueue {
     pub ring: Ring<QueueMemory>,
-    device: Device,
-    stream: Option<Arc<Stream>>,
-    singly: Singly,
+    engine: Engine,
+    waiting: VecDeque<CopyOp>,
+    /// Each with the number of commands up to its end.
+    running: VecDeque<(Underway, u64)>,
     batch: Vec<Words>,
     traced: VecDeque<(u64, Command, Instant)>,
 }
 
-/// Copies that go one by one to whichever engine is idle, on a device with direct transfers.
-#[derive(Default)]
-struct Singly {
-    waiting: VecDeque<CopyOp>,
-    wait: EngineWait,
-    running: VecDeque<Arc<Copying>>,
-}
-
-/// Copies that the driver has.
-pub(super) enum Underway {
-    Stream(Arc<Stream>),
-    Single(Arc<Copying>),
-}
-
-impl Underway {
-    pub(super) fn synchronize(&self) -> Result<()> {
-        match self {
-            Self::Stream(stream) => return stream.synchronize(),
-            Self::Single(copy) => copy.wait(),
-        }
-        Ok(())
-    }
-}
-
 impl EngineQueue {
     const BATCH: usize = 256;
+    /// What the proxy's own thread copies in one step, between which it serves the network.
+    const STEP_BYTES: usize = 1 << 20;
 
-    pub(super) fn new(device: &Device, ring: Ring<QueueMemory>) -> Result<Self> {
-        // A GPU driver may block while kernels run, and on the CPU a stream is a thread that few programs need.
-        let needs_stream = device.platform() != Platform::Cpu && device.direct().is_none();
-        let stream = needs_stream.then(|| Stream::new(device).map(Arc::new)).transpose()?;
-        let (singly, batch, traced) = Default::default();
-        Ok(Self { ring, device: *device, stream, singly, batch, traced })
+    pub(super) fn new(engine: Engine, ring: Ring<QueueMemory>) -> Self {
+        let (waiting, running, batch, traced) = Default::default();
+        Self { ring, engine, waiting, running, batch, traced }
     }
 
-    /// How many commands the driver has been given.
+    /// How many commands have left the proxy's hands.
     pub(super) fn started(&self) -> u64 {
-        self.ring.taken() - self.singly.waiting.len() as u64
-    }
-
-    pub(super) fn is_busy(&self) -> bool {
-        self.ring.done() != self.ring.taken()
+        self.ring.taken() - self.waiting.len() as u64
     }
 
     pub(super) fn underway(&self) -> impl Iterator<Item = Underway> {
-        let stream = self.stream.clone().filter(|_| self.is_busy()).map(Underway::Stream);
-        self.singly.running.iter().cloned().map(Underway::Single).chain(stream)
+        self.running.iter().map(|(copies, _)| copies.clone())
     }
 
-    /// Starts what kernels have asked for, and returns whether there was any.
+    /// Starts what kernels have asked for. An unfinished copy counts as work, since nothing would wake the proxy at its
+    /// end.
     pub(super) fn serve(&mut self, tracer: Option<&Tracer>) -> Result<bool> {
         let first = self.ring.taken();
         self.batch.clear();
         self.ring.take(Self::BATCH, &mut self.batch);
-        if let Some(tracer) = tracer {
-            self.trace(tracer, first);
-        }
-        if let Some(direct) = self.device.direct() {
-            return self.serve_singly(direct).context(REFUSED);
-        }
-        if self.batch.is_empty() {
+        if self.ring.done() == self.ring.taken() {
             return Ok(false);
         }
-        let stream = match &mut self.stream {
-            Some(stream) => stream,
-            empty => empty.insert(Arc::new(Stream::new(&self.device)?)),
-        };
-        let copies: Vec<_> = self.batch.iter().map(|&words| Command(words).copy()).collect();
-        let done =
-            Write::U64 { address: self.ring.memory().done_address(), value: self.ring.position(self.ring.taken()) };
+        self.waiting.extend(self.batch.iter().map(|&words| Command(words).copy()));
         // SAFETY: the addresses are those that the kernel would have used itself, and puts promise no order among
-        // themselves. Windows and this queue are given up only once the stream has passed their copies.
-        unsafe { stream.copy_batch(&copies).and_then(|()| stream.write(&[done])) }.context(REFUSED)?;
-        Ok(true)
-    }
-
-    /// Counts as work for as long as a copy is unfinished, since nothing would wake the proxy at its end.
-    fn serve_singly(&mut self, direct: &Direct) -> Result<bool> {
-        if !self.is_busy() {
-            return Ok(false);
-        }
-        let Singly { waiting, wait, running } = &mut self.singly;
-        waiting.extend(self.batch.iter().map(|&words| Command(words).copy()));
-        while let Some(&copy) = waiting.front()
-            // SAFETY: as in `serve`.
-            && let Some(copying) = unsafe { direct.start(copy, wait) }?
+        // themselves. Windows and this queue are given up only once their copies are done.
+        unsafe { self.start() }.context(REFUSED)?;
+        let mut done = if matches!(self.engine, Engine::Proxy) { self.started() } else { self.ring.done() };
+        while let Some((copies, end)) = self.running.front()
+            && copies.is_done().context(REFUSED)?
         {
-            running.push_back(Arc::new(copying));
-            waiting.pop_front();
+            done = *end;
+            self.running.pop_front();
         }
-        let finished = running.iter().take_while(|copy| copy.is_done()).count();
-        if finished > 0 {
-            running.drain(..finished);
-            self.ring.complete(self.ring.done() + finished as u64);
+        if done != self.ring.done() {
+            self.ring.complete(done);
         } else if self.batch.is_empty() {
             std::thread::yield_now();
         }
+        tracer.into_iter().for_each(|tracer| self.trace(tracer, first));
         Ok(true)
+    }
+
+    /// # Safety
+    /// The waiting copies' ranges must stay valid until they are done.
+    unsafe fn start(&mut self) -> Result<()> {
+        let (taken, waiting) = (self.ring.taken(), &mut self.waiting);
+        match &mut self.engine {
+            Engine::Proxy => {
+                let mut room = Self::STEP_BYTES;
+                while let Some(CopyOp { to, from, len }) = waiting.pop_front() {
+                    let part = len.min(room);
+                    // SAFETY: the caller's promise.
+                    unsafe { racy::copy(to as _, from as _, part) };
+                    room -= part;
+                    if part < len {
+                        waiting.push_front(CopyOp { to: to + part as u64, from: from + part as u64, len: len - part });
+                        break;
+                    }
+                }
+            }
+            Engine::Sdma(direct, wait) => {
+                while let Some(&copy) = waiting.front()
+                    // SAFETY: the caller's promise.
+                    && let Some(copying) = unsafe { direct.start(copy, wait) }?
+                {
+                    waiting.pop_front();
+                    self.running.push_back((Underway::Sdma(Arc::new(copying)), taken - waiting.len() as u64));
+                }
+            }
+            Engine::Mover(spread) if !waiting.is_empty() => {
+                // SAFETY: the caller's promise.
+                let marks = unsafe { lock(spread).copy(waiting.drain(..)) };
+                self.running.push_back((Underway::Mover(spread.clone(), marks), taken));
+            }
+            Engine::Mover(_) => {}
+        }
+        Ok(())
     }
 
     fn trace(&mut self, tracer: &Tracer, first: u64) {

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! kernel ── mapped peer ─────────────────────────────► its own stores
-//!        ├─ mapped peer, large ─► queue ─► engine ───► a copy engine
+//!        ├─ mapped peer, large ─► queue ─► engine ───► an SDMA engine, or the mover
 //!        └─ any other peer ─────► queue ─► relay ─► outbox ─► transport, or with GDAKI straight to the NIC
 //! ```
 //! Nothing starts before the first device communicator that asks for GIN, and the transport only if one needs it.
@@ -17,6 +17,7 @@ mod gdaki;
 mod layout;
 mod outbox;
 mod pinned;
+mod pinned_window;
 mod probe;
 mod proxy;
 mod regions;
@@ -36,18 +37,21 @@ use std::time::{Duration, Instant};
 pub(crate) use create::{DevCommGuard, ResourceWindow};
 pub(crate) use gdaki::survey as survey_gdaki;
 pub(crate) use layout::resource_bytes;
+pub(crate) use pinned_window::PinnedWindow;
 pub(crate) use regions::WindowGuard;
 pub use requirements::Connection;
 pub(crate) use requirements::GinRequirements;
 pub(crate) use signal::Signal;
 use symlane_device_api::dev_comm_host::GinType;
 
+use self::engine::Underway;
 use self::proxy::Proxy;
 use self::work::Work;
 use crate::base::error::{Error, Result};
 use crate::base::settings::{self, GinBackend};
 use crate::base::stopwatch::Stopwatch;
 use crate::bootstrap::name_ranks;
+use crate::mover::{self, Mover, Spread};
 use crate::net::{Region, RegionId};
 use crate::topology::Topology;
 use crate::watch::{GinStatus, ReportTimes, Tracer};
@@ -64,6 +68,11 @@ pub(crate) struct Gin {
     /// With `SYMLANE_GIN=gdaki`. The proxy then serves only the copy engine.
     nic: Option<Arc<gdaki::Nic>>,
     proxy: OnceLock<Proxy>,
+    /// Where the device needs a mover. Not having its kernel is an error only when nobody else does a job.
+    mover_kernel: Option<Result<mover::Kernel>>,
+    mover: OnceLock<Arc<Mover>>,
+    /// The mover's queues for the copy engine's route.
+    spread: OnceLock<Arc<Mutex<Spread>>>,
     /// Every live window and signal table. Take this lock before the proxy's.
     regions: Mutex<BTreeMap<RegionId, Region>>,
     /// Relaxed: only collective calls use it, and they do not overlap.
@@ -83,6 +92,10 @@ impl Gin {
             engine_bytes: engine_bytes.unwrap_or(DEFAULT_ENGINE_BYTES),
             nic: nic.transpose()?,
             proxy: OnceLock::new(),
+            // Loading may wait for running kernels, so it is done before any of this communicator can run.
+            mover_kernel: topology.device.needs_mover().then(|| mover::Kernel::load(&topology.device)),
+            mover: OnceLock::new(),
+            spread: OnceLock::new(),
             regions: Mutex::default(),
             is_connected: AtomicBool::new(false),
             has_dormant: AtomicBool::new(false),
@@ -93,18 +106,21 @@ impl Gin {
     pub(crate) fn status(&self) -> Option<GinStatus> {
         let Topology { neighbours, .. } = &*self.topology;
         let neighbours = (!neighbours.is_empty() && !self.is_chaotic()).then(|| name_ranks(neighbours.iter().copied()));
-        self.proxy.get().map(|proxy| GinStatus { neighbours, ..proxy.status() })
+        let status = self.proxy.get()?.status();
+        Some(GinStatus { neighbours, held: status.held || self.mover.get().is_some_and(|it| it.has_jobs()), ..status })
     }
 
     pub(crate) fn gin_type(&self) -> u32 {
         if self.topology.settings.gin == Some(GinBackend::Gdaki) { GinType::GDAKI.0 } else { GinType::PROXY.0 }
     }
 
-    /// Has the proxy watch the queues of dormant device communicators from now on.
+    /// Tells the proxy that commands are coming. It watches the queues of dormant device communicators from now on.
     pub(crate) fn wake(&self) {
-        if let Some(proxy) = self.proxy.get().filter(|_| self.has_dormant.swap(false, Ordering::Relaxed)) {
+        let Some(proxy) = self.proxy.get() else { return };
+        if self.has_dormant.swap(false, Ordering::Relaxed) {
             proxy.visit(|work| work.queues.values_mut().for_each(|queues| queues.dormant = false));
         }
+        proxy.alert();
     }
 
     /// Waits until all that kernels have posted has landed, or its receiver has left.
@@ -133,7 +149,7 @@ impl Gin {
 
     /// A network carries every signal to its owner, who adds it. So it also serves a team whose kernels cannot.
     fn needs_network(&self) -> bool {
-        !self.topology.has_peer_atomics || self.is_chaotic()
+        self.topology.lsa_teams() > 1 || !self.topology.has_peer_atomics || self.is_chaotic()
     }
 
     /// Waits until the commands that kernels have posted no longer need this rank's memory. A kernel may end without a
@@ -141,8 +157,8 @@ impl Gin {
     fn settle(&self, proxy: &Proxy) {
         let marks = proxy.visit(|work| work.marks());
         self.await_transfers(proxy, |work| work.has_passed(&marks, &self.topology.mesh));
-        // A copy that the driver has cannot be taken back, whatever has failed. An error means that it has ended too.
-        proxy.visit(|work| work.underway()).iter().for_each(|copies| drop(copies.synchronize()));
+        // A copy that has begun cannot be taken back, whatever has failed.
+        proxy.visit(|work| work.underway()).iter().for_each(Underway::wait);
     }
 
     /// Waits until `is_met` or a failure. Like a kernel's wait, it is reported when long and fails at the user's limit.

@@ -80,10 +80,6 @@ impl QueueMemory {
     pub(super) fn address(&self) -> u64 {
         self.words.address()
     }
-
-    pub(super) fn done_address(&self) -> u64 {
-        self.address() + offset_of!(QueueHost, done) as u64
-    }
 }
 
 impl Shared<AtomicU64> for QueueMemory {

@@ -30,17 +30,18 @@ struct Pace {
 impl Pace {
     /// Kernels on the CPU need the cores, and ring.
     const CPU: Self = Self { spin: Duration::from_micros(30), share_after: Duration::ZERO, has_doorbell: true };
-    /// A GPU cannot ring, so the proxy stays up across the gaps of a running job.
+    /// A GPU cannot ring, so the proxy stays up across the gaps of a running job, such as a training step's.
     const GPU: Self =
-        Self { spin: Duration::from_millis(20), share_after: Duration::from_micros(100), has_doorbell: false };
+        Self { spin: Duration::from_millis(400), share_after: Duration::from_micros(100), has_doorbell: false };
 
-    /// A command after a silence waits at most a 64th of that silence, and never more than this. Each look can cost
-    /// 60 µs in a virtual machine, and an idle rank must stay under 1% of a core.
+    /// A command waits at most a 64th of the time since the spinning ended, and never more than this. Each look can
+    /// cost 60 µs in a virtual machine, and an idle rank must stay under 1% of a core.
     const LONGEST_POLL: Duration = Duration::from_millis(10);
     const LONGEST_SLEEP: Duration = Duration::from_secs(1);
 
     fn sleep(self, idle: Duration, expects_commands: bool) -> Duration {
-        if self.has_doorbell || !expects_commands { Self::LONGEST_SLEEP } else { (idle / 64).min(Self::LONGEST_POLL) }
+        let poll = (idle.saturating_sub(self.spin) / 64).min(Self::LONGEST_POLL);
+        if self.has_doorbell || !expects_commands { Self::LONGEST_SLEEP } else { poll }
     }
 }
 
@@ -49,6 +50,8 @@ struct Shared {
     work: Mutex<Work>,
     visitors: AtomicUsize,
     stop: AtomicBool,
+    /// Whether the thread has stopped spinning. Clearing it makes that start again. Relaxed: it is only a hint.
+    is_drowsy: AtomicBool,
     doorbell: Arc<Doorbell>,
     /// What the thread sleeps on until there is a transport.
     waker: Waker,
@@ -75,6 +78,7 @@ impl Proxy {
             work: Mutex::new(work),
             visitors: AtomicUsize::new(0),
             stop: AtomicBool::new(false),
+            is_drowsy: AtomicBool::new(false),
             doorbell: Arc::new(Doorbell::new(waker.clone())),
             waker,
             device: *device,
@@ -95,6 +99,13 @@ impl Proxy {
 
     pub(super) fn doorbell(&self) -> &Arc<Doorbell> {
         &self.shared.doorbell
+    }
+
+    /// Has the thread poll closely again, since the host has launched a kernel that will post.
+    pub(super) fn alert(&self) {
+        if self.shared.is_drowsy.swap(false, Ordering::Relaxed) {
+            self.shared.doorbell.ring();
+        }
     }
 
     /// Runs `visit` between two steps of the thread. What it changes shows in the status at once.
@@ -127,7 +138,7 @@ impl Proxy {
         true
     }
 
-    /// The state of the queues a moment ago. It never waits for the thread, which may be held up in the driver.
+    /// The state of the queues a moment ago. It never waits for the thread, which may be waiting for an SDMA engine.
     pub(super) fn status(&self) -> GinStatus {
         GinStatus { held: self.shared.steps.is_held(Instant::now()), ..lock(&self.shared.status).clone() }
     }
@@ -180,8 +191,7 @@ impl Shared {
             let now = Instant::now();
             if is_status_stale && now - last_status >= Self::STATUS_PERIOD {
                 self.publish_status(&work);
-                let is_copying = work.queues.values().flat_map(|queues| &queues.engine).any(|engine| engine.is_busy());
-                (last_status, is_status_stale) = (now, is_copying);
+                (last_status, is_status_stale) = (now, false);
             }
             if self.failure.has_failed() {
                 self.rest();
@@ -193,7 +203,11 @@ impl Shared {
                 std::thread::yield_now();
             } else {
                 let limit = pace.sleep(now - last_event, work.expects_commands()).min(work.sleep_limit(now));
+                self.is_drowsy.store(!pace.has_doorbell, Ordering::Relaxed);
                 self.sleep(&mut work, if is_status_stale { limit.min(Self::STATUS_PERIOD) } else { limit });
+                if !pace.has_doorbell && !self.is_drowsy.swap(false, Ordering::Relaxed) {
+                    last_event = Instant::now();
+                }
             }
         }
     }
@@ -204,7 +218,7 @@ impl Shared {
     }
 
     fn step(&self, work: &mut Work, now: Instant) -> bool {
-        self.steps.time(now, || work.step(&self.device, now)).unwrap_or_else(|error| {
+        self.steps.time(now, || work.step(now)).unwrap_or_else(|error| {
             if error.kind() == ErrorKind::Remote {
                 self.failure.fail_for_peer(error)
             } else {
@@ -235,7 +249,7 @@ impl Shared {
 
 #[cfg(test)]
 mod tests {
-    use super::super::engine::EngineQueue;
+    use super::super::engine::{Engine, EngineQueue};
     use super::super::pinned::QueueMemory;
     use super::super::work::Queues;
     use super::*;
@@ -247,7 +261,7 @@ mod tests {
         assert_eq!(proxy.status().queues.len(), 0);
 
         let ring = Ring::new(QueueMemory::new(&device, 2, proxy.doorbell()).unwrap(), 0);
-        let queues = Queues { engine: Some(EngineQueue::new(&device, ring).unwrap()), relay: None, dormant: false };
+        let queues = Queues { engine: Some(EngineQueue::new(Engine::Proxy, ring)), relay: None, dormant: false };
         proxy.visit(|work| work.queues.insert(1, queues));
         assert_eq!(proxy.status().queues.len(), 1);
     }

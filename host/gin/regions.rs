@@ -84,8 +84,8 @@ impl Gin {
             return Ok(());
         }
         let connect = || {
-            let transport =
-                faulty::as_planned(net::connect(&self.topology.mesh, &self.topology.settings, &self.topology.device)?);
+            let gpu = net::gpu(&self.topology.device, self.mover.get().cloned());
+            let transport = faulty::as_planned(net::connect(&self.topology.mesh, &self.topology.settings, gpu)?);
             proxy.visit(|work| {
                 proxy.doorbell().rewire(transport.waker());
                 work.outbox = Some(Outbox::new(transport, &self.topology.mesh));

@@ -183,7 +183,12 @@ impl Relay {
         );
     }
 
-    fn hold(&self, chaos: &mut Chaos, commands: impl Iterator<Item = (u64, Command)>, serving: &Serving) -> Result<()> {
+    fn hold(
+        &self,
+        chaos: &mut Chaos,
+        commands: impl Iterator<Item = (u64, Command)>,
+        serving: &mut Serving,
+    ) -> Result<()> {
         for (number, command) in commands {
             let snapshot = if chaos.wants_snapshot() { serving.sources.snapshot(command)? } else { None };
             if let Some(slot) = self.counter_slot(command)?.filter(|_| snapshot.is_some()) {

@@ -61,10 +61,6 @@ impl<M: Shared<W>, W: Word> Ring<M, W> {
         ring
     }
 
-    pub(super) fn memory(&self) -> &M {
-        &self.memory
-    }
-
     pub(super) fn depth(&self) -> u64 {
         self.memory.halves().len() as u64 / 2
     }
@@ -80,7 +76,7 @@ impl<M: Shared<W>, W: Word> Ring<M, W> {
     }
 
     /// What `done` holds in memory once `count` commands are complete.
-    pub(super) fn position(&self, count: u64) -> u64 {
+    fn position(&self, count: u64) -> u64 {
         self.start.wrapping_add(count)
     }
 

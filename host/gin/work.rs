@@ -9,10 +9,9 @@ use super::outbox::{Outbox, Receipt};
 use super::pinned::QueueMemory;
 use super::relay::{Relay, Serving};
 use super::ring::Ring;
-use super::sources::Sources;
+use super::sources::{Reader, Sources};
 use crate::base::error::Result;
 use crate::bootstrap::Mesh;
-use crate::driver::Device;
 use crate::net::{Op, Region, RegionId};
 use crate::watch::{GinStatus, QueueStatus, Tracer};
 
@@ -48,6 +47,8 @@ pub(super) struct Work {
     /// What the transport has registered.
     pub regions: BTreeMap<RegionId, Region>,
     pub tracer: Option<Arc<Tracer>>,
+    /// In chaos mode.
+    pub reader: Option<Reader>,
     /// How many probes each peer has yet to answer.
     probes: BTreeMap<usize, usize>,
     due: Vec<(usize, Receipt)>,
@@ -55,14 +56,14 @@ pub(super) struct Work {
 
 impl Work {
     /// Returns whether anything happened.
-    pub(super) fn step(&mut self, device: &Device, now: Instant) -> Result<bool> {
+    pub(super) fn step(&mut self, now: Instant) -> Result<bool> {
         let tracer = self.tracer.as_deref();
         let mut happened = false;
         for engine in self.queues.values_mut().filter_map(|queues| queues.engine.as_mut()) {
             happened |= engine.serve(tracer)?;
         }
         let Some(outbox) = &mut self.outbox else { return Ok(happened) };
-        let sources = Sources { device, regions: &self.regions };
+        let sources = Sources { reader: self.reader.as_mut(), regions: &self.regions };
         let mut serving = Serving { outbox, sources, tracing: tracer.is_some(), now };
         for relay in self.queues.values_mut().filter_map(|queues| queues.relay.as_mut()) {
             happened |= relay.serve(&mut serving)?;
@@ -87,9 +88,7 @@ impl Work {
     /// How long the proxy may sleep before something here is due.
     pub(super) fn sleep_limit(&self, now: Instant) -> Duration {
         const SOON: Duration = Duration::from_micros(200);
-        let traces_copies = || self.queues.values().flat_map(|queues| &queues.engine).any(EngineQueue::is_busy);
-        let is_pending =
-            self.outbox.as_ref().is_some_and(Outbox::is_pending) || (self.tracer.is_some() && traces_copies());
+        let is_pending = self.outbox.as_ref().is_some_and(Outbox::is_pending);
         let held = self.queues.values().filter_map(|queues| queues.relay.as_ref()?.next_due());
         held.map(|due| due.saturating_duration_since(now))
             .chain(is_pending.then_some(SOON))
@@ -165,7 +164,6 @@ impl Work {
         });
         GinStatus {
             transport: self.outbox.as_ref().map_or("direct stores".into(), |outbox| outbox.transport.describe()),
-            networked: self.outbox.is_some(),
             neighbours: None,
             queues: queues.collect(),
             backlog: self.outbox.as_ref().map(Outbox::backlog).unwrap_or_default(),

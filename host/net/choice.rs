@@ -1,13 +1,13 @@
 //! Choosing the transport, together with the other ranks, and telling what this host has.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::staging::Vendor;
-use super::{Config, Memory, Op, Place, Region, RegionId, Transport, libfabric, plugin, staging, tcp, verbs};
+use super::staging::{Gpu, Vendor};
+use super::{Config, Memory, Op, Place, Region, RegionId, Transport, libfabric, plugin, tcp, verbs};
 use crate::base::error::{Context, Error, Result};
 use crate::base::settings::{self, Net, Settings, nccl};
 use crate::bootstrap::{Mesh, Probe};
-use crate::driver::Device;
 
 /// How long a network that nobody asked for has to carry its first bytes before TCP takes its place.
 const PROBE_LIMIT: Duration = Duration::from_secs(15);
@@ -18,14 +18,14 @@ type AllGather<'a> = &'a dyn Fn(Result<Vec<u8>>) -> Result<Vec<Result<Vec<u8>>>>
 
 /// Opens the transport that the settings name, or else the best that works on all ranks, and introduces the ranks to
 /// each other. All of them call it, within a [`Mesh::collective`].
-pub(crate) fn connect(mesh: &Mesh, settings: &Settings, device: &Device) -> Result<Box<dyn Transport>> {
+pub(crate) fn connect(mesh: &Mesh, settings: &Settings, gpu: Option<Arc<dyn Gpu>>) -> Result<Box<dyn Transport>> {
     let config = Config {
         rank: mesh.rank(),
         ranks: mesh.size(),
         settings: settings.clone(),
         secret: mesh.secret().clone(),
         routes: (0..mesh.size()).map(|peer| mesh.route(peer)).collect(),
-        gpu: staging::gpu(device),
+        gpu,
     };
     let wanted = preferred(settings, config.vendor(), config.is_on_one_host());
     let transport = negotiate(&config, wanted, open, &|mine| mesh.all_gather("network", &mine))?;

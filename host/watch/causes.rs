@@ -5,7 +5,7 @@ use symlane_device_api::watch::WaitKind;
 
 use super::rank::Snapshot;
 use super::report::{Occasion, Peer, Stall};
-use super::wait::{COPY_QUEUE, Wait};
+use super::wait::Wait;
 use crate::bootstrap::{Departure, PeerInfo, name_ranks};
 use crate::driver::{Device, DeviceInfo, Platform};
 
@@ -63,7 +63,6 @@ pub(super) fn find(stall: &Stall<'_>) -> Vec<String> {
     let held = Held::find(stall);
     let causes = [
         held.as_ref().and_then(Held::by_blocking_launches),
-        held_proxy(stall),
         large_grid(stall),
         no_free_compute_unit(stall),
         stall.own_waits().first().and_then(|wait| wrong_protocol(stall, wait)),
@@ -71,19 +70,8 @@ pub(super) fn find(stall: &Stall<'_>) -> Vec<String> {
         held.as_ref().and_then(Held::by_shared_queue),
         held.as_ref().map(Held::by_order_of_calls),
         held.as_ref().and_then(Held::by_many_streams),
-        crowded_proxy(stall),
     ];
     causes.into_iter().flatten().collect()
-}
-
-fn held_proxy(stall: &Stall<'_>) -> Option<String> {
-    let held = || stall.answers().filter(|(_, answer)| answer.proxy_held && answer.setup.is_gpu());
-    held().next()?;
-    Some(format!(
-        "the GIN proxy of {} is held inside the GPU's driver. A blocking copy or a free (cudaMemcpy, cudaFree) does \
-         that while it waits for a kernel, which in turn waits for the proxy; synchronise the stream before such a call",
-        name_ranks(held().map(|(rank, _)| rank))
-    ))
 }
 
 fn large_grid(stall: &Stall<'_>) -> Option<String> {
@@ -115,24 +103,6 @@ fn large_grid(stall: &Stall<'_>) -> Option<String> {
     suspects.take(8).filter_map(excess).min_by_key(|(sure, _)| !sure).map(|(_, cause)| cause)
 }
 
-fn needs_proxy(wait: &Wait) -> bool {
-    wait.is_signal() || wait.is_on_queue() || matches!(wait.kind(), WaitKind::COUNTER | WaitKind::GIN_BARRIER)
-}
-
-/// Only a guess: nothing tracks a signal once the proxy has handed it to the driver.
-fn crowded_proxy(stall: &Stall<'_>) -> Option<String> {
-    let is_exposed = |it: &&Snapshot| it.networked && it.setup.platform == Some(Platform::Cuda) && !it.proxy_held;
-    let own = stall.answer(stall.rank).filter(is_exposed).filter(|own| own.waits.iter().any(needs_proxy))?;
-    let (count, or_more) = match &own.setup.few_queues {
-        Some((setting, count)) => (*count, format!(", or set {setting}={ENOUGH_QUEUES}")),
-        None => (ENOUGH_QUEUES, String::new()),
-    };
-    Some(format!(
-        "if the program has more streams than the GPU has hardware queues ({count}), the GIN proxy's transfers may \
-         lie behind a waiting kernel; use fewer streams{or_more}"
-    ))
-}
-
 /// Where it may use no SDMA engine, HSA copies with a kernel of its own, which needs room like any other.
 fn no_free_compute_unit(stall: &Stall<'_>) -> Option<String> {
     stall.answers().filter(|(_, answer)| answer.setup.platform == Some(Platform::Hip)).find_map(|(rank, answer)| {
@@ -156,10 +126,6 @@ fn wrong_protocol(stall: &Stall<'_>, wait: &Wait) -> Option<String> {
     let in_flight: u64 = stall.answers().map(|(_, answer)| answer.in_flight).sum();
     let short = wait.wanted.wrapping_sub(wait.seen);
     match wait.kind() {
-        _ if wait.is_on_queue() && wait.index == COPY_QUEUE => Some(
-            "the copy engine's work is held behind a kernel; SYMLANE_GIN_ENGINE_BYTES=0 has kernels copy by themselves"
-                .into(),
-        ),
         WaitKind::LSA_BARRIER | WaitKind::COLLECTIVE => absent_peer(stall, wait),
         WaitKind::LL_SLOT => Some(format!(
             "no rank has sent to {object} in this epoch. Every rank must use the same elements and call endEpoch \
@@ -276,11 +242,9 @@ impl<'a> Held<'a> {
 }
 
 fn lazy_loading(stall: &Stall<'_>) -> Option<String> {
-    // If every rank waits and no transfer is held up, then every kernel has been loaded.
+    // If every rank waits, then every kernel has been loaded.
     let may_be_loading = |(_, answer): (usize, &Snapshot)| {
-        let could_be_held =
-            answer.waits.is_empty() || answer.in_flight > 0 || answer.proxy_held || stall.ranks.len() == 1;
-        answer.setup.device.lazy_loading && could_be_held
+        answer.setup.device.lazy_loading && (answer.waits.is_empty() || stall.ranks.len() == 1)
     };
     stall.answers().any(may_be_loading).then(|| {
         "lazy module loading is on, and a kernel's first launch waits for the kernels that are running; set \

@@ -40,14 +40,12 @@ pub(crate) struct WaitStatus {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct GinStatus {
     pub transport: String,
-    /// Whether any peer is reached through a network.
-    pub networked: bool,
     /// The ranks outside the LSA team that get their data by direct stores all the same.
     pub neighbours: Option<String>,
     pub queues: Vec<QueueStatus>,
     /// Peers with operations in flight, and how many.
     pub backlog: Vec<(usize, u64)>,
-    /// Whether one step of the proxy has lasted so long that it must be inside a call. The rest is then out of date.
+    /// Whether the proxy is waiting for the device to take or give data. The rest may then be out of date.
     pub held: bool,
 }
 

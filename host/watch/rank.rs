@@ -67,9 +67,8 @@ pub(super) struct Snapshot {
     pub elsewhere: Option<Wait>,
     /// GIN operations that were posted and are not complete.
     pub in_flight: u64,
-    /// Whether the GIN proxy is inside a call that does not return.
+    /// Whether the GIN proxy is waiting for the device to take or give data.
     pub proxy_held: bool,
-    pub networked: bool,
     pub setup: Setup,
 }
 
@@ -194,8 +193,7 @@ impl Rank {
             all().into_iter().filter(same_device).flat_map(|other| other.scan()).max_by_key(|wait| wait.age);
         let gin = self.gin();
         let (in_flight, proxy_held) = (gin.iter().map(GinStatus::in_flight).sum(), gin.iter().any(|gin| gin.held));
-        let networked = gin.iter().any(|gin| gin.networked);
-        Snapshot { waits: self.scan(), elsewhere, in_flight, proxy_held, networked, setup: self.setup.clone() }
+        Snapshot { waits: self.scan(), elsewhere, in_flight, proxy_held, setup: self.setup.clone() }
     }
 
     /// Takes a last look, and never touches the wait table again.

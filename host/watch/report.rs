@@ -246,31 +246,13 @@ mod tests {
     }
 
     #[test]
-    fn blames_a_held_proxy_and_not_the_kernel() {
+    fn does_not_blame_the_kernel_while_a_proxy_has_data_in_hand() {
         let (own, mut peer) = (gpu_rank(vec![wait(WaitKind::SIGNAL, 0, 0)]), gpu_rank(Vec::new()));
         let free = report([&own, &peer], Vec::new());
-        assert!(free.contains("1 short") && !free.contains("cudaMemcpy"), "{free}");
+        assert!(free.contains("1 short"), "{free}");
         peer.proxy_held = true;
         let held = report([&own, &peer], Vec::new());
-        assert!(held.contains("the GIN proxy of rank 1 is held") && !held.contains("1 short"), "{held}");
-    }
-
-    #[test]
-    fn suspects_the_proxys_queue_only_where_a_gpu_waits_for_a_network() {
-        let text = |change: fn(&mut Snapshot)| {
-            let mut own = Snapshot { networked: true, ..gpu_rank(vec![wait(WaitKind::SIGNAL, 0, 0)]) };
-            change(&mut own);
-            report([&own, &gpu_rank(Vec::new())], Vec::new())
-        };
-        assert!(text(|_| ()).contains("hardware queues (32), the GIN proxy's"));
-        let few = text(|own| own.setup.few_queues = Some(("CUDA_DEVICE_MAX_CONNECTIONS".into(), 8)));
-        assert!(few.contains("queues (8)") && few.contains("or set CUDA_DEVICE_MAX_CONNECTIONS=32"), "{few}");
-        let suspects = |change| text(change).contains("the GIN proxy's transfers");
-        assert!(!suspects(|own| own.networked = false));
-        assert!(!suspects(|own| own.proxy_held = true));
-        assert!(!suspects(|own| own.setup.platform = Some(Platform::Cpu)));
-        assert!(!suspects(|own| own.setup.platform = Some(Platform::Hip)));
-        assert!(!suspects(|own| own.waits = vec![wait(WaitKind::LSA_BARRIER, 0, 1)]));
+        assert!(!held.contains("1 short"), "{held}");
     }
 
     #[test]

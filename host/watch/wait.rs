@@ -9,7 +9,7 @@ use symlane_device_api::watch::{Manner, WaitKind, WaitRecord};
 use super::UserCall;
 
 /// GIN's queue of transfers for a copy engine. Its other queue is for the network.
-pub(super) const COPY_QUEUE: u32 = 1;
+const COPY_QUEUE: u32 = 1;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Wait {

@@ -160,7 +160,7 @@ impl WatchdogThread {
     }
 
     fn look_for_deadlock(&mut self, peer: usize, theirs: UserCall) {
-        // A proxy that is held in the driver may be all that keeps the peer's message away.
+        // The peer's message may be with the proxy, on its way to the device.
         let can_receive = self.rank.gin().iter().all(|gin| !gin.held);
         if let Some(ours) = self.deadlocks.hear(peer, theirs, &self.rank.scan()).filter(|_| can_receive) {
             self.rank.failure.fail(Error::invalid_usage(format!(

@@ -23,7 +23,7 @@ use crate::base::error::{Error, Result};
 use crate::base::faults;
 use crate::base::sync::lock;
 use crate::bootstrap::{Fields, agree};
-use crate::driver::DeviceBuffer;
+use crate::driver::{DeviceBuffer, Platform};
 use crate::gin::{self, Gin};
 use crate::memory::Allocation;
 use crate::topology::Topology;
@@ -84,6 +84,13 @@ pub(crate) struct Window {
 }
 
 impl Windows {
+    /// An id that no window will have. Right after a registration it is the same on all ranks.
+    pub(crate) fn take_id(&self) -> u64 {
+        let mut registry = lock(&self.registry);
+        registry.next_id += 1;
+        registry.next_id - 1
+    }
+
     pub(crate) fn new(topology: &Arc<Topology>, gin: &Arc<Gin>, watch: u64) -> Self {
         Self { topology: topology.clone(), gin: gin.clone(), watch, registry: Mutex::default() }
     }
@@ -140,7 +147,7 @@ impl Windows {
         let offset = (address - pieces[0].address()) as usize;
         let (theirs, ours) = (pieces[0].device, self.topology.device);
         let problem = if theirs.platform() != ours.platform()
-            || theirs.info().uuid != ours.info().uuid && !ours.host_can_access()
+            || theirs.info().uuid != ours.info().uuid && ours.platform() != Platform::Cpu
         {
             format!("the memory is on {theirs} and the communicator on {ours}; make that current before ncclMemAlloc")
         } else if !offset.is_multiple_of(ALIGNMENT) {

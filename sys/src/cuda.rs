@@ -6,9 +6,7 @@ pub const CU_MEMHOSTALLOC_DEVICEMAP: u32 = 2;
 pub const CU_MEMHOSTREGISTER_PORTABLE: u32 = 1;
 pub const CU_MEMHOSTREGISTER_DEVICEMAP: u32 = 2;
 pub const CU_MEMHOSTREGISTER_IOMEMORY: u32 = 4;
-pub type __uint32_t = ::std::os::raw::c_uint;
 pub type __uint64_t = ::std::os::raw::c_ulong;
-pub type cuuint32_t = u32;
 pub type cuuint64_t = u64;
 pub type CUdeviceptr_v2 = ::std::os::raw::c_ulonglong;
 pub type CUdeviceptr = CUdeviceptr_v2;
@@ -32,12 +30,6 @@ pub struct CUfunc_st {
     _unused: [u8; 0],
 }
 pub type CUfunction = *mut CUfunc_st;
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct CUarray_st {
-    _unused: [u8; 0],
-}
-pub type CUarray = *mut CUarray_st;
 #[repr(C)]
 #[derive(Copy, Clone)]
 pub struct CUevent_st {
@@ -104,131 +96,6 @@ pub const CU_EVENT_WAIT_DEFAULT: CUevent_wait_flags_enum = 0;
 pub const CU_EVENT_WAIT_EXTERNAL: CUevent_wait_flags_enum = 1;
 pub type CUevent_wait_flags_enum = ::std::os::raw::c_uint;
 pub use self::CUevent_wait_flags_enum as CUevent_wait_flags;
-pub const CU_STREAM_MEM_OP_WAIT_VALUE_32: CUstreamBatchMemOpType_enum = 1;
-pub const CU_STREAM_MEM_OP_WRITE_VALUE_32: CUstreamBatchMemOpType_enum = 2;
-pub const CU_STREAM_MEM_OP_WAIT_VALUE_64: CUstreamBatchMemOpType_enum = 4;
-pub const CU_STREAM_MEM_OP_WRITE_VALUE_64: CUstreamBatchMemOpType_enum = 5;
-pub const CU_STREAM_MEM_OP_BARRIER: CUstreamBatchMemOpType_enum = 6;
-pub const CU_STREAM_MEM_OP_FLUSH_REMOTE_WRITES: CUstreamBatchMemOpType_enum = 3;
-pub type CUstreamBatchMemOpType_enum = ::std::os::raw::c_uint;
-pub use self::CUstreamBatchMemOpType_enum as CUstreamBatchMemOpType;
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub union CUstreamBatchMemOpParams_union {
-    pub operation: CUstreamBatchMemOpType,
-    pub waitValue: CUstreamBatchMemOpParams_union_CUstreamMemOpWaitValueParams_st,
-    pub writeValue: CUstreamBatchMemOpParams_union_CUstreamMemOpWriteValueParams_st,
-    pub flushRemoteWrites: CUstreamBatchMemOpParams_union_CUstreamMemOpFlushRemoteWritesParams_st,
-    pub memoryBarrier: CUstreamBatchMemOpParams_union_CUstreamMemOpMemoryBarrierParams_st,
-    pub pad: [cuuint64_t; 6usize],
-}
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct CUstreamBatchMemOpParams_union_CUstreamMemOpWaitValueParams_st {
-    pub operation: CUstreamBatchMemOpType,
-    pub address: CUdeviceptr,
-    pub __bindgen_anon_1: CUstreamBatchMemOpParams_union_CUstreamMemOpWaitValueParams_st__bindgen_ty_1,
-    pub flags: ::std::os::raw::c_uint,
-    pub alias: CUdeviceptr,
-}
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub union CUstreamBatchMemOpParams_union_CUstreamMemOpWaitValueParams_st__bindgen_ty_1 {
-    pub value: cuuint32_t,
-    pub value64: cuuint64_t,
-}
-impl Default for CUstreamBatchMemOpParams_union_CUstreamMemOpWaitValueParams_st__bindgen_ty_1 {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-impl Default for CUstreamBatchMemOpParams_union_CUstreamMemOpWaitValueParams_st {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct CUstreamBatchMemOpParams_union_CUstreamMemOpWriteValueParams_st {
-    pub operation: CUstreamBatchMemOpType,
-    pub address: CUdeviceptr,
-    pub __bindgen_anon_1: CUstreamBatchMemOpParams_union_CUstreamMemOpWriteValueParams_st__bindgen_ty_1,
-    pub flags: ::std::os::raw::c_uint,
-    pub alias: CUdeviceptr,
-}
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub union CUstreamBatchMemOpParams_union_CUstreamMemOpWriteValueParams_st__bindgen_ty_1 {
-    pub value: cuuint32_t,
-    pub value64: cuuint64_t,
-}
-impl Default for CUstreamBatchMemOpParams_union_CUstreamMemOpWriteValueParams_st__bindgen_ty_1 {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-impl Default for CUstreamBatchMemOpParams_union_CUstreamMemOpWriteValueParams_st {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct CUstreamBatchMemOpParams_union_CUstreamMemOpFlushRemoteWritesParams_st {
-    pub operation: CUstreamBatchMemOpType,
-    pub flags: ::std::os::raw::c_uint,
-}
-impl Default for CUstreamBatchMemOpParams_union_CUstreamMemOpFlushRemoteWritesParams_st {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct CUstreamBatchMemOpParams_union_CUstreamMemOpMemoryBarrierParams_st {
-    pub operation: CUstreamBatchMemOpType,
-    pub flags: ::std::os::raw::c_uint,
-}
-impl Default for CUstreamBatchMemOpParams_union_CUstreamMemOpMemoryBarrierParams_st {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-impl Default for CUstreamBatchMemOpParams_union {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-pub type CUstreamBatchMemOpParams_v1 = CUstreamBatchMemOpParams_union;
-pub type CUstreamBatchMemOpParams = CUstreamBatchMemOpParams_v1;
 pub const CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: CUdevice_attribute_enum = 1;
 pub const CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X: CUdevice_attribute_enum = 2;
 pub const CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y: CUdevice_attribute_enum = 3;
@@ -385,12 +252,19 @@ pub const CU_DEVICE_ATTRIBUTE_ONLY_PARTIAL_HOST_NATIVE_ATOMIC_SUPPORTED: CUdevic
 pub const CU_DEVICE_ATTRIBUTE_MAX: CUdevice_attribute_enum = 148;
 pub type CUdevice_attribute_enum = ::std::os::raw::c_uint;
 pub use self::CUdevice_attribute_enum as CUdevice_attribute;
-pub const CU_MEMORYTYPE_HOST: CUmemorytype_enum = 1;
-pub const CU_MEMORYTYPE_DEVICE: CUmemorytype_enum = 2;
-pub const CU_MEMORYTYPE_ARRAY: CUmemorytype_enum = 3;
-pub const CU_MEMORYTYPE_UNIFIED: CUmemorytype_enum = 4;
-pub type CUmemorytype_enum = ::std::os::raw::c_uint;
-pub use self::CUmemorytype_enum as CUmemorytype;
+pub const CU_LIMIT_STACK_SIZE: CUlimit_enum = 0;
+pub const CU_LIMIT_PRINTF_FIFO_SIZE: CUlimit_enum = 1;
+pub const CU_LIMIT_MALLOC_HEAP_SIZE: CUlimit_enum = 2;
+pub const CU_LIMIT_DEV_RUNTIME_SYNC_DEPTH: CUlimit_enum = 3;
+pub const CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT: CUlimit_enum = 4;
+pub const CU_LIMIT_MAX_L2_FETCH_GRANULARITY: CUlimit_enum = 5;
+pub const CU_LIMIT_PERSISTING_L2_CACHE_SIZE: CUlimit_enum = 6;
+pub const CU_LIMIT_SHMEM_SIZE: CUlimit_enum = 7;
+pub const CU_LIMIT_CIG_ENABLED: CUlimit_enum = 8;
+pub const CU_LIMIT_CIG_SHMEM_FALLBACK_ENABLED: CUlimit_enum = 9;
+pub const CU_LIMIT_MAX: CUlimit_enum = 10;
+pub type CUlimit_enum = ::std::os::raw::c_uint;
+pub use self::CUlimit_enum as CUlimit;
 #[repr(C)]
 #[derive(Default, Copy, Clone)]
 pub struct CUgraphEdgeData_st {
@@ -410,6 +284,85 @@ pub const CU_STREAM_CAPTURE_MODE_THREAD_LOCAL: CUstreamCaptureMode_enum = 1;
 pub const CU_STREAM_CAPTURE_MODE_RELAXED: CUstreamCaptureMode_enum = 2;
 pub type CUstreamCaptureMode_enum = ::std::os::raw::c_uint;
 pub use self::CUstreamCaptureMode_enum as CUstreamCaptureMode;
+pub const CU_EXEC_AFFINITY_TYPE_SM_COUNT: CUexecAffinityType_enum = 0;
+pub const CU_EXEC_AFFINITY_TYPE_MAX: CUexecAffinityType_enum = 1;
+pub type CUexecAffinityType_enum = ::std::os::raw::c_uint;
+pub use self::CUexecAffinityType_enum as CUexecAffinityType;
+#[repr(C)]
+#[derive(Default, Copy, Clone)]
+pub struct CUexecAffinitySmCount_st {
+    pub val: ::std::os::raw::c_uint,
+}
+pub type CUexecAffinitySmCount_v1 = CUexecAffinitySmCount_st;
+pub type CUexecAffinitySmCount = CUexecAffinitySmCount_v1;
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct CUexecAffinityParam_st {
+    pub type_: CUexecAffinityType,
+    pub param: CUexecAffinityParam_st__bindgen_ty_1,
+}
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub union CUexecAffinityParam_st__bindgen_ty_1 {
+    pub smCount: CUexecAffinitySmCount,
+}
+impl Default for CUexecAffinityParam_st__bindgen_ty_1 {
+    fn default() -> Self {
+        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+impl Default for CUexecAffinityParam_st {
+    fn default() -> Self {
+        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+pub type CUexecAffinityParam_v1 = CUexecAffinityParam_st;
+pub type CUexecAffinityParam = CUexecAffinityParam_v1;
+pub const CIG_DATA_TYPE_D3D12_COMMAND_QUEUE: CUcigDataType_enum = 1;
+pub const CIG_DATA_TYPE_NV_BLOB: CUcigDataType_enum = 2;
+pub type CUcigDataType_enum = ::std::os::raw::c_uint;
+pub use self::CUcigDataType_enum as CUcigDataType;
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct CUctxCigParam_st {
+    pub sharedDataType: CUcigDataType,
+    pub sharedData: *mut ::std::os::raw::c_void,
+}
+impl Default for CUctxCigParam_st {
+    fn default() -> Self {
+        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+pub type CUctxCigParam = CUctxCigParam_st;
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct CUctxCreateParams_st {
+    pub execAffinityParams: *mut CUexecAffinityParam,
+    pub numExecAffinityParams: ::std::os::raw::c_int,
+    pub cigParams: *mut CUctxCigParam,
+}
+impl Default for CUctxCreateParams_st {
+    fn default() -> Self {
+        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+pub type CUctxCreateParams = CUctxCreateParams_st;
 pub const CUDA_SUCCESS: cudaError_enum = 0;
 pub const CUDA_ERROR_INVALID_VALUE: cudaError_enum = 1;
 pub const CUDA_ERROR_OUT_OF_MEMORY: cudaError_enum = 2;
@@ -521,37 +474,6 @@ pub const CU_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED: CUdevice_P2PAttri
 pub const CU_DEVICE_P2P_ATTRIBUTE_ONLY_PARTIAL_NATIVE_ATOMIC_SUPPORTED: CUdevice_P2PAttribute_enum = 5;
 pub type CUdevice_P2PAttribute_enum = ::std::os::raw::c_uint;
 pub use self::CUdevice_P2PAttribute_enum as CUdevice_P2PAttribute;
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct CUDA_MEMCPY2D_st {
-    pub srcXInBytes: usize,
-    pub srcY: usize,
-    pub srcMemoryType: CUmemorytype,
-    pub srcHost: *const ::std::os::raw::c_void,
-    pub srcDevice: CUdeviceptr,
-    pub srcArray: CUarray,
-    pub srcPitch: usize,
-    pub dstXInBytes: usize,
-    pub dstY: usize,
-    pub dstMemoryType: CUmemorytype,
-    pub dstHost: *mut ::std::os::raw::c_void,
-    pub dstDevice: CUdeviceptr,
-    pub dstArray: CUarray,
-    pub dstPitch: usize,
-    pub WidthInBytes: usize,
-    pub Height: usize,
-}
-impl Default for CUDA_MEMCPY2D_st {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-pub type CUDA_MEMCPY2D_v2 = CUDA_MEMCPY2D_st;
-pub type CUDA_MEMCPY2D = CUDA_MEMCPY2D_v2;
 pub type CUmemGenericAllocationHandle_v1 = ::std::os::raw::c_ulonglong;
 pub type CUmemGenericAllocationHandle = CUmemGenericAllocationHandle_v1;
 pub const CU_MEM_HANDLE_TYPE_NONE: CUmemAllocationHandleType_enum = 0;
@@ -667,36 +589,6 @@ impl Default for CUmemAccessDesc_st {
 }
 pub type CUmemAccessDesc_v1 = CUmemAccessDesc_st;
 pub type CUmemAccessDesc = CUmemAccessDesc_v1;
-pub const CU_MEMCPY_FLAG_DEFAULT: CUmemcpyFlags_enum = 0;
-pub const CU_MEMCPY_FLAG_PREFER_OVERLAP_WITH_COMPUTE: CUmemcpyFlags_enum = 1;
-pub type CUmemcpyFlags_enum = ::std::os::raw::c_uint;
-pub use self::CUmemcpyFlags_enum as CUmemcpyFlags;
-pub const CU_MEMCPY_SRC_ACCESS_ORDER_INVALID: CUmemcpySrcAccessOrder_enum = 0;
-pub const CU_MEMCPY_SRC_ACCESS_ORDER_STREAM: CUmemcpySrcAccessOrder_enum = 1;
-pub const CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL: CUmemcpySrcAccessOrder_enum = 2;
-pub const CU_MEMCPY_SRC_ACCESS_ORDER_ANY: CUmemcpySrcAccessOrder_enum = 3;
-pub const CU_MEMCPY_SRC_ACCESS_ORDER_MAX: CUmemcpySrcAccessOrder_enum = 2147483647;
-pub type CUmemcpySrcAccessOrder_enum = ::std::os::raw::c_uint;
-pub use self::CUmemcpySrcAccessOrder_enum as CUmemcpySrcAccessOrder;
-#[repr(C)]
-#[derive(Copy, Clone)]
-pub struct CUmemcpyAttributes_st {
-    pub srcAccessOrder: CUmemcpySrcAccessOrder,
-    pub srcLocHint: CUmemLocation,
-    pub dstLocHint: CUmemLocation,
-    pub flags: ::std::os::raw::c_uint,
-}
-impl Default for CUmemcpyAttributes_st {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-pub type CUmemcpyAttributes_v1 = CUmemcpyAttributes_st;
-pub type CUmemcpyAttributes = CUmemcpyAttributes_v1;
 pub const CU_MODULE_EAGER_LOADING: CUmoduleLoadingMode_enum = 1;
 pub const CU_MODULE_LAZY_LOADING: CUmoduleLoadingMode_enum = 2;
 pub type CUmoduleLoadingMode_enum = ::std::os::raw::c_uint;
@@ -735,6 +627,16 @@ pub struct Table {
         ) -> CUresult,
         ::libloading::Error,
     >,
+    pub cuCtxCreate_v4: Result<
+        unsafe extern "C" fn(
+            pctx: *mut CUcontext,
+            ctxCreateParams: *mut CUctxCreateParams,
+            flags: ::std::os::raw::c_uint,
+            dev: CUdevice,
+        ) -> CUresult,
+        ::libloading::Error,
+    >,
+    pub cuCtxDestroy_v2: Result<unsafe extern "C" fn(ctx: CUcontext) -> CUresult, ::libloading::Error>,
     pub cuCtxPushCurrent_v2: Result<unsafe extern "C" fn(ctx: CUcontext) -> CUresult, ::libloading::Error>,
     pub cuCtxPopCurrent_v2: Result<unsafe extern "C" fn(pctx: *mut CUcontext) -> CUresult, ::libloading::Error>,
     pub cuCtxSetCurrent: Result<unsafe extern "C" fn(ctx: CUcontext) -> CUresult, ::libloading::Error>,
@@ -745,6 +647,7 @@ pub struct Table {
         ::libloading::Error,
     >,
     pub cuCtxSynchronize: Result<unsafe extern "C" fn() -> CUresult, ::libloading::Error>,
+    pub cuCtxSetLimit: Result<unsafe extern "C" fn(limit: CUlimit, value: usize) -> CUresult, ::libloading::Error>,
     pub cuCtxGetStreamPriorityRange: Result<
         unsafe extern "C" fn(
             leastPriority: *mut ::std::os::raw::c_int,
@@ -804,21 +707,6 @@ pub struct Table {
         Result<unsafe extern "C" fn(p: *mut ::std::os::raw::c_void) -> CUresult, ::libloading::Error>,
     pub cuMemcpyAsync: Result<
         unsafe extern "C" fn(dst: CUdeviceptr, src: CUdeviceptr, ByteCount: usize, hStream: CUstream) -> CUresult,
-        ::libloading::Error,
-    >,
-    pub cuMemcpy2DAsync_v2:
-        Result<unsafe extern "C" fn(pCopy: *const CUDA_MEMCPY2D, hStream: CUstream) -> CUresult, ::libloading::Error>,
-    pub cuMemcpyBatchAsync_v2: Result<
-        unsafe extern "C" fn(
-            dsts: *mut CUdeviceptr,
-            srcs: *mut CUdeviceptr,
-            sizes: *mut usize,
-            count: usize,
-            attrs: *mut CUmemcpyAttributes,
-            attrsIdxs: *mut usize,
-            numAttrs: usize,
-            hStream: CUstream,
-        ) -> CUresult,
         ::libloading::Error,
     >,
     pub cuMemsetD8Async: Result<
@@ -999,15 +887,6 @@ pub struct Table {
         unsafe extern "C" fn(pMilliseconds: *mut f32, hStart: CUevent, hEnd: CUevent) -> CUresult,
         ::libloading::Error,
     >,
-    pub cuStreamBatchMemOp_v2: Result<
-        unsafe extern "C" fn(
-            stream: CUstream,
-            count: ::std::os::raw::c_uint,
-            paramArray: *mut CUstreamBatchMemOpParams,
-            flags: ::std::os::raw::c_uint,
-        ) -> CUresult,
-        ::libloading::Error,
-    >,
     pub cuLaunchKernel: Result<
         unsafe extern "C" fn(
             f: CUfunction,
@@ -1102,6 +981,8 @@ impl Table {
         let cuDeviceGetAttribute = __library.get(b"cuDeviceGetAttribute\0").map(|sym| *sym);
         let cuDevicePrimaryCtxRetain = __library.get(b"cuDevicePrimaryCtxRetain\0").map(|sym| *sym);
         let cuDevicePrimaryCtxGetState = __library.get(b"cuDevicePrimaryCtxGetState\0").map(|sym| *sym);
+        let cuCtxCreate_v4 = __library.get(b"cuCtxCreate_v4\0").map(|sym| *sym);
+        let cuCtxDestroy_v2 = __library.get(b"cuCtxDestroy_v2\0").map(|sym| *sym);
         let cuCtxPushCurrent_v2 = __library.get(b"cuCtxPushCurrent_v2\0").map(|sym| *sym);
         let cuCtxPopCurrent_v2 = __library.get(b"cuCtxPopCurrent_v2\0").map(|sym| *sym);
         let cuCtxSetCurrent = __library.get(b"cuCtxSetCurrent\0").map(|sym| *sym);
@@ -1109,6 +990,7 @@ impl Table {
         let cuCtxGetDevice = __library.get(b"cuCtxGetDevice\0").map(|sym| *sym);
         let cuCtxGetId = __library.get(b"cuCtxGetId\0").map(|sym| *sym);
         let cuCtxSynchronize = __library.get(b"cuCtxSynchronize\0").map(|sym| *sym);
+        let cuCtxSetLimit = __library.get(b"cuCtxSetLimit\0").map(|sym| *sym);
         let cuCtxGetStreamPriorityRange = __library.get(b"cuCtxGetStreamPriorityRange\0").map(|sym| *sym);
         let cuModuleLoadData = __library.get(b"cuModuleLoadData\0").map(|sym| *sym);
         let cuModuleGetLoadingMode = __library.get(b"cuModuleGetLoadingMode\0").map(|sym| *sym);
@@ -1121,8 +1003,6 @@ impl Table {
         let cuMemHostRegister_v2 = __library.get(b"cuMemHostRegister_v2\0").map(|sym| *sym);
         let cuMemHostUnregister = __library.get(b"cuMemHostUnregister\0").map(|sym| *sym);
         let cuMemcpyAsync = __library.get(b"cuMemcpyAsync\0").map(|sym| *sym);
-        let cuMemcpy2DAsync_v2 = __library.get(b"cuMemcpy2DAsync_v2\0").map(|sym| *sym);
-        let cuMemcpyBatchAsync_v2 = __library.get(b"cuMemcpyBatchAsync_v2\0").map(|sym| *sym);
         let cuMemsetD8Async = __library.get(b"cuMemsetD8Async\0").map(|sym| *sym);
         let cuMemGetHandleForAddressRange = __library.get(b"cuMemGetHandleForAddressRange\0").map(|sym| *sym);
         let cuMemAddressReserve = __library.get(b"cuMemAddressReserve\0").map(|sym| *sym);
@@ -1159,7 +1039,6 @@ impl Table {
         let cuEventSynchronize = __library.get(b"cuEventSynchronize\0").map(|sym| *sym);
         let cuEventDestroy_v2 = __library.get(b"cuEventDestroy_v2\0").map(|sym| *sym);
         let cuEventElapsedTime = __library.get(b"cuEventElapsedTime\0").map(|sym| *sym);
-        let cuStreamBatchMemOp_v2 = __library.get(b"cuStreamBatchMemOp_v2\0").map(|sym| *sym);
         let cuLaunchKernel = __library.get(b"cuLaunchKernel\0").map(|sym| *sym);
         let cuGraphAddEventRecordNode = __library.get(b"cuGraphAddEventRecordNode\0").map(|sym| *sym);
         let cuGraphAddDependencies_v2 = __library.get(b"cuGraphAddDependencies_v2\0").map(|sym| *sym);
@@ -1181,6 +1060,8 @@ impl Table {
             cuDeviceGetAttribute,
             cuDevicePrimaryCtxRetain,
             cuDevicePrimaryCtxGetState,
+            cuCtxCreate_v4,
+            cuCtxDestroy_v2,
             cuCtxPushCurrent_v2,
             cuCtxPopCurrent_v2,
             cuCtxSetCurrent,
@@ -1188,6 +1069,7 @@ impl Table {
             cuCtxGetDevice,
             cuCtxGetId,
             cuCtxSynchronize,
+            cuCtxSetLimit,
             cuCtxGetStreamPriorityRange,
             cuModuleLoadData,
             cuModuleGetLoadingMode,
@@ -1200,8 +1082,6 @@ impl Table {
             cuMemHostRegister_v2,
             cuMemHostUnregister,
             cuMemcpyAsync,
-            cuMemcpy2DAsync_v2,
-            cuMemcpyBatchAsync_v2,
             cuMemsetD8Async,
             cuMemGetHandleForAddressRange,
             cuMemAddressReserve,
@@ -1237,7 +1117,6 @@ impl Table {
             cuEventSynchronize,
             cuEventDestroy_v2,
             cuEventElapsedTime,
-            cuStreamBatchMemOp_v2,
             cuLaunchKernel,
             cuGraphAddEventRecordNode,
             cuGraphAddDependencies_v2,
@@ -1292,6 +1171,18 @@ impl Table {
     ) -> CUresult {
         (self.cuDevicePrimaryCtxGetState.as_ref().expect("Expected function, got error."))(dev, flags, active)
     }
+    pub unsafe fn cuCtxCreate_v4(
+        &self,
+        pctx: *mut CUcontext,
+        ctxCreateParams: *mut CUctxCreateParams,
+        flags: ::std::os::raw::c_uint,
+        dev: CUdevice,
+    ) -> CUresult {
+        (self.cuCtxCreate_v4.as_ref().expect("Expected function, got error."))(pctx, ctxCreateParams, flags, dev)
+    }
+    pub unsafe fn cuCtxDestroy_v2(&self, ctx: CUcontext) -> CUresult {
+        (self.cuCtxDestroy_v2.as_ref().expect("Expected function, got error."))(ctx)
+    }
     pub unsafe fn cuCtxPushCurrent_v2(&self, ctx: CUcontext) -> CUresult {
         (self.cuCtxPushCurrent_v2.as_ref().expect("Expected function, got error."))(ctx)
     }
@@ -1312,6 +1203,9 @@ impl Table {
     }
     pub unsafe fn cuCtxSynchronize(&self) -> CUresult {
         (self.cuCtxSynchronize.as_ref().expect("Expected function, got error."))()
+    }
+    pub unsafe fn cuCtxSetLimit(&self, limit: CUlimit, value: usize) -> CUresult {
+        (self.cuCtxSetLimit.as_ref().expect("Expected function, got error."))(limit, value)
     }
     pub unsafe fn cuCtxGetStreamPriorityRange(
         &self,
@@ -1391,24 +1285,6 @@ impl Table {
         hStream: CUstream,
     ) -> CUresult {
         (self.cuMemcpyAsync.as_ref().expect("Expected function, got error."))(dst, src, ByteCount, hStream)
-    }
-    pub unsafe fn cuMemcpy2DAsync_v2(&self, pCopy: *const CUDA_MEMCPY2D, hStream: CUstream) -> CUresult {
-        (self.cuMemcpy2DAsync_v2.as_ref().expect("Expected function, got error."))(pCopy, hStream)
-    }
-    pub unsafe fn cuMemcpyBatchAsync_v2(
-        &self,
-        dsts: *mut CUdeviceptr,
-        srcs: *mut CUdeviceptr,
-        sizes: *mut usize,
-        count: usize,
-        attrs: *mut CUmemcpyAttributes,
-        attrsIdxs: *mut usize,
-        numAttrs: usize,
-        hStream: CUstream,
-    ) -> CUresult {
-        (self.cuMemcpyBatchAsync_v2.as_ref().expect("Expected function, got error."))(
-            dsts, srcs, sizes, count, attrs, attrsIdxs, numAttrs, hStream,
-        )
     }
     pub unsafe fn cuMemsetD8Async(
         &self,
@@ -1640,15 +1516,6 @@ impl Table {
     }
     pub unsafe fn cuEventElapsedTime(&self, pMilliseconds: *mut f32, hStart: CUevent, hEnd: CUevent) -> CUresult {
         (self.cuEventElapsedTime.as_ref().expect("Expected function, got error."))(pMilliseconds, hStart, hEnd)
-    }
-    pub unsafe fn cuStreamBatchMemOp_v2(
-        &self,
-        stream: CUstream,
-        count: ::std::os::raw::c_uint,
-        paramArray: *mut CUstreamBatchMemOpParams,
-        flags: ::std::os::raw::c_uint,
-    ) -> CUresult {
-        (self.cuStreamBatchMemOp_v2.as_ref().expect("Expected function, got error."))(stream, count, paramArray, flags)
     }
     pub unsafe fn cuLaunchKernel(
         &self,

@@ -153,11 +153,6 @@ fn passes_as_cudas_runtime(source: &str) {
 }
 
 #[test]
-fn copies_that_block_first_wait_for_the_default_stream() {
-    passes_as_cudas_runtime("tests/drivers/blocking_copies.c");
-}
-
-#[test]
 fn new_streams_get_their_first_work_one_at_a_time() {
     passes_as_cudas_runtime("tests/drivers/new_streams.c");
 }

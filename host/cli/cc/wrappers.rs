@@ -9,9 +9,8 @@ use symlane_headers::{Compiler, Platform, Toolchain};
 use crate::failure::{Cannot, Result};
 
 /// Each file's name and text, and the platforms that need it.
-const SOURCES: [(&str, &str, &[Platform]); 3] = [
+const SOURCES: [(&str, &str, &[Platform]); 2] = [
     ("devices.c", include_str!("devices.c"), &[Platform::Cuda, Platform::Hip]),
-    ("blocking_copies.c", include_str!("blocking_copies.c"), &[Platform::Cuda]),
     ("new_streams.c", include_str!("new_streams.c"), &[Platform::Cuda]),
 ];
 /// What the vendors' headers add to a call's name in some of their versions.

@@ -8,7 +8,7 @@ use symlane_device_api::cpu_runtime::{self as c, Code, CopyKind, MemoryType, Poi
 use super::{output, stream_at};
 use crate::cpu::device::Device;
 use crate::cpu::memory::{allocation_place, is_allocated_on, locate, pin, unpin};
-use crate::cpu::{Failure, Place, Result, Stream, allocate, current_device, free};
+use crate::cpu::{Failure, Place, Result, Stream, allocate, current_device, free, lock_driver};
 
 fn default_stream() -> Result<Stream> {
     Stream::from_handle(0, current_device())
@@ -33,6 +33,7 @@ fn free_when_idle(pointer: *mut c_void, pinned: bool) -> Result<()> {
     if pointer.is_null() {
         return Ok(());
     }
+    let _driver = lock_driver();
     match (allocation_place(pointer.cast())?, pinned) {
         (Place::Device(owner) | Place::Managed(owner), false) => Device::get(owner)?.drain(),
         (Place::Pinned, true) => device.drain(),
@@ -151,7 +152,7 @@ host_calls! {
     }
 
     symlane_hipMemcpy is hipMemcpy(to: *mut c_void, from: *const c_void, bytes: usize, kind: CopyKind) {
-        let stream = default_stream()?;
+        let (stream, _driver) = (default_stream()?, lock_driver());
         // The wait below makes it needless to stage a source on the host.
         let kind = if kind == CopyKind::HOST_TO_DEVICE { CopyKind::DEVICE_TO_DEVICE } else { kind };
         // SAFETY: the caller's ranges, which are valid until the wait ends, or until `free_when_idle` has waited.

@@ -8,10 +8,7 @@ use super::{Cuda, location, sys};
 use crate::base::error::{Error, Result};
 use crate::driver::backend::{Backing, Driver, Handle, MulticastDriver};
 use crate::driver::library::{call, on, status, text};
-use crate::driver::{Copy2d, CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, Write};
-
-/// The driver takes fewer than 256 memory operations in one call.
-const MAX_WRITES: usize = 255;
+use crate::driver::{CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode};
 
 impl Driver for Cuda {
     fn device_count(&self) -> Result<usize> {
@@ -223,48 +220,8 @@ impl Driver for Cuda {
         on!(self, cuMemcpyAsync(copy.to, copy.from, copy.len, stream as _), device)
     }
 
-    unsafe fn copy_batch(&self, device: usize, stream: Handle, copies: &[CopyOp]) -> Result<()> {
-        let _entered = self.enter(device)?;
-        if self.table.cuMemcpyBatchAsync_v2.is_err() {
-            // SAFETY: the caller's promise. Drivers before CUDA 13 come here.
-            return copies.iter().try_for_each(|copy| unsafe { self.copy(device, stream, copy) });
-        }
-        let mut to: Vec<u64> = copies.iter().map(|copy| copy.to).collect();
-        let mut from: Vec<u64> = copies.iter().map(|copy| copy.from).collect();
-        let mut lens: Vec<usize> = copies.iter().map(|copy| copy.len).collect();
-        let mut attributes = sys::CUmemcpyAttributes {
-            srcAccessOrder: sys::CU_MEMCPY_SRC_ACCESS_ORDER_STREAM,
-            flags: sys::CU_MEMCPY_FLAG_PREFER_OVERLAP_WITH_COMPUTE,
-            ..Default::default()
-        };
-        let (to, from, lens) = (to.as_mut_ptr(), from.as_mut_ptr(), lens.as_mut_ptr());
-        call!(self, cuMemcpyBatchAsync_v2(to, from, lens, copies.len(), &mut attributes, &mut 0, 1, stream as _))
-    }
-
-    unsafe fn copy_2d(&self, device: usize, stream: Handle, copy: &Copy2d) -> Result<()> {
-        let copy = sys::CUDA_MEMCPY2D {
-            srcMemoryType: sys::CU_MEMORYTYPE_UNIFIED,
-            srcDevice: copy.from,
-            srcPitch: copy.from_pitch,
-            dstMemoryType: sys::CU_MEMORYTYPE_UNIFIED,
-            dstDevice: copy.to,
-            dstPitch: copy.to_pitch,
-            WidthInBytes: copy.width,
-            Height: copy.rows,
-            ..Default::default()
-        };
-        on!(self, cuMemcpy2DAsync_v2(&copy, stream as _), device)
-    }
-
     unsafe fn fill(&self, device: usize, stream: Handle, address: u64, byte: u8, len: usize) -> Result<()> {
         on!(self, cuMemsetD8Async(address, byte, len, stream as _), device)
-    }
-
-    unsafe fn write(&self, device: usize, stream: Handle, writes: &[Write]) -> Result<()> {
-        writes.chunks(MAX_WRITES).try_for_each(|writes| {
-            let mut batch: Vec<_> = writes.iter().map(memory_operation).collect();
-            on!(self, cuStreamBatchMemOp_v2(stream as _, batch.len() as u32, batch.as_mut_ptr(), 0), device)
-        })
     }
 
     fn create_event(&self, device: usize) -> Result<Handle> {
@@ -340,13 +297,21 @@ impl Driver for Cuda {
         shape: &Launch,
         args: &[*mut c_void],
     ) -> Result<()> {
-        let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes: shared } = *shape;
-        let (args, extra) = (args.as_ptr().cast_mut(), ptr::null_mut());
-        on!(
-            self,
-            cuLaunchKernel(function as _, gx, gy, gz, bx, by, bz, shared as u32, stream as _, args, extra),
-            device
-        )
+        let _entered = self.enter(device)?;
+        // SAFETY: the caller's promise.
+        unsafe { self.launch_here(stream as _, function as _, shape, args) }
+    }
+
+    unsafe fn run_in_second_context(
+        &self,
+        device: usize,
+        image: &'static [u8],
+        name: &CStr,
+        shape: &Launch,
+        args: &[*mut c_void],
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.run_in_second(device, image, name, shape, args) }
     }
 
     /// Only an event with timing is work for the GPU. One without would be marked as done by the driver alone.
@@ -359,22 +324,4 @@ impl Driver for Cuda {
     fn multicast(&self) -> Option<&dyn MulticastDriver> {
         Some(self)
     }
-}
-
-/// Without flags, the driver puts a system-wide fence before the store.
-fn memory_operation(write: &Write) -> sys::CUstreamBatchMemOpParams {
-    let mut parameters = sys::CUstreamBatchMemOpParams::default();
-    match *write {
-        Write::U32 { address, value } => {
-            parameters.writeValue.operation = sys::CU_STREAM_MEM_OP_WRITE_VALUE_32;
-            parameters.writeValue.address = address;
-            parameters.writeValue.__bindgen_anon_1.value = value;
-        }
-        Write::U64 { address, value } => {
-            parameters.writeValue.operation = sys::CU_STREAM_MEM_OP_WRITE_VALUE_64;
-            parameters.writeValue.address = address;
-            parameters.writeValue.__bindgen_anon_1.value64 = value;
-        }
-    }
-    parameters
 }

@@ -3,13 +3,16 @@
 mod calls;
 mod graph;
 mod multicast;
+mod second;
 mod sharing;
 
+use std::ffi::c_void;
 use std::ptr;
 use std::sync::OnceLock;
 
 use symlane_sys::cuda as sys;
 
+use super::Launch;
 use super::library::{self, call, status};
 use crate::base::error::{Context, Error, Result};
 
@@ -98,6 +101,22 @@ impl Cuda {
             entered.pushed = true;
         }
         Ok(entered)
+    }
+
+    /// Launches in the current context.
+    ///
+    /// # Safety
+    /// The kernel must be sound with `args`.
+    unsafe fn launch_here(
+        &self,
+        stream: sys::CUstream,
+        function: sys::CUfunction,
+        shape: &Launch,
+        args: &[*mut c_void],
+    ) -> Result<()> {
+        let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes: shared } = *shape;
+        let (args, extra) = (args.as_ptr().cast_mut(), ptr::null_mut());
+        call!(self, cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared as u32, stream, args, extra))
     }
 
     fn allocation_properties(&self, device: usize) -> sys::CUmemAllocationProp {

@@ -71,7 +71,7 @@ impl Nic {
             if settings.chaos_seed.is_some() {
                 return Err(Error::invalid_argument("chaos mode works through the proxy"));
             }
-            let (gpu, rank) = (net::gpu(device), mesh.rank());
+            let (gpu, rank) = (net::gpu(device, None), mesh.rank());
             let elsewhere = (0..mesh.size()).find(|&peer| !mesh.same_host(peer)).unwrap_or(rank);
             let adapter = open_adapter(settings, gpu.as_deref(), rank, mesh.route(elsewhere).0)?;
             Ok(Arc::new(Self {

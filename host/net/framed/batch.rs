@@ -6,7 +6,7 @@
 //! records  24 bytes each: kind: u32, region: u32, offset: u64, length or value: u64
 //! ```
 //!
-//! The payload is in one piece so that one strided copy can fill or empty it.
+//! The payload is in one piece so that puts which adjoin take one copy.
 
 use std::ops::Range;
 

@@ -16,16 +16,28 @@ pub(super) enum Change {
 }
 
 impl Change {
+    const FIELDS: [usize; 3] = [offset_of!(Atomic, value), offset_of!(Atomic, expected), offset_of!(Atomic, kind)];
+
     /// From the bytes of an [`Atomic`].
     pub(super) fn decode(data: &[u8]) -> Result<Self> {
-        let [value, expected, kind] =
-            [offset_of!(Atomic, value), offset_of!(Atomic, expected), offset_of!(Atomic, kind)]
-                .map(|at| u64::from_le_bytes(field(data, at)));
+        let [value, expected, kind] = Self::FIELDS.map(|at| u64::from_le_bytes(field(data, at)));
         match u32::try_from(kind).map(AtomicKind) {
             Ok(AtomicKind::ADD) => Ok(Self::Add(value)),
             Ok(AtomicKind::SWAP) => Ok(Self::Store(value)),
             Ok(AtomicKind::COMPARE_AND_SWAP) => Ok(Self::StoreIf { expected, value }),
             _ => Err(Error::remote(format!("an atomic operation is of the unknown kind {kind}"))),
+        }
+    }
+
+    /// To the bytes of an [`Atomic`].
+    pub(super) fn encode(self, data: &mut [u8]) {
+        let (kind, value, expected) = match self {
+            Self::Add(value) => (AtomicKind::ADD, value, 0),
+            Self::Store(value) => (AtomicKind::SWAP, value, 0),
+            Self::StoreIf { expected, value } => (AtomicKind::COMPARE_AND_SWAP, value, expected),
+        };
+        for (at, word) in Self::FIELDS.into_iter().zip([value, expected, kind.0.into()]) {
+            data[at..][..8].copy_from_slice(&word.to_le_bytes());
         }
     }
 

@@ -7,12 +7,12 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use super::Wire;
-use super::batch::{self, Record, largest_payload};
+use super::batch::{self, ATOMIC_BYTES, Record, largest_payload};
 use super::change::Change;
 use super::peer::{Answer, Ending, Peer, Peers, QUESTION_LIMIT, Question};
 use crate::base::error::{Context, Error, Result};
 use crate::net::regions::{Located, Regions};
-use crate::net::staging::{Buffer, Copier, Direction, Gpu, Piece, Pool, Ticket, Word};
+use crate::net::staging::{Buffer, Copier, Direction, Gpu, Piece, Pool, Ticket, Word, WordKind};
 use crate::net::{Memory, Place};
 
 /// Batches wait undecoded while this many steps do, which in turn holds up the senders.
@@ -23,6 +23,7 @@ const STORE_LIMIT: usize = 8;
 
 /// The most changes to device words that share one read.
 const READ_LIMIT: usize = 256;
+const SLOT_BYTES: usize = ATOMIC_BYTES as usize;
 
 enum Arrival {
     Batch(Buffer),
@@ -70,7 +71,7 @@ pub(super) struct Inbound {
 impl Inbound {
     pub(super) fn new(gpu: Option<&dyn Gpu>) -> Result<Self> {
         Ok(Self {
-            copier: Copier::new(gpu, Direction::ToDevice)?,
+            copier: Copier::new(gpu)?,
             arrivals: VecDeque::new(),
             copying: VecDeque::new(),
             steps: VecDeque::new(),
@@ -79,7 +80,7 @@ impl Inbound {
             data: Ticket::default(),
             stepped: Ticket::default(),
             reading: None,
-            old_values: Pool::new(gpu, 1, 8 * READ_LIMIT)?.take().expect("the pool has one buffer"),
+            old_values: Pool::new(gpu, 1, SLOT_BYTES * READ_LIMIT)?.take().expect("the pool has one buffer"),
         })
     }
 
@@ -92,7 +93,7 @@ impl Inbound {
     }
 
     pub(super) fn is_idle(&self) -> bool {
-        self.arrivals.is_empty() && self.copying.is_empty() && self.steps.is_empty()
+        self.arrivals.is_empty() && self.copying.is_empty() && self.steps.is_empty() && self.copier.is_idle()
     }
 
     pub(super) fn finish_copies(&mut self) -> Result<()> {
@@ -111,12 +112,13 @@ impl Inbound {
             }
             busy = true;
         }
+        self.copier.tend()?;
         while self.step(peers, regions)? {
             busy = true;
         }
         self.submit_words()?;
         while let Some(&(_, ticket)) = self.copying.front()
-            && self.copier.has_reached(ticket)?
+            && self.copier.has_reached(ticket)
             && let Some((buffer, _)) = self.copying.pop_front()
         {
             wire.recycle(buffer);
@@ -149,9 +151,6 @@ impl Inbound {
             // which stays in `copying` until the ticket is reached.
             self.data = unsafe { self.copier.copy(Direction::ToDevice, &mut self.pieces) }?;
             self.copying.push_back((buffer, self.data));
-            if !self.arrivals.is_empty() {
-                self.copier.watch(self.data)?;
-            }
         }
         self.steps.range_mut(first_step..).for_each(|step| step.after = self.data);
         Ok(())
@@ -220,16 +219,20 @@ impl Inbound {
             for (bytes, address) in data.chunks(width).zip((piece.device..).step_by(width)) {
                 let mut value = [0; 8];
                 value[..width].copy_from_slice(bytes);
-                self.words.push(Word { address, value: u64::from_le_bytes(value), wide: width == 8 });
+                let kind = if width == 8 { WordKind::Put64 } else { WordKind::Put32 };
+                self.words.push(Word { address, value: u64::from_le_bytes(value), kind });
             }
         }
         true
     }
 
     fn submit_words(&mut self) -> Result<()> {
+        if self.words.is_empty() {
+            return Ok(());
+        }
         // SAFETY: every word was located during this progress step, and releasing a region waits for the copier.
-        self.stepped = self.stepped.max(unsafe { self.copier.store(&mut self.words) }?);
-        Ok(())
+        self.stepped = unsafe { self.copier.store(&mut self.words) }?;
+        self.copier.tend()
     }
 
     /// Runs the leading step if it can run now.
@@ -248,26 +251,29 @@ impl Inbound {
                 }
                 return Ok(self.steps.pop_front().is_some());
             };
-            let value = match (memory, change) {
+            let word = match (memory, change) {
                 (Memory::Host, _) => None,
-                (Memory::Device, Change::Store(value)) if !answers => Some(value),
+                (Memory::Device, Change::Store(value)) if !answers => Some((WordKind::Store, value)),
+                (Memory::Device, Change::Add(value)) if !answers && self.copier.has_atomics() => {
+                    Some((WordKind::Add, value))
+                }
                 (Memory::Device, _) => return self.start_reading(regions),
                 (Memory::Mirrored(mirror), _) => {
                     let old = change.apply(&(**mirror).as_ref()[to.offset as usize / 8]);
-                    self.push_signal(address, change.of(old));
+                    self.push_signal(address, WordKind::Store, change.of(old));
                     self.conclude(0, old);
                     return Ok(true);
                 }
             };
-            if let Some(value) = value {
-                // The device queue puts the store behind the data, so there is nothing to wait for.
-                self.push_signal(address, value);
+            if let Some((kind, value)) = word {
+                // The device queue puts the change behind the data, so there is nothing to wait for.
+                self.push_signal(address, kind, value);
                 return Ok(self.steps.pop_front().is_some());
             }
             host_word = Some((address, change));
         }
         self.submit_words()?;
-        if !self.copier.has_reached(after.max(self.stepped))? {
+        if !self.copier.has_reached(after.max(self.stepped)) {
             return Ok(false);
         }
         if let Some((address, change)) = host_word {
@@ -292,32 +298,44 @@ impl Inbound {
         }
     }
 
-    /// Queues the store of a signal's new value. It replaces a store to the same word just before it.
-    fn push_signal(&mut self, address: usize, value: u64) {
-        self.words.pop_if(|last| last.address == address);
-        self.words.push(Word { address, value, wide: true });
+    /// Queues a store or an add. It takes in one of the same kind to the same word just before it.
+    fn push_signal(&mut self, address: usize, kind: WordKind, value: u64) {
+        let earlier = self.words.pop_if(|last| (last.address, last.kind) == (address, kind));
+        let earlier = earlier.filter(|_| kind == WordKind::Add).map_or(0, |earlier| earlier.value);
+        self.words.push(Word { address, value: value.wrapping_add(earlier), kind });
     }
 
-    /// Reads the words under the leading changes to device memory.
+    /// Gets the old values of the words under the leading changes to device memory. A queue with atomics makes the
+    /// changes as well.
     fn start_reading(&mut self, regions: &Regions) -> Result<bool> {
         self.submit_words()?;
         let device_word = |step: &Step| match step.action {
-            Action::Signal { to, .. } => {
-                regions.locate_word(to).ok().filter(|word| matches!(word.memory, Memory::Device))
+            Action::Signal { to, change, .. } => {
+                let word = regions.locate_word(to).ok().filter(|word| matches!(word.memory, Memory::Device));
+                word.map(|word| (word.address, change))
             }
             _ => None,
         };
-        let slots = (self.old_values.address()..).step_by(8).take(READ_LIMIT);
-        let words = self.steps.iter().map_while(device_word).zip(slots);
-        self.pieces.extend(words.map(|(word, host)| Piece { host, device: word.address, len: 8 }));
-        let count = self.pieces.len();
+        let start = self.old_values.address();
+        let slots = self.old_values.space().chunks_exact_mut(SLOT_BYTES).zip((start..).step_by(SLOT_BYTES));
+        for ((address, change), (slot, host)) in self.steps.iter().map_while(device_word).zip(slots) {
+            if self.copier.has_atomics() {
+                change.encode(slot);
+                self.words.push(Word { address, value: host as u64, kind: WordKind::Atomic });
+            } else {
+                self.pieces.push(Piece { host, device: address, len: 8 });
+            }
+        }
+        let count = self.words.len() + self.pieces.len();
+        self.submit_words()?;
         // SAFETY: the words lie in registered regions, and `old_values` is left alone until the ticket is reached.
-        self.reading = Some((count, unsafe { self.copier.copy(Direction::ToHost, &mut self.pieces) }?));
-        Ok(true)
+        let read = unsafe { self.copier.copy(Direction::ToHost, &mut self.pieces) }?;
+        self.reading = Some((count, read.max(self.stepped)));
+        self.copier.tend().map(|()| true)
     }
 
     fn finish_reading(&mut self, count: usize, read: Ticket, regions: &Regions) -> Result<bool> {
-        if !self.copier.has_reached(read)? {
+        if !self.copier.has_reached(read) {
             return Ok(false);
         }
         self.reading = None;
@@ -327,14 +345,15 @@ impl Inbound {
             let Action::Signal { to, change, answers } = self.steps[next].action else {
                 unreachable!("only signals are read")
             };
-            // The steps from here on go their usual way, in which a released region is noticed.
-            let Ok(word) = regions.locate_word(to) else { break };
-            let read = self.old_values.space()[8 * index..][..8].try_into().expect("8 bytes");
-            let earlier = self.words.iter().rfind(|stored| stored.address == word.address);
-            let old = earlier.map_or(u64::from_le_bytes(read), |stored| stored.value);
-            // A comparison that fails stores nothing, so it cannot undo the store with which the owner frees a lock.
-            if change.of(old) != old {
-                self.push_signal(word.address, change.of(old));
+            let mut old = u64::from_le_bytes(batch::field(self.old_values.space(), SLOT_BYTES * index));
+            if !self.copier.has_atomics() {
+                // The steps from here on go their usual way, in which a released region is noticed.
+                let Ok(word) = regions.locate_word(to) else { break };
+                old = self.words.iter().rfind(|stored| stored.address == word.address).map_or(old, |last| last.value);
+                // A comparison that fails stores nothing, so it cannot undo the store with which the owner frees a lock.
+                if change.of(old) != old {
+                    self.push_signal(word.address, WordKind::Store, change.of(old));
+                }
             }
             self.conclude(next, old);
             next += usize::from(answers);

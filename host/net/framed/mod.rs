@@ -77,8 +77,9 @@ impl Framed {
     /// Sends from the buffers of `pool`, which must be no larger than those that peers receive in.
     pub(super) fn new(ranks: usize, gpu: Option<&dyn Gpu>, pool: Pool) -> Result<Self> {
         Ok(Self {
-            outbound: Outbound::new(gpu, pool)?,
+            // First, since signals should have the quickest queue.
             inbound: Inbound::new(gpu)?,
+            outbound: Outbound::new(gpu, pool)?,
             peers: Peers::new(ranks),
             regions: Regions::default(),
             events: VecDeque::new(),

@@ -14,7 +14,7 @@ use crate::net::{Op, Place};
 /// A peer that does not read holds no more buffers than this.
 const BATCHES_PER_PEER: usize = 4;
 
-/// A put up to this size moves to the next batch whole, which keeps equal puts evenly spaced.
+/// A put up to this size moves to the next batch whole, which spares it a second record and copy.
 const LARGEST_UNSPLIT: u64 = 16 << 10;
 
 pub(super) struct Outbound {
@@ -37,7 +37,7 @@ impl Outbound {
         let capacity = sample.capacity();
         pool.give(sample);
         let packer = Packer { builder: Builder::new(capacity), pieces: Vec::new(), sorts: gpu.is_some() };
-        Ok(Self { copier: Copier::new(gpu, Direction::ToHost)?, staging: VecDeque::new(), pool, packer })
+        Ok(Self { copier: Copier::new(gpu)?, staging: VecDeque::new(), pool, packer })
     }
 
     pub(super) fn send(&mut self, peers: &mut Peers, regions: &Regions, wire: &mut impl Wire) -> Result<bool> {
@@ -54,8 +54,9 @@ impl Outbound {
                 busy |= built;
             }
         }
+        self.copier.tend()?;
         while let Some(front) = self.staging.front()
-            && self.copier.has_reached(front.ticket)?
+            && self.copier.has_reached(front.ticket)
             && let Some(Staging { peer, buffer, .. }) = self.staging.pop_front()
         {
             peers[peer].batches_staged += 1;
@@ -76,7 +77,7 @@ impl Outbound {
             // SAFETY: the pieces lie in registered regions, whose release waits for the copier, and in the buffer,
             // which stays in `staging` until the ticket is reached.
             let ticket = unsafe { self.copier.copy(Direction::ToHost, &mut self.packer.pieces) }?;
-            self.copier.watch(ticket)?;
+            self.copier.tend()?;
             self.staging.push_back(Staging { peer: rank, buffer, ticket });
         } else {
             self.pool.give(buffer);
@@ -241,8 +242,8 @@ fn destination(op: &Op) -> Option<(Place, u64)> {
     }
 }
 
-/// Threads of a kernel post in any order. Sorting the puts that the batch will take brings out the strides between
-/// them. Returns how many were sorted, which is at least one.
+/// Threads of a kernel post in any order. Sorting the puts that the batch will take lets those that adjoin
+/// become one copy. Returns how many were sorted, which is at least one.
 fn sort_leading_puts(queue: &mut VecDeque<Op>, room: u64) -> usize {
     let mut bytes = 0;
     let fits = |&(_, len): &(Place, u64)| {

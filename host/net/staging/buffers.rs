@@ -9,7 +9,7 @@ use super::{Gpu, HostMemory};
 use crate::base::error::{Context, Result};
 
 /// Each buffer starts this far into its slot, which puts the payload behind a batch's 8-byte header on a boundary that
-/// copy engines like.
+/// suits the widest copies.
 const LEAD: usize = 256 - 8;
 
 /// The bytes just in front of a buffer that a wire may use for itself.

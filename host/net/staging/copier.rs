@@ -1,9 +1,6 @@
 //! Gathers copies and stores for one device queue, and tells when they are done.
 
-use std::collections::VecDeque;
-
-use super::runs::coalesce;
-use super::{CopyQueue, Direction, Gpu, Piece, Run, Word};
+use super::{CopyQueue, Direction, Gpu, Piece, Word};
 use crate::base::error::{Error, Result};
 
 /// Stands for all the work submitted up to some moment. The default one is always reached.
@@ -12,16 +9,18 @@ pub(in crate::net) struct Ticket(u64);
 
 pub(in crate::net) struct Copier {
     queue: Option<Box<dyn CopyQueue>>,
-    runs: Vec<Run>,
     submitted: Ticket,
-    marks: VecDeque<Ticket>,
     reached: Ticket,
 }
 
 impl Copier {
-    pub(in crate::net) fn new(gpu: Option<&dyn Gpu>, mostly: Direction) -> Result<Self> {
-        let queue = gpu.map(|gpu| gpu.copy_queue(mostly)).transpose()?;
-        Ok(Self { queue, runs: Vec::new(), submitted: Ticket(0), marks: VecDeque::new(), reached: Ticket(0) })
+    pub(in crate::net) fn new(gpu: Option<&dyn Gpu>) -> Result<Self> {
+        let queue = gpu.map(Gpu::copy_queue).transpose()?;
+        Ok(Self { queue, submitted: Ticket(0), reached: Ticket(0) })
+    }
+
+    pub(in crate::net) fn has_atomics(&self) -> bool {
+        self.queue.as_ref().is_some_and(|queue| queue.has_atomics())
     }
 
     /// Submits the pieces and empties the list.
@@ -32,16 +31,15 @@ impl Copier {
         if pieces.is_empty() {
             return Ok(Ticket::default());
         }
-        let queue = self.queue.as_mut().ok_or_else(no_gpu)?;
-        self.submitted.0 += 1;
-        coalesce(pieces, &mut self.runs);
-        // SAFETY: the runs and pieces cover the bytes that the caller vouched for.
-        let outcome = unsafe {
-            let runs = self.runs.drain(..).try_for_each(|run| queue.copy_run(direction, &run));
-            runs.and_then(|()| if pieces.is_empty() { Ok(()) } else { queue.copy(direction, pieces) })
-        };
+        pieces.dedup_by(|next, last| {
+            let adjoins = next.host == last.host + last.len && next.device == last.device + last.len;
+            last.len += if adjoins { next.len } else { 0 };
+            adjoins
+        });
+        // SAFETY: the caller's promise.
+        let outcome = unsafe { self.queue.as_mut().ok_or_else(no_gpu)?.copy(direction, pieces) };
         pieces.clear();
-        outcome.map(|()| self.submitted)
+        outcome.map(|()| self.mark())
     }
 
     /// Submits the stores and empties the list.
@@ -52,39 +50,41 @@ impl Copier {
         if words.is_empty() {
             return Ok(Ticket::default());
         }
-        self.submitted.0 += 1;
         // SAFETY: the caller's promise.
         let outcome = unsafe { self.queue.as_mut().ok_or_else(no_gpu)?.store(words) };
         words.clear();
-        outcome.map(|()| self.submitted)
+        outcome.map(|()| self.mark())
     }
 
-    /// Makes sure that `ticket` can be reached without waiting for later work. Marks cost a driver call, so work that
-    /// nobody asks about gets none.
-    pub(in crate::net) fn watch(&mut self, ticket: Ticket) -> Result<()> {
-        if let Some(queue) = &mut self.queue
-            && ticket > *self.marks.back().unwrap_or(&self.reached)
-        {
-            queue.mark()?;
-            self.marks.push_back(self.submitted);
+    fn mark(&mut self) -> Ticket {
+        self.queue.iter_mut().for_each(|queue| queue.mark());
+        self.submitted.0 += 1;
+        self.submitted
+    }
+
+    /// Starts what has been submitted, and notes what has ended.
+    pub(in crate::net) fn tend(&mut self) -> Result<()> {
+        if let Some(queue) = self.queue.as_mut().filter(|_| self.reached < self.submitted) {
+            queue.tend()?;
+            while self.reached < self.submitted && queue.take_mark() {
+                self.reached.0 += 1;
+            }
         }
         Ok(())
     }
 
-    pub(in crate::net) fn has_reached(&mut self, ticket: Ticket) -> Result<bool> {
-        self.watch(ticket)?;
-        while let Some(queue) = &mut self.queue
-            && ticket > self.reached
-            && queue.take_mark()?
-        {
-            self.reached = self.marks.pop_front().expect("`watch` left a mark");
-        }
-        Ok(ticket <= self.reached)
+    /// As of the last [`tend`](Self::tend).
+    pub(in crate::net) fn has_reached(&self, ticket: Ticket) -> bool {
+        ticket <= self.reached
+    }
+
+    pub(in crate::net) fn is_idle(&self) -> bool {
+        self.has_reached(self.submitted)
     }
 
     /// Waits for all work so far, without a limit: the memory that it names is given up next.
     pub(in crate::net) fn finish(&mut self) -> Result<()> {
-        while !self.has_reached(self.submitted)? {
+        while self.tend().map(|()| !self.is_idle())? {
             std::thread::yield_now();
         }
         Ok(())

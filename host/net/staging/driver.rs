@@ -3,28 +3,24 @@
 use std::collections::VecDeque;
 use std::os::fd::OwnedFd;
 use std::ptr::NonNull;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use super::{CopyQueue, Direction, Gpu, HostMemory, Piece, Run, Vendor, Word};
-use crate::base::error::Result;
-use crate::base::sync::lock;
-use crate::driver::{Copy2d, CopyOp, Device, Direct, Event, HostBuffer, Platform, Stream, Write};
+use symlane_device_api::mover::JobKind;
 
-/// Enough marks for every buffer of a pool, so that none is made while kernels run.
-const EVENTS: usize = 24;
-
-/// A device has few hardware queues, and a stream that shares one with a waiting kernel can stall. So only the first
-/// queue in each direction, which carries the signals, has a stream to itself, and all later ones share another.
-const STREAMS_PER_DIRECTION: usize = 2;
+use super::{CopyQueue, Direction, Gpu, HostMemory, Piece, Vendor, Word, WordKind};
+use crate::base::error::{Error, Result};
+use crate::driver::{CopyOp, Device, Direct, HostBuffer, Platform, Write};
+use crate::mover::{Job, JobQueue, Mover, Use};
 
 struct DriverGpu {
     device: Device,
-    streams: Mutex<[Vec<Arc<Stream>>; 2]>,
+    mover: Option<Arc<Mover>>,
 }
 
-/// The device as a transport needs it, unless the CPU reaches its memory anyway.
-pub(crate) fn gpu(device: &Device) -> Option<Arc<dyn Gpu>> {
-    (!device.host_can_access()).then(|| Arc::new(DriverGpu { device: *device, streams: Mutex::default() }) as _)
+/// The device as a transport needs it, unless the CPU reaches its memory anyway. To stage, a device that needs a mover
+/// must be given one.
+pub(crate) fn gpu(device: &Device, mover: Option<Arc<Mover>>) -> Option<Arc<dyn Gpu>> {
+    (!device.host_can_access()).then(|| Arc::new(DriverGpu { device: *device, mover }) as _)
 }
 
 impl Gpu for DriverGpu {
@@ -32,21 +28,12 @@ impl Gpu for DriverGpu {
         Ok(Box::new(HostBuffer::new(&self.device, len)?))
     }
 
-    fn copy_queue(&self, mostly: Direction) -> Result<Box<dyn CopyQueue>> {
-        if let Some(direct) = self.device.direct() {
-            return Ok(Box::new(DirectQueue { direct, copies: Vec::new() }));
+    fn copy_queue(&self) -> Result<Box<dyn CopyQueue>> {
+        match (&self.mover, self.device.direct()) {
+            (Some(mover), _) => Ok(Box::new(Jobs { queue: mover.queue(Use::Network)?, marks: VecDeque::new() })),
+            (None, Some(direct)) => Ok(Box::new(DirectQueue { direct, copies: Vec::new() })),
+            (None, None) => Err(Error::internal("a transport has no way to the device's memory")),
         }
-        let streams = &mut lock(&self.streams)[mostly as usize];
-        if streams.len() < STREAMS_PER_DIRECTION {
-            streams.push(Arc::new(Stream::new(&self.device)?));
-        }
-        Ok(Box::new(DriverQueue {
-            stream: streams[streams.len() - 1].clone(),
-            spare: (0..EVENTS).map(|_| Event::new(&self.device)).collect::<Result<_>>()?,
-            marks: VecDeque::new(),
-            copies: Vec::new(),
-            writes: Vec::new(),
-        }))
     }
 
     fn dma_buf(&self, address: usize, len: u64) -> Option<(OwnedFd, u64)> {
@@ -77,75 +64,65 @@ impl HostMemory for HostBuffer {
     }
 }
 
-struct DriverQueue {
-    stream: Arc<Stream>,
-    spare: Vec<Event>,
-    marks: VecDeque<Event>,
-    copies: Vec<CopyOp>,
-    writes: Vec<Write>,
+fn as_copy(direction: Direction, &Piece { host, device, len }: &Piece) -> CopyOp {
+    let (to, from) = if direction == Direction::ToHost { (host, device) } else { (device, host) };
+    CopyOp { to: to as u64, from: from as u64, len }
 }
 
-/// Destination and source.
-fn oriented(direction: Direction, host: usize, device: usize) -> (usize, usize) {
-    if direction == Direction::ToHost { (host, device) } else { (device, host) }
+/// Leaves its work to kernels.
+struct Jobs {
+    queue: JobQueue,
+    marks: VecDeque<u64>,
 }
 
-fn as_copy(direction: Direction, piece: Piece) -> CopyOp {
-    let (to, from) = oriented(direction, piece.host, piece.device);
-    CopyOp { to: to as u64, from: from as u64, len: piece.len }
-}
-
-fn as_write(&Word { address, value, wide }: &Word) -> Write {
-    match wide {
-        true => Write::U64 { address: address as u64, value },
-        false => Write::U32 { address: address as u64, value: value as u32 },
-    }
-}
-
-impl CopyQueue for DriverQueue {
-    unsafe fn copy(&mut self, direction: Direction, pieces: &[Piece]) -> Result<()> {
-        self.copies.clear();
-        self.copies.extend(pieces.iter().map(|&piece| as_copy(direction, piece)));
-        // SAFETY: the caller's promise. Pieces overlap only where a kernel put twice to the same bytes with nothing
-        // between, which leaves either value there.
-        unsafe {
-            match self.copies[..] {
-                // A batch of one takes some microseconds longer.
-                [CopyOp { to, from, len }] => self.stream.copy(to, from, len),
-                _ => self.stream.copy_batch(&self.copies),
-            }
-        }
-    }
-
-    unsafe fn copy_run(&mut self, direction: Direction, run: &Run) -> Result<()> {
-        let (to, from) = oriented(direction, run.first.host, run.first.device);
-        let (to_pitch, from_pitch) = oriented(direction, run.host_stride, run.device_stride);
-        let copy =
-            Copy2d { to: to as u64, to_pitch, from: from as u64, from_pitch, width: run.first.len, rows: run.rows };
+impl Jobs {
+    /// The first job follows those of earlier calls.
+    ///
+    /// # Safety
+    /// As for [`CopyQueue`].
+    unsafe fn submit(&mut self, mut jobs: impl Iterator<Item = Job>) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.stream.copy_2d(&copy) }
+        jobs.next().map(Job::ordered).into_iter().chain(jobs).for_each(|job| unsafe { self.queue.push(job) });
+        Ok(())
+    }
+}
+
+impl CopyQueue for Jobs {
+    fn has_atomics(&self) -> bool {
+        true
+    }
+
+    unsafe fn copy(&mut self, direction: Direction, pieces: &[Piece]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.submit(pieces.iter().flat_map(|piece| Job::copies(as_copy(direction, piece)))) }
     }
 
     unsafe fn store(&mut self, words: &[Word]) -> Result<()> {
-        self.writes.clear();
-        self.writes.extend(words.iter().map(as_write));
+        let job = |&Word { address, value, kind }: &Word| {
+            let kind = match kind {
+                WordKind::Put32 => JobKind::PUT_32,
+                WordKind::Put64 => JobKind::PUT_64,
+                WordKind::Store => JobKind::STORE,
+                WordKind::Add => JobKind::ADD,
+                WordKind::Atomic => JobKind::ATOMIC,
+            };
+            Job::new(kind, address as u64, value).ordered()
+        };
         // SAFETY: the caller's promise.
-        unsafe { self.stream.write(&self.writes) }
+        unsafe { self.submit(words.iter().map(job)) }
     }
 
-    fn mark(&mut self) -> Result<()> {
-        let event = self.spare.pop().map_or_else(|| Event::new(self.stream.device()), Ok)?;
-        self.stream.record(&event)?;
-        self.marks.push_back(event);
-        Ok(())
+    fn tend(&mut self) -> Result<()> {
+        self.queue.tend()
     }
 
-    fn take_mark(&mut self) -> Result<bool> {
-        let reached = self.marks.front().map_or(Ok(false), Event::is_done)?;
-        if reached {
-            self.spare.extend(self.marks.pop_front());
-        }
-        Ok(reached)
+    fn mark(&mut self) {
+        self.marks.push_back(self.queue.posted());
+    }
+
+    fn take_mark(&mut self) -> bool {
+        let is_reached = self.marks.front().is_some_and(|&mark| mark <= self.queue.done());
+        is_reached && self.marks.pop_front().is_some()
     }
 }
 
@@ -155,12 +132,14 @@ struct DirectQueue {
     copies: Vec<CopyOp>,
 }
 
-impl DirectQueue {
-    /// # Safety
-    /// As for [`CopyQueue`].
-    unsafe fn transfer(&mut self, direction: Direction, pieces: impl Iterator<Item = Piece>) -> Result<()> {
+impl CopyQueue for DirectQueue {
+    fn has_atomics(&self) -> bool {
+        false
+    }
+
+    unsafe fn copy(&mut self, direction: Direction, pieces: &[Piece]) -> Result<()> {
         self.copies.clear();
-        self.copies.extend(pieces.map(|piece| as_copy(direction, piece)));
+        self.copies.extend(pieces.iter().map(|piece| as_copy(direction, piece)));
         // SAFETY: the caller's promise.
         unsafe {
             match direction {
@@ -169,29 +148,24 @@ impl DirectQueue {
             }
         }
     }
-}
-
-impl CopyQueue for DirectQueue {
-    unsafe fn copy(&mut self, direction: Direction, pieces: &[Piece]) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.transfer(direction, pieces.iter().copied()) }
-    }
-
-    unsafe fn copy_run(&mut self, direction: Direction, run: &Run) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.transfer(direction, (0..run.rows).map(|row| run.row(row))) }
-    }
 
     unsafe fn store(&mut self, words: &[Word]) -> Result<()> {
+        let write = |&Word { address, value, kind }: &Word| match kind {
+            WordKind::Put32 => Write::U32 { address: address as u64, value: value as u32 },
+            WordKind::Put64 | WordKind::Store => Write::U64 { address: address as u64, value },
+            WordKind::Add | WordKind::Atomic => unreachable!("this queue has no atomics"),
+        };
         // SAFETY: the caller's promise.
-        unsafe { self.direct.write(words.iter().map(as_write)) }
+        unsafe { self.direct.write(words.iter().map(write)) }
     }
 
-    fn mark(&mut self) -> Result<()> {
+    fn tend(&mut self) -> Result<()> {
         Ok(())
     }
 
-    fn take_mark(&mut self) -> Result<bool> {
-        Ok(true)
+    fn mark(&mut self) {}
+
+    fn take_mark(&mut self) -> bool {
+        true
     }
 }

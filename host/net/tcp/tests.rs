@@ -11,7 +11,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use super::sockets::{CLOSING_GRACE, SPARE_CALLERS};
 use super::{Address, SocketAddress, open};
 use crate::bootstrap::{Greeter, Secret};
-use crate::net::conformance::data::{all_to_all, scatter};
+use crate::net::conformance::data::all_to_all;
 use crate::net::framed::batch::{Builder, Record};
 use crate::net::testing::{Job, Kind, Network, config, pattern};
 use crate::net::{Op, exchange};
@@ -204,9 +204,15 @@ fn a_job_on_one_host_listens_only_on_loopback() {
 }
 
 #[test]
-fn evenly_spaced_puts_in_any_order_take_few_device_copies() {
-    let copies = scatter(&ONE_STREAM, 20_000).gpu.copies();
-    assert!(copies < 2000, "{copies} device copies");
+fn adjoining_puts_in_any_order_take_few_device_copies() {
+    const COUNT: u64 = 4096;
+    let mut job = Job::new(&ONE_STREAM, 2);
+    let (window, data) = (job.window(Kind::Device, 16 * COUNT), pattern(1, 16 * COUNT));
+    window.write(0, 0, &data);
+    let put = |index| window.at(16 * (index ^ 0x55));
+    job.flush(0, 1, &(0..COUNT).map(put).map(|to| Op::Put { to, from: to, len: 16 }).collect::<Vec<_>>());
+    window.assert_holds(1, 0, &data);
+    assert!(job.gpu.copies() < 200, "{} device copies", job.gpu.copies());
 }
 
 #[test]

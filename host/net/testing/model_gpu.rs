@@ -8,9 +8,11 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
+use symlane_device_api::gin::{Atomic, AtomicKind};
+
 use crate::base::error::Result;
 use crate::base::random::Random;
-use crate::net::staging::{CopyQueue, Direction, Gpu, HostMemory, Pages, Piece, Run, Vendor, Word};
+use crate::net::staging::{CopyQueue, Direction, Gpu, HostMemory, Pages, Piece, Vendor, Word, WordKind};
 
 /// Set in device addresses, so that a load or a store through one faults.
 const DEVICE_BIT: usize = 1 << 62;
@@ -24,7 +26,7 @@ pub(in crate::net) struct ModelGpu {
 #[derive(Default)]
 struct Shared {
     pinned: Mutex<Vec<Range<usize>>>,
-    /// What a real driver would charge for: each run, and each separate piece.
+    /// How many separate pieces have been copied.
     copies: AtomicUsize,
 }
 
@@ -75,17 +77,35 @@ impl Queue {
                         Direction::ToHost => behind(piece.device).copy_to(piece.host as *mut u8, piece.len),
                         Direction::ToDevice => behind(piece.device).copy_from(piece.host as *const u8, piece.len),
                     }),
-                    Work::Store(Word { address, value, wide: true }) => {
-                        AtomicU64::from_ptr(behind(address).cast()).store(value, Ordering::Release);
-                    }
-                    Work::Store(Word { address, value, wide: false }) => {
-                        AtomicU32::from_ptr(behind(address).cast()).store(value as u32, Ordering::Release);
-                    }
+                    Work::Store(Word { address, value, kind }) => change(behind(address), value, kind),
                     Work::Mark => self.marks_reached += 1,
                 }
             }
         }
         had_work
+    }
+}
+
+/// # Safety
+/// The word must be valid, and for an atomic operation its slot too.
+unsafe fn change(word: *mut u8, value: u64, kind: WordKind) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let wide = || AtomicU64::from_ptr(word.cast());
+        match kind {
+            WordKind::Put32 => AtomicU32::from_ptr(word.cast()).store(value as u32, Ordering::Release),
+            WordKind::Put64 | WordKind::Store => wide().store(value, Ordering::Release),
+            WordKind::Add => drop(wide().fetch_add(value, Ordering::Release)),
+            WordKind::Atomic => {
+                let (atomic, old) = (&mut *(value as *mut Atomic), wide().load(Ordering::Acquire));
+                match AtomicKind(atomic.kind as u32) {
+                    AtomicKind::ADD => wide().store(old.wrapping_add(atomic.value), Ordering::Release),
+                    AtomicKind::COMPARE_AND_SWAP if old != atomic.expected => {}
+                    _ => wide().store(atomic.value, Ordering::Release),
+                }
+                atomic.value = old;
+            }
+        }
     }
 }
 
@@ -103,52 +123,59 @@ impl Drop for Pinned {
     }
 }
 
-struct Handle(Arc<Mutex<Queue>>, Arc<Shared>);
-
-impl Handle {
-    fn push_copy(&self, direction: Direction, pieces: Vec<Piece>, cost: usize) -> Result<()> {
-        let pinned = self.1.pinned.lock().unwrap().clone();
-        for Piece { host, len, .. } in &pieces {
-            assert!(*len > 0 && pinned.iter().any(|range| range.contains(host) && host + len <= range.end));
-        }
-        self.1.copies.fetch_add(cost, Ordering::Relaxed);
-        self.0.lock().unwrap().work.push_back(Work::Copy(direction, pieces));
-        Ok(())
-    }
+struct Handle {
+    queue: Arc<Mutex<Queue>>,
+    shared: Arc<Shared>,
+    has_atomics: bool,
 }
 
 impl CopyQueue for Handle {
-    unsafe fn copy(&mut self, direction: Direction, pieces: &[Piece]) -> Result<()> {
-        self.push_copy(direction, pieces.to_vec(), pieces.len())
+    fn has_atomics(&self) -> bool {
+        self.has_atomics
     }
 
-    unsafe fn copy_run(&mut self, direction: Direction, run: &Run) -> Result<()> {
-        self.push_copy(direction, (0..run.rows).map(|row| run.row(row)).collect(), 1)
+    unsafe fn copy(&mut self, direction: Direction, pieces: &[Piece]) -> Result<()> {
+        let pinned = self.shared.pinned.lock().unwrap().clone();
+        for Piece { host, len, .. } in pieces {
+            assert!(*len > 0 && pinned.iter().any(|range| range.contains(host) && host + len <= range.end));
+        }
+        self.shared.copies.fetch_add(pieces.len(), Ordering::Relaxed);
+        self.queue.lock().unwrap().work.push_back(Work::Copy(direction, pieces.to_vec()));
+        Ok(())
     }
 
     unsafe fn store(&mut self, words: &[Word]) -> Result<()> {
-        assert!(words.iter().all(|word| word.address.is_multiple_of(if word.wide { 8 } else { 4 })));
-        self.0.lock().unwrap().work.extend(words.iter().copied().map(Work::Store));
+        for &Word { address, kind, .. } in words {
+            assert!(address.is_multiple_of(if kind == WordKind::Put32 { 4 } else { 8 }));
+            assert!(self.has_atomics || !matches!(kind, WordKind::Add | WordKind::Atomic));
+        }
+        self.queue.lock().unwrap().work.extend(words.iter().copied().map(Work::Store));
         Ok(())
     }
 
-    fn mark(&mut self) -> Result<()> {
-        self.0.lock().unwrap().work.push_back(Work::Mark);
+    fn tend(&mut self) -> Result<()> {
+        self.queue.lock().unwrap().step();
         Ok(())
     }
 
-    fn take_mark(&mut self) -> Result<bool> {
-        let mut queue = self.0.lock().unwrap();
-        queue.step();
+    fn mark(&mut self) {
+        self.queue.lock().unwrap().work.push_back(Work::Mark);
+    }
+
+    fn take_mark(&mut self) -> bool {
+        let mut queue = self.queue.lock().unwrap();
         let reached = queue.marks_reached > 0;
         queue.marks_reached -= usize::from(reached);
-        Ok(reached)
+        reached
     }
 }
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        assert!(std::thread::panicking() || self.0.lock().unwrap().work.is_empty(), "a queue was dropped with work");
+        assert!(
+            std::thread::panicking() || self.queue.lock().unwrap().work.is_empty(),
+            "a queue was dropped with work"
+        );
     }
 }
 
@@ -160,15 +187,17 @@ impl Gpu for ModelGpu {
         Ok(Box::new(Pinned(pages, self.shared.clone())))
     }
 
-    fn copy_queue(&self, _: Direction) -> Result<Box<dyn CopyQueue>> {
+    fn copy_queue(&self) -> Result<Box<dyn CopyQueue>> {
         let mut queues = self.queues.lock().unwrap();
         let queue = Arc::new(Mutex::new(Queue {
             work: VecDeque::new(),
             marks_reached: 0,
             random: Random::new(queues.len() as u64),
         }));
+        // An endpoint takes two, so every other endpoint has atomics.
+        let has_atomics = queues.len() % 4 >= 2;
         queues.push(Arc::downgrade(&queue));
-        Ok(Box::new(Handle(queue, self.shared.clone())))
+        Ok(Box::new(Handle { queue, shared: self.shared.clone(), has_atomics }))
     }
 
     /// One that no NIC takes, and that starts at the host's address 0.

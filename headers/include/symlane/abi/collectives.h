@@ -147,10 +147,15 @@ typedef struct symlaneCollectivesHandle {
   uint64_t stagingBytes;
   uint64_t linksOffset;
   uint64_t linkBytes;
+  /* Null, or a twin of the buffer in pinned host memory, through which all goes that takes the network. Then its
+   * place, and the offset of the words in it that stand for the GIN signals. */
+  char* pinned;
+  uint64_t pinnedPlace;
+  uint64_t pinnedSignals;
   /* By `symlaneCollective`. */
   struct symlaneFormLimits forms[8];
 } symlaneCollectivesHandle_t;
-SYMLANE_ASSERT_SIZE(symlaneCollectivesHandle, 216);
+SYMLANE_ASSERT_SIZE(symlaneCollectivesHandle, 240);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, bufHandle, 0);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, signal0, 4);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, nChannels, 8);
@@ -165,7 +170,10 @@ SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, stagingOffset, 56);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, stagingBytes, 64);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, linksOffset, 72);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, linkBytes, 80);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, forms, 88);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, pinned, 88);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, pinnedPlace, 96);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, pinnedSignals, 104);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, forms, 112);
 
 /* An input or output, and its place in a window if it has one. */
 typedef struct symlaneOperand {
@@ -227,7 +235,7 @@ typedef struct symlaneCollectiveLaunch {
   struct ncclDevComm comm;
   struct symlaneCollectivesHandle handle;
 } symlaneCollectiveLaunch_t;
-SYMLANE_ASSERT_SIZE(symlaneCollectiveLaunch, 688);
+SYMLANE_ASSERT_SIZE(symlaneCollectiveLaunch, 736);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, signature, 0);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, call, 16);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, blockBytes, 96);
@@ -236,7 +244,7 @@ SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, dataType, 108);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, op, 112);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, scalar, 128);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, comm, 136);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, handle, 472);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, handle, 496);
 
 /* What the kernel for small sums needs of the above. Each cache line of its argument costs it a miss. */
 typedef struct symlaneSmallSumLaunch {
@@ -299,9 +307,9 @@ typedef struct symlaneMember {
   struct ncclDevComm comm;
   struct symlaneCollectivesHandle handle;
 } symlaneMember_t;
-SYMLANE_ASSERT_SIZE(symlaneMember, 552);
+SYMLANE_ASSERT_SIZE(symlaneMember, 600);
 SYMLANE_ASSERT_OFFSET(symlaneMember, comm, 0);
-SYMLANE_ASSERT_OFFSET(symlaneMember, handle, 336);
+SYMLANE_ASSERT_OFFSET(symlaneMember, handle, 360);
 
 /* The argument of the library's kernels for sends and receives. */
 typedef struct symlaneMessageLaunch {
@@ -315,14 +323,14 @@ typedef struct symlaneMessageLaunch {
   uint32_t nMessages;
   struct symlaneMessage messages[128];
 } symlaneMessageLaunch_t;
-SYMLANE_ASSERT_SIZE(symlaneMessageLaunch, 3768);
+SYMLANE_ASSERT_SIZE(symlaneMessageLaunch, 3816);
 SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, first, 0);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, members, 552);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMembers, 680);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, memberRows, 684);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, rowBlocks, 688);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMessages, 692);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, messages, 696);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, members, 600);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMembers, 728);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, memberRows, 732);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, rowBlocks, 736);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMessages, 740);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, messages, 744);
 
 /* Describes what `symlane::Collectives` needs for `nChannels` groups at a time, for the list of resources given to
  * `ncclDevCommCreate`, which completes `outHandle`. With several LSA teams, also ask for

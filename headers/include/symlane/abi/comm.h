@@ -172,7 +172,7 @@ typedef struct ncclDevComm {
   struct symlaneDevGin gin;
   struct symlaneDirectory* directory;
 } ncclDevComm_t;
-SYMLANE_ASSERT_SIZE(ncclDevComm, 336);
+SYMLANE_ASSERT_SIZE(ncclDevComm, 360);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, rank, 0);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, nRanks, 4);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, lsaRank, 8);
@@ -193,4 +193,4 @@ SYMLANE_ASSERT_OFFSET(ncclDevComm, ginSignalCount, 132);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, ginCounterCount, 136);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, unused, 140);
 SYMLANE_ASSERT_OFFSET(ncclDevComm, gin, 144);
-SYMLANE_ASSERT_OFFSET(ncclDevComm, directory, 328);
+SYMLANE_ASSERT_OFFSET(ncclDevComm, directory, 352);

@@ -3,10 +3,12 @@
 #pragma once
 
 #include <symlane/detail/abi_support.h>
+#include <symlane/abi/mover.h>
 
 struct ncclGinGdakiGPUContext;
 struct symlaneGinQueueDevice;
 struct symlaneGinQueueHost;
+struct symlaneMover;
 
 /* A command is a head and three operands, each with its lap bit on top. */
 #define SYMLANE_GIN_COMMAND_WORDS 4
@@ -200,15 +202,18 @@ typedef struct symlaneGinQueue {
   /* Null if the queue does not exist. */
   struct symlaneGinQueueHost* host;
   struct symlaneGinQueueDevice* device;
+  /* The jobs by which the proxy carries the commands out, or null if it needs none. */
+  struct symlaneMover* mover;
   uint32_t depthShift;
   /* Its number in wait records. */
   uint32_t number;
 } symlaneGinQueue_t;
-SYMLANE_ASSERT_SIZE(symlaneGinQueue, 24);
+SYMLANE_ASSERT_SIZE(symlaneGinQueue, 32);
 SYMLANE_ASSERT_OFFSET(symlaneGinQueue, host, 0);
 SYMLANE_ASSERT_OFFSET(symlaneGinQueue, device, 8);
-SYMLANE_ASSERT_OFFSET(symlaneGinQueue, depthShift, 16);
-SYMLANE_ASSERT_OFFSET(symlaneGinQueue, number, 20);
+SYMLANE_ASSERT_OFFSET(symlaneGinQueue, mover, 16);
+SYMLANE_ASSERT_OFFSET(symlaneGinQueue, depthShift, 24);
+SYMLANE_ASSERT_OFFSET(symlaneGinQueue, number, 28);
 
 /* What GIN knows of a device communicator. Tables have a row for each context. */
 typedef struct symlaneDevGin {
@@ -230,8 +235,8 @@ typedef struct symlaneDevGin {
   struct symlaneGinQueue engine;
   /* The least that a small group hands to the copy engine, if that queue exists. */
   uint64_t engineBytes;
-  /* A bit for each LSA rank on this rank's own GPU. Drivers copy within a GPU by a kernel of their own, which
-   * needs room beside the caller's, so only a grid of at most `smallGrid` blocks asks for such a copy. */
+  /* A bit for each LSA rank on this rank's own GPU. Within a GPU a large grid copies faster by itself, so only
+   * one of at most `smallGrid` blocks hands such a copy over. */
   uint64_t sameGpu;
   uint64_t smallGrid;
   /* The GDAKI back end's state, or null. */
@@ -243,10 +248,14 @@ typedef struct symlaneDevGin {
   symlaneGinBackend backend;
   /* Nonzero if only the rail team was asked for. */
   uint32_t railOnly;
+  /* Nonzero if a kernel's add to a word in its team is atomic against all other changes to that word. If not,
+   * the network carries every signal and atomic operation to the word's owner. */
+  uint32_t addsDirectly;
+  uint32_t unused;
   /* The outer half of the `barrierCount` hybrid barriers. */
   struct ncclGinBarrierHandle hybridBarrier;
 } symlaneDevGin_t;
-SYMLANE_ASSERT_SIZE(symlaneDevGin, 184);
+SYMLANE_ASSERT_SIZE(symlaneDevGin, 208);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, signals, 0);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, shadows, 8);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, counters, 16);
@@ -257,13 +266,15 @@ SYMLANE_ASSERT_OFFSET(symlaneDevGin, signalPlace, 48);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, resourcePlace, 56);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, atomicSlots, 64);
 SYMLANE_ASSERT_OFFSET(symlaneDevGin, network, 72);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, engine, 96);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, engineBytes, 120);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, sameGpu, 128);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, smallGrid, 136);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, gdaki, 144);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, neighbours, 152);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, directRanks, 160);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, backend, 164);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, railOnly, 168);
-SYMLANE_ASSERT_OFFSET(symlaneDevGin, hybridBarrier, 172);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, engine, 104);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, engineBytes, 136);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, sameGpu, 144);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, smallGrid, 152);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, gdaki, 160);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, neighbours, 168);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, directRanks, 176);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, backend, 180);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, railOnly, 184);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, addsDirectly, 188);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, unused, 192);
+SYMLANE_ASSERT_OFFSET(symlaneDevGin, hybridBarrier, 196);

@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0xf2aa14612cf4496dull
+#define SYMLANE_ABI_HASH 0xe326676b858818bdull

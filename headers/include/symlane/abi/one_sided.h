@@ -69,13 +69,13 @@ typedef struct symlanePutLaunch {
   uint16_t signals;
   struct symlanePut puts[56];
 } symlanePutLaunch_t;
-SYMLANE_ASSERT_SIZE(symlanePutLaunch, 3944);
+SYMLANE_ASSERT_SIZE(symlanePutLaunch, 3968);
 SYMLANE_ASSERT_OFFSET(symlanePutLaunch, comm, 0);
-SYMLANE_ASSERT_OFFSET(symlanePutLaunch, handle, 336);
-SYMLANE_ASSERT_OFFSET(symlanePutLaunch, nPuts, 352);
-SYMLANE_ASSERT_OFFSET(symlanePutLaunch, copies, 356);
-SYMLANE_ASSERT_OFFSET(symlanePutLaunch, signals, 358);
-SYMLANE_ASSERT_OFFSET(symlanePutLaunch, puts, 360);
+SYMLANE_ASSERT_OFFSET(symlanePutLaunch, handle, 360);
+SYMLANE_ASSERT_OFFSET(symlanePutLaunch, nPuts, 376);
+SYMLANE_ASSERT_OFFSET(symlanePutLaunch, copies, 380);
+SYMLANE_ASSERT_OFFSET(symlanePutLaunch, signals, 382);
+SYMLANE_ASSERT_OFFSET(symlanePutLaunch, puts, 384);
 
 /* A wait for `count` more signals. */
 typedef struct symlaneSignalWait {
@@ -95,8 +95,8 @@ typedef struct symlaneWaitLaunch {
   uint64_t nWaits;
   struct symlaneSignalWait waits[256];
 } symlaneWaitLaunch_t;
-SYMLANE_ASSERT_SIZE(symlaneWaitLaunch, 3432);
+SYMLANE_ASSERT_SIZE(symlaneWaitLaunch, 3456);
 SYMLANE_ASSERT_OFFSET(symlaneWaitLaunch, comm, 0);
-SYMLANE_ASSERT_OFFSET(symlaneWaitLaunch, handle, 336);
-SYMLANE_ASSERT_OFFSET(symlaneWaitLaunch, nWaits, 352);
-SYMLANE_ASSERT_OFFSET(symlaneWaitLaunch, waits, 360);
+SYMLANE_ASSERT_OFFSET(symlaneWaitLaunch, handle, 360);
+SYMLANE_ASSERT_OFFSET(symlaneWaitLaunch, nWaits, 376);
+SYMLANE_ASSERT_OFFSET(symlaneWaitLaunch, waits, 384);

@@ -250,14 +250,21 @@ SYMLANE_DEVICE ncclResult_t waitUntil(symlaneWatch* watch, Awaited what, uint64_
   return result;
 }
 
-// Waits until `word`, a count that wraps at 2^bits, has reached `least`.
-template <typename Word, typename Limit = NoDeadline>
+struct DoNothing {
+  SYMLANE_DEVICE void operator()() const {}
+};
+
+// Waits until `word`, a count that wraps at 2^bits, has reached `least`. `meanwhile` follows each look that is in vain.
+template <typename Word, typename Limit = NoDeadline, typename Meanwhile = DoNothing>
 SYMLANE_DEVICE ncclResult_t waitForCount(symlaneWatch* watch, Awaited what, const Word* word,
-                                         platform::Operand<Word> least, int bits, bool acquire, Limit deadline = {}) {
+                                         platform::Operand<Word> least, int bits, bool acquire, Limit deadline = {},
+                                         Meanwhile meanwhile = {}) {
   const auto reached = [=](uint64_t& seen) {
     const Word value = platform::pollLoad(word, acquire);
     seen = value;
-    return nccl::utility::rollingLessEq(least, value, bits);
+    if (nccl::utility::rollingLessEq(least, value, bits)) return true;
+    meanwhile();
+    return false;
   };
   const ncclResult_t result = waitUntil(watch, what, least, reached, deadline);
   platform::endPoll(acquire);

@@ -9,11 +9,12 @@
 //            exchange and compareExchange (the old value). All take 4- or 8-byte words of global or pinned host memory
 //            and a Scope, System by default, and are relaxed unless their name says otherwise. storePairRelaxed writes
 //            two 8-byte words at a multiple of 16, each whole, and in one store where the platform can.
+//            loadPairRelaxed reads them likewise.
 // Fences     releaseFence<Scope>(), acquireFence<Scope>(); finishStores(), for threads on whose behalf another releases
 // Waiting    pollLoad(word, acquire) in the loop and endPoll(acquire) after it, which together acquire at system scope;
 //            relax(), cycles(), kSpinsPerBurst and kBurstsPerReport
 // Memory     globalPointer<T>(address), loadConstant(word), funnelShift(low, high, bits); loadVector and storeVector
-//            for the 16 aligned bytes of a Vector
+//            for the 16 aligned bytes of a Vector; prefetch(address), a hint
 // Registers  swapBytes(word); opaque(value) is `value`, but what follows from it is worked out here and not ahead of
 //            a loop; sameInWave(word), which all lanes call with one value, lets the compiler know that they have
 #pragma once
@@ -78,6 +79,15 @@ constexpr bool kIsOneOf = (std::is_same<T, Options>::value || ...);
 #endif
 
 namespace symlane::platform {
+
+#if !defined(SYMLANE_PLATFORM_CUDA)
+SYMLANE_DEVICE void loadPairRelaxed(const uint64_t* pair, uint64_t& first, uint64_t& second) {
+  first = loadRelaxed(pair);
+  second = loadRelaxed(pair + 1);
+}
+
+SYMLANE_DEVICE void prefetch(uintptr_t /*address*/) {}
+#endif
 
 // Keeps the compiler from moving memory accesses across it, and emits nothing.
 SYMLANE_DEVICE void compilerFence() { asm volatile("" ::: "memory"); }

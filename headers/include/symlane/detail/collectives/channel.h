@@ -65,12 +65,6 @@ struct Channel {
   SYMLANE_DEVICE uint32_t context() const { return index % comm.ginContextCount; }
   SYMLANE_DEVICE ncclGin gin() const { return ncclGin(comm, int(context())); }
 
-  // Acquires. Unlike the user's read, it leaves the report of a long wait to its caller.
-  SYMLANE_DEVICE uint64_t readSignal(ncclGinSignal_t signal) const {
-    return detail::gin::signalWord("symlane::Collectives", {comm, context()}, signal, 64)
-        .read(cuda::memory_order_acquire);
-  }
-
   // The handle of a barrier pool or ll_a2a state inside the buffer.
   template <typename Handle>
   SYMLANE_DEVICE Handle part(Handle relative) const {

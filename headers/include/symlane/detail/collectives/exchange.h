@@ -7,20 +7,9 @@
 // have agreed, so one round of each kind covers all ranks. After a disagreement rounds do nothing.
 #pragma once
 
-#include <symlane/detail/collectives/combine.h>
-#include <symlane/detail/collectives/session.h>
+#include <symlane/detail/collectives/rail.h>
 
 namespace symlane::detail::coll {
-
-// Not inlined, because a put is long and only calls across teams need one. `comm` is a copy, since a reference would
-// make every kernel move its parameter to the stack, whether or not it comes here.
-template <typename Coop>
-__device__ __attribute__((noinline)) void putOnRail(Coop coop, const ncclDevComm comm, int context, int team, size_t to,
-                                                    size_t from, size_t bytes, ncclGinSignal_t signal) {
-  ncclGin(comm, context)
-      .put(ncclTeamRail(comm), team, comm.resourceWindow, to, comm.resourceWindow, from, bytes,
-           ncclGin_WeakSignalInc{signal}, ncclGin_None{}, coop);
-}
 
 template <typename Coop>
 class Exchange {
@@ -81,51 +70,36 @@ class Exchange {
     return inboxes;
   }
 
-  // Room for a chunk from each member of this team.
-  SYMLANE_DEVICE char* railOutbox(int team) const { return channel_.local(railSlot(kRailOutbox, railRounds_, team)); }
+  // The round under way. Each of its slots has room for a chunk from each member of a team.
+  SYMLANE_DEVICE Rail<Coop> rail() const {
+    return {channel_, area(kRailInbox, railRounds_), area(kRailOutbox, railRounds_)};
+  }
 
-  // Ends the round: team t gets `bytesFor(t)` from its outbox, or from the first if they are the `sameForAll`. Returns
-  // what each team sent. A peer's signal in the next round proves that this round's put has arrived, which frees the
-  // outbox in time.
-  template <typename BytesFor>
-  SYMLANE_DEVICE Strided finishRail(bool sameForAll, BytesFor bytesFor) {
-    const ncclTeam rail = ncclTeamRail(channel_.comm);
-    const Lane lane = channel_.lane();
-    const uint64_t round = railRounds_;
-    const Strided inboxes{channel_.local(railSlot(kRailInbox, round, 0)), railPitch(), rail.nRanks};
+  // Ends the round: team t gets `bytesFor(t)` from its outbox, and sends `bytesFrom(t)`. Returns what each team sent. A
+  // peer's signal in the next round proves that this round's put has arrived, which frees the outbox in time.
+  template <typename BytesFor, typename BytesFrom>
+  SYMLANE_DEVICE Strided finishRail(bool sameForAll, BytesFor bytesFor, BytesFrom bytesFrom) {
+    const Rail<Coop> round = rail();
+    const Strided inboxes = round.inboxes();
     if (!agreed_) return inboxes;
-    railRounds_++;
-    const symlaneSignature ours = session_.signature(uint8_t(railRounds_));
-    const auto outbox = [&](int team) { return railSlot(kRailOutbox, round, sameForAll ? 0 : team); };
-    SYMLANE_NO_UNROLL
-    for (int team = lane.index; team < (sameForAll ? 1 : rail.nRanks); team += lane.count)
-      *signatureOf(channel_.local(outbox(team))) = ours;
-
     // One signal for each half, or a quick peer's next round could pass for a slow peer's present one.
-    const auto signal = ncclGinSignal_t(channel_.handle.signal0 + 2 * channel_.index + round % 2);
-    const size_t mySlot = railSlot(kRailInbox, round, rail.rank);
-    SYMLANE_NO_UNROLL
-    for (int step = 1; step < rail.nRanks; step++) {
-      const int team = (rail.rank + step) % rail.nRanks;
-      putOnRail(channel_.coop, channel_.comm, int(channel_.context()), team,
-                channel_.symmetric(mySlot - sizeof(symlaneSignature)).offset,
-                channel_.symmetric(outbox(team) - sizeof(symlaneSignature)).offset,
-                sizeof(symlaneSignature) + bytesFor(team), signal);
-    }
-    copy(channel_.coop, channel_.local(outbox(rail.rank)), only(channel_.local(mySlot)), bytesFor(rail.rank));
+    const auto signal = ncclGinSignal_t(channel_.handle.signal0 + 2 * channel_.index + railRounds_ % 2);
+    const uint64_t count = (railRounds_ / 2 + 1) * (inboxes.count - 1);
+    const symlaneSignature ours = session_.signature(uint8_t(++railRounds_));
+    round.send(ours, sameForAll, bytesFor, signal);
 
-    bool agrees = !channel_.leads() || awaitRail(signal, (round / 2 + 1) * (rail.nRanks - 1), inboxes, ours);
+    bool agrees = !channel_.leads() || awaitRail(round, signal, count, ours);
     // This passes what the leader acquired on to the rest.
     channel_.coop.sync();
+    round.fetch(bytesFrom);
+    const Lane lane = channel_.lane();
     SYMLANE_NO_UNROLL
-    for (int team = lane.index; team < rail.nRanks && agrees; team += lane.count) {
-      agrees = team == rail.rank || session_.hear(onMyRail(team), signatureOf(inboxes.at(team)), ours);
+    for (int team = lane.index; team < inboxes.count && agrees; team += lane.count) {
+      agrees = team == round.ourTeam() || session_.hear(round.rankIn(team), round.signatureOf(inboxes.at(team)), ours);
     }
     agreed_ = !syncAny(channel_.coop, !agrees);
     return inboxes;
   }
-
-  SYMLANE_DEVICE int onMyRail(int team) const { return team * channel_.comm.lsaSize + channel_.comm.lsaRank; }
 
  private:
   enum Area { kLsaInbox, kRailInbox, kRailOutbox };
@@ -136,17 +110,18 @@ class Exchange {
   }
 
   // The signal only counts the puts. So a wait that lasts names a peer whose signature is missing, until that comes.
-  SYMLANE_DEVICE bool awaitRail(ncclGinSignal_t signal, uint64_t count, Strided inboxes, symlaneSignature ours) const {
+  SYMLANE_DEVICE bool awaitRail(const Rail<Coop>& round, ncclGinSignal_t signal, uint64_t count,
+                                symlaneSignature ours) const {
     bool done = false;
     SYMLANE_NO_UNROLL
-    for (int team = 0; team <= inboxes.count && !done; team++) {
-      const int peer = team < inboxes.count ? onMyRail(team) : -1;
+    for (int team = 0; team <= round.teams() && !done; team++) {
+      const int peer = team < round.teams() ? round.rankIn(team) : -1;
       if (peer == channel_.comm.rank) continue;
       uint32_t spins = 0;
       const auto movesOn = [&](uint64_t& seen) {
-        done = (seen = channel_.readSignal(signal)) >= count;
+        done = (seen = round.read(signal)) >= count;
         return done || (peer >= 0 && ++spins % platform::kSpinsPerBurst == 0 &&
-                        haveSameTags(ours, loadSignature(signatureOf(inboxes.at(team)))));
+                        haveSameTags(ours, loadSignature(round.signatureOf(round.arrival(team)))));
       };
       if (waitUntil(channel_.comm.watch, session_.awaited(peer), count, movesOn) != ncclSuccess) return false;
     }
@@ -157,17 +132,6 @@ class Exchange {
     const symlaneCollectivesHandle& handle = channel_.handle;
     return channel_.staging() + handle.spareOffset + handle.chunkBytes +
            (2 * size_t(kind) + round % 2) * handle.areaBytes;
-  }
-
-  // A team's place depends on nothing in the call, so that ranks that disagree still find each other's signatures.
-  SYMLANE_DEVICE size_t railPitch() const {
-    return SYMLANE_STAGE_UNIT + size_t{channel_.handle.chunkBytes} * channel_.comm.lsaSize;
-  }
-  SYMLANE_DEVICE size_t railSlot(Area kind, uint64_t round, int team) const {
-    return area(kind, round) + team * railPitch() + SYMLANE_STAGE_UNIT;
-  }
-  SYMLANE_DEVICE static symlaneSignature* signatureOf(char* railSlot) {
-    return reinterpret_cast<symlaneSignature*>(railSlot) - 1;
   }
 
   const Channel<Coop>& channel_;

@@ -7,6 +7,7 @@
 #include <symlane/detail/collectives/buffer.h>
 #include <symlane/detail/collectives/combine.h>
 #include <symlane/detail/collectives/signature.h>
+#include <symlane/detail/collectives/wire.h>
 
 namespace symlane::detail::coll {
 
@@ -74,24 +75,23 @@ class Link {
   // peer's, since the group synchronises with this thread first.
   SYMLANE_DEVICE bool isReady(bool isSend) const {
     const uint64_t theirs = isDirect() ? platform::loadAcquire(isSend ? &counts().freed : &counts().arrived)
-                                       : channel_.readSignal(signal(peer_, isSend));
+                                       : wire().read(signal(peer_, isSend));
     return isSend ? next(true) - theirs < SYMLANE_LINK_SLOTS : next(false) != theirs;
   }
 
   // A slot of the outbox is free whenever its twin in the peer's inbox is, because the put has then arrived.
   SYMLANE_DEVICE void send(const Chunk& chunk) const {
     const size_t inbox = slot(me(), chunk.number, false), outbox = slot(peer_, chunk.number, true);
-    char* const to = isDirect() ? peerBuffer_ + inbox : channel_.local(outbox);
+    char* const to = isDirect() ? peerBuffer_ + inbox : wire().at(outbox);
     if (channel_.leads()) *reinterpret_cast<ChunkHeader*>(to) = {chunk.part.messageBytes, chunk.part.origin};
     copy(channel_.coop, chunk.part.data, only(to + kHeaderBytes), chunk.part.bytes);
     if (isDirect()) return publish(peerCounts().arrived, chunk.number + 1);
-    channel_.gin().put(ncclTeamWorld(channel_.comm), peer_, channel_.symmetric(inbox), channel_.symmetric(outbox),
-                       kHeaderBytes + chunk.part.bytes, ncclGin_StrongSignalInc{signal(me(), false)}, ncclGin_None{},
-                       channel_.coop);
+    wire().send(peer_, inbox, outbox, kHeaderBytes + chunk.part.bytes, ncclGin_StrongSignalInc{signal(me(), false)});
   }
 
   SYMLANE_DEVICE void receive(const Chunk& chunk) const {
-    char* const from = channel_.local(slot(peer_, chunk.number, false));
+    const size_t inbox = slot(peer_, chunk.number, false);
+    char* const from = isDirect() ? channel_.local(inbox) : wire().at(inbox);
     const ChunkHeader header = *reinterpret_cast<ChunkHeader*>(from);
     if (header.messageBytes != chunk.part.messageBytes) {
       violate(channel_.comm.watch, chunk.part.inKernel ? "symlane::Collectives::recv" : "ncclRecv",
@@ -105,14 +105,14 @@ class Link {
     }
     copy(channel_.coop, from + kHeaderBytes, only(chunk.part.data), chunk.part.bytes);
     if (isDirect()) return publish(peerCounts().freed, chunk.number + 1);
-    channel_.gin().signal(ncclTeamWorld(channel_.comm), peer_, ncclGin_StrongSignalInc{signal(me(), true)},
-                          channel_.coop);
+    wire().send(peer_, 0, 0, 0, ncclGin_StrongSignalInc{signal(me(), true)});
   }
 
   static constexpr size_t kHeaderBytes = SYMLANE_STAGE_UNIT;
 
  private:
   SYMLANE_DEVICE int me() const { return channel_.comm.rank; }
+  SYMLANE_DEVICE Wire<Coop> wire() const { return Wire<Coop>(channel_); }
   // Ranks map each other or neither does, so both ends of a link give the same answer.
   SYMLANE_DEVICE bool isDirect() const { return peerBuffer_ != nullptr; }
 

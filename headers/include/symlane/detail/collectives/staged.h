@@ -49,7 +49,11 @@ class Staged {
 
  private:
   SYMLANE_DEVICE int me() const { return channel_.comm.rank; }
-  SYMLANE_DEVICE int onMyRail(int team) const { return exchange_.onMyRail(team); }
+  SYMLANE_DEVICE int onMyRail(int team) const { return team * members_ + channel_.comm.lsaRank; }
+
+  // A team of one has nothing to exchange within itself.
+  SYMLANE_DEVICE bool onlyRail() const { return members_ == 1 && teams_ > 1; }
+  SYMLANE_DEVICE char* inputFor(int rank) const { return call_.input.data + pieces_.start(rank) + at_; }
 
   // The size of this chunk of a rank's piece. Nothing moves once the ranks have disagreed.
   SYMLANE_DEVICE size_t size(int rank) const {
@@ -67,7 +71,7 @@ class Staged {
     for (int step = 1; step <= steps; step++) {
       const int rank = (me() + step) % ranks;
       const Strided to = sameForAll ? outboxes : only(outboxes.at(rank % members_) + rank / members_ * pitch_);
-      reduction_.contribute(channel_.coop, call_.input.data + pieces_.start(rank) + at_, to, size(rank));
+      reduction_.contribute(channel_.coop, inputFor(rank), to, size(rank));
     }
     return exchange_.finishLsa(teams_ * pitch_);
   }
@@ -82,16 +86,21 @@ class Staged {
   }
 
   SYMLANE_DEVICE void scatter(char* myPiece) {
-    const Strided inboxes = spreadInput();
-    const bool teamHasInput = reduces(call_) || team_ == call_.root / members_;
-    const auto bytesFor = [&](int team) { return teamHasInput ? size(onMyRail(team)) : 0; };
+    const Strided inboxes = onlyRail() ? Strided{} : spreadInput();
+    const auto supplies = [&](int team) { return reduces(call_) || team == call_.root / members_; };
+    const auto bytesFor = [&](int team) { return supplies(team_) ? size(onMyRail(team)) : 0; };
     SYMLANE_NO_UNROLL
     for (int team = 0; team < teams_; team++) {
-      char* const to = teams_ == 1 ? myPiece : exchange_.railOutbox(team);
-      merge(inboxes + team * pitch_, call_.root % members_, to, bytesFor(team), teams_ == 1);
+      char* const to = teams_ == 1 ? myPiece : exchange_.rail().outbox(team);
+      if (!onlyRail()) {
+        merge(inboxes + team * pitch_, call_.root % members_, to, bytesFor(team), teams_ == 1);
+      } else if (bytesFor(team) != 0) {
+        reduction_.contribute(channel_.coop, inputFor(team), only(to), bytesFor(team));
+      }
     }
     if (teams_ == 1) return;
-    const Strided partials = exchange_.finishRail(false, bytesFor);
+    const Strided partials =
+        exchange_.finishRail(false, bytesFor, [&](int team) { return supplies(team) ? size(me()) : 0; });
     merge(partials, call_.root / members_, myPiece, size(me()), true);
   }
 
@@ -100,8 +109,14 @@ class Staged {
     const auto wants = [&](int team) { return !toRootAlone || team == call_.root / members_; };
     Strided railPieces = only(myPiece);
     if (teams_ > 1) {
-      copy(channel_.coop, myPiece, only(exchange_.railOutbox(0)), size(me()));
-      railPieces = exchange_.finishRail(true, [&](int team) { return wants(team) ? size(me()) : 0; });
+      exchange_.rail().fillAll(myPiece, size(me()));
+      railPieces = exchange_.finishRail(
+          true, [&](int team) { return wants(team) ? size(me()) : 0; },
+          [&](int team) { return wants(team_) ? size(onMyRail(team)) : 0; });
+    }
+    if (onlyRail()) {
+      if (hasOutput(call_, me())) collect(railPieces.first, railPieces.step, 0);
+      return;
     }
 
     Strided outboxes = exchange_.lsaOutboxes(teams_ * pitch_);
@@ -116,14 +131,16 @@ class Staged {
 
   // All-to-all. What this team has for a rank of another crosses in one put, from the member on that rank's rail.
   SYMLANE_DEVICE void transpose() {
-    Strided inboxes = spreadInput();
+    Strided inboxes = onlyRail() ? Strided{} : spreadInput();
     if (teams_ > 1) {
       SYMLANE_NO_UNROLL
       for (int place = 0; place < channel_.comm.nRanks; place++) {
-        char* const from = inboxes.at(place % members_) + place / members_ * pitch_;
-        copy(channel_.coop, from, only(exchange_.railOutbox(place / members_) + place % members_ * pitch_), size(me()));
+        char* const from = onlyRail() ? inputFor(place) : inboxes.at(place % members_) + place / members_ * pitch_;
+        char* const to = exchange_.rail().outbox(place / members_) + place % members_ * pitch_;
+        copy(channel_.coop, from, only(to), size(me()));
       }
-      inboxes = exchange_.finishRail(false, [&](int) { return members_ * pitch_; });
+      const auto bytes = [&](int /*team*/) { return members_ * pitch_; };
+      inboxes = exchange_.finishRail(false, bytes, bytes);
     }
     collect(inboxes.first, inboxes.step, pitch_);
   }

@@ -1,22 +1,12 @@
 // Atomic operations on a word of any rank.
 //
-// A network's changes to a word are not atomic against a kernel's. So, as with signals, where there is a network it
-// carries all of them, also those within a team and to the caller's own rank.
+// As with signals, the network carries all of them where a kernel's changes to a word would not be atomic against its
+// own, also those within a team and to the caller's rank.
 #pragma once
 
 #include <symlane/detail/gin/route.h>
 
 namespace symlane::detail::gin {
-
-SYMLANE_DEVICE uint64_t updateDirectly(uint64_t* word, const symlaneGinAtomic& atomic) {
-  platform::releaseFence();
-  const uint64_t old = atomic.kind == symlaneGinAtomicAdd ? platform::fetchAdd(word, atomic.value)
-                       : atomic.kind == symlaneGinAtomicSwap
-                           ? platform::exchange(word, atomic.value)
-                           : platform::compareExchange(word, atomic.expected, atomic.value);
-  platform::acquireFence();
-  return old;
-}
 
 // A slot's holder may be a lane of the same wave. So lanes do their work inside the loop that waits for a slot, and
 // leave it together. A holder's own wait ends after a failure, and with it this one.
@@ -49,8 +39,10 @@ SYMLANE_DEVICE uint64_t update(const char* call, Context context, ncclTeam team,
   gather(ncclCoopThread());
   // After a failure no change may claim that earlier data has landed.
   if (awaitEngine(context, peer, false, NoDeadline()) != ncclSuccess) return 0;
-  if (context.hasNetwork()) return updateThroughNetwork(context, peer, word, atomic);
-  return updateDirectly(platform::globalPointer<uint64_t>(addressOn(context.lsaRankOf(peer), word)), atomic);
+  if (context.hasNetwork() && !(context.addsDirectly() && context.isDirectInTeam(peer))) {
+    return updateThroughNetwork(context, peer, word, atomic);
+  }
+  return mover::updateWord(platform::globalPointer<uint64_t>(addressOn(context.lsaRankOf(peer), word)), atomic);
 }
 
 }  // namespace symlane::detail::gin

@@ -88,7 +88,8 @@ class Barrier {
     SYMLANE_NO_UNROLL
     for (int member = thread; member < team_.nRanks && result == ncclSuccess; member += threads) {
       const Awaited what{symlaneWaitGinBarrier, index_, worldRankOf(member)};
-      result = waitForCount(context_.comm.watch, what, inbox() + wordOf(member, epoch), epoch, 64, acquire, deadline);
+      result = awaitArrival(context_.comm.watch, context_.comm.gin.network, what, inbox() + wordOf(member, epoch),
+                            epoch, 64, acquire, deadline);
     }
     // A fenced arrival follows the gets from that peer, so they need to have landed only now.
     if (awaitsGets && result == ncclSuccess) result = awaitSent(context_, gets, true, deadline);
@@ -134,8 +135,8 @@ class Barrier {
 
   SYMLANE_DEVICE void arriveAt(int peer, uint64_t epoch, bool fenced) const {
     const uint32_t word = wordOf(team_.rank, epoch);
-    // Where there is a network it carries every signal, and a fenced arrival must not overtake those.
-    if (context_.isDirectInTeam(peer) && !(fenced && context_.hasNetwork())) {
+    // A fenced arrival must not overtake signals that the network carries.
+    if (context_.isDirectInTeam(peer) && (!fenced || context_.addsDirectly())) {
       return platform::storeRelaxed(inboxOf(context_.lsaRankOf(peer)) + word, epoch);
     }
     if (platform::loadRelaxed<Scope::Device>(&saved()->arrived) == epoch) return;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <symlane/abi/gin.h>
+#include <symlane/detail/mover/help.h>
 #include <symlane/detail/wait.h>
 
 namespace symlane::detail::gin {
@@ -39,13 +40,24 @@ SYMLANE_DEVICE void refreshDone(const symlaneGinQueue& queue) {
   platform::storeRelaxed<Scope::Device>(&device->refreshing, 0);
 }
 
+// Waits until `word` has reached `least`, where the proxy of `queue` may be the one to change it.
+template <typename Limit>
+SYMLANE_DEVICE ncclResult_t awaitArrival(symlaneWatch* watch, const symlaneGinQueue& queue, Awaited what,
+                                         const uint64_t* word, uint64_t least, int bits, bool acquire, Limit deadline) {
+  uint32_t spins = 0;
+  return waitForCount(watch, what, word, least, bits, acquire, deadline,
+                      [&] { mover::helpIfLong(queue.mover, spins); });
+}
+
 // Waits until every command before `position` is complete.
 template <typename Limit>
 SYMLANE_DEVICE ncclResult_t awaitDone(symlaneWatch* watch, const symlaneGinQueue& queue, uint64_t position, int peer,
                                       bool acquire, Limit deadline) {
+  uint32_t spins = 0;
   const auto complete = [&](uint64_t& seen) {
     seen = platform::pollLoad(&queue.device->done, acquire);
     if (hasReached(seen, position)) return true;
+    mover::helpIfLong(queue.mover, spins);
     refreshDone(queue);
     return hasReached(platform::pollLoad(&queue.device->done, acquire), position);
   };
@@ -97,6 +109,7 @@ SYMLANE_DEVICE void post(symlaneWatch* watch, const symlaneGinQueue& queue, int 
     if (platform::ballot(lanes, count != 0) == 0) break;
     if (count != 0) {
       refreshDone(queue);
+      if (spins > platform::kSpinsPerBurst) mover::help(queue.mover);
       if (spins % platform::kSpinsPerBurst == platform::kSpinsPerBurst - 1 &&
           tracker.look(watch, what, position + 1 - (1U << queue.depthShift), done)) {
         count = 0;

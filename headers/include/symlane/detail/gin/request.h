@@ -21,6 +21,7 @@ struct Context {
   SYMLANE_DEVICE size_t signalSlot(ncclGinSignal_t signal) const { return id * comm.ginSignalCount + signal; }
   SYMLANE_DEVICE size_t counterSlot(ncclGinCounter_t counter) const { return id * comm.ginCounterCount + counter; }
   SYMLANE_DEVICE bool hasNetwork() const { return comm.gin.backend != symlaneGinBackendNone; }
+  SYMLANE_DEVICE bool addsDirectly() const { return comm.gin.addsDirectly != 0; }
   SYMLANE_DEVICE int lsaRankOf(int worldRank) const { return worldRank - comm.rank + comm.lsaRank; }
 
   // Whether this rank's kernels load and store that rank's windows themselves, as a member of the team or as a

@@ -81,8 +81,7 @@ SYMLANE_DEVICE void count(Context context, Counter counter) {
 }
 
 // Does a request to a rank whose windows are mapped. Returns whether this thread has yet to send its signal by the
-// network, whose adds are not atomic against a kernel's: where there is a network, it carries every signal. There is
-// one wherever there are neighbours, and where a kernel's adds to a peer would not be atomic.
+// network: to a neighbour, or wherever its own add would not be atomic.
 template <typename Coop>
 SYMLANE_DEVICE bool performDirectly(Context context, Coop coop, const Request& request) {
   const symlaneGinQueue& engine = context.comm.gin.engine;
@@ -103,9 +102,10 @@ SYMLANE_DEVICE bool performDirectly(Context context, Coop coop, const Request& r
   uint64_t* word = signals ? signalOn(context, context.lsaRankOf(request.peer), request.signal) : nullptr;
   // Cumulative, so it covers the group's stores and those of earlier puts, whatever the caller has released.
   platform::releaseFence();
-  if (signals && !context.hasNetwork()) platform::addRelaxed(word, request.signal.value);
+  const bool adds = context.addsDirectly() && context.isDirectInTeam(request.peer);
+  if (signals && adds) platform::addRelaxed(word, request.signal.value);
   count(context, request.counter);
-  return signals && context.hasNetwork();
+  return signals && !adds;
 }
 
 // How far a neighbour's window lies from where it would be if the team's mapping went on, modulo 2^64. With that added

@@ -13,7 +13,7 @@ SYMLANE_DEVICE void checkBits(Check check, int bits, int width) {
 
 // A signal of either kind, of which a call uses the low `bits`.
 struct SignalWord {
-  symlaneWatch* watch;
+  const ncclDevComm& comm;
   uint64_t* word;
   Awaited what;
   int bits;
@@ -24,15 +24,16 @@ struct SignalWord {
 
   // The same for the user, who may be waiting in a loop.
   SYMLANE_DEVICE uint64_t poll(cuda::memory_order order) const {
+    mover::helpNowAndThen(comm.gin.network.mover);
     const uint64_t value = read(order);
-    noteRead(watch, what, value);
+    noteRead(comm.watch, what, value);
     return value;
   }
 
   template <typename Coop, typename Limit>
   SYMLANE_DEVICE ncclResult_t await(Coop coop, uint64_t least, cuda::memory_order order, Limit deadline) const {
     return waitAsGroup(coop, deadline, [&] {
-      return waitForCount(watch, what, word, least, bits, platform::acquires(order), deadline);
+      return awaitArrival(comm.watch, comm.gin.network, what, word, least, bits, platform::acquires(order), deadline);
     });
   }
 };
@@ -45,7 +46,7 @@ SYMLANE_DEVICE size_t checkedSignalSlot(const char* call, Context context, ncclG
 SYMLANE_DEVICE SignalWord signalWord(const char* call, Context context, ncclGinSignal_t signal, int bits) {
   const ncclDevComm& comm = context.comm;
   checkBits({comm.watch, call}, bits, 64);
-  return {comm.watch,
+  return {comm,
           comm.gin.signals + checkedSignalSlot(call, context, signal),
           {symlaneWaitSignal, signal, static_cast<int>(context.id)},
           bits};
@@ -55,7 +56,7 @@ SYMLANE_DEVICE SignalWord signalWord(const char* call, Context context, Location
   const ncclDevComm& comm = context.comm;
   checkBits({comm.watch, call}, bits, 64);
   checkWord({comm.watch, call}, word, comm.rank);
-  return {comm.watch,
+  return {comm,
           platform::globalPointer<uint64_t>(addressOn(comm.lsaRank, word)),
           {symlaneWaitVaSignal, static_cast<uint32_t>(word.offset), static_cast<int>(context.id)},
           bits};
@@ -92,6 +93,7 @@ SYMLANE_DEVICE uint64_t* counterWord(const char* call, Context context, ncclGinC
 SYMLANE_DEVICE uint64_t readCounter(Context context, ncclGinCounter_t counter, int bits, cuda::memory_order order) {
   const uint64_t* word = counterWord("ncclGin::readCounter", context, counter, bits);
   const bool acquire = platform::acquires(order);
+  mover::helpNowAndThen(context.comm.gin.network.mover);
   const uint64_t own =
       acquire ? platform::loadAcquire<Scope::Device>(word) : platform::loadRelaxed<Scope::Device>(word);
   const uint64_t value = lowBits(own + (context.hasNetwork() ? SentCount(context, counter).read(acquire) : 0), bits);
@@ -106,7 +108,9 @@ SYMLANE_DEVICE ncclResult_t awaitCounter(Context context, Coop coop, ncclGinCoun
   return waitAsGroup(coop, deadline, [&] {
     const bool acquire = platform::acquires(order);
     SentCount sent(context, counter);
+    uint32_t spins = 0;
     const auto reached = [&](uint64_t& seen) {
+      mover::helpIfLong(context.comm.gin.network.mover, spins);
       seen = lowBits(platform::pollLoad(word, acquire) + (context.hasNetwork() ? sent.poll(acquire) : 0), bits);
       return nccl::utility::rollingLessEq(least, seen, bits);
     };
@@ -127,7 +131,9 @@ SYMLANE_DEVICE int awaitAnySignal(Context context, Coop coop, const ncclGinSigna
   int found = -1;
   if (coop.thread_rank() == 0 && count > 0) {
     const bool acquire = platform::acquires(order);
+    uint32_t spins = 0;
     const auto anyReached = [&](uint64_t& seen) {
+      mover::helpIfLong(context.comm.gin.network.mover, spins);
       for (int i = 0; i < count && found < 0; i++) {
         const uint64_t* word = context.comm.gin.signals + checkedSignalSlot(kCall, context, signals[i]);
         const uint64_t value = platform::pollLoad(word, acquire);

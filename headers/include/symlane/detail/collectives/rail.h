@@ -1,0 +1,117 @@
+// One round along the rail: each team has a slot in every other's inbox, with a signature just before its data.
+#pragma once
+
+#include <symlane/detail/collectives/combine.h>
+#include <symlane/detail/collectives/session.h>
+#include <symlane/detail/collectives/wire.h>
+
+namespace symlane::detail::coll {
+
+SYMLANE_OUTLINED void copyShare(char* to, char* from, size_t bytes, gin::Share share) {
+  gin::copyBytes(reinterpret_cast<uintptr_t>(to), reinterpret_cast<uintptr_t>(from), bytes, share);
+}
+
+template <typename Coop>
+class Rail {
+ public:
+  // The areas are where this round's inbox and outbox start in the handle's buffer.
+  SYMLANE_DEVICE Rail(const Channel<Coop>& channel, size_t inboxArea, size_t outboxArea)
+      : channel_(channel), wire_(channel), inboxArea_(inboxArea), outboxArea_(outboxArea) {}
+
+  SYMLANE_DEVICE int teams() const { return channel_.comm.nRanks / channel_.comm.lsaSize; }
+  SYMLANE_DEVICE int ourTeam() const { return channel_.comm.rank / channel_.comm.lsaSize; }
+  SYMLANE_DEVICE int rankIn(int team) const { return team * channel_.comm.lsaSize + channel_.comm.lsaRank; }
+
+  // What each team has sent, once it has been fetched.
+  SYMLANE_DEVICE Strided inboxes() const { return {channel_.local(slot(inboxArea_, 0)), pitch(), teams()}; }
+
+  // Where to write for `team`: straight to its inbox, unless the data takes the wire.
+  SYMLANE_DEVICE char* outbox(int team, bool sameForAll = false) const {
+    if (takesWire(team)) return wire_.at(slot(outboxArea_, sameForAll ? ourTeam() : team));
+    return channel_.mapped(rankIn(team)) + slot(inboxArea_, ourTeam());
+  }
+
+  // Writes the same to every outbox.
+  SYMLANE_DEVICE void fillAll(char* from, size_t bytes) const {
+    copy(channel_.coop, from, only(wire_.at(slot(outboxArea_, ourTeam()))), bytes);
+    SYMLANE_NO_UNROLL
+    for (int team = 0; team < teams(); team++) {
+      if (!takesWire(team)) copy(channel_.coop, from, only(outbox(team)), bytes);
+    }
+  }
+
+  // Gives every other team the signature, `bytesFor(team)` from its outbox, and the signal.
+  template <typename BytesFor>
+  SYMLANE_DEVICE void send(symlaneSignature ours, bool sameForAll, BytesFor bytesFor, ncclGinSignal_t signal) const {
+    const Lane lane = channel_.lane();
+    SYMLANE_NO_UNROLL
+    for (int team = lane.index; team < teams(); team += lane.count)
+      storeSignature(signatureOf(outbox(team, sameForAll)), ours);
+    // From the twin, threads post side by side. GIN's own call is the whole group's.
+    const Lane poster = wire_.isPinned() ? lane : Lane{0, 1};
+    if (wire_.isPinned()) gin::gather(channel_.coop);
+    SYMLANE_NO_UNROLL
+    for (int step = 1 + poster.index; step < teams(); step += poster.count) {
+      const int team = (ourTeam() + step) % teams();
+      const size_t to = slot(inboxArea_, ourTeam()) - kSignatureBytes;
+      const size_t from = slot(outboxArea_, sameForAll ? ourTeam() : team) - kSignatureBytes;
+      const size_t bytes = takesWire(team) ? kSignatureBytes + bytesFor(team) : 0;
+      if (wire_.isPinned()) {
+        wire_.post(rankIn(team), to, from, bytes, signal);
+      } else {
+        wire_.send(rankIn(team), to, from, bytes, ncclGin_WeakSignalInc{signal});
+      }
+    }
+  }
+
+  SYMLANE_DEVICE uint64_t read(ncclGinSignal_t signal) const { return wire_.read(signal); }
+
+  // Where a team's slot arrives.
+  SYMLANE_DEVICE char* arrival(int team) const {
+    return takesWire(team) ? wire_.at(slot(inboxArea_, team)) : inboxes().at(team);
+  }
+
+  // Brings what has arrived in the twin to the inboxes. The threads split up, so that all slots share their trips to
+  // the host. The group has synchronised since the signal was acquired, and has again on return.
+  template <typename BytesFrom>
+  SYMLANE_DEVICE void fetch(BytesFrom bytesFrom) const {
+    if (!wire_.isPinned()) return;
+    const Lane lane = channel_.lane();
+    const int senders = teams() - 1, each = max(min(lane.count, 32), lane.count / senders / 32 * 32);
+    const int parts = lane.count / each, part = lane.index / each;
+    SYMLANE_NO_UNROLL
+    for (int sender = part; sender < senders && part < parts; sender += parts) {
+      const int team = sender < ourTeam() ? sender : sender + 1;
+      if (!takesWire(team)) continue;
+      // Whole packs, so that no odd bytes take a trip of their own.
+      const size_t bytes = nccl::utility::alignUp(kSignatureBytes + bytesFrom(team), kPackBytes);
+      copyShare(inboxes().at(team) - kSignatureBytes, arrival(team) - kSignatureBytes, bytes,
+                {uint32_t(lane.index % each), uint32_t(each)});
+    }
+    gin::gather(channel_.coop);
+  }
+
+  SYMLANE_DEVICE static symlaneSignature* signatureOf(char* slot) {
+    return reinterpret_cast<symlaneSignature*>(slot) - 1;
+  }
+
+ private:
+  static constexpr size_t kSignatureBytes = sizeof(symlaneSignature);
+
+  // Without a twin, GIN finds the way to a neighbour.
+  SYMLANE_DEVICE bool takesWire(int team) const {
+    return team != ourTeam() && !(wire_.isPinned() && channel_.mapped(rankIn(team)) != nullptr);
+  }
+
+  // A team's place depends on nothing in the call, so that ranks that disagree still find each other's signatures.
+  SYMLANE_DEVICE size_t pitch() const {
+    return SYMLANE_STAGE_UNIT + size_t{channel_.handle.chunkBytes} * channel_.comm.lsaSize;
+  }
+  SYMLANE_DEVICE size_t slot(size_t area, int team) const { return area + team * pitch() + SYMLANE_STAGE_UNIT; }
+
+  const Channel<Coop>& channel_;
+  Wire<Coop> wire_;
+  size_t inboxArea_, outboxArea_;
+};
+
+}  // namespace symlane::detail::coll

@@ -1,0 +1,57 @@
+// A thread that waits for the proxy does the proxy's jobs meanwhile. So it never depends on the mover kernel, whose
+// launch the driver may hold back, and for which the GPU may have no room.
+#pragma once
+
+#include <symlane/detail/mover/jobs.h>
+
+namespace symlane::detail::mover {
+
+// On AMD the proxy reaches device memory by itself.
+#if defined(SYMLANE_PLATFORM_HIP)
+constexpr bool kHasJobs = false;
+#else
+constexpr bool kHasJobs = true;
+#endif
+
+// Does up to two jobs of one queue: a put and its signal. Only a claim's holder reads host memory, since a crowd of
+// readers would slow the very copies that they wait for.
+SYMLANE_DEVICE void help(symlaneMover* mover) {
+  if (!kHasJobs || mover == nullptr) return;
+  SYMLANE_NO_UNROLL
+  for (JobQueue queue{mover, 0};;) {
+    if (static_cast<uint32_t>(platform::loadRelaxed<Scope::Device>(queue.claim())) != 0) return;
+    const uint64_t claim = platform::fetchOr<Scope::Device>(queue.claim(), SYMLANE_MOVER_HELD);
+    if ((claim & SYMLANE_MOVER_HELD) != 0) return;
+    const auto position = static_cast<uint32_t>(claim >> 32);
+    Job job = queue.load(position);
+    const Job next = queue.load(position + 1);
+    const uint32_t wanted = platform::loadRelaxed(&queue.host()->helpWanted);
+    uint32_t count = 0;
+    SYMLANE_NO_UNROLL
+    for (; count < 2 && job.isAt(position + count); count++, job = next) {
+      if (job.bytes() > SYMLANE_MOVER_SMALL_BYTES && (wanted >> queue.index & 1) == 0) break;
+      // Pairs with the host's release of the job, and with the last holder's of the claim.
+      platform::acquireFence();
+      doAlone(job);
+    }
+    if (count != 0) queue.report(position, count);
+    queue.leave(count, SYMLANE_MOVER_HELD);
+    if (count != 0 || queue.index != 0 || wanted <= 1) return;
+    // The clock spreads the helpers over the other queues.
+    const uint32_t onwards = wanted & ~1U << static_cast<uint32_t>(platform::cycles()) / 16 % SYMLANE_MOVER_QUEUES;
+    queue.index = __ffs(static_cast<int>(onwards != 0 ? onwards : wanted & ~1U)) - 1;
+  }
+}
+
+// For a loop that polls. A wait for a mapped peer is mostly over before it would pay for a trip to host memory.
+SYMLANE_DEVICE void helpIfLong(symlaneMover* mover, uint32_t& spins) {
+  if (kHasJobs && __builtin_expect(++spins > platform::kSpinsPerBurst / 4, 0)) help(mover);
+}
+
+// For a call that reads a word and returns. It has no state, so the clock picks one read in 16.
+SYMLANE_DEVICE void helpNowAndThen(symlaneMover* mover) {
+  constexpr uint32_t kPeriod = 1 << 14;
+  if (kHasJobs && __builtin_expect(static_cast<uint32_t>(platform::cycles()) % kPeriod < kPeriod / 16, 0)) help(mover);
+}
+
+}  // namespace symlane::detail::mover
