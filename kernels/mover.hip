@@ -8,7 +8,7 @@
 namespace {
 
 namespace platform = symlane::platform;
-using symlane::detail::gin::copyBytes;
+namespace gin = symlane::detail::gin;
 using namespace symlane::detail::mover;
 
 // An idle block reads this many jobs in each look, which keeps its polling off most of the bus.
@@ -77,16 +77,25 @@ SYMLANE_DEVICE uint32_t endOfGroup(const Batch& batch, uint32_t start, uint32_t 
   return count;
 }
 
+// Payloads are aligned to 8 bytes only, and each trip to the host should bring as much as it can.
+SYMLANE_DEVICE void copy(Job job, gin::Share share) {
+  const uint32_t alignment = static_cast<uint32_t>(job.to() | job.from()) | job.bytes();
+  if (alignment % 16 != 8) return gin::copyBytes(job.to(), job.from(), job.bytes(), share);
+  gin::copyUnits<uint64_t, 8>(
+      job.to(), job.from(), job.bytes(), share, [](uintptr_t at) { return *platform::globalPointer<uint64_t>(at); },
+      [](uintptr_t at, uint64_t word) { *platform::globalPointer<uint64_t>(at) = word; });
+}
+
 // Does jobs that need no order among themselves. The fewer they are, the more threads share each copy.
 SYMLANE_DEVICE void doTogether(const Job* jobs, uint32_t count) {
   const uint32_t me = threadIdx.x;
-  if (me < count && jobs[me].bytes() <= kTinyBytes) doAlone(jobs[me]);
+  if (me < count && jobs[me].bytes() <= kTinyBytes) doJob(jobs[me], {0, 1});
   uint32_t team = blockDim.x;
   while (team > 32 && team * count > blockDim.x) team /= 2;
   SYMLANE_NO_UNROLL
   for (uint32_t index = me / team; index < count; index += blockDim.x / team) {
     const Job job = jobs[index];
-    if (job.bytes() > kTinyBytes) copyBytes(job.to(), job.from(), job.bytes(), {me % team, team});
+    if (job.bytes() > kTinyBytes) copy(job, {me % team, team});
   }
   __syncthreads();
 }
@@ -104,7 +113,7 @@ extern "C" __global__ void __launch_bounds__(SYMLANE_MOVER_THREADS, 2) symlaneDo
   if (keeps) {
     platform::addRelaxed<Scope::Device>(queue.claim(), SYMLANE_MOVER_WANTED);
     while (((claim = platform::fetchOr<Scope::Device>(queue.claim(), SYMLANE_MOVER_HELD)) & SYMLANE_MOVER_HELD) != 0 &&
-           !lifetime.isOver(false)) {
+           !lifetime.isOver(launch.awaitsClaims != 0)) {
       platform::relax();
     }
     platform::acquireFence();

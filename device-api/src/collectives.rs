@@ -118,7 +118,7 @@ shared_struct! {
     /// A link is a unit that holds its `symlaneLinkCounts`, the inbox slots and, with several teams, the outbox slots.
     pub struct CollectivesHandle as "symlaneCollectivesHandle" {
         buf_handle: ResourceHandle,
-        /// The first GIN signal. There are two for each channel, and then two for each link.
+        /// The first GIN signal. There are two for each channel, and then three for each link.
         signal0: u32,
         n_channels: u32,
         /// How many of the channels have a link with every peer.

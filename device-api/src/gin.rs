@@ -15,8 +15,8 @@ shared_constants! { LIMITS {
     COMMAND_WORDS as "SYMLANE_GIN_COMMAND_WORDS": usize = 4,
     LAP_SHIFT as "SYMLANE_GIN_LAP_SHIFT": u32 = 63,
     /// A head holds, from bit 0 up: operation, flags, world rank, context and counter.
-    FLAGS_SHIFT as "SYMLANE_GIN_FLAGS_SHIFT": u32 = 3,
-    PEER_SHIFT as "SYMLANE_GIN_PEER_SHIFT": u32 = 8,
+    FLAGS_SHIFT as "SYMLANE_GIN_FLAGS_SHIFT": u32 = 4,
+    PEER_SHIFT as "SYMLANE_GIN_PEER_SHIFT": u32 = 9,
     CONTEXT_SHIFT as "SYMLANE_GIN_CONTEXT_SHIFT": u32 = 28,
     COUNTER_SHIFT as "SYMLANE_GIN_COUNTER_SHIFT": u32 = 38,
     /// A place is a byte's offset in these low bits, and its window's number above them.
@@ -65,6 +65,9 @@ shared_enum! {
         COPY as "symlaneGinCopy" = 6,
         /// The peer's place, and the place of our `symlaneGinAtomic`.
         ATOMIC as "symlaneGinUpdate" = 7,
+        /// A put within one window of host memory, and then an add of 1 to a word of it, which follows only that put.
+        /// The peer's place, the bytes above our offset's 32 bits, and the word's offset.
+        PUT_AND_ADD as "symlaneGinPutAndAdd" = 8,
     }
 
     /// What an atomic operation makes of a word.

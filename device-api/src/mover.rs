@@ -7,14 +7,14 @@ use crate::declare::{Declared, DevicePtr, Header};
 
 shared_constants! { LIMITS {
     /// Waiting kernels poll the first queue, and look at the others when the host asks.
-    QUEUES as "SYMLANE_MOVER_QUEUES": usize = 32,
+    QUEUES as "SYMLANE_MOVER_QUEUES": usize = 40,
     DEPTH as "SYMLANE_MOVER_DEPTH": usize = 2048,
     /// The most threads in a block of the mover kernel.
     THREADS as "SYMLANE_MOVER_THREADS": u32 = 512,
     /// How many launches of that kernel can run side by side.
     LAUNCHES as "SYMLANE_MOVER_LAUNCHES": usize = 4,
     /// The longest copy that a waiting kernel makes without being asked.
-    SMALL_BYTES as "SYMLANE_MOVER_SMALL_BYTES": usize = 8192,
+    SMALL_BYTES as "SYMLANE_MOVER_SMALL_BYTES": usize = 2048,
     /// A job is two words, each with its position's lap bit on top. The first holds, from bit 0 up: the target's
     /// address, the kind, whether it follows all earlier jobs, and the operand's bits from 63 on. The second holds the
     /// rest of the operand.
@@ -50,8 +50,8 @@ shared_struct! {
     /// the one at a job's index says how many jobs from there on are done.
     pub struct MoverHost as "symlaneMoverHost" {
         /// A bit for each queue whose jobs waiting kernels should do, whatever their size.
-        help_wanted: u32,
-        unused: [u32; 31],
+        help_wanted: u64,
+        unused: [u64; 15],
     }
 
     /// The right to do one queue's jobs, on a cache line of its own.
@@ -85,7 +85,9 @@ shared_struct! {
         number: u32,
         /// It ends after so many cycles without work, and after so many in all.
         idle_cycles: u32,
-        max_cycles: u64,
+        max_cycles: u32,
+        /// Nonzero if waiting for a claim counts as work. A holder in another context cannot run meanwhile.
+        awaits_claims: u32,
     }
 }
 

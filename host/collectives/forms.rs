@@ -41,7 +41,8 @@ impl Forms {
         // Every rank hears from all the others in these two forms.
         let limits = TABLE.map(|(_, low_latency, one_shot)| FormLimits {
             low_latency: low_latency / ranks as u64,
-            one_shot: one_shot / ranks as u64,
+            // Between two hosts, two shots move no fewer bytes.
+            one_shot: if (ranks, lsa_size) == (2, 1) { u64::MAX } else { one_shot / ranks as u64 },
         });
         Self { limits, one_team: ranks == lsa_size }
     }

@@ -18,8 +18,6 @@ const MIB: usize = 1 << 20;
 /// What one rank spends, however many channels share it. Only very many ranks or channels make it more.
 struct Budget {
     channels: usize,
-    /// A network is full sooner, and its longer rounds want larger chunks.
-    channels_across_teams: usize,
     /// How many stripes of messages are worth having under way, over all peers.
     stripes: usize,
     low_latency: usize,
@@ -29,20 +27,22 @@ struct Budget {
 
 const ON_GPU: Budget = Budget {
     channels: 64,
-    channels_across_teams: 8,
     stripes: 32,
     low_latency: 2 * MIB,
     staging: 16 * MIB,
     links: 4 * MIB,
 };
+/// A network is full sooner, and its longer rounds want larger chunks.
+const ON_GPU_ACROSS_TEAMS: Budget = Budget { channels: 8, staging: 24 * MIB, links: 8 * MIB, ..ON_GPU };
 const ON_CPU: Budget = Budget {
     channels: 4,
-    channels_across_teams: 2,
     stripes: 8,
     low_latency: 256 * KIB,
     staging: MIB,
     links: 512 * KIB,
 };
+
+const ON_CPU_ACROSS_TEAMS: Budget = Budget { channels: 2, ..ON_CPU };
 
 /// A handle, less what its device communicator grants, and what to ask that for.
 #[derive(Clone, Copy, Debug)]
@@ -56,8 +56,7 @@ impl Layout {
     /// For the host's calls, whose launches have at most `max_blocks`.
     pub(super) fn for_library(shape: Shape, max_blocks: u32, forms: &Forms) -> Self {
         let budget = budget(shape);
-        let channels = if shape.one_team() { budget.channels } else { budget.channels_across_teams };
-        let channels = channels.min(max_blocks as usize);
+        let channels = budget.channels.min(max_blocks as usize);
         Self::new(shape, channels, (budget.stripes / shape.ranks.max(4)).clamp(1, channels), forms)
     }
 
@@ -73,12 +72,12 @@ impl Layout {
 
     fn new(shape: Shape, channels: usize, link_channels: usize, forms: &Forms) -> Self {
         let (budget, ranks) = (budget(shape), shape.ranks);
-        let (areas, rings) = if shape.one_team() { (2, 1) } else { (6, 2) };
+        let (areas, rings, largest_area) = if shape.one_team() { (2, 1, 256 * KIB) } else { (6, 2, 512 * KIB) };
         let whole_units = |bytes: usize| (bytes / STAGE_UNIT).max(1) * STAGE_UNIT;
 
         let ll_blocks = if shape.one_team() { channels } else { 0 };
         let ll_slots = (budget.low_latency / (channels * 2 * LL_SLOT_BYTES * ranks)).clamp(16, 512) * ranks;
-        let chunk_bytes = whole_units((budget.staging / (channels * areas)).min(256 * KIB) / ranks);
+        let chunk_bytes = whole_units((budget.staging / (channels * areas)).min(largest_area) / ranks);
         let spare_offset = STAGE_UNIT + (2 * shape.lsa_size * size_of::<Signature>()).next_multiple_of(STAGE_UNIT);
         let area_bytes = ranks * chunk_bytes + ranks / shape.lsa_size * STAGE_UNIT;
         let staging_bytes = spare_offset + chunk_bytes + areas * area_bytes;
@@ -114,7 +113,7 @@ impl Layout {
             forms: forms.limits,
             ..CollectivesHandle::ZERO
         };
-        let signals = if shape.one_team() { 0 } else { 2 * (channels + links) };
+        let signals = if shape.one_team() { 0 } else { 2 * channels + (1 + LINK_SLOTS) * links };
         Self { handle, bytes: links_offset + links * link_bytes, signals }
     }
 
@@ -135,7 +134,12 @@ impl Layout {
 }
 
 fn budget(shape: Shape) -> &'static Budget {
-    if shape.on_cpu { &ON_CPU } else { &ON_GPU }
+    match (shape.on_cpu, shape.one_team()) {
+        (false, true) => &ON_GPU,
+        (false, false) => &ON_GPU_ACROSS_TEAMS,
+        (true, true) => &ON_CPU,
+        (true, false) => &ON_CPU_ACROSS_TEAMS,
+    }
 }
 
 #[cfg(test)]
@@ -149,7 +153,7 @@ mod tests {
     #[test]
     fn memory_stays_within_what_the_manual_says() {
         for (ranks, lsa_size) in [(1, 1), (2, 2), (5, 5), (8, 8), (64, 64), (2, 1), (16, 8), (64, 1), (512, 8)] {
-            assert!(library(ranks, lsa_size, false, u32::MAX).bytes <= 32 * MIB, "{ranks} in teams of {lsa_size}");
+            assert!(library(ranks, lsa_size, false, u32::MAX).bytes <= if ranks == lsa_size { 32 } else { 40 } * MIB, "{ranks} in teams of {lsa_size}");
         }
         assert!(library(64, 1, true, u32::MAX).bytes <= 3 * MIB);
     }

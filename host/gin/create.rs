@@ -85,7 +85,7 @@ impl Gin {
             guard.table = site.open_signals(&mut gin)?;
             queues.relay = Some(site.relay(view.id, &mut gin)?);
             // A transfer needs buffers and copies on the device, which a dormant communicator should not cost.
-            if requirements.dormant {
+            if requirements.dormant || knob("gin_probe_puts") == Some(false) {
                 self.probe(site.proxy, &[]).map(drop)
             } else {
                 self.probe_puts(site.proxy, window, &site.layout)

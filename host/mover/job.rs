@@ -10,7 +10,7 @@ pub(crate) struct Job(pub(super) [u64; 2]);
 
 impl Job {
     /// Short enough that a lone thread soon gives its claim back, and that a block's warps get equal shares.
-    pub(super) const MAX_BYTES: usize = 32 << 10;
+    pub(super) const MAX_BYTES: usize = 16 << 10;
 
     pub(crate) fn new(kind: JobKind, to: u64, operand: u64) -> Self {
         Self::wide(kind, to, operand.into())

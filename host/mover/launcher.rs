@@ -14,7 +14,7 @@ use crate::base::faults::knob;
 
 /// A launch ends after about 0.2 ms without a job, and after 5 ms in all.
 const IDLE_CYCLES: u32 = 400_000;
-const MAX_CYCLES: u64 = 10_000_000;
+const MAX_CYCLES: u32 = 10_000_000;
 
 /// How long the thread stays up after a launch. Waking it costs several launches.
 const SPIN: Duration = Duration::from_micros(500);
@@ -114,6 +114,7 @@ impl Shared {
             number: 0,
             idle_cycles: IDLE_CYCLES,
             max_cycles: MAX_CYCLES,
+            awaits_claims: (self.context == Context::Program).into(),
         };
         if self.context == Context::Second {
             crate::base::faults::step("second_context")?;

@@ -18,7 +18,7 @@ pub(super) struct Memory {
     host: HostBuffer,
     claims: DeviceBuffer,
     /// A bit for each queue that has ever been taken. Relaxed: the request for a launch passes it on.
-    taken: AtomicU32,
+    taken: AtomicU64,
 }
 
 impl Memory {
@@ -33,7 +33,7 @@ impl Memory {
             set(offset_of!(shared::Mover, claims) + index * size_of::<Claim>(), u64::from(Self::FIRST_POSITION) << 32);
         }
         set(offset_of!(shared::Mover, host), host.address());
-        Ok(Self { device: *device, host, claims: DeviceBuffer::holding(device, &bytes)?, taken: AtomicU32::new(0) })
+        Ok(Self { device: *device, host, claims: DeviceBuffer::holding(device, &bytes)?, taken: AtomicU64::new(0) })
     }
 
     pub(super) fn device_address(&self) -> u64 {
@@ -50,7 +50,7 @@ impl Memory {
         queues.start..queues.clone().rfind(|queue| taken >> queue & 1 != 0).unwrap_or(queues.start) + 1
     }
 
-    pub(super) fn help_wanted(&self) -> &AtomicU32 {
+    pub(super) fn help_wanted(&self) -> &AtomicU64 {
         self.at(offset_of!(MoverHost, help_wanted))
     }
 

@@ -18,7 +18,7 @@ mod spread;
 mod tests;
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use symlane_device_api::mover::QUEUES;
@@ -33,6 +33,9 @@ use crate::base::error::{Error, Result};
 use crate::base::sync::lock;
 use crate::driver::Device;
 
+/// Two for each of the most TCP streams.
+const NETWORK_QUEUES: usize = 16;
+
 /// What queues are for. Each use has launches of its own, so that neither waits for the other's blocks.
 #[derive(Clone, Copy)]
 pub(crate) enum Use {
@@ -43,8 +46,8 @@ pub(crate) enum Use {
 impl Use {
     fn queues(self) -> Range<usize> {
         match self {
-            Self::Network => 0..QUEUES / 2,
-            Self::Copies => QUEUES / 2..QUEUES,
+            Self::Network => 0..NETWORK_QUEUES,
+            Self::Copies => NETWORK_QUEUES..QUEUES,
         }
     }
 }
@@ -57,7 +60,7 @@ pub(crate) struct Mover {
     /// The next position of each queue that is free.
     free: Mutex<[Option<u32>; QUEUES]>,
     /// A bit for each queue that has unfinished jobs. Relaxed: it is only reported.
-    busy: AtomicU32,
+    busy: AtomicU64,
 }
 
 impl Mover {
@@ -68,7 +71,7 @@ impl Mover {
             [Context::Program, Context::Second].map(|context| Launcher::new(&memory, kernel, purpose, context))
         });
         let free = Mutex::new([Some(Memory::FIRST_POSITION); QUEUES]);
-        Ok(Arc::new(Self { memory, launchers, free, busy: AtomicU32::new(0) }))
+        Ok(Arc::new(Self { memory, launchers, free, busy: AtomicU64::new(0) }))
     }
 
     /// Where kernels find the queues.

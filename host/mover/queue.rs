@@ -15,12 +15,17 @@ use crate::base::sync::lock;
 const FEW_JOBS: u64 = 4;
 const FEW_BYTES: usize = 256;
 
+/// More jobs than this take waiting kernels longer than a turn of the second context.
+const MANY_JOBS: u64 = 64;
+
 /// For how long no job must have ended before the mover is launched even for those, and before waiting kernels are
 /// asked to do large ones.
-const LAUNCH_AFTER: Duration = Duration::from_micros(20);
-const HELP_AFTER: Duration = Duration::from_micros(150);
+const HELP_AFTER: Duration = Duration::from_micros(120);
 
-/// The same for the second context. Making it takes memory from the program, so a GPU that is only shared with other
+/// For this long afterwards, the mover is launched at once: the kernels may be polling plain memory.
+const UNHELPED_FOR: Duration = Duration::from_millis(20);
+
+/// As `HELP_AFTER`, for the second context. Making it takes memory from the program, so a GPU that is only shared with other
 /// processes must not bring that about.
 const NEW_CONTEXT_AFTER: Duration = Duration::from_millis(100);
 const SECOND_CONTEXT_AFTER: Duration = Duration::from_micros(300);
@@ -40,26 +45,23 @@ pub(crate) struct JobQueue {
     done: u64,
     /// The bytes of all copies since the queue was last idle.
     bytes: usize,
-    /// When a job last ended or the queue became busy. `None` while it is idle.
-    last_progress: Option<Instant>,
+    /// `None` while the queue is idle.
+    progress: Option<Progress>,
     wants_help: bool,
+    unhelped_until: Instant,
+}
+
+/// When the queue became busy, or later moved on: at all, and as fast as its length calls for.
+#[derive(Clone, Copy)]
+struct Progress {
+    any: Instant,
+    enough: Instant,
 }
 
 impl JobQueue {
     pub(super) fn new(mover: Arc<Mover>, purpose: Use, index: usize, start: u32) -> Self {
-        let (waiting, last_progress) = Default::default();
-        Self {
-            mover,
-            purpose,
-            index,
-            start,
-            waiting,
-            published: 0,
-            done: 0,
-            bytes: 0,
-            last_progress,
-            wants_help: false,
-        }
+        let (waiting, published, done, bytes, progress, wants_help) = Default::default();
+        Self { mover, purpose, index, start, waiting, published, done, bytes, progress, wants_help, unhelped_until: Instant::now() }
     }
 
     /// The job starts at the next [`tend`](Self::tend).
@@ -89,20 +91,29 @@ impl JobQueue {
         if self.is_idle() {
             return Ok(());
         }
-        let has_moved = self.collect_receipts();
+        let most_at_once = self.collect_receipts();
         self.publish();
         if self.is_idle() {
             self.mover.busy.fetch_and(!(1 << self.index), Ordering::Relaxed);
-            (self.bytes, self.last_progress) = (0, None);
+            (self.bytes, self.progress) = (0, None);
             self.ask_for_help(false);
             return Ok(());
         }
         let now = Instant::now();
-        if self.last_progress.is_none() {
+        let mut progress = self.progress.unwrap_or_else(|| {
             self.mover.busy.fetch_or(1 << self.index, Ordering::Relaxed);
+            Progress { any: now, enough: now }
+        });
+        // Only the mover does more than two at once.
+        if most_at_once > 2 {
+            self.ask_for_help(false);
         }
-        let since = *self.last_progress.insert(self.last_progress.filter(|_| !has_moved).unwrap_or(now));
-        self.escalate(now - since).inspect_err(|_| self.cancel())
+        if most_at_once > 2 || (most_at_once > 0 && !self.is_long()) {
+            progress.enough = now;
+        }
+        progress.any = if most_at_once > 0 { now } else { progress.any };
+        self.progress = Some(progress);
+        self.escalate(now, progress).inspect_err(|_| self.cancel())
     }
 
     /// Waits for all jobs.
@@ -117,15 +128,21 @@ impl JobQueue {
         self.start.wrapping_add(number as u32)
     }
 
-    fn collect_receipts(&mut self) -> bool {
-        let before = self.done;
+    fn is_long(&self) -> bool {
+        self.posted() - self.done > MANY_JOBS
+    }
+
+    /// Returns the largest.
+    fn collect_receipts(&mut self) -> u32 {
+        let mut largest = 0;
         loop {
             let receipt = self.mover.memory.receipt(self.index, self.position(self.done));
             // Pairs with the kernel's release, so that what the jobs wrote may be read.
             let count = receipt.load(Ordering::Acquire);
             if count == 0 {
-                return self.done != before;
+                return largest;
             }
+            largest = largest.max(count);
             // The release of the slot's next job puts this before its receipt.
             receipt.store(0, Ordering::Relaxed);
             self.done = (self.done + u64::from(count)).min(self.published);
@@ -151,16 +168,22 @@ impl JobQueue {
         }
     }
 
-    fn escalate(&mut self, stalled: Duration) -> Result<()> {
+    fn escalate(&mut self, now: Instant, progress: Progress) -> Result<()> {
+        let (slow, stalled) = (now - progress.enough, now - progress.any);
+        let second = &self.mover.launchers[self.purpose as usize][1];
         let is_small = self.posted() - self.done <= FEW_JOBS && self.bytes <= SMALL_BYTES;
-        if stalled >= HELP_AFTER || (is_small && self.index != 0) {
-            self.ask_for_help(true);
+        let leaves_it_to_second = self.is_long() && second.has_run() && second.error().is_none();
+        if slow >= HELP_AFTER || (is_small && self.index != 0) {
+            self.ask_for_help(!leaves_it_to_second);
         }
         let [first, second] = &self.mover.launchers[self.purpose as usize];
-        if stalled >= LAUNCH_AFTER || !is_small || self.bytes > FEW_BYTES {
+        if slow >= HELP_AFTER {
+            self.unhelped_until = now + UNHELPED_FOR;
+        }
+        if !is_small || self.bytes > FEW_BYTES || now < self.unhelped_until {
             first.request();
         }
-        if stalled >= if second.has_run() { SECOND_CONTEXT_AFTER } else { NEW_CONTEXT_AFTER } {
+        if slow >= if second.has_run() { SECOND_CONTEXT_AFTER } else { NEW_CONTEXT_AFTER } {
             second.request();
         }
         match (first.error(), second.error()) {

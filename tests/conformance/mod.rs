@@ -14,6 +14,7 @@ pub mod hosts;
 mod job;
 mod on_cpu;
 mod routes;
+mod stand_in;
 
 use std::path::PathBuf;
 

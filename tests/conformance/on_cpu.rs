@@ -62,8 +62,8 @@ fn with_faults(faults: &str) -> Job {
 fn gin_with_a_transport_that_refuses_and_is_late() {
     with_faults("gin_refuse=50,gin_queue_depth=2").threads(&[3]).cases(ORDERING_CASES).pass();
     with_faults("gin_late_us=2000").cases(ORDERING_CASES).skip("gin.many*").pass();
-    // With two teams, signals to an LSA peer take the network while data does not.
-    with_faults("gin_late_us=2000").threads(&[4]).lsa_size(2).cases(&["gin.signals_wrap*", "gin_barrier.*"]).pass();
+    // Without peer atomics, signals to an LSA peer take the network while data does not.
+    with_faults("gin_late_us=2000,no_peer_atomics=0").threads(&[4]).lsa_size(2).cases(&["gin.signals_wrap*", "gin_barrier.*"]).pass();
 }
 
 #[test]

@@ -51,3 +51,10 @@ fn without_peer_atomics_proxies_add_every_signal_and_kernels_still_move_the_data
     let pairs = traffic(job.cases(&["gin.all_to_all"]), |job| drop(job.pass()));
     assert!(pairs.values().all(|pair| pair.signals == 0), "{pairs:?}");
 }
+
+#[test]
+fn signals_within_a_team_stay_off_the_network_when_there_are_several_teams() {
+    let pairs = traffic(suite().threads(&[4]).lsa_size(2).cases(&["gin.all_to_all"]), |job| drop(job.pass()));
+    let signalled: Vec<_> = pairs.iter().filter(|(_, pair)| pair.signals > 0).map(|(ranks, _)| *ranks).collect();
+    assert!(signalled.len() == 8 && signalled.iter().all(|(rank, peer)| rank / 2 != peer / 2), "{pairs:?}");
+}

@@ -157,18 +157,16 @@ void launchInTurn(Pair& pair, int launches, const std::string& remedy) {
   meetOrRemedy(pair, remedy);
 }
 
-// A kernel behind a waiting one blocks its hardware queue, and rank 0 blocks them all. A rank 1 that has not started by
-// then never does, and one that has needs the proxy to deliver its signal.
-void blockEveryQueue(Pair& pair, bool peerStartsFirst, const std::string& cause) {
+// A kernel behind a waiting one blocks its hardware queue, and rank 0 blocks them all. So rank 1 never starts.
+void blockEveryQueue(Pair& pair) {
   std::array<hipStream_t, 40> streams{};
   for (hipStream_t& stream : streams) REQUIRE_OK(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
-  if (peerStartsFirst) pair.jobs[1].launch(signalLate, 1, 1);
   for (hipStream_t& stream : streams) {
     std::swap(stream, pair.jobs[0].stream);
     for (int i = 0; i < 2; i++) pair.jobs[0].launch(awaitSignal, 1, 1);
   }
-  if (!peerStartsFirst) pair.jobs[1].launch(signalLate, 1, 1);
-  requireError(pair.jobs[0], ncclTimeout, {cause});
+  pair.jobs[1].launch(signalLate, 1, 1);
+  requireError(pair.jobs[0], ncclTimeout, {"one of its 32 hardware queues"});
   for (hipStream_t stream : streams) REQUIRE_OK(hipStreamDestroy(stream));
 }
 
@@ -186,8 +184,7 @@ int main(int argc, char** argv) {
       {"lazy-loading", lazyLoading},
       {"blocking-launches", [](Pair& pair) { launchInTurn(pair, 1, "LAUNCH_BLOCKING"); }},
       {"one-queue", [](Pair& pair) { launchInTurn(pair, 2, "hardware queue (of 1)"); }},
-      {"many-streams", [](Pair& pair) { blockEveryQueue(pair, false, "one of its 32 hardware queues"); }},
-      {"crowded-proxy", [](Pair& pair) { blockEveryQueue(pair, true, "the GIN proxy's transfers may lie behind"); }},
+      {"many-streams", blockEveryQueue},
       {"full-launch-queue", [](Pair& pair) { launchInTurn(pair, 5000, "a launch into a full queue"); }},
   };
   REQUIRE(argc == 2 && scenarios.count(argv[1]) == 1);

@@ -50,3 +50,9 @@ fn wave_32() {
     radeons().job(&suite).pass();
     radeons().threads().teams_of(1).on(Model::hip_6_4).job(&suite).cases(GIN_CASES).pass();
 }
+
+#[test]
+fn transfers_go_on_during_blocking_calls() {
+    Shape::of(2).teams_of(1).job(&suite("gfx942")).cases(&["driver.*"]).pass();
+    Shape::of(2).job(&suite("gfx942")).env("SYMLANE_GIN_ENGINE_BYTES", "64").cases(&["driver.kernel_waits*"]).pass();
+}

@@ -4,9 +4,11 @@
 //! header   payload bytes: u32, record count: u32
 //! payload  the data of each put, atomic operation and reply in record order, each padded to 8 bytes
 //! records  24 bytes each: kind: u32, region: u32, offset: u64, length or value: u64
+//! attachments  the data of each attached put in record order
 //! ```
 //!
-//! The payload is in one piece so that puts which adjoin take one copy.
+//! An attachment goes between a socket and a window of host memory with no copy. It counts towards the batch's capacity,
+//! but not its length. The payload is in one piece so that puts which adjoin take one copy.
 
 use std::ops::Range;
 
@@ -18,10 +20,16 @@ use crate::net::Place;
 pub(in crate::net) const HEADER_BYTES: usize = 8;
 pub(super) const RECORD_BYTES: usize = 24;
 pub(in crate::net) const ATOMIC_BYTES: u64 = size_of::<Atomic>() as u64;
+const ATTACHED: u32 = 9;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::net) enum Record {
     Put {
+        to: Place,
+        len: u64,
+    },
+    /// A put whose data follows the batch.
+    Attached {
         to: Place,
         len: u64,
     },
@@ -70,6 +78,7 @@ impl Record {
             Self::Flushed => (6, nowhere, 0),
             Self::Store { to, value } => (7, to, value),
             Self::Atomic { word } => (8, word, 0),
+            Self::Attached { to, len } => (ATTACHED, to, len),
         };
         let mut bytes = [0; RECORD_BYTES];
         bytes[..4].copy_from_slice(&kind.to_le_bytes());
@@ -91,6 +100,7 @@ impl Record {
             6 => Self::Flushed,
             7 => Self::Store { to: place, value: number },
             8 => Self::Atomic { word: place },
+            ATTACHED => Self::Attached { to: place, len: number },
             kind => return Err(Error::remote(format!("a frame is of the unknown kind {kind}"))),
         })
     }
@@ -115,12 +125,13 @@ pub(super) fn largest_payload(capacity: usize) -> u64 {
 pub(in crate::net) struct Builder {
     capacity: usize,
     payload: usize,
+    attached: usize,
     records: Vec<u8>,
 }
 
 impl Builder {
     pub(in crate::net) fn new(capacity: usize) -> Self {
-        Self { capacity, payload: 0, records: Vec::new() }
+        Self { capacity, payload: 0, attached: 0, records: Vec::new() }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -129,13 +140,15 @@ impl Builder {
 
     /// How much data one more record may carry, if there is room for one.
     pub(super) fn room(&self) -> Option<u64> {
-        let used = HEADER_BYTES + self.payload + self.records.len() + RECORD_BYTES;
+        let used = HEADER_BYTES + self.payload + self.attached + self.records.len() + RECORD_BYTES;
         self.capacity.checked_sub(used).map(|room| (room / 8 * 8) as u64)
     }
 
     /// Appends a record that fits, and returns where in the batch its data belongs.
     pub(in crate::net) fn push(&mut self, record: Record) -> Range<usize> {
-        assert!(self.room().is_some_and(|room| record.payload_len() <= room));
+        let attached = if let Record::Attached { len, .. } = record { len } else { 0 };
+        assert!(self.room().is_some_and(|room| record.payload_len() + attached <= room));
+        self.attached += attached as usize;
         let (start, len) = (HEADER_BYTES + self.payload, record.payload_len() as usize);
         self.payload += len.next_multiple_of(8);
         self.records.extend_from_slice(&record.encode());
@@ -149,10 +162,19 @@ impl Builder {
         batch[..4].copy_from_slice(&(self.payload as u32).to_le_bytes());
         batch[4..8].copy_from_slice(&(count as u32).to_le_bytes());
         batch[start..end].copy_from_slice(&self.records);
-        self.payload = 0;
+        (self.payload, self.attached) = (0, 0);
         self.records.clear();
         end
     }
+}
+
+/// The target and the length of each attachment of a batch that is as long as its header says.
+pub(in crate::net) fn attachments(batch: &[u8]) -> impl Iterator<Item = (Place, u64)> {
+    let records = batch[HEADER_BYTES + u32::from_le_bytes(field(batch, 0)) as usize..].chunks_exact(RECORD_BYTES);
+    records.filter(|bytes| u32::from_le_bytes(field(bytes, 0)) == ATTACHED).filter_map(|bytes| match Record::decode(bytes) {
+        Ok(Record::Attached { to, len }) => Some((to, len)),
+        _ => None,
+    })
 }
 
 /// The records of a batch, each with its data. Nothing in `batch` is trusted.

@@ -136,7 +136,7 @@ impl Inbound {
         wire: &mut impl Wire,
     ) -> Result<()> {
         let first_step = self.steps.len();
-        let decoded = self.decode(peer, &buffer, &mut peers[peer], regions);
+        let decoded = self.decode(peer, &buffer, wire.takes_attachments(), &mut peers[peer], regions);
         if let Err(why) = decoded.with_context(|| format!("rank {peer} sent what cannot be done")) {
             self.pieces.clear();
             self.steps.truncate(first_step);
@@ -156,14 +156,14 @@ impl Inbound {
         Ok(())
     }
 
-    fn decode(&mut self, rank: usize, buffer: &Buffer, peer: &mut Peer, regions: &Regions) -> Result<()> {
+    fn decode(&mut self, rank: usize, buffer: &Buffer, has_attachments: bool, peer: &mut Peer, regions: &Regions) -> Result<()> {
         let signal = |to, change, answers| regions.locate_word(to).map(|_| Action::Signal { to, change, answers });
         for frame in batch::decode(buffer.message())? {
             let (record, data) = frame?;
             let action = match record {
                 // Nobody has to wait for a signal, so one may well arrive after its table is gone.
                 Record::Add { to, .. } | Record::Store { to, .. } if regions.was_released(to.region) => continue,
-                Record::Put { to, len } if regions.was_released(to.region) => {
+                Record::Put { to, len } | Record::Attached { to, len } if regions.was_released(to.region) => {
                     log!(INFO, "dropped a put of {len} bytes from rank {rank} to a window that was deregistered");
                     continue;
                 }
@@ -171,6 +171,8 @@ impl Inbound {
                     self.write(to, data, regions)?;
                     continue;
                 }
+                Record::Attached { to, len } if has_attachments && regions.locate(to, len)?.is_host() => continue,
+                Record::Attached { .. } => return Err(Error::remote("an attachment has no way to its window")),
                 Record::Add { to, value } => signal(to, Change::Add(value), false)?,
                 Record::Store { to, value } => signal(to, Change::Store(value), false)?,
                 Record::Atomic { word } => hear(peer, signal(word, Change::decode(data)?, true)?)?,

@@ -26,6 +26,11 @@ pub(super) trait Wire {
     /// Takes a batch. The buffer comes back in a [`WireEvent::Sent`], even when the peer is gone.
     fn send(&mut self, peer: usize, batch: Buffer);
 
+    /// Whether it sends a batch's attachments, and lands those that it receives before it hands the batch on.
+    fn takes_attachments(&self) -> bool {
+        false
+    }
+
     /// Moves bytes and appends what came of it. Returns whether anything happened.
     fn poll(&mut self, events: &mut VecDeque<WireEvent>) -> Result<bool>;
 
@@ -95,7 +100,7 @@ impl Framed {
 
     pub(super) fn release(&mut self, id: RegionId) -> Result<()> {
         self.regions.remove(id);
-        self.outbound.finish_copies().and(self.inbound.finish_copies())
+        self.outbound.let_go(id).and(self.inbound.finish_copies())
     }
 
     /// Returns whether there was room for the operation.

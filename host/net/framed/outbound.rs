@@ -5,17 +5,20 @@ use std::collections::VecDeque;
 
 use super::Wire;
 use super::batch::{ATOMIC_BYTES, Builder, RECORD_BYTES, Record, largest_payload};
-use super::peer::{Answer, Awaited, Ending, Peer, Peers, QUESTION_LIMIT, Question};
+use super::peer::{Answer, Awaited, Ending, Flight, Peer, Peers, QUESTION_LIMIT, Question};
 use crate::base::error::{Context, Result};
 use crate::net::regions::Regions;
-use crate::net::staging::{Buffer, Copier, Direction, Gpu, Piece, Pool, Ticket};
-use crate::net::{Op, Place};
+use crate::net::staging::{Attachment, Buffer, Copier, Direction, Gpu, Piece, Pool, Ticket};
+use crate::net::{Op, Place, RegionId};
 
 /// A peer that does not read holds no more buffers than this.
 const BATCHES_PER_PEER: usize = 4;
 
 /// A put up to this size moves to the next batch whole, which spares it a second record and copy.
 const LARGEST_UNSPLIT: u64 = 16 << 10;
+
+/// Below this, a copy costs less than the receiver's extra system call.
+const SMALLEST_ATTACHED: u64 = 16 << 10;
 
 pub(super) struct Outbound {
     // First, so that its copies end before their buffers are dropped.
@@ -36,11 +39,12 @@ impl Outbound {
         let sample = pool.take().expect("a pool has buffers");
         let capacity = sample.capacity();
         pool.give(sample);
-        let packer = Packer { builder: Builder::new(capacity), pieces: Vec::new(), sorts: gpu.is_some() };
+        let packer = Packer { builder: Builder::new(capacity), pieces: Vec::new(), sorts: gpu.is_some(), attaches: false };
         Ok(Self { copier: Copier::new(gpu)?, staging: VecDeque::new(), pool, packer })
     }
 
     pub(super) fn send(&mut self, peers: &mut Peers, regions: &Regions, wire: &mut impl Wire) -> Result<bool> {
+        self.packer.attaches = wire.takes_attachments();
         let mut busy = false;
         if peers.has_news() {
             peers.clear_news();
@@ -73,7 +77,8 @@ impl Outbound {
         if built {
             buffer.len = self.packer.builder.finish(buffer.space());
             peer.batches_built += 1;
-            peer.in_flight.push_back(*packed.as_ref().unwrap_or(&true));
+            let (is_ours, has_attachments) = (*packed.as_ref().unwrap_or(&true), !buffer.attachments.is_empty());
+            peer.in_flight.push_back(Flight { is_ours, has_attachments });
             // SAFETY: the pieces lie in registered regions, whose release waits for the copier, and in the buffer,
             // which stays in `staging` until the ticket is reached.
             let ticket = unsafe { self.copier.copy(Direction::ToHost, &mut self.packer.pieces) }?;
@@ -91,11 +96,14 @@ impl Outbound {
     pub(super) fn reclaim(&mut self, peers: &mut Peers, rank: usize, buffer: Buffer, delivered: bool) {
         self.pool.give(buffer);
         let peer = peers.activate(rank);
-        let mattered = peer.in_flight.pop_front().expect("the wire returns only what it was given");
-        peer.lost |= mattered && !delivered;
+        let flight = peer.in_flight.pop_front().expect("the wire returns only what it was given");
+        peer.lost |= flight.is_ours && !delivered;
     }
 
-    pub(super) fn finish_copies(&mut self) -> Result<()> {
+    /// Afterwards no batch here touches the region.
+    pub(super) fn let_go(&mut self, id: RegionId) -> Result<()> {
+        let buffers = self.staging.iter_mut().map(|staging| &mut staging.buffer);
+        buffers.filter(|buffer| buffer.attachments.iter().any(|it| it.region == id)).for_each(Buffer::take_in_attachments);
         self.copier.finish()
     }
 
@@ -114,6 +122,7 @@ struct Packer {
     /// The device copies that the batch needs.
     pieces: Vec<Piece>,
     sorts: bool,
+    attaches: bool,
 }
 
 impl Packer {
@@ -170,7 +179,15 @@ impl Packer {
             {
                 // Splitting on a round size keeps the later parts as aligned as the first.
                 let part = if len > room && room > 4096 { room / 4096 * 4096 } else { len.min(room) };
-                self.pack_data(Record::Put { to, len: part }, from, part, regions, buffer)?;
+                let source = regions.locate(from, part)?;
+                // A region is of the same kind on all ranks.
+                let is_to_host = || regions.locate(Place { offset: 0, ..to }, 0).is_ok_and(|ours| ours.is_host());
+                if self.attaches && part >= SMALLEST_ATTACHED && source.is_host() && is_to_host() {
+                    self.builder.push(Record::Attached { to, len: part });
+                    buffer.attachments.push(Attachment { region: from.region, address: source.address, len: part as usize });
+                } else {
+                    self.pack_data(Record::Put { to, len: part }, from, part, regions, buffer)?;
+                }
                 op.after(part)
             }
             Op::PutInline { to, bytes, len } if room > 0 => {

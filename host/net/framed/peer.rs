@@ -36,6 +36,13 @@ pub(super) struct Awaited {
     pub answers: u64,
 }
 
+/// A batch that the wire has yet to hand back.
+pub(super) struct Flight {
+    /// Whether it holds operations of ours, and not only answers.
+    pub is_ours: bool,
+    pub has_attachments: bool,
+}
+
 pub(super) enum Ending {
     Closed(Error),
     Broken(Error),
@@ -60,10 +67,9 @@ pub(super) struct Peer {
     pub heard: usize,
     pub awaited: VecDeque<Awaited>,
     pub batches_built: u64,
-    /// How many batches have read their sources.
+    /// How many batches have read their sources, but for attachments.
     pub batches_staged: u64,
-    /// For each batch not yet handed back by the wire, whether it holds operations of ours and not only answers.
-    pub in_flight: VecDeque<bool>,
+    pub in_flight: VecDeque<Flight>,
     /// Why nothing reaches the peer any more.
     gone: Option<Error>,
     /// Whether something for the peer was lost.
@@ -83,6 +89,12 @@ impl Peer {
 
     pub(super) fn unanswered(&self) -> usize {
         if self.failed { 0 } else { (self.questions - self.answers) as usize }
+    }
+
+    /// How many batches, from the first on, need their sources no more.
+    fn batches_read(&self) -> u64 {
+        let reading = self.in_flight.iter().skip_while(|flight| !flight.has_attachments).count();
+        self.batches_staged.min(self.batches_built - reading as u64)
     }
 
     fn is_idle(&self) -> bool {
@@ -167,7 +179,7 @@ impl Peers {
         self.active.retain(|&rank| {
             let peer = &mut self.all[rank];
             while let Some(&Awaited { token, batches, answers }) = peer.awaited.front()
-                && batches <= peer.batches_staged
+                && batches <= peer.batches_read()
                 && answers <= peer.answers
             {
                 peer.awaited.pop_front();

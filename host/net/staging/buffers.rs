@@ -7,6 +7,7 @@ use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous, munmap};
 
 use super::{Gpu, HostMemory};
 use crate::base::error::{Context, Result};
+use crate::net::RegionId;
 
 /// Each buffer starts this far into its slot, which puts the payload behind a batch's 8-byte header on a boundary that
 /// suits the widest copies.
@@ -28,7 +29,17 @@ pub(in crate::net) struct Buffer {
     capacity: usize,
     /// How many bytes hold a message.
     pub len: usize,
+    /// What is to follow the message on the wire. The buffer has room for it.
+    pub attachments: Vec<Attachment>,
     _memory: Arc<dyn HostMemory>,
+}
+
+/// A range of a region in host memory. Whoever releases the region lets go of these first.
+#[derive(Clone, Copy)]
+pub(in crate::net) struct Attachment {
+    pub region: RegionId,
+    pub address: usize,
+    pub len: usize,
 }
 
 impl Pool {
@@ -39,7 +50,7 @@ impl Pool {
             None => Arc::new(Pages::new(count * slot)?),
         };
         let start = memory.start().as_ptr() as usize;
-        let buffer = |index| Buffer { address: start + index * slot + LEAD, capacity, len: 0, _memory: memory.clone() };
+        let buffer = |index| Buffer { address: start + index * slot + LEAD, capacity, len: 0, attachments: Vec::new(), _memory: memory.clone() };
         Ok(Self { free: (0..count).map(buffer).collect(), extent: (start, count * slot), count, _memory: memory })
     }
 
@@ -48,7 +59,8 @@ impl Pool {
         self.free.pop()
     }
 
-    pub(in crate::net) fn give(&mut self, buffer: Buffer) {
+    pub(in crate::net) fn give(&mut self, mut buffer: Buffer) {
+        buffer.attachments.clear();
         self.free.push(buffer);
     }
 
@@ -76,6 +88,23 @@ impl Buffer {
         // SAFETY: the slot is this handle's alone and `_memory` keeps it mapped. Whoever lends it to a copy engine or
         // a NIC holds the handle until that is done.
         unsafe { std::slice::from_raw_parts(self.address as *const u8, self.len) }
+    }
+
+    /// The message and then its attachments.
+    pub(in crate::net) fn parts(&self) -> impl Iterator<Item = &[u8]> {
+        // SAFETY: an attachment's region is registered. A kernel must leave a put's source alone.
+        let bytes = |it: &Attachment| unsafe { std::slice::from_raw_parts(it.address as *const u8, it.len) };
+        [self.message()].into_iter().chain(self.attachments.iter().map(bytes))
+    }
+
+    /// Copies the attachments behind the message, which leaves the bytes on the wire as they were.
+    pub(in crate::net) fn take_in_attachments(&mut self) {
+        for Attachment { address, len, .. } in std::mem::take(&mut self.attachments) {
+            let start = self.len;
+            // SAFETY: as in `parts`, and no region covers our buffers.
+            unsafe { self.space()[start..][..len].as_mut_ptr().copy_from_nonoverlapping(address as *const u8, len) };
+            self.len += len;
+        }
     }
 
     pub(in crate::net) fn envelope(&mut self) -> &mut [u8; ENVELOPE_BYTES] {

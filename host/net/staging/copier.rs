@@ -32,7 +32,9 @@ impl Copier {
             return Ok(Ticket::default());
         }
         pieces.dedup_by(|next, last| {
-            let adjoins = next.host == last.host + last.len && next.device == last.device + last.len;
+            // A word stays a piece of its own, which is never torn.
+            let adjoins =
+                next.host == last.host + last.len && next.device == last.device + last.len && next.len.min(last.len) > 8;
             last.len += if adjoins { next.len } else { 0 };
             adjoins
         });

@@ -9,7 +9,7 @@ use std::ptr::NonNull;
 
 #[cfg(test)]
 pub(super) use buffers::Pages;
-pub(super) use buffers::{Buffer, ENVELOPE_BYTES, Pool};
+pub(super) use buffers::{Attachment, Buffer, ENVELOPE_BYTES, Pool};
 pub(super) use copier::{Copier, Ticket};
 pub(crate) use driver::gpu;
 

@@ -8,8 +8,10 @@ use std::os::fd::AsRawFd;
 use socket2::Socket;
 
 use crate::bootstrap::{GREETING_BYTES, Greeting, Opener, Sealer};
-use crate::net::framed::batch::{HEADER_BYTES, batch_len};
-use crate::net::staging::{Buffer, Pool};
+use crate::net::RegionId;
+use crate::net::framed::batch::{HEADER_BYTES, attachments, batch_len};
+use crate::net::regions::Regions;
+use crate::net::staging::{Attachment, Buffer, Pool};
 
 /// A small batch arrives in one read of this size. The rest of a large one goes straight to its buffer.
 const LOOKAHEAD_BYTES: usize = 8192;
@@ -37,6 +39,8 @@ pub(super) struct Link {
     unread: std::ops::Range<usize>,
     /// A batch that is still arriving, and its full length.
     partial: Option<(Buffer, usize)>,
+    /// What is left of its attachments, once the batch itself is whole. One with no window to go to has address 0.
+    landing: VecDeque<Attachment>,
     /// Whether the latest read emptied the socket, which saves the read that would say so.
     drained: bool,
 }
@@ -69,6 +73,7 @@ impl Link {
             lookahead: vec![0; GREETING_BYTES],
             unread: 0..0,
             partial: None,
+            landing: VecDeque::new(),
             drained: false,
         }
     }
@@ -101,14 +106,18 @@ impl Link {
         const FLAGS: i32 = libc::MSG_NOSIGNAL;
 
         while self.has_unsent() {
-            let whole = match (self.outbox.front(), &mut self.sealer) {
-                (Some(batch), Some(sealer)) => self.sealed.get_or_insert_with(|| sealer.seal(batch.message())),
-                (batch, _) => batch.map_or(&[][..], Buffer::message),
-            };
-            let (batch, length) = (&whole[self.written..], whole.len());
-            let outcome = match &self.unsent_greeting[..] {
-                [] => self.socket.send_with_flags(batch, FLAGS),
-                greeting => self.socket.send_vectored_with_flags(&[greeting, batch].map(IoSlice::new), FLAGS),
+            if let (Some(batch), Some(sealer), None) = (self.outbox.front_mut(), &mut self.sealer, &self.sealed) {
+                batch.take_in_attachments();
+                self.sealed = Some(sealer.seal(batch.message()));
+            }
+            let plain = self.outbox.front().filter(|_| self.sealed.is_none()).into_iter().flat_map(Buffer::parts);
+            let mut parts: Vec<_> = self.sealed.as_deref().into_iter().chain(plain).map(IoSlice::new).collect();
+            let (length, mut rest) = (parts.iter().map(|part| part.len()).sum::<usize>(), &mut parts[..]);
+            IoSlice::advance_slices(&mut rest, self.written);
+            let outcome = match (&self.unsent_greeting[..], &*rest) {
+                ([], [only]) => self.socket.send_with_flags(only, FLAGS),
+                ([], rest) => self.socket.send_vectored_with_flags(rest, FLAGS),
+                (greeting, rest) => self.socket.send_vectored_with_flags(&[&[IoSlice::new(greeting)], rest].concat(), FLAGS),
             };
             let Some(count) = unless_blocked(outcome)? else { break };
             self.has_written = true;
@@ -130,7 +139,15 @@ impl Link {
         self.outbox.drain(..)
     }
 
+    /// Afterwards nothing here touches the region.
+    pub(super) fn let_go(&mut self, id: RegionId) {
+        let uses_it = |batch: &&mut Buffer| batch.attachments.iter().any(|it| it.region == id);
+        self.outbox.iter_mut().filter(uses_it).for_each(Buffer::take_in_attachments);
+        self.landing.iter_mut().filter(|it| it.region == id).for_each(|it| it.address = 0);
+    }
+
     pub(super) fn abandon_read(&mut self) -> Option<Buffer> {
+        self.landing.clear();
         self.partial.take().map(|(buffer, _)| buffer)
     }
 
@@ -151,19 +168,16 @@ impl Link {
     }
 
     /// Returns the next thing to have arrived whole, and sets `moved` if any byte came.
-    pub(super) fn read(&mut self, pool: &mut Pool, moved: &mut bool) -> io::Result<Received> {
+    pub(super) fn read(&mut self, pool: &mut Pool, regions: &Regions, moved: &mut bool) -> io::Result<Received> {
         loop {
-            if let Some(received) = self.cut(pool)? {
+            if let Some(received) = self.cut(pool, regions)? {
                 return Ok(received);
             }
             if std::mem::take(&mut self.drained) {
                 return Ok(Received::Nothing);
             }
             let space = match &mut self.partial {
-                Some((buffer, full)) => {
-                    let len = buffer.len;
-                    &mut buffer.space()[len..*full]
-                }
+                Some((buffer, full)) => room(buffer, *full, self.landing.front()),
                 None => {
                     self.lookahead.copy_within(self.unread.clone(), 0);
                     self.unread = 0..self.unread.len();
@@ -179,15 +193,37 @@ impl Link {
                 return Ok(Received::End);
             }
             (*moved, self.drained) = (true, count < space.len() && self.opener.is_none());
-            match &mut self.partial {
-                Some((buffer, _)) => buffer.len += count,
-                None => self.unread.end += count,
+            if self.partial.is_none() {
+                self.unread.end += count;
+            } else if let Some(batch) = self.advance(count, regions)? {
+                return Ok(Received::Batch(batch));
             }
         }
     }
 
+    /// Notes that `count` bytes have filled the batch's [`room`], and returns the batch once nothing is missing.
+    fn advance(&mut self, count: usize, regions: &Regions) -> io::Result<Option<Buffer>> {
+        let Some((buffer, full)) = &mut self.partial else { return Ok(None) };
+        if let Some(front) = self.landing.front_mut() {
+            (front.address, front.len) = (if front.address == 0 { 0 } else { front.address + count }, front.len - count);
+        } else {
+            buffer.len += count;
+            if buffer.len < *full {
+                return Ok(None);
+            }
+            let mut left = (buffer.capacity() - *full) as u64;
+            for (to, len) in attachments(buffer.message()) {
+                left = left.checked_sub(len).ok_or_else(|| too_long(len, left))?;
+                let address = regions.locate(to, len).ok().filter(|it| it.is_host()).map_or(0, |it| it.address);
+                self.landing.push_back(Attachment { region: to.region, address, len: len as usize });
+            }
+        }
+        self.landing.retain(|attachment| attachment.len > 0);
+        Ok(self.partial.take_if(|_| self.landing.is_empty()).map(|(buffer, _)| buffer))
+    }
+
     /// Makes what it can of the bytes already read.
-    fn cut(&mut self, pool: &mut Pool) -> io::Result<Option<Received>> {
+    fn cut(&mut self, pool: &mut Pool, regions: &Regions) -> io::Result<Option<Received>> {
         let unread = &self.lookahead[self.unread.clone()];
         if !self.greeted {
             // Until now the lookahead was one greeting long, so a stranger costs next to nothing.
@@ -200,17 +236,37 @@ impl Link {
             let (full, limit) = (batch_len(header), buffer.capacity());
             if full > limit as u64 {
                 pool.give(buffer);
-                let cause = format!("a batch of {full} bytes is over the limit of {limit}");
-                return Err(io::Error::new(ErrorKind::InvalidData, cause));
+                return Err(too_long(full, limit as u64));
             }
-            let len = unread.len().min(full as usize);
-            buffer.space()[..len].copy_from_slice(&unread[..len]);
-            buffer.len = len;
-            self.unread.start += len;
+            buffer.len = 0;
             self.partial = Some((buffer, full as usize));
         }
-        Ok(self.partial.take_if(|(buffer, full)| buffer.len == *full).map(|(buffer, _)| Received::Batch(buffer)))
+        while let Some((buffer, full)) = self.partial.as_mut().filter(|_| !self.unread.is_empty()) {
+            let space = room(buffer, *full, self.landing.front());
+            let count = space.len().min(self.unread.len());
+            space[..count].copy_from_slice(&self.lookahead[self.unread.start..][..count]);
+            self.unread.start += count;
+            if let Some(batch) = self.advance(count, regions)? {
+                return Ok(Some(Received::Batch(batch)));
+            }
+        }
+        Ok(None)
     }
+}
+
+/// Where the next bytes of a batch of `full` bytes belong. An attachment with no window is read into the spare room.
+fn room<'a>(buffer: &'a mut Buffer, full: usize, landing: Option<&Attachment>) -> &'a mut [u8] {
+    let filled = buffer.len;
+    match landing {
+        None => &mut buffer.space()[filled..full],
+        Some(&Attachment { address: 0, len, .. }) => &mut buffer.space()[full..][..len],
+        // SAFETY: the range lies in a registered region, and a kernel must leave a put's target alone.
+        Some(&Attachment { address, len, .. }) => unsafe { std::slice::from_raw_parts_mut(address as *mut u8, len) },
+    }
+}
+
+fn too_long(bytes: u64, limit: u64) -> io::Error {
+    io::Error::new(ErrorKind::InvalidData, format!("a batch of {bytes} bytes is over the limit of {limit}"))
 }
 
 fn unless_blocked(outcome: io::Result<usize>) -> io::Result<Option<usize>> {

@@ -111,10 +111,10 @@ impl Routes for Tcp {
         for stream in &mut self.extra {
             let region = region.clone();
             // SAFETY: the caller's promise. Releasing and dropping both wait for the stream's thread.
-            stream.call(move |endpoint| unsafe { endpoint.framed.register(id, region) })?;
+            stream.call(move |endpoint| unsafe { endpoint.register(id, region) })?;
         }
         // SAFETY: the caller's promise.
-        unsafe { self.first.framed.register(id, region.clone()) }.map(|()| Vec::new())
+        unsafe { self.first.register(id, region.clone()) }.map(|()| Vec::new())
     }
 
     fn publish(&mut self, _: RegionId, _: &[&[u8]]) -> Result<()> {
@@ -122,9 +122,9 @@ impl Routes for Tcp {
     }
 
     fn release(&mut self, id: RegionId) -> Result<()> {
-        let mut outcome = self.first.framed.release(id);
+        let mut outcome = self.first.release(id);
         for stream in &mut self.extra {
-            outcome = outcome.and(stream.call(move |endpoint| endpoint.framed.release(id)));
+            outcome = outcome.and(stream.call(move |endpoint| endpoint.release(id)));
         }
         outcome
     }

@@ -20,9 +20,10 @@ use super::link::{Link, Received};
 use super::listener::Listener;
 use crate::base::error::{Cause, Context, Error, Result};
 use crate::bootstrap::{Greeter, Greeting, Nonce};
-use crate::net::Config;
 use crate::net::framed::{Wire, WireEvent};
+use crate::net::regions::Regions;
 use crate::net::staging::{Buffer, Pool};
+use crate::net::{Config, Region, RegionId};
 
 const LISTENER: u64 = u64::MAX;
 
@@ -73,6 +74,8 @@ pub(in crate::net) struct Sockets {
     last_speaker: u64,
     direct_reads: u32,
     pool: Pool,
+    /// Where attachments may land.
+    regions: Regions,
     events: VecDeque<WireEvent>,
     moved: bool,
 }
@@ -98,6 +101,7 @@ impl Sockets {
             last_speaker: LISTENER,
             direct_reads: 0,
             pool,
+            regions: Regions::default(),
             events: VecDeque::new(),
             moved: false,
         })
@@ -114,6 +118,18 @@ impl Sockets {
         }
         epoll::add(&self.poller, &self.listener.socket, EventData::new_u64(LISTENER), EventFlags::IN)
             .context("cannot watch the listener")
+    }
+
+    /// # Safety
+    /// The region must stay mapped until it is released or the sockets are dropped.
+    pub(super) unsafe fn register(&mut self, id: RegionId, region: Region) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.regions.insert(id, region) }
+    }
+
+    pub(super) fn release(&mut self, id: RegionId) {
+        self.regions.remove(id);
+        self.links.values_mut().for_each(|link| link.let_go(id));
     }
 
     /// Prepares for sleep. Unless there is work, returns what to watch, and for how much of `limit`.
@@ -206,7 +222,7 @@ impl Sockets {
 
     fn read(&mut self, id: u64) {
         while let Some(link) = self.links.get_mut(&id) {
-            match link.read(&mut self.pool, &mut self.moved) {
+            match link.read(&mut self.pool, &self.regions, &mut self.moved) {
                 Ok(Received::Batch(buffer)) => {
                     let peer = link.peer.expect("a greeting names the peer");
                     self.last_speaker = id;
@@ -341,6 +357,10 @@ impl Wire for Sockets {
         if !link.watches_room {
             self.write(id);
         }
+    }
+
+    fn takes_attachments(&self) -> bool {
+        true
     }
 
     fn poll(&mut self, events: &mut VecDeque<WireEvent>) -> Result<bool> {

@@ -1,5 +1,7 @@
 //! An extra stream: one more set of sockets, driven by a thread of its own.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering, fence};
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -9,10 +11,10 @@ use crate::base::error::{Context, Error, Result};
 use crate::base::waker::Waker;
 use crate::net::framed::{Framed, Report};
 use crate::net::staging::Pool;
-use crate::net::{Config, Op};
+use crate::net::{Config, Op, Region, RegionId};
 
 /// How long a thread keeps polling after its last work. Waking it costs about as much as a batch.
-const SPIN: Duration = Duration::from_micros(200);
+const SPIN: Duration = Duration::from_millis(1);
 
 /// How long a closing stream goes on answering what it has already received.
 const LINGER: Duration = Duration::from_millis(500);
@@ -41,6 +43,18 @@ impl Endpoint {
         })
     }
 
+    /// # Safety
+    /// As for [`Transport::register`](crate::net::Transport::register).
+    pub(super) unsafe fn register(&mut self, id: RegionId, region: Region) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.framed.register(id, region.clone()).and_then(|()| self.sockets.register(id, region)) }
+    }
+
+    pub(super) fn release(&mut self, id: RegionId) -> Result<()> {
+        self.sockets.release(id);
+        self.framed.release(id)
+    }
+
     pub(super) fn progress(&mut self, reports: &mut Vec<Report>) -> Result<bool> {
         self.framed.progress(&mut self.sockets, reports)
     }
@@ -67,6 +81,7 @@ pub(super) struct Stream {
     /// `None` says only that data is moving.
     reports: Receiver<Result<Option<Report>>>,
     waker: Waker,
+    is_asleep: Arc<AtomicBool>,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -76,10 +91,11 @@ impl Stream {
         let endpoint = Endpoint::new(config, EXTRA_BUFFERS)?;
         let (address, waker) = (endpoint.sockets.address(), Waker::new()?);
         let ((requests, inbox), (outbox, reports)) = (mpsc::channel(), mpsc::channel());
-        let worker = Worker { endpoint, inbox, outbox, waker: waker.clone(), owner };
+        let is_asleep = Arc::<AtomicBool>::default();
+        let worker = Worker { endpoint, inbox, outbox, waker: waker.clone(), is_asleep: is_asleep.clone(), owner };
         let thread = std::thread::Builder::new().name("symlane-tcp".into()).spawn(move || worker.run());
         let thread = Some(thread.context("cannot start a thread for a TCP stream")?);
-        Ok(Self { address, unsent: Vec::new(), requests, reports, waker, thread })
+        Ok(Self { address, unsent: Vec::new(), requests, reports, waker, is_asleep, thread })
     }
 
     pub(super) fn address(&self) -> SocketAddress {
@@ -123,7 +139,11 @@ impl Stream {
     fn request(&self, request: Request) {
         // A thread that has ended is noticed through its reports.
         let _ = self.requests.send(request);
-        self.waker.wake();
+        // The thread sets the flag, fences and looks for requests, so one of us sees the other.
+        fence(Ordering::SeqCst);
+        if self.is_asleep.load(Ordering::Relaxed) {
+            self.waker.wake();
+        }
     }
 }
 
@@ -144,6 +164,7 @@ struct Worker {
     inbox: Receiver<Request>,
     outbox: Sender<Result<Option<Report>>>,
     waker: Waker,
+    is_asleep: Arc<AtomicBool>,
     owner: Waker,
 }
 
@@ -166,8 +187,12 @@ impl Worker {
             match outcome {
                 // A failed driver or a lack of descriptors would fail again at once.
                 Err(_) => self.waker.sleep(&[], Duration::from_millis(100)),
-                Ok(busy) if busy || had_requests => last_work = Instant::now(),
+                Ok(busy) if busy || had_requests => {
+                    last_work = Instant::now();
+                    self.is_asleep.store(false, Ordering::Relaxed);
+                }
                 Ok(_) if last_work.elapsed() < SPIN || self.endpoint.framed.must_poll() => std::thread::yield_now(),
+                Ok(_) if !self.is_asleep.swap(true, Ordering::Relaxed) => fence(Ordering::SeqCst),
                 Ok(_) => self.endpoint.sleep(&self.waker, Duration::from_secs(60)),
             }
         }

@@ -1,6 +1,8 @@
 // What the GIN cases share.
 #pragma once
 
+#include <algorithm>
+
 #include "groups.h"
 
 namespace conformance {
@@ -41,6 +43,31 @@ __global__ void passSignalled(Probe probe, Ring ring, int context, uint64_t roun
   DEVICE_EXPECT_EQ(gin.readSignal(0), round);
   DEVICE_EXPECT_EQ(*ring.local(1), stamp(round, ring.previous()));
   gin.flush(ncclCoopThread());
+}
+
+// Whether processes that share a GPU each have all of it in turn. On AMD their kernels run side by side.
+#if defined(SYMLANE_PLATFORM_HIP)
+constexpr bool kSlicesTime = false;
+#else
+constexpr bool kSlicesTime = true;
+#endif
+
+struct Shape {
+  int blocks, threads;
+};
+
+// With this on every rank, nothing else can get a processor. It is a meeting of all ranks.
+template <typename Kernel>
+Shape shapeThatFills(Rank& rank, Kernel kernel) {
+  if (kOnCpu) return {8, 64};
+  constexpr int kThreads = 1024;
+  int processors = 0, perProcessor = 0;
+  REQUIRE(hipDeviceGetAttribute(&processors, hipDeviceAttributeMultiprocessorCount, rank.device));
+  REQUIRE(hipOccupancyMaxActiveBlocksPerMultiprocessor(&perProcessor, kernel, kThreads, 0));
+  const std::vector<int> devices = rank.gather(rank.device);
+  const int sharers = rank.isProcess && kSlicesTime ? 1 : int(std::count(devices.begin(), devices.end(), 0));
+  const std::vector<int> room = rank.gather(processors * perProcessor / std::max(sharers, 1));
+  return {*std::min_element(room.begin(), room.end()), kThreads};
 }
 
 inline ncclDevCommRequirements withWorldBarrier(ncclDevCommRequirements wanted) {

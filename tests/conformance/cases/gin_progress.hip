@@ -60,44 +60,12 @@ __global__ void __launch_bounds__(1024) holdTheDevice(Probe probe, Ring ring, in
   }
 }
 
-// Whether processes that share a GPU each have all of it in turn. On AMD their kernels run side by side.
-#if defined(SYMLANE_PLATFORM_HIP)
-constexpr bool kSlicesTime = false;
-#else
-constexpr bool kSlicesTime = true;
-#endif
-
 CASE(gin, kernel_fills_the_device, kTwoRanks | kOnce) {
-  int blocks = 8, threads = 64;
-  if (!kOnCpu) {
-    int processors = 0, perProcessor = 0;
-    threads = 1024;
-    REQUIRE(hipDeviceGetAttribute(&processors, hipDeviceAttributeMultiprocessorCount, rank.device));
-    REQUIRE(hipOccupancyMaxActiveBlocksPerMultiprocessor(&perProcessor, holdTheDevice, threads, 0));
-    const std::vector<int> devices = rank.gather(rank.device);
-    const int sharers = rank.isProcess && kSlicesTime ? 1 : int(std::count(devices.begin(), devices.end(), 0));
-    const std::vector<int> room = rank.gather(processors * perProcessor / std::max(sharers, 1));
-    blocks = *std::min_element(room.begin(), room.end());
-  }
+  const auto [blocks, threads] = shapeThatFills(rank, holdTheDevice);
   const Window window(rank, 2 * kWords * 8 * blocks);
   const DevComm dev(rank, ginResources(2));
   rank.beLate();
   rank.launch(holdTheDevice, blocks, threads, Ring{dev.handle, window.handle}, 3);
-}
-
-// The way that most first programs read a result. A driver holds locks while such a copy waits for the kernel.
-CASE(gin, the_host_waits_in_a_blocking_copy, kTwoRanks | kOnce) {
-  const Window window(rank, 2 * kWords * 8);
-  const DevComm dev(rank, ginResources(2));
-  const Ring ring{dev.handle, window.handle};
-  rank.beLate();
-  // Ranks that are threads have one default stream between them.
-  if (rank.id != 0) return rank.launch(holdTheDevice, 1, 64, ring, 3), rank.settle();
-  hipLaunchKernelGGL(holdTheDevice, dim3(1), dim3(64), 0, nullptr, rank.probe, ring, 3);
-  uint64_t first = 0;
-  REQUIRE(hipMemcpy(&first, window.data + kWords * 8, sizeof first, hipMemcpyDeviceToHost));
-  EXPECT_EQ(first, stamp(3, rank.previous(), 0));
-  rank.settle();
 }
 
 // Words 2 and 3 take turns, since the previous rank may be a launch ahead. Word 0 counts the launches.

@@ -186,7 +186,13 @@ class WaitTracker {
     constexpr uint32_t kHalf = SYMLANE_WAIT_SLOTS / 2;
     if (what.kind == symlaneWaitCollective)
       return what.index == 0 ? (what.detail + 1U) % kHalf : kHalf + what.index % kHalf;
-    return (platform::opaque(blockIdx.x * 37 + what.kind * 101) + platform::threadInBlock()) % SYMLANE_WAIT_SLOTS;
+    const uint32_t start = platform::opaque(blockIdx.x * 37 + what.kind * 101);
+#if defined(SYMLANE_PLATFORM_CUDA)
+    // The lanes of a warp that make one wait together have one record.
+    if (what.kind == symlaneWaitSignal || what.kind == symlaneWaitVaSignal || what.kind == symlaneWaitFlush)
+      return (start + platform::threadInBlock() / 32 * 32 + what.index % 31 + what.detail) % SYMLANE_WAIT_SLOTS;
+#endif
+    return (start + platform::threadInBlock()) % SYMLANE_WAIT_SLOTS;
   }
 
   uint32_t state_ = 0;

@@ -14,7 +14,7 @@
 // Waiting    pollLoad(word, acquire) in the loop and endPoll(acquire) after it, which together acquire at system scope;
 //            relax(), cycles(), kSpinsPerBurst and kBurstsPerReport
 // Memory     globalPointer<T>(address), loadConstant(word), funnelShift(low, high, bits); loadVector and storeVector
-//            for the 16 aligned bytes of a Vector; prefetch(address), a hint
+//            for the 16 aligned bytes of a Vector
 // Registers  swapBytes(word); opaque(value) is `value`, but what follows from it is worked out here and not ahead of
 //            a loop; sameInWave(word), which all lanes call with one value, lets the compiler know that they have
 #pragma once
@@ -85,8 +85,6 @@ SYMLANE_DEVICE void loadPairRelaxed(const uint64_t* pair, uint64_t& first, uint6
   first = loadRelaxed(pair);
   second = loadRelaxed(pair + 1);
 }
-
-SYMLANE_DEVICE void prefetch(uintptr_t /*address*/) {}
 #endif
 
 // Keeps the compiler from moving memory accesses across it, and emits nothing.

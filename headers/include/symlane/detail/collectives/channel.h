@@ -63,7 +63,6 @@ struct Channel {
   SYMLANE_DEVICE size_t staging() const { return handle.stagingOffset + index * handle.stagingBytes; }
 
   SYMLANE_DEVICE uint32_t context() const { return index % comm.ginContextCount; }
-  SYMLANE_DEVICE ncclGin gin() const { return ncclGin(comm, int(context())); }
 
   // The handle of a barrier pool or ll_a2a state inside the buffer.
   template <typename Handle>

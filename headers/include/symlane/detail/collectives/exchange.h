@@ -78,7 +78,7 @@ class Exchange {
   // Ends the round: team t gets `bytesFor(t)` from its outbox, and sends `bytesFrom(t)`. Returns what each team sent. A
   // peer's signal in the next round proves that this round's put has arrived, which frees the outbox in time.
   template <typename BytesFor, typename BytesFrom>
-  SYMLANE_DEVICE Strided finishRail(bool sameForAll, BytesFor bytesFor, BytesFrom bytesFrom) {
+  SYMLANE_DEVICE Strided finishRail(bool sameForAll, bool isLast, BytesFor bytesFor, BytesFrom bytesFrom) {
     const Rail<Coop> round = rail();
     const Strided inboxes = round.inboxes();
     if (!agreed_) return inboxes;
@@ -87,6 +87,7 @@ class Exchange {
     const uint64_t count = (railRounds_ / 2 + 1) * (inboxes.count - 1);
     const symlaneSignature ours = session_.signature(uint8_t(++railRounds_));
     round.send(ours, sameForAll, bytesFor, signal);
+    if (isLast) round.awaitSent();
 
     bool agrees = !channel_.leads() || awaitRail(round, signal, count, ours);
     // This passes what the leader acquired on to the rest.

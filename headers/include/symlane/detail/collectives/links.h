@@ -74,9 +74,10 @@ class Link {
   // Whether the next chunk has a free slot, or has arrived. The acquire orders the group's use of the slot after the
   // peer's, since the group synchronises with this thread first.
   SYMLANE_DEVICE bool isReady(bool isSend) const {
-    const uint64_t theirs = isDirect() ? platform::loadAcquire(isSend ? &counts().freed : &counts().arrived)
-                                       : wire().read(signal(peer_, isSend));
-    return isSend ? next(true) - theirs < SYMLANE_LINK_SLOTS : next(false) != theirs;
+    const uint64_t number = next(isSend);
+    if (isSend) return number - (isDirect() ? platform::loadAcquire(&counts().freed) : wire().read(freeing(peer_))) < SYMLANE_LINK_SLOTS;
+    if (isDirect()) return number != platform::loadAcquire(&counts().arrived);
+    return number / SYMLANE_LINK_SLOTS != wire().read(filling(peer_, number));
   }
 
   // A slot of the outbox is free whenever its twin in the peer's inbox is, because the put has then arrived.
@@ -86,7 +87,7 @@ class Link {
     if (channel_.leads()) *reinterpret_cast<ChunkHeader*>(to) = {chunk.part.messageBytes, chunk.part.origin};
     copy(channel_.coop, chunk.part.data, only(to + kHeaderBytes), chunk.part.bytes);
     if (isDirect()) return publish(peerCounts().arrived, chunk.number + 1);
-    wire().send(peer_, inbox, outbox, kHeaderBytes + chunk.part.bytes, ncclGin_StrongSignalInc{signal(me(), false)});
+    wire().send(peer_, inbox, outbox, kHeaderBytes + chunk.part.bytes, filling(me(), chunk.number));
   }
 
   SYMLANE_DEVICE void receive(const Chunk& chunk) const {
@@ -105,7 +106,7 @@ class Link {
     }
     copy(channel_.coop, from + kHeaderBytes, only(chunk.part.data), chunk.part.bytes);
     if (isDirect()) return publish(peerCounts().freed, chunk.number + 1);
-    wire().send(peer_, 0, 0, 0, ncclGin_StrongSignalInc{signal(me(), true)});
+    wire().send(peer_, 0, 0, 0, freeing(me()));
   }
 
   static constexpr size_t kHeaderBytes = SYMLANE_STAGE_UNIT;
@@ -125,8 +126,12 @@ class Link {
     const size_t slotsBefore = (outbox ? SYMLANE_LINK_SLOTS : 0) + number % SYMLANE_LINK_SLOTS;
     return start(other) + SYMLANE_STAGE_UNIT + slotsBefore * channel_.handle.slotBytes;
   }
-  SYMLANE_DEVICE ncclGinSignal_t signal(int other, bool freed) const {
-    return channel_.handle.signal0 + 2 * (channel_.handle.nChannels + index(other)) + (freed ? 1 : 0);
+  SYMLANE_DEVICE ncclGinSignal_t freeing(int other) const {
+    return channel_.handle.signal0 + 2 * channel_.handle.nChannels + (1 + SYMLANE_LINK_SLOTS) * index(other);
+  }
+  // A signal for each slot, since chunks may overtake each other.
+  SYMLANE_DEVICE ncclGinSignal_t filling(int other, uint64_t number) const {
+    return freeing(other) + 1 + number % SYMLANE_LINK_SLOTS;
   }
 
   SYMLANE_DEVICE symlaneLinkCounts& counts() const {
@@ -188,6 +193,9 @@ SYMLANE_DEVICE Chunk nextChunk(const Channel<Coop>& channel, Transfer* list, int
 // Completes the transfers, in list order on each link. Only the leading thread's list is used.
 template <typename Coop>
 SYMLANE_DEVICE void transferAll(const Channel<Coop>& channel, Transfer* list, int count) {
+  const Wire<Coop> wire(channel);
+  bool hasSent = false;
+  uint64_t mark = 0;
   for (int cursor = -1;;) {
     Chunk chunk{};
     if (channel.leads()) chunk = nextChunk(channel, list, count, cursor);
@@ -198,12 +206,13 @@ SYMLANE_DEVICE void transferAll(const Channel<Coop>& channel, Transfer* list, in
     const Link<Coop> link(channel, chunk.part.peer);
     if (chunk.part.isSend) {
       link.send(chunk);
+      hasSent = !channel.oneTeam() && channel.leads();
+      if (hasSent) mark = wire.mark();
     } else {
       link.receive(chunk);
     }
   }
-  // The program may end after this kernel, and the peers still need the last puts.
-  if (!channel.oneTeam()) channel.gin().flush(channel.coop);
+  if (hasSent) wire.awaitSent(mark);
 }
 
 // As transferAll, for a list that every thread has and that came from the user.

@@ -11,6 +11,24 @@ SYMLANE_OUTLINED void copyShare(char* to, char* from, size_t bytes, gin::Share s
   gin::copyBytes(reinterpret_cast<uintptr_t>(to), reinterpret_cast<uintptr_t>(from), bytes, share);
 }
 
+struct Copy {
+  char *to, *from;
+  size_t bytes;
+};
+
+// Makes the copies that `describe` gives for 0 to `count`. The threads split up, so that short copies share their
+// trips to memory.
+template <typename Describe>
+SYMLANE_DEVICE void copySideBySide(Lane lane, int count, Describe describe) {
+  const int each = max(min(lane.count, 32), lane.count / count / 32 * 32);
+  const int parts = lane.count / each, part = lane.index / each;
+  SYMLANE_NO_UNROLL
+  for (int index = part; index < count && part < parts; index += parts) {
+    const Copy one = describe(index);
+    if (one.bytes != 0) copyShare(one.to, one.from, one.bytes, {uint32_t(lane.index % each), uint32_t(each)});
+  }
+}
+
 template <typename Coop>
 class Rail {
  public:
@@ -33,11 +51,13 @@ class Rail {
 
   // Writes the same to every outbox.
   SYMLANE_DEVICE void fillAll(char* from, size_t bytes) const {
-    copy(channel_.coop, from, only(wire_.at(slot(outboxArea_, ourTeam()))), bytes);
-    SYMLANE_NO_UNROLL
-    for (int team = 0; team < teams(); team++) {
-      if (!takesWire(team)) copy(channel_.coop, from, only(outbox(team)), bytes);
-    }
+    copySideBySide(channel_.lane(), 2, [&](int copy) {
+      return Copy{copy == 0 ? wire_.at(slot(outboxArea_, ourTeam())) : inboxes().at(ourTeam()), from, bytes};
+    });
+    if (channel_.comm.gin.neighbours == nullptr) return;
+    copySideBySide(channel_.lane(), teams(), [&](int team) {
+      return Copy{outbox(team), from, team == ourTeam() || takesWire(team) ? 0 : bytes};
+    });
   }
 
   // Gives every other team the signature, `bytesFor(team)` from its outbox, and the signal.
@@ -56,12 +76,14 @@ class Rail {
       const size_t to = slot(inboxArea_, ourTeam()) - kSignatureBytes;
       const size_t from = slot(outboxArea_, sameForAll ? ourTeam() : team) - kSignatureBytes;
       const size_t bytes = takesWire(team) ? kSignatureBytes + bytesFor(team) : 0;
-      if (wire_.isPinned()) {
-        wire_.post(rankIn(team), to, from, bytes, signal);
-      } else {
-        wire_.send(rankIn(team), to, from, bytes, ncclGin_WeakSignalInc{signal});
-      }
+      wire_.isPinned() ? wire_.post(rankIn(team), to, from, bytes, signal) : wire_.send(rankIn(team), to, from, bytes, signal);
     }
+  }
+
+  // The last thread waits until all of that has left, while the first waits for the peers.
+  SYMLANE_DEVICE void awaitSent() const {
+    channel_.coop.sync();
+    if (channel_.lane().index == channel_.lane().count - 1) wire_.awaitSent(wire_.mark());
   }
 
   SYMLANE_DEVICE uint64_t read(ncclGinSignal_t signal) const { return wire_.read(signal); }
@@ -71,23 +93,17 @@ class Rail {
     return takesWire(team) ? wire_.at(slot(inboxArea_, team)) : inboxes().at(team);
   }
 
-  // Brings what has arrived in the twin to the inboxes. The threads split up, so that all slots share their trips to
-  // the host. The group has synchronised since the signal was acquired, and has again on return.
+  // Brings what has arrived in the twin to the inboxes. The group has synchronised since the signal was acquired, and
+  // has again on return.
   template <typename BytesFrom>
   SYMLANE_DEVICE void fetch(BytesFrom bytesFrom) const {
     if (!wire_.isPinned()) return;
-    const Lane lane = channel_.lane();
-    const int senders = teams() - 1, each = max(min(lane.count, 32), lane.count / senders / 32 * 32);
-    const int parts = lane.count / each, part = lane.index / each;
-    SYMLANE_NO_UNROLL
-    for (int sender = part; sender < senders && part < parts; sender += parts) {
+    copySideBySide(channel_.lane(), teams() - 1, [&](int sender) {
       const int team = sender < ourTeam() ? sender : sender + 1;
-      if (!takesWire(team)) continue;
       // Whole packs, so that no odd bytes take a trip of their own.
-      const size_t bytes = nccl::utility::alignUp(kSignatureBytes + bytesFrom(team), kPackBytes);
-      copyShare(inboxes().at(team) - kSignatureBytes, arrival(team) - kSignatureBytes, bytes,
-                {uint32_t(lane.index % each), uint32_t(each)});
-    }
+      const size_t bytes = takesWire(team) ? nccl::utility::alignUp(kSignatureBytes + bytesFrom(team), kPackBytes) : 0;
+      return Copy{inboxes().at(team) - kSignatureBytes, arrival(team) - kSignatureBytes, bytes};
+    });
     gin::gather(channel_.coop);
   }
 

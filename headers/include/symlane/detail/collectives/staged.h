@@ -43,13 +43,13 @@ class Staged {
       if (bothHalves_) channel_.coop.sync();
       if (bothHalves_ || gathers(call_)) gather(bothHalves_ ? exchange_.spare() : call_.input.data + at_);
     }
-    // The program may end after this kernel, and the peers still need the last puts.
-    if (teams_ > 1) channel_.gin().flush(channel_.coop);
   }
 
  private:
   SYMLANE_DEVICE int me() const { return channel_.comm.rank; }
   SYMLANE_DEVICE int onMyRail(int team) const { return team * members_ + channel_.comm.lsaRank; }
+
+  SYMLANE_DEVICE bool isLastChunk() const { return at_ + channel_.handle.chunkBytes >= pieces_.bytes; }
 
   // A team of one has nothing to exchange within itself.
   SYMLANE_DEVICE bool onlyRail() const { return members_ == 1 && teams_ > 1; }
@@ -89,33 +89,41 @@ class Staged {
     const Strided inboxes = onlyRail() ? Strided{} : spreadInput();
     const auto supplies = [&](int team) { return reduces(call_) || team == call_.root / members_; };
     const auto bytesFor = [&](int team) { return supplies(team_) ? size(onMyRail(team)) : 0; };
+    const bool copies = onlyRail() && reduction_.op.scales == 0;
+    if (copies) {
+      copySideBySide(channel_.lane(), teams_, [&](int team) { return Copy{exchange_.rail().outbox(team), inputFor(team), bytesFor(team)}; });
+    }
     SYMLANE_NO_UNROLL
-    for (int team = 0; team < teams_; team++) {
+    for (int team = 0; team < teams_ && !copies; team++) {
       char* const to = teams_ == 1 ? myPiece : exchange_.rail().outbox(team);
-      if (!onlyRail()) {
-        merge(inboxes + team * pitch_, call_.root % members_, to, bytesFor(team), teams_ == 1);
-      } else if (bytesFor(team) != 0) {
+      if (onlyRail()) {
         reduction_.contribute(channel_.coop, inputFor(team), only(to), bytesFor(team));
+      } else {
+        merge(inboxes + team * pitch_, call_.root % members_, to, bytesFor(team), teams_ == 1);
       }
     }
     if (teams_ == 1) return;
     const Strided partials =
-        exchange_.finishRail(false, bytesFor, [&](int team) { return supplies(team) ? size(me()) : 0; });
+        exchange_.finishRail(false, isLastChunk() && !bothHalves_, bytesFor, [&](int team) { return supplies(team) ? size(me()) : 0; });
     merge(partials, call_.root / members_, myPiece, size(me()), true);
   }
 
   SYMLANE_DEVICE void gather(char* myPiece) {
     const bool toRootAlone = isToRoot(call_);
-    const auto wants = [&](int team) { return !toRootAlone || team == call_.root / members_; };
+    const auto wants = [&](int team) {
+      if (onlyRail() && isFromRoot(call_)) return team != call_.root;
+      return !toRootAlone || team == call_.root / members_;
+    };
     Strided railPieces = only(myPiece);
     if (teams_ > 1) {
       exchange_.rail().fillAll(myPiece, size(me()));
-      railPieces = exchange_.finishRail(
-          true, [&](int team) { return wants(team) ? size(me()) : 0; },
+      railPieces = exchange_.finishRail(true, isLastChunk(), [&](int team) { return wants(team) ? size(me()) : 0; },
           [&](int team) { return wants(team_) ? size(onMyRail(team)) : 0; });
     }
     if (onlyRail()) {
-      if (hasOutput(call_, me())) collect(railPieces.first, railPieces.step, 0);
+      // The root of a broadcast has all pieces in its input.
+      if (isFromRoot(call_) && me() == call_.root) railPieces = {inputFor(0), pieces_.stride, teams_};
+      if (hasOutput(call_, me()) && railPieces.first != call_.output.data + at_) collect(railPieces.first, railPieces.step, 0);
       return;
     }
 
@@ -133,28 +141,30 @@ class Staged {
   SYMLANE_DEVICE void transpose() {
     Strided inboxes = onlyRail() ? Strided{} : spreadInput();
     if (teams_ > 1) {
-      SYMLANE_NO_UNROLL
-      for (int place = 0; place < channel_.comm.nRanks; place++) {
+      copySideBySide(channel_.lane(), channel_.comm.nRanks, [&](int place) {
         char* const from = onlyRail() ? inputFor(place) : inboxes.at(place % members_) + place / members_ * pitch_;
-        char* const to = exchange_.rail().outbox(place / members_) + place % members_ * pitch_;
-        copy(channel_.coop, from, only(to), size(me()));
-      }
+        return Copy{exchange_.rail().outbox(place / members_) + place % members_ * pitch_, from, size(me())};
+      });
       const auto bytes = [&](int /*team*/) { return members_ * pitch_; };
-      inboxes = exchange_.finishRail(false, bytes, bytes);
+      inboxes = exchange_.finishRail(false, isLastChunk(), bytes, bytes);
     }
     collect(inboxes.first, inboxes.step, pitch_);
   }
 
   // Copies every rank's piece from an inbox to the output.
   SYMLANE_DEVICE void collect(char* inbox, size_t teamStride, size_t memberStride) const {
+    const auto piece = [&](int rank) {
+      char* const from = inbox + rank / members_ * teamStride + rank % members_ * memberStride;
+      return Copy{call_.output.data + pieces_.start(rank) + at_, from, size(rank)};
+    };
+    if (teams_ > 1 && call_.bias == nullptr) return copySideBySide(channel_.lane(), channel_.comm.nRanks, piece);
     SYMLANE_NO_UNROLL
     for (int rank = 0; rank < channel_.comm.nRanks; rank++) {
-      char* const from = inbox + rank / members_ * teamStride + rank % members_ * memberStride;
-      const size_t at = pieces_.start(rank) + at_;
+      const Copy one = piece(rank);
       if (call_.bias == nullptr) {
-        copy(channel_.coop, from, only(call_.output.data + at), size(rank));
+        copy(channel_.coop, one.from, only(one.to), one.bytes);
       } else {
-        combineWithBias(from, at, size(rank));
+        combineWithBias(one.from, pieces_.start(rank) + at_, one.bytes);
       }
     }
   }

@@ -12,22 +12,25 @@ namespace symlane::detail::coll {
 // None of these is inlined, because they are long and only calls across teams need them. Their arguments are copies,
 // since a reference would make every kernel move its parameter to the stack, whether or not it comes here.
 
-template <typename Action, typename Coop>
+template <typename Coop>
 __device__ __attribute__((noinline)) void putInResources(Coop coop, const ncclDevComm comm, int context, int peer,
-                                                         size_t to, size_t from, size_t bytes, Action signal) {
+                                                         size_t to, size_t from, size_t bytes, ncclGinSignal_t signal) {
   ncclGin(comm, context)
-      .put(ncclTeamWorld(comm), peer, comm.resourceWindow, to, comm.resourceWindow, from, bytes, signal, ncclGin_None{},
-           coop);
+      .put(ncclTeamWorld(comm), peer, comm.resourceWindow, to, comm.resourceWindow, from, bytes,
+           ncclGin_WeakSignalInc{signal}, ncclGin_None{}, coop);
 }
 
 // The release covers what the group wrote before it synchronised.
-SYMLANE_OUTLINED void postPinned(symlaneWatch* watch, const symlaneGinQueue queue, int peer, uint64_t to, uint64_t from,
-                                 size_t bytes, uint64_t signal) {
-  const uint64_t head = uint64_t{static_cast<uint32_t>(peer)} << SYMLANE_GIN_PEER_SHIFT;
-  const gin::Command put{{head | symlaneGinPut, to, from, bytes}};
-  const gin::Command add = gin::valueCommand(head | symlaneGinAdd, signal, 1);
+SYMLANE_OUTLINED void postPinned(symlaneWatch* watch, symlaneGinQueueHost* host, symlaneGinQueueDevice* device,
+                                 uint32_t depthShift, int peer, uint64_t to, uint64_t source, uint64_t signal) {
+  const uint64_t head = uint64_t{static_cast<uint32_t>(peer)} << SYMLANE_GIN_PEER_SHIFT | symlaneGinPutAndAdd;
   platform::releaseFence();
-  gin::post(watch, queue, peer, bytes != 0 ? 2 : 1, bytes != 0 ? put : add, add);
+  gin::post(watch, {host, device, nullptr, depthShift, SYMLANE_GIN_NETWORK_QUEUE}, peer, 1, {{head, to, source, signal}});
+}
+
+// One thread of a launch's few blocks waits, so it may read the host's word itself, which saves four trips to memory.
+SYMLANE_OUTLINED void awaitPinned(symlaneWatch* watch, symlaneGinQueueHost* host, uint64_t position) {
+  waitForCount(watch, {symlaneWaitFlush, SYMLANE_GIN_NETWORK_QUEUE, -1}, &host->done, position, 64, false);
 }
 
 SYMLANE_OUTLINED void helpMover(symlaneMover* mover) { mover::helpNowAndThen(mover); }
@@ -47,30 +50,40 @@ class Wire {
   // Acquires. Unlike the user's read, it leaves the report of a long wait to its caller.
   SYMLANE_DEVICE uint64_t read(ncclGinSignal_t signal) const {
     if (isPinned()) return platform::loadAcquire(reinterpret_cast<uint64_t*>(at(signalOffset(signal))));
-    if (mover::kHasJobs) helpMover(channel_.comm.gin.network.mover);
-    return gin::signalWord("symlane::Collectives", {channel_.comm, channel_.context()}, signal, 64)
+    if (mover::kHasJobs) helpMover(queue().mover);
+    return gin::signalWord("symlane::Collectives", context(), signal, 64)
         .read(cuda::memory_order_acquire);
   }
 
-  // Sends `bytes`, which may be none, and then the signal. The whole group calls it.
-  template <typename Action>
-  SYMLANE_DEVICE void send(int peer, size_t to, size_t from, size_t bytes, Action signal) const {
+  // Sends `bytes`, which may be none, and then a signal that follows only them. The whole group calls it.
+  SYMLANE_DEVICE void send(int peer, size_t to, size_t from, size_t bytes, ncclGinSignal_t signal) const {
     if (!isPinned()) {
       return putInResources(channel_.coop, channel_.comm, int(channel_.context()), peer, channel_.symmetric(to).offset,
                             channel_.symmetric(from).offset, bytes, signal);
     }
     gin::gather(channel_.coop);
-    if (channel_.leads()) post(peer, to, from, bytes, signal.signal);
+    if (channel_.leads()) post(peer, to, from, bytes, signal);
   }
 
   // The same from the twin, by any one thread, once the group has synchronised.
   SYMLANE_DEVICE void post(int peer, size_t to, size_t from, size_t bytes, ncclGinSignal_t signal) const {
-    const uint64_t place = channel_.handle.pinnedPlace;
-    postPinned(channel_.comm.watch, channel_.comm.gin.network, peer, place + to, place + from, bytes,
-               place + signalOffset(signal));
+    postPinned(channel_.comm.watch, queue().host, queue().device, queue().depthShift, peer,
+               channel_.handle.pinnedPlace + to, uint64_t{bytes} << 32 | from, signalOffset(signal));
+  }
+
+  // The program may end after this kernel, and the peers still need its last puts. So a group marks those, and one of
+  // its threads waits until they have left.
+  SYMLANE_DEVICE uint64_t mark() const { return gin::markSent(context(), -1); }
+
+  SYMLANE_DEVICE void awaitSent(uint64_t mark) const {
+    if (isPinned()) return awaitPinned(channel_.comm.watch, queue().host, mark);
+    gin::awaitTransfers(context(), {{gin::tailOf(channel_.comm.gin.engine), mark}}, false, NoDeadline());
   }
 
  private:
+  SYMLANE_DEVICE gin::Context context() const { return {channel_.comm, channel_.context()}; }
+  SYMLANE_DEVICE const symlaneGinQueue& queue() const { return channel_.comm.gin.network; }
+
   // A unit for each, since a GPU's reads of one cache line of the host take turns.
   SYMLANE_DEVICE size_t signalOffset(ncclGinSignal_t signal) const {
     return channel_.handle.pinnedSignals + size_t{signal - channel_.handle.signal0} * SYMLANE_STAGE_UNIT;

@@ -162,11 +162,22 @@ SYMLANE_DEVICE ncclResult_t waitAsGroup(Coop coop, Limit deadline, Wait wait) {
   return concludeWait(coop, coop.thread_rank() == 0 ? wait() : ncclSuccess, deadline);
 }
 
+// The same for a wait that changes nothing. On NVIDIA the whole first warp makes it, and so shares the copies of the
+// jobs that it helps with.
+template <typename Coop, typename Limit, typename Wait>
+SYMLANE_DEVICE ncclResult_t waitAsWave(Coop coop, Limit deadline, Wait wait) {
+#if defined(SYMLANE_PLATFORM_CUDA)
+  return concludeWait(coop, coop.thread_rank() < platform::waveSize() ? wait() : ncclSuccess, deadline);
+#else
+  return waitAsGroup(coop, deadline, wait);
+#endif
+}
+
 template <typename Coop, typename Limit>
 SYMLANE_DEVICE ncclResult_t flush(Context context, Coop coop, cuda::memory_order order, Limit deadline) {
   Check{context.comm.watch, "ncclGin::flush"}.below(symlaneRuleContext, context.id, context.comm.ginContextCount);
   coop.sync();
-  return waitAsGroup(coop, deadline, [&] {
+  return waitAsWave(coop, deadline, [&] {
     return awaitTransfers(context, markTransfers(context, -1), platform::acquires(order), deadline);
   });
 }

@@ -32,7 +32,7 @@ struct SignalWord {
 
   template <typename Coop, typename Limit>
   SYMLANE_DEVICE ncclResult_t await(Coop coop, uint64_t least, cuda::memory_order order, Limit deadline) const {
-    return waitAsGroup(coop, deadline, [&] {
+    return waitAsWave(coop, deadline, [&] {
       return awaitArrival(comm.watch, comm.gin.network, what, word, least, bits, platform::acquires(order), deadline);
     });
   }

@@ -13,33 +13,46 @@ constexpr bool kHasJobs = false;
 constexpr bool kHasJobs = true;
 #endif
 
-// Does up to two jobs of one queue: a put and its signal. Only a claim's holder reads host memory, since a crowd of
-// readers would slow the very copies that they wait for.
+// Does up to two jobs of one queue: a put and its signal. The lanes that are here together share a copy. Only a claim's
+// holders read host memory, since a crowd of readers would slow the very copies that they wait for.
 SYMLANE_DEVICE void help(symlaneMover* mover) {
   if (!kHasJobs || mover == nullptr) return;
+  const platform::LaneMask lanes = platform::activeLanes();
+  const gin::Share share{static_cast<uint32_t>(platform::countLanes(lanes & platform::lanesBelow())),
+                         static_cast<uint32_t>(platform::countLanes(lanes))};
+  // All lanes must take the same branches, so they go by what the first has seen.
+  const auto agreed = [&](auto value) { return shuffleValue(lanes, value, platform::lowestLane(lanes)); };
+  JobQueue queue{agreed(mover), 0};
   SYMLANE_NO_UNROLL
-  for (JobQueue queue{mover, 0};;) {
-    if (static_cast<uint32_t>(platform::loadRelaxed<Scope::Device>(queue.claim())) != 0) return;
-    const uint64_t claim = platform::fetchOr<Scope::Device>(queue.claim(), SYMLANE_MOVER_HELD);
+  for (;;) {
+    uint64_t claim = SYMLANE_MOVER_HELD;
+    if (share.thread == 0 && static_cast<uint32_t>(platform::loadRelaxed<Scope::Device>(queue.claim())) == 0)
+      claim = platform::fetchOr<Scope::Device>(queue.claim(), SYMLANE_MOVER_HELD);
+    claim = agreed(claim);
     if ((claim & SYMLANE_MOVER_HELD) != 0) return;
     const auto position = static_cast<uint32_t>(claim >> 32);
     Job job = queue.load(position);
     const Job next = queue.load(position + 1);
-    const uint32_t wanted = platform::loadRelaxed(&queue.host()->helpWanted);
+    const uint64_t wanted = agreed(platform::loadRelaxed(&queue.host()->helpWanted));
     uint32_t count = 0;
     SYMLANE_NO_UNROLL
-    for (; count < 2 && job.isAt(position + count); count++, job = next) {
+    for (; count < 2; count++, job = next) {
+      job = agreed(job);
+      if (!job.isAt(position + count)) break;
       if (job.bytes() > SYMLANE_MOVER_SMALL_BYTES && (wanted >> queue.index & 1) == 0) break;
       // Pairs with the host's release of the job, and with the last holder's of the claim.
       platform::acquireFence();
-      doAlone(job);
+      platform::syncLanes(lanes);
+      doJob(job, share);
+      platform::syncLanes(lanes);
     }
-    if (count != 0) queue.report(position, count);
-    queue.leave(count, SYMLANE_MOVER_HELD);
+    if (share.thread == 0 && count != 0) queue.report(position, count);
+    if (share.thread == 0) queue.leave(count, SYMLANE_MOVER_HELD);
     if (count != 0 || queue.index != 0 || wanted <= 1) return;
     // The clock spreads the helpers over the other queues.
-    const uint32_t onwards = wanted & ~1U << static_cast<uint32_t>(platform::cycles()) / 16 % SYMLANE_MOVER_QUEUES;
-    queue.index = __ffs(static_cast<int>(onwards != 0 ? onwards : wanted & ~1U)) - 1;
+    const uint64_t others = wanted & ~uint64_t{1};
+    const uint64_t onwards = others & ~uint64_t{0} << static_cast<uint32_t>(platform::cycles()) / 16 % SYMLANE_MOVER_QUEUES;
+    queue.index = agreed(__ffsll(static_cast<long long>(onwards != 0 ? onwards : others)) - 1);
   }
 }
 

@@ -84,30 +84,30 @@ SYMLANE_DEVICE uint64_t updateWord(uint64_t* word, const symlaneGinAtomic& atomi
   return old;
 }
 
-// This is part of every wait, so it spends few registers, and has the cache fetch a stretch in one trip instead.
-SYMLANE_DEVICE void copyAlone(uintptr_t to, uintptr_t from, uint32_t bytes) {
-  constexpr uint32_t kSector = 32, kStretch = 2048, kWords = kSector / sizeof(uint64_t);
+// This is part of every wait, so it has few registers for loads in flight. It first loads a byte of each sector, which
+// brings a stretch into the nearest cache in one trip. An aligned word is one access, so that it is never seen torn.
+SYMLANE_DEVICE void copyThroughCache(uintptr_t to, uintptr_t from, uint32_t bytes, gin::Share share) {
+  constexpr uint32_t kSector = 32, kInFlight = 8;
+  const uint32_t alignment = static_cast<uint32_t>(to | from) | bytes, stretch = share.threads * kInFlight * kSector;
+  const uint32_t unit = alignment % 8 == 0 ? 8 : alignment % 4 == 0 ? 4 : 1;
   SYMLANE_NO_UNROLL
-  for (uint32_t fetched = 0, at = 0, step = 0; at < bytes; at += step) {
-    const uint32_t left = bytes - at, alignment = static_cast<uint32_t>(to | from) | at;
+  for (uint32_t start = 0; start < bytes; start += stretch) {
+    uint32_t seen = 0;
+    SYMLANE_UNROLL
+    for (uint32_t i = 0; i < kInFlight; i++)
+      seen |= *platform::globalPointer<uint8_t>(from + min(start + (i * share.threads + share.thread) * kSector, bytes - 1));
+    // Adds nothing, since no size has its top bit set, but a compiler drops loads whose values go unused.
+    const uint32_t end = min(start + stretch, bytes) + (seen & platform::opaque(bytes) >> 31);
     SYMLANE_NO_UNROLL
-    for (; fetched < bytes && fetched < at + kStretch; fetched += kSector) platform::prefetch(from + fetched);
-    if (alignment % 8 == 0 && left >= kSector) {
-      uint64_t words[kWords];
-      SYMLANE_UNROLL
-      for (uint32_t i = 0; i < kWords; i++) words[i] = platform::globalPointer<uint64_t>(from + at)[i];
-      SYMLANE_UNROLL
-      for (uint32_t i = 0; i < kWords; i++) platform::globalPointer<uint64_t>(to + at)[i] = words[i];
-      step = kSector;
-    } else {
-      step = left < 8 ? left : alignment % 8 == 4 ? 4 : 8;
-      gin::storeValue(to + at, gin::loadValue(from + at, step), step);
-    }
+    for (uint32_t at = start + share.thread * unit; at < end; at += share.threads * unit)
+      gin::storeValue(to + at, gin::loadValue(from + at, unit), unit);
   }
 }
 
-// One thread does all of a job.
-SYMLANE_DEVICE void doAlone(Job job) {
+// The threads of `share` all call this, and synchronise before the next job.
+SYMLANE_DEVICE void doJob(Job job, gin::Share share) {
+  if (job.kind() == symlaneJobCopy) return copyThroughCache(job.to(), job.from(), job.bytes(), share);
+  if (share.thread != 0) return;
   auto* const word = platform::globalPointer<uint64_t>(job.to());
   const uint32_t kind = job.kind();
   if (kind == symlaneJobStore || kind == symlaneJobAdd) platform::releaseFence();
@@ -120,8 +120,6 @@ SYMLANE_DEVICE void doAlone(Job job) {
   } else if (kind == symlaneJobAtomic) {
     auto* const atomic = platform::globalPointer<symlaneGinAtomic>(job.from());
     atomic->value = updateWord(word, *atomic);
-  } else {
-    copyAlone(job.to(), job.from(), job.bytes());
   }
 }
 

@@ -149,8 +149,6 @@ SYMLANE_DEVICE void loadPairRelaxed(const uint64_t* pair, uint64_t& first, uint6
                : "memory");
 }
 
-SYMLANE_DEVICE void prefetch(uintptr_t address) { asm volatile("prefetch.global.L1 [%0];" ::"l"(address) : "memory"); }
-
 // One-sided fences came with PTX 8.6 and sm_90. The release one leaves the L1 cache alone, and the acquire one does
 // not wait for stores.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
