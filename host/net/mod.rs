@@ -25,6 +25,7 @@ mod plugin;
 mod rdma;
 mod regions;
 mod routed;
+mod spans;
 mod sparse;
 mod staging;
 mod tcp;

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::spans::Spans;
 use super::{Memory, Place, Region, RegionId};
 use crate::base::error::{Error, Result};
 
 #[derive(Default)]
 pub(super) struct Regions {
     open: BTreeMap<RegionId, Region>,
-    /// The first and last of each run of released ids.
-    released: BTreeMap<RegionId, RegionId>,
+    released: Spans,
 }
 
 /// A range that lies inside a registered region.
@@ -40,15 +40,13 @@ impl Regions {
     }
 
     pub(super) fn remove(&mut self, id: RegionId) {
-        if self.open.remove(&id).is_some() && !self.was_released(id) {
-            let last = id.checked_add(1).and_then(|next| self.released.remove(&next)).unwrap_or(id);
-            let before = self.released.range(..id).next_back().filter(|&(_, &end)| end + 1 == id);
-            self.released.insert(before.map_or(id, |(&first, _)| first), last);
+        if self.open.remove(&id).is_some() {
+            self.released.insert(id.into(), id.into());
         }
     }
 
     pub(super) fn was_released(&self, id: RegionId) -> bool {
-        !self.open.contains_key(&id) && self.released.range(..=id).next_back().is_some_and(|(_, &last)| id <= last)
+        !self.open.contains_key(&id) && self.released.contains(id.into())
     }
 
     pub(super) fn locate(&self, place: Place, len: u64) -> Result<Located<'_>> {
@@ -100,6 +98,6 @@ mod tests {
             regions.remove(id);
         }
         assert_eq!((0..12).filter(|&id| regions.was_released(id)).collect::<Vec<_>>(), [0, 3, 4, 5, 6, 9]);
-        assert_eq!(regions.released.len(), 4);
+        assert_eq!(regions.released.iter().count(), 4);
     }
 }
