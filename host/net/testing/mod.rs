@@ -150,6 +150,14 @@ impl Job {
     }
 
     pub(super) fn uneven_window(&mut self, kind: Kind, lengths: &[u64]) -> Window {
+        self.region(kind, lengths, false)
+    }
+
+    pub(super) fn strict_window(&mut self, kind: Kind, len: u64) -> Window {
+        self.region(kind, &vec![len; self.transports.len()], true)
+    }
+
+    fn region(&mut self, kind: Kind, lengths: &[u64], is_strict: bool) -> Window {
         let (id, len) = (self.windows.len() as RegionId, *lengths.iter().max().unwrap());
         let window = Window { id, len, pages: lengths.iter().map(|_| Pages::new(len as usize).unwrap()).collect() };
         self.windows.push(window.clone());
@@ -160,7 +168,7 @@ impl Job {
                 Kind::Device => (ModelGpu::device_address(host), Memory::Device),
                 Kind::Mirrored => (ModelGpu::device_address(host), mirror(len)),
             };
-            let region = Region { address, len, memory, is_strict: false };
+            let region = Region { address, len, memory, is_strict };
             // SAFETY: `windows` keeps the pages until the transports are gone.
             unsafe { self.rank(rank).register(id, region) }.unwrap()
         };
