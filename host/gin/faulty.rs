@@ -119,6 +119,10 @@ impl Transport for Faulty {
         self.inner.introduce(addresses)
     }
 
+    fn adds_by_nic(&self) -> bool {
+        self.inner.adds_by_nic()
+    }
+
     unsafe fn register(&mut self, id: RegionId, region: Region) -> Result<Vec<u8>> {
         // SAFETY: the same promise.
         unsafe { self.inner.register(id, region) }
@@ -126,6 +130,14 @@ impl Transport for Faulty {
 
     fn publish(&mut self, id: RegionId, keys: &[Vec<u8>]) -> Result<()> {
         self.inner.publish(id, keys)
+    }
+
+    fn withdraw(&mut self, id: RegionId) {
+        self.inner.withdraw(id)
+    }
+
+    fn is_withdrawn(&self, id: RegionId) -> bool {
+        self.inner.is_withdrawn(id)
     }
 
     fn release(&mut self, id: RegionId) -> Result<()> {

@@ -140,6 +140,12 @@ impl Drop for WindowGuard {
         let Some(proxy) = gin.proxy.get() else { return };
         gin.settle(proxy);
         proxy.wait_until(Some(DRAIN), |work| gin.is_drained(work));
+        // Nobody has to wait for a signal, so peers' NICs may still be sending some.
+        proxy.visit(|work| work.outbox.iter_mut().for_each(|outbox| outbox.transport.withdraw(self.id)));
+        proxy.wait_until(None, |work| {
+            let is_withdrawn = work.outbox.iter().all(|outbox| outbox.transport.is_withdrawn(self.id));
+            is_withdrawn || gin.topology.failure.has_failed() || proxy.has_stopped()
+        });
         let released = proxy.visit(|work| match (work.regions.remove(&self.id), &mut work.outbox) {
             (Some(_), Some(outbox)) => outbox.transport.release(self.id),
             _ => Ok(()),

@@ -3,7 +3,7 @@
 //! A [`Transport`] belongs to one thread at a time, and no call on it waits for a peer. Its life is: [`connect`];
 //! for each window or signal table [`register`](Transport::register) it, gather the keys and
 //! [`publish`](Transport::publish) them; then [`post`](Transport::post) and [`progress`](Transport::progress) in a
-//! loop.
+//! loop; and for each region [`withdraw`](Transport::withdraw) and [`release`](Transport::release) it.
 //!
 //! # Order
 //! Operations to one peer, which may be oneself, form one sequence. All contexts share it, which is more than GIN
@@ -87,6 +87,13 @@ pub(crate) trait Transport: Send {
     /// Takes every rank's address, by rank. Connections are made on first use.
     fn introduce(&mut self, addresses: &[Vec<u8>]) -> Result<()>;
 
+    /// Whether a NIC may make some [`Op::Add`] or [`Op::Atomic`], which is then not atomic against a kernel's changes
+    /// to the word. The same on every rank, once they are introduced.
+    #[allow(dead_code)]
+    fn adds_by_nic(&self) -> bool {
+        false
+    }
+
     /// Opens a window or a signal table to peers, and returns its key. `id` is the same on every rank and is never
     /// used again.
     ///
@@ -97,8 +104,15 @@ pub(crate) trait Transport: Send {
     /// Takes every rank's key for `id`, by rank. After this, operations may name the region.
     fn publish(&mut self, id: RegionId, keys: &[Vec<u8>]) -> Result<()>;
 
-    /// Closes a region: once this returns its memory is not touched again. A peer's later puts and signals to it
-    /// are dropped, or fail at the peer if a NIC carries them; anything else that names it fails.
+    /// Asks peers to drop their signals to a region from now on. Make progress until
+    /// [`is_withdrawn`](Self::is_withdrawn), and then release it.
+    fn withdraw(&mut self, id: RegionId);
+
+    /// Whether no NIC will bring the region another signal. It waits only a few seconds for a peer that is silent.
+    fn is_withdrawn(&self, id: RegionId) -> bool;
+
+    /// Closes a region: once this returns its memory is not touched again. A peer's later signals to it are dropped if
+    /// it was withdrawn. Later puts are dropped, or fail at the peer if a NIC carries them. Anything else fails.
     /// Wait for [`is_idle`](Self::is_idle) first if operations of this rank may be queued.
     fn release(&mut self, id: RegionId) -> Result<()>;
 

@@ -12,7 +12,7 @@ pub(crate) struct Region {
     pub address: usize,
     pub len: u64,
     pub memory: Memory,
-    /// Whether a NIC must keep its writes to the region in order on the PCIe bus.
+    /// Whether a NIC must keep its writes to the region in order on the PCIe bus. Only then may it bring signals.
     pub is_strict: bool,
 }
 
@@ -46,7 +46,8 @@ pub(crate) enum Op {
     Get { to: Place, from: Place, len: u64 },
     /// Adds to the peer's aligned 64-bit word, once everything before has taken effect.
     Add { to: Place, value: u64 },
-    /// Stores to the peer's aligned 64-bit word in one piece, once everything before has taken effect.
+    /// Stores to the peer's aligned 64-bit word in one piece, once everything before has taken effect. Like a put, it
+    /// is not atomic against another rank's changes to the word.
     Store { to: Place, value: u64 },
     /// Changes the peer's aligned 64-bit word as the `Atomic` at this rank's `slot` says, once everything before has
     /// taken effect. The old value lands at `slot` as a get's data does.

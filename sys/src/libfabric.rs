@@ -24,6 +24,21 @@ pub const FI_ENORX: _bindgen_ty_1 = 269;
 pub const FI_ERRNO_MAX: _bindgen_ty_1 = 270;
 pub type _bindgen_ty_1 = ::std::os::raw::c_uint;
 pub type fid_t = *mut fid;
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct fi_ioc {
+    pub addr: *mut ::std::os::raw::c_void,
+    pub count: usize,
+}
+impl Default for fi_ioc {
+    fn default() -> Self {
+        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
 pub const FI_FORMAT_UNSPEC: _bindgen_ty_3 = 0;
 pub const FI_SOCKADDR: _bindgen_ty_3 = 1;
 pub const FI_SOCKADDR_IN: _bindgen_ty_3 = 2;
@@ -851,11 +866,6 @@ pub const FI_GATHER: fi_collective_op = 8;
 pub type fi_collective_op = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Copy, Clone)]
-pub struct fi_atomic_attr {
-    _unused: [u8; 0],
-}
-#[repr(C)]
-#[derive(Copy, Clone)]
 pub struct fi_collective_attr {
     _unused: [u8; 0],
 }
@@ -1171,11 +1181,6 @@ pub struct fi_ops_tagged {
 }
 #[repr(C)]
 #[derive(Copy, Clone)]
-pub struct fi_ops_atomic {
-    _unused: [u8; 0],
-}
-#[repr(C)]
-#[derive(Copy, Clone)]
 pub struct fi_ops_collective {
     _unused: [u8; 0],
 }
@@ -1213,72 +1218,17 @@ pub struct fid_stx {
     pub _bindgen_opaque_blob: [u64; 4usize],
 }
 #[repr(C)]
-#[repr(align(8))]
-#[derive(Default, Copy, Clone)]
-pub struct fid_mc {
-    pub _bindgen_opaque_blob: [u64; 4usize],
-}
-#[repr(C)]
-#[derive(Default, Copy, Clone)]
-pub struct fi_ops_cm {
-    pub size: usize,
-    pub setname: ::std::option::Option<
-        unsafe extern "C" fn(fid: fid_t, addr: *mut ::std::os::raw::c_void, addrlen: usize) -> ::std::os::raw::c_int,
-    >,
-    pub getname: ::std::option::Option<
-        unsafe extern "C" fn(
-            fid: fid_t,
-            addr: *mut ::std::os::raw::c_void,
-            addrlen: *mut usize,
-        ) -> ::std::os::raw::c_int,
-    >,
-    pub getpeer: ::std::option::Option<
-        unsafe extern "C" fn(
-            ep: *mut fid_ep,
-            addr: *mut ::std::os::raw::c_void,
-            addrlen: *mut usize,
-        ) -> ::std::os::raw::c_int,
-    >,
-    pub connect: ::std::option::Option<
-        unsafe extern "C" fn(
-            ep: *mut fid_ep,
-            addr: *const ::std::os::raw::c_void,
-            param: *const ::std::os::raw::c_void,
-            paramlen: usize,
-        ) -> ::std::os::raw::c_int,
-    >,
-    pub listen: ::std::option::Option<unsafe extern "C" fn(pep: *mut fid_pep) -> ::std::os::raw::c_int>,
-    pub accept: ::std::option::Option<
-        unsafe extern "C" fn(
-            ep: *mut fid_ep,
-            param: *const ::std::os::raw::c_void,
-            paramlen: usize,
-        ) -> ::std::os::raw::c_int,
-    >,
-    pub reject: ::std::option::Option<
-        unsafe extern "C" fn(
-            pep: *mut fid_pep,
-            handle: fid_t,
-            param: *const ::std::os::raw::c_void,
-            paramlen: usize,
-        ) -> ::std::os::raw::c_int,
-    >,
-    pub shutdown: ::std::option::Option<unsafe extern "C" fn(ep: *mut fid_ep, flags: u64) -> ::std::os::raw::c_int>,
-    pub join: ::std::option::Option<
-        unsafe extern "C" fn(
-            ep: *mut fid_ep,
-            addr: *const ::std::os::raw::c_void,
-            flags: u64,
-            mc: *mut *mut fid_mc,
-            context: *mut ::std::os::raw::c_void,
-        ) -> ::std::os::raw::c_int,
-    >,
-}
-#[repr(C)]
 #[derive(Default, Copy, Clone)]
 pub struct fi_rma_iov {
     pub addr: u64,
     pub len: usize,
+    pub key: u64,
+}
+#[repr(C)]
+#[derive(Default, Copy, Clone)]
+pub struct fi_rma_ioc {
+    pub addr: u64,
+    pub count: usize,
     pub key: u64,
 }
 #[repr(C)]
@@ -1393,12 +1343,270 @@ pub struct fi_ops_rma {
         ) -> isize,
     >,
 }
+#[repr(C)]
+#[repr(align(8))]
+#[derive(Default, Copy, Clone)]
+pub struct fi_atomic_attr {
+    pub _bindgen_opaque_blob: [u64; 2usize],
+}
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct fi_msg_atomic {
+    pub msg_iov: *const fi_ioc,
+    pub desc: *mut *mut ::std::os::raw::c_void,
+    pub iov_count: usize,
+    pub addr: fi_addr_t,
+    pub rma_iov: *const fi_rma_ioc,
+    pub rma_iov_count: usize,
+    pub datatype: fi_datatype,
+    pub op: fi_op,
+    pub context: *mut ::std::os::raw::c_void,
+    pub data: u64,
+}
+impl Default for fi_msg_atomic {
+    fn default() -> Self {
+        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+#[repr(C)]
+#[derive(Default, Copy, Clone)]
+pub struct fi_ops_atomic {
+    pub size: usize,
+    pub write: ::std::option::Option<
+        unsafe extern "C" fn(
+            ep: *mut fid_ep,
+            buf: *const ::std::os::raw::c_void,
+            count: usize,
+            desc: *mut ::std::os::raw::c_void,
+            dest_addr: fi_addr_t,
+            addr: u64,
+            key: u64,
+            datatype: fi_datatype,
+            op: fi_op,
+            context: *mut ::std::os::raw::c_void,
+        ) -> isize,
+    >,
+    pub writev: ::std::option::Option<
+        unsafe extern "C" fn(
+            ep: *mut fid_ep,
+            iov: *const fi_ioc,
+            desc: *mut *mut ::std::os::raw::c_void,
+            count: usize,
+            dest_addr: fi_addr_t,
+            addr: u64,
+            key: u64,
+            datatype: fi_datatype,
+            op: fi_op,
+            context: *mut ::std::os::raw::c_void,
+        ) -> isize,
+    >,
+    pub writemsg:
+        ::std::option::Option<unsafe extern "C" fn(ep: *mut fid_ep, msg: *const fi_msg_atomic, flags: u64) -> isize>,
+    pub inject: ::std::option::Option<
+        unsafe extern "C" fn(
+            ep: *mut fid_ep,
+            buf: *const ::std::os::raw::c_void,
+            count: usize,
+            dest_addr: fi_addr_t,
+            addr: u64,
+            key: u64,
+            datatype: fi_datatype,
+            op: fi_op,
+        ) -> isize,
+    >,
+    pub readwrite: ::std::option::Option<
+        unsafe extern "C" fn(
+            ep: *mut fid_ep,
+            buf: *const ::std::os::raw::c_void,
+            count: usize,
+            desc: *mut ::std::os::raw::c_void,
+            result: *mut ::std::os::raw::c_void,
+            result_desc: *mut ::std::os::raw::c_void,
+            dest_addr: fi_addr_t,
+            addr: u64,
+            key: u64,
+            datatype: fi_datatype,
+            op: fi_op,
+            context: *mut ::std::os::raw::c_void,
+        ) -> isize,
+    >,
+    pub readwritev: ::std::option::Option<
+        unsafe extern "C" fn(
+            ep: *mut fid_ep,
+            iov: *const fi_ioc,
+            desc: *mut *mut ::std::os::raw::c_void,
+            count: usize,
+            resultv: *mut fi_ioc,
+            result_desc: *mut *mut ::std::os::raw::c_void,
+            result_count: usize,
+            dest_addr: fi_addr_t,
+            addr: u64,
+            key: u64,
+            datatype: fi_datatype,
+            op: fi_op,
+            context: *mut ::std::os::raw::c_void,
+        ) -> isize,
+    >,
+    pub readwritemsg: ::std::option::Option<
+        unsafe extern "C" fn(
+            ep: *mut fid_ep,
+            msg: *const fi_msg_atomic,
+            resultv: *mut fi_ioc,
+            result_desc: *mut *mut ::std::os::raw::c_void,
+            result_count: usize,
+            flags: u64,
+        ) -> isize,
+    >,
+    pub compwrite: ::std::option::Option<
+        unsafe extern "C" fn(
+            ep: *mut fid_ep,
+            buf: *const ::std::os::raw::c_void,
+            count: usize,
+            desc: *mut ::std::os::raw::c_void,
+            compare: *const ::std::os::raw::c_void,
+            compare_desc: *mut ::std::os::raw::c_void,
+            result: *mut ::std::os::raw::c_void,
+            result_desc: *mut ::std::os::raw::c_void,
+            dest_addr: fi_addr_t,
+            addr: u64,
+            key: u64,
+            datatype: fi_datatype,
+            op: fi_op,
+            context: *mut ::std::os::raw::c_void,
+        ) -> isize,
+    >,
+    pub compwritev: ::std::option::Option<
+        unsafe extern "C" fn(
+            ep: *mut fid_ep,
+            iov: *const fi_ioc,
+            desc: *mut *mut ::std::os::raw::c_void,
+            count: usize,
+            comparev: *const fi_ioc,
+            compare_desc: *mut *mut ::std::os::raw::c_void,
+            compare_count: usize,
+            resultv: *mut fi_ioc,
+            result_desc: *mut *mut ::std::os::raw::c_void,
+            result_count: usize,
+            dest_addr: fi_addr_t,
+            addr: u64,
+            key: u64,
+            datatype: fi_datatype,
+            op: fi_op,
+            context: *mut ::std::os::raw::c_void,
+        ) -> isize,
+    >,
+    pub compwritemsg: ::std::option::Option<
+        unsafe extern "C" fn(
+            ep: *mut fid_ep,
+            msg: *const fi_msg_atomic,
+            comparev: *const fi_ioc,
+            compare_desc: *mut *mut ::std::os::raw::c_void,
+            compare_count: usize,
+            resultv: *mut fi_ioc,
+            result_desc: *mut *mut ::std::os::raw::c_void,
+            result_count: usize,
+            flags: u64,
+        ) -> isize,
+    >,
+    pub writevalid: ::std::option::Option<
+        unsafe extern "C" fn(
+            ep: *mut fid_ep,
+            datatype: fi_datatype,
+            op: fi_op,
+            count: *mut usize,
+        ) -> ::std::os::raw::c_int,
+    >,
+    pub readwritevalid: ::std::option::Option<
+        unsafe extern "C" fn(
+            ep: *mut fid_ep,
+            datatype: fi_datatype,
+            op: fi_op,
+            count: *mut usize,
+        ) -> ::std::os::raw::c_int,
+    >,
+    pub compwritevalid: ::std::option::Option<
+        unsafe extern "C" fn(
+            ep: *mut fid_ep,
+            datatype: fi_datatype,
+            op: fi_op,
+            count: *mut usize,
+        ) -> ::std::os::raw::c_int,
+    >,
+}
+#[repr(C)]
+#[repr(align(8))]
+#[derive(Default, Copy, Clone)]
+pub struct fid_mc {
+    pub _bindgen_opaque_blob: [u64; 4usize],
+}
+#[repr(C)]
+#[derive(Default, Copy, Clone)]
+pub struct fi_ops_cm {
+    pub size: usize,
+    pub setname: ::std::option::Option<
+        unsafe extern "C" fn(fid: fid_t, addr: *mut ::std::os::raw::c_void, addrlen: usize) -> ::std::os::raw::c_int,
+    >,
+    pub getname: ::std::option::Option<
+        unsafe extern "C" fn(
+            fid: fid_t,
+            addr: *mut ::std::os::raw::c_void,
+            addrlen: *mut usize,
+        ) -> ::std::os::raw::c_int,
+    >,
+    pub getpeer: ::std::option::Option<
+        unsafe extern "C" fn(
+            ep: *mut fid_ep,
+            addr: *mut ::std::os::raw::c_void,
+            addrlen: *mut usize,
+        ) -> ::std::os::raw::c_int,
+    >,
+    pub connect: ::std::option::Option<
+        unsafe extern "C" fn(
+            ep: *mut fid_ep,
+            addr: *const ::std::os::raw::c_void,
+            param: *const ::std::os::raw::c_void,
+            paramlen: usize,
+        ) -> ::std::os::raw::c_int,
+    >,
+    pub listen: ::std::option::Option<unsafe extern "C" fn(pep: *mut fid_pep) -> ::std::os::raw::c_int>,
+    pub accept: ::std::option::Option<
+        unsafe extern "C" fn(
+            ep: *mut fid_ep,
+            param: *const ::std::os::raw::c_void,
+            paramlen: usize,
+        ) -> ::std::os::raw::c_int,
+    >,
+    pub reject: ::std::option::Option<
+        unsafe extern "C" fn(
+            pep: *mut fid_pep,
+            handle: fid_t,
+            param: *const ::std::os::raw::c_void,
+            paramlen: usize,
+        ) -> ::std::os::raw::c_int,
+    >,
+    pub shutdown: ::std::option::Option<unsafe extern "C" fn(ep: *mut fid_ep, flags: u64) -> ::std::os::raw::c_int>,
+    pub join: ::std::option::Option<
+        unsafe extern "C" fn(
+            ep: *mut fid_ep,
+            addr: *const ::std::os::raw::c_void,
+            flags: u64,
+            mc: *mut *mut fid_mc,
+            context: *mut ::std::os::raw::c_void,
+        ) -> ::std::os::raw::c_int,
+    >,
+}
+pub const FI_ATOMIC: ::std::os::raw::c_ulonglong = 16;
 pub const FI_COMPLETION: ::std::os::raw::c_ulonglong = 16777216;
 pub const FI_CONTEXT: ::std::os::raw::c_ulonglong = 576460752303423488;
 pub const FI_CONTEXT2: ::std::os::raw::c_ulonglong = 4503599627370496;
 pub const FI_DELIVERY_COMPLETE: ::std::os::raw::c_ulonglong = 268435456;
 pub const FI_EAGAIN: ::std::os::raw::c_int = 11;
 pub const FI_HMEM: ::std::os::raw::c_ulonglong = 140737488355328;
+pub const FI_INJECT: ::std::os::raw::c_ulonglong = 33554432;
 pub const FI_MR_ALLOCATED: ::std::os::raw::c_int = 32;
 pub const FI_MR_ENDPOINT: ::std::os::raw::c_int = 512;
 pub const FI_MR_HMEM: ::std::os::raw::c_int = 1024;
@@ -1406,7 +1614,12 @@ pub const FI_MR_LOCAL: ::std::os::raw::c_int = 4;
 pub const FI_MR_PROV_KEY: ::std::os::raw::c_int = 64;
 pub const FI_MR_VIRT_ADDR: ::std::os::raw::c_int = 16;
 pub const FI_MSG: ::std::os::raw::c_ulonglong = 2;
+pub const FI_ORDER_ATOMIC_RAR: ::std::os::raw::c_ulonglong = 68719476736;
+pub const FI_ORDER_ATOMIC_RAW: ::std::os::raw::c_ulonglong = 137438953472;
+pub const FI_ORDER_ATOMIC_WAR: ::std::os::raw::c_ulonglong = 274877906944;
+pub const FI_ORDER_ATOMIC_WAW: ::std::os::raw::c_ulonglong = 549755813888;
 pub const FI_ORDER_SAS: ::std::os::raw::c_ulonglong = 256;
+pub const FI_ORDER_WAW: ::std::os::raw::c_ulonglong = 16;
 pub const FI_READ: ::std::os::raw::c_ulonglong = 256;
 pub const FI_RECV: ::std::os::raw::c_ulonglong = 1024;
 pub const FI_REMOTE_COMM: ::std::os::raw::c_ulonglong = 4503599627370496;

@@ -1,7 +1,7 @@
 //! One reliable, unconnected endpoint.
 //!
 //! Providers promise little order and several refuse fences, so every operation asks for a completion that means
-//! delivery, and the layer above waits for those wherever order matters.
+//! delivery, and the layer above waits for those wherever order matters. Only [signals](super::atomics) do not wait.
 
 use std::ffi::{c_int, c_void};
 use std::os::fd::BorrowedFd;
@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use symlane_sys::libfabric as sys;
 
+use super::atomics::{self, Words};
 use super::gpu::{forbid_copying, largest_copied_put};
 use super::library::{Owned, Padded, checked, entry, library, meaning};
 use super::provider::Offer;
@@ -28,7 +29,7 @@ use crate::net::staging::{ENVELOPE_BYTES, Gpu, Vendor};
 const TOTAL_DEPTH: usize = 1024;
 const PEER_DEPTH: usize = 64;
 
-/// A signal has to wait for a write's delivery, so a put this small is quicker in the signal's own message.
+/// A signal in a frame has to wait for a write's delivery, so a put this small is quicker in the same message.
 const LARGEST_FRAMED_PUT: u64 = 2048;
 
 // bindgen cannot evaluate these two.
@@ -39,8 +40,15 @@ const DELIVERED: u64 = sys::FI_COMPLETION | sys::FI_DELIVERY_COMPLETE;
 
 #[derive(Clone, Copy)]
 enum Meaning {
-    Work { peer: usize, number: u64 },
-    Receive { slot: usize },
+    /// With the address at which an atomic's old value belongs.
+    Work {
+        peer: usize,
+        number: u64,
+        result: Option<usize>,
+    },
+    Receive {
+        slot: usize,
+    },
 }
 
 /// An operation's context, whose start belongs to the provider while the operation runs.
@@ -48,6 +56,8 @@ enum Meaning {
 struct Context {
     scratch: sys::fi_context2,
     meaning: Meaning,
+    /// An operation cannot be stopped, so its result lands here, and is passed on only if it is still wanted.
+    words: Words,
 }
 
 // SAFETY: only the provider follows the pointers in it, and it ties nothing to a thread.
@@ -118,13 +128,18 @@ impl Endpoint {
             let gpu = config.gpu.as_ref().filter(|_| (*info).caps & sys::FI_HMEM != 0 && !offer.is_software());
             let reaches_gpu = gpu.is_some_and(|gpu| forbid_copying(&provider, version, gpu.vendor(), set));
             endpoint.control(sys::FI_ENABLE, none)?;
+            let signals = atomics::are_usable(&offer, &endpoint);
             let (mut name, mut len) = (vec![0u8; 512], 512);
             checked(
                 entry((*(*endpoint.raw()).cm).getname)(endpoint.fid(), name.as_mut_ptr().cast(), &mut len),
                 "fi_getname",
             )?;
             name.truncate(len);
-            let idle = |_| Context { scratch: sys::fi_context2::default(), meaning: Meaning::Receive { slot: 0 } };
+            let idle = |_| Context {
+                scratch: sys::fi_context2::default(),
+                meaning: Meaning::Receive { slot: 0 },
+                words: Words::default(),
+            };
             let objects =
                 (Arc::new(endpoint), Arc::new(addresses), Arc::new(completions), Arc::new(domain), Arc::new(fabric));
             let siblings =
@@ -155,8 +170,9 @@ impl Endpoint {
                     in_order: false,
                     batch_bytes,
                     one_sided,
-                    values: false,
+                    values: signals,
                     reads: true,
+                    signals,
                     framed_from_host: LARGEST_FRAMED_PUT,
                     framed_from_gpu: largest_copied_put(&provider),
                     longest,
@@ -192,11 +208,14 @@ impl Endpoint {
     }
 
     /// # Safety
-    /// As for [`Nic::post`].
+    /// As for [`Nic::post`]. The context must come from [`prepare`](Self::prepare).
     unsafe fn start(&self, addr: u64, work: &Work, context: *mut c_void) -> Result<isize> {
         let (endpoint, mut key) = (self.endpoint()?.raw(), work.local.key as *mut c_void);
-        let (msg_iov, desc) =
-            (&libc::iovec { iov_base: work.local.address as *mut c_void, iov_len: work.len }, &raw mut key);
+        let mut data = work.local.address as *mut c_void;
+        if let Action::WriteValue(_, bytes) = &work.action {
+            (data, key) = (bytes.as_ptr().cast_mut().cast(), null_mut());
+        }
+        let (msg_iov, desc) = (&libc::iovec { iov_base: data, iov_len: work.len }, &raw mut key);
         let rma = |call: unsafe extern "C" fn(_, *const sys::fi_msg_rma, _) -> isize, remote: Remote, flags| {
             let rma_iov = &sys::fi_rma_iov { addr: remote.address, len: work.len, key: remote.key };
             let message =
@@ -206,6 +225,10 @@ impl Endpoint {
         };
         // SAFETY: the same, and the endpoint is open.
         unsafe {
+            let words = &raw mut (*context.cast::<Context>()).words;
+            if let Some(code) = atomics::start(endpoint, addr, work, words, context, DELIVERED) {
+                return Ok(code);
+            }
             Ok(match work.action {
                 Action::Send => {
                     let message = sys::fi_msg { msg_iov, desc, iov_count: 1, addr, context, data: 0 };
@@ -213,7 +236,12 @@ impl Endpoint {
                 }
                 Action::Write(remote) => rma(entry((*(*endpoint).rma).writemsg), remote, DELIVERED),
                 Action::Read(remote) => rma(entry((*(*endpoint).rma).readmsg), remote, sys::FI_COMPLETION),
-                Action::WriteValue(..) => unreachable!("the abilities rule it out"),
+                Action::WriteValue(remote, _) => {
+                    rma(entry((*(*endpoint).rma).writemsg), remote, DELIVERED | sys::FI_INJECT)
+                }
+                Action::Add(..) | Action::FetchAdd(..) | Action::CompareAndSwap { .. } => {
+                    unreachable!("it has started")
+                }
             })
         }
     }
@@ -328,7 +356,8 @@ impl Nic for Endpoint {
         checked(if count == 0 { -libc::EADDRNOTAVAIL } else { count }, "fi_av_insert")
     }
 
-    fn abandon(&mut self, _: usize) -> bool {
+    fn abandon(&mut self, peer: usize) -> bool {
+        self.peers[peer] = FI_ADDR_UNSPEC;
         self.endpoint.is_none()
     }
 
@@ -342,7 +371,9 @@ impl Nic for Endpoint {
     unsafe fn post(&mut self, peer: usize, work: &[Work]) -> Result<usize> {
         for (taken, work) in work.iter().enumerate() {
             let Some(&index) = self.free_contexts.last() else { return Ok(taken) };
-            let context = self.prepare(index, Meaning::Work { peer, number: work.number });
+            let fetches = matches!(work.action, Action::FetchAdd(..) | Action::CompareAndSwap { .. });
+            let result = fetches.then_some(work.local.address);
+            let context = self.prepare(index, Meaning::Work { peer, number: work.number, result });
             // SAFETY: the caller's promise.
             match was_taken(unsafe { self.start(self.peers[peer], work, context) }?, "libfabric refused it") {
                 Ok(true) => drop(self.free_contexts.pop()),
@@ -376,7 +407,13 @@ impl Nic for Endpoint {
         } else if was_taken(count, "fi_cq_read")? {
             events.extend(found[..count as usize].iter().filter_map(|entry| {
                 Some(match self.conclude(entry.op_context)? {
-                    Meaning::Work { peer, number } => NicEvent::Done { peer, number },
+                    Meaning::Work { peer, number, result } => {
+                        if let Some(result) = result.filter(|_| self.peers[peer] != FI_ADDR_UNSPEC) {
+                            // SAFETY: the context is ours, and `post`'s caller keeps the word until the work has ended.
+                            unsafe { *(result as *mut u64) = (*entry.op_context.cast::<Context>()).words.old };
+                        }
+                        NicEvent::Done { peer, number }
+                    }
                     Meaning::Receive { slot } => NicEvent::Received { slot, len: entry.len },
                 })
             }));

@@ -1,5 +1,6 @@
 //! EFA, Slingshot and whatever else libfabric has a provider for.
 
+mod atomics;
 mod endpoint;
 mod gpu;
 mod library;

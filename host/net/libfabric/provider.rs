@@ -6,6 +6,7 @@ use std::ptr::{NonNull, null, null_mut};
 
 use symlane_sys::libfabric::{self as sys, Table, fi_info};
 
+use super::atomics;
 use super::library::library;
 use crate::base::error::{Error, Result};
 use crate::net::Config;
@@ -122,8 +123,9 @@ pub(super) fn offers(provider: Option<&str>, more: u64) -> Result<Vec<Offer>> {
         wanted.caps = sys::FI_MSG | sys::FI_RMA | more;
         wanted.mode = sys::FI_CONTEXT | sys::FI_CONTEXT2;
         (*wanted.ep_attr).type_ = sys::FI_EP_RDM;
-        // Messages must take receive buffers in order. No order among reads and writes is relied on.
-        ((*wanted.tx_attr).msg_order, (*wanted.rx_attr).msg_order) = (sys::FI_ORDER_SAS, sys::FI_ORDER_SAS);
+        // Messages must take receive buffers in order. Only signals rely on an order among writes.
+        let order = sys::FI_ORDER_SAS | if more & sys::FI_ATOMIC != 0 { atomics::ORDER } else { 0 };
+        ((*wanted.tx_attr).msg_order, (*wanted.rx_attr).msg_order) = (order, order);
         (*wanted.tx_attr).op_flags = sys::FI_DELIVERY_COMPLETE;
         let domain = &mut *wanted.domain_attr;
         (domain.threading, domain.resource_mgmt) = (sys::FI_THREAD_DOMAIN, sys::FI_RM_ENABLED);
@@ -150,8 +152,12 @@ pub(super) fn choose(config: &Config, provider: Option<&str>) -> Result<Offer> {
     let reach = if config.is_on_one_host() { 0 } else { sys::FI_REMOTE_COMM };
     let mut found = offers(provider, reach)?;
     let (name, is_software) = (found[0].provider(), found[0].is_software());
-    if config.gpu.is_some() && !is_software && config.settings.gdr_level != Some(Distance::Local) {
-        found = offers(Some(&name), reach | sys::FI_HMEM).unwrap_or(found);
+    let wants_gpu = config.gpu.is_some() && !is_software && config.settings.gdr_level != Some(Distance::Local);
+    let mut granted = reach;
+    for (is_wanted, more) in [(wants_gpu, sys::FI_HMEM), (atomics::are_wanted(&name), sys::FI_ATOMIC)] {
+        if is_wanted && let Ok(better) = offers(Some(&name), granted | more) {
+            (found, granted) = (better, granted | more);
+        }
     }
     let (ip, mut domains) = (config.ip(), Vec::new());
     found.retain(|offer| offer.provider() == name && (!is_software || offer.ip().is_none_or(|own| own == ip)));

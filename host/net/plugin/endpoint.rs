@@ -52,6 +52,7 @@ impl Endpoint {
             one_sided: true,
             values: false,
             reads: false,
+            signals: false,
             framed_from_host: LARGEST_FRAMED_PUT,
             framed_from_gpu: LARGEST_FRAMED_PUT,
             longest: longest as u64,

@@ -36,7 +36,9 @@ impl Outgoing {
                 Action::Send if ANNOUNCEMENT_BYTES + work.len <= BODY_BYTES => (INLINE_BATCH, 0, 0),
                 Action::Send => (BATCH, 0, 0),
                 Action::Write(remote) => (PUT, remote.key, remote.address),
-                Action::WriteValue(..) | Action::Read(_) => unreachable!("the abilities rule them out"),
+                _ => {
+                    unreachable!("the abilities rule them out")
+                }
             };
             let inline = if kind == INLINE_BATCH { work.len } else { 0 };
             let len = ANNOUNCEMENT_BYTES + inline.next_multiple_of(8);

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::nic::{Abilities, Action, Local, Nic, Remote, Work};
+use super::withdrawal::{Heard, Told};
 use crate::base::error::{Error, Result};
 use crate::net::RegionId;
 use crate::net::staging::{Buffer, ENVELOPE_BYTES};
@@ -26,12 +27,23 @@ impl Envelope {
     }
 }
 
+/// A byte of the peer's, and the serial number of its registration.
+#[derive(Clone, Copy)]
+pub(super) struct Target {
+    pub remote: Remote,
+    pub serial: u64,
+}
+
 /// What a piece of work stands for.
 pub(super) enum Purpose {
     /// A message, and its number.
     Batch(Buffer, u32),
-    /// A read or a write, and the region of ours that it touches.
+    /// A read, a write or an atomic operation, and the region of ours that it touches.
     Transfer(Option<RegionId>),
+    /// An add or a store to the registration with this serial number, unless the peer has withdrawn it.
+    Signal(u64),
+    /// A read that pushes earlier writes into memory. It reads any of their targets that the peer has not withdrawn.
+    Push(Vec<Target>),
 }
 
 struct Entry {
@@ -40,6 +52,20 @@ struct Entry {
     /// How much of the peer's work must be done before this starts.
     after: u64,
     done: bool,
+}
+
+impl Entry {
+    /// Keeps the work away from what the peer has withdrawn. Returns false if nothing is left of it then.
+    fn aim(&mut self, heard: &Heard) -> bool {
+        match &self.purpose {
+            Purpose::Batch(..) | Purpose::Transfer(_) => true,
+            Purpose::Signal(serial) => !heard.serials.contains(*serial),
+            Purpose::Push(targets) => {
+                let target = targets.iter().find(|target| !heard.serials.contains(target.serial));
+                target.map(|target| self.work.action = Action::Read(target.remote)).is_some()
+            }
+        }
+    }
 }
 
 #[derive(Default)]
@@ -55,15 +81,17 @@ pub(super) struct Connection {
     messages_received: u32,
     /// Messages that completed before an earlier one.
     pub early: Vec<(u32, Buffer)>,
-    /// The first byte of the latest write to the peer's device memory and to its host memory, unless a read of that
-    /// memory has followed.
-    pub unflushed: [Option<Remote>; 2],
+    /// For the peer's device memory and its host memory, a byte of each region written since that memory was last read.
+    pub unflushed: [Vec<Target>; 2],
+    pub told: Told,
+    heard: Heard,
     entries: VecDeque<Entry>,
     /// How many entries have been given to the NIC, and how many have left the queue.
     started: usize,
     retired: u64,
-    /// The amount of work up to the latest write.
+    /// The amount of work up to the latest write of any kind, and up to the latest atomic.
     writes: u64,
+    adds: u64,
     /// Tokens to report, each with the amount of work before it.
     flushes: VecDeque<(u64, u64)>,
 }
@@ -79,9 +107,18 @@ impl Connection {
 
     pub(super) fn push(&mut self, action: Action, local: Local, len: usize, purpose: Purpose, nic: &Abilities) {
         let number = self.queued();
-        let after = if matches!(action, Action::Read(_)) && !nic.in_order { self.writes } else { 0 };
-        if matches!(action, Action::Write(_) | Action::WriteValue(..)) {
-            self.writes = number + 1;
+        let after = match (action, &purpose) {
+            (Action::Read(_), _) if !nic.in_order => self.writes,
+            // Verbs orders a write after an atomic only with a fence, which would also wait for every read.
+            (Action::WriteValue(..), Purpose::Signal(_)) if nic.in_order => self.adds,
+            _ => 0,
+        };
+        match action {
+            Action::Write(_) | Action::WriteValue(..) => self.writes = number + 1,
+            Action::Add(..) | Action::FetchAdd(..) | Action::CompareAndSwap { .. } => {
+                (self.writes, self.adds) = (number + 1, number + 1)
+            }
+            Action::Send | Action::Read(_) => {}
         }
         self.entries.push_back(Entry { work: Work { number, action, local, len }, purpose, after, done: false });
     }
@@ -95,6 +132,17 @@ impl Connection {
 
     pub(super) fn push_flush(&mut self, token: u64) {
         self.flushes.push_back((token, self.queued()));
+    }
+
+    /// Takes the news that the peer has withdrawn the registrations with these serial numbers.
+    pub(super) fn hear(&mut self, first: u64, last: u64) {
+        let may_be_late = |entry: &Entry| matches!(entry.purpose, Purpose::Signal(_) | Purpose::Push(_));
+        let under_way = self.entries.range(..self.started).rposition(may_be_late).map_or(0, |index| index + 1);
+        self.heard.hear(first, last, self.retired + under_way as u64);
+    }
+
+    pub(super) fn take_confirmation(&mut self) -> Option<u64> {
+        self.heard.take_confirmation(self.retired)
     }
 
     /// Whether there is work that could start now.
@@ -111,7 +159,7 @@ impl Connection {
         Some(self.early.swap_remove(next).1)
     }
 
-    /// Gives the NIC all that may start, as one chain. Returns whether it took any.
+    /// Gives the NIC all that may start, as one chain. Returns whether any has started or been dropped.
     pub(super) fn start(
         &mut self,
         rank: usize,
@@ -124,19 +172,29 @@ impl Connection {
             return Ok(false);
         }
         chain.clear();
+        let before = self.started;
         for entry in
             self.entries.iter_mut().take(depth).skip(self.started).take_while(|entry| entry.after <= self.retired)
         {
+            if !entry.aim(&self.heard) {
+                if !chain.is_empty() {
+                    break;
+                }
+                (entry.done, self.started) = (true, self.started + 1);
+                continue;
+            }
             // The cookie was not known when the batch was queued.
             if let Purpose::Batch(buffer, number) = &mut entry.purpose {
                 Envelope { cookie: self.cookie.unwrap_or_default(), sender: rank, number: *number }.write(buffer);
             }
             chain.push(entry.work);
         }
-        // SAFETY: a batch's buffer stays in its entry, and a region is released only when no started entry names it.
-        let taken = unsafe { nic.post(peer, chain) }?;
-        self.started += taken;
-        Ok(taken > 0)
+        if !chain.is_empty() {
+            // SAFETY: a batch's buffer stays in its entry, and a region is released only when no started entry names
+            // it.
+            self.started += unsafe { nic.post(peer, chain) }?;
+        }
+        Ok(self.started > before)
     }
 
     pub(super) fn finish(&mut self, number: u64, in_order: bool) {

@@ -1,20 +1,22 @@
 //! A NIC with a connection to each peer, made on first use, and batches of frames carried as its messages.
 //!
 //! The two ends are introduced over a TCP socket, which proves the job's secret. The socket then stays open, since its
-//! end is the quickest sign that the peer has gone.
+//! end is the quickest sign that the peer has gone. It also carries the news of [withdrawals](super::withdrawal).
 
 use std::collections::VecDeque;
 use std::os::fd::BorrowedFd;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
 use super::connection::{Connection, Envelope, Purpose};
 use super::nic::{Access, Local, Nic, NicEvent, Registered, Work};
+use super::withdrawal::{NEWS_LIFETIME, Withdrawal};
 use crate::base::error::{Context, Error, Result};
 use crate::bootstrap::random;
 use crate::net::framed::batch::{Builder, Record, decode};
 use crate::net::framed::{Report, Wire, WireEvent};
+use crate::net::spans::Spans;
 use crate::net::sparse::Sparse;
 use crate::net::staging::{Buffer, ENVELOPE_BYTES, Pool};
 use crate::net::tcp::Sockets;
@@ -25,12 +27,18 @@ const NOTE_BYTES: usize = 1024;
 /// The sockets get one look in this many steps, which keeps system calls off the fast path.
 const SOCKET_STEPS: u32 = 8;
 
+const CATCH_UP_LOOKS: usize = 4096;
+
 #[derive(Serialize, Deserialize)]
 enum Note {
     /// The sender's end of the connection, and the cookie that it wants to see on messages.
     Open { end: Vec<u8>, cookie: u64 },
     /// The sender has joined our end.
     Joined,
+    /// The sender wants no more signals to its registrations with these serial numbers.
+    Withdrawn { first: u64, last: u64 },
+    /// The sender heeds this many notes of that kind.
+    Confirmed { notes: u64 },
 }
 
 pub(super) struct Fabric<N: Nic> {
@@ -55,6 +63,10 @@ pub(super) struct Fabric<N: Nic> {
     haunted: Vec<RegionId>,
     note_buffers: Pool,
     unsent_notes: VecDeque<(usize, Note)>,
+    /// When the sockets last had no unread note.
+    informed: Instant,
+    /// The serial numbers of our withdrawn registrations.
+    withdrawn: Spans,
     steps: u32,
     chain: Vec<Work>,
     nic_events: Vec<NicEvent>,
@@ -88,6 +100,8 @@ impl<N: Nic> Fabric<N> {
             haunted: Vec::new(),
             note_buffers,
             unsent_notes: VecDeque::new(),
+            informed: Instant::now(),
+            withdrawn: Spans::default(),
             steps: 0,
             chain: Vec::new(),
             nic_events: Vec::new(),
@@ -133,6 +147,7 @@ impl<N: Nic> Fabric<N> {
                     lost = true;
                     self.haunted.extend(region.filter(|id| started && !has_stopped && !self.haunted.contains(id)));
                 }
+                Purpose::Signal(_) | Purpose::Push(_) => lost = true,
             }
         }
         connection.early.drain(..).for_each(|(_, buffer)| self.spare.give(buffer));
@@ -146,6 +161,34 @@ impl<N: Nic> Fabric<N> {
             self.events.push_back(WireEvent::Broken { peer, why: why.clone() });
             self.end(peer, why);
         }
+    }
+
+    /// Ends a connection, and reports the peer as failed even if no work of the NIC's is lost.
+    pub(super) fn fail(&mut self, peer: usize, why: Error) {
+        self.reports.push(Report::Failed { peer, why: why.clone() });
+        self.end(peer, why);
+    }
+
+    /// Tells the peers that may send to us to drop their signals to a registration.
+    pub(super) fn withdraw(&mut self, serial: u64) -> Withdrawal {
+        self.withdrawn.insert(serial, serial);
+        let mut notes = Vec::new();
+        for peer in 0..self.connections.len() {
+            if self.connections[peer].cookie.is_some() && self.connections[peer].gone.is_none() {
+                notes.push((peer, self.connections[peer].told.tell()));
+                self.unsent_notes.push_back((peer, Note::Withdrawn { first: serial, last: serial }));
+            }
+        }
+        // At once, since the wait for an answer starts now.
+        self.send_notes();
+        Withdrawal { since: Instant::now(), notes }
+    }
+
+    pub(super) fn is_over(&self, withdrawal: &Withdrawal) -> bool {
+        withdrawal.notes.iter().all(|&(peer, note)| {
+            let connection = &self.connections[peer];
+            connection.gone.is_some() || connection.told.is_settled(note, withdrawal.since)
+        })
     }
 
     /// Makes sure that no work touches a region any more. Peers to which some was under way fail.
@@ -176,11 +219,30 @@ impl<N: Nic> Fabric<N> {
             }
         }
         self.reports.extend(std::iter::from_fn(|| connection.take_flush()).map(|token| Report::Done { peer, token }));
+        self.unsent_notes.extend(connection.take_confirmation().map(|notes| (peer, Note::Confirmed { notes })));
+    }
+
+    /// Reads all notes that have come, unless that was done just now.
+    fn catch_up(&mut self) -> Result<bool> {
+        let (now, mut busy) = (Instant::now(), false);
+        if now - self.informed > NEWS_LIFETIME {
+            // The bound only keeps a flood of stray callers from holding us here.
+            for _ in 0..CATCH_UP_LOOKS {
+                // After this the next look is at every socket.
+                self.sockets.doze(Duration::ZERO);
+                if !self.poll_sockets()? {
+                    break;
+                }
+                busy = true;
+            }
+            self.informed = now;
+        }
+        Ok(busy)
     }
 
     /// Starts what can start and reports what has ended.
-    pub(super) fn tend(&mut self) -> bool {
-        let (mut busy, mut index) = (false, 0);
+    pub(super) fn tend(&mut self) -> Result<bool> {
+        let (mut busy, mut index) = (!self.active.is_empty() && self.nic.abilities().signals && self.catch_up()?, 0);
         while let Some(&peer) = self.active.get(index) {
             self.retire(peer);
             match self.connections[peer].start(self.rank, peer, &mut self.nic, &mut self.chain) {
@@ -195,7 +257,7 @@ impl<N: Nic> Fabric<N> {
                 self.active.swap_remove(index);
             }
         }
-        busy || !self.reports.is_empty()
+        Ok(busy || !self.reports.is_empty())
     }
 
     fn poll_nic(&mut self) -> Result<bool> {
@@ -255,6 +317,11 @@ impl<N: Nic> Fabric<N> {
                 WireEvent::Broken { peer, why } => self.break_off(peer, why),
             }
         }
+        self.send_notes();
+        Ok(busy)
+    }
+
+    fn send_notes(&mut self) {
         while !self.unsent_notes.is_empty()
             && let Some(mut buffer) = self.note_buffers.take()
             && let Some((peer, note)) = self.unsent_notes.pop_front()
@@ -266,7 +333,6 @@ impl<N: Nic> Fabric<N> {
             buffer.len = builder.finish(buffer.space());
             self.sockets.send(peer, buffer);
         }
-        Ok(busy)
     }
 
     fn read_note(&mut self, peer: usize, batch: &Buffer) -> Result<()> {
@@ -278,9 +344,19 @@ impl<N: Nic> Fabric<N> {
                 connection.cookie = Some(cookie);
                 self.open(peer)?;
                 self.nic.join(peer, &end).with_context(|| format!("cannot connect to rank {peer}"))?;
+                // The peer sends nothing before it has read that we have joined.
+                for (first, last) in self.withdrawn.iter() {
+                    self.connections[peer].told.tell();
+                    self.unsent_notes.push_back((peer, Note::Withdrawn { first, last }));
+                }
                 self.unsent_notes.push_back((peer, Note::Joined));
             }
             Some(Note::Joined) if connection.cookie.is_some() => connection.is_ready = true,
+            Some(Note::Withdrawn { first, last }) if first <= last => {
+                connection.hear(first, last);
+                self.retire(peer);
+            }
+            Some(Note::Confirmed { notes }) => connection.told.confirm(notes),
             _ => return Err(Error::remote(format!("rank {peer} sent a malformed request to connect"))),
         }
         Ok(())
@@ -319,7 +395,7 @@ impl<N: Nic> Wire for Fabric<N> {
     }
 
     fn poll(&mut self, events: &mut VecDeque<WireEvent>) -> Result<bool> {
-        let (mut busy, nic_had_news) = (self.tend(), self.poll_nic()?);
+        let (mut busy, nic_had_news) = (self.tend()?, self.poll_nic()?);
         // A NIC that has buffers and puts nothing in them holds nothing more.
         if !nic_had_news && !self.closing.is_empty() && self.offered.iter().any(Option::is_some) {
             std::mem::take(&mut self.closing).into_iter().for_each(|(peer, why)| self.end(peer, why));
@@ -329,7 +405,7 @@ impl<N: Nic> Wire for Fabric<N> {
             busy |= self.poll_sockets()?;
         }
         self.steps = (self.steps + 1) % SOCKET_STEPS;
-        busy |= self.tend();
+        busy |= self.tend()?;
         events.append(&mut self.events);
         Ok(busy)
     }

@@ -19,6 +19,9 @@ pub(in crate::net) struct Abilities {
     pub values: bool,
     /// Whether it takes [`Action::Read`].
     pub reads: bool,
+    /// Whether it takes values and atomics, and keeps the atomics in order. To memory that is registered for
+    /// [`Access::Peers`], no value and no [`Action::Add`] may pass an earlier write to the same kind of memory.
+    pub signals: bool,
     /// The largest puts that are better off as frames.
     pub framed_from_host: u64,
     pub framed_from_gpu: u64,
@@ -68,6 +71,15 @@ pub(in crate::net) enum Action {
     Write(Remote),
     WriteValue(Remote, [u8; 8]),
     Read(Remote),
+    /// An atomic add to a 64-bit word. The old value may land in the local memory.
+    Add(Remote, u64),
+    /// With these two the old value does land there.
+    FetchAdd(Remote, u64),
+    CompareAndSwap {
+        word: Remote,
+        expected: u64,
+        value: u64,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -138,7 +150,8 @@ pub(in crate::net) trait Nic: Send {
     /// Joins our end to the peer's.
     fn join(&mut self, peer: usize, theirs: &[u8]) -> Result<()>;
 
-    /// Gives up a connection. Returns whether its work is sure to touch no more memory.
+    /// Gives up a connection. Returns whether its work is sure to touch no more memory. Either way, no
+    /// atomic's old value lands any more.
     fn abandon(&mut self, peer: usize) -> bool;
 
     /// Stops all work and receiving for good.

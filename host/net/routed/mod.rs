@@ -1,8 +1,8 @@
 //! The part of a transport that all networks share: it checks each operation, and keeps the promised order while
 //! operations travel by several routes.
 //!
-//! Route 0 carries frames and can take any operation. The side routes are TCP's extra streams, or a NIC's own reads
-//! and writes.
+//! Route 0 carries frames and can take any operation. The side routes are TCP's extra streams, or a NIC's own reads,
+//! writes and atomics.
 
 mod sequence;
 
@@ -32,8 +32,8 @@ impl Choice {
     pub(super) const FRAMES: Self = Self { route: 0, bytes: u64::MAX };
 }
 
-/// One network's routes. Each keeps [the promised order](super) by itself, and is given only checked operations. The
-/// methods without a comment are [`Transport`]'s.
+/// One network's routes. Each keeps [the promised order](super) by itself, except that a side route is given a signal
+/// only once its gets are done. All operations are checked. The methods without a comment are [`Transport`]'s.
 pub(super) trait Routes: Send {
     fn describe(&self) -> String;
     fn address(&self) -> Vec<u8>;
@@ -41,6 +41,16 @@ pub(super) trait Routes: Send {
     unsafe fn register(&mut self, id: RegionId, region: &Region) -> Result<Vec<u8>>;
     fn publish(&mut self, id: RegionId, keys: &[&[u8]]) -> Result<()>;
     fn release(&mut self, id: RegionId) -> Result<()>;
+
+    fn adds_by_nic(&self) -> bool {
+        false
+    }
+
+    fn withdraw(&mut self, _id: RegionId) {}
+
+    fn is_withdrawn(&self, _id: RegionId) -> bool {
+        true
+    }
 
     /// The route for a put, a get, or a change to a word.
     fn choose(&mut self, peer: usize, op: &Op) -> Choice;
@@ -150,6 +160,10 @@ impl<R: Routes> Transport for Routed<R> {
         self.routes.introduce(addresses)
     }
 
+    fn adds_by_nic(&self) -> bool {
+        self.routes.adds_by_nic()
+    }
+
     unsafe fn register(&mut self, id: RegionId, region: Region) -> Result<Vec<u8>> {
         crate::base::faults::step("net-register")?;
         // SAFETY: the caller's promise.
@@ -171,6 +185,14 @@ impl<R: Routes> Transport for Routed<R> {
         self.routes.publish(id, &keys)?;
         self.lengths.insert(id, lengths);
         Ok(())
+    }
+
+    fn withdraw(&mut self, id: RegionId) {
+        self.routes.withdraw(id)
+    }
+
+    fn is_withdrawn(&self, id: RegionId) -> bool {
+        self.routes.is_withdrawn(id)
     }
 
     fn release(&mut self, id: RegionId) -> Result<()> {

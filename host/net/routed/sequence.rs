@@ -170,7 +170,9 @@ impl Sequence {
                     self.ask(0, numbers[0], true, peer, routes);
                 }
                 let waits = (0..MAX_ROUTES).any(|other| other != route && numbers[other] > self.remote.given[other]);
-                if waits || !self.post(route, op.first(bytes), peer, routes) {
+                // A NIC may serve a read after a later signal, which lets the peer overwrite what is being read.
+                let passes_get = route != 0 && gets[route] > self.remote.given[route];
+                if waits || passes_get || !self.post(route, op.first(bytes), peer, routes) {
                     return false;
                 }
                 (if is_get { &mut self.gets } else { &mut self.adds })[route] = self.posted[route];

@@ -72,6 +72,7 @@ impl Queues {
                 one_sided: true,
                 values: false,
                 reads: true,
+                signals: false,
                 framed_from_host: 0,
                 framed_from_gpu: 0,
                 longest,
@@ -96,6 +97,8 @@ impl Queues {
         // SAFETY: the pair was just made.
         unsafe { functions.ibv_destroy_qp(probe?) };
         queues.abilities.values = queues.inline_bytes >= 8;
+        // A responder carries out a pair's writes and atomics in the order in which they arrive.
+        queues.abilities.signals = queues.abilities.values && queues.adapter.has_atomics();
         Ok(queues)
     }
 
@@ -127,6 +130,10 @@ impl Queues {
         if let Action::Write(remote) | Action::WriteValue(remote, _) | Action::Read(remote) = &work.action {
             (request.wr.rdma.remote_addr, request.wr.rdma.rkey) = (remote.address, remote.key as u32);
         }
+        let mut aim_atomic = |word: &Remote, compare_add, swap| {
+            (request.wr.atomic.remote_addr, request.wr.atomic.rkey) = (word.address, word.key as u32);
+            (request.wr.atomic.compare_add, request.wr.atomic.swap) = (compare_add, swap);
+        };
         // The CPU copies inline data, so it must be able to read it.
         let fits_inline = work.local.is_host && work.len <= self.inline_bytes as usize;
         let is_inline;
@@ -138,6 +145,14 @@ impl Queues {
                 (sys::IBV_WR_RDMA_WRITE, true)
             }
             Action::Read(_) => (sys::IBV_WR_RDMA_READ, false),
+            Action::Add(word, value) | Action::FetchAdd(word, value) => {
+                aim_atomic(word, *value, 0);
+                (sys::IBV_WR_ATOMIC_FETCH_AND_ADD, false)
+            }
+            Action::CompareAndSwap { word, expected, value } => {
+                aim_atomic(word, *expected, *value);
+                (sys::IBV_WR_ATOMIC_CMP_AND_SWP, false)
+            }
         };
         let is_signalled = is_last || work.len > BATCH_BYTES || work.number.is_multiple_of(COMPLETION_SPACING);
         request.send_flags =
