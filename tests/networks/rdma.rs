@@ -16,6 +16,13 @@ fn gin_conforms_over_libfabric_tcp() {
     gin_over("libfabric").env("FI_PROVIDER", "tcp").processes(3).pass().says("reaches its peers by libfabric tcp");
 }
 
+/// This provider carries signals and atomic operations itself.
+#[test]
+fn gin_conforms_over_libfabric_sockets() {
+    let job = gin_over("libfabric").env("FI_PROVIDER", "sockets");
+    job.processes(2).pass().says("reaches its peers by libfabric sockets");
+}
+
 #[test]
 fn gin_conforms_over_libfabric_shm() {
     let job = gin_over("libfabric").env("FI_PROVIDER", "shm");

@@ -123,7 +123,7 @@ pub(in crate::net) fn every_rank_reaches_every_rank(network: &Network) {
 pub(in crate::net) fn all_to_all(network: &Network, ranks: usize, len: u64) -> Job {
     let (mut job, all) = (Job::new(network, ranks), ranks as u64);
     let [source, target] = [Kind::Host; 2].map(|kind| job.window(kind, all * len));
-    let signals = job.window(Kind::Host, 8);
+    let signals = job.strict_window(Kind::Host, 8);
     let pairs = || (0..ranks).flat_map(|rank| (0..ranks).map(move |peer| (rank, peer)));
     let data = |rank, peer| pattern((rank * ranks + peer) as u64, len);
     for (rank, peer) in pairs() {

@@ -1,8 +1,10 @@
 //! The one suite that every transport passes.
 
+pub(super) mod atomics;
 pub(super) mod data;
 pub(super) mod faults;
 pub(super) mod order;
+pub(super) mod signals;
 
 use super::testing::Network;
 
@@ -23,6 +25,11 @@ macro_rules! with_cases {
             order::a_get_sees_earlier_puts_and_is_done_before_a_later_signal,
             order::completions_come_once_and_in_order,
             order::a_stopped_peer_pushes_back_and_holds_up_nobody_else,
+            atomics::atomic_operations_keep_their_place_among_all_others,
+            atomics::atomic_operations_and_signals_lose_nothing,
+            atomics::an_atomic_operation_that_cannot_end_is_an_error,
+            signals::a_late_signal_is_dropped,
+            signals::a_release_outlasts_a_stopped_peer_and_a_dead_one,
             faults::operations_outside_their_regions_are_refused,
             faults::a_released_window_is_left_alone,
             faults::a_dead_peer_is_named_and_the_others_go_on,

@@ -17,7 +17,7 @@ pub(in crate::net) fn a_signal_never_shows_before_its_data(network: &Network) {
     for data_kind in [Kind::Host, Kind::Device] {
         let (source, target) = (job.window(data_kind, len), job.window(data_kind, len));
         for (round, signal_kind) in SIGNAL_KINDS.into_iter().enumerate() {
-            let (signals, data) = (job.window(signal_kind, 8), pattern(round as u64, len));
+            let (signals, data) = (job.strict_window(signal_kind, 8), pattern(round as u64, len));
             source.write(0, 0, &data);
             for (value, (&start, &len)) in (1..).zip(starts.iter().zip(&lengths)) {
                 let put = Op::Put { to: target.at(start), from: source.at(start), len };
@@ -43,7 +43,7 @@ pub(in crate::net) fn signals_show_in_order_across_kinds_of_memory(network: &Net
     const SIGNALS: usize = 2 * SIGNAL_KINDS.len();
 
     let (mut job, mut random) = (Job::new(network, 2), Random::new(5));
-    let tables = SIGNAL_KINDS.map(|kind| job.window(kind, 16));
+    let tables = SIGNAL_KINDS.map(|kind| job.strict_window(kind, 16));
     let order: Vec<u64> = (0..network.sized(400, 60)).map(|_| random.below(SIGNALS as u64)).collect();
     // Even signals count by adds, odd ones by stores.
     let mut counts = [0; SIGNALS];
@@ -74,7 +74,7 @@ pub(in crate::net) fn adds_from_all_ranks_sum_and_wrap(network: &Network) {
     let (mut job, rounds) = (Job::new(network, 3), network.sized(1500, 100));
     let values = [1, u64::MAX, (1 << 63) + (1 << 32) + 3];
     for kind in SIGNAL_KINDS {
-        let table = job.window(kind, 4096 * 8);
+        let table = job.strict_window(kind, 4096 * 8);
         let adds =
             [0, 1, 4095].into_iter().zip(values).map(|(index, value)| Op::Add { to: table.at(8 * index), value });
         let adds = adds.collect::<Vec<_>>().repeat(rounds as usize);
@@ -107,7 +107,7 @@ pub(in crate::net) fn a_get_sees_earlier_puts_and_is_done_before_a_later_signal(
         for (round, (len, signal_kind)) in
             (0..).zip([8, large, 5000, large].into_iter().zip(SIGNAL_KINDS.into_iter().cycle()))
         {
-            let (signals, data) = (job.window(signal_kind, 8), pattern(round, len));
+            let (signals, data) = (job.strict_window(signal_kind, 8), pattern(round, len));
             source.write(0, 0, &data);
             let put = Op::Put { to: middle.at(0), from: source.at(0), len };
             let get = Op::Get { to: back.at(0), from: middle.at(0), len };

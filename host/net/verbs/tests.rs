@@ -16,21 +16,25 @@ use crate::net::conformance::data::{
 };
 use crate::net::conformance::faults::a_dead_peer_is_named_and_the_others_go_on;
 use crate::net::conformance::order::a_signal_never_shows_before_its_data;
-use crate::net::conformance::{CASES, Case};
+use crate::net::conformance::signals::{a_put_with_a_signal_needs_nothing_of_the_receiver, on_nvidia};
+use crate::net::conformance::{CASES, Case, atomics};
 use crate::net::staging::Vendor;
 use crate::net::testing::{Job, Kind, Network, config, pattern};
 use crate::net::{Access, Config, Op, libfabric, likely, survey};
 
-const SOFT_ROCE: Network = Network { open, ip: IpAddr::V4(Ipv4Addr::LOCALHOST), emulated: true };
+const SOFT_ROCE: Network =
+    Network { open: |config| open(&on_nvidia(config)), ip: IpAddr::V4(Ipv4Addr::LOCALHOST), emulated: true };
 
 #[test]
 fn conforms_over_soft_roce() {
     const LAST_WORDS: &str = "all cases passed in the guest";
 
     if std::env::var_os("SYMLANE_TEST_IN_GUEST").is_some() {
-        let own: [Case; 6] = [
+        let own: [Case; 8] = [
             ("choice", port_and_gid_are_found_or_refused),
             ("nic", the_nic_works_alone),
+            ("signals", a_put_with_a_signal_needs_nothing_of_the_receiver),
+            ("atomics", atomics::atomic_operations_need_nothing_of_the_receiver),
             ("ordering", ordering_is_relaxed_only_where_that_is_safe),
             ("own receive queues", a_nic_needs_no_shared_receive_queue),
             ("completion queues", completion_queues_grow_with_the_peers_in_use),
@@ -118,7 +122,7 @@ fn completion_queues_grow_with_the_peers_in_use(_: &Network) {
 }
 
 fn two_ports_keep_the_order(_: &Network) {
-    let open = |config: &Config| open_on(config, vec![adapter(config, |_| {}), adapter(config, |_| {})]);
+    let open = |config: &Config| open_on(&on_nvidia(config), vec![adapter(config, |_| {}), adapter(config, |_| {})]);
     a_signal_never_shows_before_its_data(&Network { open, ..SOFT_ROCE });
 }
 

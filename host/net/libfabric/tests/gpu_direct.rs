@@ -1,31 +1,14 @@
-//! What goes straight to and from GPU memory, over the tcp provider dressed as NICs that reach the model GPU.
+//! What goes straight to and from GPU memory.
 
-use std::cell::RefCell;
-
+use super::played::{WRITTEN, open_as};
 use crate::base::error::Result;
 use crate::net::conformance::{faults, order};
-use crate::net::libfabric::endpoint::{Endpoint, Guard};
-use crate::net::libfabric::{gpu, provider};
-use crate::net::nearness::{Distance, Locality};
-use crate::net::rdma::nic::{Abilities, Access, Action, Alarm, Local, Nic, NicEvent, Registered, Work};
-use crate::net::testing::{Job, Kind, ModelGpu, Network, Open, pattern};
-use crate::net::{Config, Gpu, Op, Transport, rdma};
-
-/// With the name of the provider that it plays, and the number of its rail.
-struct ReachesGpu(Endpoint, &'static str, usize);
-
-thread_local! {
-    /// The bytes that each rail was given to write.
-    static WRITTEN: RefCell<[usize; 3]> = RefCell::default();
-}
+use crate::net::nearness::Distance;
+use crate::net::testing::{Job, Kind, Network, Open, pattern};
+use crate::net::{Config, Op, Transport};
 
 fn open(config: &Config) -> Result<Box<dyn Transport>> {
     open_as(config, "efa", 1)
-}
-
-fn open_as(config: &Config, played: &'static str, rails: usize) -> Result<Box<dyn Transport>> {
-    let nic = |rail| Ok(ReachesGpu(Endpoint::new(provider::choose(config, Some("tcp"))?, config)?, played, rail));
-    rdma::open(config, (0..rails).map(nic).collect::<Result<_>>()?)
 }
 
 /// What each rail writes for one put from rank 0 to rank 1.
@@ -82,81 +65,4 @@ fn a_put_is_staged_only_where_the_level_forbids_the_direct_way() {
         config.settings.gdr_level = Some(Distance::Local);
         open(&config)
     }));
-}
-
-impl Nic for ReachesGpu {
-    type Guard = Guard;
-
-    unsafe fn register(
-        &mut self,
-        address: usize,
-        len: u64,
-        gpu: Option<&dyn Gpu>,
-        access: Access,
-    ) -> Result<Registered<Guard>> {
-        let address = if gpu.is_some() { ModelGpu::host_address(address) } else { address };
-        // SAFETY: the caller's promise covers the pages behind the model's addresses.
-        let mut registered = unsafe { self.0.register(address, len, None, access) }?;
-        registered.local.is_host = gpu.is_none();
-        Ok(registered)
-    }
-
-    unsafe fn post(&mut self, peer: usize, work: &[Work]) -> Result<usize> {
-        let reads_into_gpu = |work: &Work| matches!(work.action, Action::Read(_)) && !work.local.is_host;
-        assert!(!work.iter().any(reads_into_gpu), "a read's completion does not prove that its data is in the GPU");
-        // SAFETY: the same promise.
-        let taken = unsafe { self.0.post(peer, work) }?;
-        let writes = work[..taken].iter().filter(|work| matches!(work.action, Action::Write(_)));
-        WRITTEN.with_borrow_mut(|rails| rails[self.2] += writes.map(|work| work.len).sum::<usize>());
-        Ok(taken)
-    }
-
-    unsafe fn receive(&mut self, slot: usize, buffer: Local, len: usize) -> Result<bool> {
-        // SAFETY: the same promise.
-        unsafe { self.0.receive(slot, buffer, len) }
-    }
-
-    fn kind(&self) -> String {
-        self.0.kind()
-    }
-
-    fn describe(&self) -> String {
-        self.0.describe()
-    }
-
-    fn abilities(&self) -> Abilities {
-        Abilities { framed_from_gpu: gpu::largest_copied_put(self.1), ..self.0.abilities() }
-    }
-
-    fn locality(&self) -> Locality {
-        self.0.locality()
-    }
-
-    fn open(&mut self, peer: usize) -> Result<Vec<u8>> {
-        self.0.open(peer)
-    }
-
-    fn join(&mut self, peer: usize, theirs: &[u8]) -> Result<()> {
-        self.0.join(peer, theirs)
-    }
-
-    fn abandon(&mut self, peer: usize) -> bool {
-        self.0.abandon(peer)
-    }
-
-    fn close(&mut self) {
-        self.0.close()
-    }
-
-    fn poll(&mut self, events: &mut Vec<NicEvent>) -> Result<()> {
-        self.0.poll(events)
-    }
-
-    fn arm(&mut self) -> bool {
-        self.0.arm()
-    }
-
-    fn alarm(&self) -> Alarm<'_> {
-        self.0.alarm()
-    }
 }
