@@ -235,6 +235,8 @@ fn divide(shape: Shape, channels: u32, kind: Collective, form: Form, bytes: u64)
         // The lanes of a CPU block take turns, so more than one only costs switches.
         _ if shape.on_cpu => 1,
         Form::LOW_LATENCY => (block_bytes / WORD_BYTES).next_multiple_of(WIDEST_WAVE).min(LAUNCH_THREADS.into()) as u32,
+        // Most of a small call is steps that every wave repeats.
+        _ if !shape.one_team() && bytes <= (8 << 10) / shape.ranks as u64 => 2 * WIDEST_WAVE as u32,
         _ => LAUNCH_THREADS,
     };
     (Grid { blocks: bytes.div_ceil(block_bytes).max(1) as u32, threads }, block_bytes)

@@ -25,22 +25,10 @@ struct Budget {
     links: usize,
 }
 
-const ON_GPU: Budget = Budget {
-    channels: 64,
-    stripes: 32,
-    low_latency: 2 * MIB,
-    staging: 16 * MIB,
-    links: 4 * MIB,
-};
+const ON_GPU: Budget = Budget { channels: 64, stripes: 32, low_latency: 2 * MIB, staging: 16 * MIB, links: 4 * MIB };
 /// A network is full sooner, and its longer rounds want larger chunks.
 const ON_GPU_ACROSS_TEAMS: Budget = Budget { channels: 8, staging: 24 * MIB, links: 8 * MIB, ..ON_GPU };
-const ON_CPU: Budget = Budget {
-    channels: 4,
-    stripes: 8,
-    low_latency: 256 * KIB,
-    staging: MIB,
-    links: 512 * KIB,
-};
+const ON_CPU: Budget = Budget { channels: 4, stripes: 8, low_latency: 256 * KIB, staging: MIB, links: 512 * KIB };
 
 const ON_CPU_ACROSS_TEAMS: Budget = Budget { channels: 2, ..ON_CPU };
 
@@ -153,7 +141,10 @@ mod tests {
     #[test]
     fn memory_stays_within_what_the_manual_says() {
         for (ranks, lsa_size) in [(1, 1), (2, 2), (5, 5), (8, 8), (64, 64), (2, 1), (16, 8), (64, 1), (512, 8)] {
-            assert!(library(ranks, lsa_size, false, u32::MAX).bytes <= if ranks == lsa_size { 32 } else { 40 } * MIB, "{ranks} in teams of {lsa_size}");
+            assert!(
+                library(ranks, lsa_size, false, u32::MAX).bytes <= if ranks == lsa_size { 32 } else { 40 } * MIB,
+                "{ranks} in teams of {lsa_size}"
+            );
         }
         assert!(library(64, 1, true, u32::MAX).bytes <= 3 * MIB);
     }

@@ -54,7 +54,7 @@ impl Holding {
         let mut handle = layout.granted(&dev_comm.resources[0]);
         let windows = &dev_comms.windows;
         let pin = || windows.gin.pin_window(windows.take_id(), layout.bytes + layout.signals * STAGE_UNIT);
-        let is_staged = !shape.one_team() && dev_comm.gin.as_ref().is_some_and(|gin| gin.is_staged());
+        let is_staged = dev_comm.gin.as_ref().is_some_and(|gin| gin.is_staged);
         let pinned = is_staged.then(|| topology.mesh.collective("setting up collectives", pin)).transpose()?;
         if let Some(twin) = &pinned {
             (handle.pinned, handle.pinned_place) = (DevicePtr::new(twin.address()), twin.place());

@@ -49,6 +49,9 @@ impl Command {
             Operation::ADD => add(&self.0),
             Operation::STORE => store(&self.0),
             Operation::ATOMIC => Op::Atomic { word: place(first), slot: place(second) },
+            Operation::PUT_AND_ADD => {
+                Op::PutAndAdd { to: place(first), from: second as u32, len: (second >> 32) as u32, word: third as u32 }
+            }
             _ => return None,
         })
     }
@@ -88,6 +91,7 @@ impl Command {
         match self.operation() {
             Operation::PUT => ("put", self.0[3] & OFFSET_MASK),
             Operation::PUT_VALUE => ("put value", self.0[2] >> 32),
+            Operation::PUT_AND_ADD => ("put and signal", self.0[2] >> 32),
             Operation::GET => ("get", self.0[3]),
             Operation::ADD => ("signal", 0),
             Operation::STORE => ("barrier arrival", 0),

@@ -33,6 +33,9 @@ const MAX_ENGINE_DEPTH: usize = 1024;
 /// Keeps a device communicator's queues served. Drop it before the resource window.
 pub(crate) struct DevCommGuard {
     pub(super) gin: Arc<Gin>,
+    /// Whether transfers over the network pass through host memory anyway. The same on all ranks. Chaos mode looks at
+    /// GIN's own calls, and so counts as direct.
+    pub is_staged: bool,
     id: u64,
     table: Option<WindowGuard>,
     pairs: Option<gdaki::Queues>,
@@ -67,7 +70,7 @@ impl Gin {
     ) -> Result<DevCommGuard> {
         let layout = Layout::new(&self.topology, requirements, offset)?;
         let site = Site { owner: self, proxy: self.proxy()?, requirements, window, layout };
-        let mut guard = DevCommGuard { gin: self.clone(), id: view.id, table: None, pairs: None };
+        let mut guard = DevCommGuard { gin: self.clone(), is_staged: false, id: view.id, table: None, pairs: None };
         let mut gin = site.tables()?;
         let mut queues = Queues { engine: site.engine(&mut gin)?, relay: None, dormant: requirements.dormant };
         // The library's own kernels are built without GDAKI.
@@ -81,7 +84,10 @@ impl Gin {
             self.connect(site.proxy)?;
             // On AMD the proxy reads a word and then writes it.
             let has_atomics = self.topology.has_peer_atomics && self.topology.device.direct().is_none();
-            gin.adds_directly = (has_atomics && !self.is_chaotic()).into();
+            let by_nic = site.proxy.ask_transport(|transport| transport.adds_by_nic());
+            gin.adds_directly = (has_atomics && !by_nic && !self.is_chaotic()).into();
+            let is_direct = site.proxy.ask_transport(|it| it.is_reached_by_nic(window_region(window.view.id)));
+            guard.is_staged = !is_direct && !self.topology.device.host_can_access() && !self.is_chaotic();
             guard.table = site.open_signals(&mut gin)?;
             queues.relay = Some(site.relay(view.id, &mut gin)?);
             // A transfer needs buffers and copies on the device, which a dormant communicator should not cost.
@@ -236,14 +242,6 @@ impl Site<'_> {
             self.proxy.visit(|work| work.reader = Some(reader));
         }
         Ok(Relay::new(id, ring, Counters { words, per_context }, chaos))
-    }
-}
-
-impl DevCommGuard {
-    /// Whether transfers over the network pass through host memory anyway. The same on all ranks. Chaos mode looks at
-    /// GIN's own calls, and so counts as direct.
-    pub(crate) fn is_staged(&self) -> bool {
-        !self.gin.topology.device.host_can_access() && !self.gin.is_chaotic()
     }
 }
 

@@ -132,6 +132,10 @@ impl Transport for Faulty {
         self.inner.publish(id, keys)
     }
 
+    fn is_reached_by_nic(&self, id: RegionId) -> bool {
+        self.inner.is_reached_by_nic(id)
+    }
+
     fn withdraw(&mut self, id: RegionId) {
         self.inner.withdraw(id)
     }

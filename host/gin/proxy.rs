@@ -15,6 +15,7 @@ use crate::base::failure::Failure;
 use crate::base::sync::lock;
 use crate::base::waker::Waker;
 use crate::driver::{Device, Platform};
+use crate::net::Transport;
 use crate::watch::{GinStatus, Tracer};
 
 /// How the proxy waits for more to do.
@@ -116,6 +117,11 @@ impl Proxy {
         result
     }
 
+    /// False without a transport.
+    pub(super) fn ask_transport(&self, ask: impl FnOnce(&dyn Transport) -> bool) -> bool {
+        self.interrupt().outbox.as_ref().is_some_and(|outbox| ask(&*outbox.transport))
+    }
+
     /// Holds the thread between two steps.
     fn interrupt(&self) -> MutexGuard<'_, Work> {
         // The doorbell's lock and system call order the count before the thread's next look at it.
@@ -196,7 +202,9 @@ impl Shared {
             if self.failure.has_failed() {
                 self.rest();
             } else if self.step(&mut work, now) {
-                (last_event, is_status_stale) = (now, true);
+                // The first transfer after a pause must not wait for the status to be written.
+                (last_event, last_status) = (now, if is_status_stale { last_status } else { now });
+                is_status_stale = true;
             } else if now - last_event < pace.share_after {
                 std::hint::spin_loop();
             } else if now - last_event < pace.spin && work.expects_commands() {

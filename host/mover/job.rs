@@ -10,16 +10,20 @@ pub(crate) struct Job(pub(super) [u64; 2]);
 
 impl Job {
     /// Short enough that a lone thread soon gives its claim back, and that a block's warps get equal shares.
-    pub(super) const MAX_BYTES: usize = 16 << 10;
+    const STAGED_BYTES: usize = 16 << 10;
 
     pub(crate) fn new(kind: JobKind, to: u64, operand: u64) -> Self {
         Self::wide(kind, to, operand.into())
     }
 
-    /// The jobs that together make `copy`.
-    pub(crate) fn copies(CopyOp { to, from, len }: CopyOp) -> impl Iterator<Item = Self> {
-        (0..len).step_by(Self::MAX_BYTES).map(move |at| {
-            let bytes = (len - at).min(Self::MAX_BYTES) as u128;
+    /// The jobs that together make `copy`, to or from the host.
+    pub(crate) fn copies(copy: CopyOp) -> impl Iterator<Item = Self> {
+        Self::copies_of(Self::STAGED_BYTES, copy)
+    }
+
+    pub(super) fn copies_of(most: usize, CopyOp { to, from, len }: CopyOp) -> impl Iterator<Item = Self> {
+        (0..len).step_by(most).map(move |at| {
+            let bytes = (len - at).min(most) as u128;
             Self::wide(JobKind::COPY, to + at as u64, u128::from(address(from + at as u64)) | bytes << ADDRESS_BITS)
         })
     }

@@ -1,6 +1,7 @@
 //! The compiled mover kernel.
 
 use std::ffi::{CStr, c_void};
+use std::time::Duration;
 
 use symlane_device_api::kernel::Kernel as CpuKernel;
 use symlane_device_api::mover::{MoverLaunch, THREADS};
@@ -75,6 +76,10 @@ impl Kernel {
                 }
             }
         }
-        stream.synchronize()
+        // The driver's own wait spins, and the proxy's threads have better use for that core.
+        while !stream.is_idle()? {
+            std::thread::sleep(Duration::from_micros(20));
+        }
+        Ok(())
     }
 }

@@ -61,7 +61,19 @@ struct Progress {
 impl JobQueue {
     pub(super) fn new(mover: Arc<Mover>, purpose: Use, index: usize, start: u32) -> Self {
         let (waiting, published, done, bytes, progress, wants_help) = Default::default();
-        Self { mover, purpose, index, start, waiting, published, done, bytes, progress, wants_help, unhelped_until: Instant::now() }
+        Self {
+            mover,
+            purpose,
+            index,
+            start,
+            waiting,
+            published,
+            done,
+            bytes,
+            progress,
+            wants_help,
+            unhelped_until: Instant::now(),
+        }
     }
 
     /// The job starts at the next [`tend`](Self::tend).

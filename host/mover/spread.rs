@@ -6,6 +6,9 @@ use super::{Job, JobQueue, Mover, Use};
 use crate::base::error::Result;
 use crate::driver::CopyOp;
 
+/// With shorter jobs, the host could not post them as fast as the GPU does them.
+const JOB_BYTES: usize = 64 << 10;
+
 pub(crate) struct Spread {
     queues: Vec<JobQueue>,
     cursor: usize,
@@ -26,7 +29,7 @@ impl Spread {
     /// # Safety
     /// As for [`JobQueue::push`].
     pub(crate) unsafe fn copy(&mut self, copies: impl Iterator<Item = CopyOp>) -> Marks {
-        for job in copies.flat_map(Job::copies) {
+        for job in copies.flat_map(|copy| Job::copies_of(JOB_BYTES, copy)) {
             // SAFETY: the caller's promise.
             unsafe { self.queues[self.cursor].push(job) };
             self.cursor = (self.cursor + 1) % self.queues.len();

@@ -81,7 +81,7 @@ pub(crate) fn likely(settings: &Settings) -> &'static str {
 
 /// For each transport, what it would run on, or why it is off and how to turn it on. Nothing is sent.
 pub(crate) fn survey() -> Vec<(&'static str, Result<String>)> {
-    let tcp = tcp::stream_count().map(|streams| format!("built in; streams for each peer: up to {streams}"));
+    let tcp = tcp::stream_count(1).map(|streams| format!("built in; streams for each peer: up to {streams}"));
     let ports = verbs::port::usable_ports(nccl::text("NCCL_IB_HCA").as_deref());
     let verbs = ports.map(|ports| ports.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "));
     let libfabric = libfabric::providers().map(|names| format!("providers {}", names.join(", ")));
@@ -102,7 +102,7 @@ fn name(net: Net) -> &'static str {
 
 fn open(config: &Config, net: Net) -> Result<Box<dyn Transport>> {
     match net {
-        Net::Tcp => tcp::open(config, tcp::stream_count()?),
+        Net::Tcp => tcp::open(config, tcp::stream_count(config.ranks_here())?),
         Net::Verbs => verbs::open(config),
         Net::Plugin(name) => plugin::open(config, name.or(config.settings.plugin_name())),
         Net::Libfabric if settings::text("FI_PROVIDER")?.is_some() => libfabric::open(config, None),

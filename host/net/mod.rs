@@ -71,6 +71,10 @@ impl Config {
         self.gpu.as_ref().map(|gpu| gpu.vendor())
     }
 
+    fn ranks_here(&self) -> usize {
+        self.routes.iter().filter(|(ours, _)| ours.is_loopback()).count().max(1)
+    }
+
     fn is_on_one_host(&self) -> bool {
         self.routes.iter().all(|(ours, _)| ours.is_loopback())
     }
@@ -89,7 +93,6 @@ pub(crate) trait Transport: Send {
 
     /// Whether a NIC may make some [`Op::Add`] or [`Op::Atomic`], which is then not atomic against a kernel's changes
     /// to the word. The same on every rank, once they are introduced.
-    #[allow(dead_code)]
     fn adds_by_nic(&self) -> bool {
         false
     }
@@ -103,6 +106,9 @@ pub(crate) trait Transport: Send {
 
     /// Takes every rank's key for `id`, by rank. After this, operations may name the region.
     fn publish(&mut self, id: RegionId, keys: &[Vec<u8>]) -> Result<()>;
+
+    /// Whether a NIC reads and writes a published region itself on every rank, with no staging.
+    fn is_reached_by_nic(&self, id: RegionId) -> bool;
 
     /// Asks peers to drop their signals to a region from now on. Make progress until
     /// [`is_withdrawn`](Self::is_withdrawn), and then release it.

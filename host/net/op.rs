@@ -40,6 +40,9 @@ pub(crate) struct Place {
 pub(crate) enum Op {
     /// Copies from this rank's `from` to the peer's `to`.
     Put { to: Place, from: Place, len: u64 },
+    /// A put within one region of host memory, and then an add of 1 to its word at `word`, which need follow nothing
+    /// but that put. Towards all else the pair counts as a put.
+    PutAndAdd { to: Place, from: u32, len: u32, word: u32 },
     /// Stores the first `len` bytes of `bytes` at the peer's `to`. An aligned store of 4 or 8 bytes is not torn.
     PutInline { to: Place, bytes: [u8; 8], len: u8 },
     /// Copies from the peer's `from` to this rank's `to`.
@@ -77,8 +80,17 @@ impl Op {
         match *self {
             Self::Put { len, .. } | Self::Get { len, .. } => len,
             Self::PutInline { len, .. } => len.into(),
+            Self::PutAndAdd { len, .. } => len.into(),
             _ => 0,
         }
+    }
+
+    /// The operation itself, or the put and the add that together promise at least as much.
+    pub(super) fn parts(self) -> impl Iterator<Item = Self> {
+        let Self::PutAndAdd { to, from, len, word } = self else { return [Some(self), None].into_iter().flatten() };
+        let at = |offset: u32| Place { offset: offset.into(), ..to };
+        let put = (len > 0).then_some(Self::Put { to, from: at(from), len: len.into() });
+        [put, Some(Self::Add { to: at(word), value: 1 })].into_iter().flatten()
     }
 
     /// A put or a get cut down to at most its first `bytes`.

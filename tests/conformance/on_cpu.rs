@@ -63,7 +63,11 @@ fn gin_with_a_transport_that_refuses_and_is_late() {
     with_faults("gin_refuse=50,gin_queue_depth=2").threads(&[3]).cases(ORDERING_CASES).pass();
     with_faults("gin_late_us=2000").cases(ORDERING_CASES).skip("gin.many*").pass();
     // Without peer atomics, signals to an LSA peer take the network while data does not.
-    with_faults("gin_late_us=2000,no_peer_atomics=0").threads(&[4]).lsa_size(2).cases(&["gin.signals_wrap*", "gin_barrier.*"]).pass();
+    with_faults("gin_late_us=2000,no_peer_atomics=0")
+        .threads(&[4])
+        .lsa_size(2)
+        .cases(&["gin.signals_wrap*", "gin_barrier.*"])
+        .pass();
 }
 
 #[test]

@@ -133,7 +133,7 @@ fn a_source_is_read_after_its_release_and_before_its_flush() {
         });
         next(&mut ring);
         // SAFETY: as above.
-        assert_eq!(ring.memory().source.with(|source| unsafe { *source }), 7);
+        assert_eq!(ring.memory.source.with(|source| unsafe { *source }), 7);
         ring.complete(1);
         kernel.join().unwrap();
     });

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::base::error::Result;
-use crate::net::staging::{CopyQueue, Direction, HostMemory, Vendor};
+use crate::net::staging::{CopyQueue, HostMemory, Vendor};
 use crate::net::testing::{Job, Kind, Network, Window};
 use crate::net::{Config, Gpu, Op};
 
@@ -26,8 +26,8 @@ impl Gpu for Nvidia {
         self.0.pinned(len)
     }
 
-    fn copy_queue(&self, mostly: Direction) -> Result<Box<dyn CopyQueue>> {
-        self.0.copy_queue(mostly)
+    fn copy_queue(&self) -> Result<Box<dyn CopyQueue>> {
+        self.0.copy_queue()
     }
 
     fn dma_buf(&self, address: usize, len: u64) -> Option<(OwnedFd, u64)> {

@@ -171,9 +171,11 @@ impl Builder {
 /// The target and the length of each attachment of a batch that is as long as its header says.
 pub(in crate::net) fn attachments(batch: &[u8]) -> impl Iterator<Item = (Place, u64)> {
     let records = batch[HEADER_BYTES + u32::from_le_bytes(field(batch, 0)) as usize..].chunks_exact(RECORD_BYTES);
-    records.filter(|bytes| u32::from_le_bytes(field(bytes, 0)) == ATTACHED).filter_map(|bytes| match Record::decode(bytes) {
-        Ok(Record::Attached { to, len }) => Some((to, len)),
-        _ => None,
+    records.filter(|bytes| u32::from_le_bytes(field(bytes, 0)) == ATTACHED).filter_map(|bytes| {
+        match Record::decode(bytes) {
+            Ok(Record::Attached { to, len }) => Some((to, len)),
+            _ => None,
+        }
     })
 }
 

@@ -156,7 +156,14 @@ impl Inbound {
         Ok(())
     }
 
-    fn decode(&mut self, rank: usize, buffer: &Buffer, has_attachments: bool, peer: &mut Peer, regions: &Regions) -> Result<()> {
+    fn decode(
+        &mut self,
+        rank: usize,
+        buffer: &Buffer,
+        has_attachments: bool,
+        peer: &mut Peer,
+        regions: &Regions,
+    ) -> Result<()> {
         let signal = |to, change, answers| regions.locate_word(to).map(|_| Action::Signal { to, change, answers });
         for frame in batch::decode(buffer.message())? {
             let (record, data) = frame?;

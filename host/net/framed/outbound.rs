@@ -39,7 +39,8 @@ impl Outbound {
         let sample = pool.take().expect("a pool has buffers");
         let capacity = sample.capacity();
         pool.give(sample);
-        let packer = Packer { builder: Builder::new(capacity), pieces: Vec::new(), sorts: gpu.is_some(), attaches: false };
+        let packer =
+            Packer { builder: Builder::new(capacity), pieces: Vec::new(), sorts: gpu.is_some(), attaches: false };
         Ok(Self { copier: Copier::new(gpu)?, staging: VecDeque::new(), pool, packer })
     }
 
@@ -103,7 +104,9 @@ impl Outbound {
     /// Afterwards no batch here touches the region.
     pub(super) fn let_go(&mut self, id: RegionId) -> Result<()> {
         let buffers = self.staging.iter_mut().map(|staging| &mut staging.buffer);
-        buffers.filter(|buffer| buffer.attachments.iter().any(|it| it.region == id)).for_each(Buffer::take_in_attachments);
+        buffers
+            .filter(|buffer| buffer.attachments.iter().any(|it| it.region == id))
+            .for_each(Buffer::take_in_attachments);
         self.copier.finish()
     }
 
@@ -184,7 +187,11 @@ impl Packer {
                 let is_to_host = || regions.locate(Place { offset: 0, ..to }, 0).is_ok_and(|ours| ours.is_host());
                 if self.attaches && part >= SMALLEST_ATTACHED && source.is_host() && is_to_host() {
                     self.builder.push(Record::Attached { to, len: part });
-                    buffer.attachments.push(Attachment { region: from.region, address: source.address, len: part as usize });
+                    buffer.attachments.push(Attachment {
+                        region: from.region,
+                        address: source.address,
+                        len: part as usize,
+                    });
                 } else {
                     self.pack_data(Record::Put { to, len: part }, from, part, regions, buffer)?;
                 }

@@ -130,7 +130,7 @@ impl Peers {
     pub(super) fn post(&mut self, rank: usize, op: Op) -> bool {
         let has_room = self.all[rank].queue.len() < QUEUE_LIMIT;
         if has_room {
-            self.activate(rank).queue.push_back(op);
+            self.activate(rank).queue.extend(op.parts());
         }
         has_room
     }

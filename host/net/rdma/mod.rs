@@ -117,6 +117,10 @@ impl<N: Nic> Routes for Rdma<N> {
         })
     }
 
+    fn is_reached_by_nic(&self, id: RegionId) -> bool {
+        self.rails[0].is_reached_everywhere(id)
+    }
+
     fn withdraw(&mut self, id: RegionId) {
         self.rails[0].withdraw(id)
     }

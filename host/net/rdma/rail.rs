@@ -156,6 +156,10 @@ impl<N: Nic> Rail<N> {
         known.and_then(|known| known.withdrawal.as_ref()).is_none_or(|withdrawal| self.fabric.is_over(withdrawal))
     }
 
+    pub(super) fn is_reached_everywhere(&self, id: RegionId) -> bool {
+        self.regions.get(&id).is_some_and(|known| known.theirs.iter().all(Option::is_some))
+    }
+
     pub(super) fn release(&mut self, id: RegionId) {
         self.withdraw(id);
         self.fabric.forget(id);

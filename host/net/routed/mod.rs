@@ -35,6 +35,9 @@ impl Choice {
 /// One network's routes. Each keeps [the promised order](super) by itself, except that a side route is given a signal
 /// only once its gets are done. All operations are checked. The methods without a comment are [`Transport`]'s.
 pub(super) trait Routes: Send {
+    /// Whether every route takes an [`Op::PutAndAdd`] whole. If not, they get its parts.
+    const TAKES_PUT_AND_ADD: bool = false;
+
     fn describe(&self) -> String;
     fn address(&self) -> Vec<u8>;
     fn introduce(&mut self, addresses: &[Vec<u8>]) -> Result<()>;
@@ -43,6 +46,10 @@ pub(super) trait Routes: Send {
     fn release(&mut self, id: RegionId) -> Result<()>;
 
     fn adds_by_nic(&self) -> bool {
+        false
+    }
+
+    fn is_reached_by_nic(&self, _id: RegionId) -> bool {
         false
     }
 
@@ -123,6 +130,11 @@ impl<R: Routes> Routed<R> {
                 .and(remote(word, 8))
                 .and(check_aligned(word.offset, word))
                 .with_context(|| format!("an atomic operation on rank {peer}")),
+            // Several threads may serve such adds, which only the CPU's own atomics allow.
+            Op::PutAndAdd { to, .. } if !self.regions.locate(Place { offset: 0, ..to }, 0)?.is_host() => {
+                Err(Error::invalid_usage(format!("window {} is not in host memory", to.region)))
+            }
+            Op::PutAndAdd { .. } => op.parts().try_for_each(|part| self.check(peer, &part)),
             Op::Notify { .. } | Op::Flush { .. } => Ok(()),
         }
     }
@@ -187,6 +199,10 @@ impl<R: Routes> Transport for Routed<R> {
         Ok(())
     }
 
+    fn is_reached_by_nic(&self, id: RegionId) -> bool {
+        self.routes.is_reached_by_nic(id)
+    }
+
     fn withdraw(&mut self, id: RegionId) {
         self.routes.withdraw(id)
     }
@@ -208,7 +224,11 @@ impl<R: Routes> Transport for Routed<R> {
         let taken = &ops[..ops.len().min(room)];
         taken.iter().try_for_each(|op| self.check(peer, op))?;
         let sequence = &mut self.peers[peer];
-        sequence.take(taken);
+        if R::TAKES_PUT_AND_ADD {
+            sequence.take(taken.iter().copied());
+        } else {
+            sequence.take(taken.iter().flat_map(|op| op.parts()));
+        }
         if !std::mem::replace(&mut sequence.listed, true) {
             self.active.push(peer);
         }

@@ -55,14 +55,14 @@ pub(super) struct Sequence {
 
 impl Sequence {
     pub(super) fn room(&self) -> Result<usize> {
-        self.failure.clone().map_or(Ok(INTAKE_LIMIT - self.intake.len()), Err)
+        self.failure.clone().map_or(Ok(INTAKE_LIMIT.saturating_sub(self.intake.len())), Err)
     }
 
     pub(super) fn has_failed(&self) -> bool {
         self.failure.is_some()
     }
 
-    pub(super) fn take(&mut self, ops: &[Op]) {
+    pub(super) fn take(&mut self, ops: impl Iterator<Item = Op>) {
         self.intake.extend(ops);
     }
 
@@ -135,7 +135,7 @@ impl Sequence {
 
     fn take_put(&mut self, peer: usize, routes: &mut impl Routes) -> bool {
         let Some(&op) = self.intake.front().filter(|op| is_put(op)) else { return false };
-        if op.len() == 0 {
+        if op.len() == 0 && !matches!(op, Op::PutAndAdd { .. }) {
             return self.intake.pop_front().is_some();
         }
         let Choice { route, bytes } = routes.choose(peer, &op);
@@ -208,5 +208,5 @@ impl Sequence {
 }
 
 fn is_put(op: &Op) -> bool {
-    matches!(op, Op::Put { .. } | Op::PutInline { .. })
+    matches!(op, Op::Put { .. } | Op::PutInline { .. } | Op::PutAndAdd { .. })
 }

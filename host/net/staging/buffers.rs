@@ -50,7 +50,13 @@ impl Pool {
             None => Arc::new(Pages::new(count * slot)?),
         };
         let start = memory.start().as_ptr() as usize;
-        let buffer = |index| Buffer { address: start + index * slot + LEAD, capacity, len: 0, attachments: Vec::new(), _memory: memory.clone() };
+        let buffer = |index| Buffer {
+            address: start + index * slot + LEAD,
+            capacity,
+            len: 0,
+            attachments: Vec::new(),
+            _memory: memory.clone(),
+        };
         Ok(Self { free: (0..count).map(buffer).collect(), extent: (start, count * slot), count, _memory: memory })
     }
 

@@ -33,8 +33,9 @@ impl Copier {
         }
         pieces.dedup_by(|next, last| {
             // A word stays a piece of its own, which is never torn.
-            let adjoins =
-                next.host == last.host + last.len && next.device == last.device + last.len && next.len.min(last.len) > 8;
+            let adjoins = next.host == last.host + last.len
+                && next.device == last.device + last.len
+                && next.len.min(last.len) > 8;
             last.len += if adjoins { next.len } else { 0 };
             adjoins
         });

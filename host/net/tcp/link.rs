@@ -117,7 +117,9 @@ impl Link {
             let outcome = match (&self.unsent_greeting[..], &*rest) {
                 ([], [only]) => self.socket.send_with_flags(only, FLAGS),
                 ([], rest) => self.socket.send_vectored_with_flags(rest, FLAGS),
-                (greeting, rest) => self.socket.send_vectored_with_flags(&[&[IoSlice::new(greeting)], rest].concat(), FLAGS),
+                (greeting, rest) => {
+                    self.socket.send_vectored_with_flags(&[&[IoSlice::new(greeting)], rest].concat(), FLAGS)
+                }
             };
             let Some(count) = unless_blocked(outcome)? else { break };
             self.has_written = true;
@@ -205,7 +207,8 @@ impl Link {
     fn advance(&mut self, count: usize, regions: &Regions) -> io::Result<Option<Buffer>> {
         let Some((buffer, full)) = &mut self.partial else { return Ok(None) };
         if let Some(front) = self.landing.front_mut() {
-            (front.address, front.len) = (if front.address == 0 { 0 } else { front.address + count }, front.len - count);
+            (front.address, front.len) =
+                (if front.address == 0 { 0 } else { front.address + count }, front.len - count);
         } else {
             buffer.len += count;
             if buffer.len < *full {

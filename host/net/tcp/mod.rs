@@ -36,11 +36,18 @@ const BURST_BYTES: u64 = 256 << 10;
 
 /// Smaller transfers gain nothing from another thread.
 const SMALLEST_SPREAD: u64 = 1024;
+const SMALLEST_SPREAD_ALONE: u64 = 8 << 10;
 
-/// How many streams a peer gets at most.
-pub(super) fn stream_count() -> Result<usize> {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    Ok(settings::number("SYMLANE_TCP_STREAMS", 1..=MAX_ROUTES)?.unwrap_or(1 + (cores / 4).min(4)))
+const ENOUGH_EXTRA_STREAMS: usize = 3;
+
+/// How many streams a peer gets at most, on a host with so many ranks. Each stream's thread needs a core, and so does
+/// the program's: one that has to share it is slower than none.
+pub(super) fn stream_count(ranks_here: usize) -> Result<usize> {
+    let ours = std::thread::available_parallelism().map_or(1, usize::from);
+    // SAFETY: it only reads a number.
+    let all = usize::try_from(unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }).unwrap_or(ours);
+    let default = (1 + (ours / 4).min(4)).min((all / ranks_here).max(2) - 1);
+    Ok(settings::number("SYMLANE_TCP_STREAMS", 1..=MAX_ROUTES)?.unwrap_or(default))
 }
 
 pub(super) fn open(config: &Config, streams: usize) -> Result<Box<dyn Transport>> {
@@ -50,6 +57,7 @@ pub(super) fn open(config: &Config, streams: usize) -> Result<Box<dyn Transport>
         first: Endpoint::new(config, FIRST_BUFFERS)?,
         extra: (1..streams).map(|_| Stream::start(config, waker.clone())).collect::<Result<_>>()?,
         bursts: Vec::new(),
+        cursor: 0,
         reports: Vec::new(),
     };
     Ok(Box::new(Routed::new(tcp, config.ranks, waker)))
@@ -66,6 +74,8 @@ struct Tcp {
     first: Endpoint,
     extra: Vec<Stream>,
     bursts: Vec<Burst>,
+    /// Streams take turns, whatever the peer.
+    cursor: usize,
     reports: Vec<Report>,
 }
 
@@ -75,8 +85,8 @@ struct Burst {
     /// The extra streams that both ends have.
     streams: usize,
     bytes: u64,
-    /// The extra stream that gets the present stripe, and the bytes of that stripe so far.
-    cursor: usize,
+    /// The stream that gets the present stripe, and the bytes of that stripe so far.
+    route: usize,
     stripe_bytes: u64,
     /// The flushes that the extra streams have not answered.
     flushes: usize,
@@ -85,6 +95,8 @@ struct Burst {
 }
 
 impl Routes for Tcp {
+    const TAKES_PUT_AND_ADD: bool = true;
+
     fn describe(&self) -> String {
         let streams = 1 + self.extra.len();
         let plural = if streams == 1 { "" } else { "s" };
@@ -134,16 +146,26 @@ impl Routes for Tcp {
         else {
             return Choice::FRAMES;
         };
+        // With few streams, the first cannot be spared for signals alone.
+        let (streams, first) = (burst.streams, usize::from(burst.streams >= ENOUGH_EXTRA_STREAMS));
+        let mut next_route = || {
+            self.cursor += 1;
+            first + self.cursor % (1 + streams - first)
+        };
+        // It needs no confirmation to follow its data, so even a lone one gains from a thread of its own.
+        if let Op::PutAndAdd { .. } = op {
+            return Choice { route: if op.len() < SMALLEST_SPREAD_ALONE { 0 } else { next_route() }, bytes: u64::MAX };
+        }
         if burst.flushes == 0 && !burst.unflushed && self.first.framed.backlog(peer) == 0 {
-            burst.bytes = 0;
+            (burst.bytes, burst.stripe_bytes) = (0, STRIPE_BYTES);
         }
         if burst.bytes + op.len() <= BURST_BYTES {
             return Choice::FRAMES;
         }
         if burst.stripe_bytes + op.len().min(STRIPE_BYTES) > STRIPE_BYTES {
-            (burst.cursor, burst.stripe_bytes) = ((burst.cursor + 1) % burst.streams, 0);
+            (burst.route, burst.stripe_bytes) = (next_route(), 0);
         }
-        Choice { route: 1 + burst.cursor, bytes: STRIPE_BYTES }
+        Choice { route: burst.route, bytes: STRIPE_BYTES }
     }
 
     fn post(&mut self, route: usize, peer: usize, op: Op) -> bool {
@@ -152,10 +174,10 @@ impl Routes for Tcp {
         }
         if let Some(burst) = self.bursts.get_mut(peer) {
             burst.bytes += op.len();
+            burst.stripe_bytes += op.len();
             if route > 0 {
                 burst.unflushed = !matches!(op, Op::Flush { .. });
                 burst.flushes += usize::from(!burst.unflushed);
-                burst.stripe_bytes += op.len();
                 self.extra[route - 1].post(peer, op);
             }
         }

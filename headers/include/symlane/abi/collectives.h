@@ -127,7 +127,7 @@ SYMLANE_ASSERT_OFFSET(symlaneLinkCounts, inUse, 32);
  * A link is a unit that holds its `symlaneLinkCounts`, the inbox slots and, with several teams, the outbox slots. */
 typedef struct symlaneCollectivesHandle {
   ncclDevResourceHandle bufHandle;
-  /* The first GIN signal. There are two for each channel, and then two for each link. */
+  /* The first GIN signal. There are two for each channel, and then three for each link. */
   uint32_t signal0;
   uint32_t nChannels;
   /* How many of the channels have a link with every peer. */

@@ -14,8 +14,8 @@ struct symlaneMover;
 #define SYMLANE_GIN_COMMAND_WORDS 4
 #define SYMLANE_GIN_LAP_SHIFT 63
 /* A head holds, from bit 0 up: operation, flags, world rank, context and counter. */
-#define SYMLANE_GIN_FLAGS_SHIFT 3
-#define SYMLANE_GIN_PEER_SHIFT 8
+#define SYMLANE_GIN_FLAGS_SHIFT 4
+#define SYMLANE_GIN_PEER_SHIFT 9
 #define SYMLANE_GIN_CONTEXT_SHIFT 28
 #define SYMLANE_GIN_COUNTER_SHIFT 38
 /* A place is a byte's offset in these low bits, and its window's number above them. */
@@ -67,7 +67,10 @@ typedef enum {
   /* For the copy engine: destination address, source address, bytes. */
   symlaneGinCopy = 6,
   /* The peer's place, and the place of our `symlaneGinAtomic`. */
-  symlaneGinUpdate = 7
+  symlaneGinUpdate = 7,
+  /* A put within one window of host memory, and then an add of 1 to a word of it, which follows only that put.
+   * The peer's place, the bytes above our offset's 32 bits, and the word's offset. */
+  symlaneGinPutAndAdd = 8
 } symlaneGinOperation;
 
 /* What an atomic operation makes of a word. */

@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0xe326676b858818bdull
+#define SYMLANE_ABI_HASH 0x89562d8655c8ce2dull

@@ -8,14 +8,14 @@ struct symlaneMover;
 struct symlaneMoverHost;
 
 /* Waiting kernels poll the first queue, and look at the others when the host asks. */
-#define SYMLANE_MOVER_QUEUES 32
+#define SYMLANE_MOVER_QUEUES 40
 #define SYMLANE_MOVER_DEPTH 2048
 /* The most threads in a block of the mover kernel. */
 #define SYMLANE_MOVER_THREADS 512
 /* How many launches of that kernel can run side by side. */
 #define SYMLANE_MOVER_LAUNCHES 4
 /* The longest copy that a waiting kernel makes without being asked. */
-#define SYMLANE_MOVER_SMALL_BYTES 8192
+#define SYMLANE_MOVER_SMALL_BYTES 2048
 /* A job is two words, each with its position's lap bit on top. The first holds, from bit 0 up: the target's
  * address, the kind, whether it follows all earlier jobs, and the operand's bits from 63 on. The second holds the
  * rest of the operand. */
@@ -47,12 +47,12 @@ typedef enum {
  * the one at a job's index says how many jobs from there on are done. */
 typedef struct symlaneMoverHost {
   /* A bit for each queue whose jobs waiting kernels should do, whatever their size. */
-  uint32_t helpWanted;
-  uint32_t unused[31];
+  uint64_t helpWanted;
+  uint64_t unused[15];
 } symlaneMoverHost_t;
 SYMLANE_ASSERT_SIZE(symlaneMoverHost, 128);
 SYMLANE_ASSERT_OFFSET(symlaneMoverHost, helpWanted, 0);
-SYMLANE_ASSERT_OFFSET(symlaneMoverHost, unused, 4);
+SYMLANE_ASSERT_OFFSET(symlaneMoverHost, unused, 8);
 
 /* The right to do one queue's jobs, on a cache line of its own. */
 typedef struct symlaneMoverClaim {
@@ -78,14 +78,14 @@ SYMLANE_ASSERT_OFFSET(symlaneMoverLaunchState, unused, 8);
 
 /* The part in device memory. */
 typedef struct symlaneMover {
-  struct symlaneMoverClaim claims[32];
+  struct symlaneMoverClaim claims[40];
   struct symlaneMoverLaunchState launches[4];
   struct symlaneMoverHost* host;
 } symlaneMover_t;
-SYMLANE_ASSERT_SIZE(symlaneMover, 4616);
+SYMLANE_ASSERT_SIZE(symlaneMover, 5640);
 SYMLANE_ASSERT_OFFSET(symlaneMover, claims, 0);
-SYMLANE_ASSERT_OFFSET(symlaneMover, launches, 4096);
-SYMLANE_ASSERT_OFFSET(symlaneMover, host, 4608);
+SYMLANE_ASSERT_OFFSET(symlaneMover, launches, 5120);
+SYMLANE_ASSERT_OFFSET(symlaneMover, host, 5632);
 
 /* The argument of the mover kernel, whose block i serves queue `firstQueue + i`. */
 typedef struct symlaneMoverLaunch {
@@ -96,7 +96,9 @@ typedef struct symlaneMoverLaunch {
   uint32_t number;
   /* It ends after so many cycles without work, and after so many in all. */
   uint32_t idleCycles;
-  uint64_t maxCycles;
+  uint32_t maxCycles;
+  /* Nonzero if waiting for a claim counts as work. A holder in another context cannot run meanwhile. */
+  uint32_t awaitsClaims;
 } symlaneMoverLaunch_t;
 SYMLANE_ASSERT_SIZE(symlaneMoverLaunch, 32);
 SYMLANE_ASSERT_OFFSET(symlaneMoverLaunch, mover, 0);
@@ -105,3 +107,4 @@ SYMLANE_ASSERT_OFFSET(symlaneMoverLaunch, state, 12);
 SYMLANE_ASSERT_OFFSET(symlaneMoverLaunch, number, 16);
 SYMLANE_ASSERT_OFFSET(symlaneMoverLaunch, idleCycles, 20);
 SYMLANE_ASSERT_OFFSET(symlaneMoverLaunch, maxCycles, 24);
+SYMLANE_ASSERT_OFFSET(symlaneMoverLaunch, awaitsClaims, 28);

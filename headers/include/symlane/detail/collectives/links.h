@@ -75,7 +75,9 @@ class Link {
   // peer's, since the group synchronises with this thread first.
   SYMLANE_DEVICE bool isReady(bool isSend) const {
     const uint64_t number = next(isSend);
-    if (isSend) return number - (isDirect() ? platform::loadAcquire(&counts().freed) : wire().read(freeing(peer_))) < SYMLANE_LINK_SLOTS;
+    if (isSend)
+      return number - (isDirect() ? platform::loadAcquire(&counts().freed) : wire().read(freeing(peer_))) <
+             SYMLANE_LINK_SLOTS;
     if (isDirect()) return number != platform::loadAcquire(&counts().arrived);
     return number / SYMLANE_LINK_SLOTS != wire().read(filling(peer_, number));
   }

@@ -76,7 +76,8 @@ class Rail {
       const size_t to = slot(inboxArea_, ourTeam()) - kSignatureBytes;
       const size_t from = slot(outboxArea_, sameForAll ? ourTeam() : team) - kSignatureBytes;
       const size_t bytes = takesWire(team) ? kSignatureBytes + bytesFor(team) : 0;
-      wire_.isPinned() ? wire_.post(rankIn(team), to, from, bytes, signal) : wire_.send(rankIn(team), to, from, bytes, signal);
+      wire_.isPinned() ? wire_.post(rankIn(team), to, from, bytes, signal)
+                       : wire_.send(rankIn(team), to, from, bytes, signal);
     }
   }
 

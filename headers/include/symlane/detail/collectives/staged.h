@@ -91,7 +91,8 @@ class Staged {
     const auto bytesFor = [&](int team) { return supplies(team_) ? size(onMyRail(team)) : 0; };
     const bool copies = onlyRail() && reduction_.op.scales == 0;
     if (copies) {
-      copySideBySide(channel_.lane(), teams_, [&](int team) { return Copy{exchange_.rail().outbox(team), inputFor(team), bytesFor(team)}; });
+      copySideBySide(channel_.lane(), teams_,
+                     [&](int team) { return Copy{exchange_.rail().outbox(team), inputFor(team), bytesFor(team)}; });
     }
     SYMLANE_NO_UNROLL
     for (int team = 0; team < teams_ && !copies; team++) {
@@ -103,8 +104,8 @@ class Staged {
       }
     }
     if (teams_ == 1) return;
-    const Strided partials =
-        exchange_.finishRail(false, isLastChunk() && !bothHalves_, bytesFor, [&](int team) { return supplies(team) ? size(me()) : 0; });
+    const Strided partials = exchange_.finishRail(false, isLastChunk() && !bothHalves_, bytesFor,
+                                                  [&](int team) { return supplies(team) ? size(me()) : 0; });
     merge(partials, call_.root / members_, myPiece, size(me()), true);
   }
 
@@ -117,13 +118,15 @@ class Staged {
     Strided railPieces = only(myPiece);
     if (teams_ > 1) {
       exchange_.rail().fillAll(myPiece, size(me()));
-      railPieces = exchange_.finishRail(true, isLastChunk(), [&](int team) { return wants(team) ? size(me()) : 0; },
+      railPieces = exchange_.finishRail(
+          true, isLastChunk(), [&](int team) { return wants(team) ? size(me()) : 0; },
           [&](int team) { return wants(team_) ? size(onMyRail(team)) : 0; });
     }
     if (onlyRail()) {
       // The root of a broadcast has all pieces in its input.
       if (isFromRoot(call_) && me() == call_.root) railPieces = {inputFor(0), pieces_.stride, teams_};
-      if (hasOutput(call_, me()) && railPieces.first != call_.output.data + at_) collect(railPieces.first, railPieces.step, 0);
+      if (hasOutput(call_, me()) && railPieces.first != call_.output.data + at_)
+        collect(railPieces.first, railPieces.step, 0);
       return;
     }
 

@@ -25,7 +25,8 @@ SYMLANE_OUTLINED void postPinned(symlaneWatch* watch, symlaneGinQueueHost* host,
                                  uint32_t depthShift, int peer, uint64_t to, uint64_t source, uint64_t signal) {
   const uint64_t head = uint64_t{static_cast<uint32_t>(peer)} << SYMLANE_GIN_PEER_SHIFT | symlaneGinPutAndAdd;
   platform::releaseFence();
-  gin::post(watch, {host, device, nullptr, depthShift, SYMLANE_GIN_NETWORK_QUEUE}, peer, 1, {{head, to, source, signal}});
+  gin::post(watch, {host, device, nullptr, depthShift, SYMLANE_GIN_NETWORK_QUEUE}, peer, 1,
+            {{head, to, source, signal}});
 }
 
 // One thread of a launch's few blocks waits, so it may read the host's word itself, which saves four trips to memory.
@@ -51,8 +52,7 @@ class Wire {
   SYMLANE_DEVICE uint64_t read(ncclGinSignal_t signal) const {
     if (isPinned()) return platform::loadAcquire(reinterpret_cast<uint64_t*>(at(signalOffset(signal))));
     if (mover::kHasJobs) helpMover(queue().mover);
-    return gin::signalWord("symlane::Collectives", context(), signal, 64)
-        .read(cuda::memory_order_acquire);
+    return gin::signalWord("symlane::Collectives", context(), signal, 64).read(cuda::memory_order_acquire);
   }
 
   // Sends `bytes`, which may be none, and then a signal that follows only them. The whole group calls it.

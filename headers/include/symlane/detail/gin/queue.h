@@ -45,8 +45,9 @@ template <typename Limit>
 SYMLANE_DEVICE ncclResult_t awaitArrival(symlaneWatch* watch, const symlaneGinQueue& queue, Awaited what,
                                          const uint64_t* word, uint64_t least, int bits, bool acquire, Limit deadline) {
   uint32_t spins = 0;
+  const auto isShort = [=] { return !nccl::utility::rollingLessEq(least, platform::loadRelaxed(word), bits); };
   return waitForCount(watch, what, word, least, bits, acquire, deadline,
-                      [&] { mover::helpIfLong(queue.mover, spins); });
+                      [&] { mover::helpIfLong(queue.mover, spins, isShort); });
 }
 
 // Waits until every command before `position` is complete.
@@ -109,7 +110,6 @@ SYMLANE_DEVICE void post(symlaneWatch* watch, const symlaneGinQueue& queue, int 
     if (platform::ballot(lanes, count != 0) == 0) break;
     if (count != 0) {
       refreshDone(queue);
-      if (spins > platform::kSpinsPerBurst) mover::help(queue.mover);
       if (spins % platform::kSpinsPerBurst == platform::kSpinsPerBurst - 1 &&
           tracker.look(watch, what, position + 1 - (1U << queue.depthShift), done)) {
         count = 0;

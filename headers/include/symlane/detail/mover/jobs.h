@@ -87,7 +87,7 @@ SYMLANE_DEVICE uint64_t updateWord(uint64_t* word, const symlaneGinAtomic& atomi
 // This is part of every wait, so it has few registers for loads in flight. It first loads a byte of each sector, which
 // brings a stretch into the nearest cache in one trip. An aligned word is one access, so that it is never seen torn.
 SYMLANE_DEVICE void copyThroughCache(uintptr_t to, uintptr_t from, uint32_t bytes, gin::Share share) {
-  constexpr uint32_t kSector = 32, kInFlight = 8;
+  constexpr uint32_t kSector = 32, kInFlight = 4;
   const uint32_t alignment = static_cast<uint32_t>(to | from) | bytes, stretch = share.threads * kInFlight * kSector;
   const uint32_t unit = alignment % 8 == 0 ? 8 : alignment % 4 == 0 ? 4 : 1;
   SYMLANE_NO_UNROLL
@@ -95,7 +95,8 @@ SYMLANE_DEVICE void copyThroughCache(uintptr_t to, uintptr_t from, uint32_t byte
     uint32_t seen = 0;
     SYMLANE_UNROLL
     for (uint32_t i = 0; i < kInFlight; i++)
-      seen |= *platform::globalPointer<uint8_t>(from + min(start + (i * share.threads + share.thread) * kSector, bytes - 1));
+      seen |= *platform::globalPointer<uint8_t>(from +
+                                                min(start + (i * share.threads + share.thread) * kSector, bytes - 1));
     // Adds nothing, since no size has its top bit set, but a compiler drops loads whose values go unused.
     const uint32_t end = min(start + stretch, bytes) + (seen & platform::opaque(bytes) >> 31);
     SYMLANE_NO_UNROLL
