@@ -20,13 +20,7 @@
 
 #include "../samples/moe.h"
 
-#define CHECK(call)                                                    \
-  do {                                                                 \
-    if (const int code = static_cast<int>(call)) {                     \
-      fprintf(stderr, "line %d: %s gave %d\n", __LINE__, #call, code); \
-      _Exit(1);                                                        \
-    }                                                                  \
-  } while (0)
+#include "check.h"
 
 namespace {
 

@@ -1,7 +1,7 @@
 // The kernels behind the host's collectives, sends, receives and one-sided calls. In all but the last, each block is
 // one group of symlane/collectives.h.
 //
-// Three serve every type and operator: the type is chosen around the innermost loops. A fourth speeds up small sums.
+// Each serves every type and operator, chosen around the innermost loops, but for one that speeds up small sums.
 #include <symlane/collectives.h>
 #include <symlane/kernel.h>
 
@@ -34,6 +34,13 @@ SYMLANE_DEVICE Reduction<AnyType> reductionOf(const symlaneCollectiveLaunch& lau
   symlaneOperator op = launch.op;
   if (launch.scalar != nullptr) op.scalar = loadWord(launch.scalar, type.size());
   return {type, op, launch.comm.nRanks};
+}
+
+SYMLANE_DEVICE void withBarriers(const symlaneCollectiveLaunch& launch, const ncclDevComm& comm) {
+  const Channel<ncclCoopCta> channel{{}, comm, launch.handle, blockIdx.x};
+  const Lane inGrid{int(blockIdx.x * blockDim.x + threadIdx.x), int(gridDim.x * blockDim.x)};
+  runWithBarriers(channel, launch.signature, launch.form, blockPart(launch), reductionOf(launch),
+                  {inGrid, launch.call});
 }
 
 SYMLANE_DEVICE Transfer stripeOf(const symlaneMessage& message, uint32_t stripe) {
@@ -110,25 +117,32 @@ extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
   LowLatency<ncclCoopCta, AnyType>(channel, launch.signature, call, reduction, false).run();
 }
 
-extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
+// From here on, a bound of one block keeps nvcc from spilling so that two would fit.
+
+extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
     symlaneCollectiveWithBarriers(const symlaneCollectiveLaunch launch) {
-  const Channel<ncclCoopCta> channel{{}, launch.comm, launch.handle, blockIdx.x};
-  const Lane inGrid{int(blockIdx.x * blockDim.x + threadIdx.x), int(gridDim.x * blockDim.x)};
-  runWithBarriers(channel, launch.signature, launch.form, blockPart(launch), reductionOf(launch),
-                  {inGrid, launch.call});
+  // The compiler then leaves the network out.
+  ncclDevComm comm = launch.comm;
+  comm.nRanks = comm.lsaSize;
+  withBarriers(launch, comm);
 }
 
-extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
+extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
+    symlaneCollectiveAcrossTeams(const symlaneCollectiveLaunch launch) {
+  if (launch.comm.lsaSize < launch.comm.nRanks) withBarriers(launch, launch.comm);
+}
+
+extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
     symlaneSendAndReceive(const symlaneMessageLaunch launch) {
   sendAndReceive(launch, launch.first);
 }
 
-extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
+extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
     symlaneSendAndReceiveForSeveral(const symlaneMessageLaunch launch) {
   sendAndReceive(launch, *launch.members[blockIdx.x / launch.rowBlocks / launch.memberRows]);
 }
 
-extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
+extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
     symlanePutAndSignal(const symlanePutLaunch launch) {
   const OneSided oneSided{launch.comm, launch.handle};
   if (launch.copies != 0) OneSided::copyToMappedPeers(launch.puts, launch.nPuts);
@@ -146,6 +160,7 @@ extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
 SYMLANE_EXPORT_KERNEL(symlaneSmallSum);
 SYMLANE_EXPORT_KERNEL(symlaneCollectiveLowLatency);
 SYMLANE_EXPORT_KERNEL(symlaneCollectiveWithBarriers);
+SYMLANE_EXPORT_KERNEL(symlaneCollectiveAcrossTeams);
 SYMLANE_EXPORT_KERNEL(symlaneSendAndReceive);
 SYMLANE_EXPORT_KERNEL(symlaneSendAndReceiveForSeveral);
 SYMLANE_EXPORT_KERNEL(symlanePutAndSignal);

@@ -39,6 +39,8 @@ class Lifetime {
     activity_ = activity;
     if (!another && now - lastWork_ < launch_.idleCycles && now - start_ < launch_.maxCycles) return false;
     platform::storeRelaxed<Scope::Device>(&state_.ended, launch_.number);
+    // The next launch is in the same stream, so it may be asked for already.
+    platform::storeRelaxed(&JobQueue{launch_.mover, 0}.host()->ended[launch_.state], launch_.number);
     return true;
   }
 

@@ -7,7 +7,7 @@ use crate::declare::{Declared, DevicePtr, Header};
 
 shared_constants! { LIMITS {
     /// Waiting kernels poll the first queue, and look at the others when the host asks.
-    QUEUES as "SYMLANE_MOVER_QUEUES": usize = 40,
+    QUEUES as "SYMLANE_MOVER_QUEUES": usize = 48,
     DEPTH as "SYMLANE_MOVER_DEPTH": usize = 2048,
     /// The most threads in a block of the mover kernel.
     THREADS as "SYMLANE_MOVER_THREADS": u32 = 512,
@@ -52,6 +52,9 @@ shared_struct! {
         /// A bit for each queue whose jobs waiting kernels should do, whatever their size.
         help_wanted: u64,
         unused: [u64; 15],
+        /// For each of `launches`, the number of the last that is ending. A cache line apart from what kernels poll.
+        ended: [u32; LAUNCHES],
+        unused_too: [u32; 28],
     }
 
     /// The right to do one queue's jobs, on a cache line of its own.

@@ -27,6 +27,7 @@ pub(super) struct Kernels {
     small_sum: Kernel,
     low_latency: Kernel,
     with_barriers: Kernel,
+    across_teams: Kernel,
     send_and_receive: Kernel,
     send_and_receive_for_several: Kernel,
     put_and_signal: Kernel,
@@ -55,6 +56,7 @@ impl Kernels {
             small_sum: kernel(c"symlaneSmallSum")?,
             low_latency: kernel(c"symlaneCollectiveLowLatency")?,
             with_barriers: kernel(c"symlaneCollectiveWithBarriers")?,
+            across_teams: kernel(c"symlaneCollectiveAcrossTeams")?,
             send_and_receive: kernel(c"symlaneSendAndReceive")?,
             send_and_receive_for_several: kernel(c"symlaneSendAndReceiveForSeveral")?,
             put_and_signal: kernel(c"symlanePutAndSignal")?,
@@ -69,6 +71,7 @@ impl Kernels {
             safe static symlane_kernel_symlaneSmallSum: CpuKernel;
             safe static symlane_kernel_symlaneCollectiveLowLatency: CpuKernel;
             safe static symlane_kernel_symlaneCollectiveWithBarriers: CpuKernel;
+            safe static symlane_kernel_symlaneCollectiveAcrossTeams: CpuKernel;
             safe static symlane_kernel_symlaneSendAndReceive: CpuKernel;
             safe static symlane_kernel_symlaneSendAndReceiveForSeveral: CpuKernel;
             safe static symlane_kernel_symlanePutAndSignal: CpuKernel;
@@ -78,6 +81,7 @@ impl Kernels {
             small_sum: Kernel::Cpu(&symlane_kernel_symlaneSmallSum),
             low_latency: Kernel::Cpu(&symlane_kernel_symlaneCollectiveLowLatency),
             with_barriers: Kernel::Cpu(&symlane_kernel_symlaneCollectiveWithBarriers),
+            across_teams: Kernel::Cpu(&symlane_kernel_symlaneCollectiveAcrossTeams),
             send_and_receive: Kernel::Cpu(&symlane_kernel_symlaneSendAndReceive),
             send_and_receive_for_several: Kernel::Cpu(&symlane_kernel_symlaneSendAndReceiveForSeveral),
             put_and_signal: Kernel::Cpu(&symlane_kernel_symlanePutAndSignal),
@@ -100,6 +104,7 @@ impl Kernels {
                     self.small_sum.launch(stream, grid, &small_sum(argument))
                 }
                 Form::LOW_LATENCY => self.low_latency.launch(stream, grid, argument),
+                _ if argument.comm.lsa_size < argument.comm.n_ranks => self.across_teams.launch(stream, grid, argument),
                 _ => self.with_barriers.launch(stream, grid, argument),
             }
         }

@@ -1,7 +1,6 @@
 //! The compiled mover kernel.
 
 use std::ffi::{CStr, c_void};
-use std::time::Duration;
 
 use symlane_device_api::kernel::Kernel as CpuKernel;
 use symlane_device_api::mover::{MoverLaunch, THREADS};
@@ -43,11 +42,11 @@ impl Kernel {
         })
     }
 
-    /// Runs it to its end. `stream` is the caller's, and is made here at first.
+    /// Launches it in `stream`, which is made here at first. A second context has its own, and this waits for the end.
     ///
     /// # Safety
     /// The launch must name a live mover, with a queue for each of the `blocks`.
-    pub(super) unsafe fn run(
+    pub(super) unsafe fn launch(
         self,
         device: &Device,
         context: Context,
@@ -75,10 +74,6 @@ impl Kernel {
                     launch_exported(kernel, stream, &shape(64), &mut arguments)?;
                 }
             }
-        }
-        // The driver's own wait spins, and the proxy's threads have better use for that core.
-        while !stream.is_idle()? {
-            std::thread::sleep(Duration::from_micros(20));
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! A thread that launches the mover kernel on request. The driver may hold it for as long as it likes.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -12,12 +12,12 @@ use super::{Kernel, Memory, Use};
 use crate::base::error::{Context as _, Error, Result};
 use crate::base::faults::knob;
 
-/// A launch ends after about 0.2 ms without a job, and after 5 ms in all.
-const IDLE_CYCLES: u32 = 400_000;
+/// A launch ends after about 0.3 ms without a job, and after 5 ms in all.
+const IDLE_CYCLES: u32 = 600_000;
 const MAX_CYCLES: u32 = 10_000_000;
 
-/// How long the thread stays up after a launch. Waking it costs several launches.
-const SPIN: Duration = Duration::from_micros(500);
+/// How often the thread asks the driver about a launch that has not ended, to learn of a fault.
+const CHECK_PERIOD: Duration = Duration::from_millis(10);
 
 /// How long dropping waits for the thread, which otherwise ends when the driver lets it.
 const JOIN_LIMIT: Duration = Duration::from_millis(100);
@@ -38,9 +38,8 @@ struct Shared {
     kernel: Result<Kernel>,
     purpose: Use,
     context: Context,
-    /// From a request until the end of its launch.
-    is_busy: AtomicBool,
-    has_run: AtomicBool,
+    /// The number of the last launch that was asked for.
+    requested: AtomicU32,
     stop: AtomicBool,
     /// Why it has given up.
     error: OnceLock<Error>,
@@ -48,16 +47,17 @@ struct Shared {
 
 impl Launcher {
     pub(super) fn new(memory: &Arc<Memory>, kernel: &Result<Kernel>, purpose: Use, context: Context) -> Self {
-        let (is_busy, has_run, stop, error) = Default::default();
+        let (requested, stop, error) = Default::default();
         let (memory, kernel) = (memory.clone(), kernel.clone());
-        let shared = Shared { memory, kernel, purpose, context, is_busy, has_run, stop, error };
+        let shared = Shared { memory, kernel, purpose, context, requested, stop, error };
         Self { shared: Arc::new(shared), thread: OnceLock::new() }
     }
 
     /// Asks for a launch, unless one is under way. That one may end first, so ask until the jobs are done.
     pub(super) fn request(&self) {
-        let Shared { is_busy, error, .. } = &*self.shared;
-        if is_busy.load(Ordering::Relaxed) || is_busy.swap(true, Ordering::Release) {
+        let (Shared { requested, error, .. }, ended) = (&*self.shared, self.shared.ended());
+        let ask = || requested.compare_exchange(ended, ended.wrapping_add(1), Ordering::Release, Ordering::Relaxed);
+        if requested.load(Ordering::Relaxed) != ended || ask().is_err() {
             return;
         }
         let start = || {
@@ -69,7 +69,7 @@ impl Launcher {
     }
 
     pub(super) fn has_run(&self) -> bool {
-        self.shared.has_run.load(Ordering::Relaxed)
+        self.shared.ended() != 0
     }
 
     pub(super) fn error(&self) -> Option<&Error> {
@@ -94,13 +94,22 @@ impl Drop for Launcher {
 }
 
 impl Shared {
+    fn state(&self) -> u32 {
+        2 * self.purpose as u32 + self.context as u32
+    }
+
+    /// Relaxed: streams order the launches.
+    fn ended(&self) -> u32 {
+        self.memory.ended(self.state()).load(Ordering::Relaxed)
+    }
+
     fn serve(&self) {
         // Tests withhold launches, as a full GPU or a blocked hardware queue does.
         if knob(if self.context == Context::Program { "mover_starts" } else { "second_context" }) == Some(false) {
             return;
         }
         if let Err(why) = self.kernel.clone().and_then(|kernel| self.launch_on_request(kernel)) {
-            // `is_busy` stays set, so nobody asks again.
+            // That launch never ends, so nobody asks again.
             let _ = self.error.set(why);
         }
     }
@@ -110,7 +119,7 @@ impl Shared {
         let mut launch = MoverLaunch {
             mover: DevicePtr::new(self.memory.device_address()),
             first_queue: self.purpose.queues().start as u32,
-            state: 2 * self.purpose as u32 + self.context as u32,
+            state: self.state(),
             number: 0,
             idle_cycles: IDLE_CYCLES,
             max_cycles: MAX_CYCLES,
@@ -120,26 +129,21 @@ impl Shared {
             crate::base::faults::step("second_context")?;
             log!(INFO, "no kernel on {device} takes GIN's transfers, so a second context does");
         }
-        while self.await_request() {
-            launch.number = launch.number.wrapping_add(1);
-            let blocks = self.memory.taken_of(self.purpose.queues()).len() as u32;
-            // SAFETY: this thread keeps the memory until the kernel has ended, and the queues lie in it.
-            unsafe { kernel.run(device, self.context, &mut stream, blocks, &launch) }?;
-            self.has_run.store(true, Ordering::Relaxed);
-            self.is_busy.store(false, Ordering::Relaxed);
-        }
-        Ok(())
-    }
-
-    /// False once it is to stop.
-    fn await_request(&self) -> bool {
-        let start = Instant::now();
         while !self.stop.load(Ordering::Relaxed) {
-            if self.is_busy.load(Ordering::Acquire) {
-                return true;
+            let requested = self.requested.load(Ordering::Acquire);
+            if requested != launch.number {
+                launch.number = requested;
+                let blocks = self.memory.taken_of(self.purpose.queues()).len() as u32;
+                // SAFETY: this thread keeps the memory until the kernel has ended, and the queues lie in it.
+                unsafe { kernel.launch(device, self.context, &mut stream, blocks, &launch) }?;
+                // It sleeps, and not in the driver, which spins: the proxy's threads have better use for the core.
+                thread::park_timeout(CHECK_PERIOD);
+            } else if self.ended() == requested || stream.as_ref().map_or(Ok(true), |stream| stream.is_idle())? {
+                thread::park();
+            } else {
+                thread::park_timeout(CHECK_PERIOD);
             }
-            if start.elapsed() < SPIN { thread::yield_now() } else { thread::park() }
         }
-        false
+        stream.map_or(Ok(()), |stream| stream.synchronize())
     }
 }

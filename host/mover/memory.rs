@@ -54,6 +54,10 @@ impl Memory {
         self.at(offset_of!(MoverHost, help_wanted))
     }
 
+    pub(super) fn ended(&self, state: u32) -> &AtomicU32 {
+        self.at(offset_of!(MoverHost, ended) + state as usize * size_of::<u32>())
+    }
+
     pub(super) fn job(&self, queue: usize, position: u32) -> &[AtomicU64; 2] {
         let position = position as usize % DEPTH;
         self.at(JOBS + ((2 * queue + position % 2) * (DEPTH / 2) + position / 2) * size_of::<[u64; 2]>())

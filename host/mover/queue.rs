@@ -22,7 +22,11 @@ const MANY_JOBS: u64 = 64;
 /// asked to do large ones.
 const HELP_AFTER: Duration = Duration::from_micros(120);
 
-/// For this long afterwards, the mover is launched at once: the kernels may be polling plain memory.
+/// The mover is launched too for this many small jobs in a row, each within that time of the last. It is a little
+/// quicker, since a kernel that helps must report before it goes on.
+const STREAK: u32 = 16;
+
+/// For this long after nobody has helped, the mover is launched at once: the kernels may be polling plain memory.
 const UNHELPED_FOR: Duration = Duration::from_millis(20);
 
 /// As `HELP_AFTER`, for the second context. Making it takes memory from the program, so a GPU that is only shared with other
@@ -49,6 +53,8 @@ pub(crate) struct JobQueue {
     progress: Option<Progress>,
     wants_help: bool,
     unhelped_until: Instant,
+    /// When the queue last became busy, and how often in a row that came soon after the time before.
+    streak: (Instant, u32),
 }
 
 /// When the queue became busy, or later moved on: at all, and as fast as its length calls for.
@@ -61,6 +67,7 @@ struct Progress {
 impl JobQueue {
     pub(super) fn new(mover: Arc<Mover>, purpose: Use, index: usize, start: u32) -> Self {
         let (waiting, published, done, bytes, progress, wants_help) = Default::default();
+        let now = Instant::now();
         Self {
             mover,
             purpose,
@@ -72,7 +79,8 @@ impl JobQueue {
             bytes,
             progress,
             wants_help,
-            unhelped_until: Instant::now(),
+            unhelped_until: now,
+            streak: (now, 0),
         }
     }
 
@@ -114,6 +122,8 @@ impl JobQueue {
         let now = Instant::now();
         let mut progress = self.progress.unwrap_or_else(|| {
             self.mover.busy.fetch_or(1 << self.index, Ordering::Relaxed);
+            let (last, count) = self.streak;
+            self.streak = (now, if now - last < HELP_AFTER { count.saturating_add(1) } else { 0 });
             Progress { any: now, enough: now }
         });
         // Only the mover does more than two at once.
@@ -192,7 +202,7 @@ impl JobQueue {
         if slow >= HELP_AFTER {
             self.unhelped_until = now + UNHELPED_FOR;
         }
-        if !is_small || self.bytes > FEW_BYTES || now < self.unhelped_until {
+        if !is_small || self.bytes > FEW_BYTES || now < self.unhelped_until || self.streak.1 >= STREAK {
             first.request();
         }
         if slow >= if second.has_run() { SECOND_CONTEXT_AFTER } else { NEW_CONTEXT_AFTER } {

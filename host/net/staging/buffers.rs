@@ -97,7 +97,7 @@ impl Buffer {
     }
 
     /// The message and then its attachments.
-    pub(in crate::net) fn parts(&self) -> impl Iterator<Item = &[u8]> {
+    pub(in crate::net) fn parts(&self) -> impl Iterator<Item = &[u8]> + Clone {
         // SAFETY: an attachment's region is registered. A kernel must leave a put's source alone.
         let bytes = |it: &Attachment| unsafe { std::slice::from_raw_parts(it.address as *const u8, it.len) };
         [self.message()].into_iter().chain(self.attachments.iter().map(bytes))

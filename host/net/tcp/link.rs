@@ -103,24 +103,12 @@ impl Link {
 
     /// Writes as much as the socket takes, and hands over each batch that has gone.
     pub(super) fn write(&mut self, mut sent: impl FnMut(Buffer)) -> io::Result<()> {
-        const FLAGS: i32 = libc::MSG_NOSIGNAL;
-
         while self.has_unsent() {
             if let (Some(batch), Some(sealer), None) = (self.outbox.front_mut(), &mut self.sealer, &self.sealed) {
                 batch.take_in_attachments();
                 self.sealed = Some(sealer.seal(batch.message()));
             }
-            let plain = self.outbox.front().filter(|_| self.sealed.is_none()).into_iter().flat_map(Buffer::parts);
-            let mut parts: Vec<_> = self.sealed.as_deref().into_iter().chain(plain).map(IoSlice::new).collect();
-            let (length, mut rest) = (parts.iter().map(|part| part.len()).sum::<usize>(), &mut parts[..]);
-            IoSlice::advance_slices(&mut rest, self.written);
-            let outcome = match (&self.unsent_greeting[..], &*rest) {
-                ([], [only]) => self.socket.send_with_flags(only, FLAGS),
-                ([], rest) => self.socket.send_vectored_with_flags(rest, FLAGS),
-                (greeting, rest) => {
-                    self.socket.send_vectored_with_flags(&[&[IoSlice::new(greeting)], rest].concat(), FLAGS)
-                }
-            };
+            let (outcome, length) = self.write_once();
             let Some(count) = unless_blocked(outcome)? else { break };
             self.has_written = true;
             let greeting = count.min(self.unsent_greeting.len());
@@ -132,6 +120,25 @@ impl Link {
             }
         }
         Ok(())
+    }
+
+    /// Offers the socket the rest of the greeting and of the first batch. Also gives that batch's length on the wire.
+    fn write_once(&self) -> (io::Result<usize>, usize) {
+        const FLAGS: i32 = libc::MSG_NOSIGNAL;
+
+        let plain = self.outbox.front().filter(|_| self.sealed.is_none()).into_iter().flat_map(Buffer::parts);
+        let parts = self.sealed.as_deref().into_iter().chain(plain);
+        let length: usize = parts.clone().map(<[u8]>::len).sum();
+        if let Some(only) =
+            parts.clone().next().filter(|first| first.len() == length && self.unsent_greeting.is_empty())
+        {
+            return (self.socket.send_with_flags(&only[self.written..], FLAGS), length);
+        }
+        // Nothing of a batch is written before all of the greeting.
+        let mut parts: Vec<_> = [&self.unsent_greeting[..]].into_iter().chain(parts).map(IoSlice::new).collect();
+        let mut rest = &mut parts[..];
+        IoSlice::advance_slices(&mut rest, self.written);
+        (self.socket.send_vectored_with_flags(rest, FLAGS), length)
     }
 
     /// Gives up on writing, and returns the batches that did not go.

@@ -9,6 +9,7 @@ mod stream;
 mod tests;
 
 use std::net::IpAddr;
+use std::ops::Range;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -57,7 +58,7 @@ pub(super) fn open(config: &Config, streams: usize) -> Result<Box<dyn Transport>
         first: Endpoint::new(config, FIRST_BUFFERS)?,
         extra: (1..streams).map(|_| Stream::start(config, waker.clone())).collect::<Result<_>>()?,
         bursts: Vec::new(),
-        cursor: 0,
+        loads: Loads::default(),
         reports: Vec::new(),
     };
     Ok(Box::new(Routed::new(tcp, config.ranks, waker)))
@@ -74,9 +75,21 @@ struct Tcp {
     first: Endpoint,
     extra: Vec<Stream>,
     bursts: Vec<Burst>,
-    /// Streams take turns, whatever the peer.
-    cursor: usize,
+    loads: Loads,
     reports: Vec<Report>,
+}
+
+/// The bytes that each stream has lately been given for all peers, beyond those of the lightest.
+#[derive(Default)]
+struct Loads([u64; MAX_ROUTES]);
+
+impl Loads {
+    fn lightest(&mut self, routes: Range<usize>) -> usize {
+        let route = routes.min_by_key(|&route| self.0[route]).expect("there is a stream");
+        let least = self.0[route];
+        self.0.iter_mut().for_each(|load| *load = load.saturating_sub(least).min(2 * STRIPE_BYTES));
+        route
+    }
 }
 
 /// The data posted to a peer since nothing to it was under way.
@@ -148,10 +161,7 @@ impl Routes for Tcp {
         };
         // With few streams, the first cannot be spared for signals alone.
         let (streams, first) = (burst.streams, usize::from(burst.streams >= ENOUGH_EXTRA_STREAMS));
-        let mut next_route = || {
-            self.cursor += 1;
-            first + self.cursor % (1 + streams - first)
-        };
+        let mut next_route = || self.loads.lightest(first..1 + streams);
         // It needs no confirmation to follow its data, so even a lone one gains from a thread of its own.
         if let Op::PutAndAdd { .. } = op {
             return Choice { route: if op.len() < SMALLEST_SPREAD_ALONE { 0 } else { next_route() }, bytes: u64::MAX };
@@ -172,6 +182,7 @@ impl Routes for Tcp {
         if route == 0 && !self.first.framed.post(peer, op) {
             return false;
         }
+        self.loads.0[route] += op.len();
         if let Some(burst) = self.bursts.get_mut(peer) {
             burst.bytes += op.len();
             burst.stripe_bytes += op.len();

@@ -38,7 +38,7 @@ pub(super) const CLOSING_GRACE: Duration = Duration::from_millis(50);
 const LINGER: Duration = Duration::from_secs(1);
 
 /// Between two looks at all sockets, the one that spoke last is read this often. That saves a call on each reply.
-const DIRECT_READS: u32 = 3;
+const DIRECT_READS: u32 = 7;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(in crate::net) struct SocketAddress {

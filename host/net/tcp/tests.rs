@@ -264,7 +264,7 @@ fn one_put_may_be_longer_than_4_gib() {
 
 #[test]
 fn traffic_on_an_extra_stream_counts_as_progress_before_any_report() {
-    let mut job = Job::new(&Network::on_loopback(|config| open(config, 2)), 2);
+    let mut job = Job::new(&Network::on_loopback(|config| open(config, 4)), 2);
     let window = job.window(Kind::Host, 2 * super::BURST_BYTES);
     job.run_for(super::stream::PULSE);
     // Only the receiver's extra stream has work, and it has nothing to report.

@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0x89562d8655c8ce2dull
+#define SYMLANE_ABI_HASH 0x1ba2a3ac3504ae1full

@@ -8,7 +8,7 @@ struct symlaneMover;
 struct symlaneMoverHost;
 
 /* Waiting kernels poll the first queue, and look at the others when the host asks. */
-#define SYMLANE_MOVER_QUEUES 40
+#define SYMLANE_MOVER_QUEUES 48
 #define SYMLANE_MOVER_DEPTH 2048
 /* The most threads in a block of the mover kernel. */
 #define SYMLANE_MOVER_THREADS 512
@@ -49,10 +49,15 @@ typedef struct symlaneMoverHost {
   /* A bit for each queue whose jobs waiting kernels should do, whatever their size. */
   uint64_t helpWanted;
   uint64_t unused[15];
+  /* For each of `launches`, the number of the last that is ending. A cache line apart from what kernels poll. */
+  uint32_t ended[4];
+  uint32_t unusedToo[28];
 } symlaneMoverHost_t;
-SYMLANE_ASSERT_SIZE(symlaneMoverHost, 128);
+SYMLANE_ASSERT_SIZE(symlaneMoverHost, 256);
 SYMLANE_ASSERT_OFFSET(symlaneMoverHost, helpWanted, 0);
 SYMLANE_ASSERT_OFFSET(symlaneMoverHost, unused, 8);
+SYMLANE_ASSERT_OFFSET(symlaneMoverHost, ended, 128);
+SYMLANE_ASSERT_OFFSET(symlaneMoverHost, unusedToo, 144);
 
 /* The right to do one queue's jobs, on a cache line of its own. */
 typedef struct symlaneMoverClaim {
@@ -78,14 +83,14 @@ SYMLANE_ASSERT_OFFSET(symlaneMoverLaunchState, unused, 8);
 
 /* The part in device memory. */
 typedef struct symlaneMover {
-  struct symlaneMoverClaim claims[40];
+  struct symlaneMoverClaim claims[48];
   struct symlaneMoverLaunchState launches[4];
   struct symlaneMoverHost* host;
 } symlaneMover_t;
-SYMLANE_ASSERT_SIZE(symlaneMover, 5640);
+SYMLANE_ASSERT_SIZE(symlaneMover, 6664);
 SYMLANE_ASSERT_OFFSET(symlaneMover, claims, 0);
-SYMLANE_ASSERT_OFFSET(symlaneMover, launches, 5120);
-SYMLANE_ASSERT_OFFSET(symlaneMover, host, 5632);
+SYMLANE_ASSERT_OFFSET(symlaneMover, launches, 6144);
+SYMLANE_ASSERT_OFFSET(symlaneMover, host, 6656);
 
 /* The argument of the mover kernel, whose block i serves queue `firstQueue + i`. */
 typedef struct symlaneMoverLaunch {

@@ -101,9 +101,9 @@ class Rail {
     if (!wire_.isPinned()) return;
     copySideBySide(channel_.lane(), teams() - 1, [&](int sender) {
       const int team = sender < ourTeam() ? sender : sender + 1;
-      // Whole packs, so that no odd bytes take a trip of their own.
-      const size_t bytes = takesWire(team) ? nccl::utility::alignUp(kSignatureBytes + bytesFrom(team), kPackBytes) : 0;
-      return Copy{inboxes().at(team) - kSignatureBytes, arrival(team) - kSignatureBytes, bytes};
+      // Whole units, which the bus carries best.
+      const size_t bytes = takesWire(team) ? SYMLANE_STAGE_UNIT + wholeUnits(bytesFrom(team)) : 0;
+      return Copy{inboxes().at(team) - SYMLANE_STAGE_UNIT, arrival(team) - SYMLANE_STAGE_UNIT, bytes};
     });
     gin::gather(channel_.coop);
   }

@@ -22,7 +22,7 @@ class Staged {
         call_(call),
         reduction_(reduction),
         members_(channel.comm.lsaSize),
-        teams_(channel.comm.nRanks / members_),
+        teams_(channel.oneTeam() ? 1 : channel.comm.nRanks / members_),
         team_(channel.comm.rank / members_) {
     const bool hasPieces = inputStride(call) != 0 || gathers(call);
     bothHalves_ = !hasPieces && form == symlaneFormTwoShot;

@@ -18,7 +18,7 @@ constexpr bool kHasJobs = true;
 // While nothing comes and `isInVain()` holds, they keep the claim for a few more looks, which then follow closely.
 template <typename IsInVain>
 SYMLANE_DEVICE void help(symlaneMover* mover, IsInVain isInVain) {
-  constexpr uint32_t kLooks = platform::kSpinsPerBurst / 8;
+  constexpr uint32_t kLooks = platform::kSpinsPerBurst / 2;
   if (!kHasJobs || mover == nullptr) return;
   const platform::LaneMask lanes = platform::activeLanes();
   const gin::Share share{static_cast<uint32_t>(platform::countLanes(lanes & platform::lanesBelow())),
