@@ -37,7 +37,7 @@ SYMLANE_DEVICE Reduction<AnyType> reductionOf(const symlaneCollectiveLaunch& lau
 }
 
 SYMLANE_DEVICE void withBarriers(const symlaneCollectiveLaunch& launch, const ncclDevComm& comm) {
-  const Channel<ncclCoopCta> channel{{}, comm, launch.handle, blockIdx.x};
+  const Channel<ncclCoopCta> channel{{}, comm, launch.handle, blockIdx.x, launch.handle.pinned != nullptr};
   const Lane inGrid{int(blockIdx.x * blockDim.x + threadIdx.x), int(gridDim.x * blockDim.x)};
   runWithBarriers(channel, launch.signature, launch.form, blockPart(launch), reductionOf(launch),
                   {inGrid, launch.call});
@@ -59,7 +59,7 @@ SYMLANE_DEVICE Transfer stripeOf(const symlaneMessage& message, uint32_t stripe)
 SYMLANE_DEVICE void sendAndReceive(const symlaneMessageLaunch& launch, const symlaneMember& member) {
   __shared__ Transfer list[SYMLANE_LAUNCH_MESSAGES];
   const uint32_t row = blockIdx.x / launch.rowBlocks, stripe = blockIdx.x % launch.rowBlocks;
-  const Channel<ncclCoopCta> channel{{}, member.comm, member.handle, stripe};
+  const Channel<ncclCoopCta> channel{{}, member.comm, member.handle, stripe, member.handle.pinned != nullptr};
   const auto isMine = [&](uint32_t index) {
     return launch.messages[index].row == row && stripe < launch.messages[index].stripes;
   };
@@ -132,6 +132,23 @@ extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
   if (launch.comm.lsaSize < launch.comm.nRanks) withBarriers(launch, launch.comm);
 }
 
+// One round over a staged network between teams of one, as a data-parallel group has. With all else left out, less
+// is kept on the stack, where each acquire puts it a trip to memory away.
+extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
+    symlaneCollectiveInOneRound(const symlaneCollectiveLaunch launch) {
+  ncclDevComm comm = launch.comm;
+  comm.lsaRank = 0;
+  comm.lsaSize = 1;
+  comm.gin.neighbours = nullptr;
+  if (comm.nRanks <= 1 || launch.call.bias != nullptr || launch.op.scales != 0) return;
+  const Channel<ncclCoopCta> channel{{}, comm, launch.handle, blockIdx.x, true};
+  const symlaneCollectiveCall call = blockPart(launch);
+  const Reduction<AnyType> reduction = reductionOf(launch);
+  Exchange<ncclCoopCta> exchange(channel, launch.signature);
+  if (exchange.agreed())
+    Staged<ncclCoopCta, AnyType>(channel, exchange, call, reduction, symlaneFormOneShot).runChunk();
+}
+
 extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
     symlaneSendAndReceive(const symlaneMessageLaunch launch) {
   sendAndReceive(launch, launch.first);
@@ -161,6 +178,7 @@ SYMLANE_EXPORT_KERNEL(symlaneSmallSum);
 SYMLANE_EXPORT_KERNEL(symlaneCollectiveLowLatency);
 SYMLANE_EXPORT_KERNEL(symlaneCollectiveWithBarriers);
 SYMLANE_EXPORT_KERNEL(symlaneCollectiveAcrossTeams);
+SYMLANE_EXPORT_KERNEL(symlaneCollectiveInOneRound);
 SYMLANE_EXPORT_KERNEL(symlaneSendAndReceive);
 SYMLANE_EXPORT_KERNEL(symlaneSendAndReceiveForSeveral);
 SYMLANE_EXPORT_KERNEL(symlanePutAndSignal);

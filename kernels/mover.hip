@@ -126,12 +126,12 @@ extern "C" __global__ void __launch_bounds__(SYMLANE_MOVER_THREADS, 2) symlaneDo
 
   const auto first = static_cast<uint32_t>(claim >> 32);
   uint32_t position = first, count = 0;
-  for (bool isOver = false;; position += count) {
+  for (bool isOver = false, hadWork = false;; position += count) {
     // The barrier also keeps the next look behind every thread's reading of the last one.
     if (__syncthreads_or(isOver) != 0) break;
     if (keeps) {
       if (count != 0) queue.report(position - count, count);
-      isOver = lifetime.isOver(count != 0);
+      isOver = lifetime.isOver(hadWork);
     }
     const bool wasFull = count == blockDim.x;
     count = look(queue, position, wasFull ? blockDim.x : kFewJobs, batch);
@@ -143,6 +143,8 @@ extern "C" __global__ void __launch_bounds__(SYMLANE_MOVER_THREADS, 2) symlaneDo
       end = endOfGroup(batch, start, count);
       doTogether(batch.jobs + start, end - start);
     }
+    // A waiting kernel is quicker at a value with its signal, so those alone do not keep the launch going.
+    hadWork = count > 2 || (count != 0 && batch.jobs[0].bytes() != 0);
     if (count == 0) platform::relax();
   }
   if (!keeps) return;

@@ -25,6 +25,8 @@ shared_constants! { LIMITS {
     /// kernels stand back. Its upper half is the position of the next job.
     HELD as "SYMLANE_MOVER_HELD": u32 = 1,
     WANTED as "SYMLANE_MOVER_WANTED": u32 = 2,
+    /// A receipt has this bit if a waiting kernel gave it.
+    HELPED as "SYMLANE_MOVER_HELPED": u32 = 0x1_0000,
 } }
 
 shared_enum! {

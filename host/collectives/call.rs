@@ -223,11 +223,10 @@ fn divide(shape: Shape, channels: u32, kind: Collective, form: Form, bytes: u64)
     const WORD_BYTES: u64 = 8;
     const WIDEST_WAVE: u64 = 64;
 
-    let has_shares = matches!(kind, Collective::ALL_REDUCE | Collective::BROADCAST | Collective::REDUCE);
     let least_worth_a_block = match form {
         _ if shape.on_cpu || !shape.one_team() => 32 << 10,
         Form::LOW_LATENCY => 512,
-        Form::TWO_SHOT if has_shares => 4096 * shape.ranks as u64,
+        Form::TWO_SHOT if super::forms::has_shares(kind) => 4096 * shape.ranks as u64,
         _ => 4096,
     };
     let block_bytes = bytes.div_ceil(channels.into()).max(least_worth_a_block).next_multiple_of(4 * STAGE_UNIT as u64);

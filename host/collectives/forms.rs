@@ -79,6 +79,11 @@ impl Forms {
     }
 }
 
+/// Whether a call has no piece for each rank, so that the two-shot form cuts it into shares.
+pub(super) fn has_shares(kind: Collective) -> bool {
+    matches!(kind, Collective::ALL_REDUCE | Collective::BROADCAST | Collective::REDUCE)
+}
+
 /// A name without its case, spaces and joining marks.
 fn letters(name: &str) -> String {
     name.to_ascii_lowercase().replace(['-', '_', ' '], "")

@@ -9,6 +9,7 @@ use symlane_device_api::host_api::{DataType, RedOp};
 use symlane_device_api::kernel::Kernel as CpuKernel;
 use symlane_device_api::one_sided::{PutLaunch, WaitLaunch};
 
+use super::forms::has_shares;
 use crate::base::error::{Error, Result};
 use crate::driver::{Aligned, Device, Function, Launch, Module, Platform, StreamRef, launch_exported};
 
@@ -28,6 +29,7 @@ pub(super) struct Kernels {
     low_latency: Kernel,
     with_barriers: Kernel,
     across_teams: Kernel,
+    in_one_round: Kernel,
     send_and_receive: Kernel,
     send_and_receive_for_several: Kernel,
     put_and_signal: Kernel,
@@ -57,6 +59,7 @@ impl Kernels {
             low_latency: kernel(c"symlaneCollectiveLowLatency")?,
             with_barriers: kernel(c"symlaneCollectiveWithBarriers")?,
             across_teams: kernel(c"symlaneCollectiveAcrossTeams")?,
+            in_one_round: kernel(c"symlaneCollectiveInOneRound")?,
             send_and_receive: kernel(c"symlaneSendAndReceive")?,
             send_and_receive_for_several: kernel(c"symlaneSendAndReceiveForSeveral")?,
             put_and_signal: kernel(c"symlanePutAndSignal")?,
@@ -72,6 +75,7 @@ impl Kernels {
             safe static symlane_kernel_symlaneCollectiveLowLatency: CpuKernel;
             safe static symlane_kernel_symlaneCollectiveWithBarriers: CpuKernel;
             safe static symlane_kernel_symlaneCollectiveAcrossTeams: CpuKernel;
+            safe static symlane_kernel_symlaneCollectiveInOneRound: CpuKernel;
             safe static symlane_kernel_symlaneSendAndReceive: CpuKernel;
             safe static symlane_kernel_symlaneSendAndReceiveForSeveral: CpuKernel;
             safe static symlane_kernel_symlanePutAndSignal: CpuKernel;
@@ -82,6 +86,7 @@ impl Kernels {
             low_latency: Kernel::Cpu(&symlane_kernel_symlaneCollectiveLowLatency),
             with_barriers: Kernel::Cpu(&symlane_kernel_symlaneCollectiveWithBarriers),
             across_teams: Kernel::Cpu(&symlane_kernel_symlaneCollectiveAcrossTeams),
+            in_one_round: Kernel::Cpu(&symlane_kernel_symlaneCollectiveInOneRound),
             send_and_receive: Kernel::Cpu(&symlane_kernel_symlaneSendAndReceive),
             send_and_receive_for_several: Kernel::Cpu(&symlane_kernel_symlaneSendAndReceiveForSeveral),
             put_and_signal: Kernel::Cpu(&symlane_kernel_symlanePutAndSignal),
@@ -104,6 +109,7 @@ impl Kernels {
                     self.small_sum.launch(stream, grid, &small_sum(argument))
                 }
                 Form::LOW_LATENCY => self.low_latency.launch(stream, grid, argument),
+                _ if is_one_round(argument) => self.in_one_round.launch(stream, grid, argument),
                 _ if argument.comm.lsa_size < argument.comm.n_ranks => self.across_teams.launch(stream, grid, argument),
                 _ => self.with_barriers.launch(stream, grid, argument),
             }
@@ -131,6 +137,16 @@ impl Kernels {
         // SAFETY: as above.
         unsafe { self.await_signals.launch(stream, grid, argument) }
     }
+}
+
+/// Whether `symlaneCollectiveInOneRound` serves a call. Peers cannot tell it from the general kernel.
+fn is_one_round(CollectiveLaunch { comm, handle, call, form, block_bytes, operator, .. }: &CollectiveLaunch) -> bool {
+    let has_two_shots = *form == Form::TWO_SHOT && has_shares(call.kind);
+    let is_staged_rail = comm.lsa_size == 1 && comm.gin.neighbours.0 == 0 && handle.pinned.0 != 0;
+    is_staged_rail
+        && !has_two_shots
+        && operator.scales == 0
+        && call.bytes.min(*block_bytes) <= handle.chunk_bytes.into()
 }
 
 /// Whether kernels/small_sum.h serves a call. Ranks that agree on the call come to the same answer.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use symlane_device_api::mover::{DEPTH, SMALL_BYTES};
+use symlane_device_api::mover::{DEPTH, HELPED, SMALL_BYTES};
 
 use super::{Job, Mover, Use};
 use crate::base::error::{Context, Result};
@@ -21,10 +21,6 @@ const MANY_JOBS: u64 = 64;
 /// For how long no job must have ended before the mover is launched even for those, and before waiting kernels are
 /// asked to do large ones.
 const HELP_AFTER: Duration = Duration::from_micros(120);
-
-/// The mover is launched too for this many small jobs in a row, each within that time of the last. It is a little
-/// quicker, since a kernel that helps must report before it goes on.
-const STREAK: u32 = 16;
 
 /// For this long after nobody has helped, the mover is launched at once: the kernels may be polling plain memory.
 const UNHELPED_FOR: Duration = Duration::from_millis(20);
@@ -52,9 +48,13 @@ pub(crate) struct JobQueue {
     /// `None` while the queue is idle.
     progress: Option<Progress>,
     wants_help: bool,
-    unhelped_until: Instant,
-    /// When the queue last became busy, and how often in a row that came soon after the time before.
-    streak: (Instant, u32),
+    unhelped_until: Option<Instant>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Worker {
+    WaitingKernel,
+    Mover,
 }
 
 /// When the queue became busy, or later moved on: at all, and as fast as its length calls for.
@@ -67,7 +67,6 @@ struct Progress {
 impl JobQueue {
     pub(super) fn new(mover: Arc<Mover>, purpose: Use, index: usize, start: u32) -> Self {
         let (waiting, published, done, bytes, progress, wants_help) = Default::default();
-        let now = Instant::now();
         Self {
             mover,
             purpose,
@@ -79,8 +78,7 @@ impl JobQueue {
             bytes,
             progress,
             wants_help,
-            unhelped_until: now,
-            streak: (now, 0),
+            unhelped_until: None,
         }
     }
 
@@ -111,7 +109,7 @@ impl JobQueue {
         if self.is_idle() {
             return Ok(());
         }
-        let most_at_once = self.collect_receipts();
+        let worker = self.collect_receipts();
         self.publish();
         if self.is_idle() {
             self.mover.busy.fetch_and(!(1 << self.index), Ordering::Relaxed);
@@ -122,18 +120,15 @@ impl JobQueue {
         let now = Instant::now();
         let mut progress = self.progress.unwrap_or_else(|| {
             self.mover.busy.fetch_or(1 << self.index, Ordering::Relaxed);
-            let (last, count) = self.streak;
-            self.streak = (now, if now - last < HELP_AFTER { count.saturating_add(1) } else { 0 });
             Progress { any: now, enough: now }
         });
-        // Only the mover does more than two at once.
-        if most_at_once > 2 {
+        if worker == Some(Worker::Mover) {
             self.ask_for_help(false);
         }
-        if most_at_once > 2 || (most_at_once > 0 && !self.is_long()) {
+        if worker == Some(Worker::Mover) || (worker.is_some() && !self.is_long()) {
             progress.enough = now;
         }
-        progress.any = if most_at_once > 0 { now } else { progress.any };
+        progress.any = if worker.is_some() { now } else { progress.any };
         self.progress = Some(progress);
         self.escalate(now, progress).inspect_err(|_| self.cancel())
     }
@@ -154,20 +149,21 @@ impl JobQueue {
         self.posted() - self.done > MANY_JOBS
     }
 
-    /// Returns the largest.
-    fn collect_receipts(&mut self) -> u32 {
-        let mut largest = 0;
+    /// Returns who gave the last.
+    fn collect_receipts(&mut self) -> Option<Worker> {
+        let mut worker = None;
         loop {
-            let receipt = self.mover.memory.receipt(self.index, self.position(self.done));
+            let word = self.mover.memory.receipt(self.index, self.position(self.done));
             // Pairs with the kernel's release, so that what the jobs wrote may be read.
-            let count = receipt.load(Ordering::Acquire);
-            if count == 0 {
-                return largest;
+            let receipt = word.load(Ordering::Acquire);
+            if receipt == 0 {
+                return worker;
             }
-            largest = largest.max(count);
             // The release of the slot's next job puts this before its receipt.
-            receipt.store(0, Ordering::Relaxed);
-            self.done = (self.done + u64::from(count)).min(self.published);
+            word.store(0, Ordering::Relaxed);
+            self.done = (self.done + u64::from(receipt & !HELPED)).min(self.published);
+            worker = Some(if receipt & HELPED != 0 { Worker::WaitingKernel } else { Worker::Mover });
+            self.unhelped_until.take_if(|_| worker == Some(Worker::WaitingKernel));
         }
     }
 
@@ -200,9 +196,9 @@ impl JobQueue {
         }
         let [first, second] = &self.mover.launchers[self.purpose as usize];
         if slow >= HELP_AFTER {
-            self.unhelped_until = now + UNHELPED_FOR;
+            self.unhelped_until = Some(now + UNHELPED_FOR);
         }
-        if !is_small || self.bytes > FEW_BYTES || now < self.unhelped_until || self.streak.1 >= STREAK {
+        if !is_small || self.bytes > FEW_BYTES || Some(now) < self.unhelped_until {
             first.request();
         }
         if slow >= if second.has_run() { SECOND_CONTEXT_AFTER } else { NEW_CONTEXT_AFTER } {

@@ -34,8 +34,8 @@ fn a_second_context_serves_a_device_that_starts_no_mover() {
 }
 
 #[test]
-fn without_a_second_context_polled_memory_gets_an_error() {
-    let mut job = across_hosts("second_context").cases(&["driver.memory_is_polled"]).command();
+fn a_device_that_nothing_reaches_gets_an_error() {
+    let mut job = across_hosts("mover_starts=false,second_context").cases(&["gin.all_to_all"]).command();
     job.run().failure().says("no kernel waits in a GIN call").says("injected fault at second_context");
 }
 

@@ -26,6 +26,8 @@ struct symlaneMoverHost;
  * kernels stand back. Its upper half is the position of the next job. */
 #define SYMLANE_MOVER_HELD 1
 #define SYMLANE_MOVER_WANTED 2
+/* A receipt has this bit if a waiting kernel gave it. */
+#define SYMLANE_MOVER_HELPED 65536
 
 /* What a job does, and so what its operand means. From `STORE` on, it first releases all earlier jobs. */
 typedef enum {

@@ -37,6 +37,8 @@ struct Channel {
   const ncclDevComm& comm;
   const symlaneCollectivesHandle& handle;
   uint32_t index;
+  // Whether the handle has a twin, as only the library's own can.
+  bool isPinned = false;
 
   SYMLANE_DEVICE Lane lane() const { return {coop.thread_rank(), coop.size()}; }
   SYMLANE_DEVICE bool leads() const { return coop.thread_rank() == 0; }

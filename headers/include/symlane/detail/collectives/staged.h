@@ -33,16 +33,17 @@ class Staged {
   // An empty call has one chunk too, whose rounds compare the calls.
   SYMLANE_DEVICE void run() {
     SYMLANE_NO_UNROLL
-    for (at_ = 0; exchange_.agreed() && (at_ < pieces_.bytes || at_ == 0); at_ += channel_.handle.chunkBytes) {
-      pitch_ = wholeUnits(least(channel_.handle.chunkBytes, pieces_.bytes - at_));
-      if (call_.kind == symlaneCollectiveAllToAll) {
-        transpose();
-        continue;
-      }
-      if (!gathers(call_)) scatter(bothHalves_ ? exchange_.spare() : call_.output.data + at_);
-      if (bothHalves_) channel_.coop.sync();
-      if (bothHalves_ || gathers(call_)) gather(bothHalves_ ? exchange_.spare() : call_.input.data + at_);
-    }
+    for (at_ = 0; exchange_.agreed() && (at_ < pieces_.bytes || at_ == 0); at_ += channel_.handle.chunkBytes)
+      runChunk();
+  }
+
+  // By itself, this is all of a call that has one chunk.
+  SYMLANE_DEVICE void runChunk() {
+    pitch_ = wholeUnits(least(channel_.handle.chunkBytes, pieces_.bytes - at_));
+    if (call_.kind == symlaneCollectiveAllToAll) return transpose();
+    if (!gathers(call_)) scatter(bothHalves_ ? exchange_.spare() : call_.output.data + at_);
+    if (bothHalves_) channel_.coop.sync();
+    if (bothHalves_ || gathers(call_)) gather(bothHalves_ ? exchange_.spare() : call_.input.data + at_);
   }
 
  private:
@@ -52,7 +53,7 @@ class Staged {
   SYMLANE_DEVICE bool isLastChunk() const { return at_ + channel_.handle.chunkBytes >= pieces_.bytes; }
 
   // A team of one has nothing to exchange within itself.
-  SYMLANE_DEVICE bool onlyRail() const { return members_ == 1 && teams_ > 1; }
+  SYMLANE_DEVICE bool onlyRail() const { return members_ == 1 && !channel_.oneTeam(); }
   SYMLANE_DEVICE char* inputFor(int rank) const { return call_.input.data + pieces_.start(rank) + at_; }
 
   // The size of this chunk of a rank's piece. Nothing moves once the ranks have disagreed.

@@ -41,7 +41,7 @@ class Wire {
  public:
   SYMLANE_DEVICE explicit Wire(const Channel<Coop>& channel) : channel_(channel) {}
 
-  SYMLANE_DEVICE bool isPinned() const { return channel_.handle.pinned != nullptr; }
+  SYMLANE_DEVICE bool isPinned() const { return channel_.isPinned; }
 
   // The place in the buffer or in its twin from which data leaves, and at which it arrives.
   SYMLANE_DEVICE char* at(size_t offset) const {

@@ -57,7 +57,7 @@ SYMLANE_DEVICE void help(symlaneMover* mover, IsInVain isInVain) {
       doJob(job, share);
       platform::syncLanes(lanes);
     }
-    if (share.thread == 0 && count != 0) queue.report(position, count);
+    if (share.thread == 0 && count != 0) queue.report(position, count | SYMLANE_MOVER_HELPED);
     if (share.thread == 0) queue.leave(count, SYMLANE_MOVER_HELD);
     if (count != 0 || queue.index != 0 || wanted <= 1) return;
     // The clock spreads the helpers over the other queues.

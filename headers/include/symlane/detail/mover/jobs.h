@@ -56,12 +56,12 @@ struct JobQueue {
     return job;
   }
 
-  // Tells the host that `count` jobs are done. The release also serves the claim's next holder. Each receipt has a word
+  // Tells the host that jobs are done. The release also serves the claim's next holder. Each receipt has a word
   // of its own, so those of successive holders may land in any order.
-  SYMLANE_DEVICE void report(uint32_t position, uint32_t count) const {
+  SYMLANE_DEVICE void report(uint32_t position, uint32_t receipt) const {
     auto* const receipts = reinterpret_cast<uint32_t*>(jobs() + size_t{SYMLANE_MOVER_QUEUES} * SYMLANE_MOVER_DEPTH);
     platform::releaseFence();
-    platform::storeRelaxed(receipts + (index * SYMLANE_MOVER_DEPTH + position % SYMLANE_MOVER_DEPTH), count);
+    platform::storeRelaxed(receipts + (index * SYMLANE_MOVER_DEPTH + position % SYMLANE_MOVER_DEPTH), receipt);
   }
 
   // Gives the claim up, `count` jobs further on, and takes `marks` off its lower half.
