@@ -1,10 +1,12 @@
 // Calls that vary a collective: with a config, with a bias, with uneven pieces, in place, and only simulated.
 #include <tuple>
 
-#include "disagreement.h"
+#include "trial.h"
 
 #if CONFORMANCE_SYMLANE
 #include <rccl/rccl.h>
+
+#include "disagreement.h"
 #endif
 
 using namespace collectives;
