@@ -53,8 +53,10 @@ CASE(collective, large, kAnyRanks) {
   for (const Kind kind : kKinds) {
     Call call{kind, kInt32, elements};
     if (call.inputHasPieces() || call.outputHasPieces()) call.count /= rank.count;
-    trials.run(call, {kWindow, kind % 2 == 0});
-    trials.run(call, {kPlain, kind % 2 == 1, 1, 2});
+    // Stock NCCL has no all-to-all in place.
+    const bool mayBeInPlace = CONFORMANCE_SYMLANE || kind != kAllToAll;
+    trials.run(call, {kWindow, mayBeInPlace && kind % 2 == 0});
+    trials.run(call, {kPlain, mayBeInPlace && kind % 2 == 1, 1, 2});
   }
 }
 

@@ -63,6 +63,8 @@ CASE(membership, a_revoke_ends_a_collective_and_the_rest_go_on, kTwoRanks | kOnc
     const Comm parent(rank);
     ncclComm_t fewer = nullptr;
     int excluded = rank.count - 1;
+    // Stock NCCL connects in a communicator's first call, which would wait on the host for the last rank.
+    expectMembers(rank, word, parent.handle, everyone(rank), rank.id);
     if (!rank.isLast())
       REQUIRE(ncclAllReduce(word.data, word.data, 1, ncclUint64, ncclSum, parent.handle, rank.stream));
     rank.meet();

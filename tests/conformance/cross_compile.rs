@@ -91,7 +91,8 @@ fn the_portable_part_against_stock_nccl() {
     let mut nvcc = compiler(Platform::Cuda);
     nvcc.args(["-std=c++17", "--extended-lambda", "-arch=sm_90", "-DCONFORMANCE_STOCK", "-fdevice-syntax-only"]);
     nvcc.arg("-I").arg(stock_nccl().join("include")).arg("-I").arg(include_dir());
-    let calls = ["host_calls", "variants", "one_sided", "membership"].map(|name| format!("tests/collectives/{name}.hip"));
+    let calls =
+        ["host_calls", "variants", "one_sided", "membership"].map(|name| format!("tests/collectives/{name}.hip"));
     nvcc.args(["-x", "cu", "-c"]).arg(whole_suite()).arg(unit_of("portable_calls", calls));
     nvcc.current_dir(folder.path()).run().success();
 }

@@ -35,13 +35,17 @@ impl Cuda {
         let mut capture_mode = sys::CU_STREAM_CAPTURE_MODE_RELAXED;
         call!(self, cuThreadExchangeStreamCaptureMode(&mut capture_mode))?;
         let second = self.second(device, image).context("cannot make a second context, which takes about 500 MB")?;
-        call!(self, cuCtxSetCurrent(second.context as _))?;
-        let (mut function, mut stream) = (ptr::null_mut(), ptr::null_mut());
-        call!(self, cuModuleGetFunction(&mut function, second.module as _, name.as_ptr()))?;
-        call!(self, cuStreamCreateWithPriority(&mut stream, sys::CU_STREAM_NON_BLOCKING, 0))?;
-        // SAFETY: the caller's promise.
-        let launched = unsafe { self.launch_here(stream, function, shape, args) };
-        launched.and(call!(self, cuStreamSynchronize(stream))).and(call!(self, cuStreamDestroy_v2(stream)))
+        let run = || {
+            let (mut function, mut stream) = (ptr::null_mut(), ptr::null_mut());
+            call!(self, cuCtxSetCurrent(second.context as _))?;
+            call!(self, cuModuleGetFunction(&mut function, second.module as _, name.as_ptr()))?;
+            call!(self, cuStreamCreateWithPriority(&mut stream, sys::CU_STREAM_NON_BLOCKING, 0))?;
+            // SAFETY: the caller's promise.
+            let launched = unsafe { self.launch_here(stream, function, shape, args) };
+            launched.and(call!(self, cuStreamSynchronize(stream))).and(call!(self, cuStreamDestroy_v2(stream)))
+        };
+        // A fault spoils a context for good, so later communicators get a new one. Other threads may still be in it.
+        run().inspect_err(|_| lock(&MADE).retain(|_, made| made.context != second.context))
     }
 
     fn second(&self, device: usize, image: &'static [u8]) -> Result<Second> {

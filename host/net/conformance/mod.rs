@@ -19,6 +19,7 @@ macro_rules! with_cases {
             data::offsets_past_4_gib_do_not_wrap,
             data::every_rank_reaches_every_rank,
             order::a_signal_never_shows_before_its_data,
+            order::an_add_that_comes_with_a_put_never_shows_before_it,
             order::signals_show_in_order_across_kinds_of_memory,
             order::adds_from_all_ranks_sum_and_wrap,
             order::a_source_may_be_overwritten_once_notified,

@@ -39,6 +39,34 @@ pub(in crate::net) fn a_signal_never_shows_before_its_data(network: &Network) {
     }
 }
 
+pub(in crate::net) fn an_add_that_comes_with_a_put_never_shows_before_it(network: &Network) {
+    let mut job = Job::new(network, 2);
+    let room = network.sized(600_000, 40_000);
+    let lengths = [room, 0, 1, 9000, room / 2, 20_001, room - 3];
+    // A word for each put, the source, and then a target for each.
+    let (window, data) = (job.strict_window(Kind::Host, 64 + 8 * room), pattern(6, room));
+    let target = |index: u64| 64 + (1 + index) * room;
+    window.write(0, 64, &data);
+    let put = |(index, len): (u64, u64)| Op::PutAndAdd {
+        to: window.at(target(index)),
+        from: 64,
+        len: len as u32,
+        word: 8 * index as u32,
+    };
+    job.post(0, 1, &(0..).zip(lengths).map(put).collect::<Vec<_>>());
+    job.run_until(|_| {
+        let arrived = (0..).zip(lengths).filter(|&(index, _)| window.word(1, index) != 0);
+        arrived.map(|(index, len)| window.assert_holds(1, target(index), &data[..len as usize])).count()
+            == lengths.len()
+    });
+    job.flush(0, 1, &[]);
+    assert!((0..7).all(|index| window.word(1, index) == 1));
+    window.assert_holds(1, target(6) + room - 3, &[0; 3]);
+
+    let on_device = Op::PutAndAdd { to: job.window(Kind::Device, 64).at(8), from: 16, len: 8, word: 0 };
+    assert!(job.rank(0).post(1, &[on_device]).unwrap_err().to_string().contains("not in host memory"));
+}
+
 pub(in crate::net) fn signals_show_in_order_across_kinds_of_memory(network: &Network) {
     const SIGNALS: usize = 2 * SIGNAL_KINDS.len();
 

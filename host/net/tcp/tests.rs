@@ -13,7 +13,7 @@ use super::{Address, SocketAddress, open};
 use crate::bootstrap::{Greeter, Secret};
 use crate::net::conformance::data::all_to_all;
 use crate::net::framed::batch::{Builder, Record};
-use crate::net::testing::{Job, Kind, Network, config, pattern};
+use crate::net::testing::{Job, Kind, Network, Window, config, pattern};
 use crate::net::{Op, exchange};
 
 const ONE_STREAM: Network = Network::on_loopback(|config| open(config, 1));
@@ -39,7 +39,7 @@ fn greeting(secret: &Secret, rank: usize, to: SocketAddress) -> Vec<u8> {
 }
 
 fn batch_of(record: Record) -> Vec<u8> {
-    let (mut builder, mut bytes) = (Builder::new(256), vec![0xff; 256]);
+    let (mut builder, mut bytes) = (Builder::new(1 << 20), vec![0xff; 256]);
     builder.push(record);
     let len = builder.finish(&mut bytes);
     bytes[..len].to_vec()
@@ -83,6 +83,11 @@ fn the_receiver_checks_what_even_a_proven_peer_sends() {
         (batch_of(Record::Add { to: at(12), value: 1 }), "not aligned"),
         (batch_of(Record::Get { from: at(u64::MAX), len: 2 }), "do not fit"),
         (batch_of(Record::Reply { len: 8 }), "matches no question"),
+        (
+            [batch_of(Record::Attached { to: at(4090), len: 8 }), vec![7; 8]].concat(),
+            "8 bytes at offset 4090 do not fit",
+        ),
+        (batch_of(Record::Attached { to: at(0), len: 1 << 18 }), "over the limit"),
         (vec![0xff; 8], "over the limit of 262144"),
     ];
     for (frame, cause) in cases {
@@ -94,6 +99,49 @@ fn the_receiver_checks_what_even_a_proven_peer_sends() {
         job.run_until(|_| is_dropped(&client));
         window.assert_holds(1, 0, &[0; 8192]);
     }
+}
+
+#[test]
+fn an_attachment_stops_landing_when_its_window_is_released() {
+    let mut job = Job::new(&ONE_STREAM, 2);
+    let (window, signals, address) = (job.window(Kind::Host, 64), job.window(Kind::Host, 8), address_of(&mut job, 1));
+    let start =
+        [greeting(&job.secret, 0, address), batch_of(Record::Attached { to: window.at(0), len: 64 }), vec![1; 8]];
+    let mut client = call(address, &start.concat());
+    job.run_until(|_| window.word(1, 0) != 0);
+    job.rank(1).release(window.id).unwrap();
+    client.write_all(&[vec![2; 56], batch_of(Record::Add { to: signals.at(0), value: 1 })].concat()).unwrap();
+    job.run_until(|_| signals.word(1, 0) == 1);
+    window.assert_holds(1, 8, &[0; 56]);
+}
+
+/// Sends until the socket is full, so that the last attachments wait. Returns how much was sent.
+fn fill_socket(job: &mut Job, source: &Window, target: &Window) -> u64 {
+    const PIECE: u64 = 200_000;
+    job.flush(0, 1, &[]);
+    job.stopped = vec![1];
+    let is_notified = |at: &u64| {
+        job.post(0, 1, &[Op::Put { to: target.at(*at), from: source.at(*at), len: PIECE }, Op::Notify { token: *at }]);
+        (0..100).for_each(|_| _ = job.step());
+        job.completions[0].pop().is_some()
+    };
+    let whole = (0..source.len - PIECE).step_by(PIECE as usize).take_while(is_notified).count() as u64;
+    assert!((whole + 2) * PIECE < source.len, "a put was notified although the socket cannot have taken it");
+    (whole + 1) * PIECE
+}
+
+#[test]
+fn an_attachment_is_notified_once_it_is_sent_and_survives_the_release_of_its_source() {
+    let mut job = Job::new(&ONE_STREAM, 2);
+    let (source, target, data) =
+        (job.window(Kind::Host, 64 << 20), job.window(Kind::Host, 64 << 20), pattern(2, 64 << 20));
+    source.write(0, 0, &data);
+    let sent = fill_socket(&mut job, &source, &target) as usize;
+    job.rank(0).release(source.id).unwrap();
+    source.write(0, 0, &vec![0; sent]);
+    job.stopped.clear();
+    job.flush(0, 1, &[]);
+    target.assert_holds(1, 0, &data[..sent]);
 }
 
 #[test]
