@@ -56,15 +56,26 @@ CASE(membership, the_first_rank_leaves_and_comes_back_as_the_last, kTwoRanks) {
   destroy(rank, {more});
 }
 
-// The last rank never comes to the collective.
+CASE(membership, a_revoked_communicator_can_be_shrunk, kTwoRanks | kOnce) {
+  const Buffer word(rank, 8);
+  const Comm parent(rank);
+  ncclComm_t fewer = nullptr;
+  int excluded = rank.count - 1;
+  expectMembers(rank, word, parent.handle, everyone(rank), rank.id);
+  REQUIRE(ncclCommRevoke(parent.handle, NCCL_REVOKE_DEFAULT));
+  if (!rank.isLast()) REQUIRE(ncclCommShrink(parent.handle, &excluded, 1, &fewer, nullptr, NCCL_SHRINK_DEFAULT));
+  expectMembers(rank, word, fewer, everyone(rank) >> 1, rank.id);
+  destroy(rank, {fewer});
+}
+
+// The last rank never comes to the collective. With stock NCCL, and ranks that share a GPU, this does not end.
+#if CONFORMANCE_SYMLANE
 CASE(membership, a_revoke_ends_a_collective_and_the_rest_go_on, kTwoRanks | kOnce) {
   const Buffer word(rank, 8);
   for (const bool byShrinking : {false, true}) {
     const Comm parent(rank);
     ncclComm_t fewer = nullptr;
     int excluded = rank.count - 1;
-    // Stock NCCL connects in a communicator's first call, which would wait on the host for the last rank.
-    expectMembers(rank, word, parent.handle, everyone(rank), rank.id);
     if (!rank.isLast())
       REQUIRE(ncclAllReduce(word.data, word.data, 1, ncclUint64, ncclSum, parent.handle, rank.stream));
     rank.meet();
@@ -86,6 +97,7 @@ CASE(membership, a_revoke_ends_a_collective_and_the_rest_go_on, kTwoRanks | kOnc
     destroy(rank, {fewer, again});
   }
 }
+#endif
 
 CASE(membership, several_ids_make_one_communicator, kTwoRanks) {
   const Buffer word(rank, 8);

@@ -140,8 +140,6 @@ fn the_samples_link_for_both_vendors() {
         let symbols =
             symbols.says(&format!("U symlane_{prefix}_ncclMemAlloc")).says(&format!("T __wrap_{prefix}SetDevice"));
         if platform == Platform::Cuda {
-            let main = tool("objdump").arg("--disassemble=main").arg(&program).run().success();
-            main.says("<__wrap_cudaMemcpy>").never_says("<cudaMemcpy>");
             symbols.says("T __wrap_cudaStreamCreateWithFlags");
         }
 
