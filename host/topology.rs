@@ -50,6 +50,9 @@ impl Topology {
         let has_multicast =
             lsa_size > 1 && abilities.iter().all(|rank| rank.multicast) && devices.chunks(lsa_size).all(distinct);
         let (rank, size) = (mesh.rank(), mesh.size());
+        if (0..size).any(|peer| peer != rank && mesh.same_process(peer) && devices[peer].uuid == devices[rank].uuid) {
+            device.note_shared();
+        }
         let mut neighbours = Vec::new();
         // Whoever limits the teams wants the network between them.
         if settings.lsa_team_size.is_none() {

@@ -31,7 +31,7 @@ extern "C" fn symlane_chosen_shown_device() -> i32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn symlane_lock_launches() -> *mut c_void {
-    let guard = Platform::Cuda.current_device().ok().and_then(|device| device.lock_launches());
+    let guard = Platform::Cuda.current_device().ok().and_then(|device| device.lock_for_new_stream());
     guard.map_or(std::ptr::null_mut(), |guard| Box::into_raw(Box::new(guard)).cast())
 }
 

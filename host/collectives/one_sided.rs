@@ -239,7 +239,8 @@ impl InFlight {
         }
         let end = self.end_in(stream)?;
         // A stream keeps its hardware queue while our last launch is in it.
-        let _guard = if end.is_done()? { stream.device().lock_launches() } else { None };
+        let device = stream.device();
+        let _guard = if device.has_launch_lock() && end.is_done()? { device.lock_launches() } else { None };
         launch().and(stream.record(&end))
     }
 

@@ -16,17 +16,29 @@ const LONGEST: Duration = Duration::from_millis(50);
 static LOCKS: LaunchLocks = LaunchLocks::new(LONGEST);
 
 impl Device {
+    /// Records that two ranks of one communicator, both in this process, have this device. Only then do launches take
+    /// the lock.
+    pub(crate) fn note_shared(&self) {
+        LOCKS.note_shared(self.key());
+    }
+
     pub(crate) fn has_launch_lock(&self) -> bool {
-        self.platform() == Platform::Cuda
+        self.platform() == Platform::Cuda && LOCKS.is_shared(self.key())
     }
 
     /// Hold this while giving work to a stream that may have no queue.
     pub(crate) fn lock_launches(&self) -> Option<LaunchGuard<'static>> {
         self.has_launch_lock().then(|| LOCKS.take(self.key()))
     }
+
+    /// The same for a new stream, which is often made before anyone knows whether ranks will share the device.
+    pub(crate) fn lock_for_new_stream(&self) -> Option<LaunchGuard<'static>> {
+        (self.platform() == Platform::Cuda).then(|| LOCKS.take(self.key()))
+    }
 }
 
 struct LaunchLocks {
+    shared: Mutex<Vec<DeviceKey>>,
     /// Each with its start, which tells it from the lapsed holders on its device.
     held: Mutex<Vec<(DeviceKey, Instant)>>,
     ended: Condvar,
@@ -35,7 +47,18 @@ struct LaunchLocks {
 
 impl LaunchLocks {
     const fn new(longest: Duration) -> Self {
-        Self { held: Mutex::new(Vec::new()), ended: Condvar::new(), longest }
+        Self { shared: Mutex::new(Vec::new()), held: Mutex::new(Vec::new()), ended: Condvar::new(), longest }
+    }
+
+    fn note_shared(&self, device: DeviceKey) {
+        let mut shared = lock(&self.shared);
+        if !shared.contains(&device) {
+            shared.push(device);
+        }
+    }
+
+    fn is_shared(&self, device: DeviceKey) -> bool {
+        lock(&self.shared).contains(&device)
     }
 
     fn take(&self, device: DeviceKey) -> LaunchGuard<'_> {
@@ -87,6 +110,15 @@ mod tests {
         };
         thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(|| (0..50).for_each(|_| visit()))));
         assert!(lock(&locks.held).is_empty());
+    }
+
+    #[test]
+    fn sharing_one_device_leaves_the_others_unshared() {
+        let locks = LaunchLocks::new(NEVER);
+        assert!(!locks.is_shared(FIRST));
+        (0..3).for_each(|_| locks.note_shared(FIRST));
+        assert!(locks.is_shared(FIRST) && !locks.is_shared(SECOND));
+        assert_eq!(lock(&locks.shared).len(), 1);
     }
 
     #[test]

@@ -149,7 +149,7 @@ impl Stream {
         let handle = spare.map_or_else(|| device.driver.create_stream(device.real, priority), Ok)?;
         let stream = Self { stream: StreamRef { device: *device, handle }, priority };
         // Later, it might ask for a queue together with a program's thread, which takes no launch lock.
-        let _guard = device.lock_launches();
+        let _guard = device.lock_for_new_stream();
         device.driver.claim_queue(device.real, handle)?;
         Ok(stream)
     }
