@@ -22,6 +22,7 @@ fn build_client(platform: Platform, soname: &str, vendor_include: &Path) -> Path
     let compile = || {
         let mut command = compiler(Platform::Cpu);
         command.current_dir(repo("tests/drivers")).args(["-std=c++17", "-Wall", "-Wextra", "-Werror", "-pthread"]);
+        command.arg("-I").arg(include_dir());
         command
             .arg("-isystem")
             .arg(vendor_include)
@@ -41,7 +42,7 @@ fn build_client(platform: Platform, soname: &str, vendor_include: &Path) -> Path
         .run()
         .success();
     let mut command = compile();
-    command.arg("client.cpp").arg("-I").arg(include_dir()).arg(&library).arg("-L").arg(lib_dir()).arg("-lsymlane");
+    command.arg("client.cpp").arg(&library).arg("-L").arg(lib_dir()).arg("-lsymlane");
     command
         .arg(format!("-Wl,-rpath,{}:{}", folder.display(), lib_dir().display()))
         .arg("-o")

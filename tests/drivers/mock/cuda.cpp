@@ -14,12 +14,14 @@
 
 #include "controls.h"
 #include "model.h"
+#include "mover.h"
 
 using namespace model;
 
 namespace {
 
-// A context is its device plus one, and so are its modules and functions.
+// A context is its device plus one, and so are its modules and functions. The mover's function also has this bit.
+constexpr uintptr_t kMover = 256;
 thread_local std::vector<int> contexts;
 thread_local CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 // The library's streams that have had no work yet. An event counts as work only if it is timed.
@@ -395,12 +397,14 @@ CUresult cuModuleLoadData(CUmodule* module, const void*) {
   return give(module, [] { return uintptr_t{1} + current(); });
 }
 
-CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char*) {
-  return give(function, [&] { return number(module); });
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
+  return give(function, [&] { return number(module) | (std::strcmp(name, "symlaneDoJobs") == 0 ? kMover : 0); });
 }
 
-CUresult cuLaunchKernel(CUfunction function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                        CUstream stream, void**, void**) {
-  require(number(function) == uintptr_t{1} + current(), "a kernel must be launched in its module's context");
+CUresult cuLaunchKernel(CUfunction function, unsigned gridDimX, unsigned, unsigned, unsigned, unsigned, unsigned,
+                        unsigned, CUstream stream, void** kernelParams, void**) {
+  require(number(function) % kMover == uintptr_t{1} + current(), "a kernel must be launched in its module's context");
+  if (number(function) >= kMover)
+    return call([&] { runMover(current(), *static_cast<symlaneMoverLaunch*>(kernelParams[0]), gridDimX); });
   return call([&] { enqueue(current(), number(stream), [] {}), launches++; });
 }

@@ -1,4 +1,5 @@
-// A strict model of a host's GPUs, under the mocks for both vendors' libraries. It runs no kernels.
+// A strict model of a host's GPUs, under the mocks for both vendors' libraries. It runs no kernels, but
+// does the mover's jobs.
 //
 // A call that breaks a documented rule ends the process with the rule's text. Device addresses fault when the host
 // touches them, fresh memory holds junk, and streams run late, so that a missing wait gives wrong data.
