@@ -18,7 +18,7 @@ SYMLANE_DEVICE To asBits(const From& from) {
     To value;
   } to;
   __builtin_memcpy(static_cast<void*>(&to), static_cast<const void*>(&from),
-                   sizeof(To) < sizeof from ? sizeof(To) : sizeof from);
+                   sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
   return to.value;
 }
 
