@@ -140,7 +140,8 @@ fn the_cases_on_windows_over_pieces_compile() {
     cases.platform(Platform::Hip).flags(["--offload-arch=gfx942", "-O1", "-Wall", "-Wextra"]).build();
 }
 
-fn passes_as_cudas_runtime(source: &str) {
+#[test]
+fn new_streams_get_their_first_work_one_at_a_time() {
     let folder = scratch();
     let program = folder.path().join("wrapped");
     let mut command = compiler(Platform::Cpu);
@@ -149,13 +150,8 @@ fn passes_as_cudas_runtime(source: &str) {
         .arg(cuda_include())
         .arg("-I")
         .arg(include_dir());
-    command.arg(repo(source)).arg("-o").arg(&program).run().success();
+    command.arg(repo("tests/drivers/new_streams.c")).arg("-o").arg(&program).run().success();
     Command::new(program).run().success().says("PASSED");
-}
-
-#[test]
-fn new_streams_get_their_first_work_one_at_a_time() {
-    passes_as_cudas_runtime("tests/drivers/new_streams.c");
 }
 
 #[test]

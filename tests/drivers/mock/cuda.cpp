@@ -328,7 +328,6 @@ CUresult cuGraphExecDestroy(CUgraphExec ready) {
   return call([&] { destroyGraph(number(ready)); });
 }
 
-// There is no cuMemcpyBatchAsync, as in drivers before CUDA 13.
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
   return call([&] {
     require(withoutQueue.count(number(stream)) == 0, "a stream must take its hardware queue when it is made");
@@ -344,17 +343,6 @@ CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream s
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char byte, size_t size, CUstream stream) {
   const auto fill = [=, device = current()] { std::memset(reach(device, to, size), byte, size); };
   return call([&] { enqueue(current(), number(stream), fill); });
-}
-
-CUresult cuStreamBatchMemOp(CUstream stream, unsigned count, CUstreamBatchMemOpParams* operations, unsigned) {
-  require(count < 256, "a batch has fewer than 256 operations");
-  return call([&] {
-    for (unsigned i = 0; i < count; i++) {
-      const auto& write = operations[i].writeValue;
-      store(current(), number(stream), write.address, write.value64,
-            write.operation == CU_STREAM_MEM_OP_WRITE_VALUE_64 ? 8 : 4);
-    }
-  });
 }
 
 CUresult cuEventCreate(CUevent* event, unsigned flags) {

@@ -106,7 +106,6 @@ void destroyStream(Handle stream);
 // `device` is the caller's current one. Stream 0 is that device's default stream.
 void enqueue(int device, Handle stream, std::function<void()> work);
 void copy(int device, Handle stream, uintptr_t to, uintptr_t from, size_t size);
-void store(int device, Handle stream, uintptr_t address, uint64_t value, size_t size);
 bool isIdle(Handle stream);
 void drain(Handle stream);
 

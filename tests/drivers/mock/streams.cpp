@@ -79,11 +79,6 @@ void copy(int device, Handle stream, uintptr_t to, uintptr_t from, size_t size) 
   enqueue(device, stream, [=] { std::memmove(reach(device, to, size), reach(device, from, size), size); });
 }
 
-void store(int device, Handle stream, uintptr_t address, uint64_t value, size_t size) {
-  require(address % size == 0, "a stored word must be aligned");
-  enqueue(device, stream, [=] { std::memcpy(reach(device, address, size), &value, size); });
-}
-
 bool isIdle(Handle stream) { return outsideCapture(stream).pending.empty(); }
 
 void drain(Handle stream) {
