@@ -49,10 +49,7 @@ impl Kernels {
         if code.is_empty() {
             return Err(not_built(platform, compiler));
         }
-        let module = Module::load(device, code).map_err(|error| {
-            let target = &device.info().architecture;
-            Error::invalid_usage(format!("{error}; build symlane again with {target} in SYMLANE_ARCH"))
-        })?;
+        let module = Module::load_embedded(device, code)?;
         let kernel = |name: &CStr| module.function(name).map(Kernel::Gpu);
         Ok(Self {
             small_sum: kernel(c"symlaneSmallSum")?,

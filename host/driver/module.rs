@@ -40,6 +40,14 @@ impl Module {
         Ok(Self { device: *device, handle })
     }
 
+    /// The same for the library's own kernels, whose targets were chosen when it was built.
+    pub(crate) fn load_embedded(device: &Device, image: &'static [u8]) -> Result<Self> {
+        Self::load(device, image).map_err(|error| {
+            let target = &device.info().architecture;
+            Error::invalid_usage(format!("{error}; build symlane again with {target} in SYMLANE_ARCH"))
+        })
+    }
+
     /// An `extern "C"` kernel, fully loaded, so that launching it waits for nothing.
     pub(crate) fn function(&self, name: &CStr) -> Result<Function> {
         let handle = self.device.driver.function(self.device.real, self.handle, name);

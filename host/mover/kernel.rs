@@ -35,11 +35,7 @@ impl Kernel {
         if device.platform() != Platform::Cuda || CODE.0.is_empty() {
             return Err(Error::invalid_usage("this symlane was built without nvcc; build it again with CUDA_HOME set"));
         }
-        let function = Module::load(device, &CODE.0).and_then(|module| module.function(NAME));
-        function.map(Self::Gpu).map_err(|error| {
-            let target = &device.info().architecture;
-            Error::invalid_usage(format!("{error}; build symlane again with {target} in SYMLANE_ARCH"))
-        })
+        Module::load_embedded(device, &CODE.0)?.function(NAME).map(Self::Gpu)
     }
 
     /// Launches it in `stream`, which is made here at first. A second context has its own, and this waits for the end.

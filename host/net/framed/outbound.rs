@@ -103,10 +103,7 @@ impl Outbound {
 
     /// Afterwards no batch here touches the region.
     pub(super) fn let_go(&mut self, id: RegionId) -> Result<()> {
-        let buffers = self.staging.iter_mut().map(|staging| &mut staging.buffer);
-        buffers
-            .filter(|buffer| buffer.attachments.iter().any(|it| it.region == id))
-            .for_each(Buffer::take_in_attachments);
+        self.staging.iter_mut().for_each(|staging| staging.buffer.let_go(id));
         self.copier.finish()
     }
 

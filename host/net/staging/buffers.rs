@@ -113,6 +113,13 @@ impl Buffer {
         }
     }
 
+    /// Afterwards the buffer needs the region no more.
+    pub(in crate::net) fn let_go(&mut self, id: RegionId) {
+        if self.attachments.iter().any(|it| it.region == id) {
+            self.take_in_attachments();
+        }
+    }
+
     pub(in crate::net) fn envelope(&mut self) -> &mut [u8; ENVELOPE_BYTES] {
         // SAFETY: as in `message`; these bytes are in the lead of the same slot.
         unsafe { &mut *((self.address - ENVELOPE_BYTES) as *mut _) }

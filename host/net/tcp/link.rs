@@ -150,8 +150,7 @@ impl Link {
 
     /// Afterwards nothing here touches the region.
     pub(super) fn let_go(&mut self, id: RegionId) {
-        let uses_it = |batch: &&mut Buffer| batch.attachments.iter().any(|it| it.region == id);
-        self.outbox.iter_mut().filter(uses_it).for_each(Buffer::take_in_attachments);
+        self.outbox.iter_mut().for_each(|batch| batch.let_go(id));
         self.landing.iter_mut().filter(|it| it.region == id).for_each(|it| it.address = 0);
     }
 
