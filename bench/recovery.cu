@@ -145,6 +145,8 @@ int main(int argc, char** argv) {
     start(ranks - 1, devices.back(), round);
     await(board.joins, (round + 1) * ranks);
     times.push_back(*std::max_element(board.recoveredAt, board.recoveredAt + ranks - 1) - killedAt);
+    std::fprintf(stderr, "round %d: %.1f ms to the next sum, %.1f ms until a new rank had joined\n", round,
+                 times.back(), nowMillis() - killedAt);
   }
   std::sort(times.begin(), times.end());
   std::printf(
