@@ -101,7 +101,7 @@ impl Launch {
 
     /// The same in three dimensions.
     pub fn new_3d(grid: [u32; 3], block: [u32; 3]) -> Self {
-        Self(driver::Launch { grid, block, shared_bytes: 0 })
+        Self(driver::Launch::new(grid, block))
     }
 
     /// Gives each block dynamic shared memory.

@@ -194,7 +194,7 @@ impl Kernel {
     /// `argument` must be the kernel's only parameter, and the kernel sound with it.
     unsafe fn launch<T>(&self, stream: &StreamRef, grid: Grid, argument: &T) -> Result<()> {
         let mut arguments = [std::ptr::from_ref(argument).cast_mut().cast::<c_void>()];
-        let shape = Launch { grid: [grid.blocks, 1, 1], block: [grid.threads, 1, 1], shared_bytes: 0 };
+        let shape = Launch::new([grid.blocks, 1, 1], [grid.threads, 1, 1]);
         match self {
             // SAFETY: the same promise.
             Self::Gpu(function) => unsafe { function.launch(stream, &shape, &arguments) },

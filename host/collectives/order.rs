@@ -1,9 +1,10 @@
 //! Keeps a communicator's calls in the order of their launches, whatever their streams, since they share its channels.
 //!
-//! One event marks the end of the latest launch. A plain call waits for it and records it. A graph does the same each
-//! time it is launched, through one node before its first call and one after its last.
+//! One event marks the end of the latest launch. A plain call records it, and first waits for it unless its own stream
+//! has it. A graph does both each time it is launched, through one node before its first call and one after its last.
 
 use std::collections::{HashMap, VecDeque};
+use std::time::{Duration, Instant};
 
 use symlane_device_api::collectives::{MAX_ORIGIN, ORIGIN_CAPTURED};
 
@@ -14,10 +15,13 @@ use crate::driver::{Device, Event, RecordNode, StreamRef};
 /// Nothing tells us that a capture has ended, so only the latest are remembered.
 const MAX_CAPTURES: usize = 64;
 
+/// A stream that got work this lately is taken to have its hardware queue still.
+const QUEUE_KEPT: Duration = Duration::from_millis(10);
+
 pub(super) struct Order {
     launched: Event,
-    /// The handle of the latest plain call's stream.
-    launched_on: usize,
+    /// The id of the latest plain call's stream, and when that call was made.
+    latest: Option<(u64, Instant)>,
     /// The oldest first.
     captures: VecDeque<Capture>,
     /// How many collectives have been captured, and how many messages each way with each peer.
@@ -44,7 +48,7 @@ impl Order {
     pub(super) fn new(device: &Device, orders_graphs: bool) -> Result<Self> {
         Ok(Self {
             launched: Event::new(device)?,
-            launched_on: 0,
+            latest: None,
             captures: VecDeque::new(),
             captured: HashMap::new(),
             orders_graphs,
@@ -63,15 +67,31 @@ impl Order {
 
     /// Runs `launch`, which queues work on the target, as the next launch of each of `orders`.
     pub(super) fn queue(orders: &mut [&mut Self], target: &Target, launch: impl FnOnce() -> Result<()>) -> Result<()> {
-        let needs_lock = target.capture.is_none() && orders[0].may_need_queue(&target.stream)?;
-        let _guard = if needs_lock { target.stream.device().lock_launches() } else { None };
-        orders.iter_mut().try_for_each(|order| order.begin(target))?;
+        let stream = &target.stream;
+        if let Some(id) = target.capture {
+            orders.iter_mut().try_for_each(|order| order.begin_captured(stream, id))?;
+            let launched = launch();
+            return orders.iter_mut().map(|order| order.end_captured(stream, id)).fold(launched, Result::and);
+        }
+        let id = stream.id()?;
+        let _guard = if orders[0].may_need_queue(stream, id)? { stream.device().lock_launches() } else { None };
+        // Nothing tells us of a graph's launch, which may have recorded the event anywhere.
+        let mut elsewhere = orders.iter().filter(|order| order.latest_on(id).is_none() || !order.captures.is_empty());
+        elsewhere.try_for_each(|order| stream.wait(&order.launched))?;
         let launched = launch();
-        orders.iter_mut().map(|order| order.end(target)).fold(launched, Result::and)
+        let end = |order: &mut &mut Self| {
+            order.latest = id.map(|id| (id, Instant::now()));
+            stream.record(&order.launched)
+        };
+        orders.iter_mut().map(end).fold(launched, Result::and)
     }
 
-    fn begin(&mut self, Target { stream, capture }: &Target) -> Result<()> {
-        let Some(id) = *capture else { return stream.wait(&self.launched) };
+    /// When the latest plain call was made, if on the stream with this id.
+    fn latest_on(&self, id: Option<u64>) -> Option<Instant> {
+        self.latest.filter(|latest| Some(latest.0) == id).map(|latest| latest.1)
+    }
+
+    fn begin_captured(&mut self, stream: &StreamRef, id: u64) -> Result<()> {
         if let Some(known) = self.captures.iter().rfind(|known| known.id == id) {
             return stream.wait(&known.latest);
         }
@@ -85,19 +105,20 @@ impl Order {
         Ok(())
     }
 
-    fn end(&mut self, Target { stream, capture }: &Target) -> Result<()> {
-        let Some(known) = self.captures.iter_mut().rfind(|known| Some(known.id) == *capture) else {
-            self.launched_on = stream.raw().addr();
-            return stream.record(&self.launched);
-        };
+    fn end_captured(&mut self, stream: &StreamRef, id: u64) -> Result<()> {
+        let known = self.captures.iter_mut().rfind(|known| known.id == id).expect("the capture has begun");
         stream.record(&known.latest)?;
         if self.orders_graphs { stream.record_in_graph(&self.launched, &mut known.record) } else { Ok(()) }
     }
 
-    /// A stream keeps its hardware queue while our last launch is in it. Launches that run far ahead of the GPU thus
-    /// take no launch lock, which matters because they block.
-    fn may_need_queue(&self, stream: &StreamRef) -> Result<bool> {
-        Ok(stream.device().has_launch_lock() && (stream.raw().addr() != self.launched_on || self.launched.is_done()?))
+    /// A stream keeps its hardware queue while our last launch is in it, and for a while after. Launches that run far
+    /// ahead of the GPU thus take no launch lock, which matters because they block.
+    fn may_need_queue(&self, stream: &StreamRef, id: Option<u64>) -> Result<bool> {
+        match self.latest_on(id) {
+            Some(latest) if latest.elapsed() < QUEUE_KEPT => Ok(false),
+            Some(_) => Ok(stream.device().has_launch_lock() && self.launched.is_done()?),
+            None => Ok(true),
+        }
     }
 
     pub(super) fn finish(&self) -> Result<()> {

@@ -35,7 +35,7 @@ impl ProbeKernel {
             (&raw const sum).cast(),
             (&raw const adds).cast(),
         ];
-        let shape = Launch { grid: [rooms.len() as u32, 1, 1], block: [1; 3], shared_bytes: 0 };
+        let shape = Launch::new([rooms.len() as u32, 1, 1], [1; 3]);
         // SAFETY: the table has room, and outlives the wait. The arguments are those of kernels/probe.hip.
         unsafe {
             table.as_ptr().cast::<u64>().copy_from_nonoverlapping(rooms.as_ptr(), rooms.len());

@@ -79,6 +79,15 @@ pub(super) trait Driver: GraphDriver + Send + Sync {
         args: &[*mut c_void],
     ) -> Result<()>;
 
+    fn can_start_early(&self, _device: usize, _function: Handle) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// A number that no other stream of the process ever has, if the platform gives one.
+    fn stream_id(&self, _device: usize, _stream: Handle) -> Result<Option<u64>> {
+        Ok(None)
+    }
+
     /// A number that changes when the program resets the device, which destroys all that was made on it.
     fn generation(&self, _device: usize) -> Result<u64> {
         Ok(0)

@@ -61,6 +61,14 @@ pub(crate) struct Launch {
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub shared_bytes: usize,
+    /// Whether the kernel may start before the one ahead of it in its stream has ended, and wait for that itself.
+    pub starts_early: bool,
+}
+
+impl Launch {
+    pub(crate) fn new(grid: [u32; 3], block: [u32; 3]) -> Self {
+        Self { grid, block, shared_bytes: 0, starts_early: false }
+    }
 }
 
 /// One kernel of a [`Module`].
@@ -71,6 +79,11 @@ pub(crate) struct Function {
 }
 
 impl Function {
+    /// Whether it was compiled for a target on which `platform::awaitEarlierKernel` waits.
+    pub(crate) fn can_start_early(&self) -> Result<bool> {
+        self.device.driver.can_start_early(self.device.real, self.handle)
+    }
+
     /// # Safety
     /// `args` must point at one value for each of the kernel's parameters, and the kernel must be sound with them.
     pub(crate) unsafe fn launch(&self, stream: &StreamRef, shape: &Launch, args: &[*mut c_void]) -> Result<()> {
@@ -104,7 +117,7 @@ impl Device {
 pub(crate) unsafe fn launch_exported(
     kernel: &Kernel,
     stream: &StreamRef,
-    Launch { grid, block, shared_bytes }: &Launch,
+    Launch { grid, block, shared_bytes, .. }: &Launch,
     args: &mut [*mut c_void],
 ) -> Result<()> {
     let launch = kernel.launch.ok_or_else(|| Error::invalid_argument("this is not an exported kernel"))?;

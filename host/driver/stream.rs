@@ -71,6 +71,11 @@ impl StreamRef {
         self.device.driver.synchronize_stream(self.device.real, self.handle)
     }
 
+    /// Unlike its handle, this is never that of a stream that was destroyed, or of another thread's default stream.
+    pub(crate) fn id(&self) -> Result<Option<u64>> {
+        self.device.driver.stream_id(self.device.real, self.handle)
+    }
+
     /// The number of the capture that the stream is part of, unique in the process.
     pub(crate) fn capture_id(&self) -> Result<Option<u64>> {
         self.device.driver.capture_id(self.device.real, self.handle)

@@ -51,7 +51,7 @@ impl Kernel {
         launch: &MoverLaunch,
     ) -> Result<()> {
         let mut arguments = [std::ptr::from_ref(launch).cast_mut().cast::<c_void>()];
-        let shape = |threads| Launch { grid: [blocks, 1, 1], block: [threads, 1, 1], shared_bytes: 0 };
+        let shape = |threads| Launch::new([blocks, 1, 1], [threads, 1, 1]);
         if let (Self::Gpu(_), Context::Second) = (self, context) {
             // SAFETY: the kernel takes this one argument, and the caller vouches for it.
             return unsafe { device.run_in_second_context(&CODE.0, NAME, &shape(THREADS), &arguments) };

@@ -315,6 +315,18 @@ impl Driver for Cuda {
     }
 
     /// Only an event with timing is work for the GPU. One without would be marked as done by the driver alone.
+    fn can_start_early(&self, device: usize, function: Handle) -> Result<bool> {
+        let mut target = 0;
+        on!(self, cuFuncGetAttribute(&mut target, sys::CU_FUNC_ATTRIBUTE_PTX_VERSION, function as _), device)?;
+        Ok(target >= 90)
+    }
+
+    fn stream_id(&self, device: usize, stream: Handle) -> Result<Option<u64>> {
+        let mut id = 0;
+        on!(self, cuStreamGetId(stream as _, &mut id), device)?;
+        Ok(Some(id))
+    }
+
     fn claim_queue(&self, device: usize, stream: Handle) -> Result<()> {
         let mut event = ptr::null_mut();
         on!(self, cuEventCreate(&mut event, sys::CU_EVENT_DEFAULT), device)?;

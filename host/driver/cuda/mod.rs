@@ -114,9 +114,24 @@ impl Cuda {
         shape: &Launch,
         args: &[*mut c_void],
     ) -> Result<()> {
-        let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes: shared } = *shape;
-        let (args, extra) = (args.as_ptr().cast_mut(), ptr::null_mut());
-        call!(self, cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared as u32, stream, args, extra))
+        let mut early = sys::CUlaunchAttribute {
+            id: sys::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+            ..Default::default()
+        };
+        early.value.programmaticStreamSerializationAllowed = 1;
+        let config = sys::CUlaunchConfig {
+            gridDimX: shape.grid[0],
+            gridDimY: shape.grid[1],
+            gridDimZ: shape.grid[2],
+            blockDimX: shape.block[0],
+            blockDimY: shape.block[1],
+            blockDimZ: shape.block[2],
+            sharedMemBytes: shape.shared_bytes as u32,
+            hStream: stream,
+            attrs: &raw mut early,
+            numAttrs: shape.starts_early.into(),
+        };
+        call!(self, cuLaunchKernelEx(&config, function, args.as_ptr().cast_mut(), ptr::null_mut()))
     }
 
     fn allocation_properties(&self, device: usize) -> sys::CUmemAllocationProp {

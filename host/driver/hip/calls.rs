@@ -348,7 +348,7 @@ impl Driver for Hip {
         shape: &Launch,
         args: &[*mut c_void],
     ) -> Result<()> {
-        let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes: shared } = *shape;
+        let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes: shared, .. } = *shape;
         let (args, extra) = (args.as_ptr().cast_mut(), ptr::null_mut());
         on!(
             self,

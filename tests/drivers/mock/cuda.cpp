@@ -389,10 +389,18 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
   return give(function, [&] { return number(module) | (std::strcmp(name, "symlaneDoJobs") == 0 ? kMover : 0); });
 }
 
-CUresult cuLaunchKernel(CUfunction function, unsigned gridDimX, unsigned, unsigned, unsigned, unsigned, unsigned,
-                        unsigned, CUstream stream, void** kernelParams, void**) {
-  require(number(function) % kMover == uintptr_t{1} + current(), "a kernel must be launched in its module's context");
-  if (number(function) >= kMover)
-    return call([&] { runMover(current(), *static_cast<symlaneMoverLaunch*>(kernelParams[0]), gridDimX); });
-  return call([&] { enqueue(current(), number(stream), [] {}), launches++; });
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction) {
+  require(attribute == CU_FUNC_ATTRIBUTE_PTX_VERSION, "the mock knows only a function's target");
+  return call([&] { *value = 90; });
+}
+
+CUresult cuStreamGetId(CUstream stream, unsigned long long* id) {
+  return call([&] { *id = number(stream); });
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction f, void** kernelParams, void**) {
+  require(number(f) % kMover == uintptr_t{1} + current(), "a kernel must be launched in its module's context");
+  if (number(f) >= kMover)
+    return call([&] { runMover(current(), *static_cast<symlaneMoverLaunch*>(kernelParams[0]), config->gridDimX); });
+  return call([&] { enqueue(current(), number(config->hStream), [] {}), launches++; });
 }
