@@ -242,6 +242,20 @@ pub(crate) fn choice<T: Copy>(name: &str, choices: &[(&str, T)]) -> Result<Optio
     })
 }
 
+/// Bytes, such as `4096`, `64k` or `1 GiB`. Units are powers of 1024.
+pub fn parse_size(text: &str) -> Option<u64> {
+    let text = text.trim().to_ascii_lowercase();
+    let (number, unit) = text.split_at(text.find(|digit: char| !digit.is_ascii_digit()).unwrap_or(text.len()));
+    let shift = match unit.trim_start() {
+        "" | "b" => 0,
+        "k" | "kb" | "kib" => 10,
+        "m" | "mb" | "mib" => 20,
+        "g" | "gb" | "gib" => 30,
+        _ => return None,
+    };
+    number.parse::<u64>().ok()?.checked_mul(1 << shift)
+}
+
 fn parse_timeout(value: &str) -> Option<Option<Duration>> {
     // Far enough to mean never, near enough that adding it to an `Instant` cannot overflow.
     const LONGEST: Duration = Duration::from_secs(u32::MAX as u64);

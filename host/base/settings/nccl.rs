@@ -41,6 +41,7 @@ pub(crate) const TEXTS: &[&str] = &[
     "NCCL_NET_GDR_LEVEL",
     "NCCL_NET_PLUGIN",
     "NCCL_SOCKET_IFNAME",
+    "NCCL_TUNER_CONFIG_FILE",
 ];
 
 fn is_read(name: &str) -> bool {
@@ -137,7 +138,7 @@ pub(crate) fn integer(text: &str) -> Option<i64> {
 }
 
 /// Settings are read for each communicator, and a job may make hundreds.
-fn warn_once(warning: String) {
+pub(crate) fn warn_once(warning: String) {
     static GIVEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
     if lock(&GIVEN).insert(warning.clone()) {

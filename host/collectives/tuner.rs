@@ -1,0 +1,17 @@
+//! What a tuner needs to know of the collectives.
+
+use symlane_device_api::collectives::{Collective, Form};
+
+use super::call::divide;
+pub use super::forms::{COLLECTIVE_NAMES, collective_named, form_name};
+pub use super::table::{FormChoice, Row, Rule, Table, counted};
+use super::{Collectives, Shape};
+use crate::base::error::Result;
+
+impl Collectives {
+    /// The form that a call takes, and its blocks if nothing limits them.
+    pub(crate) fn plan(&self, kind: Collective, bytes: u64, asked: Option<Form>) -> Result<(Form, u32)> {
+        let (form, channels) = (self.forms.choose(kind, bytes, asked), self.resources_for(0, false)?.handle.n_channels);
+        Ok((form, divide(Shape::of(&self.topology), channels, kind, form, bytes).0.blocks))
+    }
+}
