@@ -21,6 +21,8 @@ mod options;
 pub mod selftest;
 mod signals;
 mod stream;
+#[doc(hidden)]
+pub mod tune;
 mod window;
 #[cfg(test)]
 mod window_tests;

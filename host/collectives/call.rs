@@ -160,7 +160,8 @@ impl Call {
         let unlimited = among(resources.handle.n_channels);
         // Ranks need agree only on options that change the call. The limit is a power of two, to fit in the signature.
         let asked_form = Some(form).filter(|&form| form != owner.forms.choose(kind, self.bytes, None));
-        let limit = tuning.max_blocks.map(|blocks| blocks.ilog2()).filter(|bits| 1 << bits < unlimited.0.blocks);
+        let max_blocks = tuning.max_blocks.or_else(|| owner.forms.max_blocks(kind, self.bytes, form));
+        let limit = max_blocks.map(|blocks| blocks.ilog2()).filter(|bits| 1 << bits < unlimited.0.blocks);
         let (grid, block_bytes) = limit.map_or(unlimited, |bits| among(1 << bits));
         let (operator, scalar) = match self.request.combine {
             Combine::BuiltIn(op) => (Operator { op, scales: 0, scalar: 0 }, 0),
@@ -219,7 +220,7 @@ fn operand(known: &Windows, range: &Range<u64>, form: Form, used: &mut Vec<Arc<W
 }
 
 /// The grid for a call, and how many of its bytes each block takes. Every rank comes to the same.
-fn divide(shape: Shape, channels: u32, kind: Collective, form: Form, bytes: u64) -> (Grid, u64) {
+pub(super) fn divide(shape: Shape, channels: u32, kind: Collective, form: Form, bytes: u64) -> (Grid, u64) {
     const WORD_BYTES: u64 = 8;
     const WIDEST_WAVE: u64 = 64;
 

@@ -15,6 +15,8 @@ mod one_sided;
 mod operators;
 mod order;
 mod resources;
+mod table;
+pub(crate) mod tuner;
 
 use std::sync::{Arc, Mutex};
 
@@ -33,7 +35,7 @@ use self::resources::Holding;
 pub use self::resources::Memory;
 use crate::base::error::Result;
 use crate::base::sync::lock;
-use crate::bootstrap::{Fields, agree};
+use crate::bootstrap::agree;
 use crate::dev_comm::DevComms;
 use crate::driver::Platform;
 use crate::topology::Topology;
@@ -61,12 +63,10 @@ impl Collectives {
     pub(crate) fn new(dev_comms: &DevComms) -> Result<Self> {
         let (windows, watch) = (dev_comms.windows.clone(), dev_comms.watch.clone());
         let topology = windows.topology.clone();
-        let Topology { size, lsa_size, device, settings, mesh, .. } = &*topology;
-        let (forms, signals) = (Forms::from_env(*size, *lsa_size)?, Signals::of(settings)?);
-        let choices = Fields::new()
-            .with(forms::SETTING, forms.setting())
-            .with("numRmaCtx (NCCL_NUM_RMA_CTX)", signals.contexts)
-            .with("numRmaSig", signals.per_context);
+        let Topology { device, settings, mesh, .. } = &*topology;
+        let ((forms, choices), signals) = (Forms::from_env(&topology)?, Signals::of(settings)?);
+        let choices =
+            choices.with("numRmaCtx (NCCL_NUM_RMA_CTX)", signals.contexts).with("numRmaSig", signals.per_context);
         // Loading may wait for running kernels, so it is done before any rank can have launched one of these.
         let kernels = Kernels::load(device);
         agree(&mesh.all_gather("setting up collectives", &choices)?)?;
