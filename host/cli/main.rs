@@ -7,10 +7,12 @@ mod failure;
 mod job;
 mod output;
 mod prefix;
+mod progress;
 mod run;
 mod sdk;
 mod selftest;
 mod status;
+mod tune;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -33,7 +35,8 @@ const EXAMPLES: &str = "Examples:
   symlane cc all_reduce.hip -o program   compile only
   symlane doctor                         what this machine has, and what a job would use
   symlane selftest > report.txt          whether all is well on these GPUs
-  symlane bench --svg bench.svg          how fast each primitive is here";
+  symlane bench --svg bench.svg          how fast each primitive is here
+  symlane tune -o tuning.csv             find the fastest way to run each collective here";
 
 #[derive(Subcommand)]
 enum Command {
@@ -43,6 +46,7 @@ enum Command {
     Doctor(doctor::Arguments),
     Selftest(selftest::Arguments),
     Bench(bench::Arguments),
+    Tune(tune::Arguments),
     /// Write the command, headers, library, and pkg-config and CMake files to a folder
     #[command(after_help = "Example:\n  symlane install ~/symlane && make NCCL_HOME=~/symlane")]
     Install {
@@ -86,6 +90,7 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Doctor(arguments) => doctor::doctor(&arguments)?,
         Command::Selftest(arguments) => return selftest::selftest(&arguments),
         Command::Bench(arguments) => bench::bench(&arguments)?,
+        Command::Tune(arguments) => tune::tune(&arguments)?,
         Command::Completions { shell } => print(completions(shell))?,
         Command::Install { dir } => prefix::install(&dir)?,
         Command::Path { folder: Folder::Include } => print(format!("{}\n", Sdk::locate()?.include_dir.display()))?,

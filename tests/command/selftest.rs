@@ -39,14 +39,11 @@ fn selftest(arguments: &str) -> Command {
 
 /// Starts supervisors as a launcher would that ends none of them. `adjust` gets each with its rank.
 fn launch(count: usize, arguments: &str, adjust: impl Fn(usize, &mut Command)) -> (Vec<Running>, Rendezvous) {
-    let rendezvous = Rendezvous::local().unwrap();
-    let start = |rank: usize| {
+    super::launch_each(count, |rank| {
         let mut command = selftest(arguments);
-        command.env("SYMLANE_ID", rendezvous.id().to_string()).env("SYMLANE_RANK", rank.to_string());
-        adjust(rank, command.env("SYMLANE_NRANKS", count.to_string()));
-        command.start()
-    };
-    ((0..count).map(start).collect(), rendezvous)
+        adjust(rank, &mut command);
+        command
+    })
 }
 
 /// Rank 0's outcome. All must end with `code`, and no other may print a report.

@@ -22,7 +22,8 @@ use crate::output::{Format, refuse_to_overwrite};
 use crate::run::check_team_size;
 pub use primitive::Primitive;
 pub use program::{Plan, Program};
-use report::{Report, Row, size_name};
+use report::{Report, Row};
+pub use report::{size_name, three_digits};
 
 const MAX_RANKS: usize = 16;
 const LARGEST_SIZE: u64 = 1 << 30;
@@ -75,13 +76,8 @@ impl TypedValueParser for Trimmed {
     }
 }
 
-fn parse_size(text: &str) -> std::result::Result<u64, String> {
-    let text = text.trim().to_ascii_lowercase();
-    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    let units = [["", "b", "b"], ["k", "kb", "kib"], ["m", "mb", "mib"], ["g", "gb", "gib"]];
-    let power = units.iter().position(|names| names.contains(&unit.trim()));
-    let bytes = power.and_then(|power| number.parse::<u64>().ok()?.checked_mul(1 << (10 * power)));
-    let bytes = bytes.filter(|bytes| (8..=LARGEST_SIZE).contains(bytes) && bytes % 4 == 0);
+pub fn parse_size(text: &str) -> std::result::Result<u64, String> {
+    let bytes = symlane::tune::parse_size(text).filter(|bytes| (8..=LARGEST_SIZE).contains(bytes) && bytes % 4 == 0);
     bytes.ok_or_else(|| format!("it must be a multiple of 4 bytes from 8 to {}", size_name(LARGEST_SIZE)))
 }
 

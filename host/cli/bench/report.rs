@@ -71,7 +71,7 @@ pub fn size_name(bytes: u64) -> String {
     format!("{} {unit}", bytes >> shift)
 }
 
-fn three_digits(value: f64) -> String {
+pub fn three_digits(value: f64) -> String {
     format!("{value:.*}", (2.0 - value.log10().floor()).clamp(0.0, 9.0) as usize)
 }
 

@@ -10,12 +10,12 @@ use std::{env, fs};
 use symlane_headers::Platform;
 use tempfile::{TempDir, TempPath};
 
-use super::progress::Progress;
 use super::suite::{SOURCES, Suite};
 use super::supervisors::Supervisors;
 use super::survey::Job;
 use crate::cc;
 use crate::failure::{Cannot, Result};
+use crate::progress::Progress;
 use crate::sdk::{self, Sdk};
 
 pub struct Cache {

@@ -6,7 +6,6 @@
 
 mod cache;
 mod pass;
-mod progress;
 mod report;
 mod suite;
 mod supervisors;
@@ -20,10 +19,10 @@ use clap::value_parser;
 use symlane_headers::Platform;
 
 use crate::failure::{Result, print};
+use crate::progress::Progress;
 use crate::run::check_team_size;
 use cache::Cache;
 use pass::{Layout, Pass};
-use progress::Progress;
 use report::Report;
 use suite::{Case, Suite};
 use supervisors::{Stop, Supervisors};

@@ -8,7 +8,6 @@ use std::{env, fmt, mem};
 use symlane::selftest::name_ranks;
 
 use super::Arguments;
-use super::progress::Progress;
 use super::report::{Report, Row, Verdict};
 use super::suite::Case;
 use super::supervisors::Supervisors;
@@ -16,6 +15,7 @@ use super::survey::{Job, PLACEMENT};
 use super::workers::{Event, Output, State, Workers};
 use crate::failure::Result;
 use crate::job::describe;
+use crate::progress::Progress;
 use crate::run::gpu_sharing_settings;
 
 const SET_UP: &str = "set-up";

@@ -11,9 +11,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use symlane::selftest::{Links, name_ranks};
 
-use super::progress::Progress;
 use crate::failure::Result;
 use crate::job::{self, Supervisor, describe};
+use crate::progress::Progress;
 
 /// The longest that a supervisor waits for its own children before it takes the next step with the others.
 pub const TICK: Duration = Duration::from_millis(100);

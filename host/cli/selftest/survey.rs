@@ -9,10 +9,10 @@ use symlane::Device;
 use symlane::selftest::{DeviceFacts, device_facts, lacks_peer_atomics, nccl_settings, networks};
 use symlane_headers::{Platform, Toolchain};
 
-use super::progress::Progress;
 use super::supervisors::Supervisors;
 use super::{Arguments, MAX_RANKS};
 use crate::failure::{Result, print};
+use crate::progress::Progress;
 use crate::{doctor, sdk};
 
 /// Variables that bear on a result, besides NCCL's.

@@ -1,4 +1,4 @@
-//! Shows on standard error how far the test has come: a bar on a terminal, and else a line for each step.
+//! Shows on standard error how far a long command has come: a bar on a terminal, and else a line for each step.
 
 use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
@@ -58,7 +58,7 @@ impl Progress {
 
     fn line(&self, text: &str) {
         if self.prints_lines {
-            // The test goes on without a reader.
+            // The work goes on without a reader.
             let _ = io::stderr().write_all(format!("symlane: {text}\n").as_bytes());
         }
     }
