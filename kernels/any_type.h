@@ -1,4 +1,4 @@
-// An element type that is known only when a kernel runs.
+// The element types of the library's kernels: for a lean one, and one that is known only when a kernel runs.
 #pragma once
 
 #include <hip/hip_bf16.h>
@@ -9,7 +9,14 @@
 
 namespace symlane::kernels {
 
+template <typename Types>
+struct Lean : Types {
+  static constexpr bool kLean = true;
+};
+
 struct AnyType {
+  static constexpr bool kReduces = true, kLean = false;
+
   ncclDataType_t type;
 
   SYMLANE_DEVICE bool isInteger() const { return type <= ncclUint64; }

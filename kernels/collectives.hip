@@ -1,20 +1,21 @@
-// The kernels behind the host's collectives, sends, receives and one-sided calls. In all but the last, each block is
-// one group of symlane/collectives.h.
+// The kernels behind the host's collectives, sends, receives and one-sided calls. In all but the last two, each block
+// has one channel of symlane/collectives.h.
 //
-// Each serves every type and operator, chosen around the innermost loops, but for one that speeds up small sums.
+// Each serves every type and operator, chosen around the innermost loops, but for those that speed up small calls.
 #include <symlane/collectives.h>
 #include <symlane/kernel.h>
+#include <symlane/platform/early_start.h>
 
 #include "any_type.h"
+#include "messages.h"
 #include "one_sided.h"
-#include "small_sum.h"
+#include "packet_reducers.h"
 
 namespace {
 
 using namespace symlane::detail::coll;
-using symlane::kernels::AnyType;
-using symlane::kernels::OneSided;
-using symlane::kernels::smallSum;
+using namespace symlane::kernels;
+namespace platform = symlane::platform;
 
 // This block's part of the call: the same range of every piece.
 SYMLANE_DEVICE symlaneCollectiveCall blockPart(const symlaneCollectiveLaunch& launch) {
@@ -29,107 +30,116 @@ SYMLANE_DEVICE symlaneCollectiveCall blockPart(const symlaneCollectiveLaunch& la
   return call;
 }
 
-SYMLANE_DEVICE Reduction<AnyType> reductionOf(const symlaneCollectiveLaunch& launch) {
+template <typename Launch>
+SYMLANE_DEVICE Reduction<AnyType> reductionOf(const Launch& launch, int ranks) {
   const AnyType type{launch.dataType};
   symlaneOperator op = launch.op;
   if (launch.scalar != nullptr) op.scalar = loadWord(launch.scalar, type.size());
-  return {type, op, launch.comm.nRanks};
+  return {type, op, ranks};
 }
 
-SYMLANE_DEVICE void withBarriers(const symlaneCollectiveLaunch& launch, const ncclDevComm& comm) {
-  const Channel<ncclCoopCta> channel{{}, comm, launch.handle, blockIdx.x, launch.handle.pinned != nullptr};
-  const Lane inGrid{int(blockIdx.x * blockDim.x + threadIdx.x), int(gridDim.x * blockDim.x)};
-  runWithBarriers(channel, launch.signature, launch.form, blockPart(launch), reductionOf(launch),
-                  {inGrid, launch.call});
+// A lean kernel is told what it knows of the operator and the bias, so that the compiler leaves the rest out.
+template <typename Types>
+SYMLANE_DEVICE void inTeam(const symlaneCollectiveLaunch& launch, const Reduction<Types>& reduction) {
+  ncclDevComm comm = launch.comm;
+  comm.nRanks = comm.lsaSize;
+  comm.rank = comm.lsaRank;
+  const Channel<ncclCoopCta> channel{{}, comm, launch.handle, blockIdx.x};
+  symlaneCollectiveCall part = blockPart(launch);
+  if (Types::kLean) part.bias = nullptr;
+#if defined(SYMLANE_PLATFORM_CPU)
+  // Cores that swept one range together would share every cache line.
+  const Crew crew{channel.lane(), part};
+#else
+  const size_t pieces = gathers(part) || inputStride(part) != 0 ? comm.nRanks : 1;
+  const Crew crew{{int(blockIdx.x * blockDim.x + threadIdx.x), int(gridDim.x * blockDim.x)},
+                  launch.call,
+                  launch.tweak != 1 && platform::outgrowsCache(launch.call.bytes * pieces)};
+#endif
+  runInTeam(channel, launch.signature, launch.form, part, reduction, crew);
 }
 
-SYMLANE_DEVICE Transfer stripeOf(const symlaneMessage& message, uint32_t stripe) {
-  const Pieces stripes = shares(message.bytes, message.stripes);
-  const bool isSend = message.peer < 0;
-  const int peer = isSend ? ~message.peer : message.peer;
-  return {message.data + stripes.start(int(stripe)),
-          stripes.size(int(stripe)),
-          message.bytes,
-          peer,
-          isSend,
-          false,
-          message.origin};
+template <typename Types>
+SYMLANE_DEVICE void leanInTeam(const symlaneCollectiveLaunch& launch) {
+  platform::awaitEarlierKernel();
+  inTeam(launch, Reduction<Lean<Types>>{{}, {ncclSum, 0, 0}, launch.comm.lsaSize});
 }
 
-SYMLANE_DEVICE void sendAndReceive(const symlaneMessageLaunch& launch, const symlaneMember& member) {
-  __shared__ Transfer list[SYMLANE_LAUNCH_MESSAGES];
-  const uint32_t row = blockIdx.x / launch.rowBlocks, stripe = blockIdx.x % launch.rowBlocks;
-  const Channel<ncclCoopCta> channel{{}, member.comm, member.handle, stripe, member.handle.pinned != nullptr};
-  const auto isMine = [&](uint32_t index) {
-    return launch.messages[index].row == row && stripe < launch.messages[index].stripes;
-  };
-
-  // The last thread takes the links while the first looks for a chunk. Nothing moves before both have finished.
-  for (uint32_t index = 0; threadIdx.x == blockDim.x - 1 && index < launch.nMessages; index++) {
-    bool takes = isMine(index);
-    for (uint32_t earlier = index; takes && earlier-- > 0;)
-      takes = !isMine(earlier) || launch.messages[earlier].peer != launch.messages[index].peer;
-    if (!takes) continue;
-    const Transfer transfer = stripeOf(launch.messages[index], stripe);
-    if (Link<ncclCoopCta>(channel, transfer.peer).take(transfer.isSend)) continue;
-    refuse(member.comm.watch, transfer.awaited(stripe), symlaneRuleChannelInUse, stripe, {});
-  }
-  int count = 0;
-  for (uint32_t index = 0; channel.leads() && index < launch.nMessages; index++) {
-    if (isMine(index)) list[count++] = stripeOf(launch.messages[index], stripe);
-  }
-  transferAll(channel, list, count);
-  for (int index = 0; index < count; index++) Link<ncclCoopCta>(channel, list[index].peer).free(list[index].isSend);
-}
-
-}  // namespace
-
-extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
-    symlaneSmallSum(const symlaneSmallSumLaunch launch) {
-  // These hold only what the low-latency form reads, and take no room.
-  ncclDevComm comm{};
-  comm.rank = comm.lsaRank = launch.rank;
-  comm.nRanks = comm.lsaSize = launch.ranks;
-  comm.watch = launch.watch;
-  comm.resourceBase = launch.buffer;
-  comm.resourceStrideShift = launch.strideShift;
+template <typename Reducer>
+SYMLANE_DEVICE void inPackets(const symlanePacketLaunch& launch, const Reducer& reducer) {
+  const ncclDevComm comm = communicatorOf(launch.team);
   symlaneCollectivesHandle handle{};
-  handle.ll = launch.ll;
   handle.stagingOffset = launch.stagingOffset;
   handle.stagingBytes = launch.stagingBytes;
   const Channel<ncclCoopCta> channel{{}, comm, handle, blockIdx.x};
 
   const uint32_t start = blockIdx.x * launch.blockBytes;
-  symlaneCollectiveCall call{};
-  call.input.data = launch.input + start;
-  call.output.data = launch.output + start;
-  call.bytes = launch.bytes - start < launch.blockBytes ? launch.bytes - start : launch.blockBytes;
-  if (launch.dataType == ncclFloat32) return smallSum<float>(channel, launch.signature, call);
-  if (launch.dataType == ncclBfloat16) return smallSum<__hip_bfloat16>(channel, launch.signature, call);
-  smallSum<__half>(channel, launch.signature, call);
+  const symlaneCollectiveCall part{{launch.input + start, nullptr, 0},
+                                   {launch.output + start, nullptr, 0},
+                                   min(launch.bytes - start, launch.blockBytes),
+                                   launch.bytes,
+                                   launch.kind,
+                                   launch.root,
+                                   nullptr};
+  PacketForm<Reducer>(channel, launch, part, reducer).run();
 }
 
-extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
-    symlaneCollectiveLowLatency(const symlaneCollectiveLaunch launch) {
-  const Channel<ncclCoopCta> channel{{}, launch.comm, launch.handle, blockIdx.x};
-  const symlaneCollectiveCall call = blockPart(launch);
-  const Reduction<AnyType> reduction = reductionOf(launch);
-  LowLatency<ncclCoopCta, AnyType>(channel, launch.signature, call, reduction, false).run();
+// The next kernel is admitted only after this wait, so that no more than two are ever resident.
+SYMLANE_DEVICE void start(const symlaneTeamView& team) {
+  platform::awaitEarlierKernel();
+  if (team.admitsNext != 0) platform::admitNextKernel();
 }
 
-// From here on, a bound of one block keeps nvcc from spilling so that two would fit.
+}  // namespace
+
+// A bound of one block keeps nvcc from spilling so that two would fit.
 
 extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
-    symlaneCollectiveWithBarriers(const symlaneCollectiveLaunch launch) {
-  // The compiler then leaves the network out.
-  ncclDevComm comm = launch.comm;
-  comm.nRanks = comm.lsaSize;
-  withBarriers(launch, comm);
+    symlaneCopyInPackets(const symlanePacketLaunch launch) {
+  start(launch.team);
+  inPackets(launch, NoReducer());
+}
+
+extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
+    symlaneSumInPackets(const symlanePacketLaunch launch) {
+  start(launch.team);
+  if (launch.dataType == ncclFloat32) return inPackets(launch, Summer<float>());
+  if (launch.dataType == ncclBfloat16) return inPackets(launch, Summer<__hip_bfloat16>());
+  inPackets(launch, Summer<__half>());
+}
+
+extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
+    symlaneReduceInPackets(const symlanePacketLaunch launch) {
+  start(launch.team);
+  inPackets(launch, AnyReducer(reductionOf(launch, launch.team.ranks)));
+}
+
+extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
+    symlaneCopyInTeam(const symlaneCollectiveLaunch launch) {
+  leanInTeam<NoType>(launch);
+}
+
+extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
+    symlaneSumFloatsInTeam(const symlaneCollectiveLaunch launch) {
+  leanInTeam<OneType<float>>(launch);
+}
+
+extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
+    symlaneSumBfloatsInTeam(const symlaneCollectiveLaunch launch) {
+  leanInTeam<OneType<__hip_bfloat16>>(launch);
+}
+
+extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
+    symlaneReduceInTeam(const symlaneCollectiveLaunch launch) {
+  platform::awaitEarlierKernel();
+  inTeam(launch, reductionOf(launch, launch.comm.lsaSize));
 }
 
 extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
     symlaneCollectiveAcrossTeams(const symlaneCollectiveLaunch launch) {
-  if (launch.comm.lsaSize < launch.comm.nRanks) withBarriers(launch, launch.comm);
+  if (launch.comm.lsaSize == launch.comm.nRanks) return;
+  const Channel<ncclCoopCta> channel{{}, launch.comm, launch.handle, blockIdx.x, launch.handle.pinned != nullptr};
+  runAcrossTeams(channel, launch.signature, launch.form, blockPart(launch), reductionOf(launch, launch.comm.nRanks));
 }
 
 // One round over a staged network between teams of one, as a data-parallel group has. With all else left out, less
@@ -143,19 +153,26 @@ extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
   if (comm.nRanks <= 1 || launch.call.bias != nullptr || launch.op.scales != 0) return;
   const Channel<ncclCoopCta> channel{{}, comm, launch.handle, blockIdx.x, true};
   const symlaneCollectiveCall call = blockPart(launch);
-  const Reduction<AnyType> reduction = reductionOf(launch);
+  const Reduction<AnyType> reduction = reductionOf(launch, comm.nRanks);
   Exchange<ncclCoopCta> exchange(channel, launch.signature);
   if (exchange.agreed())
     Staged<ncclCoopCta, AnyType>(channel, exchange, call, reduction, symlaneFormOneShot).runChunk();
 }
 
 extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
-    symlaneSendAndReceive(const symlaneMessageLaunch launch) {
-  sendAndReceive(launch, launch.first);
+    symlaneSendAndReceiveInPackets(const symlaneShortMessageLaunch launch) {
+  start(launch.team);
+  moveShortMessage(launch);
 }
 
 extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
-    symlaneSendAndReceiveForSeveral(const symlaneMessageLaunch launch) {
+    symlaneSendAndReceive(const symlaneFewMessagesLaunch launch) {
+  platform::awaitEarlierKernel();
+  sendAndReceive(launch, launch.member);
+}
+
+extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
+    symlaneSendAndReceiveMany(const symlaneMessageLaunch launch) {
   sendAndReceive(launch, *launch.members[blockIdx.x / launch.rowBlocks / launch.memberRows]);
 }
 
@@ -174,13 +191,18 @@ extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS)
 
 // On a GPU the library finds the kernels by name in the code object.
 #if defined(SYMLANE_PLATFORM_CPU)
-SYMLANE_EXPORT_KERNEL(symlaneSmallSum);
-SYMLANE_EXPORT_KERNEL(symlaneCollectiveLowLatency);
-SYMLANE_EXPORT_KERNEL(symlaneCollectiveWithBarriers);
+SYMLANE_EXPORT_KERNEL(symlaneCopyInPackets);
+SYMLANE_EXPORT_KERNEL(symlaneSumInPackets);
+SYMLANE_EXPORT_KERNEL(symlaneReduceInPackets);
+SYMLANE_EXPORT_KERNEL(symlaneCopyInTeam);
+SYMLANE_EXPORT_KERNEL(symlaneSumFloatsInTeam);
+SYMLANE_EXPORT_KERNEL(symlaneSumBfloatsInTeam);
+SYMLANE_EXPORT_KERNEL(symlaneReduceInTeam);
 SYMLANE_EXPORT_KERNEL(symlaneCollectiveAcrossTeams);
 SYMLANE_EXPORT_KERNEL(symlaneCollectiveInOneRound);
 SYMLANE_EXPORT_KERNEL(symlaneSendAndReceive);
-SYMLANE_EXPORT_KERNEL(symlaneSendAndReceiveForSeveral);
+SYMLANE_EXPORT_KERNEL(symlaneSendAndReceiveInPackets);
+SYMLANE_EXPORT_KERNEL(symlaneSendAndReceiveMany);
 SYMLANE_EXPORT_KERNEL(symlanePutAndSignal);
 SYMLANE_EXPORT_KERNEL(symlaneAwaitSignals);
 #endif

@@ -17,8 +17,16 @@ shared_constants! { LIMITS {
     LINK_SLOTS as "SYMLANE_LINK_SLOTS": usize = 2,
     /// The most sends and receives of one launch, which keeps its arguments under 4 KiB.
     LAUNCH_MESSAGES as "SYMLANE_LAUNCH_MESSAGES": usize = 128,
+    /// The same for the kernels with a shorter argument, which is quicker to launch.
+    FEW_MESSAGES as "SYMLANE_FEW_MESSAGES": usize = 16,
     /// The most communicators whose sends and receives share a launch.
     LAUNCH_MEMBERS as "SYMLANE_LAUNCH_MEMBERS": usize = 16,
+    /// What a packet's words are xored with. As floats of any width, it holds NaNs that no arithmetic makes.
+    PACKET_KEY as "SYMLANE_PACKET_KEY": u64 = 0x7ff7_a5c3_ffb1_9e2c,
+    /// What a packet takes in a box, with its note.
+    PACKET_ROOM as "SYMLANE_PACKET_ROOM": u32 = 20,
+    /// The size of a rank's claim on windows.
+    CLAIM_BYTES as "SYMLANE_CLAIM_BYTES": usize = 48,
     /// The most threads in a block of the library's kernels.
     LAUNCH_THREADS as "SYMLANE_LAUNCH_THREADS": u32 = 512,
 } }
@@ -113,9 +121,10 @@ shared_struct! {
     /// The resources of `symlane::Collectives`. Offsets count bytes from the start of its buffer.
     ///
     /// A channel's staging is a unit that holds its `symlaneChannelState`, two signatures from each LSA peer, one chunk
-    /// for a piece between the two shots, and then areas: two LSA inboxes and, with several teams, two rail inboxes
-    /// and two rail outboxes.
+    /// for a piece between the two shots, and then areas: three with one team, and with several two LSA inboxes, two
+    /// rail inboxes and two rail outboxes.
     /// A link is a unit that holds its `symlaneLinkCounts`, the inbox slots and, with several teams, the outbox slots.
+    /// Each slot is followed by its box of packets.
     pub struct CollectivesHandle as "symlaneCollectivesHandle" {
         buf_handle: ResourceHandle,
         /// The first GIN signal. There are two for each channel, and then three for each link.
@@ -132,8 +141,13 @@ shared_struct! {
         slot_bytes: u32,
         /// Where that one chunk lies in a channel's staging.
         spare_offset: u32,
-        /// An area holds a chunk for each rank, and a unit for each team.
+        /// An area holds a chunk for each rank. Then come a unit for each team or, with one team, one more chunk and a
+        /// claim for each rank.
         area_bytes: u32,
+        /// How many packets each of a channel's two boxes holds, and a slot's box. Only the library's handle has any.
+        box_packets: u32,
+        link_packets: u32,
+        boxes_offset: u64,
         staging_offset: u64,
         staging_bytes: u64,
         links_offset: u64,
@@ -188,28 +202,42 @@ shared_struct! {
         operator as "op": Operator,
         /// Where to read the operator's scalar from, or null.
         scalar: DevicePtr<Char>,
+        tweak: u64,
         comm: DevComm,
         handle: CollectivesHandle,
     }
 
-    /// What the kernel for small sums needs of the above. Each cache line of its argument costs it a miss.
-    pub struct SmallSumLaunch as "symlaneSmallSumLaunch" {
-        signature: Signature,
-        input: DevicePtr<Char>,
-        output: DevicePtr<Char>,
+    /// What the kernels for packets need of a communicator with one team. Each cache line of an argument costs a miss.
+    pub struct TeamView as "symlaneTeamView" {
         /// The handle's buffer on rank 0.
         buffer: DevicePtr<Char>,
         watch: DevicePtr<Watch>,
-        bytes: u32,
-        block_bytes: u32,
-        data_type: DataType,
         rank: i32,
         ranks: i32,
         stride_shift: u32,
-        ll: LlA2aHandle,
+        /// Nonzero if the next kernel may start while this one runs.
+        admits_next: u32,
+    }
+
+    /// The argument of the kernels for the low-latency form. Its fields are those of the general one and the handle.
+    pub struct PacketLaunch as "symlanePacketLaunch" {
+        team: TeamView,
+        signature: Signature,
+        input: DevicePtr<Char>,
+        output: DevicePtr<Char>,
+        bytes: u32,
+        block_bytes: u32,
+        /// Each rank's share of a block's bytes, or zero for a call in one shot.
+        share_bytes: u32,
+        kind: Collective,
+        root: i32,
+        data_type: DataType,
         staging_offset: u32,
         staging_bytes: u32,
-        unused: u32,
+        boxes_offset: u32,
+        box_packets: u32,
+        operator as "op": Operator,
+        scalar: DevicePtr<Char>,
     }
 
     /// One send or receive of a launch. It is cut into stripes, and stripe i travels on channel i.
@@ -231,10 +259,28 @@ shared_struct! {
         handle: CollectivesHandle,
     }
 
-    /// The argument of the library's kernels for sends and receives.
+    /// The argument of the kernel for one team's messages in packets, each of which has a row to itself.
+    pub struct ShortMessageLaunch as "symlaneShortMessageLaunch" {
+        team: TeamView,
+        links_offset: u32,
+        link_bytes: u32,
+        slot_bytes: u32,
+        link_packets: u32,
+        row_blocks: u32,
+        unused: u32,
+        messages: [Message; FEW_MESSAGES],
+    }
+
+    /// The argument of the kernel for a few messages of one communicator.
+    pub struct FewMessagesLaunch as "symlaneFewMessagesLaunch" {
+        member: Member,
+        row_blocks: u32,
+        n_messages: u32,
+        messages: [Message; FEW_MESSAGES],
+    }
+
+    /// The argument of the kernel for any messages.
     pub struct MessageLaunch as "symlaneMessageLaunch" {
-        /// A copy of `members[0]`, which spares a launch for one communicator a trip to memory.
-        first: Member,
         members: [DevicePtr<Member>; LAUNCH_MEMBERS],
         n_members: u32,
         /// Each member has this many rows, one member after the other.
@@ -276,9 +322,12 @@ pub const HEADER: Header = Header {
         CollectiveCall::ITEM,
         Operator::ITEM,
         CollectiveLaunch::ITEM,
-        SmallSumLaunch::ITEM,
+        TeamView::ITEM,
+        PacketLaunch::ITEM,
         Message::ITEM,
         Member::ITEM,
+        ShortMessageLaunch::ITEM,
+        FewMessagesLaunch::ITEM,
         MessageLaunch::ITEM,
         CALLS,
     ],

@@ -5,18 +5,17 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use symlane_device_api::collectives::{
-    Collective, CollectiveCall, CollectiveLaunch, Form, LAUNCH_THREADS, OP_PRE_MUL_SUM, OP_WITH_BIAS, Operand,
-    Operator, STAGE_UNIT,
+    Collective, CollectiveCall, CollectiveLaunch, Form, OP_PRE_MUL_SUM, OP_WITH_BIAS, Operand, Operator,
 };
 use symlane_device_api::comm::WindowHandle;
 use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::host_api::{DataType, RedOp};
 
-use super::kernels::Grid;
+use super::Collectives;
+use super::grid::{Plan, tweak};
 use super::operators::{Combine, element_bytes};
 use super::order::{Order, Target};
 use super::resources::Resources;
-use super::{Collectives, Shape};
 use crate::base::error::{Error, Result};
 use crate::base::overlap::overlap;
 use crate::base::sync::lock;
@@ -156,19 +155,25 @@ impl Call {
         let order = &mut *lock(&owner.order);
         let Request { kind, count, data_type, root, bias, tuning, .. } = self.request;
         let form = owner.forms.choose(kind, self.bytes, bias.map(|_| Form::TWO_SHOT).or(tuning.form));
-        let among = |channels| divide(Shape::of(&owner.topology), channels, kind, form, self.bytes);
+        let among = |channels| owner.room.divide(&resources.handle, channels, kind, form, self.bytes);
         let unlimited = among(resources.handle.n_channels);
         // Ranks need agree only on options that change the call. The limit is a power of two, to fit in the signature.
         let asked_form = Some(form).filter(|&form| form != owner.forms.choose(kind, self.bytes, None));
         let max_blocks = tuning.max_blocks.or_else(|| owner.forms.max_blocks(kind, self.bytes, form));
-        let limit = max_blocks.map(|blocks| blocks.ilog2()).filter(|bits| 1 << bits < unlimited.0.blocks);
-        let (grid, block_bytes) = limit.map_or(unlimited, |bits| among(1 << bits));
+        let limit = max_blocks.map(|blocks| blocks.ilog2()).filter(|bits| 1 << bits < unlimited.grid.blocks);
+        let plan @ Plan { form, block_bytes, grid, .. } = limit.map_or(unlimited, |bits| among(1 << bits));
         let (operator, scalar) = match self.request.combine {
             Combine::BuiltIn(op) => (Operator { op, scales: 0, scalar: 0 }, 0),
             Combine::PreMulSum(scalar) => (Operator { op: RedOp::SUM, scales: 1, scalar }, 0),
             Combine::PreMulSumAt(address) => (Operator { op: RedOp::SUM, scales: 1, scalar: 0 }, address),
         };
-        let [input, output] = [&self.input, &self.output].map(|range| operand(&owner.windows, range, form, windows));
+        let buffers = [(&self.input, self.request.input), (&self.output, self.request.output)];
+        let [input, output] = buffers.map(|(range, given)| {
+            // Where the root alone uses a buffer, what the others give tells where to expect the root's.
+            let range =
+                if range.is_empty() && given != 0 { given..given.saturating_add(self.bytes) } else { range.clone() };
+            operand(&owner.windows, &range, form, windows)
+        });
         let user_call = UserCall {
             count: count as u64,
             kind: kind.0,
@@ -197,6 +202,7 @@ impl Call {
             data_type,
             operator,
             scalar: DevicePtr::new(scalar),
+            tweak: tweak("K", 0),
             comm: resources.dev_comm.view,
             handle: resources.handle,
         };
@@ -205,7 +211,7 @@ impl Call {
         // SAFETY: the caller vouches for the buffers, and shutdown keeps the resources until the launch has ended.
         Order::queue(&mut [order], target, || unsafe {
             tuning.launch_event.map_or(Ok(()), |event| target.stream.record_raw(event))?;
-            kernels.collective(&target.stream, grid, &argument)
+            kernels.collective(&target.stream, &plan, &argument)
         })
     }
 }
@@ -217,50 +223,4 @@ fn operand(known: &Windows, range: &Range<u64>, form: Form, used: &mut Vec<Arc<W
     let (window, offset) = place.as_ref().map_or((0, 0), |(window, offset)| (window.handle, *offset as u64));
     used.extend(place.map(|(window, _)| window));
     Operand { data: DevicePtr::new(range.start), window: WindowHandle(DevicePtr::new(window)), offset }
-}
-
-/// The grid for a call, and how many of its bytes each block takes. Every rank comes to the same.
-pub(super) fn divide(shape: Shape, channels: u32, kind: Collective, form: Form, bytes: u64) -> (Grid, u64) {
-    const WORD_BYTES: u64 = 8;
-    const WIDEST_WAVE: u64 = 64;
-
-    let least_worth_a_block = match form {
-        _ if shape.on_cpu || !shape.one_team() => 32 << 10,
-        Form::LOW_LATENCY => 512,
-        Form::TWO_SHOT if super::forms::has_shares(kind) => 4096 * shape.ranks as u64,
-        _ => 4096,
-    };
-    let block_bytes = bytes.div_ceil(channels.into()).max(least_worth_a_block).next_multiple_of(4 * STAGE_UNIT as u64);
-    let threads = match form {
-        // The lanes of a CPU block take turns, so more than one only costs switches.
-        _ if shape.on_cpu => 1,
-        Form::LOW_LATENCY => (block_bytes / WORD_BYTES).next_multiple_of(WIDEST_WAVE).min(LAUNCH_THREADS.into()) as u32,
-        // Most of a small call is steps that every wave repeats.
-        _ if !shape.one_team() && bytes <= (8 << 10) / shape.ranks as u64 => 2 * WIDEST_WAVE as u32,
-        _ => LAUNCH_THREADS,
-    };
-    (Grid { blocks: bytes.div_ceil(block_bytes).max(1) as u32, threads }, block_bytes)
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(crate::base::seeded(256))]
-
-        #[test]
-        fn blocks_cover_the_call_and_none_is_empty(
-            ranks in 1..=64_usize, on_cpu: bool, channels in 1..=64_u32, kind in 0..8_u32, form in 1..=3_u32,
-            bytes in (0..40_u32).prop_flat_map(|bits| 1_u64..=1 << bits),
-        ) {
-            let shape = Shape { ranks, lsa_size: ranks, on_cpu };
-            let (grid, block_bytes) = divide(shape, channels, Collective(kind), Form(form), bytes);
-            prop_assert!(grid.blocks <= channels && (1..=LAUNCH_THREADS).contains(&grid.threads));
-            prop_assert!(u64::from(grid.blocks - 1) * block_bytes < bytes);
-            prop_assert!(bytes <= u64::from(grid.blocks) * block_bytes);
-        }
-    }
 }

@@ -21,7 +21,7 @@ pub const COLLECTIVE_NAMES: [&str; COLLECTIVE_KINDS] =
 /// has its own piece, one-shot would only add a copy to what two-shot does.
 type Defaults = [(u64, u64); COLLECTIVE_KINDS];
 
-const FOR_THE_HOST: Defaults = [
+const USUAL: Defaults = [
     (512, 1024),  // all-reduce
     (512, 512),   // reduce-scatter
     (512, 512),   // all-gather
@@ -31,8 +31,9 @@ const FOR_THE_HOST: Defaults = [
     (512, 512),   // gather
     (512, 512),   // scatter
 ];
-const FOR_KERNELS: Defaults =
-    [(512, 1024), (512, 512), (512, 512), (512, 512), (1024, 4096), (512, 4096), (512, 512), (512, 512)];
+
+/// The host's calls within one team have packets, which carry further and leave nothing to the one-shot form.
+const IN_PACKETS: [u64; COLLECTIVE_KINDS] = [4096, 2048, 1024, 1024, 4096, 4096, 1024, 1024];
 
 /// The choices for one communicator.
 #[derive(Clone, Debug)]
@@ -68,8 +69,8 @@ impl Forms {
             one_shot: if (ranks, lsa_size) == (2, 1) { u64::MAX } else { (one_shot << 10) / ranks as u64 },
         };
         Self {
-            limits: FOR_KERNELS.map(limits),
-            on_host: FOR_THE_HOST.map(limits),
+            limits: USUAL.map(limits),
+            on_host: if ranks == lsa_size { IN_PACKETS.map(|most| (most, most)) } else { USUAL }.map(limits),
             forced: [None; COLLECTIVE_KINDS],
             rules: Rules::default(),
             one_team: ranks == lsa_size,

@@ -1,15 +1,19 @@
 //! The compiled kernels: linked in for the CPU, and embedded code objects for GPUs.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CString, c_void};
 
-use symlane_device_api::collectives::{Collective, CollectiveLaunch, Form, MessageLaunch, SmallSumLaunch};
-use symlane_device_api::comm::RESOURCE_UNIT;
+use symlane_device_api::collectives::{
+    Collective, CollectiveLaunch, CollectivesHandle, FEW_MESSAGES, FewMessagesLaunch, Form, Member, Message,
+    MessageLaunch, PacketLaunch, ShortMessageLaunch, TeamView,
+};
+use symlane_device_api::comm::{DevComm, RESOURCE_UNIT};
 use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::host_api::{DataType, RedOp};
 use symlane_device_api::kernel::Kernel as CpuKernel;
 use symlane_device_api::one_sided::{PutLaunch, WaitLaunch};
 
 use super::forms::has_shares;
+use super::grid::{Grid, PACKET_BYTES, Plan};
 use crate::base::error::{Error, Result};
 use crate::driver::{Aligned, Device, Function, Launch, Module, Platform, StreamRef, launch_exported};
 
@@ -17,23 +21,52 @@ use crate::driver::{Aligned, Device, Function, Launch, Module, Platform, StreamR
 static HIP_CODE: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/collectives.hip.bin")));
 static CUDA_CODE: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/collectives.cuda.bin")));
 
-/// The blocks of a launch, and the threads of each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Grid {
-    pub blocks: u32,
-    pub threads: u32,
+/// Names each kernel of kernels/collectives.hip once.
+macro_rules! kernels {
+    ($($field:ident: $name:literal,)*) => {
+        pub(super) struct Kernels {
+            $($field: Kernel,)*
+        }
+
+        impl Kernels {
+            fn from_module(module: &Module) -> Result<Self> {
+                let kernel = |name: &str| -> Result<Kernel> {
+                    let function = module.function(&CString::new(name).expect("a name has no NUL"))?;
+                    Ok(Kernel::Gpu { function, can_start_early: function.can_start_early()? })
+                };
+                Ok(Self { $($field: kernel($name)?,)* })
+            }
+
+            #[cfg(cpu_kernels)]
+            fn linked() -> Option<Self> {
+                Some(Self { $($field: {
+                    // SAFETY: the file exports it, as a constant.
+                    unsafe extern "C" {
+                        #[link_name = concat!("symlane_kernel_", $name)]
+                        safe static KERNEL: CpuKernel;
+                    }
+                    Kernel::Cpu(&KERNEL)
+                },)* })
+            }
+        }
+    };
 }
 
-pub(super) struct Kernels {
-    small_sum: Kernel,
-    low_latency: Kernel,
-    with_barriers: Kernel,
-    across_teams: Kernel,
-    in_one_round: Kernel,
-    send_and_receive: Kernel,
-    send_and_receive_for_several: Kernel,
-    put_and_signal: Kernel,
-    await_signals: Kernel,
+kernels! {
+    copy_in_packets: "symlaneCopyInPackets",
+    sum_in_packets: "symlaneSumInPackets",
+    reduce_in_packets: "symlaneReduceInPackets",
+    copy_in_team: "symlaneCopyInTeam",
+    sum_floats_in_team: "symlaneSumFloatsInTeam",
+    sum_bfloats_in_team: "symlaneSumBfloatsInTeam",
+    reduce_in_team: "symlaneReduceInTeam",
+    across_teams: "symlaneCollectiveAcrossTeams",
+    in_one_round: "symlaneCollectiveInOneRound",
+    short_messages: "symlaneSendAndReceiveInPackets",
+    few_messages: "symlaneSendAndReceive",
+    any_messages: "symlaneSendAndReceiveMany",
+    put_and_signal: "symlanePutAndSignal",
+    await_signals: "symlaneAwaitSignals",
 }
 
 impl Kernels {
@@ -49,46 +82,7 @@ impl Kernels {
         if code.is_empty() {
             return Err(not_built(platform, compiler));
         }
-        let module = Module::load_embedded(device, code)?;
-        let kernel = |name: &CStr| module.function(name).map(Kernel::Gpu);
-        Ok(Self {
-            small_sum: kernel(c"symlaneSmallSum")?,
-            low_latency: kernel(c"symlaneCollectiveLowLatency")?,
-            with_barriers: kernel(c"symlaneCollectiveWithBarriers")?,
-            across_teams: kernel(c"symlaneCollectiveAcrossTeams")?,
-            in_one_round: kernel(c"symlaneCollectiveInOneRound")?,
-            send_and_receive: kernel(c"symlaneSendAndReceive")?,
-            send_and_receive_for_several: kernel(c"symlaneSendAndReceiveForSeveral")?,
-            put_and_signal: kernel(c"symlanePutAndSignal")?,
-            await_signals: kernel(c"symlaneAwaitSignals")?,
-        })
-    }
-
-    #[cfg(cpu_kernels)]
-    fn linked() -> Option<Self> {
-        // SAFETY: kernels/collectives.hip exports these, as constants.
-        unsafe extern "C" {
-            safe static symlane_kernel_symlaneSmallSum: CpuKernel;
-            safe static symlane_kernel_symlaneCollectiveLowLatency: CpuKernel;
-            safe static symlane_kernel_symlaneCollectiveWithBarriers: CpuKernel;
-            safe static symlane_kernel_symlaneCollectiveAcrossTeams: CpuKernel;
-            safe static symlane_kernel_symlaneCollectiveInOneRound: CpuKernel;
-            safe static symlane_kernel_symlaneSendAndReceive: CpuKernel;
-            safe static symlane_kernel_symlaneSendAndReceiveForSeveral: CpuKernel;
-            safe static symlane_kernel_symlanePutAndSignal: CpuKernel;
-            safe static symlane_kernel_symlaneAwaitSignals: CpuKernel;
-        }
-        Some(Self {
-            small_sum: Kernel::Cpu(&symlane_kernel_symlaneSmallSum),
-            low_latency: Kernel::Cpu(&symlane_kernel_symlaneCollectiveLowLatency),
-            with_barriers: Kernel::Cpu(&symlane_kernel_symlaneCollectiveWithBarriers),
-            across_teams: Kernel::Cpu(&symlane_kernel_symlaneCollectiveAcrossTeams),
-            in_one_round: Kernel::Cpu(&symlane_kernel_symlaneCollectiveInOneRound),
-            send_and_receive: Kernel::Cpu(&symlane_kernel_symlaneSendAndReceive),
-            send_and_receive_for_several: Kernel::Cpu(&symlane_kernel_symlaneSendAndReceiveForSeveral),
-            put_and_signal: Kernel::Cpu(&symlane_kernel_symlanePutAndSignal),
-            await_signals: Kernel::Cpu(&symlane_kernel_symlaneAwaitSignals),
-        })
+        Self::from_module(&Module::load_embedded(device, code)?)
     }
 
     #[cfg(not(cpu_kernels))]
@@ -98,27 +92,72 @@ impl Kernels {
 
     /// # Safety
     /// The buffers that `argument` names must stay valid until the stream has passed the kernel.
-    pub(super) unsafe fn collective(&self, stream: &StreamRef, grid: Grid, argument: &CollectiveLaunch) -> Result<()> {
+    pub(super) unsafe fn collective(&self, stream: &StreamRef, plan: &Plan, argument: &CollectiveLaunch) -> Result<()> {
+        let CollectiveLaunch { call, operator, data_type, comm, .. } = argument;
+        let reduces = matches!(call.kind, Collective::ALL_REDUCE | Collective::REDUCE_SCATTER | Collective::REDUCE);
+        let summed = Some(*data_type).filter(|_| (operator.op, operator.scales, call.bias.0) == (RedOp::SUM, 0, 0));
+        let kernel = match (plan.form, summed) {
+            _ if is_one_round(argument) => &self.in_one_round,
+            _ if comm.lsa_size < comm.n_ranks => &self.across_teams,
+            (Form::LOW_LATENCY, _) if !reduces => &self.copy_in_packets,
+            (Form::LOW_LATENCY, Some(DataType::FLOAT32 | DataType::BFLOAT16 | DataType::FLOAT16)) => {
+                &self.sum_in_packets
+            }
+            (Form::LOW_LATENCY, _) => &self.reduce_in_packets,
+            _ if !reduces => &self.copy_in_team,
+            (_, Some(DataType::FLOAT32)) => &self.sum_floats_in_team,
+            (_, Some(DataType::BFLOAT16)) => &self.sum_bfloats_in_team,
+            _ => &self.reduce_in_team,
+        };
         // SAFETY: each kernel takes the one argument that it gets, and the caller vouches for its buffers.
         unsafe {
-            match argument.form {
-                Form::LOW_LATENCY if is_small_sum(argument) => {
-                    self.small_sum.launch(stream, grid, &small_sum(argument))
-                }
-                Form::LOW_LATENCY => self.low_latency.launch(stream, grid, argument),
-                _ if is_one_round(argument) => self.in_one_round.launch(stream, grid, argument),
-                _ if argument.comm.lsa_size < argument.comm.n_ranks => self.across_teams.launch(stream, grid, argument),
-                _ => self.with_barriers.launch(stream, grid, argument),
+            match plan.form {
+                Form::LOW_LATENCY => kernel.launch(stream, plan.grid, &in_packets(argument, plan)),
+                _ => kernel.launch(stream, plan.grid, argument),
             }
         }
     }
 
+    /// `first` is the first of the launch's members.
+    ///
     /// # Safety
     /// As for [`Self::collective`].
-    pub(super) unsafe fn messages(&self, stream: &StreamRef, grid: Grid, argument: &MessageLaunch) -> Result<()> {
-        let kernel = if argument.n_members == 1 { &self.send_and_receive } else { &self.send_and_receive_for_several };
-        // SAFETY: both kernels take this one argument, and the caller vouches for its buffers.
-        unsafe { kernel.launch(stream, grid, argument) }
+    pub(super) unsafe fn messages(
+        &self,
+        stream: &StreamRef,
+        grid: Grid,
+        first: &Member,
+        all: &MessageLaunch,
+    ) -> Result<()> {
+        let MessageLaunch { n_members, member_rows, row_blocks, n_messages, .. } = *all;
+        let (&messages, _) = all.messages.split_first_chunk::<FEW_MESSAGES>().expect("few are fewer");
+        let Member { comm, handle } = first;
+        // SAFETY: each kernel takes the one argument that it gets, and the caller vouches for its buffers.
+        unsafe {
+            if n_members > 1 || n_messages as usize > FEW_MESSAGES {
+                return self.any_messages.launch(stream, Grid { starts_early: false, ..grid }, all);
+            }
+            if member_rows < n_messages
+                || !messages[..n_messages as usize].iter().all(|message| is_short(message, handle))
+            {
+                return self.few_messages.launch(
+                    stream,
+                    grid,
+                    &FewMessagesLaunch { member: *first, row_blocks, n_messages, messages },
+                );
+            }
+            let short = ShortMessageLaunch {
+                team: team_view(comm, handle, grid),
+                links_offset: handle.links_offset as u32,
+                link_bytes: handle.link_bytes as u32,
+                slot_bytes: handle.slot_bytes,
+                link_packets: handle.link_packets,
+                row_blocks,
+                unused: 0,
+                messages,
+            };
+            self.short_messages.launch(stream, grid, &short)
+        }
     }
 
     /// # Safety
@@ -146,33 +185,42 @@ fn is_one_round(CollectiveLaunch { comm, handle, call, form, block_bytes, operat
         && call.bytes.min(*block_bytes) <= handle.chunk_bytes.into()
 }
 
-/// Whether kernels/small_sum.h serves a call. Ranks that agree on the call come to the same answer.
-fn is_small_sum(launch: &CollectiveLaunch) -> bool {
-    let epoch_bytes = u64::from(launch.handle.ll.n_slots) / launch.comm.n_ranks as u64 * size_of::<u64>() as u64;
-    launch.call.kind == Collective::ALL_REDUCE
-        && (launch.operator.op, launch.operator.scales) == (RedOp::SUM, 0)
-        && [DataType::FLOAT32, DataType::BFLOAT16, DataType::FLOAT16].contains(&launch.data_type)
-        && (1..=epoch_bytes).contains(&launch.call.bytes.min(launch.block_bytes))
+/// Whether a message travels as packets, as `stripeOf` in kernels/messages.h decides.
+fn is_short(message: &Message, handle: &CollectivesHandle) -> bool {
+    message.bytes <= u64::from(message.stripes) * u64::from(handle.link_packets) * PACKET_BYTES
 }
 
-fn small_sum(launch: &CollectiveLaunch) -> SmallSumLaunch {
-    let CollectiveLaunch { signature, call, data_type, comm, handle, .. } = *launch;
-    SmallSumLaunch {
-        signature,
-        input: call.input.data,
-        output: call.output.data,
+fn team_view(comm: &DevComm, handle: &CollectivesHandle, grid: Grid) -> TeamView {
+    TeamView {
         buffer: DevicePtr::new(comm.resource_base.0 + u64::from(handle.buf_handle.0) * RESOURCE_UNIT as u64),
         watch: comm.watch,
-        bytes: call.bytes as u32,
-        block_bytes: launch.block_bytes as u32,
-        data_type,
         rank: comm.rank,
         ranks: comm.n_ranks,
         stride_shift: comm.resource_stride_shift,
-        ll: handle.ll,
+        admits_next: grid.starts_early.into(),
+    }
+}
+
+/// The sizes fit, since the call fits in the boxes.
+fn in_packets(launch: &CollectiveLaunch, plan: &Plan) -> PacketLaunch {
+    let CollectiveLaunch { signature, call, data_type, operator, scalar, ref comm, ref handle, .. } = *launch;
+    PacketLaunch {
+        team: team_view(comm, handle, plan.grid),
+        signature,
+        input: call.input.data,
+        output: call.output.data,
+        bytes: call.bytes as u32,
+        block_bytes: plan.block_bytes as u32,
+        share_bytes: plan.share_bytes as u32,
+        kind: call.kind,
+        root: call.root,
+        data_type,
         staging_offset: handle.staging_offset as u32,
         staging_bytes: handle.staging_bytes as u32,
-        unused: 0,
+        boxes_offset: handle.boxes_offset as u32,
+        box_packets: handle.box_packets,
+        operator,
+        scalar,
     }
 }
 
@@ -184,7 +232,10 @@ fn not_built(platform: &str, compiler: &str) -> Error {
 }
 
 enum Kernel {
-    Gpu(Function),
+    Gpu {
+        function: Function,
+        can_start_early: bool,
+    },
     #[cfg_attr(not(cpu_kernels), expect(dead_code))]
     Cpu(&'static CpuKernel),
 }
@@ -197,7 +248,13 @@ impl Kernel {
         let shape = Launch::new([grid.blocks, 1, 1], [grid.threads, 1, 1]);
         match self {
             // SAFETY: the same promise.
-            Self::Gpu(function) => unsafe { function.launch(stream, &shape, &arguments) },
+            Self::Gpu { function, can_start_early } => unsafe {
+                function.launch(
+                    stream,
+                    &Launch { starts_early: grid.starts_early && *can_start_early, ..shape },
+                    &arguments,
+                )
+            },
             // SAFETY: the same promise.
             Self::Cpu(kernel) => unsafe { launch_exported(kernel, stream, &shape, &mut arguments) },
         }

@@ -1,6 +1,8 @@
 //! How much memory a handle gets, and where its parts lie.
 
-use symlane_device_api::collectives::{CollectivesHandle, LINK_SLOTS, MAX_CHANNELS, STAGE_UNIT};
+use symlane_device_api::collectives::{
+    CLAIM_BYTES, CollectivesHandle, LINK_SLOTS, MAX_CHANNELS, PACKET_ROOM, STAGE_UNIT,
+};
 use symlane_device_api::comm::{
     LL_SLOT_BYTES, LlA2aHandle, LsaBarrierHandle, RESOURCE_UNIT, ResourceHandle, ll_bytes, lsa_barrier_bytes,
 };
@@ -9,6 +11,7 @@ use symlane_device_api::watch::Signature;
 use super::Collectives;
 use super::Shape;
 use super::forms::Forms;
+use super::grid::{PACKET_BYTES, tweak};
 use crate::base::error::{Error, Result};
 use crate::dev_comm::{Grant, ResourceRequirement};
 
@@ -20,15 +23,35 @@ struct Budget {
     channels: usize,
     /// How many stripes of messages are worth having under way, over all peers.
     stripes: usize,
-    low_latency: usize,
+    /// For the low-latency form: tagged words in a user's kernel, and the data of packets in the library's.
+    words: usize,
+    packets: usize,
+    /// The longest stripe that travels as packets.
+    short_stripe: usize,
     staging: usize,
     links: usize,
 }
 
-const ON_GPU: Budget = Budget { channels: 64, stripes: 32, low_latency: 2 * MIB, staging: 16 * MIB, links: 4 * MIB };
+const ON_GPU: Budget = Budget {
+    channels: 64,
+    stripes: 64,
+    words: 2 * MIB,
+    packets: 8 * MIB,
+    short_stripe: 16 * KIB,
+    staging: 16 * MIB,
+    links: 8 * MIB,
+};
 /// A network is full sooner, and its longer rounds want larger chunks.
-const ON_GPU_ACROSS_TEAMS: Budget = Budget { channels: 8, staging: 24 * MIB, links: 8 * MIB, ..ON_GPU };
-const ON_CPU: Budget = Budget { channels: 4, stripes: 8, low_latency: 256 * KIB, staging: MIB, links: 512 * KIB };
+const ON_GPU_ACROSS_TEAMS: Budget = Budget { channels: 8, stripes: 32, staging: 24 * MIB, ..ON_GPU };
+const ON_CPU: Budget = Budget {
+    channels: 4,
+    stripes: 8,
+    words: 256 * KIB,
+    packets: 256 * KIB,
+    short_stripe: KIB,
+    staging: MIB,
+    links: 512 * KIB,
+};
 
 const ON_CPU_ACROSS_TEAMS: Budget = Budget { channels: 2, ..ON_CPU };
 
@@ -45,37 +68,48 @@ impl Layout {
     pub(super) fn for_library(shape: Shape, max_blocks: u32, forms: &Forms) -> Self {
         let budget = budget(shape);
         let channels = budget.channels.min(max_blocks as usize);
-        Self::new(shape, channels, (budget.stripes / shape.ranks.max(4)).clamp(1, channels), forms)
+        Self::new(shape, channels, (budget.stripes / shape.ranks.max(2)).clamp(1, channels), true, forms)
     }
 
     /// For a user's kernel.
     pub(crate) fn for_user(owner: &Collectives, channels: i64) -> Result<Self> {
         match usize::try_from(channels) {
             Ok(channels @ 1..=MAX_CHANNELS) => {
-                Ok(Self::new(Shape::of(&owner.topology), channels, channels, &owner.forms))
+                Ok(Self::new(Shape::of(&owner.topology), channels, channels, false, &owner.forms))
             }
             _ => Err(Error::invalid_argument(format!("there can be 1 to {MAX_CHANNELS} channels, not {channels}"))),
         }
     }
 
-    fn new(shape: Shape, channels: usize, link_channels: usize, forms: &Forms) -> Self {
+    fn new(shape: Shape, channels: usize, link_channels: usize, is_library: bool, forms: &Forms) -> Self {
         let (budget, ranks) = (budget(shape), shape.ranks);
-        let (areas, rings, largest_area) = if shape.one_team() { (2, 1, 256 * KIB) } else { (6, 2, 512 * KIB) };
+        let (areas, rings, largest_area) =
+            if shape.one_team() { (3, 1, tweak("AREA", 64) as usize * KIB) } else { (6, 2, 512 * KIB) };
         let whole_units = |bytes: usize| (bytes / STAGE_UNIT).max(1) * STAGE_UNIT;
 
-        let ll_blocks = if shape.one_team() { channels } else { 0 };
-        let ll_slots = (budget.low_latency / (channels * 2 * LL_SLOT_BYTES * ranks)).clamp(16, 512) * ranks;
+        let ll_blocks = if shape.one_team() && !is_library { channels } else { 0 };
+        let ll_slots = (budget.words / (channels * 2 * LL_SLOT_BYTES * ranks)).clamp(16, 512) * ranks;
         let chunk_bytes = whole_units((budget.staging / (channels * areas)).min(largest_area) / ranks);
         let spare_offset = STAGE_UNIT + (2 * shape.lsa_size * size_of::<Signature>()).next_multiple_of(STAGE_UNIT);
-        let area_bytes = ranks * chunk_bytes + ranks / shape.lsa_size * STAGE_UNIT;
+        let area_bytes = ranks * chunk_bytes
+            + match shape.one_team() {
+                true => chunk_bytes + (ranks * CLAIM_BYTES).next_multiple_of(STAGE_UNIT),
+                false => ranks / shape.lsa_size * STAGE_UNIT,
+            };
         let staging_bytes = spare_offset + chunk_bytes + areas * area_bytes;
         let links = link_channels * ranks;
         let slot_bytes =
             STAGE_UNIT + whole_units((budget.links / (links * rings * LINK_SLOTS)).clamp(2 * KIB, 128 * KIB));
-        let link_bytes = STAGE_UNIT + rings * LINK_SLOTS * slot_bytes;
+        // Boxes are whole units.
+        let packets_in =
+            |bytes: usize| if is_library && shape.one_team() { bytes / PACKET_BYTES as usize / 32 * 32 } else { 0 };
+        let (box_packets, link_packets) =
+            (packets_in(budget.packets / (2 * channels)), packets_in(budget.short_stripe));
+        let link_bytes = STAGE_UNIT + rings * LINK_SLOTS * (slot_bytes + link_packets * PACKET_ROOM as usize);
 
         let ll_offset = lsa_barrier_bytes(shape.lsa_size, channels).next_multiple_of(RESOURCE_UNIT);
-        let staging_offset = (ll_offset + ll_bytes(ll_blocks, ll_slots)).next_multiple_of(STAGE_UNIT);
+        let boxes_offset = (ll_offset + ll_bytes(ll_blocks, ll_slots)).next_multiple_of(STAGE_UNIT);
+        let staging_offset = boxes_offset + 2 * channels * box_packets * PACKET_ROOM as usize;
         let links_offset = staging_offset + channels * staging_bytes;
         let handle = CollectivesHandle {
             n_channels: channels as u32,
@@ -94,6 +128,9 @@ impl Layout {
             slot_bytes: slot_bytes as u32,
             spare_offset: spare_offset as u32,
             area_bytes: area_bytes as u32,
+            box_packets: box_packets as u32,
+            link_packets: link_packets as u32,
+            boxes_offset: boxes_offset as u64,
             staging_offset: staging_offset as u64,
             staging_bytes: staging_bytes as u64,
             links_offset: links_offset as u64,
@@ -141,10 +178,7 @@ mod tests {
     #[test]
     fn memory_stays_within_what_the_manual_says() {
         for (ranks, lsa_size) in [(1, 1), (2, 2), (5, 5), (8, 8), (64, 64), (2, 1), (16, 8), (64, 1), (512, 8)] {
-            assert!(
-                library(ranks, lsa_size, false, u32::MAX).bytes <= if ranks == lsa_size { 32 } else { 40 } * MIB,
-                "{ranks} in teams of {lsa_size}"
-            );
+            assert!(library(ranks, lsa_size, false, u32::MAX).bytes <= 40 * MIB, "{ranks} in teams of {lsa_size}");
         }
         assert!(library(64, 1, true, u32::MAX).bytes <= 3 * MIB);
     }

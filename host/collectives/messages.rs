@@ -3,23 +3,23 @@
 use std::collections::HashMap;
 
 use symlane_device_api::collectives::{
-    CollectivesHandle, LAUNCH_MEMBERS, LAUNCH_MESSAGES, LAUNCH_THREADS, Member, Message, MessageLaunch,
+    CollectivesHandle, LAUNCH_MEMBERS, LAUNCH_MESSAGES, Member, Message, MessageLaunch,
 };
 use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::host_api::DataType;
 
+use super::Collectives;
 use super::call::{check_buffer, check_rank};
-use super::kernels::Grid;
+use super::grid::PACKET_BYTES;
 use super::operators::element_bytes;
 use super::order::{Order, Target};
 use super::resources::Resources;
-use super::{Collectives, Shape};
 use crate::base::error::{Error, Result};
 use crate::base::overlap::any_conflict;
 use crate::base::sync::lock;
 use crate::topology::Topology;
 
-/// A message gets one more stripe for each of these.
+/// A message gets one more stripe for each of these, unless shorter stripes let it travel as packets.
 const STRIPE_BYTES: u64 = 32 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -127,12 +127,12 @@ pub(super) unsafe fn launch(mut members: Vec<(&Collectives, &Resources, &[Transf
 
     let handles: Vec<_> = members.iter().map(|(_, resources, _)| resources.handle).collect();
     let first = Member { comm: members[0].1.dev_comm.view, handle: handles[0] };
-    let mut argument = MessageLaunch { first, n_members: members.len() as u32, ..MessageLaunch::ZERO };
+    let mut argument = MessageLaunch { n_members: members.len() as u32, ..MessageLaunch::ZERO };
     for (place, (_, resources, _)) in argument.members.iter_mut().zip(&members) {
         *place = DevicePtr::new(resources.member.address());
     }
     let kernels = members[0].0.kernels()?;
-    let threads = if Shape::of(&members[0].0.topology).on_cpu { 1 } else { LAUNCH_THREADS };
+    let room = members[0].0.room;
     let ends = members.iter().map(|&(owner, _, transfers)| End {
         communicator: owner.topology.mesh.job_id(),
         rank: owner.topology.rank,
@@ -146,8 +146,10 @@ pub(super) unsafe fn launch(mut members: Vec<(&Collectives, &Resources, &[Transf
     Order::queue(&mut orders, target, || {
         batches.iter().try_for_each(|batch| {
             let blocks = pack(batch, &handles, &mut argument);
+            let longest = batch.iter().map(|(_, transfer)| transfer.bytes).max().unwrap_or(0);
+            let grid = room.grid(blocks, longest.div_ceil(PACKET_BYTES));
             // SAFETY: the caller vouches for the buffers, and shutdown keeps the resources until the launch has ended.
-            unsafe { kernels.messages(&target.stream, Grid { blocks, threads }, &argument) }
+            unsafe { kernels.messages(&target.stream, grid, &first, &argument) }
         })
     })
 }
@@ -192,7 +194,10 @@ fn schedule<'a>(ends: impl IntoIterator<Item = End<'a>>) -> Vec<Vec<(usize, Tran
 /// members share the blocks that one of them could have, since all must be resident together.
 fn pack(batch: &[(usize, Transfer)], handles: &[CollectivesHandle], argument: &mut MessageLaunch) -> u32 {
     let stripes = |&(member, transfer): &(usize, Transfer)| {
-        (transfer.bytes / STRIPE_BYTES).clamp(1, handles[member].n_link_channels.into()) as u32
+        let CollectivesHandle { n_link_channels, link_packets, .. } = handles[member];
+        let in_packets = (link_packets > 0).then(|| transfer.bytes.div_ceil(u64::from(link_packets) * PACKET_BYTES));
+        let in_packets = in_packets.filter(|&stripes| stripes <= n_link_channels.into());
+        in_packets.unwrap_or(transfer.bytes / STRIPE_BYTES).clamp(1, n_link_channels.into()) as u32
     };
     argument.row_blocks = batch.iter().map(stripes).max().unwrap_or(1);
     argument.n_messages = batch.len() as u32;

@@ -8,6 +8,7 @@ mod batch;
 mod call;
 mod estimate;
 mod forms;
+mod grid;
 mod kernels;
 mod layout;
 mod messages;
@@ -24,6 +25,7 @@ pub(crate) use self::batch::{Work, launch_now, submit};
 pub(crate) use self::call::{Request, Tuning, check_buffer, pieces};
 use self::forms::Forms;
 pub(crate) use self::forms::named as form_named;
+use self::grid::Room;
 use self::kernels::Kernels;
 pub(crate) use self::layout::Layout;
 pub(crate) use self::messages::{Direction, Transfer, Uneven};
@@ -51,6 +53,7 @@ pub(crate) struct Collectives {
     order: Mutex<Order>,
     in_flight: InFlight,
     forms: Forms,
+    room: Room,
     signals: Signals,
     pub operators: Mutex<Operators>,
     windows: Arc<Windows>,
@@ -74,7 +77,8 @@ impl Collectives {
         let holding = Mutex::new(Holding::new(dev_comms, &forms, signals)?);
         let order = Mutex::new(Order::new(device, settings.graph_mixing)?);
         let (in_flight, operators) = Default::default();
-        Ok(Self { kernels, holding, order, in_flight, forms, signals, operators, windows, watch, topology })
+        let room = Room::of(&topology);
+        Ok(Self { kernels, holding, order, in_flight, forms, room, signals, operators, windows, watch, topology })
     }
 
     /// Waits for the launches so far.

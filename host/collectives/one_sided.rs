@@ -15,7 +15,7 @@ use symlane_device_api::one_sided::{
 };
 
 use super::call::check_rank;
-use super::kernels::Grid;
+use super::grid::Grid;
 use super::order::Target;
 use super::resources::Resources;
 use super::{Collectives, Shape};
@@ -202,7 +202,7 @@ pub(super) unsafe fn launch_puts(
             let mut launch = |blocks, copies: bool, signals: bool| {
                 (argument.copies, argument.signals) = (copies.into(), signals.into());
                 // SAFETY: the caller's promise, and shutdown keeps the resources until the launch has ended.
-                unsafe { kernels.puts(&target.stream, Grid { blocks, threads }, &argument) }
+                unsafe { kernels.puts(&target.stream, Grid { blocks, threads, starts_early: false }, &argument) }
             };
             if blocks > 1 {
                 launch(blocks, true, false).and_then(|()| launch(1, false, true))
@@ -222,7 +222,11 @@ pub(super) fn launch_waits(owner: &Collectives, resources: &Resources, waits: &[
             argument.n_waits = batch.len() as u64;
             // SAFETY: shutdown keeps the resources until the launch has ended.
             unsafe {
-                kernels.waits(&target.stream, Grid { blocks: 1, threads: threads(owner, batch.len()) }, &argument)
+                kernels.waits(
+                    &target.stream,
+                    Grid { blocks: 1, threads: threads(owner, batch.len()), starts_early: false },
+                    &argument,
+                )
             }
         })
     })

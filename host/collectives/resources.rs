@@ -1,6 +1,5 @@
 //! The device memory through which the library's kernels communicate, and giving it back for a while.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use symlane_device_api::collectives::{CollectivesHandle, Member, STAGE_UNIT};
@@ -8,14 +7,14 @@ use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::one_sided::OneSidedHandle;
 
 use super::forms::Forms;
+use super::grid::Room;
 use super::one_sided::Signals;
 use super::{Collectives, Layout, Shape};
 use crate::base::error::{Error, Result};
 use crate::base::sync::lock;
 use crate::dev_comm::{DevComm, DevComms, DevRequirements};
-use crate::driver::{DeviceBuffer, DeviceInfo, Platform};
+use crate::driver::DeviceBuffer;
 use crate::gin::{Connection, PinnedWindow};
-use crate::topology::Topology;
 
 pub(super) struct Resources {
     /// The twin of the handle's buffer. It goes first, while the queue that names it is still served.
@@ -43,7 +42,7 @@ impl Holding {
     pub(super) fn new(dev_comms: &DevComms, forms: &Forms, signals: Signals) -> Result<Self> {
         let topology = &*dev_comms.windows.topology;
         let shape = Shape::of(topology);
-        let layout = Layout::for_library(shape, max_blocks(topology), forms);
+        let layout = Layout::for_library(shape, Room::of(topology).blocks, forms);
         let resources = vec![layout.resource(), signals.resource(shape)];
         let mut requirements = DevRequirements { resources, is_internal: true, ..DevRequirements::default() };
         if !shape.one_team() {
@@ -147,16 +146,4 @@ pub struct Memory {
 fn bytes_of(member: &Member) -> &[u8] {
     // SAFETY: shared layouts are numbers, with no padding.
     unsafe { std::slice::from_raw_parts(std::ptr::from_ref(member).cast(), size_of::<Member>()) }
-}
-
-/// The most blocks that every rank may launch. Blocks wait for their peers' blocks, so on a shared GPU all must fit.
-fn max_blocks(topology: &Topology) -> u32 {
-    let mut by_uuid = BTreeMap::<_, Vec<usize>>::new();
-    topology.devices.iter().enumerate().for_each(|(rank, device)| by_uuid.entry(device.uuid).or_default().push(rank));
-    let share = |(rank, device): (usize, &DeviceInfo)| {
-        let sharers = by_uuid[&device.uuid].iter().filter(|&&other| topology.mesh.share_host(rank, other));
-        device.multiprocessors / sharers.count() as u32
-    };
-    let shares = topology.devices.iter().enumerate().filter(|_| topology.device.platform() != Platform::Cpu).map(share);
-    shares.chain(topology.settings.max_ctas).min().unwrap_or(u32::MAX).max(1)
 }

@@ -2,16 +2,16 @@
 
 use symlane_device_api::collectives::{Collective, Form};
 
-use super::call::divide;
+use super::Collectives;
 pub use super::forms::{COLLECTIVE_NAMES, collective_named, form_name};
 pub use super::table::{FormChoice, Row, Rule, Table, counted};
-use super::{Collectives, Shape};
 use crate::base::error::Result;
 
 impl Collectives {
     /// The form that a call takes, and its blocks if nothing limits them.
     pub(crate) fn plan(&self, kind: Collective, bytes: u64, asked: Option<Form>) -> Result<(Form, u32)> {
-        let (form, channels) = (self.forms.choose(kind, bytes, asked), self.resources_for(0, false)?.handle.n_channels);
-        Ok((form, divide(Shape::of(&self.topology), channels, kind, form, bytes).0.blocks))
+        let (form, handle) = (self.forms.choose(kind, bytes, asked), self.resources_for(0, false)?.handle);
+        let plan = self.room.divide(&handle, handle.n_channels, kind, form, bytes);
+        Ok((plan.form, plan.grid.blocks))
     }
 }

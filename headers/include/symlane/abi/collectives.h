@@ -20,8 +20,16 @@ struct symlaneWatch;
 #define SYMLANE_LINK_SLOTS 2
 /* The most sends and receives of one launch, which keeps its arguments under 4 KiB. */
 #define SYMLANE_LAUNCH_MESSAGES 128
+/* The same for the kernels with a shorter argument, which is quicker to launch. */
+#define SYMLANE_FEW_MESSAGES 16
 /* The most communicators whose sends and receives share a launch. */
 #define SYMLANE_LAUNCH_MEMBERS 16
+/* What a packet's words are xored with. As floats of any width, it holds NaNs that no arithmetic makes. */
+#define SYMLANE_PACKET_KEY 0x7ff7a5c3ffb19e2cull
+/* What a packet takes in a box, with its note. */
+#define SYMLANE_PACKET_ROOM 20
+/* The size of a rank's claim on windows. */
+#define SYMLANE_CLAIM_BYTES 48
 /* The most threads in a block of the library's kernels. */
 #define SYMLANE_LAUNCH_THREADS 512
 
@@ -122,9 +130,10 @@ SYMLANE_ASSERT_OFFSET(symlaneLinkCounts, inUse, 32);
 /* The resources of `symlane::Collectives`. Offsets count bytes from the start of its buffer.
  *
  * A channel's staging is a unit that holds its `symlaneChannelState`, two signatures from each LSA peer, one chunk
- * for a piece between the two shots, and then areas: two LSA inboxes and, with several teams, two rail inboxes
- * and two rail outboxes.
- * A link is a unit that holds its `symlaneLinkCounts`, the inbox slots and, with several teams, the outbox slots. */
+ * for a piece between the two shots, and then areas: three with one team, and with several two LSA inboxes, two
+ * rail inboxes and two rail outboxes.
+ * A link is a unit that holds its `symlaneLinkCounts`, the inbox slots and, with several teams, the outbox slots.
+ * Each slot is followed by its box of packets. */
 typedef struct symlaneCollectivesHandle {
   ncclDevResourceHandle bufHandle;
   /* The first GIN signal. There are two for each channel, and then three for each link. */
@@ -141,8 +150,13 @@ typedef struct symlaneCollectivesHandle {
   uint32_t slotBytes;
   /* Where that one chunk lies in a channel's staging. */
   uint32_t spareOffset;
-  /* An area holds a chunk for each rank, and a unit for each team. */
+  /* An area holds a chunk for each rank. Then come a unit for each team or, with one team, one more chunk and a
+   * claim for each rank. */
   uint32_t areaBytes;
+  /* How many packets each of a channel's two boxes holds, and a slot's box. Only the library's handle has any. */
+  uint32_t boxPackets;
+  uint32_t linkPackets;
+  uint64_t boxesOffset;
   uint64_t stagingOffset;
   uint64_t stagingBytes;
   uint64_t linksOffset;
@@ -155,7 +169,7 @@ typedef struct symlaneCollectivesHandle {
   /* By `symlaneCollective`. */
   struct symlaneFormLimits forms[8];
 } symlaneCollectivesHandle_t;
-SYMLANE_ASSERT_SIZE(symlaneCollectivesHandle, 240);
+SYMLANE_ASSERT_SIZE(symlaneCollectivesHandle, 256);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, bufHandle, 0);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, signal0, 4);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, nChannels, 8);
@@ -166,14 +180,17 @@ SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, chunkBytes, 40);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, slotBytes, 44);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, spareOffset, 48);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, areaBytes, 52);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, stagingOffset, 56);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, stagingBytes, 64);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, linksOffset, 72);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, linkBytes, 80);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, pinned, 88);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, pinnedPlace, 96);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, pinnedSignals, 104);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, forms, 112);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, boxPackets, 56);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, linkPackets, 60);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, boxesOffset, 64);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, stagingOffset, 72);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, stagingBytes, 80);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, linksOffset, 88);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, linkBytes, 96);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, pinned, 104);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, pinnedPlace, 112);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, pinnedSignals, 120);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, forms, 128);
 
 /* An input or output, and its place in a window if it has one. */
 typedef struct symlaneOperand {
@@ -232,10 +249,11 @@ typedef struct symlaneCollectiveLaunch {
   struct symlaneOperator op;
   /* Where to read the operator's scalar from, or null. */
   char* scalar;
+  uint64_t tweak;
   struct ncclDevComm comm;
   struct symlaneCollectivesHandle handle;
 } symlaneCollectiveLaunch_t;
-SYMLANE_ASSERT_SIZE(symlaneCollectiveLaunch, 736);
+SYMLANE_ASSERT_SIZE(symlaneCollectiveLaunch, 760);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, signature, 0);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, call, 16);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, blockBytes, 96);
@@ -243,44 +261,66 @@ SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, form, 104);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, dataType, 108);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, op, 112);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, scalar, 128);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, comm, 136);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, handle, 496);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, tweak, 136);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, comm, 144);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, handle, 504);
 
-/* What the kernel for small sums needs of the above. Each cache line of its argument costs it a miss. */
-typedef struct symlaneSmallSumLaunch {
-  struct symlaneSignature signature;
-  char* input;
-  char* output;
+/* What the kernels for packets need of a communicator with one team. Each cache line of an argument costs a miss. */
+typedef struct symlaneTeamView {
   /* The handle's buffer on rank 0. */
   char* buffer;
   struct symlaneWatch* watch;
-  uint32_t bytes;
-  uint32_t blockBytes;
-  ncclDataType_t dataType;
   int rank;
   int ranks;
   uint32_t strideShift;
-  struct ncclLLA2AHandle ll;
+  /* Nonzero if the next kernel may start while this one runs. */
+  uint32_t admitsNext;
+} symlaneTeamView_t;
+SYMLANE_ASSERT_SIZE(symlaneTeamView, 32);
+SYMLANE_ASSERT_OFFSET(symlaneTeamView, buffer, 0);
+SYMLANE_ASSERT_OFFSET(symlaneTeamView, watch, 8);
+SYMLANE_ASSERT_OFFSET(symlaneTeamView, rank, 16);
+SYMLANE_ASSERT_OFFSET(symlaneTeamView, ranks, 20);
+SYMLANE_ASSERT_OFFSET(symlaneTeamView, strideShift, 24);
+SYMLANE_ASSERT_OFFSET(symlaneTeamView, admitsNext, 28);
+
+/* The argument of the kernels for the low-latency form. Its fields are those of the general one and the handle. */
+typedef struct symlanePacketLaunch {
+  struct symlaneTeamView team;
+  struct symlaneSignature signature;
+  char* input;
+  char* output;
+  uint32_t bytes;
+  uint32_t blockBytes;
+  /* Each rank's share of a block's bytes, or zero for a call in one shot. */
+  uint32_t shareBytes;
+  symlaneCollective kind;
+  int root;
+  ncclDataType_t dataType;
   uint32_t stagingOffset;
   uint32_t stagingBytes;
-  uint32_t unused;
-} symlaneSmallSumLaunch_t;
-SYMLANE_ASSERT_SIZE(symlaneSmallSumLaunch, 96);
-SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, signature, 0);
-SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, input, 16);
-SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, output, 24);
-SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, buffer, 32);
-SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, watch, 40);
-SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, bytes, 48);
-SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, blockBytes, 52);
-SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, dataType, 56);
-SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, rank, 60);
-SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, ranks, 64);
-SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, strideShift, 68);
-SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, ll, 72);
-SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, stagingOffset, 84);
-SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, stagingBytes, 88);
-SYMLANE_ASSERT_OFFSET(symlaneSmallSumLaunch, unused, 92);
+  uint32_t boxesOffset;
+  uint32_t boxPackets;
+  struct symlaneOperator op;
+  char* scalar;
+} symlanePacketLaunch_t;
+SYMLANE_ASSERT_SIZE(symlanePacketLaunch, 128);
+SYMLANE_ASSERT_OFFSET(symlanePacketLaunch, team, 0);
+SYMLANE_ASSERT_OFFSET(symlanePacketLaunch, signature, 32);
+SYMLANE_ASSERT_OFFSET(symlanePacketLaunch, input, 48);
+SYMLANE_ASSERT_OFFSET(symlanePacketLaunch, output, 56);
+SYMLANE_ASSERT_OFFSET(symlanePacketLaunch, bytes, 64);
+SYMLANE_ASSERT_OFFSET(symlanePacketLaunch, blockBytes, 68);
+SYMLANE_ASSERT_OFFSET(symlanePacketLaunch, shareBytes, 72);
+SYMLANE_ASSERT_OFFSET(symlanePacketLaunch, kind, 76);
+SYMLANE_ASSERT_OFFSET(symlanePacketLaunch, root, 80);
+SYMLANE_ASSERT_OFFSET(symlanePacketLaunch, dataType, 84);
+SYMLANE_ASSERT_OFFSET(symlanePacketLaunch, stagingOffset, 88);
+SYMLANE_ASSERT_OFFSET(symlanePacketLaunch, stagingBytes, 92);
+SYMLANE_ASSERT_OFFSET(symlanePacketLaunch, boxesOffset, 96);
+SYMLANE_ASSERT_OFFSET(symlanePacketLaunch, boxPackets, 100);
+SYMLANE_ASSERT_OFFSET(symlanePacketLaunch, op, 104);
+SYMLANE_ASSERT_OFFSET(symlanePacketLaunch, scalar, 120);
 
 /* One send or receive of a launch. It is cut into stripes, and stripe i travels on channel i. */
 typedef struct symlaneMessage {
@@ -307,14 +347,46 @@ typedef struct symlaneMember {
   struct ncclDevComm comm;
   struct symlaneCollectivesHandle handle;
 } symlaneMember_t;
-SYMLANE_ASSERT_SIZE(symlaneMember, 600);
+SYMLANE_ASSERT_SIZE(symlaneMember, 616);
 SYMLANE_ASSERT_OFFSET(symlaneMember, comm, 0);
 SYMLANE_ASSERT_OFFSET(symlaneMember, handle, 360);
 
-/* The argument of the library's kernels for sends and receives. */
+/* The argument of the kernel for one team's messages in packets, each of which has a row to itself. */
+typedef struct symlaneShortMessageLaunch {
+  struct symlaneTeamView team;
+  uint32_t linksOffset;
+  uint32_t linkBytes;
+  uint32_t slotBytes;
+  uint32_t linkPackets;
+  uint32_t rowBlocks;
+  uint32_t unused;
+  struct symlaneMessage messages[16];
+} symlaneShortMessageLaunch_t;
+SYMLANE_ASSERT_SIZE(symlaneShortMessageLaunch, 440);
+SYMLANE_ASSERT_OFFSET(symlaneShortMessageLaunch, team, 0);
+SYMLANE_ASSERT_OFFSET(symlaneShortMessageLaunch, linksOffset, 32);
+SYMLANE_ASSERT_OFFSET(symlaneShortMessageLaunch, linkBytes, 36);
+SYMLANE_ASSERT_OFFSET(symlaneShortMessageLaunch, slotBytes, 40);
+SYMLANE_ASSERT_OFFSET(symlaneShortMessageLaunch, linkPackets, 44);
+SYMLANE_ASSERT_OFFSET(symlaneShortMessageLaunch, rowBlocks, 48);
+SYMLANE_ASSERT_OFFSET(symlaneShortMessageLaunch, unused, 52);
+SYMLANE_ASSERT_OFFSET(symlaneShortMessageLaunch, messages, 56);
+
+/* The argument of the kernel for a few messages of one communicator. */
+typedef struct symlaneFewMessagesLaunch {
+  struct symlaneMember member;
+  uint32_t rowBlocks;
+  uint32_t nMessages;
+  struct symlaneMessage messages[16];
+} symlaneFewMessagesLaunch_t;
+SYMLANE_ASSERT_SIZE(symlaneFewMessagesLaunch, 1008);
+SYMLANE_ASSERT_OFFSET(symlaneFewMessagesLaunch, member, 0);
+SYMLANE_ASSERT_OFFSET(symlaneFewMessagesLaunch, rowBlocks, 616);
+SYMLANE_ASSERT_OFFSET(symlaneFewMessagesLaunch, nMessages, 620);
+SYMLANE_ASSERT_OFFSET(symlaneFewMessagesLaunch, messages, 624);
+
+/* The argument of the kernel for any messages. */
 typedef struct symlaneMessageLaunch {
-  /* A copy of `members[0]`, which spares a launch for one communicator a trip to memory. */
-  struct symlaneMember first;
   struct symlaneMember* members[16];
   uint32_t nMembers;
   /* Each member has this many rows, one member after the other. */
@@ -323,14 +395,13 @@ typedef struct symlaneMessageLaunch {
   uint32_t nMessages;
   struct symlaneMessage messages[128];
 } symlaneMessageLaunch_t;
-SYMLANE_ASSERT_SIZE(symlaneMessageLaunch, 3816);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, first, 0);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, members, 600);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMembers, 728);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, memberRows, 732);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, rowBlocks, 736);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMessages, 740);
-SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, messages, 744);
+SYMLANE_ASSERT_SIZE(symlaneMessageLaunch, 3216);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, members, 0);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMembers, 128);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, memberRows, 132);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, rowBlocks, 136);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, nMessages, 140);
+SYMLANE_ASSERT_OFFSET(symlaneMessageLaunch, messages, 144);
 
 /* Describes what `symlane::Collectives` needs for `nChannels` groups at a time, for the list of resources given to
  * `ncclDevCommCreate`, which completes `outHandle`. With several LSA teams, also ask for

@@ -5,6 +5,9 @@
 
 namespace symlane::platform {
 
+// In the last two, one side is a small buffer that is used over and over, and the other passes through once.
+enum class Traffic : uint8_t { kOrdinary, kSweep, kIntoStaging, kOutOfStaging };
+
 #if defined(SYMLANE_PLATFORM_CUDA) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
 
 constexpr bool kHasCacheHints = true;
@@ -14,12 +17,14 @@ SYMLANE_DEVICE bool outgrowsCache(size_t bytes) { return bytes >= size_t{48} << 
 
 class CacheHints {
  public:
-  SYMLANE_DEVICE explicit CacheHints(bool large) {
+  SYMLANE_DEVICE explicit CacheHints(Traffic traffic) {
     asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(loads_));
     stores_ = loads_;
-    if (large) {
-      // Memory is 1 to 2% quicker when written lines leave the cache ahead of those that were read.
-      asm("createpolicy.fractional.L2::evict_last.b64 %0;" : "=l"(loads_));
+    // In a sweep, memory is 1 to 2% quicker when written lines leave the cache ahead of those that were read.
+    if (traffic == Traffic::kSweep) asm("createpolicy.fractional.L2::evict_last.b64 %0;" : "=l"(loads_));
+    if (traffic == Traffic::kIntoStaging) {
+      asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(loads_));
+    } else if (traffic != Traffic::kOrdinary) {
       asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(stores_));
     }
   }
@@ -50,7 +55,7 @@ constexpr bool kHasCacheHints = false;
 SYMLANE_DEVICE bool outgrowsCache(size_t /*bytes*/) { return false; }
 
 struct CacheHints {
-  SYMLANE_DEVICE explicit CacheHints(bool /*large*/) {}
+  SYMLANE_DEVICE explicit CacheHints(Traffic /*traffic*/) {}
   SYMLANE_DEVICE static Vector load(const void* from) { return loadVector(from); }
   SYMLANE_DEVICE static void store(void* to, const Vector& v) { storeVector(to, v); }
 };

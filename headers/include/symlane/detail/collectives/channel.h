@@ -21,6 +21,9 @@ struct Lane {
 };
 
 SYMLANE_DEVICE Strided only(char* range) { return {range, 0, 1}; }
+SYMLANE_DEVICE Strided both(char* first, const char* second) {
+  return {first, reinterpret_cast<uintptr_t>(second) - reinterpret_cast<uintptr_t>(first), 2};
+}
 
 // A resource buffer on a world rank of the team or on a neighbour, and null on any other.
 SYMLANE_DEVICE char* mappedBuffer(const ncclDevComm& comm, ncclDevResourceHandle buffer, int peer) {
@@ -42,12 +45,13 @@ struct Channel {
 
   SYMLANE_DEVICE Lane lane() const { return {coop.thread_rank(), coop.size()}; }
   SYMLANE_DEVICE bool leads() const { return coop.thread_rank() == 0; }
+  SYMLANE_DEVICE bool isLast() const { return coop.thread_rank() == coop.size() - 1; }
   SYMLANE_DEVICE bool oneTeam() const { return comm.lsaSize == comm.nRanks; }
 
   // A place in the handle's buffer: here, on an LSA peer, on all of them, and as GIN names it.
   SYMLANE_DEVICE char* local(size_t offset) const { return at(comm.lsaRank, offset); }
   SYMLANE_DEVICE char* at(int lsaPeer, size_t offset) const {
-    // The library's small sum is given the buffer's address, and no window to check it against.
+    // The library's packet kernels are given the buffer's address, and no window to check it against.
     if (kChecked && comm.resourceWindow == nullptr && comm.resourceStrideShift != 0) {
       return static_cast<char*>(resourcesOf(comm).at(ncclGetResourceBufferOffset(handle.bufHandle), lsaPeer)) + offset;
     }
@@ -63,6 +67,10 @@ struct Channel {
   SYMLANE_DEVICE char* mapped(int peer) const { return mappedBuffer(comm, handle.bufHandle, peer); }
 
   SYMLANE_DEVICE size_t staging() const { return handle.stagingOffset + index * handle.stagingBytes; }
+
+  // One chunk that is this rank's own, and every LSA peer's first area.
+  SYMLANE_DEVICE char* spare() const { return local(staging() + handle.spareOffset); }
+  SYMLANE_DEVICE Strided areas() const { return atAll(staging() + (handle.spareOffset + handle.chunkBytes)); }
 
   SYMLANE_DEVICE uint32_t context() const { return index % comm.ginContextCount; }
 
@@ -116,16 +124,25 @@ SYMLANE_DEVICE bool hasOutput(const symlaneCollectiveCall& call, int rank) {
 // The part of a buffer that each rank is in charge of.
 struct Pieces {
   size_t stride, bytes;
-  size_t end;  // of the buffer, which cuts the last pieces short
+  size_t end;               // of the buffer, which cuts the last pieces short
+  int skipped = INT32_MAX;  // a rank that has none
 
-  SYMLANE_DEVICE size_t start(int rank) const { return size_t(rank) * stride; }
-  SYMLANE_DEVICE size_t size(int rank) const { return clipped(start(rank), bytes, end); }
+  SYMLANE_DEVICE size_t start(int rank) const { return size_t(rank - (rank > skipped ? 1 : 0)) * stride; }
+  SYMLANE_DEVICE size_t size(int rank) const { return rank == skipped ? 0 : clipped(start(rank), bytes, end); }
 };
 
 // Equal shares of a buffer that has no pieces of its own.
 SYMLANE_DEVICE Pieces shares(size_t bytes, int ranks) {
   const size_t share = wholeUnits((bytes + ranks - 1) / ranks);
   return {share, share, bytes};
+}
+
+// The same within one team, where the root's link is full without a share.
+SYMLANE_DEVICE Pieces sharesOf(const symlaneCollectiveCall& call, int ranks) {
+  const bool skipsRoot = ranks > 2 && call.kind != symlaneCollectiveAllReduce;
+  Pieces pieces = shares(call.bytes, ranks - (skipsRoot ? 1 : 0));
+  if (skipsRoot) pieces.skipped = call.root;
+  return pieces;
 }
 
 }  // namespace symlane::detail::coll

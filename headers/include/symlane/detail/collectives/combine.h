@@ -1,62 +1,99 @@
-// The two loops that move data: one copies bytes and one reduces. Neither is inlined, since every form calls them from
-// several places.
+// The loop that reduces. Only lean kernels inline it, since every form calls it from several places.
 #pragma once
 
-#include <symlane/detail/collectives/channel.h>
+#include <symlane/detail/collectives/copy.h>
 #include <symlane/detail/collectives/numbers.h>
-#include <symlane/platform/cache_hints.h>
 
 namespace symlane::detail::coll {
 
-template <typename Coop>
-__device__ __attribute__((noinline)) void copy(Coop coop, char* from, Strided to, size_t bytes) {
-  ncclLocalCopy(coop, from, to.count, to.first, to.step, bytes);
-}
+// Ranges that are aligned alike. The one at index `own`, if any, lies apart from the others, and may be whole words
+// off.
+struct Sources {
+  SYMLANE_DEVICE Sources(Strided all, int own = -1, const char* ownRange = nullptr)
+      : all(all), own(own), ownRange(ownRange) {}
 
-// The unit of memory access.
-constexpr int kPackBytes = 16;
+  SYMLANE_DEVICE const char* at(int i) const { return i == own ? ownRange : all.at(i); }
+  SYMLANE_DEVICE Sources operator+(size_t bytes) const {
+    return {all + bytes, own, own < 0 ? nullptr : ownRange + bytes};
+  }
 
-// Reduces the `from.count` values of each of `kPacks` packs at a time, two sources at once, so that a thread has
-// 2 * kPacks loads in flight. `from` is aligned to a pack; `to` may not be, unless the accesses are `hinted`.
-template <typename T, int kPacks, bool hinted>
-SYMLANE_DEVICE void reducePacks(Lane lane, Strided from, Strided to, size_t bytes, Arithmetic arithmetic) {
+  Strided all;
+  int own;
+  const char* ownRange;
+};
+
+// How a loop goes through its data: `packs` at a time from each of `sources` at once, so that a thread has all those
+// loads in flight. One that only `sums` needs few enough instructions to keep up with memory.
+template <int packs, int sources, bool sums, bool hinted = false>
+struct Unrolling {};
+
+// `from` is aligned to a pack; `to` may not be, unless the accesses are hinted.
+template <typename T, int kPacks, int kTogether, bool sums, bool hinted>
+SYMLANE_DEVICE void reducePacks(Unrolling<kPacks, kTogether, sums, hinted> /*unrolling*/, Lane lane, Sources from,
+                                Strided to, size_t bytes, Arithmetic arithmetic) {
+  if (sums) arithmetic = {ncclSum, Arithmetic::kNothing, 0};
   using Pack = Elements<T, kPackBytes / sizeof(T)>;
-  const size_t step = size_t(lane.count) * kPackBytes;
-  const bool alignedOutput = reinterpret_cast<uintptr_t>(to.first) % kPackBytes == 0;
-  const platform::CacheHints hints(hinted);
+  const int skewed = !hinted && phaseOf(from.ownRange) != 0 ? from.own : -1;
+  const bool alignedOutput = hinted || phaseOf(to.first) == 0;
+  const platform::CacheHints hints(hinted ? Traffic::kSweep : Traffic::kOrdinary);
   const auto load = [&](const char* pack) { return hinted ? Pack{hints.load(pack)} : Pack::load(pack); };
 
   SYMLANE_NO_UNROLL
-  for (size_t at = size_t(lane.index) * kPackBytes; at < bytes; at += kPacks * step) {
+  for (size_t at = size_t(lane.index) * kPackBytes; at < bytes; at += uint32_t(kPacks * kPackBytes * lane.count)) {
+    // Or the compiler keeps every multiple of these across the caller's loops, and spills.
+    const uint32_t step = platform::opaque(uint32_t(lane.count * kPackBytes));
+    const auto left = static_cast<uint32_t>(least(bytes - at, kPacks * step));
     Partials<T, kPackBytes / sizeof(T)> partials[kPacks] = {};
     SYMLANE_NO_UNROLL
-    for (int source = 0; source < from.count; source += 2) {
-      const bool pair = source + 1 < from.count;
-      Pack first[kPacks] = {}, second[kPacks] = {};
+    for (int first = 0; first < from.all.count; first += kTogether) {
+      const int sources = min(kTogether, from.all.count - first);
+      Pack values[kTogether][kPacks] = {};
+      const size_t apart = platform::opaque(from.all.step);
+      const char* next = from.all.first + first * apart + at;
       SYMLANE_UNROLL
-      for (int pack = 0; pack < kPacks; pack++) {
-        if (at + pack * step >= bytes) continue;
-        first[pack] = load(from.at(source) + at + pack * step);
-        if (pair) second[pack] = load(from.at(source + 1) + at + pack * step);
+      for (int source = 0; source < kTogether; source++, next += apart) {
+        const char* const range = first + source == from.own ? from.ownRange + at : next;
+        const auto loadAll = [&](auto loadOne) {
+          SYMLANE_UNROLL
+          for (int pack = 0; pack < kPacks; pack++) {
+            if (source < sources && (pack == 0 || pack * step < left))
+              values[source][pack] = loadOne(range + pack * step);
+          }
+        };
+        first + source == skewed ? loadAll([](const char* pack) { return Pack{loadWords(pack)}; }) : loadAll(load);
       }
-      // A loop, so that there is one copy of the arithmetic.
-      SYMLANE_NO_UNROLL
-      for (int next = source; next <= source + int(pair); next++) {
-        fold(partials, first, next == 0, arithmetic.op);
-        __builtin_memcpy(first, second, sizeof first);
+      if constexpr (sums) {
+        SYMLANE_UNROLL
+        for (int source = 0; source < kTogether; source++) {
+          if (source == 0 || source < sources) fold(partials, values[source], source == 0 && first == 0, ncclSum);
+        }
+      } else {
+        // Shifting the values down leaves one copy of the arithmetic. nvcc 13.0 miscompiles this as a memcpy of rows.
+        SYMLANE_NO_UNROLL
+        for (int source = 0; source < sources; source++) {
+          fold(partials, values[0], first + source == 0, arithmetic.op);
+          SYMLANE_UNROLL
+          for (int i = kPacks; i < kTogether * kPacks; i++)
+            values[i / kPacks - 1][i % kPacks] = values[i / kPacks][i % kPacks];
+        }
       }
     }
 
     Pack results[kPacks];
     finish(results, partials, arithmetic);
-    SYMLANE_NO_UNROLL
-    for (int target = 0; target < to.count; target++) {
-      SYMLANE_UNROLL
-      for (int pack = 0; pack < kPacks; pack++) {
-        if (at + pack * step >= bytes) continue;
-        char* const place = to.at(target) + at + pack * step;
-        hinted ? hints.store(place, results[pack].bits) : results[pack].store(place, alignedOutput);
+    const auto storeAll = [&](auto store) {
+      SYMLANE_NO_UNROLL
+      for (int target = 0; target < to.count; target++) {
+        SYMLANE_UNROLL
+        for (int pack = 0; pack < kPacks; pack++) {
+          if (pack == 0 || pack * step < left) store(results[pack], to.at(target) + at + pack * step);
+        }
       }
+    };
+    if (alignedOutput) {
+      storeAll([&](Pack result, char* place) { hinted ? hints.store(place, result.bits) : result.store(place, true); });
+    } else {
+      storeAll([](Pack result, char* place) { result.store(place, false); });
     }
   }
 }
@@ -64,19 +101,29 @@ SYMLANE_DEVICE void reducePacks(Lane lane, Strided from, Strided to, size_t byte
 // Combines the sources in their order. A target may be one of them, since each element is read and written by one
 // thread. Strides are multiples of a pack. `large` ranges lie in windows and outgrow the cache.
 template <typename T>
-SYMLANE_DEVICE void reduceAs(Lane lane, Strided from, Strided to, size_t bytes, Arithmetic arithmetic, bool large) {
-  const size_t head = least(bytes, -reinterpret_cast<uintptr_t>(from.first) % kPackBytes);
+SYMLANE_DEVICE void reduceAs(Lane lane, Sources from, Strided to, size_t bytes, Arithmetic arithmetic,
+                             [[maybe_unused]] bool large) {
+  const size_t head = least(bytes, -reinterpret_cast<uintptr_t>(from.all.first) % kPackBytes);
   const size_t body = (bytes - head) / kPackBytes * kPackBytes;
+  const auto sweep = [&](auto unrolling) { reducePacks<T>(unrolling, lane, from + head, to + head, body, arithmetic); };
 #if defined(SYMLANE_PLATFORM_CPU)
-  constexpr int kPacks = 1;
+  sweep(Unrolling<1, 2, false>());
 #else
-  constexpr int kPacks = sizeof(T) == 1 ? 1 : 2;  // more loads in flight make an H200 slower
-#endif
-  if (platform::kHasCacheHints && large && reinterpret_cast<uintptr_t>(to.first + head) % kPackBytes == 0) {
-    reducePacks<T, kPacks, true>(lane, from + head, to + head, body, arithmetic);
-  } else {
-    reducePacks<T, kPacks, false>(lane, from + head, to + head, body, arithmetic);
+  constexpr bool kIsCommon = std::is_same<Wide<T>, float>::value && sizeof(T) > 1;
+  if (!kIsCommon || arithmetic.op != ncclSum || arithmetic.ending != Arithmetic::kNothing) {
+    sweep(Unrolling<sizeof(T) == 1 ? 1 : 2, 2, false>());
+  } else if constexpr (kIsCommon) {
+    if (platform::kHasCacheHints && large && phaseOf(to.first + head) == 0) {
+      sweep(Unrolling<2, 2, true, true>());  // more loads in flight make an H200's memory slower
+    } else if (from.all.count <= 2) {
+      sweep(Unrolling<4, 2, true>());
+    } else if (from.all.count <= 4) {
+      sweep(Unrolling<2, 4, true>());
+    } else {
+      sweep(Unrolling<1, 8, true>());
+    }
   }
+#endif
 
   using One = Elements<T, 1>;
   SYMLANE_NO_UNROLL
@@ -84,7 +131,7 @@ SYMLANE_DEVICE void reduceAs(Lane lane, Strided from, Strided to, size_t bytes, 
     const size_t at = edge < head ? edge : edge + body;
     Partials<T, 1> partial[1] = {};
     SYMLANE_NO_UNROLL
-    for (int source = 0; source < from.count; source++) {
+    for (int source = 0; source < from.all.count; source++) {
       const One value[] = {One::load(from.at(source) + at)};
       fold(partial, value, source == 0, arithmetic.op);
     }
@@ -96,9 +143,25 @@ SYMLANE_DEVICE void reduceAs(Lane lane, Strided from, Strided to, size_t bytes, 
 }
 
 template <typename Types>
-__device__ __attribute__((noinline)) void reduce(Types types, Lane lane, Strided from, Strided to, size_t bytes,
-                                                 Arithmetic arithmetic, bool large) {
+SYMLANE_DEVICE void reduceInline(Types types, Lane lane, Sources from, Strided to, size_t bytes, Arithmetic arithmetic,
+                                 bool large) {
   types.visit([&](auto type) { reduceAs<typename decltype(type)::Type>(lane, from, to, bytes, arithmetic, large); });
+}
+
+template <typename Types>
+__device__ __attribute__((noinline)) void reduceOutOfLine(Types types, Lane lane, Sources from, Strided to,
+                                                          size_t bytes, Arithmetic arithmetic, bool large) {
+  reduceInline(types, lane, from, to, bytes, arithmetic, large);
+}
+
+template <typename Types>
+SYMLANE_DEVICE void reduce(Types types, Lane lane, Sources from, Strided to, size_t bytes, Arithmetic arithmetic,
+                           bool large) {
+  if constexpr (Types::kLean) {
+    reduceInline(types, lane, from, to, bytes, arithmetic, large);
+  } else {
+    reduceOutOfLine(types, lane, from, to, bytes, arithmetic, large);
+  }
 }
 
 // A call's operator, and its element type as `Types` knows it.
@@ -122,6 +185,21 @@ struct Reduction {
   template <typename Coop>
   SYMLANE_DEVICE void apply(Coop coop, Strided from, Strided to, size_t bytes, Arithmetic arithmetic) const {
     reduce(types, {coop.thread_rank(), coop.size()}, from, to, bytes, arithmetic, false);
+  }
+
+  // Combines a result in staging with the call's bias from `at` on. The thread that writes an element has read its
+  // bias, so that may be the output. `spare` has room for `bytes`.
+  template <typename Coop>
+  SYMLANE_DEVICE void addBias(Coop coop, const symlaneCollectiveCall& call, char* result, size_t at, size_t bytes,
+                              char* spare) const {
+    // Sources must be aligned alike.
+    const bool staged = phaseOf(call.bias + at) != 0;
+    if (staged) {
+      copy(coop, call.bias + at, only(spare), bytes);
+      coop.sync();
+    }
+    apply(coop, both(result, staged ? spare : call.bias + at), only(call.output.data + at), bytes,
+          {op.op == ncclAvg ? ncclSum : op.op, Arithmetic::kNothing, 0});
   }
 
   // Copies a part of this rank's input, scaled if the operator says so.

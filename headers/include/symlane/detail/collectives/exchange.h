@@ -22,7 +22,7 @@ class Exchange {
         barrier_(channel.coop, channel.comm, ncclTeamLsa(channel.comm), channel.part(channel.handle.barrier),
                  channel.index, false, {}),
         agreed_(session_.open()),
-        lsaHalf_(session_.lsaHalf()),
+        lsaHalf_(session_.lsaArea()),
         railRounds_(channel.oneTeam() ? 0 : session_.state()->railRounds) {
     barrier_.catchUp(session_.barrierEpoch(), SessionState::kBarrierMask);
     if (agreed_) session_.tellTeam();

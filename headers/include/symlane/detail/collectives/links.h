@@ -1,12 +1,15 @@
 // Sends and receives. Two ranks have a link on each channel: a ring of slots at the receiver, and a count each way.
 //
+// The host's short messages between ranks that map each other travel as packets, in a box beside each slot, and so need
+// no fence. Every chunk has a header with tags, which thus tells by itself that it has come.
+//
 // A group never waits on one link while another could move. So no order of sends and receives within a list, and no
 // shortage of blocks, can make ranks wait for each other in a circle.
 #pragma once
 
 #include <symlane/detail/collectives/buffer.h>
-#include <symlane/detail/collectives/combine.h>
-#include <symlane/detail/collectives/signature.h>
+#include <symlane/detail/collectives/packets.h>
+#include <symlane/detail/collectives/session.h>
 #include <symlane/detail/collectives/wire.h>
 
 namespace symlane::detail::coll {
@@ -20,6 +23,13 @@ struct Transfer {
   bool isSend;
   bool inKernel;
   uint32_t origin;
+  bool inPackets, hasBegun;
+
+  // What the slot of chunk `number` starts with.
+  SYMLANE_DEVICE symlaneSignature header(uint64_t number) const {
+    const auto tag = uint8_t(number + 1);
+    return {messageBytes << 8 | tag, uint64_t{origin} << 8 | tag};
+  }
 
   SYMLANE_DEVICE Awaited awaited(uint32_t channel) const {
     struct Byte {};
@@ -29,30 +39,30 @@ struct Transfer {
   }
 };
 
-// The start of a slot.
-struct alignas(kPackBytes) ChunkHeader {
-  uint64_t messageBytes, origin;
-};
-
 template <typename In>
 SYMLANE_DEVICE Transfer sending(In in, size_t count, int peer) {
   const size_t bytes = count * sizeof(ElementOf<In>);
   const void* const data = localBuffer(in, bytes);
-  return {const_cast<char*>(static_cast<const char*>(data)), bytes, bytes, peer, true, true, 0};
+  return {const_cast<char*>(static_cast<const char*>(data)), bytes, bytes, peer, true, true, 0, false, false};
 }
 
 template <typename Out>
 SYMLANE_DEVICE Transfer receiving(Out out, size_t count, int peer) {
   const size_t bytes = count * sizeof(ElementOf<Out>);
   void* const data = localBuffer(out, bytes);
-  return {static_cast<char*>(data), bytes, bytes, peer, false, true, 0};
+  return {static_cast<char*>(data), bytes, bytes, peer, false, true, 0, false, false};
 }
 
 // One slot's worth of a transfer, and how many went that way on its link before.
 struct Chunk {
   Transfer part;
   uint64_t number;
+  symlaneSignature theirs;  // the header that came with it
 };
+
+SYMLANE_OUTLINED void awaitInBox(symlaneWatch* watch, Awaited what, Box box, uint32_t place) {
+  box.await(watch, what, place);
+}
 
 template <typename Coop>
 class Link {
@@ -71,53 +81,104 @@ class Link {
     platform::storeRelaxed<Scope::Device>(&counts().inUse[isSend ? 1 : 0], 0);
   }
 
-  // Whether the next chunk has a free slot, or has arrived. The acquire orders the group's use of the slot after the
+  // Whether chunk `number` has a free slot, or has arrived. The acquire orders the group's use of the slot after the
   // peer's, since the group synchronises with this thread first.
-  SYMLANE_DEVICE bool isReady(bool isSend) const {
-    const uint64_t number = next(isSend);
+  SYMLANE_DEVICE bool isReady(bool isSend, uint64_t number) const {
     if (isSend)
       return number - (isDirect() ? platform::loadAcquire(&counts().freed) : wire().read(freeing(peer_))) <
              SYMLANE_LINK_SLOTS;
-    if (isDirect()) return number != platform::loadAcquire(&counts().arrived);
+    if (isDirect()) return number < platform::loadAcquire(&counts().arrived);
     return number / SYMLANE_LINK_SLOTS != wire().read(filling(peer_, number));
+  }
+
+  // Whether the header of a chunk to receive has come.
+  SYMLANE_DEVICE bool readHeader(Chunk& chunk) const {
+    chunk.theirs = loadSignature(reinterpret_cast<symlaneSignature*>(inbox(chunk.number)));
+    return haveSameTags(chunk.theirs, chunk.part.header(chunk.number));
   }
 
   // A slot of the outbox is free whenever its twin in the peer's inbox is, because the put has then arrived.
   SYMLANE_DEVICE void send(const Chunk& chunk) const {
+    if (chunk.part.inPackets) return sendPackets(chunk);
     const size_t inbox = slot(me(), chunk.number, false), outbox = slot(peer_, chunk.number, true);
     char* const to = isDirect() ? peerBuffer_ + inbox : wire().at(outbox);
-    if (channel_.leads()) *reinterpret_cast<ChunkHeader*>(to) = {chunk.part.messageBytes, chunk.part.origin};
-    copy(channel_.coop, chunk.part.data, only(to + kHeaderBytes), chunk.part.bytes);
+    if (channel_.leads()) storeSignature(reinterpret_cast<symlaneSignature*>(to), chunk.part.header(chunk.number));
+    copy(channel_.lane(), {chunk.part.data, only(to + kHeaderBytes), chunk.part.bytes}, Traffic::kOrdinary);
     if (isDirect()) return publish(peerCounts().arrived, chunk.number + 1);
     wire().send(peer_, inbox, outbox, kHeaderBytes + chunk.part.bytes, filling(me(), chunk.number));
   }
 
+  SYMLANE_DEVICE void sendPackets(const Chunk& chunk) const {
+    char* const to = peerBuffer_ + slot(me(), chunk.number, false);
+    const auto bytes = uint32_t(chunk.part.bytes);
+    // The thread that has released the earlier counts, so that this one stands for them too.
+    if (channel_.isLast()) {
+      storeSignature(reinterpret_cast<symlaneSignature*>(to), chunk.part.header(chunk.number));
+      platform::storeRelaxed(&peerCounts().arrived, chunk.number + 1);
+    }
+    SYMLANE_NO_UNROLL
+    for (uint32_t index = channel_.lane().index; index < packetsFor(bytes); index += channel_.lane().count)
+      boxOf(to).put(index, loadPacket(chunk.part.data, bytes, index));
+  }
+
   SYMLANE_DEVICE void receive(const Chunk& chunk) const {
-    const size_t inbox = slot(peer_, chunk.number, false);
-    char* const from = isDirect() ? channel_.local(inbox) : wire().at(inbox);
-    const ChunkHeader header = *reinterpret_cast<ChunkHeader*>(from);
-    if (header.messageBytes != chunk.part.messageBytes) {
-      violate(channel_.comm.watch, chunk.part.inKernel ? "symlane::Collectives::recv" : "ncclRecv",
-              symlaneRuleMessageSize, int64_t(header.messageBytes), int64_t(chunk.part.messageBytes), peer_);
+    if (!accepts(chunk)) return;
+    if (chunk.part.inPackets) {
+      receivePackets(chunk);
+    } else {
+      copy(channel_.lane(), {inbox(chunk.number) + kHeaderBytes, only(chunk.part.data), chunk.part.bytes},
+           Traffic::kOrdinary);
     }
-    if (!originsMatch(uint32_t(header.origin), chunk.part.origin)) {
-      Transfer theirs = chunk.part;
-      theirs.origin = uint32_t(header.origin);
-      return refuse(channel_.comm.watch, chunk.part.awaited(channel_.index), symlaneRuleSameCall, me(),
-                    theirs.awaited(channel_.index).call.signature);
-    }
-    copy(channel_.coop, from + kHeaderBytes, only(chunk.part.data), chunk.part.bytes);
     if (isDirect()) return publish(peerCounts().freed, chunk.number + 1);
     wire().send(peer_, 0, 0, 0, freeing(me()));
   }
+
+  // Whether the sender means the same message. If not, the communicator has failed.
+  SYMLANE_DEVICE bool accepts(const Chunk& chunk) const {
+    if (chunk.theirs.size >> 8 != chunk.part.messageBytes) {
+      violate(channel_.comm.watch, chunk.part.inKernel ? "symlane::Collectives::recv" : "ncclRecv",
+              symlaneRuleMessageSize, int64_t(chunk.theirs.size >> 8), int64_t(chunk.part.messageBytes), peer_);
+    }
+    Transfer theirs = chunk.part;
+    theirs.origin = uint32_t(chunk.theirs.fields >> 8);
+    if (originsMatch(theirs.origin, chunk.part.origin)) return true;
+    refuse(channel_.comm.watch, chunk.part.awaited(channel_.index), symlaneRuleSameCall, me(),
+           theirs.awaited(channel_.index).call.signature);
+    return false;
+  }
+
+  SYMLANE_DEVICE void receivePackets(const Chunk& chunk) const {
+    const Box box = boxOf(inbox(chunk.number));
+    const auto bytes = uint32_t(chunk.part.bytes);
+    SYMLANE_NO_UNROLL
+    for (uint32_t index = channel_.lane().index; index < packetsFor(bytes); index += channel_.lane().count) {
+      Packet packet[1];
+      box.take(channel_.comm.watch, index, 0, 1, packet, [&](int /*i*/, uint32_t place) {
+        awaitInBox(channel_.comm.watch, chunk.part.awaited(channel_.index), box, place);
+      });
+      storePacket(chunk.part.data, bytes, index, packet[0]);
+    }
+  }
+
+  // A kernel that ends with a receive may leave it to the next to free the slot. The end of a kernel has ordered all
+  // that it did, which spares a fence.
+  SYMLANE_DEVICE void freeSlotsOfEarlierKernels(uint64_t received) const {
+    if (isDirect()) platform::storeRelaxed(&peerCounts().freed, received);
+  }
+
+  // Ranks map each other or neither does, so both ends of a link give the same answer.
+  SYMLANE_DEVICE bool isDirect() const { return channel_.oneTeam() || peerBuffer_ != nullptr; }
 
   static constexpr size_t kHeaderBytes = SYMLANE_STAGE_UNIT;
 
  private:
   SYMLANE_DEVICE int me() const { return channel_.comm.rank; }
   SYMLANE_DEVICE Wire<Coop> wire() const { return Wire<Coop>(channel_); }
-  // Ranks map each other or neither does, so both ends of a link give the same answer.
-  SYMLANE_DEVICE bool isDirect() const { return peerBuffer_ != nullptr; }
+
+  SYMLANE_DEVICE char* inbox(uint64_t number) const {
+    return isDirect() ? channel_.local(slot(peer_, number, false)) : wire().at(slot(peer_, number, false));
+  }
+  SYMLANE_DEVICE Box boxOf(char* slot) const { return {slot + channel_.handle.slotBytes, channel_.handle.linkPackets}; }
 
   // These name the link with `other`, in the buffer or among the signals of whichever rank is at its near end.
   SYMLANE_DEVICE uint32_t index(int other) const { return channel_.index * channel_.comm.nRanks + other; }
@@ -126,7 +187,8 @@ class Link {
   }
   SYMLANE_DEVICE size_t slot(int other, uint64_t number, bool outbox) const {
     const size_t slotsBefore = (outbox ? SYMLANE_LINK_SLOTS : 0) + number % SYMLANE_LINK_SLOTS;
-    return start(other) + SYMLANE_STAGE_UNIT + slotsBefore * channel_.handle.slotBytes;
+    return start(other) + SYMLANE_STAGE_UNIT +
+           slotsBefore * (channel_.handle.slotBytes + channel_.handle.linkPackets * SYMLANE_PACKET_ROOM);
   }
   SYMLANE_DEVICE ncclGinSignal_t freeing(int other) const {
     return channel_.handle.signal0 + 2 * channel_.handle.nChannels + (1 + SYMLANE_LINK_SLOTS) * index(other);
@@ -143,11 +205,12 @@ class Link {
     return *reinterpret_cast<symlaneLinkCounts*>(peerBuffer_ + start(me()));
   }
 
-  // The release covers what the whole group did with the slot before the sync.
+  // The release covers what the whole group did with the slot before the sync. The last thread waits for it, while
+  // the first looks for the next chunk.
   SYMLANE_DEVICE void publish(uint64_t& count, uint64_t value) const {
     platform::finishStores();
     channel_.coop.sync();
-    if (channel_.leads()) platform::storeRelease(&count, value);
+    if (channel_.isLast()) platform::storeRelease(&count, value);
   }
 
   const Channel<Coop>& channel_;
@@ -172,12 +235,17 @@ SYMLANE_DEVICE Chunk nextChunk(const Channel<Coop>& channel, Transfer* list, int
   while (oldest < count && list[oldest].bytes == 0) oldest++;
   if (oldest == count) return {};
 
+  Chunk chunk{};
   const auto anyReady = [&](uint64_t& /*seen*/) {
     for (int tried = 0; tried < count; tried++) {
       cursor = cursor + 1 < count ? cursor + 1 : 0;
       const Transfer& transfer = list[cursor];
       if (transfer.bytes == 0 || isQueued(list, cursor)) continue;
-      if (Link<Coop>(channel, transfer.peer).isReady(transfer.isSend)) return true;
+      const Link<Coop> link(channel, transfer.peer);
+      const uint64_t number = link.next(transfer.isSend);
+      if (!link.isReady(transfer.isSend, number)) continue;
+      chunk = {transfer, number, transfer.header(number)};
+      if (transfer.isSend || transfer.hasBegun || link.readHeader(chunk)) return true;
     }
     return false;
   };
@@ -185,10 +253,12 @@ SYMLANE_DEVICE Chunk nextChunk(const Channel<Coop>& channel, Transfer* list, int
   if (waitUntil(channel.comm.watch, what, 1, anyReady) != ncclSuccess) return {};
 
   Transfer& transfer = list[cursor];
-  Chunk chunk{transfer, Link<Coop>(channel, transfer.peer).next(transfer.isSend)++};
-  chunk.part.bytes = least(transfer.bytes, channel.handle.slotBytes - Link<Coop>::kHeaderBytes);
+  Link<Coop>(channel, transfer.peer).next(transfer.isSend) = chunk.number + 1;
+  if (!transfer.inPackets)
+    chunk.part.bytes = least(transfer.bytes, channel.handle.slotBytes - Link<Coop>::kHeaderBytes);
   transfer.data += chunk.part.bytes;
   transfer.bytes -= chunk.part.bytes;
+  transfer.hasBegun = true;
   return chunk;
 }
 

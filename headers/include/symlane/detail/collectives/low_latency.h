@@ -1,4 +1,4 @@
-// The low-latency form: every collective as one exchange of 8-byte words.
+// The low-latency form in a user's kernel: every collective as one exchange of 8-byte words.
 #pragma once
 
 #include <symlane/detail/collectives/combine.h>
@@ -69,8 +69,8 @@ template <typename Coop, typename Types>
 class LowLatency {
  public:
   SYMLANE_DEVICE LowLatency(const Channel<Coop>& channel, const symlaneSignature& signature,
-                            const symlaneCollectiveCall& call, const Reduction<Types>& reduction, bool inKernel)
-      : channel_(channel), call_(call), reduction_(reduction), words_(channel, signature, inKernel) {}
+                            const symlaneCollectiveCall& call, const Reduction<Types>& reduction)
+      : channel_(channel), call_(call), reduction_(reduction), words_(channel, signature) {}
 
   // In place is safe: the thread that writes a word is the one that has read that word of every piece.
   SYMLANE_DEVICE void run() {

@@ -193,9 +193,12 @@ SYMLANE_DEVICE void finish(Elements<T, count> (&results)[packs], Partials<T, cou
 }
 
 // The element type of a call: known when it is compiled, or of no interest because nothing is reduced. The library's
-// own kernels add a third, known when they run. `visit` calls `use` with the type's tag.
+// own kernels add a third, known when they run. `visit` calls `use` with the type's tag. They also have lean kernels
+// for the commonest calls, which inline their loops.
 template <typename T>
 struct OneType {
+  static constexpr bool kReduces = true, kLean = false;
+
   SYMLANE_DEVICE bool isInteger() const { return std::is_integral<T>::value; }
   template <typename Use>
   SYMLANE_DEVICE void visit(Use use) const {
@@ -204,6 +207,8 @@ struct OneType {
 };
 
 struct NoType {
+  static constexpr bool kReduces = false, kLean = false;
+
   SYMLANE_DEVICE bool isInteger() const { return false; }
   template <typename Use>
   SYMLANE_DEVICE void visit(Use /*use*/) const {}

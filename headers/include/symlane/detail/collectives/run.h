@@ -4,32 +4,51 @@
 #include <symlane/detail/collectives/buffer.h>
 #include <symlane/detail/collectives/direct.h>
 #include <symlane/detail/collectives/low_latency.h>
+#include <symlane/detail/collectives/pipeline.h>
 #include <symlane/detail/collectives/staged.h>
 
 namespace symlane::detail::coll {
 
-// The one-shot or the two-shot form. The group must synchronise before it next uses the channel or the output.
+// These two run the one-shot or the two-shot form. The group must synchronise before it next uses the channel or the
+// output.
 template <typename Coop, typename Types>
-SYMLANE_DEVICE void runWithBarriers(const Channel<Coop>& channel, const symlaneSignature& signature, symlaneForm form,
-                                    const symlaneCollectiveCall& call, const Reduction<Types>& reduction, Crew crew) {
+SYMLANE_DEVICE void runInTeam(const Channel<Coop>& channel, const symlaneSignature& signature, symlaneForm form,
+                              const symlaneCollectiveCall& call, const Reduction<Types>& reduction, Crew crew) {
+  // Only its owner can scale an input or add a bias. The answer is the same on all ranks.
+  const bool triesWindows = form == symlaneFormTwoShot && reduction.op.scales == 0 && call.bias == nullptr;
   // The claim needs loads, which thus share a trip to memory with the request for the channel.
-  const bool triesWindows = form == symlaneFormTwoShot && mayGoDirect(channel, call, reduction.op);
-  const Claim claim = triesWindows ? claimFor(call) : Claim{};
-  Exchange<Coop> exchange(channel, signature);
-  if (!exchange.agreed()) return;
-  if (channel.comm.nRanks == 1 && call.bias == nullptr) {
-    if (call.input.data == call.output.data && reduction.op.scales == 0) return;
-    reduction.contribute(channel.coop, call.input.data, only(call.output.data), call.bytes);
-  } else if (triesWindows && allClaim(channel, exchange, claim)) {
-    if (reduces(call)) {
-      reduceDirectly(channel.comm, crew, reduction);
-    } else {
-      copyDirectly(channel, exchange, call);
-    }
-    exchange.barrier();
-  } else {
-    Staged<Coop, Types>(channel, exchange, call, reduction, form).run();
+  Claim claim = triesWindows ? claimFor(call, channel.comm.rank) : Claim{};
+  TeamRounds<Coop> rounds(channel, signature);
+  if (!rounds.agreed()) return;
+  if (channel.comm.nRanks == 1 && call.bias == nullptr)
+    return reduction.contribute(channel.coop, call.input.data, only(call.output.data), call.bytes);
+
+  // The first round serves the way that this rank expects. If ranks differ in that, a second starts the staging anew.
+  claim.number = rounds.callNumber();
+  if (triesWindows) offer(channel, rounds, claim);
+  bool direct = triesWindows && !claim.isNone();
+  const Pipeline<Coop, Types> pipeline(channel, rounds, call, reduction, form, crew.large);
+  SYMLANE_NO_UNROLL
+  for (bool isFirst = true;; isFirst = direct = false) {
+    if (!direct) pipeline.begin();
+    rounds.barrier(isFirst);
+    if (!rounds.agreed()) return;
+    if (!isFirst || !triesWindows || claimsAreEqual(channel, rounds)) break;
   }
+  if (!direct) return pipeline.run();
+  if constexpr (Types::kReduces) {
+    reduceDirectly(channel.comm, crew, reduction);
+  } else {
+    copyDirectly<Types::kLean>(channel.comm, crew);
+  }
+  rounds.barrier();
+}
+
+template <typename Coop, typename Types>
+SYMLANE_DEVICE void runAcrossTeams(const Channel<Coop>& channel, const symlaneSignature& signature, symlaneForm form,
+                                   const symlaneCollectiveCall& call, const Reduction<Types>& reduction) {
+  Exchange<Coop> exchange(channel, signature);
+  if (exchange.agreed()) Staged<Coop, Types>(channel, exchange, call, reduction, form).run();
 }
 
 template <typename T, typename Coop, typename Types>
@@ -49,9 +68,11 @@ SYMLANE_DEVICE void run(const Channel<Coop>& channel, symlaneForm form, const sy
   channel.coop.sync();
   const symlaneSignature signature = sign<T>(call.kind, call.bytes, form, reduction.op, call.root);
   if (form == symlaneFormLowLatency) {
-    LowLatency<Coop, Types>(channel, signature, call, reduction, true).run();
+    LowLatency<Coop, Types>(channel, signature, call, reduction).run();
+  } else if (channel.oneTeam()) {
+    runInTeam(channel, signature, form, call, reduction, {channel.lane(), call});
   } else {
-    runWithBarriers(channel, signature, form, call, reduction, {channel.lane(), call});
+    runAcrossTeams(channel, signature, form, call, reduction);
   }
   channel.coop.sync();
 }

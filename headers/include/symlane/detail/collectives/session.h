@@ -45,9 +45,9 @@ __device__ __attribute__((noinline)) inline bool hearPeer(symlaneWatch* watch, A
 // What a thread knows of its call. It is plain values, so that a slow path out of line can take it as it is and work
 // out the rest there.
 struct SessionState {
-  // From its lowest bit, `progress` has this flag, the half of the staging that the next LSA round uses, the low bits
+  // From its lowest bit, `progress` has this flag, the area of the staging that the next LSA round uses, the low bits
   // of the next low-latency epoch and of the barrier's epoch, and in its upper half the number of calls so far.
-  static constexpr uint32_t kInUse = 1, kLlEpochMask = (1 << 10) - 1, kBarrierMask = (1 << 20) - 1;
+  static constexpr uint32_t kInUse = 1, kLlEpochMask = (1 << 10) - 1, kBarrierMask = (1 << 19) - 1;
 
   symlaneWatch* watch;
   Strided stagings;  // this channel's, on each LSA peer
@@ -58,9 +58,9 @@ struct SessionState {
   uint64_t found;  // by this thread, if it `takes` the channel
   bool takes;
 
-  SYMLANE_DEVICE uint32_t llEpoch() const { return uint32_t(progress) >> 2 & kLlEpochMask; }
-  SYMLANE_DEVICE uint32_t barrierEpoch() const { return uint32_t(progress) >> 12; }
-  SYMLANE_DEVICE uint32_t lsaHalf() const { return uint32_t(progress) >> 1 & 1; }
+  SYMLANE_DEVICE uint32_t llEpoch() const { return uint32_t(progress) >> 3 & kLlEpochMask; }
+  SYMLANE_DEVICE uint32_t barrierEpoch() const { return uint32_t(progress) >> 13; }
+  SYMLANE_DEVICE uint32_t lsaArea() const { return uint32_t(progress) >> 1 & 3; }
   SYMLANE_DEVICE uint32_t number() const { return uint32_t(progress >> 32) + 1; }
 
   // With tags, which tell it from an earlier one in the same slot.
@@ -113,8 +113,8 @@ class Session : public SessionState {
   }
 
   // Frees the channel. The group must have synchronised since it last used it.
-  SYMLANE_DEVICE void close(uint32_t nextEpoch, uint32_t nextHalf, uint32_t barrier) const {
-    const uint64_t next = uint64_t{number()} << 32 | barrier << 12 | (nextEpoch & kLlEpochMask) << 2 | nextHalf << 1;
+  SYMLANE_DEVICE void close(uint32_t nextEpoch, uint32_t nextArea, uint32_t barrier) const {
+    const uint64_t next = uint64_t{number()} << 32 | barrier << 13 | (nextEpoch & kLlEpochMask) << 3 | nextArea << 1;
     if (channel_.leads()) platform::storeRelaxed<Scope::Device>(&state()->progress, next);
   }
 

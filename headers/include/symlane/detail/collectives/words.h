@@ -1,4 +1,5 @@
-// The low-latency form's exchange of 8-byte words. Each half of a word travels in one store with a 32-bit tag.
+// The exchange of 8-byte words for the low-latency form in a user's kernel.
+// Each half of a word travels in one store with a 32-bit tag.
 //
 // The two tags spell the epoch and the call, so that words of a call that differs never count as arrived, and ranks
 // that agree compare their calls at no cost. Only a wait that lasts exchanges signatures.
@@ -13,19 +14,16 @@ namespace symlane::detail::coll {
 
 // The words that a thread waits for, one from each of `count` ranks from `firstSender` on.
 struct Expected {
-  // The second tag's bits from this one on are those of the origin.
-  static constexpr int kOriginShift = 22;
-
   const uint64_t* first;
   uint32_t stride, halfStride, tags[2];
   int firstSender, count;
 
-  SYMLANE_DEVICE bool has(int index, uint32_t compared) const {
+  SYMLANE_DEVICE bool has(int index) const {
     const uint64_t* const word = first + size_t{stride} * index;
     const auto wrong = [&](int half) {
       return uint32_t(platform::loadRelaxed(word + size_t{halfStride} * half) >> 32) ^ tags[half];
     };
-    return (wrong(0) | (wrong(1) & compared)) == 0;
+    return (wrong(0) | wrong(1)) == 0;
   }
 };
 
@@ -45,64 +43,50 @@ __device__ __attribute__((noinline)) inline void exchangeSignatures(SessionState
   }
 }
 
-// Looks at the signatures that have come, and refuses the call if one does not match. Tells whether all have come, and
-// some from a graph and some not.
-SYMLANE_DEVICE bool originsDiffer(const SessionState& call) {
+// Refuses the call if a signature has come that does not match.
+SYMLANE_DEVICE void compareSignatures(const SessionState& call) {
   const symlaneSignature ours = call.signature();
-  bool differ = false, complete = true;
   SYMLANE_NO_UNROLL
   for (int peer = 0; peer < call.stagings.count; peer++) {
     const symlaneSignature theirs = loadSignature(call.slot(call.lsaRank, peer));
-    if (!haveSameTags(ours, theirs)) {
-      complete = false;
-    } else if (!match(ours, theirs)) {
-      refuse(call.watch, call.awaited(peer), symlaneRuleSameCall, call.lsaRank, theirs);
-      return false;
-    } else {
-      differ |= ours.fields != theirs.fields;
-    }
+    if (haveSameTags(ours, theirs) && !match(ours, theirs))
+      return refuse(call.watch, call.awaited(peer), symlaneRuleSameCall, call.lsaRank, theirs);
   }
-  return differ && complete;
 }
 
-// Waits for the first word that is missing, and meanwhile compares signatures. `compared` is the bits of the second
-// tag that must match. Returns it, less the origin once that is known to differ harmlessly, or zero after a failure.
-__device__ __attribute__((noinline)) inline uint32_t awaitSender(SessionState call, Expected words, uint32_t compared) {
+// Waits for the first word that is missing, and meanwhile compares signatures. False after a failure.
+__device__ __attribute__((noinline)) inline bool awaitSender(SessionState call, Expected words) {
   call.confirmAlone();
   int missing = 0;
-  while (missing < words.count && words.has(missing, compared)) missing++;
-  if (missing == words.count) return compared;
+  while (missing < words.count && words.has(missing)) missing++;
+  if (missing == words.count) return true;
   tellAll(call);
   uint32_t spins = 0;
   const auto arrived = [&](uint64_t& /*seen*/) {
-    if (spins++ % (4 * platform::kSpinsPerBurst) == 0 && originsDiffer(call))
-      compared = (1U << Expected::kOriginShift) - 1;
-    return words.has(missing, compared);
+    if (spins++ % (4 * platform::kSpinsPerBurst) == 0) compareSignatures(call);
+    return words.has(missing);
   };
-  return waitUntil(call.watch, call.awaited(words.firstSender + missing), 0, arrived) == ncclSuccess ? compared : 0;
+  return waitUntil(call.watch, call.awaited(words.firstSender + missing), 0, arrived) == ncclSuccess;
 }
 
 template <typename Coop>
 class WordExchange {
  public:
-  SYMLANE_DEVICE WordExchange(const Channel<Coop>& channel, const symlaneSignature& signature, bool inKernel)
+  SYMLANE_DEVICE WordExchange(const Channel<Coop>& channel, const symlaneSignature& signature)
       : channel_(channel), session_(channel, signature) {
     const auto field = [&](int shift, int bits) { return uint32_t(signature.fields >> shift) & ((1U << bits) - 1); };
-    const bool isLimited = field(SYMLANE_BLOCKS_SHIFT, 4) != 0;
-    const auto count = isLimited ? kMaxCount : uint32_t(least((signature.size >> SYMLANE_COUNT_SHIFT) + 1, kMaxCount));
-    const uint32_t origin = field(SYMLANE_ORIGIN_SHIFT, 24);
+    const auto count = uint32_t(least((signature.size >> SYMLANE_COUNT_SHIFT) + 1, kMaxCount));
     // Neither is zero, which is what a wiped buffer holds.
     call_[0] = (count << 3 | field(SYMLANE_KIND_SHIFT, 3)) << kEpochBits;
     call_[1] = (field(SYMLANE_ROOT_SHIFT, 6) << 7 | (field(SYMLANE_TYPE_SHIFT, 7) + 1)) << kEpochBits;
-    if (origin >= SYMLANE_ORIGIN_CAPTURED) call_[1] |= (origin << 1 | 1) << Expected::kOriginShift;
     spellsCount_ = count < kMaxCount;
     buffers_ = channel.atAll(llBlockOffset(channel.handle.ll, channel.index) + SYMLANE_LL_HEADER_BYTES);
-    session_.openAtOnce(inKernel);
+    session_.openAtOnce(true);
     epoch_ = session_.llEpoch();
   }
 
   // The last epoch must have ended.
-  SYMLANE_DEVICE ~WordExchange() { session_.close(epoch_, session_.lsaHalf(), session_.barrierEpoch()); }
+  SYMLANE_DEVICE ~WordExchange() { session_.close(epoch_, session_.lsaArea(), session_.barrierEpoch()); }
 
   WordExchange(const WordExchange&) = delete;
   WordExchange& operator=(const WordExchange&) = delete;
@@ -142,7 +126,7 @@ class WordExchange {
         wrong[0] |= uint32_t(halves[i][0] >> 32) ^ tag(0);
         wrong[1] |= uint32_t(halves[i][1] >> 32) ^ tag(1);
       }
-      return (wrong[0] | (wrong[1] & compared_)) == 0;
+      return (wrong[0] | wrong[1]) == 0;
     };
     SYMLANE_NO_UNROLL
     while (__builtin_expect(!spinBriefly(arrived, UntilFailure{channel_.comm.watch}), 0)) {
@@ -150,8 +134,7 @@ class WordExchange {
       first = int(platform::opaque(uint32_t(first)));
       const Expected expected{at(buffers, first, 0), uint32_t(stride), channel_.handle.ll.nSlots,
                               {tag(0), tag(1)},      sender,           count < most ? count : most};
-      compared_ = awaitSender(session_, expected, compared_);
-      if (compared_ == 0) break;
+      if (!awaitSender(session_, expected)) break;
     }
     trapIfStopped(channel_.comm.watch);
   }
@@ -164,9 +147,8 @@ class WordExchange {
   }
 
  private:
-  // The first tag has the epoch, the kind and the count; the second the epoch, the type, the operator, the root and,
-  // for a captured call, the origin's low bits. Calls of a larger count compare their signatures, as do those with a
-  // limit on blocks, which changes what each word holds.
+  // The first tag has the epoch, the kind and the count; the second the epoch, the type, the operator and the root.
+  // Calls of a larger count compare their signatures.
   static constexpr int kEpochBits = 9;
   static constexpr uint32_t kEpochs = 1 << kEpochBits, kMaxCount = (1 << 20) - 1;
   static_assert(2 * kEpochs == SessionState::kLlEpochMask + 1);
@@ -200,7 +182,7 @@ class WordExchange {
   const Channel<Coop>& channel_;
   Session<Coop> session_;
   Strided buffers_{};
-  uint32_t epoch_, call_[2], compared_ = ~0U;
+  uint32_t epoch_, call_[2];
   bool spellsCount_;
 };
 

@@ -84,8 +84,8 @@ struct Sweep {
     if (row >= rows) return;
     const uint32_t run = units * width;
     const uint32_t ranges = sources.count > destinations.count ? sources.count : destinations.count;
-    const platform::CacheHints hints(
-        platform::outgrowsCache(body.vectors * sizeof(Vector) * platform::gridBlocks() * ranges));
+    const bool large = platform::outgrowsCache(body.vectors * sizeof(Vector) * platform::gridBlocks() * ranges);
+    const platform::CacheHints hints(large ? platform::Traffic::kSweep : platform::Traffic::kOrdinary);
     const bool shifted = rowsAreWaves && body.shift != 0;
     const uint32_t lag = shifted ? kLineVectors : 0, extra = shifted ? body.shift / kVectorBytes + 1 : 0;
     const Row mine{body, width, column, shifted, lag, lag - extra + 1, body.vectors + extra, body.vectors + lag, hints};

@@ -1,0 +1,146 @@
+// Packets: 16 bytes of data that are their own flag, so that they need no fence and no room for a tag.
+//
+// A box is all zeros between uses, and a packet has arrived when neither of its words is zero. Words travel xored with
+// a constant. The two values that this turns into 0 and 1 both travel as 1, with their last bit in a note beside the
+// box. So any data arrives as it was sent.
+//
+// Every word publishes only itself, so all accesses are relaxed. Whoever lets a sender use a place again must first
+// have ordered the receiver's zeros before that.
+#pragma once
+
+#include <symlane/detail/collectives/copy.h>
+
+namespace symlane::detail::coll {
+
+struct Packet {
+  uint64_t words[2];
+};
+
+SYMLANE_DEVICE uint32_t packetsFor(uint32_t bytes) { return (bytes + kPackBytes - 1) / kPackBytes; }
+
+// The ends of a buffer, and buffers of narrow elements that lie just anywhere.
+SYMLANE_OUTLINED Packet loadBytewise(const char* from, uint32_t bytes) {
+  uint64_t low = 0, high = 0;
+  SYMLANE_UNROLL
+  for (uint32_t byte = 0; byte < kPackBytes; byte++) {
+    if (byte < bytes) (byte < 8 ? low : high) |= uint64_t(uint8_t(from[byte])) << (8 * (byte % 8));
+  }
+  return {{low, high}};
+}
+
+SYMLANE_OUTLINED void storeBytewise(char* to, uint32_t bytes, Packet packet) {
+  SYMLANE_NO_UNROLL
+  for (uint32_t byte = 0; byte < bytes; byte++)
+    to[byte] = char((byte < 8 ? packet.words[0] : packet.words[1]) >> (8 * (byte % 8)));
+}
+
+// Packet `index` of a buffer of `bytes`. What lies past the end counts as zeros.
+SYMLANE_DEVICE Packet loadPacket(const char* buffer, uint32_t bytes, uint32_t index) {
+  const uint32_t at = index * kPackBytes, left = at < bytes ? bytes - at : 0;
+  const uint32_t skew = phaseOf(buffer);
+  if (__builtin_expect(skew == 0 && left >= kPackBytes, 1)) return asBits<Packet>(platform::loadVector(buffer + at));
+  if ((skew | least(left, kPackBytes)) % 4 != 0) return loadBytewise(buffer + at, left);
+  platform::Vector vector;
+  SYMLANE_UNROLL
+  for (uint32_t i = 0; i < 4; i++) vector.words[i] = 4 * i < left ? loadAligned<uint32_t>(buffer + at + 4 * i) : 0;
+  return asBits<Packet>(vector);
+}
+
+SYMLANE_DEVICE void storePacket(char* buffer, uint32_t bytes, uint32_t index, Packet packet) {
+  const uint32_t at = index * kPackBytes, left = at < bytes ? bytes - at : 0;
+  const uint32_t skew = phaseOf(buffer);
+  const auto vector = asBits<platform::Vector>(packet);
+  if (__builtin_expect(skew == 0 && left >= kPackBytes, 1)) return platform::storeVector(buffer + at, vector);
+  if ((skew | least(left, kPackBytes)) % 4 != 0) return storeBytewise(buffer + at, least(left, kPackBytes), packet);
+  SYMLANE_UNROLL
+  for (uint32_t i = 0; i < 4; i++) {
+    if (4 * i < left) __builtin_memcpy(__builtin_assume_aligned(buffer + at + 4 * i, 4), &vector.words[i], 4);
+  }
+}
+
+// Room for `capacity` packets, and then for a note on each.
+struct Box {
+  char* base;
+  uint32_t capacity;
+
+  SYMLANE_DEVICE void put(uint32_t place, Packet packet) const {
+    uint64_t first = packet.words[0] ^ SYMLANE_PACKET_KEY, second = packet.words[1] ^ SYMLANE_PACKET_KEY;
+    if (__builtin_expect(!isPlain({{first, second}}), 0)) {
+      platform::storeRelaxed(note(place), kNoted | uint32_t(first & 1) | uint32_t(second & 1) << 1);
+      first |= first == 0, second |= second == 0;
+    }
+    platform::storePairRelaxed(words(place), first, second);
+  }
+
+  // Waits for the packets at `count` places from `first` on, or for as many as `packets` holds, and empties the places.
+  // They are `stride` apart, and each spin loads them all at once. `awaitOne(i, place)` calls `await` out of line.
+  template <int most, typename AwaitOne>
+  SYMLANE_DEVICE void take(symlaneWatch* watch, uint32_t first, uint32_t stride, int count, Packet (&packets)[most],
+                           AwaitOne awaitOne) const {
+    const auto forEach = [&](auto use) {
+      SYMLANE_UNROLL
+      for (int i = 0; i < most; i++) {
+        if (i > 0 && i >= count) break;
+        use(packets[i], first + i * stride);
+      }
+    };
+    const auto load = [&] { forEach([&](Packet& packet, uint32_t place) { packet = peek(place); }); };
+    bool allPlain = false;
+    const auto arrived = [&] {
+      bool all = true;
+      load();
+      forEach([&](Packet& packet, uint32_t /*place*/) { all &= hasArrived(packet); });
+      return all;
+    };
+    if (spinBriefly(arrived, UntilFailure{watch})) {
+      allPlain = true;
+      forEach([&](Packet& packet, uint32_t /*place*/) { allPlain &= isPlain(packet); });
+    }
+    if (__builtin_expect(!allPlain, 0)) {
+      SYMLANE_NO_UNROLL
+      for (int i = 0; i < most && i < count; i++) awaitOne(i, first + i * stride);
+      load();
+      forEach([&](Packet& packet, uint32_t place) { packet = withNote(packet, place); });
+    }
+    forEach([&](Packet& packet, uint32_t place) {
+      platform::storePairRelaxed(words(place), 0, 0);
+      packet = {{packet.words[0] ^ SYMLANE_PACKET_KEY, packet.words[1] ^ SYMLANE_PACKET_KEY}};
+    });
+    trapIfStopped(watch);
+  }
+
+  // Waits for a packet, and for its note if it has one.
+  SYMLANE_DEVICE void await(symlaneWatch* watch, Awaited what, uint32_t place) const {
+    if (knownToHaveFailed(watch)) return;
+    waitUntil(watch, what, 0, [&](uint64_t& /*seen*/) {
+      const Packet packet = peek(place);
+      return isPlain(packet) || (hasArrived(packet) && platform::loadRelaxed(note(place)) != 0);
+    });
+  }
+
+ private:
+  static constexpr uint32_t kNoted = 4;
+
+  SYMLANE_DEVICE static bool hasArrived(Packet sent) { return sent.words[0] != 0 && sent.words[1] != 0; }
+  SYMLANE_DEVICE static bool isPlain(Packet sent) { return sent.words[0] > 1 && sent.words[1] > 1; }
+
+  SYMLANE_DEVICE uint64_t* words(uint32_t place) const {
+    return platform::globalPointer<uint64_t>(reinterpret_cast<uintptr_t>(base) + place * uint32_t{kPackBytes});
+  }
+  SYMLANE_DEVICE uint32_t* note(uint32_t place) const { return reinterpret_cast<uint32_t*>(words(capacity)) + place; }
+
+  SYMLANE_DEVICE Packet peek(uint32_t place) const {
+    Packet sent;
+    platform::loadPairRelaxed(words(place), sent.words[0], sent.words[1]);
+    return sent;
+  }
+
+  SYMLANE_DEVICE Packet withNote(Packet sent, uint32_t place) const {
+    if (isPlain(sent)) return sent;
+    const uint32_t bits = platform::loadRelaxed(note(place));
+    platform::storeRelaxed(note(place), 0);
+    return {{(sent.words[0] & ~uint64_t{1}) | (bits & 1), (sent.words[1] & ~uint64_t{1}) | (bits >> 1 & 1)}};
+  }
+};
+
+}  // namespace symlane::detail::coll

@@ -1,0 +1,170 @@
+// The low-latency form of the host's calls: one exchange of packets, or two with a share for each rank.
+//
+// Calls alternate between two boxes. Each call hears every peer's signature, which that peer stores only after its
+// kernel for the call before has ended, and so has left that call's box empty for the call after.
+#pragma once
+
+#include <symlane/collectives.h>
+
+namespace symlane::kernels {
+
+using detail::coll::Packet;
+
+constexpr int kPacketBatch = 8;
+
+// This holds only what packets need, and takes no room.
+SYMLANE_DEVICE ncclDevComm communicatorOf(const symlaneTeamView& team) {
+  ncclDevComm comm{};
+  comm.rank = comm.lsaRank = team.rank;
+  comm.nRanks = comm.lsaSize = team.ranks;
+  comm.watch = team.watch;
+  comm.resourceBase = team.buffer;
+  comm.resourceStrideShift = team.strideShift;
+  return comm;
+}
+
+__device__ __attribute__((noinline)) inline void awaitPacket(detail::coll::SessionState call, detail::coll::Box box,
+                                                             uint32_t place, int sender) {
+  call.confirmAlone();
+  box.await(call.watch, call.awaited(sender), place);
+}
+
+// `Reducer` folds batches of packets, one from each rank, and scales a rank's own.
+template <typename Reducer>
+class PacketForm {
+  using Call = symlaneCollectiveCall;
+
+ public:
+  // `call` is this block's part.
+  SYMLANE_DEVICE PacketForm(const detail::coll::Channel<ncclCoopCta>& channel, const symlanePacketLaunch& launch,
+                            const Call& call, const Reducer& reducer)
+      : session_(channel, launch.signature),
+        launch_(launch),
+        call_(call),
+        reducer_(reducer),
+        boxes_(channel.atAll(launch.boxesOffset + blockIdx.x * 2 * boxBytes())) {
+    const auto bytes = uint32_t(call.bytes);
+    packets_ = detail::coll::packetsFor(inShares() ? launch.shareBytes : bytes);
+  }
+
+  SYMLANE_DEVICE void run() {
+    using namespace detail::coll;
+    session_.openAtOnce(false);
+    // The threads that compare the calls come last, and have no packets unless the block is full.
+    session_.tellTeam();
+    if (hasInput(call_, launch_.team.rank)) forMyPackets([&](uint32_t index) { send(index); });
+    // Before any wait for data, since that of a peer that makes another call may never come.
+    if (session_.hearTeam()) {
+      const bool hasPiece = inShares() || hasOutput(call_, launch_.team.rank);
+      if (hasPiece && (Reducer::kReduces || isFromRoot(call_))) forMyPackets([&](uint32_t index) { merge(index); });
+      if (hasOutput(call_, launch_.team.rank) && (inShares() || !(Reducer::kReduces || isFromRoot(call_))))
+        forMyPackets([&](uint32_t index) { collect(index); });
+    }
+    session_.confirmAlone();
+    __syncthreads();
+    session_.close(session_.llEpoch(), session_.lsaArea(), session_.barrierEpoch());
+  }
+
+ private:
+  SYMLANE_DEVICE bool inShares() const { return launch_.shareBytes != 0; }
+  SYMLANE_DEVICE uint32_t boxBytes() const { return launch_.boxPackets * SYMLANE_PACKET_ROOM; }
+
+  SYMLANE_DEVICE detail::coll::Box box(int rank) const {
+    return {boxes_.at(rank) + session_.number() % 2 * boxBytes(), launch_.boxPackets};
+  }
+
+  // The second shot's places follow those of the first.
+  SYMLANE_DEVICE uint32_t place(int sender, uint32_t index, bool second) const {
+    return (second ? launch_.team.ranks + sender : sender) * packets_ + index;
+  }
+
+  // Where a rank's piece or share starts in a buffer that has one for each, and its size.
+  SYMLANE_DEVICE size_t start(int rank) const { return rank * (inShares() ? launch_.shareBytes : call_.stride); }
+  SYMLANE_DEVICE uint32_t size(int rank) const {
+    const auto bytes = uint32_t(call_.bytes), before = rank * launch_.shareBytes;
+    return !inShares() ? bytes : before < bytes ? min(launch_.shareBytes, bytes - before) : 0;
+  }
+
+  template <typename Use>
+  SYMLANE_DEVICE void forMyPackets(Use use) const {
+    SYMLANE_NO_UNROLL
+    for (uint32_t index = threadIdx.x; index < packets_; index += blockDim.x) use(index);
+  }
+
+  // To every rank that has an output.
+  SYMLANE_DEVICE void spread(uint32_t at, Packet packet) const {
+    const bool toRoot = detail::coll::isToRoot(call_);
+    SYMLANE_NO_UNROLL
+    for (int peer = toRoot ? call_.root : 0; peer < (toRoot ? call_.root + 1 : launch_.team.ranks); peer++)
+      box(peer).put(at, packet);
+  }
+
+  SYMLANE_DEVICE void send(uint32_t index) const {
+    using detail::coll::loadPacket;
+    const uint32_t at = place(launch_.team.rank, index, false);
+    if (!inShares() && detail::coll::inputStride(call_) == 0)
+      return spread(at, reducer_.scaled(loadPacket(call_.input.data, uint32_t(call_.bytes), index)));
+    SYMLANE_NO_UNROLL
+    for (int first = 0; first < launch_.team.ranks; first += kPacketBatch) {
+      Packet packets[kPacketBatch];
+      forBatch(first,
+               [&](int i, int peer) { packets[i] = loadPacket(call_.input.data + start(peer), size(peer), index); });
+      forBatch(first, [&](int i, int peer) { box(peer).put(at, reducer_.scaled(packets[i])); });
+    }
+  }
+
+  template <typename Use>
+  SYMLANE_DEVICE void forBatch(int first, Use use) const {
+    SYMLANE_UNROLL
+    for (int i = 0; i < kPacketBatch; i++) {
+      if (i > 0 && first + i >= launch_.team.ranks) break;
+      use(i, first + i);
+    }
+  }
+
+  template <int most>
+  SYMLANE_DEVICE void receive(int first, uint32_t index, bool second, Packet (&packets)[most]) const {
+    const detail::coll::Box mine = box(launch_.team.rank);
+    mine.take(launch_.team.watch, place(first, index, second), packets_, launch_.team.ranks - first, packets,
+              [&](int i, uint32_t at) { awaitPacket(session_, mine, at, first + i); });
+  }
+
+  // Makes this rank's piece of what the first shot has brought: the reduction of all, or the root's.
+  SYMLANE_DEVICE void merge(uint32_t index) const {
+    Packet result[1];
+    if constexpr (Reducer::kReduces) {
+      Reducer reducer = reducer_;
+      SYMLANE_NO_UNROLL
+      for (int first = 0; first < launch_.team.ranks; first += kPacketBatch) {
+        Packet packets[kPacketBatch];
+        receive(first, index, false, packets);
+        result[0] = reducer.add(packets, first, launch_.team.ranks);
+      }
+    } else {
+      receive(call_.root, index, false, result);
+    }
+    if (inShares()) return spread(place(launch_.team.rank, index, true), result[0]);
+    detail::coll::storePacket(call_.output.data, uint32_t(call_.bytes), index, result[0]);
+  }
+
+  // In place is safe: the thread that writes a packet is the one that has read that packet of every piece.
+  SYMLANE_DEVICE void collect(uint32_t index) const {
+    SYMLANE_NO_UNROLL
+    for (int first = 0; first < launch_.team.ranks; first += kPacketBatch) {
+      Packet packets[kPacketBatch];
+      receive(first, index, inShares(), packets);
+      forBatch(first, [&](int i, int peer) {
+        detail::coll::storePacket(call_.output.data + start(peer), size(peer), index, packets[i]);
+      });
+    }
+  }
+
+  detail::coll::Session<ncclCoopCta> session_;
+  const symlanePacketLaunch& launch_;
+  const Call& call_;
+  Reducer reducer_;
+  detail::Strided boxes_;
+  uint32_t packets_;
+};
+
+}  // namespace symlane::kernels
