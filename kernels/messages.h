@@ -43,16 +43,13 @@ SYMLANE_DEVICE void sendAndReceive(const Launch& launch, const symlaneMember& me
   }
   int count = 0;
   for (uint32_t index = 0; channel.leads() && index < launch.nMessages; index++) {
-    if (!isMine(index)) continue;
-    const Transfer& transfer = list[count++] = stripeOf(launch.messages[index], stripe, member.handle.linkPackets);
-    const Link<ncclCoopCta> link(channel, transfer.peer);
-    if (!transfer.isSend) link.freeSlotsOfEarlierKernels(link.next(false));
+    if (isMine(index)) list[count++] = stripeOf(launch.messages[index], stripe, member.handle.linkPackets);
   }
   transferAll(channel, list, count);
   for (int index = 0; index < count; index++) Link<ncclCoopCta>(channel, list[index].peer).free(list[index].isSend);
 }
 
-// The same for a block with one stripe in packets, which needs neither a list nor a fence.
+// The same for a block with one stripe in packets, which needs no list.
 SYMLANE_DEVICE void moveShortMessage(const symlaneShortMessageLaunch& launch) {
   using namespace detail::coll;
   const uint32_t stripe = blockIdx.x % launch.rowBlocks;
@@ -81,7 +78,6 @@ SYMLANE_DEVICE void moveShortMessage(const symlaneShortMessageLaunch& launch) {
     const auto isReady = [&](uint64_t& /*seen*/) {
       return isSend ? link.isReady(true, chunk.number) : link.readHeader(chunk);
     };
-    if (!isSend) link.freeSlotsOfEarlierKernels(chunk.number);
     uint64_t seen = 0;
     const bool wasReady = isReady(seen);
     if (!isAlone) refuse(comm.watch, chunk.part.awaited(stripe), symlaneRuleChannelInUse, stripe, {});
@@ -96,8 +92,8 @@ SYMLANE_DEVICE void moveShortMessage(const symlaneShortMessageLaunch& launch) {
     link.sendPackets(chunk);
   } else if (link.accepts(chunk)) {
     link.receivePackets(chunk);
+    link.freeSlot(chunk);
   }
-  channel.coop.sync();
   if (!channel.leads()) return;
   link.next(isSend) = chunk.number + 1;
   link.free(isSend);

@@ -23,12 +23,6 @@ SYMLANE_DEVICE ncclDevComm communicatorOf(const symlaneTeamView& team) {
   return comm;
 }
 
-__device__ __attribute__((noinline)) inline void awaitPacket(detail::coll::SessionState call, detail::coll::Box box,
-                                                             uint32_t place, int sender) {
-  call.confirmAlone();
-  box.await(call.watch, call.awaited(sender), place);
-}
-
 // `Reducer` folds batches of packets, one from each rank, and scales a rank's own.
 template <typename Reducer>
 class PacketForm {
@@ -53,6 +47,7 @@ class PacketForm {
     // The threads that compare the calls come last, and have no packets unless the block is full.
     session_.tellTeam();
     if (hasInput(call_, launch_.team.rank)) forMyPackets([&](uint32_t index) { send(index); });
+    session_.confirmAlone();
     // Before any wait for data, since that of a peer that makes another call may never come.
     if (session_.hearTeam()) {
       const bool hasPiece = inShares() || hasOutput(call_, launch_.team.rank);
@@ -60,7 +55,6 @@ class PacketForm {
       if (hasOutput(call_, launch_.team.rank) && (inShares() || !(Reducer::kReduces || isFromRoot(call_))))
         forMyPackets([&](uint32_t index) { collect(index); });
     }
-    session_.confirmAlone();
     __syncthreads();
     session_.close(session_.llEpoch(), session_.lsaArea(), session_.barrierEpoch());
   }
@@ -124,9 +118,9 @@ class PacketForm {
 
   template <int most>
   SYMLANE_DEVICE void receive(int first, uint32_t index, bool second, Packet (&packets)[most]) const {
-    const detail::coll::Box mine = box(launch_.team.rank);
-    mine.take(launch_.team.watch, place(first, index, second), packets_, launch_.team.ranks - first, packets,
-              [&](int i, uint32_t at) { awaitPacket(session_, mine, at, first + i); });
+    box(launch_.team.rank)
+        .take(launch_.team.watch, place(first, index, second), packets_, launch_.team.ranks - first, packets,
+              [&](int i) { return session_.awaited(first + i); });
   }
 
   // Makes this rank's piece of what the first shot has brought: the reduction of all, or the root's.

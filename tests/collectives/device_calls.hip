@@ -90,6 +90,19 @@ __global__ void fused(Probe probe, ncclDevComm comm, symlaneCollectivesHandle ha
   }
 }
 
+// The tags of the low-latency form repeat after 1024 calls. Words that only the first call sent must not count again.
+__global__ void afterAllTags(Probe probe, ncclDevComm comm, symlaneCollectivesHandle handle, uint64_t* values,
+                             size_t count) {
+  const symlane::Collectives collectives(ncclCoopCta(), comm, handle, 0, symlaneFormLowLatency);
+  for (int call = 0; call <= 1024; call++) {
+    const size_t used = call % 1024 == 0 ? count : 0;
+    if (used != 0 && comm.rank == 1) probe.dawdle(2000);
+    for (size_t i = threadIdx.x; i < used; i += blockDim.x) values[i] = call + i;
+    collectives.allReduce(values, values, used);
+    for (size_t i = threadIdx.x; i < used; i += blockDim.x) DEVICE_EXPECT_EQ(values[i], (call + i) * comm.nRanks);
+  }
+}
+
 // Passes a block's words round the ring until they are home, and then to the last rank and back.
 __global__ void relay(Probe probe, ncclDevComm comm, symlaneCollectivesHandle handle, ncclSymPtr<uint32_t> words,
                       size_t count) {
@@ -245,4 +258,12 @@ CASE(in_kernel, a_count_of_channels_out_of_range_is_refused, kOnce) {
   for (const int count : {0, SYMLANE_MAX_CHANNELS + 1}) {
     EXPECT_REFUSAL(symlaneCollectivesCreateRequirement(rank.comm, count, &handle, &resource), rank.comm, "1 to 1024");
   }
+}
+
+CASE(order, old_words_do_not_pass_for_new, kTwoRanks | kOnce | kByName) {
+  constexpr size_t kCount = 64;
+  const Channels channels(rank, 1);
+  const Buffer buffer(rank, kCount * 8);
+  rank.launch(afterAllTags, 1, 1, channels.dev.handle, channels.handle, buffer.as<uint64_t>(), kCount);
+  rank.settle();
 }

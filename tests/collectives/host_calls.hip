@@ -1,6 +1,10 @@
 // The host's eight collectives. SYMLANE_FORMS decides which forms these cases reach.
 #include "trial.h"
 
+#if CONFORMANCE_SYMLANE
+#include <symlane/abi/collectives.h>
+#endif
+
 using namespace collectives;
 using namespace conformance;
 
@@ -31,8 +35,7 @@ CASE(collective, odd_sizes_in_place_and_not, kAnyRanks) {
   }
 }
 
-// These have a kernel of their own while a block's part fits one epoch, and take turns on a channel with the general
-// one.
+// These have a kernel of their own, and take turns on a channel with the general one.
 CASE(collective, small_sums_of_floats, kAnyRanks) {
   const size_t counts[] = {1, 2, 3, 129, 1023, 1024, 1025, 2047, 2049, 9001};
   Trials trials(rank, size_t{9001} * 4);
@@ -60,11 +63,72 @@ CASE(collective, large, kAnyRanks) {
   }
 }
 
+// Sums of floats have lean kernels, whose loops depend on the number of ranks and on how each buffer is aligned.
+CASE(collective, large_sums_of_floats, kAnyRanks) {
+  const size_t elements = rank.size(40'009, 70'001, 1'500'007);
+  Trials trials(rank, elements * 4);
+  int turn = 0;
+  for (const Type& type : {kFloat, kBfloat16}) {
+    for (const Kind kind : {kAllReduce, kReduceScatter, kReduce}) {
+      const Call call{kind, type, elements / (kind == kReduceScatter ? rank.count : 1)};
+      turn++;
+      trials.run(call, {kWindow, turn % 2 == 0});
+      trials.run(call, {kPlain, turn % 2 == 1, turn % 3, turn % 4});
+    }
+  }
+}
+
+// A rank that is not the root may name the buffer that it does not use, which must then stay as it is.
+CASE(collective, odd_ranks_name_a_buffer_that_only_the_root_uses, kTwoRanks) {
+  const size_t count = rank.size(9001, 70'001, 1'500'007);
+  Trials trials(rank, count * 4);
+  for (const Kind kind : {kBroadcast, kReduce}) {
+    for (const bool allName : {true, false}) {
+      trials.run({kind, kFloat, count}, {}, [&](const Call& call, const Buffers& at) {
+        if (!allName && rank.id % 2 == 0)
+          return enqueue(rank, call, at.base + at.input, at.base + at.output, rank.comm);
+        REQUIRE(kind == kBroadcast ? ncclBroadcast(at.base + at.input, at.base + at.output, count, ncclFloat, call.root,
+                                                   rank.comm, rank.stream)
+                                   : ncclReduce(at.base + at.input, at.base + at.output, count, ncclFloat, ncclSum,
+                                                call.root, rank.comm, rank.stream));
+      });
+    }
+  }
+}
+
+#if CONFORMANCE_SYMLANE
+// Two values of a word would look like an empty place, or like each other, if they travelled as other data does.
+CASE(collective, every_word_arrives_as_it_was_sent, kAnyRanks) {
+  constexpr uint64_t kWords[] = {SYMLANE_PACKET_KEY,   SYMLANE_PACKET_KEY ^ 1, SYMLANE_PACKET_KEY ^ 2, 0, 1,
+                                 0x8000'0000'8000'0000};
+  constexpr size_t kCount = size_t{2} * 6 * 6;
+  const auto wordsOf = [&](int sender, int round) {
+    std::vector<uint64_t> words(kCount);
+    for (size_t i = 0; i < kCount; i++) words[i] = kWords[((i % 2 == 0 ? i / 12 : i / 2) + sender + round) % 6];
+    return words;
+  };
+  const Buffer buffer(rank, kCount * 8 * (2 + rank.count));
+  char *const in = buffer.data, *const received = in + kCount * 8, *const gathered = received + kCount * 8;
+  const int previous = (rank.id + rank.count - 1) % rank.count;
+  for (int round = 0; round < 6; round++) {
+    buffer.write(0, wordsOf(rank.id, round));
+    REQUIRE(ncclGroupStart());
+    REQUIRE(ncclAllGather(in, gathered, kCount, ncclUint64, rank.comm, rank.stream));
+    REQUIRE(ncclSend(in, kCount, ncclUint64, (rank.id + 1) % rank.count, rank.comm, rank.stream));
+    REQUIRE(ncclRecv(received, kCount, ncclUint64, previous, rank.comm, rank.stream));
+    REQUIRE(ncclGroupEnd());
+    EXPECT(buffer.read<uint64_t>(kCount * 8, kCount) == wordsOf(previous, round));
+    for (int sender = 0; sender < rank.count; sender++)
+      EXPECT(buffer.read<uint64_t>(kCount * 8 * (2 + sender), kCount) == wordsOf(sender, round));
+  }
+}
+#endif
+
 // Windows matter only to the two-shot form, which this reaches with SYMLANE_FORMS=two-shot.
 CASE(collective, ranks_disagree_on_where_buffers_are, kTwoRanks) {
   constexpr size_t kCount = 9001;
   Trials trials(rank, kCount * 4 * rank.count);
-  for (const Kind kind : {kAllReduce, kReduceScatter, kAllGather, kAllToAll, kBroadcast, kGather, kScatter}) {
+  for (const Kind kind : {kAllReduce, kReduceScatter, kAllGather, kAllToAll, kBroadcast, kReduce, kGather, kScatter}) {
     for (const Placement placement : {kLastIsPlain, kLastInOtherWindow, kOffsetByRank}) {
       trials.run({kind, kInt32, kCount}, {placement});
     }

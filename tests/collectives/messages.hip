@@ -117,6 +117,31 @@ CASE(message, two_ranks_alone_without_a_group, kTwoRanks) {
   traffic.check();
 }
 
+// Packets and plain chunks take turns in the same slots. The sizes lie around the limits of one stripe and of all.
+CASE(message, short_and_long_on_one_link, kTwoRanks) {
+  std::vector<Message> messages;
+  for (size_t bytes = 512; bytes <= rank.size(4096, 8192, 1 << 20); bytes *= 2) {
+    for (const size_t size : {bytes + 1, size_t{3}, bytes}) messages.push_back({0, 1, size});
+  }
+  for (const bool senderHasGroup : {false, true}) {
+    const Traffic traffic(rank, messages);
+    rank.beLate();
+    senderHasGroup == (rank.id == 0) ? traffic.enqueueAsGroup(rank.stream) : traffic.enqueue(rank.stream);
+    traffic.check();
+  }
+}
+
+// Programs that were written for NCCL count on a little buffering.
+CASE(message, two_short_sends_wait_for_no_receive, kTwoRanks) {
+  const std::vector<Message> messages = {{0, 1, 40}, {0, 1, 7}, {1, 0, 40}, {1, 0, 7}};
+  for (int round = 0; round < 3; round++) {
+    Traffic traffic(rank, messages);
+    traffic.sort(true);
+    traffic.enqueue(rank.stream);
+    traffic.check();
+  }
+}
+
 CASE(message, a_ring_in_a_graph, kAnyRanks) {
   std::vector<Message> ring;
   ring.reserve(rank.count);

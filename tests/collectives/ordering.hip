@@ -8,9 +8,9 @@ using namespace conformance;
 
 namespace {
 
-// Sizes that get each of the three forms by default.
+// Sizes that get packets in one shot and in two, and barriers; across teams, each form.
 std::vector<size_t> countsForEachForm(const Rank& rank) {
-  return {3, size_t{530'000} / 4 / rank.count, size_t{1'050'000} / 4 / rank.count};
+  return {3, size_t{530'000} / 4 / rank.count, size_t{kOnCpu ? 1'050'000 : 4'200'000} / 4 / rank.count};
 }
 
 // Rank r starts with i + r in element i. The maximum over the ranks is then i + ranks - 1 everywhere.
@@ -50,22 +50,6 @@ CASE(order, calls_back_to_back_in_changing_forms, kAnyRanks) {
     for (size_t i = 0; i < count; i++) wanted[i] += rank.count - 1;
   }
   EXPECT(window.read<uint32_t>(0, wanted.size()) == wanted);
-}
-
-// The tags of the low-latency form repeat after 1024 calls. Words that only the first call sent must not count again.
-CASE(order, old_words_do_not_pass_for_new, kTwoRanks | kOnce | kByName) {
-  constexpr size_t kCount = 64;
-  const Comm fresh(rank);
-  const Buffer buffer(rank, kCount * 4);
-  for (const uint32_t start : {1000, 0}) {
-    buffer.write(0, ramp(kCount, start + rank.id));
-    rank.beLate();
-    REQUIRE(ncclAllReduce(buffer.data, buffer.data, kCount, ncclUint32, ncclMax, fresh.handle, rank.stream));
-    EXPECT(buffer.read<uint32_t>(0, kCount) == ramp(kCount, start + rank.count - 1));
-    for (int call = 1; start != 0 && call < 1024; call++) {
-      REQUIRE(ncclAllReduce(nullptr, nullptr, 0, ncclUint32, ncclMax, fresh.handle, rank.stream));
-    }
-  }
 }
 
 CASE(order, the_first_call_can_be_captured_and_replayed, kAnyRanks) {

@@ -60,10 +60,6 @@ struct Chunk {
   symlaneSignature theirs;  // the header that came with it
 };
 
-SYMLANE_OUTLINED void awaitInBox(symlaneWatch* watch, Awaited what, Box box, uint32_t place) {
-  box.await(watch, what, place);
-}
-
 template <typename Coop>
 class Link {
  public:
@@ -129,8 +125,11 @@ class Link {
       copy(channel_.lane(), {inbox(chunk.number) + kHeaderBytes, only(chunk.part.data), chunk.part.bytes},
            Traffic::kOrdinary);
     }
-    if (isDirect()) return publish(peerCounts().freed, chunk.number + 1);
-    wire().send(peer_, 0, 0, 0, freeing(me()));
+    freeSlot(chunk);
+  }
+
+  SYMLANE_DEVICE void freeSlot(const Chunk& chunk) const {
+    isDirect() ? publish(peerCounts().freed, chunk.number + 1) : wire().send(peer_, 0, 0, 0, freeing(me()));
   }
 
   // Whether the sender means the same message. If not, the communicator has failed.
@@ -153,17 +152,9 @@ class Link {
     SYMLANE_NO_UNROLL
     for (uint32_t index = channel_.lane().index; index < packetsFor(bytes); index += channel_.lane().count) {
       Packet packet[1];
-      box.take(channel_.comm.watch, index, 0, 1, packet, [&](int /*i*/, uint32_t place) {
-        awaitInBox(channel_.comm.watch, chunk.part.awaited(channel_.index), box, place);
-      });
+      box.take(channel_.comm.watch, index, 0, 1, packet, [&](int /*i*/) { return chunk.part.awaited(channel_.index); });
       storePacket(chunk.part.data, bytes, index, packet[0]);
     }
-  }
-
-  // A kernel that ends with a receive may leave it to the next to free the slot. The end of a kernel has ordered all
-  // that it did, which spares a fence.
-  SYMLANE_DEVICE void freeSlotsOfEarlierKernels(uint64_t received) const {
-    if (isDirect()) platform::storeRelaxed(&peerCounts().freed, received);
   }
 
   // Ranks map each other or neither does, so both ends of a link give the same answer.

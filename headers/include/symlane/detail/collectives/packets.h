@@ -73,10 +73,10 @@ struct Box {
   }
 
   // Waits for the packets at `count` places from `first` on, or for as many as `packets` holds, and empties the places.
-  // They are `stride` apart, and each spin loads them all at once. `awaitOne(i, place)` calls `await` out of line.
-  template <int most, typename AwaitOne>
+  // They are `stride` apart, and each spin loads them all at once. `describe(i)` is what a report shows of each.
+  template <int most, typename Describe>
   SYMLANE_DEVICE void take(symlaneWatch* watch, uint32_t first, uint32_t stride, int count, Packet (&packets)[most],
-                           AwaitOne awaitOne) const {
+                           Describe describe) const {
     const auto forEach = [&](auto use) {
       SYMLANE_UNROLL
       for (int i = 0; i < most; i++) {
@@ -98,7 +98,7 @@ struct Box {
     }
     if (__builtin_expect(!allPlain, 0)) {
       SYMLANE_NO_UNROLL
-      for (int i = 0; i < most && i < count; i++) awaitOne(i, first + i * stride);
+      for (int i = 0; i < most && i < count; i++) await(*this, watch, describe(i), first + i * stride);
       load();
       forEach([&](Packet& packet, uint32_t place) { packet = withNote(packet, place); });
     }
@@ -109,17 +109,17 @@ struct Box {
     trapIfStopped(watch);
   }
 
-  // Waits for a packet, and for its note if it has one.
-  SYMLANE_DEVICE void await(symlaneWatch* watch, Awaited what, uint32_t place) const {
-    if (knownToHaveFailed(watch)) return;
-    waitUntil(watch, what, 0, [&](uint64_t& /*seen*/) {
-      const Packet packet = peek(place);
-      return isPlain(packet) || (hasArrived(packet) && platform::loadRelaxed(note(place)) != 0);
-    });
-  }
-
  private:
   static constexpr uint32_t kNoted = 4;
+
+  // Waits for a packet, and for its note if it has one.
+  __device__ __attribute__((noinline)) static void await(Box box, symlaneWatch* watch, Awaited what, uint32_t place) {
+    if (knownToHaveFailed(watch)) return;
+    waitUntil(watch, what, 0, [&](uint64_t& /*seen*/) {
+      const Packet packet = box.peek(place);
+      return isPlain(packet) || (hasArrived(packet) && platform::loadRelaxed(box.note(place)) != 0);
+    });
+  }
 
   SYMLANE_DEVICE static bool hasArrived(Packet sent) { return sent.words[0] != 0 && sent.words[1] != 0; }
   SYMLANE_DEVICE static bool isPlain(Packet sent) { return sent.words[0] > 1 && sent.words[1] > 1; }
