@@ -22,6 +22,8 @@ fn main() {
         scope.spawn(|| report(link_cpu_kernels()));
         scope.spawn(|| report(write_code_object("collectives", Platform::Hip, "SYMLANE_HIPCC", &out_dir)));
         scope.spawn(|| report(write_code_object("probe", Platform::Hip, "SYMLANE_HIPCC", &out_dir)));
+        scope.spawn(|| report(write_code_object("flags", Platform::Hip, "SYMLANE_HIPCC", &out_dir)));
+        scope.spawn(|| report(write_code_object("flags", Platform::Cuda, "SYMLANE_NVCC", &out_dir)));
         scope.spawn(|| report(write_code_object("mover", Platform::Cuda, "SYMLANE_NVCC", &out_dir)));
         scope.spawn(|| report(write_code_object("collectives", Platform::Cuda, "SYMLANE_NVCC", &out_dir)));
     });

@@ -12,6 +12,7 @@ pub mod comm;
 pub mod cpu;
 pub mod cpu_runtime;
 pub mod dev_comm_host;
+pub mod flags;
 pub mod gdaki;
 pub mod gin;
 pub mod gin_host;
@@ -32,6 +33,7 @@ pub const HEADERS: &[declare::Header] = &[
     cpu::HEADER,
     cpu_runtime::HEADER,
     dev_comm_host::HEADER,
+    flags::HEADER,
     kernel::HEADER,
     gdaki::HEADER,
     gin::HEADER,

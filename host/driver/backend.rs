@@ -4,6 +4,8 @@ use std::ffi::{CStr, c_void};
 use std::ops::Range;
 use std::os::fd::{BorrowedFd, OwnedFd};
 
+use symlane_device_api::flags::FlagOp;
+
 use super::{CopyOp, DeviceInfo, Direct, HostKind, Launch, Priority, RecordNode};
 use crate::base::error::{Error, Result};
 
@@ -96,6 +98,17 @@ pub(super) trait Driver: GraphDriver + Send + Sync {
     /// Also gives the range's offset in it. Called only where [`DeviceInfo::dma_buf`] is set.
     fn export_dma_buf(&self, _device: usize, _address: u64, _size: usize) -> Result<(OwnedFd, u64)> {
         Err(Error::driver("this platform cannot export memory as a dma-buf"))
+    }
+
+    /// Asks for a copy engine, where the driver has a way to.
+    unsafe fn copy_by_engine(&self, device: usize, stream: Handle, copy: &CopyOp) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.copy(device, stream, copy) }
+    }
+
+    /// At least one, and at most `LAUNCH_FLAG_OPS`.
+    unsafe fn use_flags(&self, _device: usize, _stream: Handle, _ops: &[FlagOp]) -> Result<()> {
+        Err(Error::internal("this platform's streams use flags through a kernel"))
     }
 
     /// Makes the driver pick the stream's hardware queue now, where it otherwise would at the stream's first work.

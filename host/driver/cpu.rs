@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use rustix::fs::{MemfdFlags, SealFlags};
 use rustix::mm::{self, MapFlags, ProtFlags};
+use symlane_device_api::flags::FlagOp;
 
 use super::backend::{Backing, Driver, GraphDriver, Handle};
 use super::{CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode, racy};
@@ -224,6 +225,11 @@ impl Driver for Cpu {
         // SAFETY: whoever asks for the fill vouches for its range.
         Ok(Stream::from_handle(stream, device)?
             .enqueue(move || unsafe { racy::fill(address as *mut u8, byte, len) })?)
+    }
+
+    unsafe fn use_flags(&self, device: usize, stream: Handle, ops: &[FlagOp]) -> Result<()> {
+        // SAFETY: whoever asks for the operations vouches for their flags.
+        Ok(unsafe { Stream::from_handle(stream, device)?.use_flags(ops.to_vec()) }?)
     }
 
     fn create_event(&self, _device: usize) -> Result<Handle> {

@@ -9,6 +9,7 @@ mod buffer;
 mod cpu;
 mod cuda;
 mod device;
+mod flags;
 mod graph;
 mod hip;
 mod hsa;
@@ -23,6 +24,7 @@ mod stream;
 
 pub(crate) use buffer::{DeviceBuffer, HostBuffer, HostKind, HostRegistration};
 pub(crate) use device::{Device, DeviceInfo, Platform};
+pub(crate) use flags::Flags;
 pub(crate) use graph::{Capture, Graph};
 pub(crate) use hsa::{Copying, Direct, EngineWait};
 pub(crate) use launch_lock::LaunchGuard;

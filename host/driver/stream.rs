@@ -117,6 +117,15 @@ impl StreamRef {
         unsafe { self.device.driver.copy(self.device.real, self.handle, &CopyOp { to, from, len }) }
     }
 
+    /// The same for some bytes of device memory, with no kernel if the driver can do without.
+    ///
+    /// # Safety
+    /// As for [`Self::copy`].
+    pub(crate) unsafe fn copy_by_engine(&self, copy: &CopyOp) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.device.driver.copy_by_engine(self.device.real, self.handle, copy) }
+    }
+
     /// # Safety
     /// The range must stay valid until the stream has passed the fill.
     pub(crate) unsafe fn fill(&self, address: u64, byte: u8, len: usize) -> Result<()> {

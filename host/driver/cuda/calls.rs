@@ -4,7 +4,9 @@ use std::ffi::{CStr, c_void};
 use std::os::fd::{BorrowedFd, FromRawFd, OwnedFd};
 use std::ptr;
 
-use super::{Cuda, location, sys};
+use symlane_device_api::flags::FlagOp;
+
+use super::{Cuda, flags, location, sys};
 use crate::base::error::{Error, Result};
 use crate::driver::backend::{Backing, Driver, Handle, MulticastDriver};
 use crate::driver::library::{call, on, status, text};
@@ -222,6 +224,11 @@ impl Driver for Cuda {
 
     unsafe fn fill(&self, device: usize, stream: Handle, address: u64, byte: u8, len: usize) -> Result<()> {
         on!(self, cuMemsetD8Async(address, byte, len, stream as _), device)
+    }
+
+    unsafe fn use_flags(&self, device: usize, stream: Handle, ops: &[FlagOp]) -> Result<()> {
+        let mut batch: Vec<_> = ops.iter().map(flags::memory_operation).collect();
+        on!(self, cuStreamBatchMemOp_v2(stream as _, batch.len() as u32, batch.as_mut_ptr(), 0), device)
     }
 
     fn create_event(&self, device: usize) -> Result<Handle> {

@@ -1,6 +1,7 @@
 //! NVIDIA's driver API, in each device's primary context, which is the one that CUDA's runtime uses.
 
 mod calls;
+mod flags;
 mod graph;
 mod multicast;
 mod second;

@@ -14,6 +14,12 @@ use crate::driver::memory::size_class;
 use crate::driver::{CopyOp, DeviceInfo, HostKind, Launch, Priority, RecordNode};
 
 impl Hip {
+    fn copy_as(&self, kind: sys::hipMemcpyKind, device: usize, stream: Handle, copy: &CopyOp) -> Result<()> {
+        self.allocations.cut(*copy).try_for_each(|CopyOp { to, from, len }| {
+            on!(self, hipMemcpyAsync(to as _, from as _, len, kind, stream as _), device)
+        })
+    }
+
     /// The graph that a stream is being captured into, and the nodes that its next work would follow.
     fn capture_end(&self, stream: Handle) -> Result<(sys::hipGraph_t, Vec<sys::hipGraphNode_t>)> {
         let (mut state, mut id, mut graph, mut last, mut count) = (0, 0, ptr::null_mut(), ptr::null(), 0);
@@ -267,9 +273,12 @@ impl Driver for Hip {
     }
 
     unsafe fn copy(&self, device: usize, stream: Handle, copy: &CopyOp) -> Result<()> {
-        self.allocations.cut(*copy).try_for_each(|CopyOp { to, from, len }| {
-            on!(self, hipMemcpyAsync(to as _, from as _, len, sys::hipMemcpyDefault, stream as _), device)
-        })
+        self.copy_as(sys::hipMemcpyDefault, device, stream, copy)
+    }
+
+    /// HIP takes a peer's imported memory for this device's, and would copy it with a kernel.
+    unsafe fn copy_by_engine(&self, device: usize, stream: Handle, copy: &CopyOp) -> Result<()> {
+        self.copy_as(sys::hipMemcpyDeviceToDeviceNoCU, device, stream, copy)
     }
 
     unsafe fn fill(&self, device: usize, stream: Handle, address: u64, byte: u8, len: usize) -> Result<()> {

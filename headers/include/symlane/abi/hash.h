@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0xd963c357ab512d87ull
+#define SYMLANE_ABI_HASH 0x5019315e1c7be33full
