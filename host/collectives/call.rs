@@ -43,6 +43,8 @@ pub(crate) struct Request {
 pub(crate) struct Tuning {
     pub form: Option<Form>,
     pub max_blocks: Option<NonZero<u32>>,
+    /// Whether its policy has `NCCL_CTA_POLICY_ZERO`.
+    pub zero_ctas: Option<bool>,
     /// The user's event, to record before the kernel.
     pub launch_event: Option<usize>,
 }
@@ -50,10 +52,10 @@ pub(crate) struct Tuning {
 /// A collective that has passed its checks. A buffer that this rank does not use is empty.
 #[derive(Clone, Debug)]
 pub(crate) struct Call {
-    request: Request,
-    bytes: u64,
-    input: Range<u64>,
-    output: Range<u64>,
+    pub(super) request: Request,
+    pub(super) bytes: u64,
+    pub(super) input: Range<u64>,
+    pub(super) output: Range<u64>,
 }
 
 impl Request {

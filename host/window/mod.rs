@@ -66,6 +66,8 @@ pub(crate) struct Window {
     pub size: usize,
     /// The size on each world rank.
     pub sizes: Vec<u64>,
+    /// Whether the program has promised that its collectives' buffers have the same offset in it on all ranks.
+    pub is_symmetric: bool,
     /// What kernels read, but for `multicast`, which teams fill in later: see [`Self::multimem_pointer`].
     pub view: device_api::Window,
     /// The device address of that, which is the `ncclWindow_t`.
@@ -228,6 +230,7 @@ impl Windows {
             address,
             size,
             sizes,
+            is_symmetric: flags.contains(WindowFlags::COLL_SYMMETRIC),
             view,
             handle,
             listing: Mutex::default(),

@@ -111,6 +111,10 @@ pub(crate) struct Settings {
     /// The furthest that a NIC may be from a GPU whose memory it reads and writes.
     pub gdr_level: Option<Distance>,
     pub max_ctas: Option<u32>,
+    /// Whether `NCCL_CTA_POLICY` has `ZERO`. It wins over the policy of a communicator and that of a call.
+    pub zero_ctas: Option<bool>,
+    /// The same for the communicator, by that setting or else by its options.
+    pub has_zero_ctas: bool,
     /// What one-sided calls may name.
     pub rma_contexts: Option<u32>,
     pub rma_signals: Option<u32>,
@@ -179,6 +183,8 @@ impl Settings {
             traffic_class: byte("NCCL_IB_TC", u8::MAX),
             gdr_level: nccl::parsed("NCCL_NET_GDR_LEVEL", "LOC, PIX, PXB, PHB, SYS or a number", Distance::parse),
             max_ctas: positive("NCCL_MAX_CTAS"),
+            zero_ctas: nccl::parsed("NCCL_CTA_POLICY", "DEFAULT, EFFICIENCY, ZERO or 0 to 2", has_zero_policy),
+            has_zero_ctas: false,
             rma_contexts: nccl::number("NCCL_NUM_RMA_CTX", u32::MAX),
             rma_signals: None,
             graph_mixing: nccl::number("NCCL_GRAPH_MIXING_SUPPORT", u32::MAX) != Some(0),
@@ -256,6 +262,15 @@ pub fn parse_size(text: &str) -> Option<u64> {
     number.parse::<u64>().ok()?.checked_mul(1 << shift)
 }
 
+/// NCCL reads one digit, or else names with `|` between them, of which it skips those that it does not know.
+fn has_zero_policy(text: &str) -> Option<bool> {
+    if let Some(digit) = text.chars().next()?.to_digit(10) {
+        return (digit <= 2).then_some(digit == 2);
+    }
+    let has = |name: &str| text.split('|').any(|word| word.trim().eq_ignore_ascii_case(name));
+    ["DEFAULT", "EFFICIENCY", "ZERO"].into_iter().any(has).then(|| has("ZERO"))
+}
+
 fn parse_timeout(value: &str) -> Option<Option<Duration>> {
     // Far enough to mean never, near enough that adding it to an `Instant` cannot overflow.
     const LONGEST: Duration = Duration::from_secs(u32::MAX as u64);
@@ -276,6 +291,13 @@ mod tests {
         let levels = ["0", "loc", "PIX", "0x2", "Phb", "SYS", "5", "-2"].map(Distance::parse);
         assert_eq!(levels, [Local, Local, OneSwitch, Switches, Processor, NumaLink, NumaLink, NumaLink].map(Some));
         assert_eq!(Distance::parse("off"), None);
+    }
+
+    #[test]
+    fn cta_policies_are_read_as_typed() {
+        assert_eq!(["2", "zero", "EFFICIENCY | Zero", "fast|ZERO"].map(has_zero_policy), [Some(true); 4]);
+        assert_eq!(["0", "1", "default", "Efficiency"].map(has_zero_policy), [Some(false); 4]);
+        assert_eq!(["3", "none"].map(has_zero_policy), [None; 2]);
     }
 
     #[test]

@@ -33,6 +33,7 @@ pub(crate) const TEXTS: &[&str] = &[
     "FI_PROVIDER",
     "NCCL_COMM_ID",
     "NCCL_CONF_FILE",
+    "NCCL_CTA_POLICY",
     "NCCL_DEBUG",
     "NCCL_DEBUG_FILE",
     "NCCL_HOSTID",
