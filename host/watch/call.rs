@@ -58,6 +58,8 @@ pub(crate) struct UserCall {
     pub origin: u32,
     /// Zero if the call has none, or the block does not know it.
     pub number: u64,
+    /// Whether a stream's copies and waits make the call, in place of a kernel. No signature holds this.
+    pub on_engines: bool,
 }
 
 impl From<CallLabel> for UserCall {
@@ -74,6 +76,7 @@ impl From<CallLabel> for UserCall {
             block_bits: field(BLOCKS_SHIFT, ORIGIN_SHIFT),
             origin: field(ORIGIN_SHIFT, u64::BITS),
             number,
+            on_engines: false,
         }
     }
 }
@@ -125,7 +128,7 @@ impl fmt::Display for UserCall {
 }
 
 /// Names the call, both ranks, and every field in which they differ.
-pub(super) fn disagreement([rank, peer]: [i64; 2], ours: CallLabel, theirs: Signature) -> String {
+pub(super) fn disagreement([rank, peer]: [i64; 2], ours: UserCall, theirs: UserCall) -> String {
     fn word(table: &[&str], code: u32) -> String {
         table.get(code as usize).map_or_else(|| code.to_string(), |&word| word.into())
     }
@@ -143,7 +146,6 @@ pub(super) fn disagreement([rank, peer]: [i64; 2], ours: CallLabel, theirs: Sign
     ];
     const FORM: Field = ("form", |call| word(&FORMS, call.form));
 
-    let (ours, theirs) = (UserCall::from(ours), UserCall::from(CallLabel { signature: theirs, ..ours }));
     let differs = |(name, value): &Field| {
         let (ours, theirs) = (value(ours), value(theirs));
         (ours != theirs).then(|| format!("the {name} is {ours} on rank {rank} and {theirs} on rank {peer}"))
@@ -155,7 +157,13 @@ pub(super) fn disagreement([rank, peer]: [i64; 2], ours: CallLabel, theirs: Sign
         &FIELDS[..1]
     };
     let mut differences: Vec<_> = fields.iter().filter_map(differs).collect();
-    if differences.is_empty() {
+    if differences.is_empty() && ours.on_engines != theirs.on_engines {
+        let (engines, kernel) = if ours.on_engines { (rank, peer) } else { (peer, rank) };
+        differences.push(format!(
+            "it takes copy engines on rank {engines} and a kernel on rank {kernel}. All ranks must give the same \
+             CTAPolicy, and have their buffers in symmetric windows or not alike"
+        ));
+    } else if differences.is_empty() {
         differences.push(differs(&FORM).unwrap_or_else(|| {
             format!(
                 "it is {} on rank {rank} and {} on rank {peer}. All ranks must capture the same calls, and launch \

@@ -78,7 +78,7 @@ fn large_grid(stall: &Stall<'_>) -> Option<String> {
     let awaited = stall.awaited();
     let excess = |(rank, answer): (usize, &Snapshot)| {
         let Snapshot { waits, setup, .. } = answer;
-        let wait = waits.iter().max_by_key(|wait| wait.grid_blocks)?;
+        let wait = waits.iter().max_by_key(|wait| wait.grid_blocks).filter(|wait| wait.grid_blocks != 0)?;
         // A rival that is awaited but not waiting is presumably held back with a grid like this one.
         let grid_of = |other: &Snapshot| other.waits.first().unwrap_or(wait).grid_blocks;
         let has_grid = |other, them: &Snapshot| !them.waits.is_empty() || awaited.contains(&other);

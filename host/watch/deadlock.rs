@@ -1,8 +1,8 @@
-//! Finds a collective and a send or receive that wait for each other.
+//! Finds calls that wait for each other and cannot tell on the device.
 //!
-//! Collectives that differ tell each other on the device. A send or receive is on other channels and hears nothing of
-//! that, and since a communicator's calls run in order, neither can ever end. So a rank that is held up in a collective
-//! keeps telling the peers that it waits for, and each of those looks at what it is doing itself.
+//! Collectives that differ tell each other, if all are kernels or all are on copy engines. The other sort hears nothing
+//! of that, nor does a send or receive, and since a communicator's calls run in order, neither can ever end. So a rank
+//! that is held up in a collective keeps telling the peers that it waits for, and each looks at what it is doing itself.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
@@ -39,17 +39,19 @@ impl Deadlocks {
         Some((call, collectives.map(|(_, peer)| peer).collect()))
     }
 
-    /// Takes a peer's word that it waits in `theirs`, and returns this rank's send or receive if that waits for it too.
+    /// Takes a peer's word that it waits in `theirs`, and returns this rank's call of another sort if that waits too.
     /// What the peer sent earlier may still be landing, so one and the same wait must have run through two such words.
     pub(super) fn hear(&mut self, peer: usize, theirs: UserCall, waits: &[Wait]) -> Option<UserCall> {
-        let is_for_peer = |wait: &&Wait| host_call(wait).is_some_and(|(call, rank)| call.is_message() && rank == peer);
-        let mut messages = waits.iter().filter(is_for_peer);
+        let is_deaf =
+            |call: UserCall| call.is_message() || call.is_collective() && call.on_engines != theirs.on_engines;
+        let is_for_peer = |wait: &&Wait| host_call(wait).is_some_and(|(call, rank)| is_deaf(call) && rank == peer);
+        let mut ours = waits.iter().filter(is_for_peer);
         if let Some((_, earlier, since)) = self.suspects.get(&peer).filter(|(call, ..)| *call == theirs)
-            && let Some(wait) = messages.clone().find(|wait| wait.ticket == earlier.ticket)
+            && let Some(wait) = ours.clone().find(|wait| wait.ticket == earlier.ticket)
         {
             return wait.call.filter(|_| wait.looks != earlier.looks && since.elapsed() >= PERIOD / 2);
         }
-        self.suspects.insert(peer, (theirs, messages.next()?.clone(), Instant::now()));
+        self.suspects.insert(peer, (theirs, ours.next()?.clone(), Instant::now()));
         None
     }
 }

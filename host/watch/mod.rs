@@ -5,10 +5,12 @@
 //! kernel.
 
 mod absence;
+mod board;
 mod call;
 mod causes;
 mod deadlock;
 mod endpoint;
+mod meeting;
 mod polls;
 mod rank;
 mod report;
@@ -24,8 +26,10 @@ mod watchdog;
 use std::sync::{Arc, Weak};
 use std::thread::JoinHandle;
 
+pub(crate) use board::Board;
 pub(crate) use call::UserCall;
 pub(crate) use endpoint::{GinStatus, QueueStatus};
+pub(crate) use meeting::{Meeting, Terms};
 pub(crate) use rank::Resources;
 pub(crate) use schedule::ReportTimes;
 pub(crate) use trace::Tracer;
@@ -92,6 +96,12 @@ impl Watchdog {
     /// Names memory that kernels must lose if they have to be stopped.
     pub(crate) fn add_resources(&self, resources: Weak<dyn Resources>) {
         self.rank.add_resources(resources);
+    }
+
+    /// As [`Board::share`], and watches the board too.
+    pub(crate) fn share_board(&self, is_usable: bool) -> Result<Option<Arc<Board>>> {
+        let board = Board::share(&self.rank.mesh, &self.rank.device, is_usable)?;
+        Ok(board.map(|board| self.rank.board.get_or_init(|| Arc::new(board)).clone()))
     }
 
     /// Takes a last look and completes the trace, for a process that exits with its communicator.

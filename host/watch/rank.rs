@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use symlane_device_api::watch::{Verdict, WAIT_SLOTS, WaitRecord};
 
+use super::board::Board;
 use super::causes::Setup;
+use super::meeting::Sighting;
 use super::polls::Polls;
 use super::table::WaitTable;
 use super::wait::Wait;
@@ -42,6 +44,7 @@ pub(super) struct Rank {
     /// The world ranks of its LSA team.
     pub team: Range<usize>,
     pub table: Arc<WaitTable>,
+    pub board: OnceLock<Arc<Board>>,
     pub tracer: Option<Arc<Tracer>>,
     setup: Setup,
     has_finished: AtomicBool,
@@ -53,7 +56,9 @@ pub(super) struct Rank {
 
 struct Slots {
     /// The wait in each slot, and when it was first seen, or later by the time that the process stood still.
+    /// After the wait table's slots, a stream that has waited at the board has one for each peer.
     waits: Vec<Option<(WaitRecord, Instant)>>,
+    sighting: Sighting,
     polls: Polls,
     stopwatch: Stopwatch,
 }
@@ -103,10 +108,12 @@ impl Rank {
             team: first..first + lsa_size,
             tracer: tracer.transpose()?.map(Arc::new),
             table: Arc::new(WaitTable::new(device)?),
+            board: OnceLock::new(),
             has_finished: AtomicBool::new(false),
             setup: Setup::of(device, mesh.peer(mesh.rank())),
             slots: Mutex::new(Some(Slots {
                 waits: vec![None; WAIT_SLOTS],
+                sighting: Sighting::default(),
                 polls: Polls::new(),
                 stopwatch: Stopwatch::start(LONGEST_GAP),
             })),
@@ -132,13 +139,21 @@ impl Rank {
     /// Reads the wait table, and returns the waits in it with the oldest first.
     pub(super) fn scan(&self) -> Vec<Wait> {
         let mut slots = lock(&self.slots);
-        let Some(Slots { waits: slots, polls, stopwatch }) = slots.as_mut() else { return Vec::new() };
+        let Some(Slots { waits: slots, sighting, polls, stopwatch }) = slots.as_mut() else { return Vec::new() };
         self.report_violation();
         let now = Instant::now();
         let lost = stopwatch.lost(now);
+        let at_board = self.scan_board(sighting);
+        if !at_board.is_empty() {
+            slots.resize(WAIT_SLOTS + self.mesh.size(), None);
+        }
         for (index, slot) in slots.iter_mut().enumerate() {
+            let record = match index.checked_sub(WAIT_SLOTS) {
+                Some(peer) => at_board.iter().find(|record| record.detail as usize == peer).copied(),
+                None => self.table.wait(index),
+            };
             // After a failure the records stay, whether or not their waits have ended.
-            let record = self.table.wait(index).filter(|_| !self.failure.has_failed());
+            let record = record.filter(|_| !self.failure.has_failed());
             let since = match slot.take() {
                 Some((earlier, since)) if record.is_some_and(|record| record.ticket == earlier.ticket) => since + lost,
                 Some((ended, since)) => {
@@ -161,8 +176,18 @@ impl Rank {
         waits
     }
 
+    fn scan_board(&self, sighting: &mut Sighting) -> Vec<WaitRecord> {
+        let scan = |board: &Arc<Board>| board.scan(sighting).map_err(|error| self.failure.fail(error)).ok();
+        self.board.get().and_then(scan).unwrap_or_default()
+    }
+
     pub(super) fn decide(&self, verdict: Verdict) {
-        lock(&self.slots).iter().for_each(|_| self.table.decide(verdict));
+        lock(&self.slots).iter().for_each(|_| self.publish(verdict));
+    }
+
+    fn publish(&self, verdict: Verdict) {
+        self.table.decide(verdict);
+        self.board.get().inspect(|board| board.decide(verdict));
     }
 
     pub(super) fn add_resources(&self, resources: Weak<dyn Resources>) {
@@ -209,7 +234,7 @@ impl Rank {
             tracer.flush();
         }
         if self.failure.error().is_some() {
-            self.table.decide(if self.failure.is_expected() { Verdict::END } else { Verdict::STOP });
+            self.publish(if self.failure.is_expected() { Verdict::END } else { Verdict::STOP });
             self.table.keep();
         }
     }

@@ -77,11 +77,13 @@ impl<'a> Stall<'a> {
             Peer::Left(how, who) => format!("{who} {how}"),
             _ => format!("rank {peer} has left"),
         };
+        let is_stream = self.own_waits().first().and_then(|wait| wait.call).is_some_and(|call| call.on_engines);
+        let waiter = if is_stream { "a stream" } else { "a kernel" };
         match self.occasion {
-            Occasion::Long => format!("a kernel has waited for {seconds} s, and goes on waiting"),
-            Occasion::Limit(limit) => format!("a kernel's wait outlasted {limit}"),
-            Occasion::Absent(peer) => format!("a kernel waits in vain: {}", absence(peer)),
-            Occasion::MaybeAbsent(peer) => format!("a kernel has waited for {seconds} s, and {}", absence(peer)),
+            Occasion::Long => format!("{waiter} has waited for {seconds} s, and goes on waiting"),
+            Occasion::Limit(limit) => format!("{waiter}'s wait outlasted {limit}"),
+            Occasion::Absent(peer) => format!("{waiter} waits in vain: {}", absence(peer)),
+            Occasion::MaybeAbsent(peer) => format!("{waiter} has waited for {seconds} s, and {}", absence(peer)),
         }
     }
 

@@ -1,13 +1,16 @@
 //! A rule that a checked kernel broke, in words.
 
-use symlane_device_api::watch::{Rule, Violation};
+use symlane_device_api::watch::{CallLabel, Rule, Violation};
 
 use super::call;
 
 pub(super) fn describe(violation: &Violation) -> String {
     let Violation { rule, place, call, peer, value, ours, theirs, .. } = *violation;
     match rule {
-        Rule::SAME_CALL => return call::disagreement([value, peer.into()], ours, theirs),
+        Rule::SAME_CALL => {
+            let theirs = CallLabel { signature: theirs, ..ours };
+            return call::disagreement([value, peer.into()], ours.into(), theirs.into());
+        }
         Rule::CHANNEL_IN_USE => return call::overlap(ours.into(), value),
         _ => {}
     }

@@ -1,4 +1,4 @@
-//! One long wait of a kernel, and how it is put in words.
+//! One long wait of a kernel or a stream, and how it is put in words.
 
 use std::fmt;
 use std::time::Duration;
@@ -48,7 +48,7 @@ impl Wait {
             block,
             grid_blocks,
             block_threads,
-            call: (kind == WaitKind::COLLECTIVE).then(|| call.into()),
+            call: (kind == WaitKind::COLLECTIVE).then(|| UserCall { on_engines: grid_blocks == 0, ..call.into() }),
             age,
         }
     }

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::absence::{Suspects, needed_rank};
+use super::call::disagreement;
 use super::deadlock::Deadlocks;
 use super::rank::{Rank, Snapshot};
 use super::report::{Occasion, Peer, Stall};
@@ -163,11 +164,15 @@ impl WatchdogThread {
         // The peer's message may be with the proxy, on its way to the device.
         let can_receive = self.rank.gin().iter().all(|gin| !gin.held);
         if let Some(ours) = self.deadlocks.hear(peer, theirs, &self.rank.scan()).filter(|_| can_receive) {
-            self.rank.failure.fail(Error::invalid_usage(format!(
-                "the ranks disagree on the order of their calls: rank {} is in {ours} and rank {peer} is in {theirs}, \
-                 and each waits for the other",
-                self.rank.mesh.rank()
-            )));
+            let rank = self.rank.mesh.rank();
+            self.rank.failure.fail(Error::invalid_usage(if ours.is_collective() {
+                disagreement([rank as i64, peer as i64], ours, theirs)
+            } else {
+                format!(
+                    "the ranks disagree on the order of their calls: rank {rank} is in {ours} and rank {peer} is in \
+                     {theirs}, and each waits for the other"
+                )
+            }));
         }
     }
 
