@@ -53,6 +53,13 @@ impl Options {
         self
     }
 
+    /// Whether collectives that only move data take copy engines in place of kernels, as with `NCCL_CTA_POLICY_ZERO`.
+    /// It must be the same on every rank. The setting is `NCCL_CTA_POLICY`.
+    pub fn zero_ctas(mut self, is_on: bool) -> Self {
+        self.0.zero_ctas = is_on;
+        self
+    }
+
     /// The network, the same on every rank. The setting is `SYMLANE_NET`.
     pub fn network(mut self, network: Network) -> Self {
         self.0.net = Some(match network {

@@ -5,7 +5,9 @@ use std::num::NonZero;
 
 use symlane_device_api::collectives::Form;
 use symlane_device_api::declare::Char;
-use symlane_device_api::host_api::{API_MAGIC, CallConfig, Config, MAX_RMA_SIGNALS, UNDEFINED};
+use symlane_device_api::host_api::{
+    API_MAGIC, CTA_POLICY_EFFICIENCY, CTA_POLICY_ZERO, CallConfig, Config, MAX_RMA_SIGNALS, UNDEFINED,
+};
 
 use crate::base::error::{Error, Result};
 use crate::base::settings::{Net, Settings};
@@ -61,6 +63,7 @@ pub(super) unsafe fn read(config: *const Config) -> Result<Option<Choices>> {
     };
     let options = Options {
         max_ctas: max_ctas(config.min_ctas, config.max_ctas)?,
+        zero_ctas: zero_ctas(config.cta_policy)?.unwrap_or(false),
         rma_contexts: rma(config.num_rma_ctx, "numRmaCtx", 0)?,
         rma_signals: rma(config.num_rma_sig, "numRmaSig", 1)?,
         net: net.as_deref().map(transport).transpose()?,
@@ -87,6 +90,7 @@ pub(super) unsafe fn read_for_call(config: *const CallConfig) -> Result<Tuning> 
     Ok(Tuning {
         form: if is_forced { form? } else { form.unwrap_or(None) },
         max_blocks: max_ctas(config.min_ctas, config.max_ctas)?.and_then(NonZero::new),
+        zero_ctas: zero_ctas(config.cta_policy)?,
         launch_event: Some(config.launch_completion_event.0.addr()).filter(|event| *event != 0),
     })
 }
@@ -111,6 +115,11 @@ fn max_ctas(least: i32, most: i32) -> Result<Option<u32>> {
     let most = option(most, "maxCTAs", 1, i32::MAX)?;
     option(least, "minCTAs", 1, most.unwrap_or(i32::MAX))?;
     Ok(most.map(|most| most as u32))
+}
+
+fn zero_ctas(policy: i32) -> Result<Option<bool>> {
+    let flags = option(policy, "CTAPolicy", 0, CTA_POLICY_EFFICIENCY | CTA_POLICY_ZERO)?;
+    Ok(flags.map(|flags| flags & CTA_POLICY_ZERO != 0))
 }
 
 fn option(value: i32, name: &str, least: i32, most: i32) -> Result<Option<i32>> {

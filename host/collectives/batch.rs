@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::call::Call;
+use super::engines::Plan;
 use super::messages::{self, Transfer};
 use super::one_sided::{self, Put, Wait};
 use super::order::{self, Target};
@@ -176,7 +177,11 @@ impl Batch {
             }
             for (part, call) in &self.collectives {
                 let Part { owner, targets, .. } = &self.parts[*part];
-                resources[*part].iter().for_each(|resources| note(call.launch(owner, resources, &targets[0], windows)));
+                let Some(resources) = &resources[*part] else { continue };
+                note(match Plan::of(call, owner, resources) {
+                    Some(plan) => plan.launch(owner, &targets[0], windows),
+                    None => call.launch(owner, resources, &targets[0], windows),
+                });
             }
             // A second kernel on a stream would start only after the first, which may be waiting for it through a peer.
             let with_messages = ready().filter(|(part, _)| !part.transfers.is_empty());

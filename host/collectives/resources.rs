@@ -6,6 +6,7 @@ use symlane_device_api::collectives::{CollectivesHandle, Member, STAGE_UNIT};
 use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::one_sided::OneSidedHandle;
 
+use super::engines::Staging;
 use super::forms::Forms;
 use super::grid::Room;
 use super::one_sided::Signals;
@@ -24,6 +25,7 @@ pub(super) struct Resources {
     /// A [`Member`] with the two above, for a launch that serves several communicators.
     pub member: DeviceBuffer,
     pub one_sided: OneSidedHandle,
+    pub staging: Staging,
 }
 
 /// The resources, and what decides whether they can be given back.
@@ -43,7 +45,7 @@ impl Holding {
         let topology = &*dev_comms.windows.topology;
         let shape = Shape::of(topology);
         let layout = Layout::for_library(shape, Room::of(topology).blocks, forms);
-        let resources = vec![layout.resource(), signals.resource(shape)];
+        let resources = vec![layout.resource(), signals.resource(shape), Staging::resource(topology)];
         let mut requirements = DevRequirements { resources, is_internal: true, ..DevRequirements::default() };
         if !shape.one_team() {
             requirements.gin.connection = Connection::Full;
@@ -62,8 +64,9 @@ impl Holding {
         log!(DEBUG, "collectives use {} channels and {} KiB", handle.n_channels, layout.bytes >> 10);
         let member = DeviceBuffer::holding(&topology.device, bytes_of(&Member { comm: dev_comm.view, handle }))?;
         let one_sided = Signals::granted(shape, &dev_comm.resources[1]);
+        let staging = Staging::granted(topology, &dev_comm, &dev_comm.resources[2]);
         let bytes = dev_comm.window.as_ref().map_or(0, |window| window.allocated_bytes());
-        let resources = Some(Arc::new(Resources { _pinned: pinned, dev_comm, handle, member, one_sided }));
+        let resources = Some(Arc::new(Resources { _pinned: pinned, dev_comm, handle, member, one_sided, staging }));
         Ok(Self { resources, bytes, is_suspended: false, is_captured: false, surplus: 0 })
     }
 }

@@ -25,6 +25,7 @@ use crate::window::Windows;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
     pub max_ctas: Option<u32>,
+    pub zero_ctas: bool,
     pub net: Option<Net>,
     pub traffic_class: Option<u8>,
     pub name: Option<String>,
@@ -122,6 +123,7 @@ impl Comm {
         failure: Arc<Failure>,
     ) -> Result<Arc<Self>> {
         settings.max_ctas = settings.max_ctas.or(options.max_ctas);
+        settings.has_zero_ctas = settings.zero_ctas.unwrap_or(options.zero_ctas);
         settings.traffic_class = settings.traffic_class.or(options.traffic_class);
         // As NCCL does.
         settings.service_level = settings.service_level.or(options.traffic_class.filter(|&class| class <= 15));
