@@ -6,6 +6,8 @@
 
 mod batch;
 mod call;
+mod copies;
+mod engines;
 mod estimate;
 mod forms;
 mod grid;
@@ -41,7 +43,7 @@ use crate::bootstrap::agree;
 use crate::dev_comm::DevComms;
 use crate::driver::Platform;
 use crate::topology::Topology;
-use crate::watch::Watchdog;
+use crate::watch::{Board, Watchdog};
 use crate::window::Windows;
 
 /// The collectives' part of a communicator.
@@ -51,6 +53,8 @@ pub(crate) struct Collectives {
     /// Never locked during a launch, which may block.
     holding: Mutex<Holding>,
     order: Mutex<Order>,
+    /// Only where copy engines can make collectives.
+    board: Option<Arc<Board>>,
     in_flight: InFlight,
     forms: Forms,
     room: Room,
@@ -70,15 +74,30 @@ impl Collectives {
         let ((forms, choices), signals) = (Forms::from_env(&topology)?, Signals::of(settings)?);
         let choices =
             choices.with("numRmaCtx (NCCL_NUM_RMA_CTX)", signals.contexts).with("numRmaSig", signals.per_context);
+        let choices = choices.with("NCCL_CTA_POLICY_ZERO in CTAPolicy (NCCL_CTA_POLICY)", settings.has_zero_ctas);
         // Loading may wait for running kernels, so it is done before any rank can have launched one of these.
         let kernels = Kernels::load(device);
         agree(&mesh.all_gather("setting up collectives", &choices)?)?;
 
+        let board = engines::set_up(&topology, &watch)?;
         let holding = Mutex::new(Holding::new(dev_comms, &forms, signals)?);
         let order = Mutex::new(Order::new(device, settings.graph_mixing)?);
         let (in_flight, operators) = Default::default();
         let room = Room::of(&topology);
-        Ok(Self { kernels, holding, order, in_flight, forms, room, signals, operators, windows, watch, topology })
+        Ok(Self {
+            kernels,
+            holding,
+            order,
+            board,
+            in_flight,
+            forms,
+            room,
+            signals,
+            operators,
+            windows,
+            watch,
+            topology,
+        })
     }
 
     /// Waits for the launches so far.
