@@ -88,10 +88,13 @@ inline std::vector<Disagreement> disagreements(size_t count) {
   };
 }
 
+constexpr const char* kFirstCall = "(collective 1, count ";
+
 // `make(side, input, output)` makes the call, with offsets into a window of `doomed`. Every rank must be told, with the
 // field and the last rank's value, and nothing but its own output may change.
 template <typename Make>
-void expectTold(const Doomed& doomed, const Lent& window, const Disagreement& quarrel, Make make) {
+void expectTold(const Doomed& doomed, const Lent& window, const Disagreement& quarrel, Make make,
+                const char* label = kFirstCall) {
   Rank& rank = doomed.rank;
   const Side side = rank.isLast() ? quarrel.last : quarrel.others;
   rank.context("%s %s against %s of %zu", quarrel.field.c_str(), quarrel.lastHas.c_str(),
@@ -103,10 +106,22 @@ void expectTold(const Doomed& doomed, const Lent& window, const Disagreement& qu
   make(side, 0, half);
   const std::string field = "the " + quarrel.field + " is ";
   const std::string value = quarrel.lastHas + " on rank " + std::to_string(rank.count - 1);
-  EXPECT_REFUSAL(doomed.awaitFailure(), doomed.comm, "(collective 1, count ", field.c_str(), value.c_str());
+  EXPECT_REFUSAL(doomed.awaitFailure(), doomed.comm, label, field.c_str(), value.c_str());
   rank.settle();
   EXPECT(window.read(0, half) == Bytes(half, 1));
   EXPECT(window.read(half + lent, half - lent) == Bytes(half - lent, conformance::kUntouched));
+}
+
+inline void expectToldOnHost(Rank& rank, const Disagreement& quarrel, const char* label = kFirstCall) {
+  const Doomed doomed(rank);
+  const Lent window(doomed, std::max(quarrel.others.count, quarrel.last.count) * 4 * 2 * rank.count);
+  const auto make = [&](const Side& side, size_t in, size_t out) {
+    Call call{side.kind, side.isFloat ? kFloat : kInt32, side.count, side.op};
+    call.root = side.root;
+    const auto op = static_cast<ncclRedOp_t>(side.op);
+    doomed.requireStartedOrTold(enqueueWith(op, rank, call, window.data + in, window.data + out, doomed.comm));
+  };
+  expectTold(doomed, window, quarrel, make, label);
 }
 
 }  // namespace collectives

@@ -6,17 +6,6 @@ using namespace conformance;
 
 namespace {
 
-void expectToldOnHost(Rank& rank, const Disagreement& quarrel) {
-  const Doomed doomed(rank);
-  const Lent window(doomed, std::max(quarrel.others.count, quarrel.last.count) * 4 * 2 * rank.count);
-  expectTold(doomed, window, quarrel, [&](const Side& side, size_t in, size_t out) {
-    Call call{side.kind, side.isFloat ? kFloat : kInt32, side.count, side.op};
-    call.root = side.root;
-    const auto op = static_cast<ncclRedOp_t>(side.op);
-    doomed.requireStartedOrTold(enqueueWith(op, rank, call, window.data + in, window.data + out, doomed.comm));
-  });
-}
-
 // Counts that make an all-reduce low-latency, one-shot and two-shot.
 size_t countFor(const Rank& rank, int form) {
   return form == 0 ? 301 : (form == 1 ? 530'000 : 1'050'000) / 4 / rank.count;

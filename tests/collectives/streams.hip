@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "disagreement.h"
+#include "graph.h"
 
 using namespace collectives;
 using namespace conformance;
@@ -10,42 +11,6 @@ using namespace conformance;
 namespace {
 
 constexpr size_t kCount = 256, kBytes = kCount * 4;
-
-struct Stream {
-  hipStream_t handle = nullptr;
-
-  Stream() { REQUIRE(hipStreamCreateWithFlags(&handle, hipStreamNonBlocking)); }
-  ~Stream() { REQUIRE(hipStreamDestroy(handle)); }
-  Stream(const Stream&) = delete;
-  Stream& operator=(const Stream&) = delete;
-};
-
-class Graph {
- public:
-  template <typename Enqueue>
-  Graph(hipStream_t stream, Enqueue enqueue) {
-    REQUIRE(hipStreamBeginCapture(stream, hipStreamCaptureModeThreadLocal));
-    enqueue();
-    REQUIRE(hipStreamEndCapture(stream, &graph_));
-    REQUIRE(hipGraphInstantiateWithFlags(&runnable_, graph_, 0));
-  }
-  ~Graph() {
-    REQUIRE(hipGraphExecDestroy(runnable_));
-    REQUIRE(hipGraphDestroy(graph_));
-  }
-  Graph(const Graph&) = delete;
-  Graph& operator=(const Graph&) = delete;
-
-  void launch(hipStream_t stream) const { REQUIRE(hipGraphLaunch(runnable_, stream)); }
-
- private:
-  hipGraph_t graph_ = nullptr;
-  hipGraphExec_t runnable_ = nullptr;
-};
-
-void hold(hipStream_t stream) {
-  REQUIRE(hipLaunchHostFunc(stream, [](void*) { sleepMillis(20); }, nullptr));
-}
 
 // Rows of `kCount` words, in which each word is the same.
 struct Rows : Buffer {
