@@ -2,12 +2,13 @@
 
 #[cfg(feature = "toolchain-tests")]
 mod cross_compile;
+mod engines;
 mod rust_api;
 
 use crate::conformance::{Job, with_cases};
 use crate::support::{Program, Run};
 
-pub const SOURCES: [&str; 10] = [
+pub const SOURCES: [&str; 11] = [
     "tests/collectives/numbers.hip",
     "tests/collectives/host_calls.hip",
     "tests/collectives/variants.hip",
@@ -16,6 +17,7 @@ pub const SOURCES: [&str; 10] = [
     "tests/collectives/ordering.hip",
     "tests/collectives/streams.hip",
     "tests/collectives/disagreement.hip",
+    "tests/collectives/engines.hip",
     "tests/collectives/messages.hip",
     "tests/collectives/device_calls.hip",
 ];

@@ -1,6 +1,6 @@
 // Takes the C API through a mock driver, during a capture and with the wrong device current.
-// Usage: client threads|process|multimem COUNT KEPT. One thread drives four devices, or `symlane run` starts a process
-// for each. The program's own loads and stores stand for those of kernels.
+// Usage: client threads|process|engines|multimem COUNT KEPT. One thread drives four devices, or `symlane run` starts a
+// process for each. The program's own loads and stores stand for those of kernels.
 #include <nccl.h>
 #include <nccl_device/host.h>
 #include <symlane/abi/comm.h>
@@ -226,6 +226,31 @@ void collectivesLaunch() {
   REQUIRE(standInLaunches() >= static_cast<int>(ranks.size()));
 }
 
+// An all-gather straight from the windows, and then an all-to-all in place, through staging.
+void collectivesTakeCopyEngines() {
+  ncclCollConfig_t config = NCCL_COLLCONFIG_INITIALIZER;
+  config.CTAPolicy = NCCL_CTA_POLICY_ZERO;
+  ncclWindow_t windows[4] = {};
+  symlaneStream_t streams[4] = {};
+  const auto word = [](const Rank& rank, int index) { return reinterpret_cast<uint64_t*>(rank.start(0)) + index; };
+  together([&](Rank& rank) {
+    REQUIRE_OK(ncclCommWindowRegister(rank.comm, word(rank, 0), 32, &windows[rank.rank], NCCL_WIN_COLL_SYMMETRIC));
+    streams[rank.rank] = static_cast<symlaneStream_t>(standInStream(rank.device));
+    standInStore(rank.device, word(rank, rank.rank), 10 + rank.rank);
+  });
+  const int launches = standInLaunches();
+  together([&](Rank& rank) {
+    uint64_t* const all = word(rank, 0);
+    REQUIRE_OK(ncclAllGatherConfig(all + rank.rank, all, 1, ncclUint64, rank.comm, streams[rank.rank], &config));
+    REQUIRE_OK(ncclAlltoAllConfig(all, all, 1, ncclUint64, rank.comm, streams[rank.rank], &config));
+  });
+  for (const Rank& rank : ranks) {
+    standInSynchronize(streams[rank.rank]);
+    for (int peer = 0; peer < 4; peer++) REQUIRE(standInLoad(rank.device, word(rank, peer)) == 10U + rank.rank);
+  }
+  REQUIRE(standInLaunches() == launches);
+}
+
 void end() {
   meet();
   for (Rank& rank : ranks) {
@@ -254,7 +279,7 @@ void useThenReset() {
 int main(int argc, char** argv) {
   standInCapture(true);
   const std::string mode = argc > 1 ? argv[1] : "";
-  const bool asThreads = mode == "threads" || mode == "multimem";
+  const bool asThreads = mode == "threads" || mode == "engines" || mode == "multimem";
   if (asThreads) useThenReset();
   start(asThreads);
   // One window from before the multimem teams, and one from after.
@@ -262,6 +287,7 @@ int main(int argc, char** argv) {
   createDevComms();
   registerWindow(1);
   if (mode == "multimem") return manyWindows(std::stoi(argv[2]), std::stoi(argv[3])), end(), 0;
+  if (mode == "engines") return collectivesTakeCopyEngines(), end(), 0;
   std::printf("signals are added by %s\n",
               ranks[0].devComm.gin.backend == symlaneGinBackendNone ? "kernels" : "proxies");
   for (int window : {0, 1}) {

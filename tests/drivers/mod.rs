@@ -106,6 +106,11 @@ fn multicast_is_set_up_and_taken_down_in_the_documented_order() {
 }
 
 #[test]
+fn collectives_on_copy_engines_launch_no_kernel() {
+    Command::new(&*CUDA_CLIENT).arg("engines").run().success();
+}
+
+#[test]
 fn without_peer_atomics_the_owner_adds_to_its_signals() {
     for client in [&HIP_CLIENT, &CUDA_CLIENT] {
         threads(client).run().success().says("added by kernels");

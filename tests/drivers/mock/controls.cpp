@@ -30,6 +30,11 @@ void* standInStream(int device) {
   return reinterpret_cast<void*>(createStream(device));
 }
 
+void standInSynchronize(void* stream) {
+  const auto held = lock();
+  drain(number(stream));
+}
+
 void* standInAllocate(int device, size_t size, bool byVirtualMemory) {
   const auto held = lock();
   if (!byVirtualMemory) return reinterpret_cast<void*>(allocatePlain(device, size));

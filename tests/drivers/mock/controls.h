@@ -13,6 +13,7 @@ int standInDevice(void);
 void standInReset(void);
 void standInCapture(bool on);
 void* standInStream(int device);
+void standInSynchronize(void* stream);
 /* Memory of the program's own: by the virtual memory calls, or as from hipMalloc. */
 void* standInAllocate(int device, size_t size, bool byVirtualMemory);
 /* One range over an allocation of `pieceSize` for each letter of `places`: 'd' on the device, 'h' on the host. */

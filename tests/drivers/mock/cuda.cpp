@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "controls.h"
+#include "memory_operations.h"
 #include "model.h"
 #include "mover.h"
 
@@ -343,6 +344,25 @@ CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream s
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char byte, size_t size, CUstream stream) {
   const auto fill = [=, device = current()] { std::memset(reach(device, to, size), byte, size); };
   return call([&] { enqueue(current(), number(stream), fill); });
+}
+
+CUresult cuMemHostRegister(void* start, size_t size, unsigned flags) {
+  require((flags & CU_MEMHOSTREGISTER_DEVICEMAP) != 0, "devices reach only memory that is registered as mapped");
+  return call([&] { require(registered.emplace(number(start), size).second, "the memory is registered already"); });
+}
+
+CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* start, unsigned flags) {
+  return call([&] {
+    require(flags == 0 && registered.count(number(start)) == 1, "the memory is not registered");
+    *address = number(start) | kAsDevice;
+  });
+}
+
+CUresult cuStreamBatchMemOp(CUstream stream, unsigned count, CUstreamBatchMemOpParams* operations, unsigned flags) {
+  require(count > 0 && count < 256 && flags == 0, "a batch has 1 to 255 operations, and no flags");
+  return call([&] {
+    for (unsigned i = 0; i < count; i++) queueMemoryOperation(current(), number(stream), operations[i]);
+  });
 }
 
 CUresult cuEventCreate(CUevent* event, unsigned flags) {

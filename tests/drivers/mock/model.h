@@ -106,6 +106,8 @@ void destroyStream(Handle stream);
 // `device` is the caller's current one. Stream 0 is that device's default stream.
 void enqueue(int device, Handle stream, std::function<void()> work);
 void copy(int device, Handle stream, uintptr_t to, uintptr_t from, size_t size);
+// Holds the stream until `isMet`, which other streams of this process must bring about.
+void wait(int device, Handle stream, std::function<bool()> isMet);
 bool isIdle(Handle stream);
 void drain(Handle stream);
 

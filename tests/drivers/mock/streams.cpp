@@ -14,6 +14,7 @@ struct Stream {
   int device;
   std::deque<std::function<void()>> pending;
   std::shared_ptr<Graph> capture;
+  std::function<bool()> awaited = nullptr;
 };
 
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): without memory the test may end
@@ -41,12 +42,29 @@ const Graph& graphOf(Handle graph) {
   return graphs.at(graph);
 }
 
+// Runs what the stream can, and tells whether that was anything.
+bool advance(Stream& stream) {
+  bool hasMoved = false;
+  while (stream.awaited ? stream.awaited() : !stream.pending.empty()) {
+    hasMoved = true;
+    if (std::exchange(stream.awaited, nullptr)) continue;
+    stream.pending.front()();
+    stream.pending.pop_front();
+  }
+  return hasMoved;
+}
+
+bool advanceAll() {
+  bool hasMoved = false;
+  for (auto& [handle, stream] : streams) hasMoved |= advance(stream);
+  return hasMoved;
+}
+
 void runLate() {
   for (;;) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
     const auto held = lock();
-    for (const auto& [handle, stream] : streams)
-      if (stream.capture == nullptr) drain(handle);
+    advanceAll();
   }
 }
 
@@ -79,10 +97,15 @@ void copy(int device, Handle stream, uintptr_t to, uintptr_t from, size_t size) 
   enqueue(device, stream, [=] { std::memmove(reach(device, to, size), reach(device, from, size), size); });
 }
 
-bool isIdle(Handle stream) { return outsideCapture(stream).pending.empty(); }
+void wait(int device, Handle stream, std::function<bool()> isMet) {
+  enqueue(device, stream, [stream, isMet = std::move(isMet)] { find(stream).awaited = isMet; });
+}
+
+bool isIdle(Handle stream) { return outsideCapture(stream).pending.empty() && !find(stream).awaited; }
 
 void drain(Handle stream) {
-  for (auto& pending = outsideCapture(stream).pending; !pending.empty(); pending.pop_front()) pending.front()();
+  advance(outsideCapture(stream));
+  while (!isIdle(stream)) require(advanceAll(), "a stream waits for what no other will write");
 }
 
 void Event::record(int current, Handle in) {
