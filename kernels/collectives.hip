@@ -54,7 +54,7 @@ SYMLANE_DEVICE void inTeam(const symlaneCollectiveLaunch& launch, const Reductio
   const size_t pieces = gathers(part) || inputStride(part) != 0 ? comm.nRanks : 1;
   const Crew crew{{int(blockIdx.x * blockDim.x + threadIdx.x), int(gridDim.x * blockDim.x)},
                   launch.call,
-                  launch.tweak != 1 && platform::outgrowsCache(launch.call.bytes * pieces)};
+                  platform::outgrowsCache(launch.call.bytes * pieces)};
 #endif
   runInTeam(channel, launch.signature, launch.form, part, reduction, crew);
 }

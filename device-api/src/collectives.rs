@@ -202,7 +202,6 @@ shared_struct! {
         operator as "op": Operator,
         /// Where to read the operator's scalar from, or null.
         scalar: DevicePtr<Char>,
-        tweak: u64,
         comm: DevComm,
         handle: CollectivesHandle,
     }

@@ -64,7 +64,33 @@ pub(crate) unsafe fn launch_now(
     work: impl IntoIterator<Item = Work>,
     windows: &mut Vec<Arc<Window>>,
 ) -> Result<()> {
-    Batch::plan(work.into_iter().map(|work| (owner.clone(), stream, work)))?.launch(windows)
+    let mut work = work.into_iter().peekable();
+    let first = work.next();
+    if let (Some(Work::Collective(call)), None) = (&first, work.peek()) {
+        // The commonest group needs no plan.
+        let target = Target { stream, capture: stream.capture_id()? };
+        // SAFETY: the same promise.
+        return unsafe { launch_collective(call, owner, &*make_ready(owner, 0, &target)?, &target, windows) };
+    }
+    Batch::plan(first.into_iter().chain(work).map(|work| (owner.clone(), stream, work)))?.launch(windows)
+}
+
+/// # Safety
+/// As for [`Call::launch`].
+unsafe fn launch_collective(
+    call: &Call,
+    owner: &Collectives,
+    resources: &Resources,
+    target: &Target,
+    windows: &mut Vec<Arc<Window>>,
+) -> Result<()> {
+    // SAFETY: the same promise.
+    unsafe {
+        match Plan::of(call, owner, resources) {
+            Some(plan) => plan.launch(owner, target, windows),
+            None => call.launch(owner, resources, target, windows),
+        }
+    }
 }
 
 /// What a group has for one communicator, in one capture or in none.
@@ -79,19 +105,23 @@ struct Part {
 
 impl Part {
     fn make_ready(&self) -> Result<Arc<Resources>> {
-        let Collectives { topology, watch, windows, .. } = &*self.owner;
-        watch.poll();
-        topology.failure.check()?;
-        // Another thread may have destroyed it since the call went into its group.
-        if topology.mesh.has_said_goodbye() {
-            return Err(Error::invalid_usage("the communicator has been destroyed"));
-        }
-        if topology.lsa_teams() > 1 {
-            windows.gin.wake();
-        }
         let surplus = self.transfers.iter().map(Transfer::surplus).chain(self.waits.iter().map(|wait| -wait.count()));
-        self.owner.resources_for(surplus.sum::<i64>() + self.puts.len() as i64, self.targets[0].capture.is_some())
+        make_ready(&self.owner, surplus.sum::<i64>() + self.puts.len() as i64, &self.targets[0])
     }
+}
+
+fn make_ready(owner: &Collectives, surplus: i64, target: &Target) -> Result<Arc<Resources>> {
+    let Collectives { topology, watch, windows, .. } = owner;
+    watch.poll();
+    topology.failure.check()?;
+    // Another thread may have destroyed it since the call went into its group.
+    if topology.mesh.has_said_goodbye() {
+        return Err(Error::invalid_usage("the communicator has been destroyed"));
+    }
+    if topology.lsa_teams() > 1 {
+        windows.gin.wake();
+    }
+    owner.resources_for(surplus, target.capture.is_some())
 }
 
 #[derive(Default)]
@@ -178,10 +208,7 @@ impl Batch {
             for (part, call) in &self.collectives {
                 let Part { owner, targets, .. } = &self.parts[*part];
                 let Some(resources) = &resources[*part] else { continue };
-                note(match Plan::of(call, owner, resources) {
-                    Some(plan) => plan.launch(owner, &targets[0], windows),
-                    None => call.launch(owner, resources, &targets[0], windows),
-                });
+                note(launch_collective(call, owner, resources, &targets[0], windows));
             }
             // A second kernel on a stream would start only after the first, which may be waiting for it through a peer.
             let with_messages = ready().filter(|(part, _)| !part.transfers.is_empty());

@@ -12,7 +12,7 @@ use symlane_device_api::declare::DevicePtr;
 use symlane_device_api::host_api::{DataType, RedOp};
 
 use super::Collectives;
-use super::grid::{Plan, tweak};
+use super::grid::Plan;
 use super::operators::{Combine, element_bytes};
 use super::order::{Order, Target};
 use super::resources::Resources;
@@ -204,7 +204,6 @@ impl Call {
             data_type,
             operator,
             scalar: DevicePtr::new(scalar),
-            tweak: tweak("K", 0),
             comm: resources.dev_comm.view,
             handle: resources.handle,
         };

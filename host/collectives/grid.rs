@@ -12,13 +12,6 @@ use crate::topology::Topology;
 pub(super) const PACKET_BYTES: u64 = 16;
 const WIDEST_WAVE: u64 = 64;
 
-pub(super) fn tweak(name: &str, default: u64) -> u64 {
-    static ALL: std::sync::LazyLock<Vec<(String, u64)>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("TW_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    ALL.iter().find(|it| it.0 == name).map_or(default, |it| it.1)
-}
-
 /// The blocks of a launch, and the threads of each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Grid {
@@ -61,7 +54,7 @@ impl Room {
         };
         let least = topology.devices.iter().enumerate().filter(|_| !shape.on_cpu).map(share).min().unwrap_or(u32::MAX);
         let blocks = least.min(topology.settings.max_ctas.unwrap_or(u32::MAX)).max(1);
-        Self { shape, blocks, early_blocks: if shape.one_team() && tweak("EARLY", 1) == 1 { least / 2 } else { 0 } }
+        Self { shape, blocks, early_blocks: if shape.one_team() { least / 2 } else { 0 } }
     }
 
     /// With a thread for each of `packets` and a wave to spare, as far as a block has them.
@@ -88,7 +81,7 @@ impl Room {
         // Fewer blocks that start early are quicker, while their threads have few packets each.
         let early = self.in_packets(channels.min(self.early_blocks).max(1), kind, bytes);
         Some(early)
-            .filter(|plan| fits(plan) && self.places(plan) <= tweak("EARLYMAX", 4096))
+            .filter(|plan| fits(plan) && self.places(plan) <= 8 * u64::from(LAUNCH_THREADS))
             .or_else(|| Some(self.in_packets(channels, kind, bytes)).filter(fits))
             .unwrap_or_else(|| self.with_barriers(channels, kind, Form::TWO_SHOT, bytes))
     }
@@ -102,9 +95,9 @@ impl Room {
     fn in_packets(&self, channels: u32, kind: Collective, bytes: u64) -> Plan {
         let ranks = self.shape.ranks as u64;
         // A second shot costs a trip, and saves each rank's link all but two of its copies of the data.
-        let in_shares = has_shares(kind) && bytes.saturating_mul(ranks.saturating_sub(2)) > tweak("SHARES", 256) << 10;
+        let in_shares = has_shares(kind) && bytes.saturating_mul(ranks.saturating_sub(2)) > 256 << 10;
         let shares = if in_shares { ranks } else { 1 };
-        let least_worth_a_block = if self.shape.on_cpu { 16 << 10 } else { tweak("PART", 8) << 10 };
+        let least_worth_a_block = if self.shape.on_cpu { 16 << 10 } else { 4 << 10 };
         let each = bytes.div_ceil(u64::from(channels) * shares).max(least_worth_a_block / ranks);
         let each = each.min(bytes.max(1)).next_multiple_of(STAGE_UNIT as u64);
         let block_bytes = each * shares;

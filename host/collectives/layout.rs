@@ -11,7 +11,7 @@ use symlane_device_api::watch::Signature;
 use super::Collectives;
 use super::Shape;
 use super::forms::Forms;
-use super::grid::{PACKET_BYTES, tweak};
+use super::grid::PACKET_BYTES;
 use crate::base::error::{Error, Result};
 use crate::dev_comm::{Grant, ResourceRequirement};
 
@@ -83,8 +83,8 @@ impl Layout {
 
     fn new(shape: Shape, channels: usize, link_channels: usize, is_library: bool, forms: &Forms) -> Self {
         let (budget, ranks) = (budget(shape), shape.ranks);
-        let (areas, rings, largest_area) =
-            if shape.one_team() { (3, 1, tweak("AREA", 64) as usize * KIB) } else { (6, 2, 512 * KIB) };
+        // Larger areas would push each other out of an H200's cache.
+        let (areas, rings, largest_area) = if shape.one_team() { (3, 1, 64 * KIB) } else { (6, 2, 512 * KIB) };
         let whole_units = |bytes: usize| (bytes / STAGE_UNIT).max(1) * STAGE_UNIT;
 
         let ll_blocks = if shape.one_team() && !is_library { channels } else { 0 };

@@ -15,8 +15,8 @@ use crate::driver::{Device, Event, RecordNode, StreamRef};
 /// Nothing tells us that a capture has ended, so only the latest are remembered.
 const MAX_CAPTURES: usize = 64;
 
-/// A stream that got work this lately is taken to have its hardware queue still.
-const QUEUE_KEPT: Duration = Duration::from_millis(10);
+/// To lose its hardware queue, a stream must finish a kernel and other streams must then get work, which takes longer.
+const QUEUE_KEPT: Duration = Duration::from_micros(5);
 
 pub(super) struct Order {
     launched: Event,
@@ -74,14 +74,16 @@ impl Order {
             return orders.iter_mut().map(|order| order.end_captured(stream, id)).fold(launched, Result::and);
         }
         let id = stream.id()?;
-        let _guard = if orders[0].may_need_queue(stream, id)? { stream.device().lock_launches() } else { None };
+        let guard = if orders[0].may_need_queue(stream, id)? { stream.device().lock_launches() } else { None };
         // Nothing tells us of a graph's launch, which may have recorded the event anywhere.
         let mut elsewhere = orders.iter().filter(|order| order.latest_on(id).is_none() || !order.captures.is_empty());
         elsewhere.try_for_each(|order| stream.wait(&order.launched))?;
         let launched = launch();
+        drop(guard);
         let end = |order: &mut &mut Self| {
+            let recorded = stream.record(&order.launched);
             order.latest = id.map(|id| (id, Instant::now()));
-            stream.record(&order.launched)
+            recorded
         };
         orders.iter_mut().map(end).fold(launched, Result::and)
     }
@@ -111,7 +113,7 @@ impl Order {
         if self.orders_graphs { stream.record_in_graph(&self.launched, &mut known.record) } else { Ok(()) }
     }
 
-    /// A stream keeps its hardware queue while our last launch is in it, and for a while after. Launches that run far
+    /// A stream keeps its hardware queue while our last launch is in it, and so just after it. Launches that run far
     /// ahead of the GPU thus take no launch lock, which matters because they block.
     fn may_need_queue(&self, stream: &StreamRef, id: Option<u64>) -> Result<bool> {
         match self.latest_on(id) {

@@ -4,6 +4,7 @@
 //! same queue. A kernel behind one that has a successor cannot start, so ranks that wait for each other then stall.
 
 use std::sync::{Condvar, Mutex};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::device::DeviceKey;
@@ -12,6 +13,9 @@ use crate::base::sync::{lock, wait};
 
 /// The lock lapses after this long, since its holder may be in a launch that blocks until the next thread has launched.
 const LONGEST: Duration = Duration::from_millis(50);
+
+/// A launch is over sooner than a sleeping thread wakes, so threads sleep only for a holder that has taken this long.
+const BRIEF: Duration = Duration::from_micros(50);
 
 static LOCKS: LaunchLocks = LaunchLocks::new(LONGEST);
 
@@ -68,7 +72,13 @@ impl LaunchLocks {
             .rfind(|holder| holder.0 == device)
             .and_then(|holder| self.longest.checked_sub(holder.1.elapsed()))
         {
-            held = wait(&self.ended, held, Some(left));
+            if self.longest - left < BRIEF {
+                drop(held);
+                thread::yield_now();
+                held = lock(&self.held);
+            } else {
+                held = wait(&self.ended, held, Some(left));
+            }
         }
         let entry = (device, Instant::now());
         held.push(entry);
@@ -91,7 +101,6 @@ impl Drop for LaunchGuard<'_> {
 #[cfg(test)]
 mod tests {
     use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-    use std::thread;
 
     use super::*;
 

@@ -249,11 +249,10 @@ typedef struct symlaneCollectiveLaunch {
   struct symlaneOperator op;
   /* Where to read the operator's scalar from, or null. */
   char* scalar;
-  uint64_t tweak;
   struct ncclDevComm comm;
   struct symlaneCollectivesHandle handle;
 } symlaneCollectiveLaunch_t;
-SYMLANE_ASSERT_SIZE(symlaneCollectiveLaunch, 760);
+SYMLANE_ASSERT_SIZE(symlaneCollectiveLaunch, 752);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, signature, 0);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, call, 16);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, blockBytes, 96);
@@ -261,9 +260,8 @@ SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, form, 104);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, dataType, 108);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, op, 112);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, scalar, 128);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, tweak, 136);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, comm, 144);
-SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, handle, 504);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, comm, 136);
+SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, handle, 496);
 
 /* What the kernels for packets need of a communicator with one team. Each cache line of an argument costs a miss. */
 typedef struct symlaneTeamView {
