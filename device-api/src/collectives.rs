@@ -15,6 +15,9 @@ shared_constants! { LIMITS {
     STAGE_UNIT as "SYMLANE_STAGE_UNIT": usize = 128,
     /// How many pieces of a message may be on their way on one link. Each slot starts with one unit of header.
     LINK_SLOTS as "SYMLANE_LINK_SLOTS": usize = 2,
+    /// With many teams: a channel's signals for each team, and the chunks that it keeps from one turn to the next.
+    TEAM_SIGNALS as "SYMLANE_TEAM_SIGNALS": usize = 5,
+    KEPT_CHUNKS as "SYMLANE_KEPT_CHUNKS": usize = 6,
     /// The most sends and receives of one launch, which keeps its arguments under 4 KiB.
     LAUNCH_MESSAGES as "SYMLANE_LAUNCH_MESSAGES": usize = 128,
     /// The same for the kernels with a shorter argument, which is quicker to launch.
@@ -102,7 +105,7 @@ shared_struct! {
     pub struct ChannelState as "symlaneChannelState" {
         /// All that a call needs at its start, in one word: see symlane/detail/collectives/session.h.
         progress: u64,
-        /// How many exchanges it has made along the rail.
+        /// How many steps it has taken along the rail.
         rail_rounds: u64,
     }
 
@@ -123,11 +126,12 @@ shared_struct! {
     /// A channel's staging is a unit that holds its `symlaneChannelState`, two signatures from each LSA peer, one chunk
     /// for a piece between the two shots, and then areas: three with one team, and with several two LSA inboxes, two
     /// rail inboxes and two rail outboxes.
+    /// Many teams have what symlane/detail/collectives/port.h lays out in place of those last four.
     /// A link is a unit that holds its `symlaneLinkCounts`, the inbox slots and, with several teams, the outbox slots.
     /// Each slot is followed by its box of packets.
     pub struct CollectivesHandle as "symlaneCollectivesHandle" {
         buf_handle: ResourceHandle,
-        /// The first GIN signal. There are two for each channel, and then three for each link.
+        /// The first GIN signal. There are two for each channel, then three for each link, and then those of many teams.
         signal0: u32,
         n_channels: u32,
         /// How many of the channels have a link with every peer.
@@ -142,8 +146,11 @@ shared_struct! {
         /// Where that one chunk lies in a channel's staging.
         spare_offset: u32,
         /// An area holds a chunk for each rank. Then come a unit for each team or, with one team, one more chunk and a
-        /// claim for each rank.
+        /// claim for each rank. With many teams its size does not depend on their number.
         area_bytes: u32,
+        /// Zero unless there are many teams: the room for passes, and the most that one turn sends.
+        pass_bytes: u32,
+        turn_bytes: u32,
         /// How many packets each of a channel's two boxes holds, and a slot's box. Only the library's handle has any.
         box_packets: u32,
         link_packets: u32,

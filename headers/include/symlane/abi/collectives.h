@@ -18,6 +18,9 @@ struct symlaneWatch;
 #define SYMLANE_STAGE_UNIT 128
 /* How many pieces of a message may be on their way on one link. Each slot starts with one unit of header. */
 #define SYMLANE_LINK_SLOTS 2
+/* With many teams: a channel's signals for each team, and the chunks that it keeps from one turn to the next. */
+#define SYMLANE_TEAM_SIGNALS 5
+#define SYMLANE_KEPT_CHUNKS 6
 /* The most sends and receives of one launch, which keeps its arguments under 4 KiB. */
 #define SYMLANE_LAUNCH_MESSAGES 128
 /* The same for the kernels with a shorter argument, which is quicker to launch. */
@@ -102,7 +105,7 @@ SYMLANE_ASSERT_OFFSET(symlaneFormLimits, oneShot, 8);
 typedef struct symlaneChannelState {
   /* All that a call needs at its start, in one word: see symlane/detail/collectives/session.h. */
   uint64_t progress;
-  /* How many exchanges it has made along the rail. */
+  /* How many steps it has taken along the rail. */
   uint64_t railRounds;
 } symlaneChannelState_t;
 SYMLANE_ASSERT_SIZE(symlaneChannelState, 16);
@@ -132,11 +135,12 @@ SYMLANE_ASSERT_OFFSET(symlaneLinkCounts, inUse, 32);
  * A channel's staging is a unit that holds its `symlaneChannelState`, two signatures from each LSA peer, one chunk
  * for a piece between the two shots, and then areas: three with one team, and with several two LSA inboxes, two
  * rail inboxes and two rail outboxes.
+ * Many teams have what symlane/detail/collectives/port.h lays out in place of those last four.
  * A link is a unit that holds its `symlaneLinkCounts`, the inbox slots and, with several teams, the outbox slots.
  * Each slot is followed by its box of packets. */
 typedef struct symlaneCollectivesHandle {
   ncclDevResourceHandle bufHandle;
-  /* The first GIN signal. There are two for each channel, and then three for each link. */
+  /* The first GIN signal. There are two for each channel, then three for each link, and then those of many teams. */
   uint32_t signal0;
   uint32_t nChannels;
   /* How many of the channels have a link with every peer. */
@@ -151,8 +155,11 @@ typedef struct symlaneCollectivesHandle {
   /* Where that one chunk lies in a channel's staging. */
   uint32_t spareOffset;
   /* An area holds a chunk for each rank. Then come a unit for each team or, with one team, one more chunk and a
-   * claim for each rank. */
+   * claim for each rank. With many teams its size does not depend on their number. */
   uint32_t areaBytes;
+  /* Zero unless there are many teams: the room for passes, and the most that one turn sends. */
+  uint32_t passBytes;
+  uint32_t turnBytes;
   /* How many packets each of a channel's two boxes holds, and a slot's box. Only the library's handle has any. */
   uint32_t boxPackets;
   uint32_t linkPackets;
@@ -169,7 +176,7 @@ typedef struct symlaneCollectivesHandle {
   /* By `symlaneCollective`. */
   struct symlaneFormLimits forms[8];
 } symlaneCollectivesHandle_t;
-SYMLANE_ASSERT_SIZE(symlaneCollectivesHandle, 256);
+SYMLANE_ASSERT_SIZE(symlaneCollectivesHandle, 264);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, bufHandle, 0);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, signal0, 4);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, nChannels, 8);
@@ -180,17 +187,19 @@ SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, chunkBytes, 40);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, slotBytes, 44);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, spareOffset, 48);
 SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, areaBytes, 52);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, boxPackets, 56);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, linkPackets, 60);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, boxesOffset, 64);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, stagingOffset, 72);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, stagingBytes, 80);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, linksOffset, 88);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, linkBytes, 96);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, pinned, 104);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, pinnedPlace, 112);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, pinnedSignals, 120);
-SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, forms, 128);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, passBytes, 56);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, turnBytes, 60);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, boxPackets, 64);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, linkPackets, 68);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, boxesOffset, 72);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, stagingOffset, 80);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, stagingBytes, 88);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, linksOffset, 96);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, linkBytes, 104);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, pinned, 112);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, pinnedPlace, 120);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, pinnedSignals, 128);
+SYMLANE_ASSERT_OFFSET(symlaneCollectivesHandle, forms, 136);
 
 /* An input or output, and its place in a window if it has one. */
 typedef struct symlaneOperand {
@@ -252,7 +261,7 @@ typedef struct symlaneCollectiveLaunch {
   struct ncclDevComm comm;
   struct symlaneCollectivesHandle handle;
 } symlaneCollectiveLaunch_t;
-SYMLANE_ASSERT_SIZE(symlaneCollectiveLaunch, 752);
+SYMLANE_ASSERT_SIZE(symlaneCollectiveLaunch, 760);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, signature, 0);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, call, 16);
 SYMLANE_ASSERT_OFFSET(symlaneCollectiveLaunch, blockBytes, 96);
@@ -345,7 +354,7 @@ typedef struct symlaneMember {
   struct ncclDevComm comm;
   struct symlaneCollectivesHandle handle;
 } symlaneMember_t;
-SYMLANE_ASSERT_SIZE(symlaneMember, 616);
+SYMLANE_ASSERT_SIZE(symlaneMember, 624);
 SYMLANE_ASSERT_OFFSET(symlaneMember, comm, 0);
 SYMLANE_ASSERT_OFFSET(symlaneMember, handle, 360);
 
@@ -377,11 +386,11 @@ typedef struct symlaneFewMessagesLaunch {
   uint32_t nMessages;
   struct symlaneMessage messages[16];
 } symlaneFewMessagesLaunch_t;
-SYMLANE_ASSERT_SIZE(symlaneFewMessagesLaunch, 1008);
+SYMLANE_ASSERT_SIZE(symlaneFewMessagesLaunch, 1016);
 SYMLANE_ASSERT_OFFSET(symlaneFewMessagesLaunch, member, 0);
-SYMLANE_ASSERT_OFFSET(symlaneFewMessagesLaunch, rowBlocks, 616);
-SYMLANE_ASSERT_OFFSET(symlaneFewMessagesLaunch, nMessages, 620);
-SYMLANE_ASSERT_OFFSET(symlaneFewMessagesLaunch, messages, 624);
+SYMLANE_ASSERT_OFFSET(symlaneFewMessagesLaunch, rowBlocks, 624);
+SYMLANE_ASSERT_OFFSET(symlaneFewMessagesLaunch, nMessages, 628);
+SYMLANE_ASSERT_OFFSET(symlaneFewMessagesLaunch, messages, 632);
 
 /* The argument of the kernel for any messages. */
 typedef struct symlaneMessageLaunch {

@@ -2,4 +2,4 @@
 /* clang-format off */
 #pragma once
 
-#define SYMLANE_ABI_HASH 0x9e52ec54adf9f62full
+#define SYMLANE_ABI_HASH 0x2fe81b88edbe85d1ull
