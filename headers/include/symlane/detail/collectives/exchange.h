@@ -23,7 +23,7 @@ class Exchange {
                  channel.index, false, {}),
         agreed_(session_.open()),
         lsaHalf_(session_.lsaArea()),
-        railRounds_(channel.oneTeam() ? 0 : session_.state()->railRounds) {
+        railRounds_(session_.state()->railRounds) {
     barrier_.catchUp(session_.barrierEpoch(), SessionState::kBarrierMask);
     if (agreed_) session_.tellTeam();
   }
@@ -31,7 +31,7 @@ class Exchange {
   // The first sync keeps the stores behind every thread's loads; the caller's closing one puts them before the next.
   SYMLANE_DEVICE ~Exchange() {
     channel_.coop.sync();
-    if (channel_.leads() && !channel_.oneTeam()) session_.state()->railRounds = railRounds_;
+    if (channel_.leads()) session_.state()->railRounds = railRounds_;
     barrier_.close(channel_.coop);
     session_.close(session_.llEpoch(), lsaHalf_, barrier_.epoch());
   }
@@ -39,18 +39,8 @@ class Exchange {
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
 
-  SYMLANE_DEVICE uint32_t callNumber() const { return session_.number(); }
-
   // False once it is known that the call cannot go on. The communicator has then failed.
   SYMLANE_DEVICE bool agreed() const { return agreed_; }
-
-  // One chunk that is this rank's own.
-  SYMLANE_DEVICE char* spare() const { return channel_.local(channel_.staging() + channel_.handle.spareOffset); }
-
-  SYMLANE_DEVICE void barrier() {
-    barrier_.arrive(channel_.coop, true);
-    awaitTeam();
-  }
 
   // This rank's slot in the inbox of each LSA peer, for the round under way.
   SYMLANE_DEVICE Strided lsaOutboxes(size_t slotBytes) const {
@@ -101,6 +91,14 @@ class Exchange {
     agreed_ = !syncAny(channel_.coop, !agrees);
     return inboxes;
   }
+
+  // Many teams take steps of their own along the rail, in the staging that follows the LSA inboxes.
+  SYMLANE_DEVICE size_t railStaging() const { return area(kRailInbox, 0); }
+  SYMLANE_DEVICE const Session<Coop>& session() const { return session_; }
+  SYMLANE_DEVICE void countStep() { railRounds_++; }
+
+  // Synchronises the group. The call goes on only if every thread says that it can.
+  SYMLANE_DEVICE void conclude(bool canGoOn) { agreed_ = !syncAny(channel_.coop, !canGoOn || !agreed_); }
 
  private:
   enum Area { kLsaInbox, kRailInbox, kRailOutbox };

@@ -1,4 +1,5 @@
-// One round along the rail: each team has a slot in every other's inbox, with a signature just before its data.
+// One round along a rail of few teams: each team has a slot in every other's inbox, with a signature just before its
+// data.
 #pragma once
 
 #include <symlane/detail/collectives/combine.h>
@@ -67,18 +68,12 @@ class Rail {
     SYMLANE_NO_UNROLL
     for (int team = lane.index; team < teams(); team += lane.count)
       storeSignature(signatureOf(outbox(team, sameForAll)), ours);
-    // From the twin, threads post side by side. GIN's own call is the whole group's.
-    const Lane poster = wire_.isPinned() ? lane : Lane{0, 1};
-    if (wire_.isPinned()) gin::gather(channel_.coop);
-    SYMLANE_NO_UNROLL
-    for (int step = 1 + poster.index; step < teams(); step += poster.count) {
-      const int team = (ourTeam() + step) % teams();
+    wire_.sendEach(teams() - 1, signal, [&](int index) {
+      const int team = (ourTeam() + 1 + index) % teams();
       const size_t to = slot(inboxArea_, ourTeam()) - kSignatureBytes;
       const size_t from = slot(outboxArea_, sameForAll ? ourTeam() : team) - kSignatureBytes;
-      const size_t bytes = takesWire(team) ? kSignatureBytes + bytesFor(team) : 0;
-      wire_.isPinned() ? wire_.post(rankIn(team), to, from, bytes, signal)
-                       : wire_.send(rankIn(team), to, from, bytes, signal);
-    }
+      return Parcel{rankIn(team), to, from, takesWire(team) ? kSignatureBytes + bytesFor(team) : 0};
+    });
   }
 
   // The last thread waits until all of that has left, while the first waits for the peers.
@@ -115,10 +110,7 @@ class Rail {
  private:
   static constexpr size_t kSignatureBytes = sizeof(symlaneSignature);
 
-  // Without a twin, GIN finds the way to a neighbour.
-  SYMLANE_DEVICE bool takesWire(int team) const {
-    return team != ourTeam() && !(wire_.isPinned() && channel_.mapped(rankIn(team)) != nullptr);
-  }
+  SYMLANE_DEVICE bool takesWire(int team) const { return team != ourTeam() && wire_.carries(rankIn(team)); }
 
   // A team's place depends on nothing in the call, so that ranks that disagree still find each other's signatures.
   SYMLANE_DEVICE size_t pitch() const {

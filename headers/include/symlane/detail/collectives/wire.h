@@ -9,6 +9,10 @@
 
 namespace symlane::detail::coll {
 
+SYMLANE_DEVICE void awaitMarked(gin::Context context, uint64_t mark) {
+  gin::awaitTransfers(context, {{gin::tailOf(context.comm.gin.engine), mark}}, false, NoDeadline());
+}
+
 // None of these is inlined, because they are long and only calls across teams need them. Their arguments are copies,
 // since a reference would make every kernel move its parameter to the stack, whether or not it comes here.
 
@@ -18,6 +22,10 @@ __device__ __attribute__((noinline)) void putInResources(Coop coop, const ncclDe
   ncclGin(comm, context)
       .put(ncclTeamWorld(comm), peer, comm.resourceWindow, to, comm.resourceWindow, from, bytes,
            ncclGin_WeakSignalInc{signal}, ncclGin_None{}, coop);
+}
+
+SYMLANE_OUTLINED void awaitInResources(const ncclDevComm comm, uint32_t context, uint64_t mark) {
+  awaitMarked({comm, context}, mark);
 }
 
 // The release covers what the group wrote before it synchronised.
@@ -36,12 +44,21 @@ SYMLANE_OUTLINED void awaitPinned(symlaneWatch* watch, symlaneGinQueueHost* host
 
 SYMLANE_OUTLINED void helpMover(symlaneMover* mover) { mover::helpNowAndThen(mover); }
 
+// A put to a world rank, between offsets in the handle's buffer.
+struct Parcel {
+  int peer;  // negative for none
+  size_t to, from, bytes;
+};
+
 template <typename Coop>
 class Wire {
  public:
   SYMLANE_DEVICE explicit Wire(const Channel<Coop>& channel) : channel_(channel) {}
 
   SYMLANE_DEVICE bool isPinned() const { return channel_.isPinned; }
+
+  // Whether data for another team's rank goes this way. Without a twin, GIN finds the way to a neighbour.
+  SYMLANE_DEVICE bool carries(int peer) const { return !(isPinned() && channel_.mapped(peer) != nullptr); }
 
   // The place in the buffer or in its twin from which data leaves, and at which it arrives.
   SYMLANE_DEVICE char* at(size_t offset) const {
@@ -65,7 +82,22 @@ class Wire {
     if (channel_.leads()) post(peer, to, from, bytes, signal);
   }
 
-  // The same from the twin, by any one thread, once the group has synchronised.
+  // The same for the parcels that `describe` gives for 0 to `count`.
+  template <typename Describe>
+  SYMLANE_DEVICE void sendEach(int count, ncclGinSignal_t signal, Describe describe) const {
+    // From the twin, threads post side by side. GIN's own call is the whole group's.
+    const Lane poster = isPinned() ? channel_.lane() : Lane{0, 1};
+    if (isPinned()) gin::gather(channel_.coop);
+    SYMLANE_NO_UNROLL
+    for (int index = poster.index; index < count; index += poster.count) {
+      const Parcel one = describe(index);
+      if (one.peer < 0) continue;
+      isPinned() ? post(one.peer, one.to, one.from, one.bytes, signal)
+                 : send(one.peer, one.to, one.from, one.bytes, signal);
+    }
+  }
+
+  // One from the twin, by any one thread, once the group has synchronised.
   SYMLANE_DEVICE void post(int peer, size_t to, size_t from, size_t bytes, ncclGinSignal_t signal) const {
     postPinned(channel_.comm.watch, queue().host, queue().device, queue().depthShift, peer,
                channel_.handle.pinnedPlace + to, uint64_t{bytes} << 32 | from, signalOffset(signal));
@@ -75,9 +107,9 @@ class Wire {
   // its threads waits until they have left.
   SYMLANE_DEVICE uint64_t mark() const { return gin::markSent(context(), -1); }
 
-  SYMLANE_DEVICE void awaitSent(uint64_t mark) const {
+  SYMLANE_DEVICE void awaitSent(uint64_t mark, bool outOfLine = false) const {
     if (isPinned()) return awaitPinned(channel_.comm.watch, queue().host, mark);
-    gin::awaitTransfers(context(), {{gin::tailOf(channel_.comm.gin.engine), mark}}, false, NoDeadline());
+    outOfLine ? awaitInResources(channel_.comm, channel_.context(), mark) : awaitMarked(context(), mark);
   }
 
  private:
