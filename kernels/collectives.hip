@@ -142,6 +142,13 @@ extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
   runAcrossTeams(channel, launch.signature, launch.form, blockPart(launch), reductionOf(launch, launch.comm.nRanks));
 }
 
+extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
+    symlaneCollectiveAmongManyTeams(const symlaneCollectiveLaunch launch) {
+  if (launch.comm.lsaSize == launch.comm.nRanks) return;
+  const Channel<ncclCoopCta> channel{{}, launch.comm, launch.handle, blockIdx.x, launch.handle.pinned != nullptr};
+  runAmongManyTeams(channel, launch.signature, launch.form, blockPart(launch), reductionOf(launch, launch.comm.nRanks));
+}
+
 // One round over a staged network between teams of one, as a data-parallel group has. With all else left out, less
 // is kept on the stack, where each acquire puts it a trip to memory away.
 extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
@@ -199,6 +206,7 @@ SYMLANE_EXPORT_KERNEL(symlaneSumFloatsInTeam);
 SYMLANE_EXPORT_KERNEL(symlaneSumBfloatsInTeam);
 SYMLANE_EXPORT_KERNEL(symlaneReduceInTeam);
 SYMLANE_EXPORT_KERNEL(symlaneCollectiveAcrossTeams);
+SYMLANE_EXPORT_KERNEL(symlaneCollectiveAmongManyTeams);
 SYMLANE_EXPORT_KERNEL(symlaneCollectiveInOneRound);
 SYMLANE_EXPORT_KERNEL(symlaneSendAndReceive);
 SYMLANE_EXPORT_KERNEL(symlaneSendAndReceiveInPackets);

@@ -61,6 +61,7 @@ kernels! {
     sum_bfloats_in_team: "symlaneSumBfloatsInTeam",
     reduce_in_team: "symlaneReduceInTeam",
     across_teams: "symlaneCollectiveAcrossTeams",
+    many_teams: "symlaneCollectiveAmongManyTeams",
     in_one_round: "symlaneCollectiveInOneRound",
     short_messages: "symlaneSendAndReceiveInPackets",
     few_messages: "symlaneSendAndReceive",
@@ -97,6 +98,7 @@ impl Kernels {
         let reduces = matches!(call.kind, Collective::ALL_REDUCE | Collective::REDUCE_SCATTER | Collective::REDUCE);
         let summed = Some(*data_type).filter(|_| (operator.op, operator.scales, call.bias.0) == (RedOp::SUM, 0, 0));
         let kernel = match (plan.form, summed) {
+            _ if argument.handle.turn_bytes != 0 => &self.many_teams,
             _ if is_one_round(argument) => &self.in_one_round,
             _ if comm.lsa_size < comm.n_ranks => &self.across_teams,
             (Form::LOW_LATENCY, _) if !reduces => &self.copy_in_packets,

@@ -12,6 +12,7 @@ use super::Collectives;
 use super::Shape;
 use super::forms::Forms;
 use super::grid::PACKET_BYTES;
+use super::many_teams::ManyTeams;
 use crate::base::error::{Error, Result};
 use crate::dev_comm::{Grant, ResourceRequirement};
 
@@ -89,14 +90,19 @@ impl Layout {
 
         let ll_blocks = if shape.one_team() && !is_library { channels } else { 0 };
         let ll_slots = (budget.words / (channels * 2 * LL_SLOT_BYTES * ranks)).clamp(16, 512) * ranks;
-        let chunk_bytes = whole_units((budget.staging / (channels * areas)).min(largest_area) / ranks);
+        let for_an_area = (budget.staging / (channels * areas)).min(largest_area);
+        let many = ManyTeams::new(shape, areas * for_an_area);
+        let chunk_bytes = many.map_or(whole_units(for_an_area / ranks), |many| many.chunk_bytes);
         let spare_offset = STAGE_UNIT + (2 * shape.lsa_size * size_of::<Signature>()).next_multiple_of(STAGE_UNIT);
         let area_bytes = ranks * chunk_bytes
             + match shape.one_team() {
                 true => chunk_bytes + (ranks * CLAIM_BYTES).next_multiple_of(STAGE_UNIT),
                 false => ranks / shape.lsa_size * STAGE_UNIT,
             };
-        let staging_bytes = spare_offset + chunk_bytes + areas * area_bytes;
+        let area_bytes = many.map_or(area_bytes, |many| many.area_bytes);
+        let all_areas = many.map_or(areas * area_bytes, |many| 2 * area_bytes + many.rail_bytes);
+        let staging_bytes = spare_offset + chunk_bytes + all_areas;
+        let many = many.unwrap_or_default();
         let links = link_channels * ranks;
         let slot_bytes =
             STAGE_UNIT + whole_units((budget.links / (links * rings * LINK_SLOTS)).clamp(2 * KIB, 128 * KIB));
@@ -128,6 +134,8 @@ impl Layout {
             slot_bytes: slot_bytes as u32,
             spare_offset: spare_offset as u32,
             area_bytes: area_bytes as u32,
+            pass_bytes: many.pass_bytes as u32,
+            turn_bytes: many.turn_bytes as u32,
             box_packets: box_packets as u32,
             link_packets: link_packets as u32,
             boxes_offset: boxes_offset as u64,
@@ -138,7 +146,7 @@ impl Layout {
             forms: forms.limits,
             ..CollectivesHandle::ZERO
         };
-        let signals = if shape.one_team() { 0 } else { 2 * channels + (1 + LINK_SLOTS) * links };
+        let signals = if shape.one_team() { 0 } else { (2 + many.signals) * channels + (1 + LINK_SLOTS) * links };
         Self { handle, bytes: links_offset + links * link_bytes, signals }
     }
 
@@ -177,7 +185,9 @@ mod tests {
 
     #[test]
     fn memory_stays_within_what_the_manual_says() {
-        for (ranks, lsa_size) in [(1, 1), (2, 2), (5, 5), (8, 8), (64, 64), (2, 1), (16, 8), (64, 1), (512, 8)] {
+        for (ranks, lsa_size) in
+            [(1, 1), (2, 2), (5, 5), (8, 8), (64, 64), (2, 1), (16, 8), (64, 1), (512, 8), (512, 1)]
+        {
             assert!(library(ranks, lsa_size, false, u32::MAX).bytes <= 40 * MIB, "{ranks} in teams of {lsa_size}");
         }
         assert!(library(64, 1, true, u32::MAX).bytes <= 3 * MIB);

@@ -13,6 +13,7 @@ mod forms;
 mod grid;
 mod kernels;
 mod layout;
+mod many_teams;
 mod messages;
 mod one_sided;
 mod operators;
