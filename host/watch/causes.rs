@@ -126,7 +126,8 @@ fn wrong_protocol(stall: &Stall<'_>, wait: &Wait) -> Option<String> {
     let in_flight: u64 = stall.answers().map(|(_, answer)| answer.in_flight).sum();
     let short = wait.wanted.wrapping_sub(wait.seen);
     match wait.kind() {
-        WaitKind::LSA_BARRIER | WaitKind::COLLECTIVE => absent_peer(stall, wait),
+        WaitKind::LSA_BARRIER => absent_peer(stall, wait),
+        WaitKind::COLLECTIVE => absent_peer(stall, first_in_line(stall, wait)),
         WaitKind::LL_SLOT => Some(format!(
             "no rank has sent to {object} in this epoch. Every rank must use the same elements and call endEpoch \
              equally often"
@@ -146,6 +147,16 @@ fn wrong_protocol(stall: &Stall<'_>, wait: &Wait) -> Option<String> {
         )),
         _ => None,
     }
+}
+
+/// Ranks pass a collective's data on, so the one that is waited for may itself wait for another, and so on.
+fn first_in_line<'a>(stall: &Stall<'a>, wait: &'a Wait) -> &'a Wait {
+    let is_in_collective = |wait: &&Wait| wait.call.is_some_and(|call| call.is_collective());
+    let next = |wait: &&'a Wait| {
+        let theirs = stall.answer(Some(*wait).filter(is_in_collective)?.peer()?)?.waits.first();
+        theirs.filter(is_in_collective).filter(|theirs| theirs.peer().is_some_and(|peer| peer != stall.rank))
+    };
+    std::iter::successors(Some(wait), next).take(stall.ranks.len()).last().unwrap_or(wait)
 }
 
 fn absent_peer(stall: &Stall<'_>, wait: &Wait) -> Option<String> {

@@ -3,9 +3,12 @@
 //! Collectives that differ tell each other, if all are kernels or all are on copy engines. The other sort hears nothing
 //! of that, nor does a send or receive, and since a communicator's calls run in order, neither can ever end. So a rank
 //! that is held up in a collective keeps telling the peers that it waits for, and each looks at what it is doing itself.
+//! A rank may also wait for a peer through others, which then pass its word on.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
 
 use super::UserCall;
 use super::wait::Wait;
@@ -13,9 +16,18 @@ use super::wait::Wait;
 /// How long a collective waits before it says so, and between the times that it does.
 const PERIOD: Duration = Duration::from_secs(2);
 
+/// The sender waits for the receiver in this collective, and these ranks wait behind it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Word {
+    pub call: UserCall,
+    pub behind: Vec<usize>,
+}
+
 #[derive(Default)]
 pub(super) struct Deadlocks {
     told_at: Option<Instant>,
+    /// The ranks that have been said to wait for this one since then, with their collectives.
+    behind: BTreeMap<usize, UserCall>,
     /// By peer: its collective, this rank's wait for it when it first told of that, and when that was.
     suspects: BTreeMap<usize, (UserCall, Wait, Instant)>,
 }
@@ -26,8 +38,8 @@ fn host_call(wait: &Wait) -> Option<(UserCall, usize)> {
 }
 
 impl Deadlocks {
-    /// The collective that this rank is held up in, and the peers that should now be told.
-    pub(super) fn announce(&mut self, waits: &[Wait]) -> Option<(UserCall, BTreeSet<usize>)> {
+    /// The word of the collective that this rank is held up in, and the peers that should now be told.
+    pub(super) fn announce(&mut self, waits: &[Wait]) -> Option<(Word, BTreeSet<usize>)> {
         let long = waits.iter().filter(|wait| wait.age >= PERIOD).filter_map(host_call);
         let collectives = long.filter(|(call, _)| call.is_collective());
         // Only the first block knows the call's number.
@@ -36,12 +48,17 @@ impl Deadlocks {
             return None;
         }
         self.told_at = Some(Instant::now());
-        Some((call, collectives.map(|(_, peer)| peer).collect()))
+        let behind = std::mem::take(&mut self.behind).into_iter().filter(|(_, theirs)| *theirs == call);
+        Some((
+            Word { call, behind: behind.map(|(peer, _)| peer).collect() },
+            collectives.map(|(_, peer)| peer).collect(),
+        ))
     }
 
     /// Takes a peer's word that it waits in `theirs`, and returns this rank's call of another sort if that waits too.
     /// What the peer sent earlier may still be landing, so one and the same wait must have run through two such words.
     pub(super) fn hear(&mut self, peer: usize, theirs: UserCall, waits: &[Wait]) -> Option<UserCall> {
+        self.behind.insert(peer, theirs);
         let is_deaf =
             |call: UserCall| call.is_message() || call.is_collective() && call.on_engines != theirs.on_engines;
         let is_for_peer = |wait: &&Wait| host_call(wait).is_some_and(|(call, rank)| is_deaf(call) && rank == peer);

@@ -10,15 +10,15 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
+use super::ReportTimes;
 use super::absence::{Suspects, needed_rank};
 use super::call::disagreement;
-use super::deadlock::Deadlocks;
+use super::deadlock::{Deadlocks, Word};
 use super::rank::{Rank, Snapshot};
 use super::report::{Occasion, Peer, Stall};
 use super::status::Listener;
 use super::verdict::Aftermath;
 use super::wait::Wait;
-use super::{ReportTimes, UserCall};
 use crate::base::error::{Context, Error, Result};
 use crate::base::sync::lock;
 use crate::base::waker::Waker;
@@ -149,9 +149,8 @@ impl WatchdogThread {
                         draft.answers.extend(postcard::from_bytes(&text).map(|snapshot| (from, snapshot)));
                     }
                 }
-                // The sender has been waiting for this rank in that collective.
                 Notice::Note { from, text } => {
-                    postcard::from_bytes(&text).into_iter().for_each(|call| self.look_for_deadlock(from, call));
+                    postcard::from_bytes(&text).into_iter().for_each(|word| self.look_for_deadlock(from, word));
                 }
             }
         }
@@ -160,10 +159,14 @@ impl WatchdogThread {
         }
     }
 
-    fn look_for_deadlock(&mut self, peer: usize, theirs: UserCall) {
+    fn look_for_deadlock(&mut self, from: usize, Word { call: theirs, behind }: Word) {
         // The peer's message may be with the proxy, on its way to the device.
         let can_receive = self.rank.gin().iter().all(|gin| !gin.held);
-        if let Some(ours) = self.deadlocks.hear(peer, theirs, &self.rank.scan()).filter(|_| can_receive) {
+        let waits = self.rank.scan();
+        let found = std::iter::once(from)
+            .chain(behind)
+            .find_map(|peer| Some((peer, self.deadlocks.hear(peer, theirs, &waits)?)));
+        if let Some((peer, ours)) = found.filter(|_| can_receive) {
             let rank = self.rank.mesh.rank();
             self.rank.failure.fail(Error::invalid_usage(if ours.is_collective() {
                 disagreement([rank as i64, peer as i64], ours, theirs)
@@ -206,8 +209,8 @@ impl WatchdogThread {
             }
             return;
         }
-        if let Some((call, peers)) = self.deadlocks.announce(&waits) {
-            peers.into_iter().for_each(|peer| mesh.send_note(peer, &encode(&call)));
+        if let Some((word, peers)) = self.deadlocks.announce(&waits) {
+            peers.into_iter().for_each(|peer| mesh.send_note(peer, &encode(&word)));
         }
         let needed = |wait: &Wait| needed_rank(wait, mesh.rank(), team, &absent);
         // A wait that names no rank may need one that has left. There is no knowing, so it gets until the first report.
