@@ -1,5 +1,7 @@
 //! The public Rust API: owning types over the same code that the C API runs.
 
+#[cfg(test)]
+mod across_teams_tests;
 mod buffer;
 mod collectives;
 mod communicator;

@@ -19,6 +19,8 @@ mod one_sided;
 mod operators;
 mod order;
 mod resources;
+#[cfg(test)]
+mod steps;
 mod table;
 pub(crate) mod tuner;
 

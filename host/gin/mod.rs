@@ -27,6 +27,8 @@ mod ring;
 mod signal;
 mod sources;
 mod step_clock;
+#[cfg(test)]
+mod tally;
 mod work;
 
 use std::collections::BTreeMap;

@@ -47,6 +47,8 @@ pub(super) struct Outbox {
     lost: Vec<usize>,
     tokens: u64,
     completions: Vec<Completion>,
+    #[cfg(test)]
+    pub tally: super::tally::Tally,
 }
 
 impl Outbox {
@@ -59,7 +61,18 @@ impl Outbox {
     pub(super) fn new(transport: Box<dyn Transport>, mesh: &Arc<Mesh>) -> Self {
         let peers = (0..mesh.size()).map(|_| Peer::default()).collect();
         let (open, waiting, lost, completions) = Default::default();
-        Self { transport, mesh: mesh.clone(), peers, open, waiting, lost, tokens: 0, completions }
+        Self {
+            transport,
+            mesh: mesh.clone(),
+            peers,
+            open,
+            waiting,
+            lost,
+            tokens: 0,
+            completions,
+            #[cfg(test)]
+            tally: Default::default(),
+        }
     }
 
     pub(super) fn ranks(&self) -> usize {
@@ -142,7 +155,11 @@ impl Outbox {
                 continue;
             }
             match self.transport.post(rank, &peer.waiting) {
-                Ok(taken) => took_any |= peer.waiting.drain(..taken).len() != 0,
+                Ok(taken) => {
+                    #[cfg(test)]
+                    self.tally.count(rank, &peer.waiting[..taken]);
+                    took_any |= peer.waiting.drain(..taken).len() != 0;
+                }
                 Err(error) if self.transport.has_failed(rank) => self.blame(error)?,
                 Err(error) => Err(error).with_context(|| {
                     format!("a kernel's GIN call to rank {rank} was refused (a checked build names the call)")
