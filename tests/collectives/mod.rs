@@ -3,12 +3,13 @@
 #[cfg(feature = "toolchain-tests")]
 mod cross_compile;
 mod engines;
+mod many_teams;
 mod rust_api;
 
 use crate::conformance::{Job, with_cases};
 use crate::support::{Program, Run};
 
-pub const SOURCES: [&str; 11] = [
+pub const SOURCES: [&str; 12] = [
     "tests/collectives/numbers.hip",
     "tests/collectives/host_calls.hip",
     "tests/collectives/variants.hip",
@@ -18,6 +19,7 @@ pub const SOURCES: [&str; 11] = [
     "tests/collectives/streams.hip",
     "tests/collectives/disagreement.hip",
     "tests/collectives/engines.hip",
+    "tests/collectives/many_teams.hip",
     "tests/collectives/messages.hip",
     "tests/collectives/device_calls.hip",
 ];
