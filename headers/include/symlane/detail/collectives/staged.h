@@ -20,7 +20,8 @@ class Staged {
         exchange_(exchange),
         call_(call),
         work_{channel, exchange, call, reduction, false, {}},
-        all_{0, channel.comm.nRanks / channel.comm.lsaSize},
+        // There are at least two. Told so, the compiler leaves out the code for one team at a time.
+        all_{0, max(channel.comm.nRanks / channel.comm.lsaSize, 2)},
         team_(channel.comm.rank / channel.comm.lsaSize) {
     const bool hasPieces = inputStride(call) != 0 || gathers(call);
     work_.bothHalves = !hasPieces && form == symlaneFormTwoShot;
