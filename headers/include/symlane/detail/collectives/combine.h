@@ -200,6 +200,7 @@ struct Reduction {
     }
     apply(coop, both(result, staged ? spare : call.bias + at), only(call.output.data + at), bytes,
           {op.op == ncclAvg ? ncclSum : op.op, Arithmetic::kNothing, 0});
+    if (staged) coop.sync();
   }
 
   // Copies a part of this rank's input, scaled if the operator says so.

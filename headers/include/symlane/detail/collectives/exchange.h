@@ -8,55 +8,38 @@
 #pragma once
 
 #include <symlane/detail/collectives/rail.h>
+#include <symlane/detail/collectives/team_rounds.h>
 
 namespace symlane::detail::coll {
 
 template <typename Coop>
 class Exchange {
  public:
-  // The barrier comes before the session opens, so that its load and the request for the channel are one trip to
-  // memory.
   SYMLANE_DEVICE Exchange(const Channel<Coop>& channel, const symlaneSignature& signature)
-      : channel_(channel),
-        session_(channel, signature),
-        barrier_(channel.coop, channel.comm, ncclTeamLsa(channel.comm), channel.part(channel.handle.barrier),
-                 channel.index, false, {}),
-        agreed_(session_.open()),
-        lsaHalf_(session_.lsaArea()),
-        railRounds_(session_.state()->railRounds) {
-    barrier_.catchUp(session_.barrierEpoch(), SessionState::kBarrierMask);
-    if (agreed_) session_.tellTeam();
-  }
+      : channel_(channel), team_(channel, signature), railRounds_(session().state()->railRounds) {}
 
-  // The first sync keeps the stores behind every thread's loads; the caller's closing one puts them before the next.
+  // If the count has changed, the group has synchronised since it read that.
   SYMLANE_DEVICE ~Exchange() {
-    channel_.coop.sync();
-    if (channel_.leads()) session_.state()->railRounds = railRounds_;
-    barrier_.close(channel_.coop);
-    session_.close(session_.llEpoch(), lsaHalf_, barrier_.epoch());
+    if (channel_.leads()) session().state()->railRounds = railRounds_;
   }
 
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
 
-  // False once it is known that the call cannot go on. The communicator has then failed.
-  SYMLANE_DEVICE bool agreed() const { return agreed_; }
+  SYMLANE_DEVICE const Session<Coop>& session() const { return team_.session(); }
+  SYMLANE_DEVICE bool agreed() const { return team_.agreed(); }
+  SYMLANE_DEVICE void conclude(bool canGoOn) { team_.conclude(canGoOn); }
 
   // This rank's slot in the inbox of each LSA peer, for the round under way.
   SYMLANE_DEVICE Strided lsaOutboxes(size_t slotBytes) const {
-    return channel_.atAll(area(kLsaInbox, lsaHalf_) + channel_.comm.lsaRank * slotBytes);
+    return channel_.areas() + (team_.current() + channel_.comm.lsaRank * slotBytes);
   }
 
   // Ends the round. Returns what each LSA peer wrote.
   SYMLANE_DEVICE Strided finishLsa(size_t slotBytes) {
-    const Strided inboxes{channel_.local(area(kLsaInbox, lsaHalf_)), slotBytes, channel_.comm.lsaSize};
-    if (!agreed_) return inboxes;
-    barrier_.arrive(channel_.coop, true);
-    // Before the wait, since a peer that makes another call may never arrive.
-    const bool agrees = heardTeam_ || session_.hearTeam(), arrived = awaitTeam();
-    if (!heardTeam_) agreed_ = !syncAny(channel_.coop, !agrees || !arrived);
+    const Strided inboxes{channel_.areas().at(channel_.comm.lsaRank) + team_.current(), slotBytes, channel_.comm.lsaSize};
+    if (agreed()) team_.barrier(!heardTeam_);
     heardTeam_ = true;
-    lsaHalf_ ^= 1;
     return inboxes;
   }
 
@@ -71,11 +54,11 @@ class Exchange {
   SYMLANE_DEVICE Strided finishRail(bool sameForAll, bool isLast, BytesFor bytesFor, BytesFrom bytesFrom) {
     const Rail<Coop> round = rail();
     const Strided inboxes = round.inboxes();
-    if (!agreed_) return inboxes;
+    if (!agreed()) return inboxes;
     // One signal for each half, or a quick peer's next round could pass for a slow peer's present one.
     const auto signal = ncclGinSignal_t(channel_.handle.signal0 + 2 * channel_.index + railRounds_ % 2);
     const uint64_t count = (railRounds_ / 2 + 1) * (inboxes.count - 1);
-    const symlaneSignature ours = session_.signature(uint8_t(++railRounds_));
+    const symlaneSignature ours = session().signature(uint8_t(++railRounds_));
     round.send(ours, sameForAll, bytesFor, signal);
     if (isLast) round.awaitSent();
 
@@ -86,27 +69,18 @@ class Exchange {
     const Lane lane = channel_.lane();
     SYMLANE_NO_UNROLL
     for (int team = lane.index; team < inboxes.count && agrees; team += lane.count) {
-      agrees = team == round.ourTeam() || session_.hear(round.rankIn(team), round.signatureOf(inboxes.at(team)), ours);
+      agrees = team == round.ourTeam() || session().hear(round.rankIn(team), round.signatureOf(inboxes.at(team)), ours);
     }
-    agreed_ = !syncAny(channel_.coop, !agrees);
+    conclude(agrees);
     return inboxes;
   }
 
   // Many teams take steps of their own along the rail, in the staging that follows the LSA inboxes.
   SYMLANE_DEVICE size_t railStaging() const { return area(kRailInbox, 0); }
-  SYMLANE_DEVICE const Session<Coop>& session() const { return session_; }
   SYMLANE_DEVICE void countStep() { railRounds_++; }
-
-  // Synchronises the group. The call goes on only if every thread says that it can.
-  SYMLANE_DEVICE void conclude(bool canGoOn) { agreed_ = !syncAny(channel_.coop, !canGoOn || !agreed_); }
 
  private:
   enum Area { kLsaInbox, kRailInbox, kRailOutbox };
-
-  SYMLANE_DEVICE bool awaitTeam() const {
-    const auto asCall = [&](Awaited what) { return session_.awaited(what.detail); };
-    return barrier_.wait(channel_.coop, true, NoDeadline(), asCall) == ncclSuccess;
-  }
 
   // The signal only counts the puts. So a wait that lasts names a peer whose signature is missing, until that comes.
   SYMLANE_DEVICE bool awaitRail(const Rail<Coop>& round, ncclGinSignal_t signal, uint64_t count,
@@ -122,7 +96,7 @@ class Exchange {
         return done || (peer >= 0 && ++spins % platform::kSpinsPerBurst == 0 &&
                         haveSameTags(ours, loadSignature(round.signatureOf(round.arrival(team)))));
       };
-      if (waitUntil(channel_.comm.watch, session_.awaited(peer), count, movesOn) != ncclSuccess) return false;
+      if (waitUntil(channel_.comm.watch, session().awaited(peer), count, movesOn) != ncclSuccess) return false;
     }
     return true;
   }
@@ -134,10 +108,8 @@ class Exchange {
   }
 
   const Channel<Coop>& channel_;
-  Session<Coop> session_;
-  LsaBarrier barrier_;
-  bool agreed_, heardTeam_ = false;
-  uint32_t lsaHalf_;
+  TeamRounds<Coop, 2> team_;
+  bool heardTeam_ = false;
   uint64_t railRounds_;
 };
 

@@ -25,7 +25,7 @@ SYMLANE_DEVICE void runInTeam(const Channel<Coop>& channel, const symlaneSignatu
     return reduction.contribute(channel.coop, call.input.data, only(call.output.data), call.bytes);
 
   // The first round serves the way that this rank expects. If ranks differ in that, a second starts the staging anew.
-  claim.number = rounds.callNumber();
+  claim.number = rounds.session().number();
   if (triesWindows) offer(channel, rounds, claim);
   bool direct = triesWindows && !claim.isNone();
   const Pipeline<Coop, Types> pipeline(channel, rounds, call, reduction, form, crew.large);

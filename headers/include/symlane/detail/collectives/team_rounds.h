@@ -2,6 +2,7 @@
 //
 // Rounds take turns with three areas. What a round has written may be read until the reader arrives in the round after
 // next, and so while the next barrier is under way. Nobody writes that area again before it has seen that arrival.
+// Two areas are enough for a reader that has finished before it next arrives.
 //
 // The first round also compares the ranks' calls. After a disagreement there must be no more.
 #pragma once
@@ -10,7 +11,7 @@
 
 namespace symlane::detail::coll {
 
-template <typename Coop>
+template <typename Coop, uint32_t kAreas = 3>
 class TeamRounds {
  public:
   // The barrier comes before the session opens, so that its load and the request for the channel are one trip to
@@ -36,7 +37,7 @@ class TeamRounds {
   TeamRounds(const TeamRounds&) = delete;
   TeamRounds& operator=(const TeamRounds&) = delete;
 
-  SYMLANE_DEVICE uint32_t callNumber() const { return session_.number(); }
+  SYMLANE_DEVICE const Session<Coop>& session() const { return session_; }
 
   // False once it is known that the call cannot go on. The communicator has then failed.
   SYMLANE_DEVICE bool agreed() const { return agreed_; }
@@ -59,12 +60,13 @@ class TeamRounds {
     arrive();
     // Before the wait, since a peer that makes another call may never arrive.
     const bool agrees = !compares || session_.hearTeam(), arrived = wait();
-    if (compares) agreed_ = !syncAny(channel_.coop, !agrees || !arrived);
+    if (compares) conclude(agrees && arrived);
   }
 
- private:
-  static constexpr uint32_t kAreas = 3;
+  // Synchronises the group. The call goes on only if every thread says that it can.
+  SYMLANE_DEVICE void conclude(bool canGoOn) { agreed_ = !syncAny(channel_.coop, !canGoOn || !agreed_); }
 
+ private:
   const Channel<Coop>& channel_;
   Session<Coop> session_;
   LsaBarrier barrier_;

@@ -127,25 +127,10 @@ struct TeamWork {
       if (call.bias == nullptr) {
         copy(channel.coop, one.from, only(one.to), one.bytes);
       } else {
-        combineWithBias(one.from, pieces.start(first + place) + at, one.bytes);
+        // The spare chunk is free once its piece has been spread.
+        reduction.addBias(channel.coop, call, one.from, pieces.start(first + place) + at, one.bytes, channel.spare());
       }
     }
-  }
-
-  // The thread that writes an element has read its bias, so the two may be one buffer.
-  SYMLANE_DEVICE void combineWithBias(char* result, size_t offset, size_t bytes) const {
-    char* bias = call.bias + offset;
-    // Sources must be aligned alike. The spare chunk is free once its piece has been spread.
-    const bool staged = reinterpret_cast<uintptr_t>(bias) % kPackBytes != 0;
-    if (staged) {
-      copy(channel.coop, bias, only(channel.spare()), bytes);
-      channel.coop.sync();
-      bias = channel.spare();
-    }
-    const ncclRedOp_t op = reduction.op.op == ncclAvg ? ncclSum : reduction.op.op;
-    reduction.apply(channel.coop, both(result, bias), only(call.output.data + offset), bytes,
-                    {op, Arithmetic::kNothing, 0});
-    if (staged) channel.coop.sync();
   }
 };
 
