@@ -7,6 +7,7 @@
 #include <symlane/platform/early_start.h>
 
 #include "any_type.h"
+#include "many_teams/run.h"
 #include "messages.h"
 #include "one_sided.h"
 #include "packet_reducers.h"

@@ -84,15 +84,19 @@ impl Layout {
 
     fn new(shape: Shape, channels: usize, link_channels: usize, is_library: bool, forms: &Forms) -> Self {
         let (budget, ranks) = (budget(shape), shape.ranks);
-        // Larger areas would push each other out of an H200's cache.
-        let (areas, rings, largest_area) = if shape.one_team() { (3, 1, 64 * KIB) } else { (6, 2, 512 * KIB) };
+        let (areas, rings, largest_area) = match (shape.one_team(), is_library) {
+            // With the library's many channels, larger areas would push each other out of an H200's cache.
+            (true, true) => (3, 1, 64 * KIB),
+            (true, false) => (3, 1, 256 * KIB),
+            (false, _) => (6, 2, 512 * KIB),
+        };
         let whole_units = |bytes: usize| (bytes / STAGE_UNIT).max(1) * STAGE_UNIT;
 
         let ll_blocks = if shape.one_team() && !is_library { channels } else { 0 };
         let ll_slots = (budget.words / (channels * 2 * LL_SLOT_BYTES * ranks)).clamp(16, 512) * ranks;
         let for_an_area = (budget.staging / (channels * areas)).min(largest_area);
-        let many = ManyTeams::new(shape, areas * for_an_area);
-        let chunk_bytes = many.map_or(whole_units(for_an_area / ranks), |many| many.chunk_bytes);
+        let many = ManyTeams::new(shape, areas * for_an_area).filter(|_| is_library);
+        let chunk_bytes = many.map_or(whole_units(for_an_area / ranks.max(2)), |many| many.chunk_bytes);
         let spare_offset = STAGE_UNIT + (2 * shape.lsa_size * size_of::<Signature>()).next_multiple_of(STAGE_UNIT);
         let area_bytes = ranks * chunk_bytes
             + match shape.one_team() {
@@ -188,7 +192,7 @@ mod tests {
         for (ranks, lsa_size) in
             [(1, 1), (2, 2), (5, 5), (8, 8), (64, 64), (2, 1), (16, 8), (64, 1), (512, 8), (512, 1)]
         {
-            assert!(library(ranks, lsa_size, false, u32::MAX).bytes <= 40 * MIB, "{ranks} in teams of {lsa_size}");
+            assert!(library(ranks, lsa_size, false, u32::MAX).bytes <= 42 * MIB, "{ranks} in teams of {lsa_size}");
         }
         assert!(library(64, 1, true, u32::MAX).bytes <= 3 * MIB);
     }

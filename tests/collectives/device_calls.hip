@@ -144,10 +144,11 @@ void expectFailure(Rank& rank, const char* words, Launch launch) {
   EXPECT_REFUSAL(doomed.awaitFailure(), doomed.comm, words);
 }
 
-// Two waves use the first two of `reserved` channels.
-void everyCollectiveInEveryForm(Rank& rank, int reserved) {
+}  // namespace
+
+CASE(in_kernel, every_collective_in_every_form, kAnyRanks) {
   constexpr size_t kCount = 1203;
-  const Channels channels(rank, reserved);
+  const Channels channels(rank, 2);
   Trials trials(rank, kCount * 4 * rank.count);
   int turn = 0;
   for (const symlaneForm form : {symlaneFormLowLatency, symlaneFormOneShot, symlaneFormTwoShot}) {
@@ -165,13 +166,6 @@ void everyCollectiveInEveryForm(Rank& rank, int reserved) {
     }
   }
 }
-
-}  // namespace
-
-CASE(in_kernel, every_collective_in_every_form, kAnyRanks) { everyCollectiveInEveryForm(rank, 2); }
-
-// So many channels leave each so little staging that these calls take many turns.
-CASE(many_teams, in_a_kernel, kThreeRanks | kByName) { everyCollectiveInEveryForm(rank, kOnCpu ? 32 : 512); }
 
 CASE(in_kernel, fused_with_the_kernels_own_work, kAnyRanks) {
   constexpr size_t kWidth = 777;

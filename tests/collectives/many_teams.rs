@@ -8,11 +8,6 @@ fn reductions_in_turns_keep_their_order() {
 }
 
 #[test]
-fn turns_in_a_users_kernel() {
-    cases().threads(&[5]).lsa_size(1).cases(&["many_teams.in_a_kernel"]).slow().pass();
-}
-
-#[test]
 fn passes_and_turns_through_pinned_memory() {
     let job = cases().threads(&[10]).lsa_size(2).env("SYMLANE_TEST_FAULTS", "gpu_stand_in=true");
     job.cases(&["many_teams.sizes*", "variant.all_reduce_with_a_bias"]).slow().pass();

@@ -4,7 +4,6 @@
 #include <symlane/detail/collectives/buffer.h>
 #include <symlane/detail/collectives/direct.h>
 #include <symlane/detail/collectives/low_latency.h>
-#include <symlane/detail/collectives/many_teams.h>
 #include <symlane/detail/collectives/pipeline.h>
 #include <symlane/detail/collectives/staged.h>
 
@@ -72,8 +71,6 @@ SYMLANE_DEVICE void run(const Channel<Coop>& channel, symlaneForm form, const sy
     LowLatency<Coop, Types>(channel, signature, call, reduction).run();
   } else if (channel.oneTeam()) {
     runInTeam(channel, signature, form, call, reduction, {channel.lane(), call});
-  } else if (hasManyTeams(channel)) {
-    callAmongManyTeams(channel.coop, channel.comm, channel.handle, channel.index, signature, form, call, reduction);
   } else {
     runAcrossTeams(channel, signature, form, call, reduction);
   }

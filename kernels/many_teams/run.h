@@ -2,17 +2,14 @@
 //
 // It has the two halves of staged.h. If its blocks are small, each half is a pass. Otherwise an empty pass compares the
 // calls, and the data moves in turns.
+//
+// Users' kernels go without: it would double their time to compile, and quadruple their stack.
 #pragma once
 
-#include <symlane/detail/collectives/pass.h>
-#include <symlane/detail/collectives/turns.h>
+#include "pass.h"
+#include "turns.h"
 
 namespace symlane::detail::coll {
-
-template <typename Coop>
-SYMLANE_DEVICE bool hasManyTeams(const Channel<Coop>& channel) {
-  return channel.handle.turnBytes != 0;
-}
 
 template <typename Coop, typename Types>
 class ManyTeams {
@@ -123,16 +120,6 @@ SYMLANE_DEVICE void runAmongManyTeams(const Channel<Coop>& channel, const symlan
                                       const symlaneCollectiveCall& call, const Reduction<Types>& reduction) {
   Exchange<Coop> exchange(channel, signature);
   if (exchange.agreed()) ManyTeams<Coop, Types>(channel, exchange, call, reduction).run(form);
-}
-
-// The same out of line, for users' kernels, of which few ever come here. The arguments are copies, as in wire.h.
-template <typename Coop, typename Types>
-__device__ __attribute__((noinline)) void callAmongManyTeams(Coop coop, const ncclDevComm comm,
-                                                             const symlaneCollectivesHandle handle, uint32_t index,
-                                                             const symlaneSignature signature, symlaneForm form,
-                                                             const symlaneCollectiveCall call,
-                                                             const Reduction<Types> reduction) {
-  runAmongManyTeams(Channel<Coop>{coop, comm, handle, index}, signature, form, call, reduction);
 }
 
 }  // namespace symlane::detail::coll

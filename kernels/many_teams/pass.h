@@ -11,7 +11,7 @@
 // finished with the half that the next one writes.
 #pragma once
 
-#include <symlane/detail/collectives/port.h>
+#include "port.h"
 
 namespace symlane::detail::coll {
 
