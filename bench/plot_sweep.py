@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Usage: plot_sweep.py ROWS >collectives.svg
 
-Draws each host collective's time against its size, in graphs, for symlane and for stock NCCL. Both axes are logarithmic.
+Draws each host collective's time in a graph against its size, for symlane and stock NCCL, on logarithmic axes.
 """
 
 import sys
