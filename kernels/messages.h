@@ -7,7 +7,7 @@ namespace symlane::kernels {
 
 SYMLANE_DEVICE detail::coll::Transfer stripeOf(const symlaneMessage& message, uint32_t stripe, uint32_t linkPackets) {
   using namespace detail::coll;
-  const bool inPackets = message.bytes <= message.stripes * linkPackets * kPackBytes;
+  const bool inPackets = message.bytes <= uint64_t{message.stripes} * linkPackets * kPackBytes;
   const Pieces stripes = shares(message.bytes, message.stripes);
   const bool isSend = message.peer < 0;
   return {message.data + stripes.start(int(stripe)),

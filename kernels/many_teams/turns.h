@@ -11,9 +11,9 @@
 // In place is safe: two groups swap the same chunk in the same turn, and a finished chunk has had all its inputs.
 #pragma once
 
+#include <symlane/detail/collectives/team_work.h>
 #include "accumulate.h"
 #include "port.h"
-#include <symlane/detail/collectives/team_work.h>
 
 namespace symlane::detail::coll {
 

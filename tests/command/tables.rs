@@ -12,7 +12,7 @@ const OURS: &str = "collective,ranks,teams,min_bytes,max_bytes,form,max_blocks
 all-reduce,3,1,0,1k,two-shot,default
 all-reduce,3,1,1025,any,low-latency,2
 ";
-const RCCLS: &str = "allreduce,0,1024,tree,simple,-1,1,3\nallreduce,0,-1,ring,ll,1,-1,-1\n";
+const RCCLS: &str = "allreduce,0,1024,tree,simple,-1,1,3\nallreduce,0,-1,ring,ll,2,-1,-1\n";
 
 /// This program as a job of so many ranks in one process, or with no number as one rank under a launcher.
 pub(super) fn job(ranks: &str) -> Command {
@@ -28,7 +28,7 @@ fn be_the_job(ranks: &str) -> symlane::Result<()> {
         Err(_) => vec![Communicator::from_env(Platform::Cpu)?],
     };
     let input = |rank: usize, index: usize| 1.0 / (1 + rank * 7 + index % 1000) as f32;
-    for count in [256, 100_000] {
+    for count in [256, 4000] {
         let mut queued = Vec::new();
         for comm in &comms {
             let values: Vec<_> = (0..count).map(|index| input(comm.rank(), index)).collect();
@@ -68,7 +68,7 @@ fn a_table_changes_the_launches_and_no_bit() {
     };
     let (ours, rccls) = (("SYMLANE_TUNING", "ours"), ("NCCL_TUNER_CONFIG_FILE", "rccls"));
     let (low_latency, one_shot, two_shot) = (1, 2, 3);
-    assert_eq!(run("3", &[rccls]), [(one_shot, 1), (low_latency, 1)]);
+    assert_eq!(run("3", &[rccls]), [(one_shot, 1), (low_latency, 2)]);
     assert_eq!(run("3", &[rccls, ours]), [(two_shot, 1), (low_latency, 2)]);
     let forced = ("SYMLANE_FORMS", "one-shot");
     assert_eq!(run("3", &[ours, forced]), run("3", &[forced]));

@@ -9,8 +9,8 @@ namespace symlane::detail::coll {
 // Ranges that are aligned alike. The one at index `own`, if any, lies apart from the others, and may be whole words
 // off.
 struct Sources {
-  SYMLANE_DEVICE Sources(Strided all, int own = -1, const char* ownRange = nullptr)
-      : all(all), own(own), ownRange(ownRange) {}
+  SYMLANE_DEVICE Sources(Strided ranges, int index = -1, const char* range = nullptr)
+      : all(ranges), own(index), ownRange(range) {}
 
   SYMLANE_DEVICE const char* at(int i) const { return i == own ? ownRange : all.at(i); }
   SYMLANE_DEVICE Sources operator+(size_t bytes) const {
@@ -42,7 +42,7 @@ SYMLANE_DEVICE void reducePacks(Unrolling<kPacks, kTogether, sums, hinted> /*unr
   for (size_t at = size_t(lane.index) * kPackBytes; at < bytes; at += uint32_t(kPacks * kPackBytes * lane.count)) {
     // Or the compiler keeps every multiple of these across the caller's loops, and spills.
     const uint32_t step = platform::opaque(uint32_t(lane.count * kPackBytes));
-    const auto left = static_cast<uint32_t>(least(bytes - at, kPacks * step));
+    const auto left = static_cast<uint32_t>(least(bytes - at, size_t{step} * kPacks));
     Partials<T, kPackBytes / sizeof(T)> partials[kPacks] = {};
     SYMLANE_NO_UNROLL
     for (int first = 0; first < from.all.count; first += kTogether) {
@@ -57,10 +57,11 @@ SYMLANE_DEVICE void reducePacks(Unrolling<kPacks, kTogether, sums, hinted> /*unr
           SYMLANE_UNROLL
           for (int pack = 0; pack < kPacks; pack++) {
             if (source < sources && (pack == 0 || pack * step < left))
-              values[source][pack] = loadOne(range + pack * step);
+              values[source][pack] = loadOne(range + size_t{step} * pack);
           }
         };
-        first + source == skewed ? loadAll([](const char* pack) { return Pack{loadWords(pack)}; }) : loadAll(load);
+        first + source == skewed ? loadAll([](const char* pack) { return Pack{platform::loadWords(pack)}; })
+                                 : loadAll(load);
       }
       if constexpr (sums) {
         SYMLANE_UNROLL
@@ -86,7 +87,7 @@ SYMLANE_DEVICE void reducePacks(Unrolling<kPacks, kTogether, sums, hinted> /*unr
       for (int target = 0; target < to.count; target++) {
         SYMLANE_UNROLL
         for (int pack = 0; pack < kPacks; pack++) {
-          if (pack == 0 || pack * step < left) store(results[pack], to.at(target) + at + pack * step);
+          if (pack == 0 || pack * step < left) store(results[pack], to.at(target) + at + size_t{step} * pack);
         }
       }
     };

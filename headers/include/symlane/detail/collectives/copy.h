@@ -40,7 +40,7 @@ SYMLANE_DEVICE void copyPacks(Lane lane, const Move& move, Load load, Store stor
   for (size_t at = size_t(lane.index) * kPackBytes; at < move.bytes; at += uint32_t(packs * kPackBytes * lane.count)) {
     // Or the compiler keeps every multiple of it across the caller's loops, and spills.
     const uint32_t step = platform::opaque(uint32_t(lane.count * kPackBytes));
-    const auto left = static_cast<uint32_t>(least(move.bytes - at, packs * step));
+    const auto left = static_cast<uint32_t>(least(move.bytes - at, size_t{step} * packs));
     platform::Vector values[packs] = {};
     const char* from = move.from + at;
     SYMLANE_UNROLL
@@ -59,17 +59,10 @@ SYMLANE_DEVICE void copyPacks(Lane lane, const Move& move, Load load, Store stor
   }
 }
 
-SYMLANE_DEVICE platform::Vector loadWords(const char* from) {
-  platform::Vector vector;
-  SYMLANE_UNROLL
-  for (size_t i = 0; i < 4; i++) vector.words[i] = loadAligned<uint32_t>(from + 4 * i);
-  return vector;
-}
-
 // Each word is cut from the one or two aligned words that hold its bytes.
 SYMLANE_DEVICE platform::Vector loadMisaligned(const char* from) {
   const uint32_t skew = phaseOf(from) % 4;
-  platform::Vector vector = loadWords(from - skew);
+  platform::Vector vector = platform::loadWords(from - skew);
   const uint32_t last = skew == 0 ? 0 : loadAligned<uint32_t>(from - skew + kPackBytes);
   SYMLANE_UNROLL
   for (int i = 0; i < 4; i++)
@@ -77,10 +70,12 @@ SYMLANE_DEVICE platform::Vector loadMisaligned(const char* from) {
   return vector;
 }
 
+// A source `inWords` is aligned only to those.
+template <bool inWords = false>
 SYMLANE_DEVICE void copyWithHints(Lane lane, const Move& move, Traffic traffic) {
   const platform::CacheHints hints(traffic);
   copyPacks(
-      lane, move, [&](const char* from) { return hints.load(from); },
+      lane, move, [&](const char* from) { return inWords ? hints.loadWords(from) : hints.load(from); },
       [&](char* to, const platform::Vector& value) { hints.store(to, value); });
 }
 
@@ -90,10 +85,10 @@ SYMLANE_OUTLINED void copy(Lane lane, Move move, Traffic traffic) {
   const size_t head = least(move.bytes, (kPackBytes - phaseOf(move.to.first)) % kPackBytes);
   const Move body{move.from + head, move.to + head, (move.bytes - head) / kPackBytes * kPackBytes, move.skipped};
   const auto store = [](char* to, const platform::Vector& value) { platform::storeVector(to, value); };
-  if (phaseOf(body.from) != 0) {
+  if (platform::kHasCacheHints && traffic != Traffic::kOrdinary && phaseOf(body.from) % 4 == 0) {
+    phaseOf(body.from) == 0 ? copyWithHints(lane, body, traffic) : copyWithHints<true>(lane, body, traffic);
+  } else if (phaseOf(body.from) != 0) {
     copyPacks(lane, body, [](const char* from) { return loadMisaligned(from); }, store);
-  } else if (platform::kHasCacheHints && traffic != Traffic::kOrdinary) {
-    copyWithHints(lane, body, traffic);
   } else {
     copyPacks(lane, body, [](const char* from) { return platform::loadVector(from); }, store);
   }
@@ -123,10 +118,10 @@ SYMLANE_DEVICE void copyIn(Lane lane, const Move& move, Traffic traffic) {
   lean&& isAligned ? copyWithHints(lane, move, traffic) : copy(lane, move, traffic);
 }
 
-// A thread's part in `count` moves that are under way together: squads of whole waves take one each. The first wave is
+// A thread's part in moves that are under way together: squads of whole waves take one each. The first wave is
 // the last to get one, since it also serves the barrier.
 struct Squad {
-  SYMLANE_DEVICE Squad(Lane group, int count) : count(count) {
+  SYMLANE_DEVICE Squad(Lane group, int moves) : count(moves) {
     const int width = min(group.count, platform::waveSize()), waves = group.count / width;
     const int each = max(1, waves / max(1, count)), wave = waves - 1 - group.index / width;
     squads = waves / each;

@@ -37,7 +37,8 @@ class Exchange {
 
   // Ends the round. Returns what each LSA peer wrote.
   SYMLANE_DEVICE Strided finishLsa(size_t slotBytes) {
-    const Strided inboxes{channel_.areas().at(channel_.comm.lsaRank) + team_.current(), slotBytes, channel_.comm.lsaSize};
+    const Strided inboxes{channel_.areas().at(channel_.comm.lsaRank) + team_.current(), slotBytes,
+                          channel_.comm.lsaSize};
     if (agreed()) team_.barrier(!heardTeam_);
     heardTeam_ = true;
     return inboxes;

@@ -42,7 +42,7 @@ SYMLANE_DEVICE Packet loadPacket(const char* buffer, uint32_t bytes, uint32_t in
   if ((skew | least(left, kPackBytes)) % 4 != 0) return loadBytewise(buffer + at, left);
   platform::Vector vector;
   SYMLANE_UNROLL
-  for (uint32_t i = 0; i < 4; i++) vector.words[i] = 4 * i < left ? loadAligned<uint32_t>(buffer + at + 4 * i) : 0;
+  for (size_t i = 0; i < 4; i++) vector.words[i] = 4 * i < left ? loadAligned<uint32_t>(buffer + at + 4 * i) : 0;
   return asBits<Packet>(vector);
 }
 
@@ -53,7 +53,7 @@ SYMLANE_DEVICE void storePacket(char* buffer, uint32_t bytes, uint32_t index, Pa
   if (__builtin_expect(skew == 0 && left >= kPackBytes, 1)) return platform::storeVector(buffer + at, vector);
   if ((skew | least(left, kPackBytes)) % 4 != 0) return storeBytewise(buffer + at, least(left, kPackBytes), packet);
   SYMLANE_UNROLL
-  for (uint32_t i = 0; i < 4; i++) {
+  for (size_t i = 0; i < 4; i++) {
     if (4 * i < left) __builtin_memcpy(__builtin_assume_aligned(buffer + at + 4 * i, 4), &vector.words[i], 4);
   }
 }
@@ -125,7 +125,7 @@ struct Box {
   SYMLANE_DEVICE static bool isPlain(Packet sent) { return sent.words[0] > 1 && sent.words[1] > 1; }
 
   SYMLANE_DEVICE uint64_t* words(uint32_t place) const {
-    return platform::globalPointer<uint64_t>(reinterpret_cast<uintptr_t>(base) + place * uint32_t{kPackBytes});
+    return platform::globalPointer<uint64_t>(reinterpret_cast<uintptr_t>(base) + size_t{place} * kPackBytes);
   }
   SYMLANE_DEVICE uint32_t* note(uint32_t place) const { return reinterpret_cast<uint32_t*>(words(capacity)) + place; }
 
