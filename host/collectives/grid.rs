@@ -11,6 +11,8 @@ use crate::topology::Topology;
 
 pub(super) const PACKET_BYTES: u64 = 16;
 const WIDEST_WAVE: u64 = 64;
+/// A kernel that lets the next one start is no larger, so that the two leave room for other communicators' kernels.
+pub(super) const MOST_THAT_ADMIT: u32 = 32;
 
 /// The blocks of a launch, and the threads of each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,7 +81,7 @@ impl Room {
         }
         let fits = |plan: &Plan| self.places(plan) <= handle.box_packets.into();
         // Fewer blocks that start early are quicker, while their threads have few packets each.
-        let early = self.in_packets(channels.min(self.early_blocks).max(1), kind, bytes);
+        let early = self.in_packets(channels.min(self.early_blocks).clamp(1, MOST_THAT_ADMIT), kind, bytes);
         Some(early)
             .filter(|plan| fits(plan) && self.places(plan) <= 8 * u64::from(LAUNCH_THREADS))
             .or_else(|| Some(self.in_packets(channels, kind, bytes)).filter(fits))

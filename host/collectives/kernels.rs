@@ -13,7 +13,7 @@ use symlane_device_api::kernel::Kernel as CpuKernel;
 use symlane_device_api::one_sided::{PutLaunch, WaitLaunch};
 
 use super::forms::has_shares;
-use super::grid::{Grid, PACKET_BYTES, Plan};
+use super::grid::{Grid, MOST_THAT_ADMIT, PACKET_BYTES, Plan};
 use crate::base::error::{Error, Result};
 use crate::driver::{Aligned, Device, Function, Launch, Module, Platform, StreamRef, launch_exported};
 
@@ -199,7 +199,7 @@ fn team_view(comm: &DevComm, handle: &CollectivesHandle, grid: Grid) -> TeamView
         rank: comm.rank,
         ranks: comm.n_ranks,
         stride_shift: comm.resource_stride_shift,
-        admits_next: grid.starts_early.into(),
+        admits_next: (grid.starts_early && grid.blocks <= MOST_THAT_ADMIT).into(),
     }
 }
 
