@@ -116,7 +116,8 @@ fn an_interruption_or_a_dead_rank_leaves_the_earlier_table() {
     fs::write(&table, EARLIER).unwrap();
     let alone = tune(&folder, LONG).start();
     alone.wait_for("all-reduce 512 B");
-    alone.signal(Signal::INT);
+    // A background job ignores SIGINT, and its children inherit that.
+    alone.signal(Signal::TERM);
     alone.finish().failure();
 
     let (ranks, _rendezvous) = launch_each(2, |_| tune(&folder, LONG));
