@@ -76,7 +76,7 @@ class PacketForm {
   SYMLANE_DEVICE size_t start(int rank) const { return rank * (inShares() ? launch_.shareBytes : call_.stride); }
   SYMLANE_DEVICE uint32_t size(int rank) const {
     const auto bytes = uint32_t(call_.bytes), before = rank * launch_.shareBytes;
-    return !inShares() ? bytes : before < bytes ? min(launch_.shareBytes, bytes - before) : 0;
+    return !inShares() ? bytes : uint32_t(detail::coll::clipped(before, launch_.shareBytes, bytes));
   }
 
   template <typename Use>

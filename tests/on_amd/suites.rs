@@ -44,8 +44,16 @@ on_each! {
     four_gpus_threads_hip_6_4: Shape::of(4).threads().on(Model::hip_6_4),
 }
 
+/// With one block, these small sizes take many chunks.
 #[test]
-fn wave_32() {
+fn the_pipeline_through_staging() {
+    let job = Shape::of(3).job(&collectives()).env("NCCL_MAX_CTAS", "1").env("SYMLANE_FORMS", "two-shot");
+    job.cases(&["collective.large*"]).pass();
+}
+
+/// Tests start in the order of their names, and this one's long compile can run beside that of the others.
+#[test]
+fn at_wave_32() {
     let (suite, radeons) = (suite("gfx1100"), || Shape::of(2).on(|model| model.target("gfx1100")));
     radeons().job(&suite).pass();
     radeons().threads().teams_of(1).on(Model::hip_6_4).job(&suite).cases(GIN_CASES).pass();

@@ -8,8 +8,9 @@ namespace symlane::detail::coll {
 
 SYMLANE_DEVICE size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
-// How much of [at, at + most) lies below `end`.
-SYMLANE_DEVICE size_t clipped(size_t at, size_t most, size_t end) { return at < end ? least(most, end - at) : 0; }
+// How much of [at, at + most) lies below `end`. The difference must not wrap even where it goes unused: clang 22 takes
+// `at < end ? least(most, end - at) : 0` for a promise that it does not, and drops the test.
+SYMLANE_DEVICE size_t clipped(size_t at, size_t most, size_t end) { return least(most, end - least(at, end)); }
 
 SYMLANE_DEVICE size_t wholeUnits(size_t bytes) {
   return (bytes + SYMLANE_STAGE_UNIT - 1) / SYMLANE_STAGE_UNIT * SYMLANE_STAGE_UNIT;

@@ -4,6 +4,8 @@
 // they read it straight into their outputs. A rank's own data goes from its input to its output. So each byte crosses a
 // link once in each shot and is staged once. Each round deposits one chunk, and finishes the last during its barrier.
 //
+// A peer's staging outlives its call, since this rank's mapping keeps it.
+//
 // In place is safe: a chunk of the output is written a round after that chunk of the input has been deposited, or by
 // the thread that reads it.
 #pragma once
