@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::case_sources;
+use super::{case_sources, wants_full_compiles};
 use crate::support::{Platform, Program, Run, compiler, files_under, include_dir, repo, scratch, stock_nccl, unit_of};
 
 const SMALL_UNIT: &str = "tests/conformance/small_unit.hip";
@@ -69,10 +69,6 @@ fn the_stress_cases_for_nvidia() {
     let mut sources = files_under(&repo("tests/conformance/stress"));
     sources.retain(|file| file.extension().is_some_and(|extension| extension == "hip"));
     Program::new(unit_of("stress", sources)).platform(Platform::Cuda).flags(["-arch=sm_90", "-Werror", "-c"]).build();
-}
-
-fn wants_full_compiles() -> bool {
-    std::env::var_os("SYMLANE_TEST_FULL_COMPILES").is_some()
 }
 
 #[test]

@@ -54,3 +54,8 @@ pub fn suite() -> Job {
 pub fn checked_wide_suite() -> Job {
     Job::new(&with_cases(&case_sources("")).wave(64).checked().build())
 }
+
+#[cfg(feature = "toolchain-tests")]
+pub fn wants_full_compiles() -> bool {
+    std::env::var_os("SYMLANE_TEST_FULL_COMPILES").is_some()
+}
