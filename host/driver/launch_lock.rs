@@ -3,8 +3,9 @@
 //! CUDA picks a stream's queue when it gets work and has none, and threads that are at that point together get the
 //! same queue. A kernel behind one that has a successor cannot start, so ranks that wait for each other then stall.
 
+use std::hint;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use super::device::DeviceKey;
@@ -46,12 +47,20 @@ struct LaunchLocks {
     /// Each with its start, which tells it from the lapsed holders on its device.
     held: Mutex<Vec<(DeviceKey, Instant)>>,
     ended: Condvar,
+    /// How many holds have ended, which only tells a spinning thread when to look again.
+    ends: AtomicU32,
     longest: Duration,
 }
 
 impl LaunchLocks {
     const fn new(longest: Duration) -> Self {
-        Self { shared: Mutex::new(Vec::new()), held: Mutex::new(Vec::new()), ended: Condvar::new(), longest }
+        Self {
+            shared: Mutex::new(Vec::new()),
+            held: Mutex::new(Vec::new()),
+            ended: Condvar::new(),
+            ends: AtomicU32::new(0),
+            longest,
+        }
     }
 
     fn note_shared(&self, device: DeviceKey) {
@@ -73,8 +82,12 @@ impl LaunchLocks {
             .and_then(|holder| self.longest.checked_sub(holder.1.elapsed()))
         {
             if self.longest - left < BRIEF {
+                // Without the mutex, or the holder would have to sleep for that.
+                let (ends, start) = (self.ends.load(Relaxed), Instant::now());
                 drop(held);
-                thread::yield_now();
+                while self.ends.load(Relaxed) == ends && start.elapsed() < BRIEF {
+                    hint::spin_loop();
+                }
                 held = lock(&self.held);
             } else {
                 held = wait(&self.ended, held, Some(left));
@@ -94,6 +107,7 @@ pub(crate) struct LaunchGuard<'a> {
 impl Drop for LaunchGuard<'_> {
     fn drop(&mut self) {
         lock(&self.locks.held).retain(|entry| *entry != self.entry);
+        self.locks.ends.fetch_add(1, Relaxed);
         self.locks.ended.notify_all();
     }
 }
@@ -101,6 +115,7 @@ impl Drop for LaunchGuard<'_> {
 #[cfg(test)]
 mod tests {
     use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+    use std::thread;
 
     use super::*;
 
