@@ -176,12 +176,12 @@ extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
 extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
     symlaneSendAndReceive(const symlaneFewMessagesLaunch launch) {
   platform::awaitEarlierKernel();
-  sendAndReceive(launch, launch.member);
+  sendAndReceive(launch, launch.member, blockIdx.x % launch.rowBlocks);
 }
 
 extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)
     symlaneSendAndReceiveMany(const symlaneMessageLaunch launch) {
-  sendAndReceive(launch, *launch.members[blockIdx.x / launch.rowBlocks / launch.memberRows]);
+  sendAndReceiveMany(launch);
 }
 
 extern "C" __global__ void __launch_bounds__(SYMLANE_LAUNCH_THREADS, 1)

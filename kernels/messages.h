@@ -22,10 +22,10 @@ SYMLANE_DEVICE detail::coll::Transfer stripeOf(const symlaneMessage& message, ui
 }
 
 template <typename Launch>
-SYMLANE_DEVICE void sendAndReceive(const Launch& launch, const symlaneMember& member) {
+SYMLANE_DEVICE void sendAndReceive(const Launch& launch, const symlaneMember& member, uint32_t stripe) {
   using namespace detail::coll;
   __shared__ Transfer list[sizeof launch.messages / sizeof(symlaneMessage)];
-  const uint32_t row = blockIdx.x / launch.rowBlocks, stripe = blockIdx.x % launch.rowBlocks;
+  const uint32_t row = blockIdx.x / launch.rowBlocks;
   const Channel<ncclCoopCta> channel{{}, member.comm, member.handle, stripe, member.handle.pinned != nullptr};
   const auto isMine = [&](uint32_t index) {
     return launch.messages[index].row == row && stripe < launch.messages[index].stripes;
@@ -49,7 +49,20 @@ SYMLANE_DEVICE void sendAndReceive(const Launch& launch, const symlaneMember& me
   for (int index = 0; index < count; index++) Link<ncclCoopCta>(channel, list[index].peer).free(list[index].isSend);
 }
 
-// The same for a block with one stripe in packets, which needs no list.
+// Several communicators may have more stripes than there can be blocks. A stripe waits only for its like, and every
+// block goes upwards, so the lowest that is left can always move.
+SYMLANE_DEVICE void sendAndReceiveMany(const symlaneMessageLaunch& launch) {
+  const uint32_t row = blockIdx.x / launch.rowBlocks;
+  uint32_t stripes = 0;
+  for (uint32_t index = 0; index < launch.nMessages; index++) {
+    if (launch.messages[index].row == row) stripes = max(stripes, uint32_t{launch.messages[index].stripes});
+  }
+  SYMLANE_NO_UNROLL
+  for (uint32_t stripe = blockIdx.x % launch.rowBlocks; stripe < stripes; stripe += launch.rowBlocks)
+    sendAndReceive(launch, *launch.members[row / launch.memberRows], stripe);
+}
+
+// For a block with one stripe in packets, which needs no list.
 SYMLANE_DEVICE void moveShortMessage(const symlaneShortMessageLaunch& launch) {
   using namespace detail::coll;
   const uint32_t stripe = blockIdx.x % launch.rowBlocks;

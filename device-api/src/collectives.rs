@@ -254,7 +254,7 @@ shared_struct! {
         origin: u32,
         /// The peer's rank, or its complement for a send.
         peer: i16,
-        /// Which of the launch's rows of blocks moves it. A row has one block for each stripe.
+        /// Which of the launch's rows of blocks moves it. A row has a block for each stripe, if they fit.
         row: u8,
         stripes: u8,
     }

@@ -199,10 +199,11 @@ fn pack(batch: &[(usize, Transfer)], handles: &[CollectivesHandle], argument: &m
         let in_packets = in_packets.filter(|&stripes| stripes <= n_link_channels.into());
         in_packets.unwrap_or(transfer.bytes / STRIPE_BYTES).clamp(1, n_link_channels.into()) as u32
     };
-    argument.row_blocks = batch.iter().map(stripes).max().unwrap_or(1);
     argument.n_messages = batch.len() as u32;
     let blocks = handles.iter().map(|handle| handle.n_channels).min().unwrap_or(1);
-    let max_rows = (blocks / argument.n_members / argument.row_blocks).max(1);
+    let for_each_member = (blocks / argument.n_members).max(1);
+    argument.row_blocks = batch.iter().map(stripes).max().unwrap_or(1).min(for_each_member);
+    let max_rows = for_each_member / argument.row_blocks;
 
     let mut links = vec![HashMap::new(); handles.len()];
     for &(member, transfer) in batch {
@@ -247,6 +248,18 @@ mod tests {
             schedule(ends).into_iter().map(|batch| batch.into_iter().map(|(_, transfer)| transfer).collect()).collect()
         };
         (0..ranks).map(of_rank).collect()
+    }
+
+    #[test]
+    fn several_communicators_take_no_more_blocks_than_one() {
+        let handle = CollectivesHandle { n_channels: 64, n_link_channels: 32, ..CollectivesHandle::ZERO };
+        let long = Transfer { direction: Direction::Send, peer: 1, address: 0, bytes: 1 << 30, origin: 0 };
+        for members in 1..=LAUNCH_MEMBERS {
+            let batch: Vec<_> = (0..members).map(|member| (member, long)).collect();
+            let mut argument = MessageLaunch { n_members: members as u32, ..MessageLaunch::ZERO };
+            assert!(pack(&batch, &vec![handle; members], &mut argument) <= 64, "{members}");
+            assert_eq!(argument.messages[0].stripes, 32);
+        }
     }
 
     proptest! {

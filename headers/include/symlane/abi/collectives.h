@@ -337,7 +337,7 @@ typedef struct symlaneMessage {
   uint32_t origin;
   /* The peer's rank, or its complement for a send. */
   int16_t peer;
-  /* Which of the launch's rows of blocks moves it. A row has one block for each stripe. */
+  /* Which of the launch's rows of blocks moves it. A row has a block for each stripe, if they fit. */
   uint8_t row;
   uint8_t stripes;
 } symlaneMessage_t;
