@@ -7,6 +7,7 @@ use symlane_device_api::comm::RESOURCE_UNIT;
 
 use super::call::{Call, Request};
 use super::copies::{Moves, Round};
+use super::forms::reduces;
 use super::order::{Order, Target};
 use super::resources::Resources;
 use super::{Collectives, Shape};
@@ -85,8 +86,7 @@ impl<'a> Plan<'a> {
         let (Topology { rank, size, settings, .. }, request) = (&*owner.topology, call.request);
         let Request { kind, root, tuning, .. } = request;
         let is_wanted = settings.zero_ctas.or(tuning.zero_ctas).unwrap_or(settings.has_zero_ctas);
-        let reduces = matches!(kind, Collective::ALL_REDUCE | Collective::REDUCE_SCATTER | Collective::REDUCE);
-        let board = owner.board.as_deref().filter(|_| is_wanted && !reduces && tuning.form.is_none())?;
+        let board = owner.board.as_deref().filter(|_| is_wanted && !reduces(kind) && tuning.form.is_none())?;
 
         let (input, output) = (call.input.start, call.output.start);
         let moves = Moves { kind, rank: *rank, ranks: *size, root: root as usize, bytes: call.bytes, input, output };

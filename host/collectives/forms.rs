@@ -136,6 +136,10 @@ fn within(limits: FormLimits, bytes: u64) -> Form {
     }
 }
 
+pub(super) fn reduces(kind: Collective) -> bool {
+    matches!(kind, Collective::ALL_REDUCE | Collective::REDUCE_SCATTER | Collective::REDUCE)
+}
+
 /// Whether a call has no piece for each rank, so that the two-shot form cuts it into shares.
 pub(super) fn has_shares(kind: Collective) -> bool {
     matches!(kind, Collective::ALL_REDUCE | Collective::BROADCAST | Collective::REDUCE)

@@ -3,8 +3,8 @@
 use std::ffi::{CString, c_void};
 
 use symlane_device_api::collectives::{
-    Collective, CollectiveLaunch, CollectivesHandle, FEW_MESSAGES, FewMessagesLaunch, Form, Member, Message,
-    MessageLaunch, PacketLaunch, ShortMessageLaunch, TeamView,
+    CollectiveLaunch, CollectivesHandle, FEW_MESSAGES, FewMessagesLaunch, Form, Member, Message, MessageLaunch,
+    PacketLaunch, ShortMessageLaunch, TeamView,
 };
 use symlane_device_api::comm::{DevComm, RESOURCE_UNIT};
 use symlane_device_api::declare::DevicePtr;
@@ -12,7 +12,7 @@ use symlane_device_api::host_api::{DataType, RedOp};
 use symlane_device_api::kernel::Kernel as CpuKernel;
 use symlane_device_api::one_sided::{PutLaunch, WaitLaunch};
 
-use super::forms::has_shares;
+use super::forms::{has_shares, reduces};
 use super::grid::{Grid, MOST_THAT_ADMIT, PACKET_BYTES, Plan};
 use crate::base::error::{Error, Result};
 use crate::driver::{Aligned, Device, Function, Launch, Module, Platform, StreamRef, launch_exported};
@@ -95,18 +95,17 @@ impl Kernels {
     /// The buffers that `argument` names must stay valid until the stream has passed the kernel.
     pub(super) unsafe fn collective(&self, stream: &StreamRef, plan: &Plan, argument: &CollectiveLaunch) -> Result<()> {
         let CollectiveLaunch { call, operator, data_type, comm, .. } = argument;
-        let reduces = matches!(call.kind, Collective::ALL_REDUCE | Collective::REDUCE_SCATTER | Collective::REDUCE);
         let summed = Some(*data_type).filter(|_| (operator.op, operator.scales, call.bias.0) == (RedOp::SUM, 0, 0));
         let kernel = match (plan.form, summed) {
             _ if argument.handle.turn_bytes != 0 => &self.many_teams,
             _ if is_one_round(argument) => &self.in_one_round,
             _ if comm.lsa_size < comm.n_ranks => &self.across_teams,
-            (Form::LOW_LATENCY, _) if !reduces => &self.copy_in_packets,
+            (Form::LOW_LATENCY, _) if !reduces(call.kind) => &self.copy_in_packets,
             (Form::LOW_LATENCY, Some(DataType::FLOAT32 | DataType::BFLOAT16 | DataType::FLOAT16)) => {
                 &self.sum_in_packets
             }
             (Form::LOW_LATENCY, _) => &self.reduce_in_packets,
-            _ if !reduces => &self.copy_in_team,
+            _ if !reduces(call.kind) => &self.copy_in_team,
             (_, Some(DataType::FLOAT32)) => &self.sum_floats_in_team,
             (_, Some(DataType::BFLOAT16)) => &self.sum_bfloats_in_team,
             _ => &self.reduce_in_team,

@@ -90,7 +90,6 @@ impl Layout {
             (true, false) => (3, 1, 256 * KIB),
             (false, _) => (6, 2, 512 * KIB),
         };
-        let whole_units = |bytes: usize| (bytes / STAGE_UNIT).max(1) * STAGE_UNIT;
 
         let ll_blocks = if shape.one_team() && !is_library { channels } else { 0 };
         let ll_slots = (budget.words / (channels * 2 * LL_SLOT_BYTES * ranks)).clamp(16, 512) * ranks;
@@ -168,6 +167,11 @@ impl Layout {
         // SAFETY: the handle is aligned numbers, with no padding.
         unsafe { std::slice::from_raw_parts((&raw const handle).cast(), size_of_val(&handle) / 4) }.to_vec()
     }
+}
+
+/// Rounds down, but not to nothing.
+pub(super) fn whole_units(bytes: usize) -> usize {
+    (bytes / STAGE_UNIT).max(1) * STAGE_UNIT
 }
 
 fn budget(shape: Shape) -> &'static Budget {

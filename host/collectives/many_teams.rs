@@ -4,6 +4,7 @@ use symlane_device_api::collectives::{KEPT_CHUNKS, STAGE_UNIT, TEAM_SIGNALS};
 use symlane_device_api::watch::Signature;
 
 use super::Shape;
+use super::layout::whole_units;
 
 /// With up to this many teams, each round sends to every other.
 const FEW_TEAMS: usize = 4;
@@ -26,7 +27,6 @@ impl ManyTeams {
         if teams <= FEW_TEAMS {
             return None;
         }
-        let whole_units = |bytes: usize| (bytes / STAGE_UNIT).max(1) * STAGE_UNIT;
         // A chunk comes through an LSA inbox once from each member, and all-to-all sends all of those in one message.
         let for_each_member = whole_units(bytes / 6 / members);
         let area_bytes = if members == 1 { 0 } else { members * for_each_member };

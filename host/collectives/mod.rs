@@ -83,10 +83,10 @@ impl Collectives {
         agree(&mesh.all_gather("setting up collectives", &choices)?)?;
 
         let board = engines::set_up(&topology, &watch)?;
-        let holding = Mutex::new(Holding::new(dev_comms, &forms, signals)?);
+        let room = Room::of(&topology);
+        let holding = Mutex::new(Holding::new(dev_comms, room, &forms, signals)?);
         let order = Mutex::new(Order::new(device, settings.graph_mixing)?);
         let (in_flight, operators) = Default::default();
-        let room = Room::of(&topology);
         Ok(Self {
             kernels,
             holding,

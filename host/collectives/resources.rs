@@ -41,10 +41,10 @@ pub(super) struct Holding {
 
 impl Holding {
     /// Within a collective call.
-    pub(super) fn new(dev_comms: &DevComms, forms: &Forms, signals: Signals) -> Result<Self> {
+    pub(super) fn new(dev_comms: &DevComms, room: Room, forms: &Forms, signals: Signals) -> Result<Self> {
         let topology = &*dev_comms.windows.topology;
         let shape = Shape::of(topology);
-        let layout = Layout::for_library(shape, Room::of(topology).blocks, forms);
+        let layout = Layout::for_library(shape, room.blocks, forms);
         let resources = vec![layout.resource(), signals.resource(shape), Staging::resource(topology)];
         let mut requirements = DevRequirements { resources, is_internal: true, ..DevRequirements::default() };
         if !shape.one_team() {
@@ -114,7 +114,7 @@ impl Collectives {
             }
             let was_released = holding.resources.is_none();
             drop(holding);
-            was_released.then(|| Holding::new(dev_comms, &self.forms, self.signals)).transpose()
+            was_released.then(|| Holding::new(dev_comms, self.room, &self.forms, self.signals)).transpose()
         })?;
         match (&mut *lock(&self.holding), renewed) {
             (holding, Some(renewed)) => *holding = renewed,
